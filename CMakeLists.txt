@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.20)
+project(kiln VERSION 0.1.0 LANGUAGES C DESCRIPTION "Lazy arrays, fused into kernels for CPU, CUDA and OpenCL")
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" kiln_is_top_level)
+option(KILN_PROGRAMS "Build the kiln command and the examples" ${kiln_is_top_level})
+option(KILN_TESTS "Build the tests, which need cmocka" OFF)
+option(KILN_WERROR "Treat warnings as errors" OFF)
+set(KILN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(kiln_is_top_level AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+# Contraction into FMA would make a result depend on what it was fused with.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${KILN_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+if(KILN_SANITIZE)
+  add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${KILN_SANITIZE})
+endif()
+
+add_subdirectory(src)

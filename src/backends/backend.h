@@ -1,0 +1,91 @@
+/* What the runtime asks of a kind of device. A back end knows no operation: it moves bytes and runs kernels,
+ * in order, on one queue per device. Every function may be called from any thread, and records a message
+ * with FAIL when it does not return KN_OK. */
+#ifndef KILN_BACKENDS_BACKEND_H
+#define KILN_BACKENDS_BACKEND_H
+
+#include <kiln/base.h>
+
+/* Defined by each back end. */
+typedef struct backend_device backend_device;
+typedef struct backend_kernel backend_kernel;
+typedef struct backend_event backend_event;
+
+/* What `compile` and `load` are given: a loop nest as it is, or source text. */
+typedef enum kernel_language { LANGUAGE_NEST, LANGUAGE_CUDA, LANGUAGE_OPENCL } kernel_language;
+
+/* The name of the one entry point in a kernel's source. Its parameters are the launch's buffers, then, unless
+ * there are none, its words as one struct passed by value. */
+#define KERNEL_ENTRY "kiln_kernel"
+
+typedef struct device_facts {
+    char description[512]; /* for people: the hardware, and the libraries with their versions */
+    char identity[512];    /* all that a compiled kernel depends on: architecture, compiler, flags */
+    size_t memory_bytes;
+    int processors; /* threads of a CPU, multiprocessors of a GPU */
+    int max_block_threads;
+    size_t max_shared_bytes;
+    bool has_float64;
+} device_facts;
+
+typedef struct bytes {
+    void *data;
+    size_t size;
+} bytes;
+
+typedef struct launch {
+    backend_kernel *kernel;
+    int64_t blocks; /* at least 1. On the CPU, tasks for the thread pool */
+    int threads;    /* per block */
+    bool brief;     /* so little work that waking a thread would cost more */
+    int buffer_count, word_count;
+    const bytes *buffers; /* `data` is what `allocate` gave: a pointer, a CUdeviceptr or a cl_mem */
+    const int64_t *words;
+} launch;
+
+enum { LAUNCH_MAX_BUFFERS = 32, LAUNCH_MAX_WORDS = 96 }; /* together, the 1,024 bytes that OpenCL promises */
+
+typedef struct backend {
+    const char *kind;
+    kernel_language language;
+
+    /* Succeeds only with a count of at least 1; otherwise the message says what is missing. */
+    kn_status (*count)(int *count);
+    /* Called once for each number. Devices are never closed. */
+    kn_status (*open)(int number, backend_device **device, device_facts *facts);
+
+    /* `size` is never 0, and the memory is aligned to at least 64 bytes. Exhaustion is KN_ERROR_MEMORY. */
+    kn_status (*allocate)(backend_device *device, size_t size, void **memory);
+    /* No queued work uses the memory any more. */
+    void (*release)(backend_device *device, bytes memory);
+
+    /* Both follow all queued work, and return when the host's bytes may be reused or read. */
+    kn_status (*upload)(backend_device *device, void *memory, size_t offset, const void *host, size_t size);
+    kn_status (*download)(backend_device *device, void *memory, size_t offset, void *host, size_t size);
+
+    /* Builds terminated source text. `binary` gets malloc'd bytes for `load`, or nothing if there is nothing
+     * worth keeping on disk. */
+    kn_status (*compile)(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary);
+    kn_status (*load)(backend_device *device, bytes binary, backend_kernel **kernel);
+    /* No queued work uses the kernel any more. */
+    void (*unload)(backend_device *device, backend_kernel *kernel);
+    /* Queues a kernel and copies its arguments. Blocks while the queue is long, to keep memory flat. */
+    kn_status (*launch)(backend_device *device, const launch *launch);
+
+    /* An event completes when all work queued before it has. */
+    kn_status (*record)(backend_device *device, backend_event **event);
+    /* A NULL event stands for all work queued so far, and then `seconds` is INFINITY. 0 seconds polls.
+     * KN_ERROR_TIMEOUT records no message. */
+    kn_status (*wait)(backend_device *device, backend_event *event, double seconds);
+    void (*forget)(backend_device *device, backend_event *event);
+
+    /* The queue as other libraries know it: a CUstream, a cl_command_queue, or NULL. */
+    void *(*native_queue)(backend_device *device);
+    /* Orders work without blocking: what is queued on `later` from now on waits for what is on `earlier`. Both
+     * are native queues. NULL where the platform has no such thing. */
+    kn_status (*order_queues)(backend_device *device, void *earlier, void *later);
+} backend;
+
+extern const backend cpu_backend, cuda_backend, opencl_backend;
+
+#endif

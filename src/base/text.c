@@ -1,0 +1,24 @@
+/* A growing string. */
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void text_add(text *out, const char *format, ...) {
+    while (!out->failed) {
+        const size_t room = out->capacity - out->length;
+        va_list arguments;
+        va_start(arguments, format);
+        const size_t added = (size_t)vsnprintf(room ? out->chars + out->length : NULL, room, format, arguments);
+        va_end(arguments);
+        if (added < room) {
+            out->length += added;
+            return;
+        }
+        const size_t capacity = 2 * (out->length + added) + 256;
+        char *grown = realloc(out->chars, capacity);
+        out->failed = !grown;
+        if (grown) *out = (text){.chars = grown, .length = out->length, .capacity = capacity};
+    }
+}

@@ -1,0 +1,48 @@
+/* Small arithmetic, hashing and the clock. */
+#ifndef KILN_BASE_UTIL_H
+#define KILN_BASE_UTIL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <time.h>
+
+#define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+static inline int64_t min_i64(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t max_i64(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t clamp_i64(int64_t x, int64_t low, int64_t high) { return max_i64(low, min_i64(x, high)); }
+static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
+static inline int64_t round_up(int64_t a, int64_t multiple) { return divide_up(a, multiple) * multiple; }
+
+/* For estimates, where "too large" is answer enough. */
+static inline int64_t saturating_product(int64_t a, int64_t b) {
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    return hash ^ (hash >> 29);
+}
+
+/* Not collision-proof: whoever looks something up by it compares the whole key too. */
+static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    const char *at = bytes;
+    uint64_t word = 0;
+    for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        hash = hash_word(hash, word);
+    }
+    word = 0;
+    if (size) memcpy(&word, at, size);
+    return hash_word(hash_word(hash, word), size);
+}
+
+static inline double clock_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+#endif
