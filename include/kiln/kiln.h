@@ -1,0 +1,15 @@
+/* Kiln: lazy arrays, fused into kernels for CPU, CUDA and OpenCL. This header includes the common ones. */
+#ifndef KILN_KILN_H
+#define KILN_KILN_H
+
+#include <kiln/array.h>
+#include <kiln/base.h>
+#include <kiln/create.h>
+#include <kiln/device.h>
+#include <kiln/elementwise.h>
+#include <kiln/eval.h>
+#include <kiln/index.h>
+#include <kiln/reduce.h>
+#include <kiln/view.h>
+
+#endif

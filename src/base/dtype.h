@@ -1,0 +1,60 @@
+/* Facts about element types, and single values of any type. */
+#ifndef KILN_BASE_DTYPE_H
+#define KILN_BASE_DTYPE_H
+
+#include <kiln/base.h>
+
+enum { DTYPE_LIMIT = KN_COMPLEX128 + 1 };
+
+typedef struct complex64 {
+    float re, im;
+} complex64;
+
+typedef struct complex128 {
+    double re, im;
+} complex128;
+
+/* One element, in the first bytes; the rest are zero. */
+typedef union scalar {
+    int64_t words[2];
+    uint8_t u8;
+    int64_t i64;
+    uint64_t u64;
+    double f64;
+    complex128 c128;
+} scalar;
+
+/* In the order of promotion. */
+typedef enum dtype_kind { KIND_BOOL, KIND_INTEGER, KIND_REAL, KIND_COMPLEX } dtype_kind;
+
+static inline bool dtype_is_valid(kn_dtype t) { return t >= KN_BOOL && t <= KN_COMPLEX128; }
+static inline bool dtype_is_signed(kn_dtype t) { return t >= KN_INT8 && t <= KN_INT64; }
+static inline bool dtype_is_unsigned(kn_dtype t) { return t >= KN_UINT8 && t <= KN_UINT64; }
+static inline bool dtype_is_half(kn_dtype t) { return t == KN_FLOAT16 || t == KN_BFLOAT16; }
+static inline bool dtype_is_complex(kn_dtype t) { return t >= KN_COMPLEX64; }
+static inline bool dtype_is_exact(kn_dtype t) { return t <= KN_UINT64; }
+
+static inline dtype_kind dtype_kind_of(kn_dtype t) {
+    if (dtype_is_exact(t)) return t == KN_BOOL ? KIND_BOOL : KIND_INTEGER;
+    return dtype_is_complex(t) ? KIND_COMPLEX : KIND_REAL;
+}
+
+static inline int dtype_bytes(kn_dtype t) {
+    static const uint8_t sizes[DTYPE_LIMIT] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
+    return sizes[t];
+}
+
+/* The type of a complex number's parts; any other type itself. */
+kn_dtype dtype_part(kn_dtype t);
+/* The smallest float type that holds t's values; a float or complex type itself. */
+kn_dtype dtype_as_float(kn_dtype t);
+/* The next wider float or complex type, or KN_DEFAULT_DTYPE. */
+kn_dtype dtype_widened(kn_dtype t);
+/* What an array of type `strong` and a weak scalar promote to. */
+kn_dtype dtype_with_weak(kn_dtype strong, kn_dtype weak);
+
+/* The limits of an integer type. */
+int64_t dtype_lowest(kn_dtype t);
+uint64_t dtype_highest(kn_dtype t);
+
+#endif

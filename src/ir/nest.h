@@ -1,0 +1,89 @@
+/* A loop nest: what the planner makes of a piece of the graph, and what a kernel is built from.
+ *
+ * The steps run once for each row, and rows are independent. A serial loop runs within one thread. A
+ * cooperative loop is shared by the row's lanes: the threads of a group on a GPU, SIMD lanes on a CPU. The
+ * nest holds no extent, stride or scalar, only slots of the launch's words, so one kernel serves them all. It
+ * is plain data without padding, compared and hashed as bytes. */
+#ifndef KILN_IR_NEST_H
+#define KILN_IR_NEST_H
+
+#include "ir/op.h"
+
+enum { NEST_MAX_STEPS = 2048, NEST_MAX_LOOPS = 16, NEST_MAX_INPUTS = 24, NEST_MAX_OUTPUTS = 7, NO_STEP = -1 };
+
+/* Slots that need no word. */
+enum { SLOT_ZERO = -1, SLOT_ONE = -2 };
+
+/* On a GPU, a lane of a cooperative loop takes this many neighbouring elements at a time. */
+enum { GPU_PACK = 4, GPU_BLOCK = 256, GPU_TILE = 32 };
+/* On a CPU, a cooperative loop has as many lanes as a strip. */
+enum { CPU_LANES = 32 };
+
+typedef enum step_kind {
+    /* Indices. a and b are indices too, unless said otherwise. */
+    STEP_ROW,     /* the row's number */
+    STEP_LOOP,    /* the counter, from 0 to slot x, or to index a if there is one and it is less */
+    STEP_LITERAL, /* x itself: a turn of an unrolled loop */
+    STEP_OFFSET,  /* slot x */
+    STEP_SCALE,   /* a * slot x, plus b if there is one */
+    STEP_DIGIT,   /* a / slot x % slot y. SLOT_ZERO as y leaves out the modulo */
+    STEP_PICK,    /* the int64 value a, as a position on an axis of extent slot x. Bounds are in `bounds` */
+    /* Values. */
+    STEP_SCALAR,   /* the element in slot x and, if it is a complex128, the next slot */
+    STEP_POSITION, /* index a, as an int64 */
+    STEP_LOAD,     /* buffer x at index a */
+    STEP_APPLY,    /* op of a, b and c */
+    STEP_START,    /* an accumulator for the fold `op` over elements of type x */
+    STEP_RESULT,   /* what accumulator a holds, over all lanes, once its loop's elements are in */
+    STEP_SCAN,     /* takes b into accumulator a, and gives the running result */
+    /* Effects. */
+    STEP_FOLD,  /* takes b into accumulator a; c is the loop */
+    STEP_STORE, /* buffer x at index a gets b */
+    STEP_END    /* of loop a */
+} step_kind;
+
+/* How a position that comes from data is kept within its axis. */
+typedef enum bounds {
+    BOUNDS_CLAMP, /* silently: the nearest position in range is used */
+    BOUNDS_CHECK  /* a negative one counts from the end; one out of range sets the launch's fault cell */
+} bounds;
+
+enum step_flags {
+    STEP_VARIES = 1,      /* between the lanes, or rows, that one thread holds at once */
+    STEP_COOPERATIVE = 2, /* a loop, or an accumulator of one, that the lanes share */
+    STEP_PACKED = 4,      /* GPU: a load or store of GPU_PACK aligned neighbours */
+    STEP_PER_PACK = 8     /* GPU: it varies, but not within a pack */
+};
+
+typedef struct step {
+    uint8_t kind, dtype, flags;
+    uint8_t op; /* or `bounds` */
+    int16_t a, b, c;
+    int16_t x, y;
+} step;
+
+/* A slot that holds a divisor is followed by its magic number, m + (s << 32), for which
+ * n / d == (mulhi32(n, m) + n) >> s whenever n < 2^31. */
+
+typedef struct nest {
+    int16_t step_count, buffer_count, word_count;
+    int16_t first_output;  /* buffers before it are only read */
+    int16_t fault_buffer;  /* the int32 cell that a failed check sets, or -1 */
+    int16_t rows;          /* slot */
+    int16_t lanes;         /* 1 if no loop is cooperative, and then a thread holds several rows at once */
+    int16_t resident;      /* the only cooperative loop has one trip and encloses every step */
+    int16_t tile_width;    /* slot: rows are taken in tiles of a matrix this wide. SLOT_ZERO if they are not */
+    int16_t held;          /* GPU: the rows, or the elements of a cooperative loop, that a thread holds at once */
+    int16_t packed;        /* GPU: they come in whole packs of neighbours */
+    int16_t wide;          /* GPU: indices need 64 bits */
+    int16_t period;        /* CPU, slot: a block of rows does not cross a multiple of this */
+    int16_t rows_per_task; /* CPU, slot */
+    step steps[];
+} nest;
+
+static inline size_t nest_bytes(const nest *n) { return sizeof *n + (size_t)n->step_count * sizeof(step); }
+static inline bool step_is_index(const step *s) { return s->kind <= STEP_PICK; }
+
+static inline int64_t slot_value(const int64_t *words, int slot) { return slot >= 0 ? words[slot] : slot == SLOT_ONE; }
+
+#endif

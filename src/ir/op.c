@@ -1,0 +1,86 @@
+/* The op table as data. */
+#include "ir/op.h"
+
+#include <math.h>
+#include <string.h>
+
+const op_facts op_table[OP_LIMIT] = {
+#define OP(name, arity, rule, forms) {#name, arity, rule, true},
+#define HIDDEN(name, arity, rule, forms) {#name, arity, rule, false},
+#include "ir/op_table.h"
+#undef OP
+#undef HIDDEN
+    {"cast", 1, RULE_SAME, false}};
+
+typedef struct op_forms {
+    const char *boolean, *signed_integer, *unsigned_integer, *half, *float32, *float64, *complex64, *complex128;
+    bool from_library;
+} op_forms;
+
+static const op_forms forms_of[OP_LIMIT] = {
+#define BOOLEAN(value) .boolean = #value,
+#define SIGNED(value) .signed_integer = #value,
+#define UNSIGNED(value) .unsigned_integer = #value,
+#define INTEGER(value) .signed_integer = #value, .unsigned_integer = #value,
+#define HALF(value) .half = #value,
+#define REAL(value) .float32 = #value, .float64 = #value,
+#define FLOAT64(value) .float64 = #value,
+#define LIBRARY(name) .float32 = #name "(OPERANDS)", .float64 = #name "(OPERANDS)", .from_library = true,
+#define COMPLEX(value) .complex64 = #value, .complex128 = #value,
+#define COMPLEX128(value) .complex128 = #value,
+#define OP(name, arity, rule, forms) {forms},
+#define HIDDEN OP
+#include "ir/op_table.h"
+};
+
+const char *op_form(op o, kn_dtype dtype) {
+    const op_forms *forms = &forms_of[o];
+    switch (dtype) {
+    case KN_BOOL: return forms->boolean;
+    case KN_FLOAT16:
+    case KN_BFLOAT16: return forms->half;
+    case KN_FLOAT32: return forms->float32;
+    case KN_FLOAT64: return forms->float64;
+    case KN_COMPLEX64: return forms->complex64;
+    case KN_COMPLEX128: return forms->complex128;
+    default: return dtype_is_signed(dtype) ? forms->signed_integer : forms->unsigned_integer;
+    }
+}
+
+kn_dtype op_working_type(op o, kn_dtype dtype) {
+    while (dtype && !op_form(o, dtype)) dtype = dtype_widened(dtype);
+    return dtype;
+}
+
+kn_dtype op_result_type(op o, kn_dtype operands) {
+    switch (op_table[o].rule) {
+    case RULE_TEST: return KN_BOOL;
+    case RULE_PART: return dtype_part(operands);
+    case RULE_JOIN: return kn_result_type(operands, KN_COMPLEX64);
+    default: return operands;
+    }
+}
+
+int op_cost(op o, kn_dtype dtype) {
+    if (o == OP_cast) return 1;
+    const bool is_call = forms_of[o].from_library || (!dtype_is_half(dtype) && !op_form(o, dtype));
+    if (is_call || o == OP_floor_divide || o == OP_remainder || o == OP_logaddexp) return 16;
+    return o == OP_divide || o == OP_sqrt || o == OP_reciprocal ? 8 : 1;
+}
+
+static scalar real_scalar(double value, kn_dtype dtype) {
+    scalar out = {{0}};
+    const float narrow = (float)value;
+    if (dtype_part(dtype) == KN_FLOAT64) out.f64 = value;
+    else memcpy(&out, &narrow, sizeof narrow);
+    return out;
+}
+
+scalar fold_identity(op fold, kn_dtype dtype) {
+    if (fold == OP_add) return (scalar){{0}};
+    const bool seeks_max = fold == OP_maximum || fold == OP_beats_max;
+    if (!dtype_is_exact(dtype)) return real_scalar(fold == OP_multiply ? 1 : seeks_max ? -INFINITY : INFINITY, dtype);
+    if (fold == OP_multiply || dtype == KN_BOOL) return (scalar){{!seeks_max}};
+    const uint64_t own_bits = UINT64_MAX >> (64 - 8 * dtype_bytes(dtype));
+    return (scalar){{(int64_t)(seeks_max ? (uint64_t)dtype_lowest(dtype) & own_bits : dtype_highest(dtype))}};
+}

@@ -1,0 +1,52 @@
+/* The elementwise operations of op_table.h, and the reductions built on them. */
+#ifndef KILN_IR_OP_H
+#define KILN_IR_OP_H
+
+#include "base/dtype.h"
+
+typedef enum op {
+#define OP(name, arity, rule, forms) OP_##name,
+#define HIDDEN OP
+#include "ir/op_table.h"
+#undef OP
+#undef HIDDEN
+    OP_cast, /* its result type is stated beside it; the back ends write the conversions out */
+    OP_LIMIT
+} op;
+
+/* From the operands' promoted type, to the type computed in and the result's. */
+typedef enum op_rule {
+    RULE_SAME,
+    RULE_NUMBER, /* bools count as int8 */
+    RULE_FLOAT,  /* integers become the smallest float that holds them */
+    RULE_RATIO,  /* integers become float64 */
+    RULE_TEST,   /* the result is bool */
+    RULE_LOGIC,  /* operands become bool */
+    RULE_PART,   /* a complex operand gives a real result */
+    RULE_JOIN,   /* real operands give a complex result */
+    RULE_SELECT  /* the first operand is a bool that takes no part in promotion */
+} op_rule;
+
+typedef struct op_facts {
+    const char *name;
+    int arity;
+    op_rule rule;
+    bool is_public;
+} op_facts;
+
+extern const op_facts op_table[OP_LIMIT];
+
+/* The text of the op's form for this very type, or NULL. */
+const char *op_form(op o, kn_dtype dtype);
+/* The type itself, or the next wider one, that has a form; KN_DEFAULT_DTYPE if none has. */
+kn_dtype op_working_type(op o, kn_dtype dtype);
+kn_dtype op_result_type(op o, kn_dtype operands);
+/* Roughly, in additions. */
+int op_cost(op o, kn_dtype dtype);
+
+/* A fold is named by its op: add, multiply, maximum or minimum, or beats_max or beats_min, whose result is
+ * the position of the winner. */
+static inline bool fold_finds_position(op fold) { return fold == OP_beats_max || fold == OP_beats_min; }
+scalar fold_identity(op fold, kn_dtype dtype);
+
+#endif
