@@ -1,0 +1,234 @@
+/* The CUDA back end: memory, copies, launches and events on one stream per GPU. */
+#include "backends/cuda/device.h"
+#include "backends/cuda/nvrtc.h"
+#include "base/error.h"
+#include "base/util.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct backend_kernel {
+    cuda_module module;
+    cuda_function function;
+};
+
+static cuda_address address_of(const void *memory, size_t offset) { return (uintptr_t)memory + offset; }
+
+static kn_status cuda_allocate(backend_device *device, size_t size, void **memory) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    cuda_address address = 0;
+    const cuda_result result = cuda.cuMemAlloc_v2(&address, size);
+    *memory = (void *)(uintptr_t)address;
+    char action[64];
+    snprintf(action, sizeof action, "allocating %zu bytes on the GPU", size);
+    return cuda_leave(visit, action, result);
+}
+
+static void cuda_release(backend_device *device, bytes memory) {
+    cuda_visit visit;
+    if (!cuda_enter_quietly(device, &visit)) return;
+    cuda.cuMemFree_v2(address_of(memory.data, 0));
+    cuda_leave_quietly(visit);
+}
+
+/* Waits for the stream only when the ring wraps, so small uploads do not stall a run of launches. */
+static cuda_result upload_small(backend_device *device, cuda_address to, const void *host, size_t size) {
+    cuda_result result = 0;
+    pthread_mutex_lock(&device->upload_lock);
+    if (device->ring_used + size > CUDA_UPLOAD_RING_BYTES) {
+        result = cuda.cuStreamSynchronize(device->stream);
+        if (!result) device->ring_used = 0;
+    }
+    if (!result) {
+        const void *staged = memcpy(device->upload_ring + device->ring_used, host, size);
+        device->ring_used += (size_t)round_up((int64_t)size, 256);
+        result = cuda.cuMemcpyHtoDAsync_v2(to, staged, size, device->stream);
+    }
+    pthread_mutex_unlock(&device->upload_lock);
+    return result;
+}
+
+/* The wait is needed: if the caller's memory is pinned, the copy may not even have begun on return. */
+static cuda_result upload_directly(backend_device *device, cuda_address to, const void *host, size_t size) {
+    const cuda_result result = cuda.cuMemcpyHtoDAsync_v2(to, host, size, device->stream);
+    return result ? result : cuda.cuStreamSynchronize(device->stream);
+}
+
+static kn_status cuda_upload(backend_device *device, void *memory, size_t offset, const void *host,
+                             size_t size) {
+    if (!size) return KN_OK;
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    const cuda_address to = address_of(memory, offset);
+    return cuda_leave(visit, "copying to the GPU",
+                      size <= CUDA_SMALL_COPY_BYTES ? upload_small(device, to, host, size)
+                                                    : upload_directly(device, to, host, size));
+}
+
+static cuda_result download_directly(backend_device *device, cuda_address from, void *host, size_t size) {
+    const cuda_result result = cuda.cuMemcpyDtoHAsync_v2(host, from, size, device->stream);
+    return result ? result : cuda.cuStreamSynchronize(device->stream);
+}
+
+static cuda_result download_small(backend_device *device, cuda_address from, void *host, size_t size) {
+    pthread_mutex_lock(&device->download_lock);
+    const cuda_result result = download_directly(device, from, device->download_area, size);
+    if (!result) memcpy(host, device->download_area, size);
+    pthread_mutex_unlock(&device->download_lock);
+    return result;
+}
+
+static kn_status cuda_download(backend_device *device, void *memory, size_t offset, void *host, size_t size) {
+    if (!size) return KN_OK;
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    const cuda_address from = address_of(memory, offset);
+    return cuda_leave(visit, "copying from the GPU",
+                      size <= CUDA_SMALL_COPY_BYTES ? download_small(device, from, host, size)
+                                                    : download_directly(device, from, host, size));
+}
+
+static kn_status load_module(backend_device *device, bytes cubin, backend_kernel *kernel) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    cuda_result result = cuda.cuModuleLoadData(&kernel->module, cubin.data);
+    if (!result) {
+        result = cuda.cuModuleGetFunction(&kernel->function, kernel->module, KERNEL_ENTRY);
+        if (result) cuda.cuModuleUnload(kernel->module);
+    }
+    return cuda_leave(visit, "loading a kernel", result);
+}
+
+static kn_status cuda_load(backend_device *device, bytes binary, backend_kernel **kernel) {
+    backend_kernel *loaded = malloc(sizeof *loaded);
+    if (!loaded) return FAIL_HOST_MEMORY();
+    const kn_status status = load_module(device, binary, loaded);
+    if (status == KN_OK) *kernel = loaded;
+    else free(loaded);
+    return status;
+}
+
+static kn_status cuda_compile(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary) {
+    *binary = (bytes){0};
+    /* NVRTC calls into the driver too, so a forked or exiting process is turned away before it runs. */
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    cuda_leave_quietly(visit);
+
+    bytes cubin;
+    TRY(nvrtc_compile(source.data, device->architecture, &cubin));
+    const kn_status status = cuda_load(device, cubin, kernel);
+    if (status == KN_OK) *binary = cubin;
+    else free(cubin.data);
+    return status;
+}
+
+static void cuda_unload(backend_device *device, backend_kernel *kernel) {
+    cuda_visit visit;
+    if (cuda_enter_quietly(device, &visit)) {
+        cuda.cuModuleUnload(kernel->module);
+        cuda_leave_quietly(visit);
+    }
+    free(kernel);
+}
+
+/* The driver bounds the queue itself: a launch blocks while the stream is full. */
+static kn_status cuda_launch(backend_device *device, const launch *work) {
+    if (work->blocks > INT32_MAX || work->threads > device->max_block_threads)
+        return FAIL(KN_ERROR_VALUE, "launch: %lld blocks of %d threads, but the limits are %d and %d",
+                    (long long)work->blocks, work->threads, INT32_MAX, device->max_block_threads);
+    _Static_assert(sizeof(void *) == sizeof(cuda_address), "a buffer's `data` is read as a device address");
+    void *arguments[LAUNCH_MAX_BUFFERS + 1];
+    for (int i = 0; i < work->buffer_count; i++) arguments[i] = (void *)&work->buffers[i].data;
+    arguments[work->buffer_count] = (void *)work->words; /* read only if the kernel declares the struct */
+
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    return cuda_leave(visit, "launching a kernel",
+                      cuda.cuLaunchKernel(work->kernel->function, (unsigned)work->blocks, 1, 1,
+                                          (unsigned)work->threads, 1, 1, 0, device->stream, arguments, NULL));
+}
+
+static cuda_result mark(cuda_stream stream, cuda_event *event) {
+    cuda_result result = cuda.cuEventCreate(event, CUDA_EVENT_UNTIMED);
+    if (result) return result;
+    result = cuda.cuEventRecord(*event, stream);
+    if (result) cuda.cuEventDestroy_v2(*event);
+    return result;
+}
+
+static kn_status cuda_record(backend_device *device, backend_event **event) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    cuda_event marker;
+    const cuda_result result = mark(device->stream, &marker);
+    if (!result) *event = (backend_event *)marker;
+    return cuda_leave(visit, "recording an event", result);
+}
+
+/* Spins for as long as the shortest sleep would take, then sleeps for an eighth of the time waited so far. */
+static cuda_result poll_event(cuda_event event, double seconds) {
+    const double start = clock_seconds();
+    for (;;) {
+        const cuda_result result = cuda.cuEventQuery(event);
+        const double waited = clock_seconds() - start;
+        if (result != CUDA_NOT_READY || !(waited < seconds)) return result;
+        if (waited > 100e-6)
+            nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * fmin(waited / 8, 1e-3))}, NULL);
+    }
+}
+
+static kn_status cuda_wait(backend_device *device, backend_event *event, double seconds) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    cuda_result result;
+    if (!event) result = cuda.cuStreamSynchronize(device->stream);
+    else if (seconds == INFINITY) result = cuda.cuEventSynchronize((cuda_event)event);
+    else result = poll_event((cuda_event)event, seconds);
+    if (result != CUDA_NOT_READY) return cuda_leave(visit, "waiting for the GPU", result);
+    cuda_leave_quietly(visit);
+    return KN_ERROR_TIMEOUT;
+}
+
+static void cuda_forget(backend_device *device, backend_event *event) {
+    cuda_visit visit;
+    if (!cuda_enter_quietly(device, &visit)) return;
+    cuda.cuEventDestroy_v2((cuda_event)event);
+    cuda_leave_quietly(visit);
+}
+
+static void *cuda_native_queue(backend_device *device) { return device->stream; }
+
+static kn_status cuda_order_queues(backend_device *device, void *earlier, void *later) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    cuda_event marker;
+    cuda_result result = mark(earlier, &marker);
+    if (!result) {
+        result = cuda.cuStreamWaitEvent(later, marker, 0);
+        cuda.cuEventDestroy_v2(marker); /* the driver keeps it until it completes */
+    }
+    return cuda_leave(visit, "ordering two streams", result);
+}
+
+const backend cuda_backend = {
+    .kind = "cuda",
+    .language = LANGUAGE_CUDA,
+    .count = cuda_count,
+    .open = cuda_open,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .upload = cuda_upload,
+    .download = cuda_download,
+    .compile = cuda_compile,
+    .load = cuda_load,
+    .unload = cuda_unload,
+    .launch = cuda_launch,
+    .record = cuda_record,
+    .wait = cuda_wait,
+    .forget = cuda_forget,
+    .native_queue = cuda_native_queue,
+    .order_queues = cuda_order_queues,
+};

@@ -1,0 +1,44 @@
+/* An open CUDA device, and the bracket that goes around every driver call on it. */
+#ifndef KILN_BACKENDS_CUDA_DEVICE_H
+#define KILN_BACKENDS_CUDA_DEVICE_H
+
+#include "backends/backend.h"
+#include "backends/cuda/driver.h"
+
+#include <pthread.h>
+
+/* Copies up to the first size pass through pinned memory, so the driver need neither stage them nor wait. */
+enum { CUDA_SMALL_COPY_BYTES = 64 << 10, CUDA_UPLOAD_RING_BYTES = 1 << 20 };
+
+struct backend_device {
+    int number;
+    int architecture; /* 90 for sm_90 */
+    int max_block_threads;
+    cuda_context context; /* the primary one, shared with other libraries */
+    cuda_stream stream;
+    _Atomic cuda_result fault; /* the sticky result that lost the device, or 0 */
+
+    pthread_mutex_t upload_lock, download_lock;
+    char *upload_ring, *download_area; /* pinned */
+    size_t ring_used;
+};
+
+typedef struct cuda_visit {
+    backend_device *device;
+    bool pushed;
+} cuda_visit;
+
+kn_status cuda_count(int *count);
+kn_status cuda_open(int number, backend_device **device, device_facts *facts);
+
+/* Makes the device's context current. If it succeeds, cuda_leave must follow. */
+kn_status cuda_enter(backend_device *device, cuda_visit *visit);
+/* Puts the caller's context back, and turns the result of the calls in between into a status. */
+kn_status cuda_leave(cuda_visit visit, const char *action, cuda_result result);
+
+/* The same for freeing, which must not overwrite the message of the failure that it cleans up after. False
+ * where there is nothing left to free: on a lost device, after fork, and during exit. */
+bool cuda_enter_quietly(backend_device *device, cuda_visit *visit);
+void cuda_leave_quietly(cuda_visit visit);
+
+#endif

@@ -1,0 +1,105 @@
+/* The part of the CUDA driver API that Kiln uses, declared here so that building needs no toolkit.
+ * tests/internal/check_cuda_api.c compares it with the real header. */
+#ifndef KILN_BACKENDS_CUDA_DRIVER_H
+#define KILN_BACKENDS_CUDA_DRIVER_H
+
+#include "base/library.h"
+
+typedef int cuda_result;
+typedef int cuda_attribute;
+typedef unsigned long long cuda_address;
+typedef struct cuda_context_handle *cuda_context;
+typedef struct cuda_stream_handle *cuda_stream;
+typedef struct cuda_event_handle *cuda_event;
+typedef struct cuda_module_handle *cuda_module;
+typedef struct cuda_function_handle *cuda_function;
+
+/* Results; 0 is success. */
+enum { CUDA_OUT_OF_MEMORY = 2, CUDA_NOT_INITIALIZED = 3, CUDA_DEINITIALIZED = 4, CUDA_NOT_READY = 600 };
+
+/* Results after which the context fails every call. */
+#define CUDA_STICKY_RESULTS(X)               \
+    X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)     \
+    X(CUDA_ERROR_CONTAINED, 226)             \
+    X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)       \
+    X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)        \
+    X(CUDA_ERROR_ASSERT, 710)                \
+    X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714)  \
+    X(CUDA_ERROR_ILLEGAL_INSTRUCTION, 715)   \
+    X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)    \
+    X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717) \
+    X(CUDA_ERROR_INVALID_PC, 718)            \
+    X(CUDA_ERROR_LAUNCH_FAILED, 719)         \
+    X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)    \
+    X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810) \
+    X(CUDA_ERROR_EXTERNAL_DEVICE, 911)
+
+enum {
+    CUDA_ATTRIBUTE_BLOCK_THREADS = 1,
+    CUDA_ATTRIBUTE_BLOCK_SHARED_BYTES = 8,
+    CUDA_ATTRIBUTE_MULTIPROCESSORS = 16,
+    CUDA_ATTRIBUTE_CAPABILITY_MAJOR = 75,
+    CUDA_ATTRIBUTE_CAPABILITY_MINOR = 76
+};
+
+enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
+
+/* By exported name: where one has a suffix, the bare name is an older ABI. */
+// clang-format off
+#define CUDA_FUNCTIONS(X) \
+    X(cuInit, (unsigned flags)) \
+    X(cuDriverGetVersion, (int *version)) \
+    X(cuGetErrorName, (cuda_result, const char **name)) \
+    X(cuGetErrorString, (cuda_result, const char **meaning)) \
+    X(cuDeviceGetCount, (int *count)) \
+    X(cuDeviceGet, (int *gpu, int number)) \
+    X(cuDeviceGetName, (char *name, int room, int gpu)) \
+    X(cuDeviceGetAttribute, (int *value, cuda_attribute, int gpu)) \
+    X(cuDeviceTotalMem_v2, (size_t *size, int gpu)) \
+    X(cuDevicePrimaryCtxRetain, (cuda_context *, int gpu)) \
+    X(cuDevicePrimaryCtxRelease_v2, (int gpu)) \
+    X(cuCtxGetCurrent, (cuda_context *)) \
+    X(cuCtxSetCurrent, (cuda_context)) \
+    X(cuCtxPushCurrent_v2, (cuda_context)) \
+    X(cuCtxPopCurrent_v2, (cuda_context *)) \
+    X(cuStreamCreate, (cuda_stream *, unsigned flags)) \
+    X(cuStreamDestroy_v2, (cuda_stream)) \
+    X(cuStreamSynchronize, (cuda_stream)) \
+    X(cuStreamWaitEvent, (cuda_stream, cuda_event, unsigned flags)) \
+    X(cuMemAlloc_v2, (cuda_address *, size_t)) \
+    X(cuMemFree_v2, (cuda_address)) \
+    X(cuMemHostAlloc, (void **pinned, size_t, unsigned flags)) \
+    X(cuMemcpyHtoDAsync_v2, (cuda_address to, const void *from, size_t, cuda_stream)) \
+    X(cuMemcpyDtoHAsync_v2, (void *to, cuda_address from, size_t, cuda_stream)) \
+    X(cuModuleLoadData, (cuda_module *, const void *cubin)) \
+    X(cuModuleGetFunction, (cuda_function *, cuda_module, const char *name)) \
+    X(cuModuleUnload, (cuda_module)) \
+    X(cuLaunchKernel, (cuda_function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, \
+                       unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes, \
+                       cuda_stream, void **arguments, void **packed)) \
+    X(cuEventCreate, (cuda_event *, unsigned flags)) \
+    X(cuEventRecord, (cuda_event, cuda_stream)) \
+    X(cuEventQuery, (cuda_event)) \
+    X(cuEventSynchronize, (cuda_event)) \
+    X(cuEventDestroy_v2, (cuda_event))
+// clang-format on
+
+typedef struct cuda_functions {
+#define X(name, parameters) cuda_result(*name) parameters;
+    CUDA_FUNCTIONS(X)
+#undef X
+} cuda_functions;
+
+/* Filled in by cuda_start. */
+extern cuda_functions cuda;
+extern library cuda_library;
+
+/* Loads and initialises the driver. Failure is KN_ERROR_UNAVAILABLE. */
+kn_status cuda_start(void);
+
+bool cuda_is_sticky(cuda_result result);
+
+/* Records "<action>: <the driver's words>" and returns `status`. */
+kn_status cuda_fail(kn_status status, const char *action, cuda_result result);
+
+#endif

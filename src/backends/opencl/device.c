@@ -1,0 +1,195 @@
+/* Finds and opens OpenCL devices, and shields the process from their drivers' side effects. */
+#include "backends/opencl/device.h"
+
+#include "base/error.h"
+#include "base/util.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, ANSWER_BYTES = 1024 };
+
+typedef struct device_list {
+    int count;
+    opencl_platform platforms[MAX_DEVICES];
+    opencl_device ids[MAX_DEVICES];
+} device_list;
+
+static backend_device *_Atomic open_devices;
+static atomic_bool exiting;
+
+bool opencl_is_usable(void) { return !exiting && !library_is_inherited(&opencl_library); }
+
+kn_status opencl_check_usable(kn_status refusal) {
+    TRY(library_check_fork(&opencl_library, refusal));
+    return exiting ? FAIL(refusal, "OpenCL has shut down, as the process is exiting") : KN_OK;
+}
+
+static void drain(void) {
+    if (!opencl_is_usable()) return;
+    for (backend_device *device = open_devices; device; device = device->next_open)
+        opencl.clFinish(device->queue);
+}
+
+static void shut_down(void) {
+    drain();
+    exiting = true;
+}
+
+/* PoCL generates code on its own threads, and crashes if exit destroys LLVM under them. An exit handler comes
+ * too late, as LLVM keeps registering destructors that run before it. Only a thread's destructors run earlier
+ * still, and this is glibc's way to add one. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *owner);
+extern void *__dso_handle;
+
+static void end_thread(void *unused) {
+    (void)unused;
+    drain();
+    atexit(shut_down); /* if the whole process is ending, this is now the first handler */
+}
+
+void opencl_guard_exit(const backend_device *device) {
+    static _Thread_local bool guarded;
+    if (!device->is_pocl || guarded) return;
+    guarded = true;
+    __cxa_thread_atexit_impl(end_thread, NULL, &__dso_handle);
+}
+
+/* As PoCL starts, it and LLVM take over fifteen signals, SIGINT and SIGSEGV among them, and the signal stack.
+ * The lock keeps one thread from saving what another is about to undo. */
+static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sigaction saved_actions[NSIG];
+static stack_t saved_stack;
+
+static kn_status begin_driver_start(void) {
+    TRY(opencl_check_usable(KN_ERROR_UNAVAILABLE));
+    TRY(library_load(&opencl_library));
+    pthread_mutex_lock(&start_lock);
+    for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &saved_actions[number]);
+    sigaltstack(NULL, &saved_stack);
+    return KN_OK;
+}
+
+static kn_status end_driver_start(kn_status status) {
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (!sigaction(number, NULL, &action) && action.sa_handler != saved_actions[number].sa_handler)
+            sigaction(number, &saved_actions[number], NULL);
+    }
+    sigaltstack(&saved_stack, NULL);
+    pthread_mutex_unlock(&start_lock);
+    return status;
+}
+
+static kn_status list_devices(device_list *list) {
+    opencl_platform platforms[MAX_PLATFORMS];
+    uint32_t platform_count = 0;
+    if (opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count)) platform_count = 0;
+    const uint64_t types[] = {OPENCL_DEVICE_TYPE_GPU, OPENCL_DEVICE_TYPE_ACCELERATOR, OPENCL_DEVICE_TYPE_CPU};
+    list->count = 0;
+    for (int t = 0; t < LENGTH(types); t++) {
+        for (int p = 0; p < min_i64(platform_count, MAX_PLATFORMS) && list->count < MAX_DEVICES; p++) {
+            uint32_t room = (uint32_t)(MAX_DEVICES - list->count), found = 0;
+            if (opencl.clGetDeviceIDs(platforms[p], types[t], room, list->ids + list->count, &found))
+                continue;
+            for (int d = 0; d < min_i64(found, room); d++) list->platforms[list->count++] = platforms[p];
+        }
+    }
+    if (list->count) return KN_OK;
+    return FAIL(
+        KN_ERROR_UNAVAILABLE,
+        "the OpenCL loader finds no device: install the vendor's driver, or PoCL (Debian: pocl-opencl-icd)");
+}
+
+kn_status opencl_count(int *count) {
+    *count = 0;
+    TRY(begin_driver_start());
+    device_list list;
+    TRY(end_driver_start(list_devices(&list)));
+    *count = list.count;
+    return KN_OK;
+}
+
+static kn_status describe(backend_device *device, opencl_platform platform, device_facts *facts) {
+    char family[ANSWER_BYTES], name[ANSWER_BYTES], version[ANSWER_BYTES], driver[ANSWER_BYTES];
+    uint32_t processors;
+    size_t block_threads;
+    uint64_t memory_bytes, float32_features, float64_features;
+    const struct {
+        uint32_t question;
+        size_t room;
+        void *answer;
+    } queries[] = {
+        {OPENCL_DEVICE_NAME, sizeof name, name},
+        {OPENCL_DEVICE_VERSION, sizeof version, version},
+        {OPENCL_DRIVER_VERSION, sizeof driver, driver},
+        {OPENCL_DEVICE_MAX_COMPUTE_UNITS, sizeof processors, &processors},
+        {OPENCL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof block_threads, &block_threads},
+        {OPENCL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory_bytes, &memory_bytes},
+        {OPENCL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof device->max_buffer_bytes, &device->max_buffer_bytes},
+        {OPENCL_DEVICE_LOCAL_MEM_SIZE, sizeof device->max_shared_bytes, &device->max_shared_bytes},
+        {OPENCL_DEVICE_SINGLE_FP_CONFIG, sizeof float32_features, &float32_features},
+        {OPENCL_DEVICE_DOUBLE_FP_CONFIG, sizeof float64_features, &float64_features},
+    };
+    opencl_result result =
+        opencl.clGetPlatformInfo(platform, OPENCL_PLATFORM_NAME, sizeof family, family, NULL);
+    for (int i = 0; i < LENGTH(queries) && !result; i++)
+        result =
+            opencl.clGetDeviceInfo(device->id, queries[i].question, queries[i].room, queries[i].answer, NULL);
+    if (result) return opencl_check("asking about an OpenCL device", result);
+
+    device->max_block_threads = (int)block_threads;
+    /* Asking for exact division fails the build on a device that lacks it. */
+    device->build_flags = float32_features & OPENCL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                              ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
+                              : "-w";
+    device->is_pocl = !strcmp(family, "Portable Computing Language");
+    /* PoCL generates code a second time to hand out a binary, and has a cache of its own. */
+    device->keeps_binaries = !device->is_pocl;
+
+    *facts = (device_facts){.memory_bytes = memory_bytes,
+                            .processors = (int)processors,
+                            .max_block_threads = device->max_block_threads,
+                            .max_shared_bytes = device->max_shared_bytes,
+                            .has_float64 = float64_features != 0};
+    snprintf(facts->description, sizeof facts->description,
+             "%.160s, %u compute units, %zu MiB; %.100s, driver %.100s", name, processors,
+             facts->memory_bytes >> 20, family, driver);
+    snprintf(facts->identity, sizeof facts->identity, "opencl %.160s, %.160s, driver %.100s, %.60s", name,
+             version, driver, device->build_flags);
+    return KN_OK;
+}
+
+static kn_status attach(backend_device *device, int number, device_facts *facts) {
+    device_list list;
+    TRY(list_devices(&list));
+    if (number < 0 || number >= list.count)
+        return FAIL(KN_ERROR_UNAVAILABLE, "there is no opencl:%d; the last device is opencl:%d", number,
+                    list.count - 1);
+    device->id = list.ids[number];
+    TRY(describe(device, list.platforms[number], facts));
+
+    opencl_result result;
+    const intptr_t properties[] = {OPENCL_CONTEXT_PLATFORM, (intptr_t)list.platforms[number], 0};
+    device->context = opencl.clCreateContext(properties, 1, &device->id, NULL, NULL, &result);
+    TRY(opencl_check("creating an OpenCL context", result));
+    device->queue = opencl.clCreateCommandQueue(device->context, device->id, 0, &result);
+    if (result) opencl.clReleaseContext(device->context);
+    TRY(opencl_check("creating an OpenCL queue", result));
+
+    pthread_mutex_init(&device->launch_lock, NULL);
+    device->next_open = open_devices;
+    open_devices = device;
+    atexit(shut_down);
+    return KN_OK;
+}
+
+kn_status opencl_open(int number, backend_device **device, device_facts *facts) {
+    TRY(begin_driver_start());
+    backend_device *opened = calloc(1, sizeof *opened);
+    const kn_status status = opened ? attach(opened, number, facts) : FAIL_HOST_MEMORY();
+    if (status == KN_OK) *device = opened;
+    else free(opened);
+    return end_driver_start(status);
+}

@@ -1,0 +1,37 @@
+/* An open OpenCL device, and whether the process may still use it. */
+#ifndef KILN_BACKENDS_OPENCL_DEVICE_H
+#define KILN_BACKENDS_OPENCL_DEVICE_H
+
+#include "backends/backend.h"
+#include "backends/opencl/loader.h"
+
+#include <pthread.h>
+
+struct backend_device {
+    opencl_device id;
+    opencl_context context;
+    opencl_queue queue;
+    const char *build_flags;
+    bool is_pocl, keeps_binaries;
+    uint64_t max_buffer_bytes, max_shared_bytes;
+    int max_block_threads;
+    backend_device *next_open;
+
+    pthread_mutex_t launch_lock; /* held from setting a kernel's arguments until it is queued */
+    unsigned launches;
+    opencl_event checkpoint; /* behind the last full batch of launches, or NULL */
+};
+
+kn_status opencl_count(int *count);
+kn_status opencl_open(int number, backend_device **device, device_facts *facts);
+
+/* The driver is out of bounds after fork, and once exit has begun to dismantle it. The first form records no
+ * message, for freeing; the second fails with `refusal`. */
+bool opencl_is_usable(void);
+kn_status opencl_check_usable(kn_status refusal);
+
+/* Call before whatever may run the driver's compiler: a build or a launch. On PoCL, the calling thread will
+ * then wait for queued work when it ends or calls exit. */
+void opencl_guard_exit(const backend_device *device);
+
+#endif

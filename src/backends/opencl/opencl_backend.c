@@ -1,0 +1,146 @@
+/* The OpenCL back end: memory, copies, launches and events on one in-order queue per device. */
+#include "backends/opencl/program.h"
+#include "base/error.h"
+#include "base/util.h"
+
+#include <math.h>
+
+enum { BATCH_LAUNCHES = 128 }; /* at most two batches are ever queued */
+
+static kn_status opencl_allocate(backend_device *device, size_t size, void **memory) {
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    if (size > device->max_buffer_bytes)
+        return FAIL(KN_ERROR_MEMORY,
+                    "cannot allocate %zu bytes: the OpenCL device's largest buffer is %llu bytes", size,
+                    (unsigned long long)device->max_buffer_bytes);
+    opencl_result result;
+    *memory = opencl.clCreateBuffer(device->context, OPENCL_MEM_READ_WRITE, size, NULL, &result);
+    if (result == OPENCL_OUT_OF_RESOURCES) result = OPENCL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return opencl_check("allocating OpenCL memory", result);
+}
+
+static void opencl_release(backend_device *device, bytes memory) {
+    (void)device;
+    if (opencl_is_usable()) opencl.clReleaseMemObject(memory.data);
+}
+
+static kn_status opencl_upload(backend_device *device, void *memory, size_t offset, const void *host,
+                               size_t size) {
+    if (!size) return KN_OK;
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    return opencl_check("copying to the OpenCL device",
+                        opencl.clEnqueueWriteBuffer(device->queue, memory, OPENCL_BLOCKING, offset, size,
+                                                    host, 0, NULL, NULL));
+}
+
+static kn_status opencl_download(backend_device *device, void *memory, size_t offset, void *host,
+                                 size_t size) {
+    if (!size) return KN_OK;
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    return opencl_check("copying from the OpenCL device",
+                        opencl.clEnqueueReadBuffer(device->queue, memory, OPENCL_BLOCKING, offset, size, host,
+                                                   0, NULL, NULL));
+}
+
+/* OpenCL queues grow without limit, so each new batch first waits for the one before last. */
+static opencl_result bound_queue(backend_device *device) {
+    if (++device->launches % BATCH_LAUNCHES) return 0;
+    if (device->checkpoint) {
+        const opencl_result result = opencl.clWaitForEvents(1, &device->checkpoint);
+        opencl.clReleaseEvent(device->checkpoint);
+        device->checkpoint = NULL;
+        if (result) return result;
+    }
+    return opencl.clEnqueueMarkerWithWaitList(device->queue, 0, NULL, &device->checkpoint);
+}
+
+static opencl_result enqueue(backend_device *device, const launch *work) {
+    opencl_kernel entry = work->kernel->entry;
+    opencl_result result = bound_queue(device);
+    for (int i = 0; i < work->buffer_count && !result; i++)
+        result = opencl.clSetKernelArg(entry, (uint32_t)i, sizeof(opencl_buffer), &work->buffers[i].data);
+    if (!result && work->word_count)
+        result = opencl.clSetKernelArg(entry, (uint32_t)work->buffer_count,
+                                       (size_t)work->word_count * sizeof *work->words, work->words);
+    if (result) return result;
+    const size_t block_threads = (size_t)work->threads, all_threads = (size_t)work->blocks * block_threads;
+    return opencl.clEnqueueNDRangeKernel(device->queue, entry, 1, NULL, &all_threads, &block_threads, 0, NULL,
+                                         NULL);
+}
+
+static kn_status opencl_launch(backend_device *device, const launch *work) {
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    if (work->blocks > INT32_MAX || work->threads > device->max_block_threads)
+        return FAIL(KN_ERROR_VALUE, "launch: %lld blocks of %d threads, but the limits are %d and %d",
+                    (long long)work->blocks, work->threads, INT32_MAX, device->max_block_threads);
+    /* Not left to the driver: PoCL would accept the launch, then abort. */
+    if (work->kernel->shared_bytes > device->max_shared_bytes)
+        return FAIL(
+            KN_ERROR_VALUE, "launch: the kernel needs %llu bytes of shared memory, but the limit is %llu",
+            (unsigned long long)work->kernel->shared_bytes, (unsigned long long)device->max_shared_bytes);
+    opencl_guard_exit(device);
+    pthread_mutex_lock(&device->launch_lock);
+    const opencl_result result = enqueue(device, work);
+    pthread_mutex_unlock(&device->launch_lock);
+    return opencl_check("launching an OpenCL kernel", result ? result : opencl.clFlush(device->queue));
+}
+
+static kn_status opencl_record(backend_device *device, backend_event **event) {
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    opencl_event marker = NULL;
+    opencl_result result = opencl.clEnqueueMarkerWithWaitList(device->queue, 0, NULL, &marker);
+    if (!result) result = opencl.clFlush(device->queue); /* polling alone would never submit it */
+    if (!result) *event = (backend_event *)marker;
+    else if (marker) opencl.clReleaseEvent(marker);
+    return opencl_check("recording an OpenCL event", result);
+}
+
+/* Gives a result, or a positive state if time ran out. Never spins: the device may need this very core. */
+static int32_t poll_event(opencl_event event, double seconds) {
+    const double start = clock_seconds();
+    for (;;) {
+        int32_t state;
+        const opencl_result result =
+            opencl.clGetEventInfo(event, OPENCL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+        if (result) return result;
+        const double waited = clock_seconds() - start;
+        if (state <= OPENCL_COMPLETE || !(waited < seconds)) return state;
+        nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * fmin(waited / 8, 1e-3))}, NULL);
+    }
+}
+
+static kn_status opencl_wait(backend_device *device, backend_event *event, double seconds) {
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    opencl_event marker = (opencl_event)event;
+    opencl_result result;
+    if (!marker) result = opencl.clFinish(device->queue);
+    else if (seconds == INFINITY) result = opencl.clWaitForEvents(1, &marker);
+    else result = poll_event(marker, seconds);
+    return result > 0 ? KN_ERROR_TIMEOUT : opencl_check("waiting for the OpenCL device", result);
+}
+
+static void opencl_forget(backend_device *device, backend_event *event) {
+    (void)device;
+    if (opencl_is_usable()) opencl.clReleaseEvent((opencl_event)event);
+}
+
+static void *opencl_native_queue(backend_device *device) { return device->queue; }
+
+const backend opencl_backend = {
+    .kind = "opencl",
+    .language = LANGUAGE_OPENCL,
+    .count = opencl_count,
+    .open = opencl_open,
+    .allocate = opencl_allocate,
+    .release = opencl_release,
+    .upload = opencl_upload,
+    .download = opencl_download,
+    .compile = opencl_compile,
+    .load = opencl_load,
+    .unload = opencl_unload,
+    .launch = opencl_launch,
+    .record = opencl_record,
+    .wait = opencl_wait,
+    .forget = opencl_forget,
+    .native_queue = opencl_native_queue,
+};

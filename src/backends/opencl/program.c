@@ -1,0 +1,75 @@
+/* Builds OpenCL kernels, from source or from a saved binary. */
+#include "backends/opencl/program.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+static kn_status fail_with_log(backend_device *device, opencl_program program) {
+    size_t size = 0;
+    opencl.clGetProgramBuildInfo(program, device->id, OPENCL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log) opencl.clGetProgramBuildInfo(program, device->id, OPENCL_PROGRAM_BUILD_LOG, size, log, NULL);
+    error_record(KN_ERROR_COMPILE, "compiling an OpenCL kernel:\n%s", log ? log : "");
+    free(log);
+    return KN_ERROR_COMPILE;
+}
+
+static kn_status build(backend_device *device, opencl_program program, backend_kernel **kernel) {
+    opencl_guard_exit(device);
+    opencl_result result = opencl.clBuildProgram(program, 1, &device->id, device->build_flags, NULL, NULL);
+    if (result == OPENCL_BUILD_PROGRAM_FAILURE) return fail_with_log(device, program);
+    TRY(opencl_check("compiling an OpenCL kernel", result));
+
+    backend_kernel *built = calloc(1, sizeof *built);
+    if (!built) return FAIL_HOST_MEMORY();
+    built->entry = opencl.clCreateKernel(program, KERNEL_ENTRY, &result);
+    if (!result)
+        result = opencl.clGetKernelWorkGroupInfo(built->entry, device->id, OPENCL_KERNEL_LOCAL_MEM_SIZE,
+                                                 sizeof built->shared_bytes, &built->shared_bytes, NULL);
+    if (result) opencl_unload(device, built);
+    else *kernel = built;
+    return opencl_check("loading an OpenCL kernel", result);
+}
+
+/* A binary is only ever a shortcut, so any trouble gives none. */
+static bytes binary_of(opencl_program program) {
+    size_t size = 0;
+    opencl.clGetProgramInfo(program, OPENCL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    void *data = size ? malloc(size) : NULL;
+    if (data && !opencl.clGetProgramInfo(program, OPENCL_PROGRAM_BINARIES, sizeof data, &data, NULL))
+        return (bytes){data, size};
+    free(data);
+    return (bytes){0};
+}
+
+kn_status opencl_compile(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary) {
+    *binary = (bytes){0};
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    opencl_result result;
+    const char *chars = source.data;
+    opencl_program program = opencl.clCreateProgramWithSource(device->context, 1, &chars, NULL, &result);
+    TRY(opencl_check("compiling an OpenCL kernel", result));
+    const kn_status status = build(device, program, kernel);
+    if (status == KN_OK && device->keeps_binaries) *binary = binary_of(program);
+    opencl.clReleaseProgram(program);
+    return status;
+}
+
+kn_status opencl_load(backend_device *device, bytes binary, backend_kernel **kernel) {
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    opencl_result result;
+    const unsigned char *code = binary.data;
+    opencl_program program =
+        opencl.clCreateProgramWithBinary(device->context, 1, &device->id, &binary.size, &code, NULL, &result);
+    TRY(opencl_check("loading an OpenCL kernel", result));
+    const kn_status status = build(device, program, kernel);
+    opencl.clReleaseProgram(program);
+    return status;
+}
+
+void opencl_unload(backend_device *device, backend_kernel *kernel) {
+    (void)device;
+    if (kernel->entry && opencl_is_usable()) opencl.clReleaseKernel(kernel->entry);
+    free(kernel);
+}

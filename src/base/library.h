@@ -1,0 +1,36 @@
+/* Optional shared libraries, opened on first use so that a missing one never stops Kiln from loading. */
+#ifndef KILN_BASE_LIBRARY_H
+#define KILN_BASE_LIBRARY_H
+
+#include <kiln/base.h>
+#include <stdatomic.h>
+
+typedef struct library_symbol {
+    const char *name;
+    void *slot; /* the function pointer to fill in */
+} library_symbol;
+
+/* Define one statically, with the first four fields. Both lists end with a NULL. */
+typedef struct library {
+    const char *name;    /* for people: "the CUDA driver" */
+    const char *package; /* completes "install ..." */
+    /* Tried in order: sonames, paths, or "$VARIABLE/path", which is passed over if the variable is not set.
+     */
+    const char *const *candidates;
+    const library_symbol *symbols;
+    atomic_bool loaded;
+    int forks_at_load;
+} library;
+
+/* Binds every symbol from the first candidate that has them all. Cheap once it has succeeded, and safe from
+ * any thread. The library is never closed. Failure is KN_ERROR_UNAVAILABLE. */
+kn_status library_load(library *wanted);
+
+/* Whether it was an ancestor of this process that loaded the library, before a fork. */
+bool library_is_inherited(const library *driver);
+
+/* For drivers, whose threads and device state do not survive fork: fails with `refusal` if it is inherited.
+ */
+kn_status library_check_fork(const library *driver, kn_status refusal);
+
+#endif

@@ -1,0 +1,59 @@
+/* Compiles only if Kiln's declarations of the CUDA driver and NVRTC agree with the toolkit's headers. */
+#include "backends/cuda/driver.h"
+#include "backends/cuda/nvrtc_api.h"
+
+#include <cuda.h>
+#include <nvrtc.h>
+
+#define SAME_VALUE(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours);
+CUDA_STICKY_RESULTS(SAME_VALUE)
+SAME_VALUE(0, CUDA_SUCCESS)
+SAME_VALUE(CUDA_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY)
+SAME_VALUE(CUDA_NOT_INITIALIZED, CUDA_ERROR_NOT_INITIALIZED)
+SAME_VALUE(CUDA_DEINITIALIZED, CUDA_ERROR_DEINITIALIZED)
+SAME_VALUE(CUDA_NOT_READY, CUDA_ERROR_NOT_READY)
+SAME_VALUE(CUDA_ATTRIBUTE_BLOCK_THREADS, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+SAME_VALUE(CUDA_ATTRIBUTE_BLOCK_SHARED_BYTES, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)
+SAME_VALUE(CUDA_ATTRIBUTE_MULTIPROCESSORS, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+SAME_VALUE(CUDA_ATTRIBUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+SAME_VALUE(CUDA_ATTRIBUTE_CAPABILITY_MINOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+SAME_VALUE(CUDA_STREAM_NON_BLOCKING, CU_STREAM_NON_BLOCKING)
+SAME_VALUE(CUDA_EVENT_UNTIMED, CU_EVENT_DISABLE_TIMING)
+SAME_VALUE(0, NVRTC_SUCCESS)
+SAME_VALUE(NVRTC_OUT_OF_MEMORY, NVRTC_ERROR_OUT_OF_MEMORY)
+
+/* Each of our types has the size of theirs, and then stands for it, so that prototypes can match exactly. */
+#define SAME_SIZE(ours, theirs) _Static_assert(sizeof(ours) == sizeof(theirs), #ours);
+SAME_SIZE(cuda_result, CUresult)
+SAME_SIZE(cuda_attribute, CUdevice_attribute)
+SAME_SIZE(cuda_address, CUdeviceptr)
+SAME_SIZE(cuda_context, CUcontext)
+SAME_SIZE(cuda_stream, CUstream)
+SAME_SIZE(cuda_event, CUevent)
+SAME_SIZE(cuda_module, CUmodule)
+SAME_SIZE(cuda_function, CUfunction)
+SAME_SIZE(nvrtc_result, nvrtcResult)
+SAME_SIZE(nvrtc_program, nvrtcProgram)
+#define cuda_result CUresult
+#define cuda_attribute CUdevice_attribute
+#define cuda_address CUdeviceptr
+#define cuda_context CUcontext
+#define cuda_stream CUstream
+#define cuda_event CUevent
+#define cuda_module CUmodule
+#define cuda_function CUfunction
+#define nvrtc_result nvrtcResult
+#define nvrtc_program nvrtcProgram
+
+#define SAME_PROTOTYPE(result, name, parameters) \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(name), result parameters), #name);
+NVRTC_FUNCTIONS(SAME_PROTOTYPE)
+
+/* The header redefines a name that has a newer ABI to a longer one. */
+#define SPELLING(name) #name
+#define SAME_ENTRY_POINT(name, parameters)     \
+    SAME_PROTOTYPE(CUresult, name, parameters) \
+    _Static_assert(sizeof #name == sizeof SPELLING(name), #name " needs a suffix");
+CUDA_FUNCTIONS(SAME_ENTRY_POINT)
+
+int main(void) { return 0; }
