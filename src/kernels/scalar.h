@@ -1,0 +1,56 @@
+/* Integer and real functions that the C library lacks, in the C that the CPU, CUDA and OpenCL all compile.
+ *
+ * This text is also compiled at run time, so it includes nothing. Its includer defines KN_FUNCTION (a
+ * function's qualifiers), KN_HAS_FLOAT64, IS_FINITE, the stdint types and the C library's double functions.
+ */
+#ifndef KILN_KERNELS_SCALAR_H
+#define KILN_KERNELS_SCALAR_H
+
+/* Modulo 2^64, so the low bits are right for narrower and for signed types too. */
+KN_FUNCTION uint64_t integer_pow(uint64_t base, uint64_t exponent) {
+    uint64_t power = 1;
+    for (; exponent != 0; exponent >>= 1) {
+        if (exponent & 1) power *= base;
+        base *= base;
+    }
+    return power;
+}
+
+/* On the bits of a float16 or a bfloat16, which differ only in where infinity lies. */
+KN_FUNCTION uint16_t half_nextafter(uint16_t a, uint16_t b, uint16_t infinite_bits) {
+    int a_size = a & 0x7fff, b_size = b & 0x7fff;
+    if (a_size > infinite_bits) return a;
+    if (b_size > infinite_bits || a == b || (a_size | b_size) == 0) return b;
+    if (a_size == 0) return (uint16_t)((b & 0x8000) | 1);
+    int toward_zero = ((a ^ b) & 0x8000) != 0 || b_size < a_size;
+    return (uint16_t)(toward_zero ? a - 1 : a + 1);
+}
+
+#if KN_HAS_FLOAT64
+
+/* The floor of the exact quotient: floor(a / b) is one too high where the division rounds up to an integer.
+ */
+KN_FUNCTION double real_floor_divide(double a, double b) {
+    if (a == 0 || b == 0 || !IS_FINITE(a) || !IS_FINITE(b)) return a / b;
+    double rest = fmod(a, b);
+    double quotient = (a - rest) / b;
+    if (rest != 0 && (rest < 0) != (b < 0)) quotient -= 1;
+    if (quotient == 0) return 0.0;
+    double below = floor(quotient); /* the quotient is an integer but for rounding */
+    return quotient - below > 0.5 ? below + 1 : below;
+}
+
+/* Takes the sign of b, as in Python. */
+KN_FUNCTION double real_remainder(double a, double b) {
+    double rest = fmod(a, b);
+    if (rest == 0) return copysign(0.0, b);
+    return (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+KN_FUNCTION double real_logaddexp(double a, double b) {
+    double gap = a == b ? 0.0 : fabs(a - b); /* equal infinities have no difference */
+    return (a > b ? a : b) + log1p(exp(-gap));
+}
+
+#endif
+#endif
