@@ -81,8 +81,8 @@ typedef struct backend {
 
     /* The queue as other libraries know it: a CUstream, a cl_command_queue, or NULL. */
     void *(*native_queue)(backend_device *device);
-    /* Orders work without blocking: what is queued on `later` from now on waits for what is on `earlier`. Both
-     * are native queues. NULL where the platform has no such thing. */
+    /* Orders work without blocking: what is queued on `later` from now on waits for what is on `earlier`.
+     * Both are native queues. NULL where the platform has no such thing. */
     kn_status (*order_queues)(backend_device *device, void *earlier, void *later);
 } backend;
 

@@ -17,7 +17,9 @@ kn_dtype kn_dtype_from_name(const char *name) {
 
 size_t kn_dtype_size(kn_dtype dtype) { return dtype_is_valid(dtype) ? (size_t)dtype_bytes(dtype) : 0; }
 
-kn_dtype dtype_part(kn_dtype t) { return t == KN_COMPLEX64 ? KN_FLOAT32 : t == KN_COMPLEX128 ? KN_FLOAT64 : t; }
+kn_dtype dtype_part(kn_dtype t) {
+    return t == KN_COMPLEX64 ? KN_FLOAT32 : t == KN_COMPLEX128 ? KN_FLOAT64 : t;
+}
 
 kn_dtype dtype_as_float(kn_dtype t) {
     if (!dtype_is_exact(t)) return t;

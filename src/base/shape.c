@@ -22,7 +22,8 @@ kn_status shape_check(const shape *s) {
         if (s->extents[d] < 0) return FAIL(KN_ERROR_VALUE, "shape %s has a negative extent", SHAPE_TEXT(s));
         size = saturating_product(size, max_i64(s->extents[d], 1)); /* an empty array has strides too */
     }
-    if (size > SHAPE_MAX_ELEMENTS) return FAIL(KN_ERROR_VALUE, "shape %s has too many elements", SHAPE_TEXT(s));
+    if (size > SHAPE_MAX_ELEMENTS)
+        return FAIL(KN_ERROR_VALUE, "shape %s has too many elements", SHAPE_TEXT(s));
     return KN_OK;
 }
 
@@ -80,7 +81,8 @@ shape_text shape_format(const shape *s) {
     shape_text out = {"("};
     size_t at = 1;
     for (int d = 0; d < s->ndim; d++)
-        at += (size_t)snprintf(out.chars + at, sizeof out.chars - at, "%s%" PRId64, d ? ", " : "", s->extents[d]);
+        at += (size_t)snprintf(out.chars + at, sizeof out.chars - at, "%s%" PRId64, d ? ", " : "",
+                               s->extents[d]);
     snprintf(out.chars + at, sizeof out.chars - at, "%s", s->ndim == 1 ? ",)" : ")");
     return out;
 }

@@ -10,7 +10,8 @@ void text_add(text *out, const char *format, ...) {
         const size_t room = out->capacity - out->length;
         va_list arguments;
         va_start(arguments, format);
-        const size_t added = (size_t)vsnprintf(room ? out->chars + out->length : NULL, room, format, arguments);
+        const size_t added =
+            (size_t)vsnprintf(room ? out->chars + out->length : NULL, room, format, arguments);
         va_end(arguments);
         if (added < room) {
             out->length += added;

@@ -11,7 +11,9 @@
 
 static inline int64_t min_i64(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t max_i64(int64_t a, int64_t b) { return a > b ? a : b; }
-static inline int64_t clamp_i64(int64_t x, int64_t low, int64_t high) { return max_i64(low, min_i64(x, high)); }
+static inline int64_t clamp_i64(int64_t x, int64_t low, int64_t high) {
+    return max_i64(low, min_i64(x, high));
+}
 static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
 static inline int64_t round_up(int64_t a, int64_t multiple) { return divide_up(a, multiple) * multiple; }
 
@@ -27,8 +29,8 @@ static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
 }
 
 /* Not collision-proof: whoever looks something up by it compares the whole key too. */
-static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
-    const char *at = bytes;
+static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) {
+    const char *at = data;
     uint64_t word = 0;
     for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
         memcpy(&word, at, sizeof word);

@@ -33,18 +33,19 @@ typedef enum step_kind {
     STEP_POSITION, /* index a, as an int64 */
     STEP_LOAD,     /* buffer x at index a */
     STEP_APPLY,    /* op of a, b and c */
-    STEP_START,    /* an accumulator for the fold `op` over elements of type x */
+    STEP_START,    /* an accumulator for the fold `op` */
     STEP_RESULT,   /* what accumulator a holds, over all lanes, once its loop's elements are in */
-    STEP_SCAN,     /* takes b into accumulator a, and gives the running result */
+    STEP_SCAN,     /* takes b into accumulator a, and gives the running result; c is the loop */
     /* Effects. */
     STEP_FOLD,  /* takes b into accumulator a; c is the loop */
-    STEP_STORE, /* buffer x at index a gets b */
+    STEP_STORE, /* buffer x at index a gets b, if c is absent or true. On the CPU, `op` may fold it in */
     STEP_END    /* of loop a */
 } step_kind;
 
 /* How a position that comes from data is kept within its axis. */
 typedef enum bounds {
     BOUNDS_CLAMP, /* silently: the nearest position in range is used */
+    BOUNDS_SKIP,  /* in a store, where no two are equal: a negative one stores nothing */
     BOUNDS_CHECK  /* a negative one counts from the end; one out of range sets the launch's fault cell */
 } bounds;
 
@@ -67,16 +68,18 @@ typedef struct step {
 
 typedef struct nest {
     int16_t step_count, buffer_count, word_count;
-    int16_t first_output;  /* buffers before it are only read */
-    int16_t fault_buffer;  /* the int32 cell that a failed check sets, or -1 */
-    int16_t rows;          /* slot */
-    int16_t lanes;         /* 1 if no loop is cooperative, and then a thread holds several rows at once */
-    int16_t resident;      /* the only cooperative loop has one trip and encloses every step */
-    int16_t tile_width;    /* slot: rows are taken in tiles of a matrix this wide. SLOT_ZERO if they are not */
-    int16_t held;          /* GPU: the rows, or the elements of a cooperative loop, that a thread holds at once */
-    int16_t packed;        /* GPU: they come in whole packs of neighbours */
-    int16_t wide;          /* GPU: indices need 64 bits */
-    int16_t period;        /* CPU, slot: a block of rows does not cross a multiple of this */
+    int16_t first_output; /* buffers before it are only read */
+    int16_t fault_buffer; /* where a failed check writes the last word, the position and the extent; or -1 */
+    int16_t rows;         /* slot */
+    int16_t lanes;        /* 1 if no loop is cooperative, and then a thread holds several rows at once */
+    int16_t resident; /* if not 0, the only cooperative loop encloses the row's steps, and its one trip takes
+                         this many elements at most */
+    int16_t tile_width; /* slot: rows are taken in tiles of a matrix this wide. SLOT_ZERO if they are not */
+    int16_t threads;    /* GPU: in a block */
+    int16_t held;   /* GPU: the rows, or the elements of a cooperative loop, that a thread holds at once */
+    int16_t packed; /* GPU: they come in whole packs of neighbours */
+    int16_t wide;   /* GPU: indices need 64 bits */
+    int16_t period; /* CPU, slot: a block of rows does not cross a multiple of this */
     int16_t rows_per_task; /* CPU, slot */
     step steps[];
 } nest;
@@ -84,6 +87,8 @@ typedef struct nest {
 static inline size_t nest_bytes(const nest *n) { return sizeof *n + (size_t)n->step_count * sizeof(step); }
 static inline bool step_is_index(const step *s) { return s->kind <= STEP_PICK; }
 
-static inline int64_t slot_value(const int64_t *words, int slot) { return slot >= 0 ? words[slot] : slot == SLOT_ONE; }
+static inline int64_t slot_value(const int64_t *words, int slot) {
+    return slot >= 0 ? words[slot] : slot == SLOT_ONE;
+}
 
 #endif

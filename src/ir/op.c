@@ -13,7 +13,8 @@ const op_facts op_table[OP_LIMIT] = {
     {"cast", 1, RULE_SAME, false}};
 
 typedef struct op_forms {
-    const char *boolean, *signed_integer, *unsigned_integer, *half, *float32, *float64, *complex64, *complex128;
+    const char *boolean, *signed_integer, *unsigned_integer, *half, *float32, *float64, *complex64,
+        *complex128;
     bool from_library;
 } op_forms;
 
@@ -25,7 +26,7 @@ static const op_forms forms_of[OP_LIMIT] = {
 #define HALF(value) .half = #value,
 #define REAL(value) .float32 = #value, .float64 = #value,
 #define FLOAT64(value) .float64 = #value,
-#define LIBRARY(name) .float32 = #name "(OPERANDS)", .float64 = #name "(OPERANDS)", .from_library = true,
+#define LIBRARY(name) .float32 = #name, .float64 = #name, .from_library = true,
 #define COMPLEX(value) .complex64 = #value, .complex128 = #value,
 #define COMPLEX128(value) .complex128 = #value,
 #define OP(name, arity, rule, forms) {forms},
@@ -45,6 +46,10 @@ const char *op_form(op o, kn_dtype dtype) {
     case KN_COMPLEX128: return forms->complex128;
     default: return dtype_is_signed(dtype) ? forms->signed_integer : forms->unsigned_integer;
     }
+}
+
+bool op_is_from_library(op o, kn_dtype dtype) {
+    return forms_of[o].from_library && dtype_kind_of(dtype) == KIND_REAL;
 }
 
 kn_dtype op_working_type(op o, kn_dtype dtype) {
@@ -68,6 +73,13 @@ int op_cost(op o, kn_dtype dtype) {
     return o == OP_divide || o == OP_sqrt || o == OP_reciprocal ? 8 : 1;
 }
 
+kn_dtype cast_next_type(kn_dtype from, kn_dtype to) {
+    if (dtype_is_half(from)) return KN_FLOAT32;
+    if (dtype_is_complex(from)) return to == KN_BOOL || dtype_is_complex(to) ? to : dtype_part(from);
+    if (dtype_is_half(to) && dtype_is_exact(from)) return KN_FLOAT32;
+    return to;
+}
+
 static scalar real_scalar(double value, kn_dtype dtype) {
     scalar out = {{0}};
     const float narrow = (float)value;
@@ -79,7 +91,8 @@ static scalar real_scalar(double value, kn_dtype dtype) {
 scalar fold_identity(op fold, kn_dtype dtype) {
     if (fold == OP_add) return (scalar){{0}};
     const bool seeks_max = fold == OP_maximum || fold == OP_beats_max;
-    if (!dtype_is_exact(dtype)) return real_scalar(fold == OP_multiply ? 1 : seeks_max ? -INFINITY : INFINITY, dtype);
+    if (!dtype_is_exact(dtype))
+        return real_scalar(fold == OP_multiply ? 1 : seeks_max ? -INFINITY : INFINITY, dtype);
     if (fold == OP_multiply || dtype == KN_BOOL) return (scalar){{!seeks_max}};
     const uint64_t own_bits = UINT64_MAX >> (64 - 8 * dtype_bytes(dtype));
     return (scalar){{(int64_t)(seeks_max ? (uint64_t)dtype_lowest(dtype) & own_bits : dtype_highest(dtype))}};

@@ -38,11 +38,18 @@ extern const op_facts op_table[OP_LIMIT];
 
 /* The text of the op's form for this very type, or NULL. */
 const char *op_form(op o, kn_dtype dtype);
+/* Whether that text is just the name of a function to call on the operands. */
+bool op_is_from_library(op o, kn_dtype dtype);
 /* The type itself, or the next wider one, that has a form; KN_DEFAULT_DTYPE if none has. */
 kn_dtype op_working_type(op o, kn_dtype dtype);
 kn_dtype op_result_type(op o, kn_dtype operands);
 /* Roughly, in additions. */
 int op_cost(op o, kn_dtype dtype);
+
+/* Kernels convert in steps; this is the first one's result. A 16-bit float only becomes float32, and only
+ * comes from a float32 or float64. A complex number only becomes a bool, its real part, or the other complex
+ * type. */
+kn_dtype cast_next_type(kn_dtype from, kn_dtype to);
 
 /* A fold is named by its op: add, multiply, maximum or minimum, or beats_max or beats_min, whose result is
  * the position of the winner. */

@@ -3,9 +3,9 @@
  *   OP(name, arity, rule, forms)   public: kn_<name>, formulas and Python
  *   HIDDEN(name, arity, rule, forms)
  *
- * A form gives the value from the operands a, b and c, in the C that the CPU, CUDA and OpenCL all compile. T is
- * the operands' type, U an unsigned type that holds it without promotion, and BITS its width. A type with no
- * form is computed in the next wider type that has one: the 16-bit floats as float32, float32 as float64,
+ * A form gives the value from the operands a, b and c, in the C that the CPU, CUDA and OpenCL all compile. T
+ * is the operands' type, U an unsigned type that holds it without promotion, and BITS its width. A type with
+ * no form is computed in the next wider type that has one: the 16-bit floats as float32, float32 as float64,
  * complex64 as complex128. LIBRARY names a function of the C library, for float32 and float64. */
 // clang-format off
 OP(abs, 1, RULE_PART, BOOLEAN(a) UNSIGNED(a) SIGNED(a < 0 ? 0 - (U)a : (U)a) REAL(fabs(a))

@@ -1,0 +1,125 @@
+/* The CPU as a back end. */
+#include "backends/backend.h"
+
+#include "backends/cpu/loops.h"
+#include "backends/cpu/program.h"
+#include "backends/cpu/queue.h"
+#include "base/error.h"
+#include "base/util.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MOST_THREADS = 1024, HUGE_PAGE = 2 << 20 };
+
+static kn_status count(int *devices) {
+    *devices = 1;
+    return KN_OK;
+}
+
+static kn_status thread_count(int *threads) {
+    const char *setting = getenv("KILN_THREADS");
+    if (!setting || !*setting) {
+        cpu_set_t allowed;
+        *threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MOST_THREADS;
+        return KN_OK;
+    }
+    char *end = NULL;
+    const long asked = strtol(setting, &end, 10);
+    if (*end || asked < 1 || asked > MOST_THREADS)
+        return FAIL(KN_ERROR_VALUE, "KILN_THREADS is \"%.32s\", not a number from 1 to %d", setting,
+                    MOST_THREADS);
+    *threads = (int)asked;
+    return KN_OK;
+}
+
+static kn_status open_cpu(int number, backend_device **device, device_facts *facts) {
+    (void)number;
+    *device = NULL;
+    TRY(thread_count(&facts->processors));
+    facts->memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    facts->has_float64 = true;
+    snprintf(facts->description, sizeof facts->description, "%d thread%s, %s loops, %zu MiB",
+             facts->processors, facts->processors == 1 ? "" : "s", cpu_loops_chosen()->name,
+             facts->memory_bytes >> 20);
+    return cpu_queue_open(facts->processors);
+}
+
+/* Faulting in small pages costs more than most kernels do, so large blocks ask for huge ones. */
+static kn_status allocate(backend_device *device, size_t size, void **memory) {
+    (void)device;
+    if (posix_memalign(memory, size >= HUGE_PAGE ? HUGE_PAGE : 64, size) != 0) return FAIL_HOST_MEMORY();
+    if (size >= HUGE_PAGE) madvise(*memory, size, MADV_HUGEPAGE);
+    return KN_OK;
+}
+
+static void release(backend_device *device, bytes memory) {
+    (void)device;
+    free(memory.data);
+}
+
+/* An event is a position in the queue, plus one so as never to be NULL. */
+static kn_status record(backend_device *device, backend_event **event) {
+    (void)device;
+    *event = (backend_event *)(uintptr_t)(cpu_queue_position() + 1); // NOLINT(performance-no-int-to-ptr)
+    return KN_OK;
+}
+
+static kn_status wait_for(backend_device *device, backend_event *event, double seconds) {
+    (void)device;
+    return cpu_queue_wait(event ? (uintptr_t)event - 1 : cpu_queue_position(), seconds);
+}
+
+static void forget(backend_device *device, backend_event *event) { (void)device, (void)event; }
+
+static kn_status upload(backend_device *device, void *memory, size_t offset, const void *host, size_t size) {
+    TRY(wait_for(device, NULL, INFINITY));
+    memcpy((char *)memory + offset, host, size);
+    return KN_OK;
+}
+
+static kn_status download(backend_device *device, void *memory, size_t offset, void *host, size_t size) {
+    TRY(wait_for(device, NULL, INFINITY));
+    memmove(host, (char *)memory + offset, size); /* the caller may read wrapped memory into itself */
+    return KN_OK;
+}
+
+static kn_status compile(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary) {
+    (void)device, (void)binary;
+    return program_new(source.data, kernel);
+}
+
+static void unload(backend_device *device, backend_kernel *kernel) {
+    (void)device;
+    free(kernel);
+}
+
+static kn_status launch_kernel(backend_device *device, const launch *l) {
+    (void)device;
+    return cpu_queue_launch(l);
+}
+
+static void *native_queue(backend_device *device) {
+    (void)device;
+    return NULL;
+}
+
+const backend cpu_backend = {.kind = "cpu",
+                             .language = LANGUAGE_NEST,
+                             .count = count,
+                             .open = open_cpu,
+                             .allocate = allocate,
+                             .release = release,
+                             .upload = upload,
+                             .download = download,
+                             .compile = compile,
+                             .unload = unload,
+                             .launch = launch_kernel,
+                             .record = record,
+                             .wait = wait_for,
+                             .forget = forget,
+                             .native_queue = native_queue};

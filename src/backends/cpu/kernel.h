@@ -1,0 +1,32 @@
+/* A kernel on the CPU: a function that the thread pool calls on each of its threads. */
+#ifndef KILN_BACKENDS_CPU_KERNEL_H
+#define KILN_BACKENDS_CPU_KERNEL_H
+
+#include "backends/backend.h"
+
+#include <stdatomic.h>
+
+/* Each thread has this much working memory, of which only the pages that it touches exist. */
+enum { CPU_SCRATCH_BYTES = 16 << 20 };
+
+/* A launch, with its arguments copied. */
+typedef struct cpu_job {
+    const backend_kernel *kernel;
+    bytes buffers[LAUNCH_MAX_BUFFERS];
+    int64_t words[LAUNCH_MAX_WORDS];
+    int64_t tasks;
+    _Atomic int64_t next_task;
+} cpu_job;
+
+/* Gives the calling thread a task that no other has, while there are any. */
+static inline bool cpu_job_claim(cpu_job *job, int64_t *task) {
+    *task = atomic_fetch_add_explicit(&job->next_task, 1, memory_order_relaxed);
+    return *task < job->tasks;
+}
+
+/* An interpreted nest starts with one of these; a kernel written in C is a static one. */
+struct backend_kernel {
+    void (*run)(cpu_job *job, void *scratch);
+};
+
+#endif

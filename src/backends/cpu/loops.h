@@ -1,0 +1,71 @@
+/* The precompiled SIMD loops that the interpreter is made of, in one table per instruction set. */
+#ifndef KILN_BACKENDS_CPU_LOOPS_H
+#define KILN_BACKENDS_CPU_LOOPS_H
+
+#include "backends/cpu/elementary.h"
+#include "ir/op.h"
+
+/* Unless said otherwise, a loop handles `count` elements and may run on to the end of the last strip. */
+
+/* `out` may be an operand itself. Returns the C library's name for an op that is left to `elementary`. */
+typedef const char *apply_loop(kn_dtype dtype, void *out, const operand *in, size_t count);
+
+/* The state of a fold in each lane: its value and, in a search, where that came from. */
+typedef struct accumulator {
+    void *values;
+    int64_t *positions;
+} accumulator;
+
+/* Memory at a linear or a listed address. */
+typedef struct address {
+    const int64_t *list; /* NULL if the address is base + slope * lane */
+    int64_t base, slope;
+} address;
+
+static inline int64_t address_at(address at, size_t lane) {
+    return at.list ? at.list[lane] : at.base + at.slope * (int64_t)lane;
+}
+
+enum { TRANSPOSE_ROWS = 16 };
+
+typedef struct cpu_loops {
+    const char *name;
+    apply_loop *const *apply; /* by op */
+    elementary (*find_elementary)(const char *name, kn_dtype dtype);
+    void (*cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_t count);
+
+    /* Element i, which is at position `first` + i, goes to lane i % STRIP. The padding is left out. */
+    void (*fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first, size_t count);
+    /* Combines the STRIP lanes into the first, pairwise. */
+    void (*fold_lanes)(op fold, kn_dtype dtype, accumulator lanes);
+    /* Element i goes to lane i of a search, from `position`. */
+    void (*search_across)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t position,
+                          size_t count);
+    /* Running results, in order, starting from and updating the one element at `carry`. */
+    void (*scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count);
+
+    /* Folds exactly `count` elements into memory, in order. */
+    void (*fold_into)(op fold, kn_dtype dtype, void *memory, address at, operand in, size_t count);
+
+    void (*fill)(int size, void *out, const void *element, size_t count);
+    /* These four touch exactly `count` elements of memory. A streamed store bypasses the caches. */
+    void (*load)(int size, void *out, const void *memory, address at, size_t count);
+    void (*store)(int size, void *memory, address at, operand in, size_t count, bool streamed);
+    void (*store_where)(int size, void *memory, address at, operand in, operand condition, size_t count);
+    /* Loads from `at` and the TRANSPOSE_ROWS - 1 addresses after it, into rows `pitch` elements apart. */
+    void (*load_transposed)(int size, void *out, size_t pitch, const void *memory, address at, size_t count);
+    /* out = a * factor + b, listed. */
+    void (*scale)(int64_t *out, address a, int64_t factor, address b, size_t count);
+} cpu_loops;
+
+extern const cpu_loops cpu_loops_baseline, cpu_loops_avx2, cpu_loops_avx512;
+
+/* The best table that this CPU runs; KILN_CPU_LOOPS names a lesser one. */
+const cpu_loops *cpu_loops_chosen(void);
+
+/* Converts one value, as a kernel would. */
+scalar cpu_convert(scalar value, kn_dtype from, kn_dtype to);
+/* Applies an op, in a type that it has a form for, to one value per operand. */
+scalar cpu_apply(op o, kn_dtype dtype, const scalar *operands);
+
+#endif

@@ -1,0 +1,97 @@
+/* One loop for each op and type, expanded from the op table. */
+#include "backends/cpu/loops_parts.h"
+
+#include <math.h>
+
+#define KN_FUNCTION static inline
+#define KN_HAS_FLOAT64 1
+#define KN_INFINITY ((double)INFINITY)
+#define KN_NAN ((double)NAN)
+#define BY_TYPE(name, x) _Generic((x), float : name##f, default : name)
+#define IS_FINITE(x) (BY_TYPE(fabs, x)(x) < INFINITY)
+#define IS_INFINITE(x) (BY_TYPE(fabs, x)(x) == INFINITY)
+
+#include "kernels/complex.h"
+#include "kernels/scalar.h"
+
+/* The table uses one name for both precisions, as the GPU languages do. */
+#define ceil(x) BY_TYPE(ceil, x)(x)
+#define copysign(x, y) BY_TYPE(copysign, x)(x, y)
+#define fabs(x) BY_TYPE(fabs, x)(x)
+#define floor(x) BY_TYPE(floor, x)(x)
+#define nextafter(x, y) BY_TYPE(nextafter, x)(x, y)
+#define rint(x) BY_TYPE(rint, x)(x)
+#define sqrt(x) BY_TYPE(sqrt, x)(x)
+#define trunc(x) BY_TYPE(trunc, x)(x)
+#define PAIR(x, y) ((Result){(x), (y)})
+
+/* Picks between types by a constant. */
+#define TYPE_IF(condition, Yes, No) __typeof__(__builtin_choose_expr(condition, (Yes){0}, (No){0}))
+#define PART_OF(T) __typeof__(_Generic((T){0}, complex64 : 0.0f, complex128 : 0.0, default : (T){0}))
+#define JOINED(T) __typeof__(_Generic((T){0}, float : (complex64){0}, default : (complex128){0}))
+#define RESULT_OF(T)                    \
+    TYPE_IF(RULE == RULE_TEST, uint8_t, \
+            TYPE_IF(RULE == RULE_PART, PART_OF(T), TYPE_IF(RULE == RULE_JOIN, JOINED(T), T)))
+
+#define LOOP(each_lane, dtype, Element, Unsigned, ...)                                          \
+    case dtype: {                                                                               \
+        typedef Element T;                                                                      \
+        typedef Unsigned U __attribute__((unused));                                             \
+        typedef RESULT_OF(T) Result;                                                            \
+        typedef TYPE_IF(RULE == RULE_SELECT, uint8_t, T) First;                                 \
+        enum { BITS = 8 * sizeof(T), INFINITE_BITS = (dtype) == KN_FLOAT16 ? 0x7c00 : 0x7f80 }; \
+        const First *as = first.data;                                                           \
+        const T *bs = second.data, *cs = third.data;                                            \
+        for (Result *to = out, *end = to + count; to < end; to += STRIP) {                      \
+            each_lane(lane) {                                                                   \
+                const First a = as[lane];                                                       \
+                const T b = bs[lane], c = cs[lane];                                             \
+                (void)a, (void)b, (void)c;                                                      \
+                to[lane] = (__VA_ARGS__);                                                       \
+            }                                                                                   \
+            as += first.step, bs += second.step, cs += third.step;                              \
+        }                                                                                       \
+        break;                                                                                  \
+    }
+
+/* Forms that call scalar functions gain nothing from whole strips, so they skip the padding. */
+#define EACH_NEEDED_LANE(lane) for (size_t lane = 0; lane < STRIP && to + lane < end; lane++)
+#define SIMD_LOOP(...) LOOP(EACH_LANE, __VA_ARGS__)
+#define SCALAR_LOOP(...) LOOP(EACH_NEEDED_LANE, __VA_ARGS__)
+
+#define BOOLEAN(value) SIMD_LOOP(KN_BOOL, uint8_t, uint32_t, value)
+#define SIGNED(value) EACH_SIGNED(SIMD_LOOP, value)
+#define UNSIGNED(value) EACH_UNSIGNED(SIMD_LOOP, value)
+#define INTEGER(value) EACH_INTEGER(SIMD_LOOP, value)
+#define HALF(value) \
+    SIMD_LOOP(KN_FLOAT16, uint16_t, uint32_t, value) SIMD_LOOP(KN_BFLOAT16, uint16_t, uint32_t, value)
+#define REAL(value) EACH_REAL(SIMD_LOOP, value)
+#define FLOAT64(value) SCALAR_LOOP(KN_FLOAT64, double, double, value)
+#define COMPLEX(value) EACH_COMPLEX(SIMD_LOOP, value)
+#define COMPLEX128(value) SCALAR_LOOP(KN_COMPLEX128, complex128, double, value)
+#define LIBRARY(name) \
+    case KN_FLOAT32:  \
+    case KN_FLOAT64:  \
+        return #name;
+
+#define OP(name, arity, rule, ...)                                                                \
+    static const char *apply_##name(kn_dtype dtype, void *out, const operand *in, size_t count) { \
+        enum { RULE = (rule) };                                                                   \
+        const operand first = in[0], second = in[(arity) > 1], third = in[(arity) > 2 ? 2 : 0];   \
+        (void)out, (void)count, (void)first, (void)second, (void)third;                           \
+        switch (dtype) {                                                                          \
+            __VA_ARGS__                                                                           \
+        default: break;                                                                           \
+        }                                                                                         \
+        return NULL;                                                                              \
+    }
+#define HIDDEN OP
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wenum-compare"
+#include "ir/op_table.h"
+#undef OP
+
+#define OP(name, ...) apply_##name,
+apply_loop *const FOR_THIS_ISA(apply_loops)[OP_LIMIT] = {
+#include "ir/op_table.h"
+};

@@ -1,0 +1,142 @@
+/* Reductions and scans over strips. */
+#include "backends/cpu/loops_parts.h"
+
+#include <string.h>
+
+/* How element x joins the running value r. They match the op table's forms, with r as the first operand. */
+#define ADD(U, r, x) ((U)(r) + (U)(x))
+#define MULTIPLY(U, r, x) ((U)(r) * (U)(x))
+#define MAXIMUM(U, r, x) (((r) > (x)) | ((r) != (r)) ? (r) : (x))
+#define MINIMUM(U, r, x) (((r) < (x)) | ((r) != (r)) ? (r) : (x))
+#define COMPLEX_ADD(U, r, x) ((T){(r).re + (x).re, (r).im + (x).im})
+#define COMPLEX_MULTIPLY(U, r, x) ((T){(r).re * (x).re - (r).im * (x).im, (r).re * (x).im + (r).im * (x).re})
+#define BEATS_MAX(x, r) (!((x) <= (r)) & ((r) == (r)))
+#define BEATS_MIN(x, r) (!((x) >= (r)) & ((r) == (r)))
+
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+
+/* Bools are folded as uint8, by maximum and minimum. */
+#define BY_TYPE(cases) \
+    switch (dtype == KN_BOOL ? KN_UINT8 : dtype) { cases default : return; }
+#define BY_FOLD(X)                                                                                   \
+    if (fold == OP_add) BY_TYPE(EACH_INTEGER(X, ADD) EACH_REAL(X, ADD) EACH_COMPLEX(X, COMPLEX_ADD)) \
+    if (fold == OP_multiply)                                                                         \
+        BY_TYPE(EACH_INTEGER(X, MULTIPLY) EACH_REAL(X, MULTIPLY) EACH_COMPLEX(X, COMPLEX_MULTIPLY))  \
+    if (fold == OP_maximum) BY_TYPE(EACH_INTEGER(X, MAXIMUM) EACH_REAL(X, MAXIMUM))                  \
+    if (fold == OP_minimum) BY_TYPE(EACH_INTEGER(X, MINIMUM) EACH_REAL(X, MINIMUM))
+#define BY_SEARCH(X)                                                                      \
+    if (fold == OP_beats_max) BY_TYPE(EACH_INTEGER(X, BEATS_MAX) EACH_REAL(X, BEATS_MAX)) \
+    if (fold == OP_beats_min) BY_TYPE(EACH_INTEGER(X, BEATS_MIN) EACH_REAL(X, BEATS_MIN))
+
+#define FOLD_ALONG(dtype, Element, U, join)                                  \
+    case dtype: {                                                            \
+        typedef Element T;                                                   \
+        T running[STRIP];                                                    \
+        memcpy(running, lanes.values, sizeof running);                       \
+        const T *x = in.data;                                                \
+        for (; count >= STRIP; count -= STRIP, x += in.step)                 \
+            EACH_LANE(i) running[i] = join(U, running[i], x[i]);             \
+        T *kept = memcpy(lanes.values, running, sizeof running);             \
+        for (size_t i = 0; i < count; i++) kept[i] = join(U, kept[i], x[i]); \
+        return;                                                              \
+    }
+
+#define TAKE_IF(wins, i, value, position)                 \
+    {                                                     \
+        const bool taken = (wins);                        \
+        best[i] = taken ? (value) : best[i];              \
+        positions[i] = taken ? (position) : positions[i]; \
+    }
+
+#define SEARCH_ALONG(dtype, T, U, beats)                                                                  \
+    case dtype: {                                                                                         \
+        T *best = lanes.values;                                                                           \
+        int64_t *positions = lanes.positions;                                                             \
+        const T *x = in.data;                                                                             \
+        for (; count >= STRIP; count -= STRIP, x += in.step, first += STRIP)                              \
+            EACH_LANE(i)                                                                                  \
+            TAKE_IF(beats(x[i], best[i]), i, x[i], first + (int64_t)i) for (size_t i = 0; i < count; i++) \
+                TAKE_IF(beats(x[i], best[i]), i, x[i], first + (int64_t)i) return;                        \
+    }
+
+void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first,
+                              size_t count) {
+    BY_FOLD(FOLD_ALONG)
+    BY_SEARCH(SEARCH_ALONG)
+}
+
+#define FOLD_HALVES(U, join, width) \
+    for (int i = 0; i < (width); i++) running[i] = join(U, running[i], running[i + (width)]);
+
+#define FOLD_LANES(dtype, Element, U, join) \
+    case dtype: {                           \
+        typedef Element T;                  \
+        T *running = lanes.values;          \
+        FOLD_HALVES(U, join, STRIP / 2)     \
+        FOLD_HALVES(U, join, STRIP / 4)     \
+        FOLD_HALVES(U, join, STRIP / 8)     \
+        FOLD_HALVES(U, join, STRIP / 16)    \
+        FOLD_HALVES(U, join, STRIP / 32)    \
+        return;                             \
+    }
+
+#define SEARCH_LANES(dtype, T, U, beats)                                                \
+    case dtype: {                                                                       \
+        T *best = lanes.values;                                                         \
+        int64_t *positions = lanes.positions;                                           \
+        for (int width = STRIP / 2; width > 0; width /= 2)                              \
+            for (int i = 0, j = width; i < width; i++, j++)                             \
+                TAKE_IF(beats(best[j], best[i]) |                                       \
+                            (!beats(best[i], best[j]) & (positions[j] < positions[i])), \
+                        i, best[j], positions[j])                                       \
+        return;                                                                         \
+    }
+
+void FOR_THIS_ISA(fold_lanes)(op fold, kn_dtype dtype, accumulator lanes) {
+    BY_FOLD(FOLD_LANES)
+    BY_SEARCH(SEARCH_LANES)
+}
+
+#define SEARCH_ACROSS(dtype, T, U, beats)                                                                   \
+    case dtype: {                                                                                           \
+        int64_t *positions = lanes.positions;                                                               \
+        const T *x = in.data;                                                                               \
+        for (T *best = lanes.values, *end = best + count; best < end; best += STRIP) {                      \
+            EACH_LANE(i) TAKE_IF(beats(x[i], best[i]), i, x[i], position) positions += STRIP, x += in.step; \
+        }                                                                                                   \
+        return;                                                                                             \
+    }
+
+void FOR_THIS_ISA(search_across)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t position,
+                                 size_t count) {
+    BY_SEARCH(SEARCH_ACROSS)
+}
+
+#define SCAN(dtype, Element, U, join)                                                                 \
+    case dtype: {                                                                                     \
+        typedef Element T;                                                                            \
+        T running = *(T *)carry, *to = out;                                                           \
+        const T *x = in.data;                                                                         \
+        for (size_t i = 0; i < count; i++, x += in.step != 0) to[i] = running = join(U, running, *x); \
+        *(T *)carry = running;                                                                        \
+        return;                                                                                       \
+    }
+
+void FOR_THIS_ISA(scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count) {
+    BY_FOLD(SCAN)
+}
+
+#define FOLD_INTO(dtype, Element, U, join)                      \
+    case dtype: {                                               \
+        typedef Element T;                                      \
+        const T *x = in.data;                                   \
+        for (size_t i = 0; i < count; i++, x += in.step != 0) { \
+            T *to = (T *)memory + address_at(at, i);            \
+            *to = join(U, *to, *x);                             \
+        }                                                       \
+        return;                                                 \
+    }
+
+void FOR_THIS_ISA(fold_into)(op fold, kn_dtype dtype, void *memory, address at, operand in, size_t count) {
+    BY_FOLD(FOLD_INTO)
+}

@@ -1,0 +1,139 @@
+/* Moving elements between memory and strips, and the table of all the loops. */
+#include "backends/cpu/loops_parts.h"
+
+#include <string.h>
+#if defined(__AVX2__)
+#include <immintrin.h>
+#endif
+
+/* Elements are moved as integers of their size, whatever they hold. A complex64 is aligned like a float. */
+typedef uint16_t __attribute__((may_alias)) two_bytes;
+typedef uint32_t __attribute__((may_alias)) four_bytes;
+typedef uint64_t __attribute__((may_alias, aligned(4))) eight_bytes;
+typedef struct __attribute__((may_alias)) sixteen_bytes {
+    uint64_t halves[2];
+} sixteen_bytes;
+
+#define WITH_TYPE(Type, ...) \
+    {                        \
+        typedef Type T;      \
+        __VA_ARGS__          \
+        return;              \
+    }
+#define BY_SIZE(...)                               \
+    switch (size) {                                \
+    case 1: WITH_TYPE(unsigned char, __VA_ARGS__)  \
+    case 2: WITH_TYPE(two_bytes, __VA_ARGS__)      \
+    case 4: WITH_TYPE(four_bytes, __VA_ARGS__)     \
+    case 8: WITH_TYPE(eight_bytes, __VA_ARGS__)    \
+    default: WITH_TYPE(sixteen_bytes, __VA_ARGS__) \
+    }
+
+static void fill(int size, void *out, const void *element, size_t count) {
+    BY_SIZE({
+        T value;
+        memcpy(&value, element, sizeof value);
+        for (T *to = out, *end = to + count; to < end; to += STRIP) EACH_LANE(i) to[i] = value;
+    })
+}
+
+static void load(int size, void *restrict out, const void *memory, address at, size_t count) {
+    if (!at.list && at.slope == 1) {
+        memcpy(out, (const char *)memory + at.base * size, count * (size_t)size);
+        return;
+    }
+    BY_SIZE({
+        T *to = out;
+        const T *from = memory;
+        if (at.list)
+            for (size_t i = 0; i < count; i++) to[i] = from[at.list[i]];
+        else
+            for (size_t i = 0; i < count; i++) to[i] = from[at.base + (int64_t)i * at.slope];
+    })
+}
+
+static void load_transposed(int size, void *restrict out, size_t pitch, const void *memory, address at,
+                            size_t count) {
+    BY_SIZE({
+        T *to = out;
+        const T *from = (const T *)memory + at.base;
+        for (size_t i = 0; i < count; i++) {
+            const T *line = from + (int64_t)i * at.slope;
+            if (i + 8 < count)
+                __builtin_prefetch(line + 8 * at.slope); /* the hardware stops at a page's end */
+            for (size_t row = 0; row < TRANSPOSE_ROWS; row++) to[row * pitch + i] = line[row];
+        }
+    })
+}
+
+/* Writing whole cache lines past the cache spares the read that would otherwise come first. */
+static void stream(char *to, const char *from, size_t size) {
+#if defined(__AVX2__)
+    const size_t head = -(uintptr_t)to % 64;
+    if (size >= head + 64) {
+        if (head) memcpy(to, from, head);
+        for (to += head, from += head, size -= head; size >= 64; to += 64, from += 64, size -= 64) {
+            _mm256_stream_si256((__m256i *)to, _mm256_loadu_si256((const __m256i *)from));
+            _mm256_stream_si256((__m256i *)to + 1, _mm256_loadu_si256((const __m256i *)from + 1));
+        }
+    }
+#endif
+    if (size) memcpy(to, from, size);
+}
+
+static void store(int size, void *memory, address at, operand in, size_t count, bool streamed) {
+    const bool contiguous = !at.list && at.slope == 1;
+    if (contiguous && in.step) {
+        char *to = (char *)memory + at.base * size;
+        if (streamed) stream(to, in.data, count * (size_t)size);
+        else memcpy(to, in.data, count * (size_t)size);
+        return;
+    }
+    const size_t step = in.step != 0;
+    BY_SIZE({
+        T *restrict to = memory;
+        const T *from = in.data;
+        if (contiguous)
+            for (size_t i = 0; i < count; i++) to[at.base + (int64_t)i] = *from;
+        else if (at.list)
+            for (size_t i = 0; i < count; i++) to[at.list[i]] = from[i * step];
+        else
+            for (size_t i = 0; i < count; i++) to[at.base + (int64_t)i * at.slope] = from[i * step];
+    })
+}
+
+static void store_where(int size, void *memory, address at, operand in, operand condition, size_t count) {
+    const uint8_t *wanted = condition.data;
+    BY_SIZE({
+        T skipped;
+        const T *from = in.data;
+        for (size_t i = 0; i < count; i++, from += in.step != 0, wanted += condition.step != 0)
+            *(*wanted ? (T *)memory + address_at(at, i) : &skipped) = *from;
+    })
+}
+
+static void scale(int64_t *restrict out, address a, int64_t factor, address b, size_t count) {
+    const int64_t base = (a.list ? 0 : a.base * factor) + (b.list ? 0 : b.base);
+    const int64_t slope = (a.list ? 0 : a.slope * factor) + (b.list ? 0 : b.slope);
+    for (size_t i = 0; i < count; i++)
+        out[i] = base + (int64_t)i * slope + (a.list ? a.list[i] * factor : 0) + (b.list ? b.list[i] : 0);
+}
+
+#define TEXT_OF_(name) #name
+#define TEXT_OF(name) TEXT_OF_(name)
+
+const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
+                                           .apply = FOR_THIS_ISA(apply_loops),
+                                           .find_elementary = FOR_THIS_ISA(elementary_find),
+                                           .cast = FOR_THIS_ISA(cast),
+                                           .fold_along = FOR_THIS_ISA(fold_along),
+                                           .fold_lanes = FOR_THIS_ISA(fold_lanes),
+                                           .search_across = FOR_THIS_ISA(search_across),
+                                           .scan = FOR_THIS_ISA(scan),
+                                           .fold_into = FOR_THIS_ISA(fold_into),
+                                           .fill = fill,
+                                           .load = load,
+                                           .store = store,
+                                           .store_where = store_where,
+                                           .load_transposed = load_transposed,
+                                           .scale = scale};

@@ -1,0 +1,42 @@
+/* What the files that make up one instruction set's table of loops share. */
+#ifndef KILN_BACKENDS_CPU_LOOPS_PARTS_H
+#define KILN_BACKENDS_CPU_LOOPS_PARTS_H
+
+#include "backends/cpu/loops.h"
+
+/* A loop over one strip, whose output overlaps its input exactly or not at all. Left alone, gcc unrolls it
+ * before it vectorises, and then does so badly. */
+#if defined(__clang__)
+#define EACH_LANE(lane) \
+    _Pragma("clang loop vectorize(assume_safety)") for (size_t lane = 0; lane < STRIP; lane++)
+#else
+#define EACH_LANE(lane) \
+    _Pragma("GCC ivdep") _Pragma("GCC unroll 4") for (size_t lane = 0; lane < STRIP; lane++)
+#endif
+
+#define EACH_SIGNED(X, ...)                     \
+    X(KN_INT8, int8_t, uint32_t, __VA_ARGS__)   \
+    X(KN_INT16, int16_t, uint32_t, __VA_ARGS__) \
+    X(KN_INT32, int32_t, uint32_t, __VA_ARGS__) \
+    X(KN_INT64, int64_t, uint64_t, __VA_ARGS__)
+#define EACH_UNSIGNED(X, ...)                     \
+    X(KN_UINT8, uint8_t, uint32_t, __VA_ARGS__)   \
+    X(KN_UINT16, uint16_t, uint32_t, __VA_ARGS__) \
+    X(KN_UINT32, uint32_t, uint32_t, __VA_ARGS__) \
+    X(KN_UINT64, uint64_t, uint64_t, __VA_ARGS__)
+#define EACH_INTEGER(X, ...) EACH_SIGNED(X, __VA_ARGS__) EACH_UNSIGNED(X, __VA_ARGS__)
+#define EACH_REAL(X, ...) X(KN_FLOAT32, float, float, __VA_ARGS__) X(KN_FLOAT64, double, double, __VA_ARGS__)
+#define EACH_COMPLEX(X, ...) \
+    X(KN_COMPLEX64, complex64, float, __VA_ARGS__) X(KN_COMPLEX128, complex128, double, __VA_ARGS__)
+
+extern apply_loop *const FOR_THIS_ISA(apply_loops)[OP_LIMIT];
+void FOR_THIS_ISA(cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_t count);
+void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first,
+                              size_t count);
+void FOR_THIS_ISA(fold_lanes)(op fold, kn_dtype dtype, accumulator lanes);
+void FOR_THIS_ISA(search_across)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t position,
+                                 size_t count);
+void FOR_THIS_ISA(fold_into)(op fold, kn_dtype dtype, void *memory, address at, operand in, size_t count);
+void FOR_THIS_ISA(scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count);
+
+#endif

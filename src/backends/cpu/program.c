@@ -1,0 +1,140 @@
+/* Prepares a loop nest for the interpreter, packing its registers so that they stay in the first-level cache.
+ */
+#include "backends/cpu/program.h"
+
+#include "base/error.h"
+#include "base/util.h"
+
+#include <stdlib.h>
+
+enum {
+    CACHE_BUDGET = 28 << 10,
+    SMALLEST_BLOCK = 256,
+    USUAL_BLOCK = 1024,
+    LARGEST_BLOCK = 4096,
+    TILE_BLOCK = 256
+};
+
+/* A value made outside a loop and used in it must last until the loop ends. */
+static void find_last_uses(const nest *n, int16_t *last_use) {
+    for (int16_t i = 0; i < n->step_count; i++) {
+        const step *s = &n->steps[i];
+        last_use[i] = i;
+        if (s->a != NO_STEP) last_use[s->a] = i;
+        if (s->b != NO_STEP) last_use[s->b] = i;
+        if (s->c != NO_STEP) last_use[s->c] = i;
+        if (s->kind == STEP_END)
+            for (int j = 0; j < s->a; j++)
+                if (last_use[j] > s->a) last_use[j] = i;
+    }
+    /* A search's result is its accumulator's own register, and so is any result that varies. */
+    for (int i = n->step_count - 1; i >= 0; i--)
+        if (n->steps[i].kind == STEP_RESULT && last_use[i] > last_use[n->steps[i].a])
+            last_use[n->steps[i].a] = last_use[i];
+}
+
+static bool needs_full_register(const instruction *in) {
+    const step *s = &in->step;
+    return (s->flags & STEP_VARIES) && !step_is_index(s) && s->kind != STEP_RESULT && s->kind < STEP_FOLD;
+}
+
+/* Sets `home` to an offset in bytes per lane, reusing the registers of dead values. Returns the total. */
+static uint32_t share_registers(program *p, const int16_t *last_use) {
+    int16_t holders[NEST_MAX_STEPS];
+    int registers = 0;
+    uint32_t total = 0;
+    for (int16_t i = 0; i < p->count; i++) {
+        instruction *in = &p->instructions[i];
+        if (!needs_full_register(in)) continue;
+        int r = 0;
+        while (r < registers && (last_use[holders[r]] >= i || p->instructions[holders[r]].size != in->size))
+            r++;
+        if (r < registers) {
+            in->home = p->instructions[holders[r]].home;
+        } else {
+            in->home = total;
+            total += in->size;
+            registers++;
+        }
+        holders[r] = i;
+    }
+    return total;
+}
+
+static int choose_block(const nest *n, uint32_t bytes_per_lane) {
+    if (n->resident) return n->resident;
+    if (n->tile_width != SLOT_ZERO) return TILE_BLOCK;
+    bool has_serial_loop = false; /* it jumps through memory, so each visit should read as much as it can */
+    for (int i = 0; i < n->step_count; i++) has_serial_loop |= n->steps[i].kind == STEP_LOOP && n->lanes == 1;
+    int block = has_serial_loop ? LARGEST_BLOCK : USUAL_BLOCK;
+    while (block > SMALLEST_BLOCK && (size_t)block * bytes_per_lane > CACHE_BUDGET) block /= 2;
+    return block;
+}
+
+static size_t lay_out(program *p, const nest *n) {
+    int16_t last_use[NEST_MAX_STEPS];
+    find_last_uses(n, last_use);
+    const uint32_t bytes_per_lane = share_registers(p, last_use);
+    p->block = choose_block(n, bytes_per_lane);
+    const size_t block = (size_t)p->block, first = (size_t)round_up(p->count * (int64_t)sizeof(result), 64);
+    size_t end = first + bytes_per_lane * block;
+    for (int i = 0; i < p->count; i++) {
+        instruction *in = &p->instructions[i];
+        const step *s = &in->step;
+        const size_t lanes = s->flags & STEP_VARIES ? block : STRIP;
+        if (needs_full_register(in)) {
+            in->home = (uint32_t)(first + in->home * block);
+        } else if (s->kind < STEP_FOLD) {
+            in->home = (uint32_t)end;
+            end += (size_t)round_up((int64_t)(lanes * in->size), 64);
+        }
+        const bool reads_ahead =
+            s->kind == STEP_LOAD && (s->flags & STEP_VARIES) && n->tile_width != SLOT_ZERO;
+        in->second_home = (uint32_t)end;
+        if (reads_ahead) end += TRANSPOSE_ROWS * (block + STRIP) * in->size;
+        if (s->kind == STEP_START && fold_finds_position(s->op)) end += lanes * sizeof(int64_t);
+    }
+    return end;
+}
+
+static instruction prepare(const cpu_loops *loops, const nest *n, const step *s) {
+    instruction in = {.step = *s,
+                      .size = step_is_index(s) ? sizeof(int64_t) : (uint8_t)dtype_bytes(s->dtype)};
+    if (s->kind == STEP_APPLY) {
+        in.operand_dtype = n->steps[s->op == OP_where ? s->b : s->a].dtype;
+        if (s->op == OP_cast) return in;
+        in.apply = loops->apply[s->op];
+        const operand none[3] = {{&in, 0}, {&in, 0}, {&in, 0}};
+        const char *library_name = in.apply(in.operand_dtype, &in, none, 0);
+        if (library_name) in.elementary = loops->find_elementary(library_name, in.operand_dtype);
+    } else if (s->kind == STEP_FOLD || s->kind == STEP_SCAN || s->kind == STEP_RESULT) {
+        in.operand_dtype = n->steps[s->a].dtype;
+        in.apply = loops->apply[s->op];
+    }
+    return in;
+}
+
+kn_status program_new(const nest *n, backend_kernel **kernel) {
+    program *p = malloc(sizeof *p + (size_t)n->step_count * sizeof(instruction));
+    if (!p) return FAIL_HOST_MEMORY();
+    *p = (program){.kernel = {interpret},
+                   .loops = cpu_loops_chosen(),
+                   .count = n->step_count,
+                   .is_cooperative = n->lanes > 1,
+                   .rows = n->rows,
+                   .rows_per_task = n->rows_per_task,
+                   .period = n->period,
+                   .tile_width = n->tile_width,
+                   .fault_buffer = n->fault_buffer,
+                   .word_count = n->word_count};
+    for (int i = 0; i < n->step_count; i++) {
+        p->instructions[i] = prepare(p->loops, n, &n->steps[i]);
+        if (n->steps[i].kind == STEP_ROW) p->row_step = i;
+    }
+    if (lay_out(p, n) > CPU_SCRATCH_BYTES) {
+        free(p);
+        return FAIL(KN_ERROR_COMPILE, "a kernel needs more than %d bytes of registers", CPU_SCRATCH_BYTES);
+    }
+    *kernel = &p->kernel;
+    return KN_OK;
+}

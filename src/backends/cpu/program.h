@@ -1,0 +1,42 @@
+/* A loop nest prepared for the interpreter: each step with its loop and its place in the scratch memory. */
+#ifndef KILN_BACKENDS_CPU_PROGRAM_H
+#define KILN_BACKENDS_CPU_PROGRAM_H
+
+#include "backends/cpu/kernel.h"
+#include "backends/cpu/loops.h"
+#include "ir/nest.h"
+
+typedef struct instruction {
+    step step;
+    uint8_t size;          /* of an element of the value made, or stored */
+    uint8_t operand_dtype; /* what an op, a cast or a fold works on */
+    uint32_t home;         /* the offset of its register */
+    uint32_t second_home;  /* a search's positions, or the rows that a transposed load has read ahead */
+    apply_loop *apply;
+    elementary elementary; /* used instead, if it has a `run` */
+} instruction;
+
+typedef struct program {
+    backend_kernel kernel;
+    const cpu_loops *loops;
+    int count, row_step;
+    int block; /* the most elements that a register holds */
+    bool is_cooperative;
+    int16_t rows, rows_per_task, period, tile_width, fault_buffer, word_count;
+    instruction instructions[];
+} program;
+
+/* What a step last produced: an index or a value. */
+typedef struct result {
+    address index;
+    operand value;
+    int64_t limit; /* of a loop */
+    address ahead; /* where a transposed load's rows came from; their length is in `limit` */
+} result;
+
+/* The registers lie after one result per step. The kernel is one allocation, released with free. */
+kn_status program_new(const nest *n, backend_kernel **kernel);
+
+void interpret(cpu_job *job, void *scratch);
+
+#endif

@@ -1,0 +1,161 @@
+/* The CPU's queue. All threads take tasks from the oldest job, and the last to leave it starts the next. */
+#include "backends/cpu/queue.h"
+
+#include "backends/cpu/kernel.h"
+#include "base/error.h"
+#include "base/thread.h"
+#include "base/util.h"
+
+#include <fenv.h>
+#include <math.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { QUEUE_LENGTH = 64 };
+
+/* Waking a sleeping thread takes about this long, so it pays to stay awake as long. */
+static const double spin_seconds = 50e-6;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t work, progress;
+    cpu_job jobs[QUEUE_LENGTH];
+    _Atomic uint64_t queued, ended;
+    int busy_threads, started_threads, threads;
+    char *scratch; /* the first part is for callers, the others for the threads */
+} queue = {.lock = PTHREAD_MUTEX_INITIALIZER,
+           .work = PTHREAD_COND_INITIALIZER,
+           .progress = PTHREAD_COND_INITIALIZER};
+
+/* Kernels see the default floating-point mode, whatever the caller's is, and leave no flags behind. */
+static void run_in_default_mode(cpu_job *job, void *scratch) {
+#if defined(__x86_64__)
+    const unsigned callers = __builtin_ia32_stmxcsr(), standard = 0x1f80, flags = 0x3f;
+    if ((callers & ~flags) != standard) __builtin_ia32_ldmxcsr(standard);
+    job->kernel->run(job, scratch);
+    __builtin_ia32_ldmxcsr(callers);
+#else
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    job->kernel->run(job, scratch);
+    fesetenv(&callers);
+#endif
+}
+
+static cpu_job *job_with_tasks(void) {
+    cpu_job *job = &queue.jobs[queue.ended % QUEUE_LENGTH];
+    return queue.ended < queue.queued && job->next_task < job->tasks ? job : NULL;
+}
+
+static void wake_threads(void) {
+    const cpu_job *job = job_with_tasks();
+    if (!job) return;
+    if (job->tasks >= queue.threads) pthread_cond_broadcast(&queue.work);
+    else
+        for (int64_t i = 0; i < job->tasks; i++) pthread_cond_signal(&queue.work);
+}
+
+static cpu_job *await_job(void) {
+    if (!job_with_tasks()) {
+        const uint64_t seen = queue.queued + queue.ended;
+        pthread_mutex_unlock(&queue.lock);
+        const double until = clock_seconds() + spin_seconds;
+        while (queue.queued + queue.ended == seen && clock_seconds() < until) sched_yield();
+        pthread_mutex_lock(&queue.lock);
+    }
+    cpu_job *job = NULL;
+    while (!(job = job_with_tasks())) pthread_cond_wait(&queue.work, &queue.lock);
+    return job;
+}
+
+static _Noreturn void *work(void *scratch) {
+    pthread_mutex_lock(&queue.lock);
+    for (;;) {
+        cpu_job *job = await_job();
+        queue.busy_threads++;
+        pthread_mutex_unlock(&queue.lock);
+        run_in_default_mode(job, scratch);
+        pthread_mutex_lock(&queue.lock);
+        if (--queue.busy_threads > 0) continue;
+        queue.ended++;
+        pthread_cond_broadcast(&queue.progress);
+        wake_threads();
+    }
+}
+
+/* Results do not depend on the number of threads, so any that start are enough. */
+static kn_status start_threads(void) {
+    while (queue.started_threads < queue.threads) {
+        const kn_status status =
+            thread_start(work, queue.scratch + (size_t)(queue.started_threads + 1) * CPU_SCRATCH_BYTES);
+        if (status != KN_OK) return queue.started_threads ? KN_OK : status;
+        queue.started_threads++;
+    }
+    return KN_OK;
+}
+
+static void copy_launch(cpu_job *job, const launch *l) {
+    job->kernel = l->kernel;
+    job->tasks = l->blocks;
+    atomic_init(&job->next_task, 0);
+    for (int i = 0; i < l->buffer_count; i++) job->buffers[i] = l->buffers[i];
+    for (int i = 0; i < l->word_count; i++) job->words[i] = l->words[i];
+}
+
+kn_status cpu_queue_launch(const launch *l) {
+    pthread_mutex_lock(&queue.lock);
+    while (queue.queued - queue.ended == QUEUE_LENGTH) pthread_cond_wait(&queue.progress, &queue.lock);
+    cpu_job *job = &queue.jobs[queue.queued % QUEUE_LENGTH];
+    copy_launch(job, l);
+    kn_status status = KN_OK;
+    if (l->brief && queue.queued == queue.ended) {
+        run_in_default_mode(job, queue.scratch);
+    } else if ((status = start_threads()) == KN_OK) {
+        if (queue.queued++ == queue.ended) wake_threads();
+    }
+    pthread_mutex_unlock(&queue.lock);
+    return status;
+}
+
+uint64_t cpu_queue_position(void) { return queue.queued; }
+
+kn_status cpu_queue_wait(uint64_t position, double seconds) {
+    if (queue.ended >= position) return KN_OK;
+    if (seconds == 0) return KN_ERROR_TIMEOUT;
+    const double deadline = clock_seconds() + fmin(seconds, 1e9);
+    const struct timespec until = {(time_t)deadline, (long)(1e9 * (deadline - floor(deadline)))};
+    pthread_mutex_lock(&queue.lock);
+    while (queue.ended < position &&
+           !pthread_cond_clockwait(&queue.progress, &queue.lock, CLOCK_MONOTONIC, &until)) {
+    }
+    pthread_mutex_unlock(&queue.lock);
+    return queue.ended >= position ? KN_OK : KN_ERROR_TIMEOUT;
+}
+
+/* A child of fork has none of the threads, so the queue is drained first and the child starts its own. */
+static void before_fork(void) {
+    pthread_mutex_lock(&queue.lock);
+    while (queue.ended < queue.queued) pthread_cond_wait(&queue.progress, &queue.lock);
+}
+
+static void after_fork(void) { pthread_mutex_unlock(&queue.lock); }
+
+static void after_fork_in_child(void) {
+    pthread_cond_init(&queue.work, NULL);
+    pthread_cond_init(&queue.progress, NULL);
+    queue.started_threads = 0;
+    after_fork();
+}
+
+kn_status cpu_queue_open(int threads) {
+    void *scratch = mmap(NULL, (size_t)(threads + 1) * CPU_SCRATCH_BYTES, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (scratch == MAP_FAILED) return FAIL_HOST_MEMORY();
+    queue.scratch = scratch;
+    queue.threads = threads;
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    return KN_OK;
+}

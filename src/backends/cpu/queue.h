@@ -1,0 +1,14 @@
+/* The CPU's queue of launches, and the threads that work through it. There is one per process. */
+#ifndef KILN_BACKENDS_CPU_QUEUE_H
+#define KILN_BACKENDS_CPU_QUEUE_H
+
+#include "backends/backend.h"
+
+kn_status cpu_queue_open(int threads);
+kn_status cpu_queue_launch(const launch *l);
+
+/* How many launches have been queued, and a wait until that many have ended. */
+uint64_t cpu_queue_position(void);
+kn_status cpu_queue_wait(uint64_t position, double seconds);
+
+#endif

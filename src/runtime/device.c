@@ -1,0 +1,176 @@
+/* The list of open devices, and the public functions on them. */
+#include "runtime/device.h"
+
+#include "base/error.h"
+#include "base/util.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static const backend *const backends[] = {&cpu_backend, &cuda_backend, &opencl_backend};
+
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static kn_device *open_devices;
+static _Atomic(kn_device *) default_device;
+
+/* A child of fork gets every lock free, whatever other threads were doing. */
+static void before_fork(void) {
+    pthread_mutex_lock(&registry_lock);
+    for (kn_device *device = open_devices; device; device = device->next) {
+        pthread_mutex_lock(&device->lock);
+        pthread_mutex_lock(&device->pool.lock);
+        pthread_mutex_lock(&device->callbacks.lock);
+    }
+}
+
+static void after_fork(void) {
+    for (kn_device *device = open_devices; device; device = device->next) {
+        pthread_mutex_unlock(&device->callbacks.lock);
+        pthread_mutex_unlock(&device->pool.lock);
+        pthread_mutex_unlock(&device->lock);
+    }
+    pthread_mutex_unlock(&registry_lock);
+}
+
+static void after_fork_in_child(void) {
+    after_fork();
+    for (kn_device *device = open_devices; device; device = device->next)
+        callback_queue_init(&device->callbacks);
+}
+
+static kn_status open_locked(const backend *kind, int number, kn_device **out) {
+    char name[sizeof(*out)->name];
+    if (kind == &cpu_backend) snprintf(name, sizeof name, "%s", kind->kind);
+    else snprintf(name, sizeof name, "%s:%d", kind->kind, number);
+    for (*out = open_devices; *out; *out = (*out)->next)
+        if (strcmp((*out)->name, name) == 0) return KN_OK;
+
+    kn_device *device = calloc(1, sizeof *device);
+    if (!device) return FAIL_HOST_MEMORY();
+    const kn_status status = kind->open(number, &device->state, &device->facts);
+    if (status != KN_OK) {
+        free(device);
+        return FAIL(status, "%s: %s", name, kn_last_error());
+    }
+    const char *log = getenv("KILN_LOG");
+    device->logs = log && *log && strcmp(log, "0") != 0;
+    device->backend = kind;
+    memcpy(device->name, name, sizeof name);
+    pthread_mutex_init(&device->lock, NULL);
+    memory_pool_init(&device->pool);
+    callback_queue_init(&device->callbacks);
+    /* After the CPU's own handlers, so that a fork takes the locks in the order that a launch does. */
+    if (!open_devices) pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    device->next = open_devices;
+    *out = open_devices = device;
+    return KN_OK;
+}
+
+static kn_status open_numbered(const backend *kind, int number, kn_device **device) {
+    int count = 0;
+    kn_status status = kind->count(&count);
+    if (status != KN_OK) return FAIL(status, "%s:%d: %s", kind->kind, number, kn_last_error());
+    if (number >= count)
+        return FAIL(KN_ERROR_UNAVAILABLE, "there is no %s:%d; the last is %s:%d", kind->kind, number,
+                    kind->kind, count - 1);
+    kn_device *opened = NULL;
+    pthread_mutex_lock(&registry_lock);
+    status = open_locked(&cpu_backend, 0, &opened);
+    if (status == KN_OK) status = open_locked(kind, number, &opened);
+    pthread_mutex_unlock(&registry_lock);
+    if (status == KN_OK) *device = opened;
+    return status;
+}
+
+static const backend *find_backend(const char *name, size_t length) {
+    for (int i = 0; i < LENGTH(backends); i++)
+        if (strlen(backends[i]->kind) == length && strncasecmp(name, backends[i]->kind, length) == 0)
+            return backends[i];
+    return NULL;
+}
+
+static kn_status open_named(const char *name, kn_device **device) {
+    const size_t length = strcspn(name, ":");
+    const backend *kind = find_backend(name, length);
+    const char *digits = name[length] ? name + length + 1 : "0";
+    char *end = NULL;
+    const long number = strtol(digits, &end, 10);
+    if (!kind || !isdigit((unsigned char)*digits) || *end || number > INT16_MAX)
+        return FAIL(KN_ERROR_VALUE, "unknown device \"%.64s\"; devices are cpu, cuda:N and opencl:N", name);
+    return open_numbered(kind, (int)number, device);
+}
+
+kn_status device_resolve(kn_device **device) {
+    if (!*device) *device = default_device;
+    if (*device) return KN_OK;
+    const char *name = getenv("KILN_DEVICE");
+    if (name && *name) {
+        const kn_status status = open_named(name, device);
+        if (status != KN_OK) return FAIL(status, "KILN_DEVICE: %s", kn_last_error());
+    } else if (open_numbered(&cuda_backend, 0, device) != KN_OK) {
+        TRY(open_numbered(&cpu_backend, 0, device));
+    }
+    default_device = *device;
+    return KN_OK;
+}
+
+void device_lock(kn_device *device) { pthread_mutex_lock(&device->lock); }
+
+void device_unlock(kn_device *device) {
+    pthread_mutex_unlock(&device->lock);
+    memory_run_deleters(device);
+}
+
+kn_status kn_device_open(const char *name, kn_device **device) {
+    if (!device) return FAIL(KN_ERROR_VALUE, "device_open: the result pointer is NULL");
+    *device = NULL;
+    return name ? open_named(name, device) : device_resolve(device);
+}
+
+const char *kn_device_kind(int position) {
+    return position >= 0 && position < LENGTH(backends) ? backends[position]->kind : NULL;
+}
+
+kn_status kn_device_count(const char *kind, int *count) {
+    if (!kind || !count) return FAIL(KN_ERROR_VALUE, "device_count: an argument is NULL");
+    *count = 0;
+    const backend *found = find_backend(kind, strlen(kind));
+    if (!found) return FAIL(KN_ERROR_VALUE, "unknown kind of device \"%.64s\"", kind);
+    return found->count(count);
+}
+
+const char *kn_device_name(kn_device *device) { return device_resolve(&device) == KN_OK ? device->name : ""; }
+
+const char *kn_device_description(kn_device *device) {
+    return device_resolve(&device) == KN_OK ? device->facts.description : "";
+}
+
+kn_status kn_synchronize(kn_device *device) {
+    TRY(device_resolve(&device));
+    const kn_status status = device_finish(device);
+    memory_run_deleters(device);
+    return status;
+}
+
+kn_status kn_device_stats(kn_device *device, kn_stats *stats) {
+    if (!stats || stats->size < sizeof stats->size)
+        return FAIL(KN_ERROR_VALUE, "device_stats: set the struct's size field to sizeof(kn_stats)");
+    TRY(device_resolve(&device));
+    pthread_mutex_lock(&device->pool.lock);
+    const kn_stats now = {.size = stats->size,
+                          .launches = device->launches,
+                          .compiles = device->compiles,
+                          .disk_cache_hits = device->disk_cache_hits,
+                          .plans = device->plans_made,
+                          .live_bytes = device->pool.live_bytes,
+                          .peak_bytes = device->pool.peak_bytes,
+                          .cached_bytes = device->pool.cached_bytes,
+                          .allocated_bytes = device->pool.allocated_bytes,
+                          .uploaded_bytes = device->uploaded_bytes,
+                          .downloaded_bytes = device->downloaded_bytes};
+    pthread_mutex_unlock(&device->pool.lock);
+    memcpy(stats, &now, now.size < sizeof now ? now.size : sizeof now);
+    return KN_OK;
+}

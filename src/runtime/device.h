@@ -1,0 +1,45 @@
+/* An open device, and the state that the runtime keeps for it. */
+#ifndef KILN_RUNTIME_DEVICE_H
+#define KILN_RUNTIME_DEVICE_H
+
+#include "backends/backend.h"
+#include "base/cache.h"
+#include "runtime/future.h"
+#include "runtime/memory.h"
+
+#include <kiln/device.h>
+
+struct kn_device {
+    const backend *backend;
+    backend_device *state;
+    device_facts facts;
+    char name[32];
+    bool logs;
+    kn_device *next;
+
+    /* Held to evaluate or change any node on this device, and to launch. It guards the fields below it. */
+    pthread_mutex_t lock;
+    cache kernels, plans;
+    uint64_t kernel_generation; /* goes up when kernels are dropped, which voids pointers to them */
+    uint64_t walks;             /* numbers each walk over a graph, to mark the nodes that it has seen */
+    struct planner *planner;    /* working memory, kept between evaluations */
+
+    memory_pool pool;
+    callback_queue callbacks;
+    _Atomic uint64_t launches, compiles, disk_cache_hits, plans_made, uploaded_bytes, downloaded_bytes;
+};
+
+/* Replaces NULL with the default device. */
+kn_status device_resolve(kn_device **device);
+
+static inline bool device_is_cpu(const kn_device *device) { return device->backend == &cpu_backend; }
+
+void device_lock(kn_device *device);
+/* Also runs the deleters of wrapped memory that has fallen out of use, which must not run under the lock. */
+void device_unlock(kn_device *device);
+
+static inline kn_status device_finish(kn_device *device) {
+    return device->backend->wait(device->state, NULL, __builtin_inf());
+}
+
+#endif

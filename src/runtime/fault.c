@@ -1,0 +1,113 @@
+/* Sets of index checks, and reading their results. */
+#include "runtime/fault.h"
+
+#include "base/error.h"
+#include "base/util.h"
+#include "runtime/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A union that would be larger waits for the device instead, which keeps a long loop's memory flat. */
+enum { MOST_CHECKS = 32 };
+
+typedef struct check {
+    atomic_int references;
+    atomic_bool passed;
+    buffer *cell;
+    int64_t tag;
+} check;
+
+struct fault_set {
+    atomic_int references;
+    int count;
+    check *checks[MOST_CHECKS];
+};
+
+fault_set *fault_set_retain(fault_set *set) {
+    if (set) set->references++;
+    return set;
+}
+
+void fault_set_release(fault_set *set) {
+    if (!set || --set->references > 0) return;
+    for (int i = 0; i < set->count; i++) {
+        if (--set->checks[i]->references > 0) continue;
+        buffer_release(set->checks[i]->cell);
+        free(set->checks[i]);
+    }
+    free(set);
+}
+
+kn_status fault_set_new(kn_device *device, fault_set **set, bytes *cell, int64_t *tag) {
+    static _Atomic uint64_t launches;
+    buffer *memory = buffer_new(device, sizeof(fault_cell));
+    if (!memory) return error_status();
+    check *one = malloc(sizeof *one);
+    fault_set *made = malloc(sizeof *made);
+    if (!one || !made) {
+        free(one);
+        free(made);
+        buffer_release(memory);
+        return FAIL_HOST_MEMORY();
+    }
+    /* The clock keeps tags apart from those that an earlier process left in the device's memory. */
+    *tag = (int64_t)hash_word(hash_word(1, (uint64_t)(clock_seconds() * 1e9)), ++launches);
+    *cell = memory->memory;
+    *one = (check){.references = 1, .cell = memory, .tag = *tag};
+    *made = (fault_set){.references = 1, .count = 1, .checks = {one}};
+    *set = made;
+    return KN_OK;
+}
+
+static kn_status read_check(check *c) {
+    if (c->passed) return KN_OK;
+    fault_cell cell = {0};
+    TRY(buffer_download(c->cell, 0, &cell, sizeof cell));
+    if (cell.tag == c->tag)
+        return FAIL(KN_ERROR_INDEX, "index %" PRId64 " is out of range for an axis of extent %" PRId64,
+                    cell.position, cell.extent);
+    c->passed = true;
+    return KN_OK;
+}
+
+kn_status fault_set_check(const fault_set *set) {
+    for (int i = 0; set && i < set->count; i++) TRY(read_check(set->checks[i]));
+    return KN_OK;
+}
+
+/* Appends the checks that are neither listed already nor known to have passed. */
+static int list_open_checks(const fault_set *set, check **list, int count) {
+    for (int i = 0; i < set->count; i++) {
+        bool skip = set->checks[i]->passed;
+        for (int j = 0; j < count; j++) skip |= list[j] == set->checks[i];
+        if (!skip) list[count++] = set->checks[i];
+    }
+    return count;
+}
+
+kn_status fault_set_join(fault_set **set, fault_set *other) {
+    if (!other || other == *set) return KN_OK;
+    if (!*set) {
+        *set = fault_set_retain(other);
+        return KN_OK;
+    }
+    check *open[2 * MOST_CHECKS];
+    int count = list_open_checks(other, open, list_open_checks(*set, open, 0));
+    if (count > MOST_CHECKS) {
+        int passed = 0;
+        while (passed < count && read_check(open[passed]) == KN_OK) passed++;
+        if (passed < count) open[0] = open[passed]; /* one failure says all there is to say */
+        count = passed < count;
+    }
+    fault_set *joined = NULL;
+    if (count) {
+        joined = malloc(sizeof *joined);
+        if (!joined) return FAIL_HOST_MEMORY();
+        *joined = (fault_set){.references = 1, .count = count};
+        for (int i = 0; i < count; i++) (joined->checks[i] = open[i])->references++;
+    }
+    fault_set_release(*set);
+    *set = joined;
+    return KN_OK;
+}

@@ -1,0 +1,30 @@
+/* Faults that only running a kernel can find: an index out of range.
+ *
+ * A launch that checks indices gets a cell of device memory to report in. Each buffer lists the checks that
+ * its contents depend on, and a read looks at their cells, so nothing waits for the device before it has to.
+ */
+#ifndef KILN_RUNTIME_FAULT_H
+#define KILN_RUNTIME_FAULT_H
+
+#include "backends/backend.h"
+
+/* A kernel reports by writing its launch's tag, which no earlier contents of the cell equal, so a cell needs
+ * no clearing. */
+typedef struct fault_cell {
+    int64_t tag, position, extent;
+} fault_cell;
+
+/* Immutable and counted. NULL is the empty set. */
+typedef struct fault_set fault_set;
+
+/* A set of one new check, with the cell and the tag to launch with. */
+kn_status fault_set_new(kn_device *device, fault_set **set, bytes *cell, int64_t *tag);
+/* Replaces *set with its union with `other`. Every check in them must have been launched. */
+kn_status fault_set_join(fault_set **set, fault_set *other);
+/* Waits for the checks. */
+kn_status fault_set_check(const fault_set *set);
+
+fault_set *fault_set_retain(fault_set *set);
+void fault_set_release(fault_set *set);
+
+#endif

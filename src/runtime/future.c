@@ -1,0 +1,147 @@
+/* Futures, and the thread that runs their callbacks. */
+#include "runtime/future.h"
+
+#include "base/error.h"
+#include "base/thread.h"
+#include "runtime/device.h"
+
+#include <kiln/eval.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct outcome {
+    kn_status status;
+    const char *message;
+} outcome;
+
+struct kn_future {
+    atomic_int references;
+    kn_device *device;
+    backend_event *event;
+    fault_set *faults;
+    _Atomic(const outcome *) outcome; /* NULL until someone has seen the work end */
+};
+
+typedef struct callback {
+    kn_future *future;
+    kn_callback *function;
+    void *context;
+    struct callback *next;
+} callback;
+
+static const outcome success = {KN_OK, ""}, no_memory = {KN_ERROR_MEMORY, "out of host memory"};
+static kn_future future_without_memory = {.outcome = &no_memory};
+
+static const outcome *outcome_new(kn_status status) {
+    if (status == KN_OK) return &success;
+    const size_t size = strlen(kn_last_error()) + 1;
+    outcome *made = malloc(sizeof *made + size);
+    if (!made) return &no_memory;
+    *made = (outcome){status, memcpy(made + 1, kn_last_error(), size)};
+    return made;
+}
+
+static void outcome_free(const outcome *o) {
+    if (o != &success && o != &no_memory) free((void *)o);
+}
+
+kn_future *future_ended(kn_status status) {
+    kn_future *future = malloc(sizeof *future);
+    if (!future) return &future_without_memory;
+    *future = (kn_future){.references = 1, .outcome = outcome_new(status)};
+    return future;
+}
+
+kn_future *future_of_queue(kn_device *device, fault_set *faults) {
+    backend_event *event = NULL;
+    const kn_status status = device->backend->record(device->state, &event);
+    if (status != KN_OK) return future_ended(status);
+    kn_future *future = malloc(sizeof *future);
+    if (!future) {
+        device->backend->forget(device->state, event);
+        return &future_without_memory;
+    }
+    *future =
+        (kn_future){.references = 1, .device = device, .event = event, .faults = fault_set_retain(faults)};
+    return future;
+}
+
+void kn_future_release(kn_future *future) {
+    if (!future || future == &future_without_memory || --future->references > 0) return;
+    if (future->device) future->device->backend->forget(future->device->state, future->event);
+    fault_set_release(future->faults);
+    outcome_free(future->outcome);
+    free(future);
+}
+
+/* Whether the work ends within that time. Of several threads that see it end, the first sets the outcome. */
+static bool ends_within(kn_future *future, double seconds) {
+    if (future->outcome) return true;
+    kn_status status = future->device->backend->wait(future->device->state, future->event, seconds);
+    if (status == KN_ERROR_TIMEOUT) return false;
+    if (status == KN_OK) status = fault_set_check(future->faults);
+    const outcome *seen = outcome_new(status), *unset = NULL;
+    if (!atomic_compare_exchange_strong(&future->outcome, &unset, seen)) outcome_free(seen);
+    memory_run_deleters(future->device);
+    return true;
+}
+
+bool kn_future_ready(kn_future *future) { return !future || ends_within(future, 0); }
+
+kn_status kn_future_wait_for(kn_future *future, double seconds) {
+    if (!future) return FAIL(KN_ERROR_VALUE, "future_wait: the future is NULL");
+    if (isnan(seconds)) return FAIL(KN_ERROR_VALUE, "future_wait: the timeout is NaN");
+    if (!ends_within(future, fmax(seconds, 0))) return FAIL(KN_ERROR_TIMEOUT, "the work has not ended yet");
+    const outcome *result = future->outcome;
+    return result->status == KN_OK ? KN_OK : FAIL(result->status, "%s", result->message);
+}
+
+kn_status kn_future_wait(kn_future *future) { return kn_future_wait_for(future, INFINITY); }
+
+const char *kn_future_message(kn_future *future) {
+    const outcome *result = future ? future->outcome : NULL;
+    return result ? result->message : "";
+}
+
+void callback_queue_init(callback_queue *queue) {
+    *queue = (callback_queue){.lock = PTHREAD_MUTEX_INITIALIZER, .filled = PTHREAD_COND_INITIALIZER};
+}
+
+static _Noreturn void *run_callbacks(void *argument) {
+    callback_queue *queue = argument;
+    for (;;) {
+        pthread_mutex_lock(&queue->lock);
+        while (!queue->first) pthread_cond_wait(&queue->filled, &queue->lock);
+        callback *next = queue->first;
+        queue->first = next->next;
+        pthread_mutex_unlock(&queue->lock);
+        next->function(next->future, kn_future_wait(next->future), next->context);
+        kn_future_release(next->future);
+        free(next);
+    }
+}
+
+kn_status kn_future_then(kn_future *future, kn_callback *function, void *context) {
+    if (!future || !function) return FAIL(KN_ERROR_VALUE, "future_then: the future or the callback is NULL");
+    kn_device *device = future->device;
+    if (!device) TRY(kn_device_open("cpu", &device));
+    callback *added = malloc(sizeof *added);
+    if (!added) return FAIL_HOST_MEMORY();
+    *added = (callback){future, function, context, NULL};
+
+    callback_queue *queue = &device->callbacks;
+    pthread_mutex_lock(&queue->lock);
+    const kn_status status = queue->has_thread ? KN_OK : thread_start(run_callbacks, queue);
+    if (status == KN_OK) {
+        queue->has_thread = true;
+        future->references++;
+        *(queue->first ? &queue->last->next : &queue->first) = added;
+        queue->last = added;
+        pthread_cond_signal(&queue->filled);
+    } else {
+        free(added);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return status;
+}

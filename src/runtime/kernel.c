@@ -1,0 +1,72 @@
+/* The kernel cache in memory, over the one on disk; launches; and KILN_LOG. */
+#include "runtime/kernel.h"
+
+#include "base/error.h"
+#include "base/util.h"
+#include "runtime/disk_cache.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_KERNELS = 4096 };
+
+backend_kernel *kernel_find(kn_device *device, bytes key) {
+    return cache_find(&device->kernels, key.data, key.size);
+}
+
+static void make_room(kn_device *device) {
+    if (device->kernels.count < MOST_KERNELS) return;
+    (void)device_finish(device); /* it fails only on a lost device, which runs nothing */
+    while (device->kernels.count > MOST_KERNELS / 2)
+        device->backend->unload(device->state, cache_evict(&device->kernels));
+    device->kernel_generation++;
+}
+
+static bool load_from_disk(kn_device *device, bytes source, backend_kernel **kernel) {
+    bytes binary = {0};
+    if (device_is_cpu(device) || !disk_cache_find(device->facts.identity, source, &binary)) return false;
+    const bool loaded = device->backend->load(device->state, binary, kernel) == KN_OK;
+    free(binary.data);
+    device->disk_cache_hits += loaded;
+    return loaded;
+}
+
+static kn_status compile(kn_device *device, bytes source, backend_kernel **kernel) {
+    bytes binary = {0};
+    TRY(device->backend->compile(device->state, source, kernel, &binary));
+    device->compiles++;
+    if (binary.size) disk_cache_store(device->facts.identity, source, binary);
+    free(binary.data);
+    return KN_OK;
+}
+
+kn_status kernel_build(kn_device *device, bytes key, bytes source, backend_kernel **kernel) {
+    make_room(device);
+    const double start = clock_seconds();
+    if (device->logs && !device_is_cpu(device)) fputs(source.data, stderr);
+    const bool was_on_disk = load_from_disk(device, source, kernel);
+    if (!was_on_disk) TRY(compile(device, source, kernel));
+    if (device->logs)
+        fprintf(stderr, "kiln: %s: kernel %p %s in %.0f us\n", device->name, (void *)*kernel,
+                was_on_disk ? "read from disk" : "compiled", 1e6 * (clock_seconds() - start));
+    const kn_status status = cache_add(&device->kernels, key.data, key.size, *kernel);
+    if (status != KN_OK) device->backend->unload(device->state, *kernel);
+    return status;
+}
+
+/* Logging waits for the device on both sides of a launch, so that the time is this kernel's alone. */
+static kn_status launch_and_log(kn_device *device, const launch *l) {
+    TRY(device_finish(device));
+    const double start = clock_seconds();
+    TRY(device->backend->launch(device->state, l));
+    TRY(device_finish(device));
+    fprintf(stderr, "kiln: %s: kernel %p ran %" PRId64 " blocks in %.0f us\n", device->name,
+            (void *)l->kernel, l->blocks, 1e6 * (clock_seconds() - start));
+    return KN_OK;
+}
+
+kn_status kernel_launch(kn_device *device, const launch *l) {
+    atomic_fetch_add_explicit(&device->launches, 1, memory_order_relaxed);
+    return device->logs ? launch_and_log(device, l) : device->backend->launch(device->state, l);
+}

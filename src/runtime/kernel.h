@@ -1,0 +1,15 @@
+/* Building kernels once, and launching them. All of it needs the device's lock. */
+#ifndef KILN_RUNTIME_KERNEL_H
+#define KILN_RUNTIME_KERNEL_H
+
+#include "runtime/device.h"
+
+/* The kernel that was built under this key, or NULL. It is valid until kernel_generation changes. */
+backend_kernel *kernel_find(kn_device *device, bytes key);
+
+/* Builds a kernel, or reads it from the disk, and keeps it under the key. */
+kn_status kernel_build(kn_device *device, bytes key, bytes source, backend_kernel **kernel);
+
+kn_status kernel_launch(kn_device *device, const launch *l);
+
+#endif

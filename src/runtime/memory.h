@@ -1,0 +1,61 @@
+/* Buffers of device memory, and the pool that recycles them.
+ *
+ * A device runs its work in order, so a freed block can be handed out again at once, even while queued work
+ * still uses it. Only giving memory back to the system, or to the caller, has to wait. */
+#ifndef KILN_RUNTIME_MEMORY_H
+#define KILN_RUNTIME_MEMORY_H
+
+#include "backends/backend.h"
+#include "runtime/fault.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct buffer buffer;
+struct buffer {
+    atomic_int references;
+    kn_device *device;
+    bytes memory;
+    size_t capacity;   /* of the pool's block; 0 for the caller's memory */
+    fault_set *faults; /* checks that the contents depend on; changes only under the device's lock */
+    atomic_int shares; /* how many parties outside Kiln may read or write the memory */
+
+    void (*deleter)(void *context);
+    void *context;
+    backend_event *last_use;
+    buffer *next;
+};
+
+enum { SIZE_CLASSES = 8 * 64 };
+
+typedef struct memory_pool {
+    pthread_mutex_t lock;
+    buffer *cached[SIZE_CLASSES];
+    _Atomic(buffer *) retired; /* the caller's memory, awaiting its deleter */
+    size_t limit, held_bytes, cached_bytes, live_bytes, peak_bytes;
+    uint64_t allocated_bytes;
+} memory_pool;
+
+void memory_pool_init(memory_pool *pool);
+
+/* Both give one reference, or NULL with the failure recorded. */
+buffer *buffer_new(kn_device *device, size_t size);
+buffer *buffer_wrap(kn_device *device, bytes memory, void (*deleter)(void *), void *context);
+
+static inline buffer *buffer_retain(buffer *b) {
+    atomic_fetch_add_explicit(&b->references, 1, memory_order_relaxed);
+    return b;
+}
+
+/* Never runs a deleter itself: memory_run_deleters does, for memory that the device has finished with. */
+void buffer_release(buffer *b);
+void memory_run_deleters(kn_device *device);
+
+/* Whether writing one could change the other. */
+bool buffers_overlap(const buffer *a, const buffer *b);
+
+/* Both follow the queued work and return when they are done. */
+kn_status buffer_upload(buffer *b, size_t offset, const void *host, size_t size);
+kn_status buffer_download(const buffer *b, size_t offset, void *host, size_t size);
+
+#endif
