@@ -1,0 +1,322 @@
+/* Writes a loop nest as one kernel, for CUDA and OpenCL alike.
+ *
+ * Step i becomes the variable v<i>: an array of HELD elements if it varies. A row or element past the end is
+ * replaced by the last one, so that every load is safe and every thread reaches every barrier; live<i> then
+ * keeps it out of folds and stores. */
+#include "codegen/emit.h"
+
+#include "base/error.h"
+#include "codegen/preamble.h"
+
+#include <stdio.h>
+
+typedef struct writer {
+    const nest *nest;
+    text *out;
+    int row, shared_loop; /* steps; the second is NO_STEP outside a cooperative loop */
+    bool has_scan;
+} writer;
+
+typedef struct phrase {
+    char chars[64];
+} phrase;
+
+static phrase slot_phrase(int slot) {
+    phrase p;
+    if (slot < 0) snprintf(p.chars, sizeof p.chars, "%d", slot == SLOT_ONE);
+    else snprintf(p.chars, sizeof p.chars, "(index_t)w.at[%d]", slot);
+    return p;
+}
+
+/* Step i's value for held element u. */
+static phrase value_phrase(const writer *w, int i, const char *u) {
+    const uint8_t flags = w->nest->steps[i].flags;
+    phrase p;
+    if (!(flags & STEP_VARIES)) snprintf(p.chars, sizeof p.chars, "v%d", i);
+    else snprintf(p.chars, sizeof p.chars, "v%d[%s%s]", i, u, flags & STEP_PER_PACK ? " & ~3" : "");
+    return p;
+}
+
+static phrase fold_phrase(const step *start) {
+    phrase p;
+    snprintf(p.chars, sizeof p.chars, "%s_%s", op_table[start->op].name, kn_dtype_name(start->dtype));
+    return p;
+}
+
+/* Each is valid until the end of the statement. */
+#define SLOT(slot) (slot_phrase(slot).chars)
+#define VALUE(i) (value_phrase(w, i, "u").chars)
+#define FOLD(start) (fold_phrase(start).chars)
+
+static const char *each(const step *s) {
+    return !(s->flags & STEP_VARIES) ? "" : s->flags & STEP_PER_PACK ? "EACH_PACK(u) " : "EACH(u) ";
+}
+
+static void declare(const writer *w, int i, const char *type) {
+    text_add(w->out, "    %s v%d%s; ", type, i, w->nest->steps[i].flags & STEP_VARIES ? "[HELD]" : "");
+}
+
+/* The caller adds the expression and ends the statement. */
+static void begin_definition(const writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    declare(w, i, element_type(s->dtype));
+    text_add(w->out, "%s%s = ", each(s), VALUE(i));
+}
+
+/* Defines counter i from `at`, an expression of u, and `limit`. Whole packs are replaced by the last pack. */
+static void define_counter(const writer *w, int i, const char *at, const char *limit) {
+    text_add(w->out, "    index_t v%d[HELD]; bool live%d[HELD];\n", i, i);
+    if (w->nest->packed)
+        text_add(w->out,
+                 "    EACH_PACK(u) { const index_t at = %1$s; IN_PACK(v, u) live%3$d[v] = at < %2$s, "
+                 "v%3$d[v] = LESSER(at, %2$s - 4) + v %% 4; }\n",
+                 at, limit, i);
+    else
+        text_add(w->out,
+                 "    EACH(u) { const index_t at = %1$s; live%3$d[u] = at < %2$s; v%3$d[u] = LESSER(at, %2$s "
+                 "- 1); }\n",
+                 at, limit, i);
+}
+
+/* A warp takes 8 rows of 16 columns, so that it uses whole sectors whichever way an array lies. */
+static void emit_tiled_row(const writer *w, int i) {
+    text_add(
+        w->out,
+        "    const index_t width = %s, across = (width + %d - 1) / %d;\n"
+        "    const index_t y = (index_t)KN_BLOCK / across * %d + KN_THREAD / 4 %% 8 + KN_THREAD / 64 * 8;\n"
+        "    const index_t x = (index_t)KN_BLOCK %% across * %d + KN_THREAD %% 4 * 4 + KN_THREAD / 32 %% 2 * "
+        "16;\n"
+        "    const index_t height = rows / width;\n",
+        SLOT(w->nest->tile_width), GPU_TILE, GPU_TILE, GPU_TILE, GPU_TILE);
+    define_counter(w, i, "x + u", "width");
+    text_add(w->out, "    EACH(u) live%1$d[u] &= y < height, v%1$d[u] += LESSER(y, height - 1) * width;\n",
+             i);
+}
+
+static void emit_row(const writer *w, int i) {
+    const nest *n = w->nest;
+    text_add(w->out, "    const index_t rows = %s;\n", SLOT(n->rows));
+    if (n->lanes > 1)
+        text_add(w->out,
+                 "    const index_t row = (index_t)KN_BLOCK * (THREADS / LANES) + KN_THREAD / LANES;\n"
+                 "    const bool live%1$d = row < rows;\n    const index_t v%1$d = LESSER(row, rows - 1);\n",
+                 i);
+    else if (n->tile_width != SLOT_ZERO) emit_tiled_row(w, i);
+    else if (n->packed) define_counter(w, i, "((index_t)KN_BLOCK * THREADS + KN_THREAD) * HELD + u", "rows");
+    else define_counter(w, i, "((index_t)KN_BLOCK * HELD + u) * THREADS + KN_THREAD", "rows");
+}
+
+static void emit_loop(writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    text *out = w->out;
+    text_add(out, "    const index_t limit%d = LESSER(%s, %s);\n", i, SLOT(s->x),
+             s->a == NO_STEP ? SLOT(s->x) : value_phrase(w, s->a, "0").chars);
+    if (!(s->flags & STEP_COOPERATIVE)) {
+        int end = i;
+        while (w->nest->steps[end].kind != STEP_END || w->nest->steps[end].a != i) end++;
+        text_add(out, "    _Pragma(\"unroll %d\") for (index_t v%d = 0; v%d < limit%d; v%d++) {\n",
+                 end - i <= 16 ? 8 : 1, i, i, i, i);
+        return;
+    }
+    /* A scan has barriers, so all of a block's rows must make the same number of trips. */
+    char at[64], limit[16];
+    snprintf(limit, sizeof limit, "limit%d", i);
+    if (w->nest->resident) text_add(out, "    { const index_t base%d = 0;\n", i);
+    else
+        text_add(out, "    for (index_t base%1$d = 0; base%1$d < %2$s; base%1$d += LANES * HELD) {\n", i,
+                 w->has_scan ? SLOT(s->x) : limit);
+    snprintf(at, sizeof at, "base%d + (u / 4 * LANES + LANE) * 4 + u %% 4", i);
+    define_counter(w, i, at, limit);
+    w->shared_loop = i;
+}
+
+static void emit_quotient(const writer *w, const char *dividend, int slot) {
+    text_add(w->out, "quotient(%s, w.at[%d], w.at[%d])", dividend, slot, slot + 1);
+}
+
+static void emit_digit(const writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    declare(w, i, "index_t");
+    text_add(w->out, "%s{ const index_t q = ", each(s));
+    if (s->x == SLOT_ONE) text_add(w->out, "%s", VALUE(s->a));
+    else emit_quotient(w, VALUE(s->a), s->x);
+    text_add(w->out, "; %s = ", VALUE(i));
+    if (s->y == SLOT_ONE) text_add(w->out, "0");
+    else text_add(w->out, "q");
+    if (s->y >= 0) {
+        text_add(w->out, " - %s * ", SLOT(s->y));
+        emit_quotient(w, "q", s->y);
+    }
+    text_add(w->out, "; }\n");
+}
+
+static void emit_pick(const writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    declare(w, i, "index_t");
+    text_add(w->out, "%s{ const int64_t extent = %s, wanted = %s; int64_t at = wanted;", each(s), SLOT(s->x),
+             VALUE(s->a));
+    if (s->op == BOUNDS_CHECK)
+        text_add(w->out,
+                 " if (at < 0) at += extent; if (at < 0 || at >= extent) b%1$d[0] = w.at[%2$d], b%1$d[1] = "
+                 "wanted, b%1$d[2] = extent;",
+                 w->nest->fault_buffer, w->nest->word_count - 1);
+    text_add(w->out, " %s = (index_t)(at < 0 ? 0 : LESSER(at, extent - 1)); }\n", VALUE(i));
+}
+
+static void emit_load(const writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    if (s->flags & STEP_PACKED) {
+        declare(w, i, element_type(s->dtype));
+        text_add(w->out,
+                 "EACH_PACK(u) { const pack_of_%1$s p = *(KN_GLOBAL const pack_of_%1$s *)(b%2$d + %3$s); "
+                 "IN_PACK(v, u) v%4$d[v] = p.at[v %% 4]; }\n",
+                 kn_dtype_name(s->dtype), s->x, VALUE(s->a), i);
+        return;
+    }
+    begin_definition(w, i);
+    text_add(w->out, "b%d[%s];\n", s->x, VALUE(s->a));
+}
+
+static void emit_store(const writer *w, const step *s) {
+    text *out = w->out;
+    text_add(out, "    %sif (live%d", s->flags & STEP_PACKED ? "EACH_PACK(u) " : each(s), w->row);
+    if (w->nest->lanes == 1) text_add(out, "[u]");
+    else if (s->flags & STEP_VARIES) text_add(out, " && live%d[u]", w->shared_loop);
+    else text_add(out, " && LANE == 0");
+    if (s->c != NO_STEP) text_add(out, " && %s", VALUE(s->c));
+    if (s->flags & STEP_PACKED)
+        text_add(out,
+                 ") { pack_of_%1$s p; IN_PACK(v, u) p.at[v %% 4] = %2$s; *(KN_GLOBAL pack_of_%1$s *)(b%3$d + "
+                 "%4$s) = p; }\n",
+                 kn_dtype_name(s->dtype), value_phrase(w, s->b, "v").chars, s->x, VALUE(s->a));
+    else text_add(out, ") b%d[%s] = %s;\n", s->x, VALUE(s->a), VALUE(s->b));
+}
+
+static void emit_apply(const writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    const char *operands = kn_dtype_name(w->nest->steps[s->op == OP_where ? s->b : s->a].dtype);
+    begin_definition(w, i);
+    if (s->op == OP_cast) text_add(w->out, "%s_to_%s(%s", operands, kn_dtype_name(s->dtype), VALUE(s->a));
+    else text_add(w->out, "%s_%s(%s", op_table[s->op].name, operands, VALUE(s->a));
+    if (s->b != NO_STEP) text_add(w->out, ", %s", VALUE(s->b));
+    if (s->c != NO_STEP) text_add(w->out, ", %s", VALUE(s->c));
+    text_add(w->out, ");\n");
+}
+
+static void emit_start(const writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    char type[80];
+    snprintf(type, sizeof type, "running_%s", FOLD(s));
+    declare(w, i, type);
+    if (fold_finds_position(s->op)) text_add(w->out, "%s%s.at = 0, %s.value", each(s), VALUE(i), VALUE(i));
+    else text_add(w->out, "%s%s", each(s), VALUE(i));
+    text_add(w->out, " = identity_%s();\n", FOLD(s));
+}
+
+static void emit_fold(const writer *w, const step *s) {
+    const step *start = &w->nest->steps[s->a];
+    if (start->flags & STEP_COOPERATIVE) text_add(w->out, "    EACH(u) if (live%d[u]) ", s->c);
+    else text_add(w->out, "    %s", each(start));
+    if (fold_finds_position(s->op))
+        text_add(w->out, "{ if (%1$s(%2$s, %3$s.value)) %3$s.value = %2$s, %3$s.at = %4$s; }\n", FOLD(start),
+                 VALUE(s->b), VALUE(s->a), VALUE(s->c));
+    else text_add(w->out, "%2$s = %1$s(%2$s, %3$s);\n", FOLD(start), VALUE(s->a), VALUE(s->b));
+}
+
+static void emit_result(const writer *w, int i) {
+    const step *s = &w->nest->steps[i], *start = &w->nest->steps[s->a];
+    begin_definition(w, i);
+    if (start->flags & STEP_COOPERATIVE)
+        text_add(w->out, "fold_lanes_%s(v%d, slots%d)", FOLD(start), s->a, s->a);
+    else text_add(w->out, "%s", VALUE(s->a));
+    text_add(w->out, "%s;\n", fold_finds_position(s->op) ? ".at" : "");
+}
+
+/* Each pack is scanned within its thread, and then the packs' totals across the lanes. */
+static void emit_scan(const writer *w, int i) {
+    const step *s = &w->nest->steps[i], *start = &w->nest->steps[s->a];
+    if (!(start->flags & STEP_COOPERATIVE)) {
+        emit_fold(w, s);
+        emit_result(w, i);
+        return;
+    }
+    declare(w, i, element_type(s->dtype));
+    text_add(w->out,
+             "EACH_PACK(u) {\n"
+             "        running_%1$s total = identity_%1$s();\n"
+             "        IN_PACK(v, u) { if (live%2$d[v]) total = %1$s(total, %3$s); v%4$d[v] = total; }\n"
+             "        const running_%1$s before = scan_lanes_%1$s(total, &v%5$d, slots%5$d);\n"
+             "        IN_PACK(v, u) v%4$d[v] = %1$s(before, v%4$d[v]);\n    }\n",
+             FOLD(start), s->c, value_phrase(w, s->b, "v").chars, i, s->a);
+}
+
+static void emit_plain(const writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    char first[16], second[16];
+    begin_definition(w, i);
+    switch (s->kind) {
+    case STEP_LITERAL: text_add(w->out, "%d", s->x); break;
+    case STEP_OFFSET: text_add(w->out, "%s", SLOT(s->x)); break;
+    case STEP_POSITION: text_add(w->out, "%s", VALUE(s->a)); break;
+    case STEP_SCALE:
+        text_add(w->out, "%s * %s + %s", VALUE(s->a), SLOT(s->x), s->b == NO_STEP ? "0" : VALUE(s->b));
+        break;
+    default:
+        snprintf(first, sizeof first, "w.at[%d]", s->x);
+        snprintf(second, sizeof second, "w.at[%d]", s->x + 1);
+        emit_from_words(s->dtype, first, second, w->out);
+    }
+    text_add(w->out, ";\n");
+}
+
+static void emit_step(writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    switch (s->kind) {
+    case STEP_ROW: emit_row(w, w->row = i); break;
+    case STEP_LOOP: emit_loop(w, i); break;
+    case STEP_END: text_add(w->out, "    }\n"); break;
+    case STEP_DIGIT: emit_digit(w, i); break;
+    case STEP_PICK: emit_pick(w, i); break;
+    case STEP_LOAD: emit_load(w, i); break;
+    case STEP_STORE: emit_store(w, s); break;
+    case STEP_APPLY: emit_apply(w, i); break;
+    case STEP_START: emit_start(w, i); break;
+    case STEP_FOLD: emit_fold(w, s); break;
+    case STEP_RESULT: emit_result(w, i); break;
+    case STEP_SCAN: emit_scan(w, i); break;
+    default: emit_plain(w, i);
+    }
+}
+
+static void emit_signature(const nest *n, text *out) {
+    kn_dtype types[LAUNCH_MAX_BUFFERS] = {0};
+    for (const step *s = n->steps; s < n->steps + n->step_count; s++)
+        if (s->kind == STEP_LOAD || s->kind == STEP_STORE) types[s->x] = s->dtype;
+    if (n->fault_buffer >= 0) types[n->fault_buffer] = KN_INT64;
+    text_add(out, "typedef struct { int64_t at[%d]; } words;\n\nKN_KERNEL_OF(THREADS) " KERNEL_ENTRY "(",
+             n->word_count);
+    for (int i = 0; i < n->buffer_count; i++)
+        text_add(out, "KN_GLOBAL %s%s *KN_RESTRICT b%d, ", i < n->first_output ? "const " : "",
+                 element_type(types[i]), i);
+    text_add(out, "const words w) {\n");
+}
+
+kn_status emit_kernel(const nest *n, kernel_language language, bool has_float64, text *out) {
+    writer w = {.nest = n, .out = out, .shared_loop = NO_STEP};
+    for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
+        if (!has_float64 && dtype_part(s->dtype) == KN_FLOAT64)
+            return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
+        w.has_scan |= s->kind == STEP_SCAN;
+    }
+    emit_dialect(language, has_float64, out);
+    text_add(out, "#define THREADS %d\n#define LANES %d\n#define HELD %d\ntypedef int%d_t index_t;\n",
+             n->threads, n->lanes, n->held, n->wide ? 64 : 32);
+    emit_functions(n, out);
+    emit_signature(n, out);
+    for (int i = 0; i < n->step_count; i++)
+        if (n->steps[i].kind == STEP_START && (n->steps[i].flags & STEP_COOPERATIVE))
+            text_add(out, "    KN_SHARED running_%s slots%d[SHARED_SLOTS];\n", FOLD(&n->steps[i]), i);
+    for (int i = 0; i < n->step_count; i++) emit_step(&w, i);
+    text_add(out, "}\n");
+    return out->failed ? FAIL_HOST_MEMORY() : KN_OK;
+}

@@ -1,0 +1,138 @@
+/* What stands before a kernel's entry point. */
+#include "codegen/preamble.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+extern const char kernel_text_dialect_cuda[], kernel_text_dialect_opencl[], kernel_text_common[],
+    kernel_text_lanes[], kernel_text_scalar[], kernel_text_complex[];
+
+/* Which functions a nest needs, by op or type and then by type. */
+typedef struct needs {
+    bool ops[OP_LIMIT][DTYPE_LIMIT], folds[OP_LIMIT][DTYPE_LIMIT], casts[DTYPE_LIMIT][DTYPE_LIMIT],
+        packs[DTYPE_LIMIT];
+    bool complex_maths, scalar_maths;
+} needs;
+
+const char *element_type(kn_dtype dtype) {
+    static const char *const types[DTYPE_LIMIT] = {
+        "index_t",  "uint8_t",  "int8_t",   "int16_t",  "int32_t", "int64_t", "uint8_t",   "uint16_t",
+        "uint32_t", "uint64_t", "uint16_t", "uint16_t", "float",   "double",  "complex64", "complex128"};
+    return types[dtype];
+}
+
+void emit_dialect(kernel_language language, bool has_float64, text *out) {
+    text_add(out, "#define KN_HAS_FLOAT64 %d\n%s%s", has_float64,
+             language == LANGUAGE_CUDA ? kernel_text_dialect_cuda : kernel_text_dialect_opencl,
+             kernel_text_common);
+}
+
+void emit_from_words(kn_dtype dtype, const char *first, const char *second, text *out) {
+    switch (dtype) {
+    case KN_FLOAT32: text_add(out, "KN_FLOAT_FROM_BITS((uint32_t)%s)", first); break;
+    case KN_FLOAT64: text_add(out, "KN_DOUBLE_FROM_BITS((int64_t)%s)", first); break;
+    case KN_COMPLEX64: text_add(out, "complex64_from_bits(%s)", first); break;
+    case KN_COMPLEX128: text_add(out, "complex128_from_bits(%s, %s)", first, second); break;
+    default: text_add(out, "(%s)%s", element_type(dtype), first);
+    }
+}
+
+static void emit_op(op o, kn_dtype dtype, text *out) {
+    const char *type = element_type(dtype), *result = element_type(op_result_type(o, dtype)),
+               *form = op_form(o, dtype);
+    const int arity = op_table[o].arity;
+    text_add(out, "KN_FUNCTION %s %s_%s(%s a", result, op_table[o].name, kn_dtype_name(dtype),
+             o == OP_where ? "uint8_t" : type);
+    for (int i = 1; i < arity; i++) text_add(out, ", %s %c", type, 'a' + i);
+    text_add(out, ") {\n    typedef %s T;\n", type);
+    if (dtype_is_exact(dtype))
+        text_add(out, "    typedef uint%d_t U;\n    const T BITS = %d;\n", dtype_bytes(dtype) == 8 ? 64 : 32,
+                 8 * dtype_bytes(dtype));
+    if (dtype_is_half(dtype))
+        text_add(out, "    const T INFINITE_BITS = %#x;\n", dtype == KN_FLOAT16 ? 0x7c00 : 0x7f80);
+    if (dtype_is_complex(op_result_type(o, dtype))) text_add(out, "    %s pair;\n", result);
+    text_add(out, "    return %s", form);
+    if (op_is_from_library(o, dtype)) text_add(out, "%s", arity == 1 ? "(a)" : "(a, b)");
+    text_add(out, ";\n}\n");
+}
+
+static void emit_cast(kn_dtype from, kn_dtype to, text *out) {
+    const char *type = element_type(to), *source = element_type(from), *part = element_type(dtype_part(to));
+    text_add(out, "KN_FUNCTION %s %s_to_%s(%s a) { ", type, kn_dtype_name(from), kn_dtype_name(to), source);
+    if (dtype_is_complex(to)) text_add(out, "%s pair; ", type);
+    text_add(out, "return ");
+    if (dtype_is_half(from)) text_add(out, "float_from_%s(a)", kn_dtype_name(from));
+    else if (dtype_is_half(to))
+        text_add(out, "%s_from_float(%s)", kn_dtype_name(to), from == KN_FLOAT64 ? "round_to_odd(a)" : "a");
+    else if (to == KN_BOOL) text_add(out, "%s", dtype_is_complex(from) ? "a.re != 0 || a.im != 0" : "a != 0");
+    else if (dtype_is_complex(from) && dtype_is_complex(to))
+        text_add(out, "PAIR((%s)a.re, (%s)a.im)", part, part);
+    else if (dtype_is_complex(from)) text_add(out, "a.re");
+    else if (dtype_is_complex(to)) text_add(out, "PAIR((%s)a, 0)", part);
+    else if (dtype_is_exact(from) || !dtype_is_exact(to)) text_add(out, "(%s)a", type);
+    else { /* one past the highest, and the lowest, are exact as floats */
+        const int bits = 8 * dtype_bytes(to) - dtype_is_signed(to);
+        text_add(out,
+                 "a >= 0x1p%df ? (%s)%#" PRIx64 "UL : a > %s0x%dp%df ? (%s)a : a == a ? (%s)%#" PRIx64
+                 "UL : (%s)0",
+                 bits, type, dtype_highest(to), dtype_is_signed(to) ? "-" : "", dtype_is_signed(to), bits,
+                 type, type, (uint64_t)dtype_lowest(to), type);
+    }
+    text_add(out, "; }\n");
+}
+
+static void emit_fold(op fold, kn_dtype dtype, bool has_lanes, text *out) {
+    char name[48], word[24];
+    snprintf(name, sizeof name, "%s_%s", op_table[fold].name, kn_dtype_name(dtype));
+    snprintf(word, sizeof word, "%#" PRIx64 "UL", fold_identity(fold, dtype).u64);
+    text_add(out, "KN_FUNCTION %s identity_%s() { return ", element_type(dtype), name);
+    emit_from_words(dtype, word, "0", out);
+    text_add(out, "; }\n");
+    if (fold_finds_position(fold)) {
+        text_add(out, "typedef struct { %s value; index_t at; } running_%s;\n", element_type(dtype), name);
+        text_add(out,
+                 "KN_FUNCTION running_%1$s join_%1$s(running_%1$s a, running_%1$s b) {\n"
+                 "    if (%1$s(b.value, a.value) || (!%1$s(a.value, b.value) && b.at < a.at)) a = b;\n    "
+                 "return a;\n}\n",
+                 name);
+    } else {
+        text_add(out, "typedef %s running_%s;\n#define join_%s %s\n", element_type(dtype), name, name, name);
+    }
+    if (has_lanes)
+        text_add(out,
+                 "DEFINE_FOLD_LANES(fold_lanes_%1$s, running_%1$s, join_%1$s)\n"
+                 "DEFINE_SCAN_LANES(scan_lanes_%1$s, running_%1$s, join_%1$s)\n",
+                 name);
+}
+
+static void note_op(needs *wanted, op o, kn_dtype dtype) {
+    const char *form = op_form(o, dtype);
+    wanted->ops[o][dtype] = true;
+    wanted->complex_maths |= strstr(form, "complex_") != NULL;
+    wanted->scalar_maths |= strstr(form, "real_") || strstr(form, "integer_") || strstr(form, "half_");
+}
+
+void emit_functions(const nest *n, text *out) {
+    needs wanted = {0};
+    for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
+        if (s->kind == STEP_APPLY && s->op == OP_cast) wanted.casts[n->steps[s->a].dtype][s->dtype] = true;
+        else if (s->kind == STEP_APPLY)
+            note_op(&wanted, s->op, n->steps[s->op == OP_where ? s->b : s->a].dtype);
+        else if (s->kind == STEP_START)
+            note_op(&wanted, s->op, s->dtype), wanted.folds[s->op][s->dtype] = true;
+        if (s->flags & STEP_PACKED) wanted.packs[s->dtype] = true;
+    }
+    text_add(out, "%s%s%s", kernel_text_lanes, wanted.scalar_maths ? kernel_text_scalar : "",
+             wanted.complex_maths ? kernel_text_complex : "");
+    for (kn_dtype dtype = KN_BOOL; dtype <= KN_COMPLEX128; dtype++) {
+        if (wanted.packs[dtype])
+            text_add(out, "DEFINE_PACK(pack_of_%s, %s)\n", kn_dtype_name(dtype), element_type(dtype));
+        for (kn_dtype to = KN_BOOL; to <= KN_COMPLEX128; to++)
+            if (wanted.casts[dtype][to]) emit_cast(dtype, to, out);
+        for (op o = 0; o < OP_LIMIT; o++) {
+            if (wanted.ops[o][dtype]) emit_op(o, dtype, out);
+            if (wanted.folds[o][dtype]) emit_fold(o, dtype, n->lanes > 1, out);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+/* The handles that callers hold, and the scopes that own them. */
+#include "graph/array.h"
+
+#include "base/error.h"
+#include "base/thread.h"
+#include "runtime/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct kn_scope {
+    kn_array **arrays;
+    size_t count, capacity;
+    kn_array *first_failure; /* one of the arrays, or the static one */
+};
+
+static kn_array array_without_memory = {.status = KN_ERROR_MEMORY, .message = "out of host memory"};
+static kn_scope scope_without_memory = {.first_failure = &array_without_memory};
+
+static bool make_room(kn_scope *scope) {
+    if (!scope || scope->count < scope->capacity) return true;
+    if (scope == &scope_without_memory) return false;
+    const size_t capacity = 2 * scope->capacity + 32;
+    kn_array **grown = realloc(scope->arrays, capacity * sizeof(kn_array *));
+    if (grown) scope->arrays = grown, scope->capacity = capacity;
+    return grown != NULL;
+}
+
+static kn_array *adopt(kn_scope *scope, kn_array *x) {
+    if (!x) {
+        (void)FAIL_HOST_MEMORY();
+        x = &array_without_memory;
+    } else if (scope) {
+        scope->arrays[scope->count++] = x;
+    }
+    if (scope && !x->node && !scope->first_failure) scope->first_failure = x;
+    return x;
+}
+
+kn_array *array_new(kn_scope *scope, node *n) {
+    kn_array *x = make_room(scope) ? malloc(sizeof *x) : NULL;
+    if (x) {
+        atomic_init(&x->references, 1);
+        atomic_init(&x->locked, false);
+        atomic_init(&x->writes, WRITE_VALUE);
+        x->node = node_retain(n), x->status = KN_OK, x->message = "";
+        x->device = n->device, x->dtype = n->dtype, x->shape = n->shape;
+    }
+    return adopt(scope, x);
+}
+
+kn_array *array_failed(kn_scope *scope) {
+    const size_t size = strlen(kn_last_error()) + 1;
+    kn_array *x = make_room(scope) ? malloc(sizeof *x + size) : NULL;
+    if (x)
+        *x = (kn_array){
+            .references = 1, .status = error_status(), .message = memcpy(x + 1, kn_last_error(), size)};
+    return adopt(scope, x);
+}
+
+node *array_node(kn_array *x) {
+    if (x->status != KN_OK) {
+        error_record(x->status, "%s", x->message);
+        return NULL;
+    }
+    spin_lock(&x->locked);
+    node *n = node_retain(x->node);
+    spin_unlock(&x->locked);
+    return n;
+}
+
+void array_replace_node(kn_array *x, node *n) {
+    spin_lock(&x->locked);
+    node *previous = x->node;
+    x->node = node_retain(n);
+    spin_unlock(&x->locked);
+    node_release(previous);
+}
+
+kn_array *kn_retain(kn_array *x) {
+    if (x && x != &array_without_memory) atomic_fetch_add_explicit(&x->references, 1, memory_order_relaxed);
+    return x;
+}
+
+void kn_release(kn_array *x) {
+    if (!x || x == &array_without_memory || --x->references > 0) return;
+    node_release(x->node);
+    if (x->device) memory_run_deleters(x->device);
+    free(x);
+}
+
+void kn_set(kn_array **slot, kn_array *value) {
+    if (!slot) return;
+    kn_array *previous = *slot;
+    *slot = kn_retain(value);
+    kn_release(previous);
+}
+
+kn_scope *kn_scope_new(void) {
+    kn_scope *scope = calloc(1, sizeof *scope);
+    return scope ? scope : &scope_without_memory;
+}
+
+void kn_scope_clear(kn_scope *scope) {
+    if (!scope || scope == &scope_without_memory) return;
+    scope->first_failure = NULL;
+    while (scope->count) kn_release(scope->arrays[--scope->count]);
+}
+
+void kn_scope_free(kn_scope *scope) {
+    if (!scope || scope == &scope_without_memory) return;
+    kn_scope_clear(scope);
+    free(scope->arrays);
+    free(scope);
+}
+
+kn_status kn_scope_status(const kn_scope *scope) {
+    return scope && scope->first_failure ? scope->first_failure->status : KN_OK;
+}
+
+const char *kn_scope_message(const kn_scope *scope) {
+    return scope && scope->first_failure ? scope->first_failure->message : "";
+}
+
+static const kn_array *or_failure(const kn_array *x) {
+    static const kn_array missing = {.status = KN_ERROR_VALUE, .message = "the array is NULL"};
+    return x ? x : &missing;
+}
+
+kn_status kn_array_status(const kn_array *x) { return or_failure(x)->status; }
+const char *kn_array_message(const kn_array *x) { return or_failure(x)->message; }
+kn_dtype kn_array_dtype(const kn_array *x) { return or_failure(x)->dtype; }
+int kn_array_ndim(const kn_array *x) { return or_failure(x)->shape.ndim; }
+const int64_t *kn_array_shape(const kn_array *x) { return or_failure(x)->shape.extents; }
+int64_t kn_array_size(const kn_array *x) { return kn_array_status(x) == KN_OK ? shape_size(&x->shape) : 0; }
+kn_device *kn_array_device(const kn_array *x) { return or_failure(x)->device; }

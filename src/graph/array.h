@@ -1,0 +1,36 @@
+/* The handles that callers hold, and the scopes that own them. */
+#ifndef KILN_GRAPH_ARRAY_H
+#define KILN_GRAPH_ARRAY_H
+
+#include "graph/node.h"
+
+#include <kiln/array.h>
+
+typedef enum write_mode {
+    WRITE_VALUE,   /* no one else may see the write */
+    WRITE_THROUGH, /* while the memory is shared, the write lands in it */
+    WRITE_REFUSED
+} write_mode;
+
+struct kn_array {
+    atomic_int references; /* 0 in a static one */
+    atomic_bool locked;    /* guards `node`, which a write replaces */
+    _Atomic write_mode writes;
+    node *node; /* NULL if it has failed */
+    kn_status status;
+    const char *message;
+    kn_device *device;
+    kn_dtype dtype;
+    shape shape;
+};
+
+/* Both give a handle that belongs to the scope, and never NULL. */
+kn_array *array_new(kn_scope *scope, node *n);
+/* It carries the thread's latest failure. */
+kn_array *array_failed(kn_scope *scope);
+
+/* A reference to the array's present value, or NULL with the array's failure recorded. */
+node *array_node(kn_array *x);
+void array_replace_node(kn_array *x, node *n);
+
+#endif

@@ -1,0 +1,216 @@
+/* Making, storing and freeing nodes. */
+#include "graph/node.h"
+
+#include "base/error.h"
+#include "base/thread.h"
+#include "base/util.h"
+
+#include <stdlib.h>
+
+/* An array that comes from no memory counts as if it did, up to a size that is harmless to store. */
+static const int64_t generated_footprint = INT64_C(1) << 26;
+
+static void lock_readers(node *n) { spin_lock(&n->readers_locked); }
+static void unlock_readers(node *n) { spin_unlock(&n->readers_locked); }
+static bool is_partial_reader(const node *n) { return node_is_view(n) || n->kind == NODE_GATHER; }
+
+static node *enlist_reader(node *n) {
+    node *source = n->inputs[0];
+    lock_readers(source);
+    n->previous_reader = NULL;
+    n->next_reader = source->first_reader;
+    if (n->next_reader) n->next_reader->previous_reader = n;
+    source->first_reader = n;
+    unlock_readers(source);
+    return n;
+}
+
+static void delist_reader(node *n) {
+    node *source = n->inputs[0];
+    lock_readers(source);
+    *(n->previous_reader ? &n->previous_reader->next_reader : &source->first_reader) = n->next_reader;
+    if (n->next_reader) n->next_reader->previous_reader = n->previous_reader;
+    unlock_readers(source);
+}
+
+int node_readers(node *n, node **readers, int room) {
+    int count = 0;
+    lock_readers(n);
+    node *reader = n->first_reader;
+    for (; reader && count < room; reader = reader->next_reader) {
+        int references = reader->references; /* 0 if another thread is about to free it */
+        while (references &&
+               !atomic_compare_exchange_weak(&reader->references, &references, references + 1)) {
+        }
+        if (references) readers[count++] = reader;
+    }
+    unlock_readers(n);
+    if (!reader) return count;
+    while (count) node_release(readers[--count]);
+    return -1;
+}
+
+static int last_long_axis(const shape *s) {
+    int axis = s->ndim - 1;
+    while (axis >= 0 && s->extents[axis] <= 1) axis--;
+    return axis;
+}
+
+static node *node_new(node_kind kind, kn_device *device, kn_dtype dtype, const shape *s, int count,
+                      node *const *inputs) {
+    node *n = malloc(sizeof *n);
+    if (!n) {
+        (void)FAIL_HOST_MEMORY();
+        return NULL;
+    }
+    n->kind = kind, n->device = device, n->dtype = dtype, n->shape = *s, n->input_count = count;
+    n->span = n->size = shape_size(s);
+    n->footprint = count ? 0 : kind == NODE_STORED ? n->size : min_i64(n->size, generated_footprint);
+    n->fast_axis = last_long_axis(s);
+    n->first_reader = NULL, n->computed = 0, n->walk = 0, n->op = 0, n->axis = 0;
+    int depth = 0;
+    for (int i = 0; i < count; i++) {
+        n->inputs[i] = node_retain(inputs[i]);
+        n->footprint = max_i64(n->footprint, inputs[i]->footprint);
+        n->span = max_i64(n->span, inputs[i]->span);
+        depth = (int)max_i64(depth, 1 + atomic_load_explicit(&inputs[i]->depth, memory_order_relaxed));
+    }
+    atomic_init(&n->references, 1);
+    atomic_init(&n->depth, depth);
+    atomic_init(&n->readers_locked, false);
+    return n;
+}
+
+static void set_storage(node *n, buffer *b, const layout *where) {
+    n->kind = NODE_STORED;
+    n->input_count = 0;
+    n->buffer = buffer_retain(b);
+    if (where) {
+        n->layout = *where;
+    } else {
+        n->layout.offset = 0;
+        shape_dense_strides(&n->shape, n->layout.strides);
+    }
+}
+
+node *node_stored(buffer *b, kn_dtype dtype, const shape *s, const layout *where) {
+    node *n = node_new(NODE_STORED, b->device, dtype, s, 0, NULL);
+    if (!n) return NULL;
+    set_storage(n, b, where);
+    int64_t least = INT64_MAX;
+    for (int d = 0; where && d < s->ndim; d++) {
+        const int64_t stride = llabs(where->strides[d]);
+        if (s->extents[d] > 1 && stride && stride <= least) least = stride, n->fast_axis = d;
+    }
+    return n;
+}
+
+node *node_allocate(kn_device *device, kn_dtype dtype, const shape *s) {
+    buffer *b = buffer_new(device, (size_t)shape_size(s) * (size_t)dtype_bytes(dtype));
+    node *n = b ? node_stored(b, dtype, s, NULL) : NULL;
+    buffer_release(b);
+    return n;
+}
+
+node *node_constant(kn_device *device, kn_dtype dtype, const shape *s, scalar value) {
+    node *n = node_new(NODE_CONSTANT, device, dtype, s, 0, NULL);
+    if (n) n->constant = value;
+    return n;
+}
+
+node *node_index(kn_device *device, const shape *s, int axis) {
+    node *n = node_new(NODE_INDEX, device, KN_INT64, s, 0, NULL);
+    if (n) n->axis = axis;
+    return n;
+}
+
+node *node_apply(op o, kn_dtype dtype, const shape *s, node *const *inputs) {
+    node *n = node_new(NODE_APPLY, inputs[0]->device, dtype, s, op_table[o].arity, inputs);
+    if (!n) return NULL;
+    n->op = o;
+    const node *largest = inputs[0];
+    for (int i = 1; i < n->input_count; i++)
+        if (inputs[i]->size > largest->size) largest = inputs[i];
+    if (largest->size > 1)
+        n->fast_axis = largest->fast_axis < 0 ? -1 : largest->fast_axis + s->ndim - largest->shape.ndim;
+    return n;
+}
+
+node *node_view(node *x, const shape *s, const view *v) {
+    node *n = node_new(NODE_VIEW, x->device, x->dtype, s, 1, &x);
+    if (!n) return NULL;
+    n->view = *v;
+    const int follower = x->fast_axis < 0 ? -1 : v->follows[x->fast_axis];
+    if (follower >= 0 && s->extents[follower] > 1) n->fast_axis = follower;
+    return enlist_reader(n);
+}
+
+node *node_reshape(node *x, const shape *s) {
+    node *n = node_new(NODE_RESHAPE, x->device, x->dtype, s, 1, &x);
+    if (!n) return NULL;
+    const int64_t inner = x->fast_axis < 0 ? 1 : shape_span(&x->shape, x->fast_axis + 1, x->shape.ndim);
+    while (n->fast_axis > 0 && shape_span(s, n->fast_axis, s->ndim) <= inner) n->fast_axis--;
+    return enlist_reader(n);
+}
+
+node *node_gather(node *x, node *positions, int axis, const shape *s, bounds b) {
+    node *n = node_new(NODE_GATHER, x->device, x->dtype, s, 2, (node *const[]){x, positions});
+    if (!n) return NULL;
+    n->axis = axis;
+    n->bounds = b;
+    return enlist_reader(n);
+}
+
+node *node_reduce(node *x, op fold, int axis, fold_order order) {
+    shape s = shape_without(&x->shape, axis);
+    if (order.chunk)
+        s = shape_with(&s, chunks_axis(axis, order), divide_up(x->shape.extents[axis], order.chunk));
+    node *n = node_new(NODE_REDUCE, x->device, fold_finds_position(fold) ? KN_INT64 : x->dtype, &s, 1, &x);
+    if (!n) return NULL;
+    n->op = fold, n->axis = axis, n->order = order;
+    if (order.chunk || order.lanes > 1)
+        n->footprint = n->span = n->size; /* it will be stored, or be a row's */
+    else if (x->fast_axis == axis || x->fast_axis < 0) n->fast_axis = -1;
+    else n->fast_axis = x->fast_axis - (x->fast_axis > axis);
+    return n;
+}
+
+node *node_scan(node *x, op fold, int axis, fold_order order, node *carries) {
+    node *n =
+        node_new(NODE_SCAN, x->device, x->dtype, &x->shape, carries ? 2 : 1, (node *const[]){x, carries});
+    if (!n) return NULL;
+    n->op = fold, n->axis = axis, n->order = order, n->fast_axis = x->fast_axis;
+    return n;
+}
+
+static bool drop_reference(node *n) {
+    return atomic_fetch_sub_explicit(&n->references, 1, memory_order_acq_rel) == 1;
+}
+
+/* Dead nodes wait in a list, linked through the field that no reader uses any more. */
+void node_release(node *n) {
+    if (!n || !drop_reference(n)) return;
+    n->first_reader = NULL;
+    while (n) {
+        node *next = n->first_reader;
+        if (n->kind == NODE_STORED) buffer_release(n->buffer);
+        if (is_partial_reader(n)) delist_reader(n);
+        for (int i = 0; i < n->input_count; i++) {
+            if (!drop_reference(n->inputs[i])) continue;
+            n->inputs[i]->first_reader = next;
+            next = n->inputs[i];
+        }
+        free(n);
+        n = next;
+    }
+}
+
+void node_store(node *n, buffer *b, const layout *where) {
+    if (is_partial_reader(n)) delist_reader(n);
+    buffer *previous = n->kind == NODE_STORED ? n->buffer : NULL;
+    const int input_count = n->input_count;
+    set_storage(n, b, where);
+    atomic_store_explicit(&n->depth, 0, memory_order_relaxed);
+    for (int i = 0; i < input_count; i++) node_release(n->inputs[i]);
+    buffer_release(previous);
+}

@@ -1,0 +1,62 @@
+/* Choosing the order of a reduction or scan, so that memory is read in runs, the device is filled, and no
+ * accumulator takes more than a few thousand terms. */
+#include "graph/order.h"
+
+#include "base/util.h"
+#include "runtime/device.h"
+
+enum { LONG_ROW = 16384 };
+
+static int64_t power_of_two_above(int64_t x) {
+    int64_t power = 1;
+    while (power < x) power *= 2;
+    return power;
+}
+
+/* Chunks of at most that length, as even as a multiple allows. */
+static int64_t even_chunk(int64_t extent, int64_t longest, int64_t multiple) {
+    return extent > longest ? round_up(divide_up(extent, divide_up(extent, longest)), multiple) : 0;
+}
+
+static fold_order cooperative_order(const kn_device *device, int64_t extent, int64_t rows) {
+    if (device_is_cpu(device)) {
+        const bool split = extent > LONG_ROW && (rows < 32 || extent > 4 * (int64_t)LONG_ROW);
+        return (fold_order){CPU_LANES, split ? even_chunk(extent, LONG_ROW, 1024) : 0};
+    }
+    const int64_t work = extent * rows,
+                  most_lanes = min_i64(1024, power_of_two_above(device->facts.max_block_threads + 1) / 2);
+    fold_order order = {GPU_BLOCK, 0};
+    if (extent > LONG_ROW && (rows < 512 || extent > 32 * (int64_t)LONG_ROW))
+        order.chunk = even_chunk(extent, clamp_i64(power_of_two_above(work / 4096), 4096, 65536), 1024);
+    else if (work < SMALL_WORK) order.lanes = extent <= 512 ? 32 : GPU_BLOCK;
+    else
+        order.lanes =
+            (int)clamp_i64(power_of_two_above(divide_up(extent, rows < 1024 ? GPU_PACK : 16)), 4, 1024);
+    order.lanes = (int)min_i64(order.lanes, most_lanes);
+    return order;
+}
+
+static fold_order serial_order(const kn_device *device, int64_t extent, int64_t rows) {
+    const int64_t wanted_rows = device_is_cpu(device) ? 1 << 16 : 1 << 19;
+    const int64_t chunk = clamp_i64(power_of_two_above(extent * rows / wanted_rows), SHORT_AXIS, 1024);
+    return (fold_order){1, extent >= 2 * chunk ? even_chunk(extent, chunk, 1) : 0};
+}
+
+fold_order fold_order_for(const node *x, int axis) {
+    const int64_t extent = x->shape.extents[axis], rows = x->size / extent;
+    if (extent <= TINY_AXIS) return (fold_order){1, 0};
+
+    /* Where few elements are combined in many ways, they come from the cache, and one thread per row is best.
+     */
+    const bool reuses_data = x->span / 4 >= x->footprint && rows >= 256;
+    if (reuses_data && (x->fast_axis != axis || extent <= SHORT_AXIS))
+        return serial_order(x->device, extent, rows);
+
+    const bool is_cpu = device_is_cpu(x->device);
+    const int64_t run =
+        x->fast_axis < 0 ? shape_span(&x->shape, axis + 1, x->shape.ndim) : x->shape.extents[x->fast_axis];
+    const bool is_latency_bound = !is_cpu && extent > SHORT_AXIS && x->size <= 1 << 20;
+    if (x->fast_axis == axis || run < (is_cpu ? 16 : 8) || is_latency_bound)
+        return cooperative_order(x->device, extent, rows);
+    return serial_order(x->device, extent, rows);
+}

@@ -1,0 +1,43 @@
+/* Types and conversions for every generated kernel, after its dialect. */
+#define KN_UNROLL _Pragma("unroll")
+#define IS_FINITE(x) (isfinite(x) != 0)
+#define IS_INFINITE(x) (isinf(x) != 0)
+#define PAIR(x, y) (pair.re = (x), pair.im = (y), pair)
+
+typedef struct __attribute__((aligned(8))) {
+    float re, im;
+} complex64;
+
+KN_FUNCTION float float_from_bfloat16(uint16_t bits) { return KN_FLOAT_FROM_BITS((uint32_t)bits << 16); }
+
+KN_FUNCTION uint16_t bfloat16_from_float(float x) {
+    const uint32_t bits = KN_BITS_OF_FLOAT(x);
+    return (uint16_t)((x != x ? bits | 0x400000u : bits + 0x7fffu + (bits >> 16 & 1u)) >> 16);
+}
+
+KN_FUNCTION complex64 complex64_from_bits(int64_t bits) {
+    complex64 pair;
+    return PAIR(KN_FLOAT_FROM_BITS((uint32_t)bits), KN_FLOAT_FROM_BITS((uint32_t)(bits >> 32)));
+}
+
+#if KN_HAS_FLOAT64
+#define KN_INFINITY KN_DOUBLE_FROM_BITS((int64_t)0x7ff << 52)
+#define KN_NAN KN_DOUBLE_FROM_BITS((int64_t)0xfff << 51)
+
+typedef struct __attribute__((aligned(16))) {
+    double re, im;
+} complex128;
+
+KN_FUNCTION complex128 complex128_from_bits(int64_t re, int64_t im) {
+    complex128 pair;
+    return PAIR(KN_DOUBLE_FROM_BITS(re), KN_DOUBLE_FROM_BITS(im));
+}
+
+/* Rounds to the neighbour whose last bit is odd, after which a second rounding to 16 bits gives what a single
+ * one would. */
+KN_FUNCTION float round_to_odd(double x) {
+    const float nearest = (float)x;
+    return KN_FLOAT_FROM_BITS((KN_BITS_OF_FLOAT(nearest) - (fabs((double)nearest) > fabs(x))) |
+                              (nearest != x));
+}
+#endif

@@ -1,0 +1,46 @@
+/* What generated source needs in order to be CUDA C++, which NVRTC compiles without any header. */
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long long int64_t;
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned int uint32_t;
+typedef unsigned long long uint64_t;
+
+#define KN_FUNCTION static __device__ __forceinline__
+#define KN_KERNEL_OF(threads) extern "C" __global__ __launch_bounds__(threads) void
+#define KN_GLOBAL
+#define KN_RESTRICT __restrict__
+#define KN_SHARED __shared__
+#define KN_SHARED_POINTER
+#define KN_THREAD ((int)threadIdx.x)
+#define KN_BLOCK blockIdx.x
+#define KN_SYNC() __syncthreads()
+#define KN_WARP 32 /* threads that can pass values without shared memory */
+#define KN_MULHI(a, b) __umulhi(a, b)
+#define KN_FLOAT_FROM_BITS(bits) __uint_as_float(bits)
+#define KN_BITS_OF_FLOAT(x) __float_as_uint(x)
+#define KN_DOUBLE_FROM_BITS(bits) __longlong_as_double(bits)
+
+KN_FUNCTION float float_from_float16(uint16_t bits) {
+    float x;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+    return x;
+}
+
+KN_FUNCTION uint16_t float16_from_float(float x) {
+    uint16_t bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    return bits;
+}
+
+/* The x of another thread of the warp. Every thread of the warp must call it. */
+template <class T> KN_FUNCTION T warp_read(T x, int thread) {
+    int words[(sizeof(T) + 3) / 4] = {0};
+    memcpy(words, &x, sizeof(T));
+    for (int i = 0; i < (sizeof(T) + 3) / 4; i++) words[i] = __shfl_sync(0xffffffffu, words[i], thread);
+    memcpy(&x, words, sizeof(T));
+    return x;
+}
+#define KN_WARP_READ(x, thread) warp_read(x, thread)

@@ -1,0 +1,38 @@
+/* What generated source needs in order to be OpenCL C 1.2. */
+#pragma OPENCL FP_CONTRACT OFF
+#if KN_HAS_FLOAT64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define int8_t char
+#define int16_t short
+#define int32_t int
+#define int64_t long
+#define uint8_t uchar
+#define uint16_t ushort
+#define uint32_t uint
+#define uint64_t ulong
+
+#define KN_FUNCTION static inline __attribute__((always_inline))
+#define KN_KERNEL_OF(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define KN_GLOBAL __global
+#define KN_RESTRICT restrict
+#define KN_SHARED __local
+#define KN_SHARED_POINTER __local
+#define KN_THREAD ((int)get_local_id(0))
+#define KN_BLOCK get_group_id(0)
+#define KN_SYNC() barrier(CLK_LOCAL_MEM_FENCE)
+#define KN_WARP 1 /* sub-groups are optional, so threads pass values only through shared memory */
+#define KN_WARP_READ(x, thread) (x)
+#define KN_MULHI(a, b) mul_hi(a, b)
+#define KN_FLOAT_FROM_BITS(bits) as_float(bits)
+#define KN_BITS_OF_FLOAT(x) as_uint(x)
+#define KN_DOUBLE_FROM_BITS(bits) as_double(bits)
+
+KN_FUNCTION float float_from_float16(uint16_t bits) { return vload_half(0, (const half *)&bits); }
+
+KN_FUNCTION uint16_t float16_from_float(float x) {
+    uint16_t bits;
+    vstore_half_rte(x, 0, (half *)&bits);
+    return bits;
+}

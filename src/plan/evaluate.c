@@ -1,0 +1,182 @@
+/* Evaluation: plans a graph, or finds its plan, and queues the kernels. */
+#include "plan/evaluate.h"
+
+#include "base/error.h"
+#include "base/util.h"
+#include "codegen/emit.h"
+#include "graph/layout.h"
+#include "graph/order.h"
+#include "plan/plan.h"
+#include "runtime/kernel.h"
+
+#include <stdlib.h>
+
+enum { MOST_PLANS = 1024 };
+
+static kn_status open_planner(kn_device *device) {
+    if (device->planner) return KN_OK;
+    planner *p = calloc(1, sizeof *p);
+    if (p) p->sequencer = sequencer_new();
+    if (!p || !p->sequencer) {
+        free(p);
+        return FAIL_HOST_MEMORY();
+    }
+    device->planner = p;
+    return KN_OK;
+}
+
+static kn_status find_plan(kn_device *device, plan **out) {
+    const walk *w = &device->planner->walk;
+    const size_t key_size = w->key_length * sizeof *w->key;
+    *out = cache_find(&device->plans, w->key, key_size);
+    if (*out) return KN_OK;
+    TRY(plan_new(device->planner, device, out));
+    device->plans_made++;
+    if (device->plans.count >= MOST_PLANS) plan_free(cache_evict(&device->plans));
+    const kn_status status = cache_add(&device->plans, w->key, key_size, *out);
+    if (status != KN_OK) plan_free(*out);
+    return status;
+}
+
+static kn_status build(kn_device *device, planned_kernel *k) {
+    if (k->built && k->generation == device->kernel_generation) return KN_OK;
+    const bytes key = {k->nest, nest_bytes(k->nest)};
+    k->built = kernel_find(device, key);
+    kn_status status = KN_OK;
+    if (!k->built && device_is_cpu(device)) {
+        status = kernel_build(device, key, key, &k->built);
+    } else if (!k->built) {
+        text source = {0};
+        status = emit_kernel(k->nest, device->backend->language, device->facts.has_float64, &source);
+        if (status == KN_OK)
+            status = kernel_build(device, key, (bytes){source.chars, source.length}, &k->built);
+        free(source.chars);
+    }
+    if (status != KN_OK) k->built = NULL;
+    k->generation = device->kernel_generation;
+    return status;
+}
+
+/* One launch, and what it holds until its outputs take over. */
+typedef struct run {
+    bytes memory[LAUNCH_MAX_BUFFERS];
+    int64_t words[LAUNCH_MAX_WORDS];
+    buffer *outputs[NEST_MAX_OUTPUTS];
+    int output_count;
+    fault_set *inherited, *own;
+} run;
+
+static kn_status gather_arguments(kn_device *device, const planned_kernel *k, const entry *entries, run *r) {
+    const nest *n = k->nest;
+    memcpy(r->words, k->words, (size_t)n->word_count * sizeof *r->words);
+    for (int i = 0; i < k->constant_count; i++) {
+        const node *constant = entries[k->constants[i].place].node;
+        memcpy(&r->words[k->constants[i].slot], &constant->constant,
+               constant->dtype == KN_COMPLEX128 ? 16 : 8);
+    }
+    for (int i = 0; i < n->buffer_count - (n->fault_buffer >= 0); i++) {
+        const node *x = entries[k->buffers[i]].node;
+        buffer *b = x->kind == NODE_STORED ? x->buffer : buffer_new(device, node_bytes(x));
+        if (!b) return error_status();
+        if (i >= n->first_output)
+            r->outputs[r->output_count++] = x->kind == NODE_STORED ? buffer_retain(b) : b;
+        r->memory[i] = b->memory;
+        if (b->faults) TRY(fault_set_join(&r->inherited, b->faults));
+    }
+    if (n->fault_buffer < 0) return KN_OK;
+    return fault_set_new(device, &r->own, &r->memory[n->fault_buffer], &r->words[n->word_count - 1]);
+}
+
+static kn_status launch_and_store(kn_device *device, planned_kernel *k, const entry *entries, run *r) {
+    TRY(build(device, k));
+    TRY(gather_arguments(device, k, entries, r));
+    const launch l = {k->built,  k->blocks, k->threads, k->brief, k->nest->buffer_count, k->nest->word_count,
+                      r->memory, r->words};
+    TRY(kernel_launch(device, &l));
+    if (r->own) TRY(fault_set_join(&r->inherited, r->own));
+    for (int i = 0; i < r->output_count; i++) {
+        node *x = entries[k->buffers[k->nest->first_output + i]].node;
+        fault_set_release(r->outputs[i]->faults);
+        r->outputs[i]->faults = fault_set_retain(r->inherited);
+        if (x->kind != NODE_STORED) node_store(x, r->outputs[i], NULL);
+    }
+    return KN_OK;
+}
+
+static kn_status run_kernel(kn_device *device, planned_kernel *k, const entry *entries) {
+    run r;
+    r.output_count = 0, r.inherited = r.own = NULL;
+    const kn_status status = launch_and_store(device, k, entries, &r);
+    for (int i = 0; i < r.output_count; i++) buffer_release(r.outputs[i]);
+    fault_set_release(r.inherited);
+    fault_set_release(r.own);
+    return status;
+}
+
+/* Tells the nodes that stay pending what this evaluation means for them, while they all still exist. */
+static void note_pending(const walk *w, const plan *p) {
+    for (int i = 0; i < w->count; i++) {
+        entry *e = &w->entries[i];
+        node *n = e->node;
+        e->depth = 0;
+        if (p->discarded[i] == PLAN_STORES_IT || node_is_leaf(n)) continue;
+        for (int j = 0; j < n->input_count; j++)
+            e->depth = (int)max_i64(e->depth, 1 + walk_entry(w, n->inputs[j])->depth);
+        atomic_store_explicit(&n->depth, e->depth, memory_order_relaxed);
+        if (p->discarded[i])
+            n->computed = min_i64(n->computed + max_i64(p->discarded[i], SMALL_WORK), n->size);
+    }
+}
+
+static kn_status carry_out(request r) {
+    kn_device *device = r.roots[0]->device;
+    TRY(open_planner(device));
+    const walk *w = &device->planner->walk;
+    TRY(walk_graph(&device->planner->walk, device, r));
+    plan *p = NULL;
+    TRY(find_plan(device, &p));
+    note_pending(w, p);
+    for (planned_kernel *k = p->kernels; k; k = k->next) TRY(run_kernel(device, k, w->entries));
+    return KN_OK;
+}
+
+kn_status evaluate(node *const *roots, int count) {
+    bool any_pending = false;
+    for (int i = 0; i < count; i++) {
+        if (roots[i]->kind != NODE_STORED && roots[i]->size == 0) {
+            buffer *none = buffer_new(roots[i]->device, 0);
+            if (!none) return error_status();
+            node_store(roots[i], none, NULL);
+            buffer_release(none);
+        }
+        any_pending |= roots[i]->kind != NODE_STORED;
+    }
+    return any_pending ? carry_out((request){roots, count, NULL}) : KN_OK;
+}
+
+kn_status evaluate_sharing(node *const *roots, int count) {
+    for (int i = 0; i < count; i++) {
+        layout where;
+        buffer *b = node_is_view(roots[i]) ? node_locate(roots[i], &where) : NULL;
+        if (b && (b->shares || node_bytes(roots[i]) >= b->memory.size / 4)) node_store(roots[i], b, &where);
+    }
+    return evaluate(roots, count);
+}
+
+kn_status evaluate_into(node *destination, node *value) {
+    if (value->size == 0) return KN_OK;
+    if (value->kind != NODE_STORED) return carry_out((request){&value, 1, destination});
+    node *pending =
+        node_reshape(value, &value->shape); /* which can be stored aside, should the two overlap */
+    if (!pending) return error_status();
+    const kn_status status = carry_out((request){&pending, 1, destination});
+    node_release(pending);
+    return status;
+}
+
+node *evaluate_copy(node *value) {
+    node *copy = node_reshape(value, &value->shape);
+    if (copy && evaluate(&copy, 1) == KN_OK) return copy;
+    node_release(copy);
+    return NULL;
+}

@@ -1,0 +1,176 @@
+/* Chooses a kernel's frame, by tracing which of the outputs' axes each reduction, scan and input depends on.
+ */
+#include "plan/frame.h"
+
+#include "base/util.h"
+#include "graph/order.h"
+
+#include <stdlib.h>
+
+enum { MOST_PROBES = 4096, MOST_PROBES_PER_NODE = 3, SHORTEST_TILE_SIDE = 16 };
+
+/* A set of the outputs' axes. */
+typedef uint32_t axis_set;
+
+/* For each axis of a node, the outputs' axes that the position along it depends on. */
+typedef struct dependence {
+    axis_set on[KN_MAX_DIMS];
+} dependence;
+
+typedef struct probe {
+    walk *walk;
+    const shape *shape;
+    axis_set all; /* those longer than 1 */
+    int last_axis, visits;
+    bool may_unroll;
+    /* The first node that asks for a loop over columns, or for lanes, has its way. */
+    bool has_leader;
+    axis_set columns, unrolled;
+    fold_order order;
+    int across; /* an axis, not the last, along which a large input is contiguous */
+} probe;
+
+entry *attempt_entry(walk *w, const node *n) {
+    entry *e = walk_entry(w, n);
+    if (e->attempt != w->attempts) {
+        e->attempt = w->attempts;
+        e->is_output = false;
+        e->buffer = e->last_lowering = -1;
+        e->probes = 0;
+        e->cost = e->evaluations = 0;
+    }
+    return e;
+}
+
+bool reshape_next_group(const shape *a, const shape *b, const int starts[2], int ends[2]) {
+    int64_t a_size = 1, b_size = 1;
+    ends[0] = starts[0], ends[1] = starts[1];
+    while (a_size == 1 || a_size != b_size) {
+        if (a_size > b_size) b_size *= b->extents[ends[1]++];
+        else if (ends[0] < a->ndim) a_size *= a->extents[ends[0]++];
+        else return false;
+    }
+    return true;
+}
+
+static int64_t extent_of(const probe *p, axis_set axes) {
+    int64_t product = 1;
+    for (int d = 0; d < p->shape->ndim; d++) product *= axes >> d & 1 ? p->shape->extents[d] : 1;
+    return product;
+}
+
+static axis_set union_of(const dependence *at, int first, int end) {
+    axis_set axes = 0;
+    for (int d = first; d < end; d++) axes |= at->on[d];
+    return axes;
+}
+
+static void lead(probe *p, axis_set columns, fold_order order) {
+    if (!p->has_leader) p->has_leader = true, p->columns = columns, p->order = order;
+}
+
+static void note_reduction(probe *p, const node *n, axis_set columns, bool is_nested) {
+    const int64_t width = extent_of(p, columns), extent = n->inputs[0]->shape.extents[n->axis];
+    if (n->order.lanes > 1) {
+        const bool writes_runs = columns >> p->last_axis & 1 || extent_of(p, p->all) <= 1 << 20;
+        if (!is_nested && (!columns || (width <= 4 * extent && writes_runs)))
+            lead(p, columns, (fold_order){n->order.lanes, 0});
+    } else if (p->may_unroll && !p->unrolled && width <= TINY_AXIS && n->inputs[0]->size >= SMALL_WORK) {
+        p->unrolled = columns;
+    }
+}
+
+static void note_input(probe *p, const node *n, const dependence *at) {
+    int fastest = -1;
+    for (int d = 0; d < n->shape.ndim; d++)
+        if (n->shape.extents[d] > 1 && (n->kind != NODE_STORED || llabs(n->layout.strides[d]) == 1))
+            fastest = d;
+    if (fastest < 0 || n->size < SMALL_WORK || __builtin_popcount(at->on[fastest]) != 1) return;
+    const int axis = __builtin_ctz(at->on[fastest]);
+    if (axis != p->last_axis && union_of(at, 0, n->shape.ndim) >> p->last_axis & 1) p->across = axis;
+}
+
+static dependence broadcast_onto(const node *input, const node *n, const dependence *at) {
+    dependence out = {{0}};
+    for (int d = 0; d < input->shape.ndim; d++)
+        if (input->shape.extents[d] > 1) out.on[d] = at->on[d + n->shape.ndim - input->shape.ndim];
+    return out;
+}
+
+static dependence of_first_input(const node *n, const dependence *at) {
+    const shape *source = &n->inputs[0]->shape;
+    dependence out = {{0}};
+    if (n->kind == NODE_VIEW) {
+        for (int d = 0; d < source->ndim; d++)
+            out.on[d] = n->view.follows[d] < 0 ? 0 : at->on[n->view.follows[d]];
+    } else if (n->kind == NODE_RESHAPE) {
+        for (int starts[2] = {0}, ends[2]; reshape_next_group(&n->shape, source, starts, ends);
+             memcpy(starts, ends, sizeof ends))
+            for (int d = starts[1]; d < ends[1]; d++) out.on[d] = union_of(at, starts[0], ends[0]);
+    } else if (n->kind == NODE_REDUCE) {
+        const int chunks = n->order.chunk ? chunks_axis(n->axis, n->order) : -1;
+        for (int d = 0, own = 0; d < source->ndim; d++) {
+            own += own == chunks;
+            out.on[d] = d != n->axis ? at->on[own++] : chunks < 0 ? 0 : at->on[chunks];
+        }
+    } else {
+        out = broadcast_onto(n->inputs[0], n, at);
+        if (n->kind == NODE_GATHER) out.on[n->axis] = union_of(at, 0, n->shape.ndim);
+    }
+    return out;
+}
+
+static void trace(probe *p, const node *n, const dependence *at, bool is_nested) {
+    entry *e = attempt_entry(p->walk, n);
+    if (n->kind == NODE_STORED || !entry_is_inlined(e)) {
+        if (!is_nested) note_input(p, n, at);
+        return;
+    }
+    if (node_is_leaf(n) || ++e->probes > MOST_PROBES_PER_NODE || ++p->visits > MOST_PROBES) return;
+    if (n->kind == NODE_REDUCE) note_reduction(p, n, p->all & ~union_of(at, 0, n->shape.ndim), is_nested);
+    if (n->kind == NODE_SCAN && !is_nested) {
+        const axis_set along = at->on[n->axis];
+        if (__builtin_popcount(along) == 1 && extent_of(p, along) == n->shape.extents[n->axis])
+            lead(p, along, n->order);
+    }
+    for (int i = 0; i < n->input_count; i++) {
+        const dependence inner = i ? broadcast_onto(n->inputs[i], n, at) : of_first_input(n, at);
+        trace(p, n->inputs[i], &inner, is_nested || n->kind == NODE_REDUCE);
+    }
+}
+
+static void assign_axes(frame *f, const probe *p, axis_set columns) {
+    const bool tiled =
+        !columns && f->lanes == 1 && !f->period && p->across >= 0 &&
+        min_i64(f->shape.extents[p->across], f->shape.extents[p->last_axis]) >= SHORTEST_TILE_SIDE;
+    for (int d = 0; d < f->shape.ndim; d++) {
+        if (tiled && d == p->last_axis) f->row_axes[f->row_axis_count++] = p->across;
+        if (columns >> d & 1) f->column_axes[f->column_axis_count++] = d;
+        else if (!tiled || d != p->across) f->row_axes[f->row_axis_count++] = d;
+    }
+    f->rows = extent_of(p, ~columns);
+    f->columns = extent_of(p, columns);
+    if (tiled) f->tile_width = f->shape.extents[p->last_axis];
+}
+
+frame frame_choose(walk *w, node *const *roots, int count, bool may_unroll) {
+    frame f = {.shape = roots[0]->shape};
+    probe p = {.walk = w, .shape = &f.shape, .may_unroll = may_unroll, .order = {1, 0}, .across = -1};
+    dependence identity = {{0}};
+    for (int d = 0; d < f.shape.ndim; d++)
+        if (f.shape.extents[d] > 1) p.all |= identity.on[d] = 1U << d, p.last_axis = d;
+    for (int i = 0; i < count; i++) trace(&p, roots[i], &identity, false);
+
+    const node *first = roots[0];
+    const bool is_serially_chunked = attempt_entry(w, first)->is_output && first->kind == NODE_REDUCE &&
+                                     first->order.chunk && first->order.lanes == 1;
+    if (is_serially_chunked) p.unrolled &= ~1U;
+    f.lanes = p.order.lanes;
+    f.scan_chunk = p.order.chunk;
+    const axis_set columns = p.has_leader ? p.columns : p.unrolled;
+    f.mode = !columns ? COLUMNS_NONE : p.has_leader ? COLUMNS_LOOP : COLUMNS_UNROLLED;
+    if (is_serially_chunked) f.period = extent_of(&p, ~columns & ~1U);
+    assign_axes(&f, &p, columns);
+    if (f.scan_chunk) f.rows *= divide_up(f.columns, f.scan_chunk);
+    return f;
+}

@@ -1,0 +1,255 @@
+/* Puts a draft's values in order. Each goes in the outermost loop that it can, reductions of one stage share
+ * a pass, and a value that two passes need is computed in both. Numbers become slots on the way. */
+#include "plan/plan.h"
+
+#include "base/util.h"
+
+#include <stdlib.h>
+
+enum { MOST_SCOPES = 64 };
+
+/* Equal numbers share a slot only within a role, lest coincidences make kernels differ. */
+typedef enum role { ROLE_SCALAR, ROLE_EXTENT, ROLE_FACTOR, ROLE_OFFSET, ROLE_DIVISOR } role;
+
+/* The body of a loop, of the row, or of the whole kernel. */
+typedef struct scope {
+    struct scope *parent;
+    uint32_t loop; /* its bit */
+    int16_t first, last;
+    int16_t step_of[DRAFT_MAX_VALUES];
+} scope;
+
+struct sequencer {
+    const lowering *lowering;
+    const draft *draft;
+    planned_kernel *kernel;
+    uint32_t varying_loops;
+    scope *resident; /* the loop that holds all of the row's steps, if one does */
+    bool overflowed;
+    role roles[LAUNCH_MAX_WORDS];
+    step steps[NEST_MAX_STEPS];
+    int16_t next[NEST_MAX_STEPS];
+    int step_count, scope_count;
+    scope scopes[MOST_SCOPES];
+    _Alignas(nest) char ordered[sizeof(nest) + NEST_MAX_STEPS * sizeof(step)];
+};
+
+sequencer *sequencer_new(void) { return malloc(sizeof(sequencer)); }
+
+int16_t kernel_add_word(planned_kernel *k, int64_t number) {
+    const int16_t slot = k->nest->word_count++;
+    if (slot >= LAUNCH_MAX_WORDS) return SLOT_ZERO;
+    k->words[slot] = number;
+    return slot;
+}
+
+static int16_t new_slot(sequencer *s, int64_t number, role r) {
+    const int16_t slot = kernel_add_word(s->kernel, number);
+    if (slot >= 0) s->roles[slot] = r;
+    s->overflowed |= slot < 0;
+    return slot;
+}
+
+static int64_t magic_number(int64_t divisor) {
+    if (divisor > INT32_MAX) return 0; /* such a kernel divides in 64 bits */
+    int shift = 0;
+    while (INT64_C(1) << shift < divisor) shift++;
+    return (((INT64_C(1) << shift) - divisor) << 32) / divisor + 1 + ((int64_t)shift << 32);
+}
+
+static int16_t slot_for(sequencer *s, int64_t number, role r) {
+    if (number == 0) return SLOT_ZERO;
+    if (number == 1 && r != ROLE_OFFSET) return SLOT_ONE;
+    for (int16_t slot = 0; !s->overflowed && slot < s->kernel->nest->word_count; slot++)
+        if (s->roles[slot] == r && s->kernel->words[slot] == number) return slot;
+    const int16_t slot = new_slot(s, number, r);
+    if (r == ROLE_DIVISOR) new_slot(s, magic_number(number), ROLE_SCALAR);
+    return slot;
+}
+
+static int16_t scalar_slot(sequencer *s, const value *v) {
+    planned_kernel *k = s->kernel;
+    const int16_t slot = new_slot(s, v->y, ROLE_SCALAR);
+    if (v->dtype == KN_COMPLEX128) new_slot(s, 0, ROLE_SCALAR);
+    if (v->x >= 0 && !s->overflowed) {
+        k->constants[k->constant_count].slot = slot;
+        k->constants[k->constant_count++].place = (int)v->x;
+    }
+    return slot;
+}
+
+static void splice(sequencer *s, scope *in, int16_t first, int16_t last) {
+    *(in->first == NO_STEP ? &in->first : &s->next[in->last]) = first;
+    in->last = last;
+}
+
+static int16_t append(sequencer *s, scope *in, step st) {
+    s->overflowed |= s->step_count == NEST_MAX_STEPS;
+    if (s->overflowed) return 0;
+    const int16_t at = (int16_t)s->step_count++;
+    s->steps[at] = st;
+    s->next[at] = NO_STEP;
+    splice(s, in, at, at);
+    return at;
+}
+
+static step step_of(step_kind kind, int16_t a, int16_t b, int16_t c) {
+    return (step){.kind = kind, .a = a, .b = b, .c = c};
+}
+
+static scope *scope_new(sequencer *s, scope *parent, uint32_t loop) {
+    s->overflowed |= s->scope_count == MOST_SCOPES;
+    if (s->overflowed) return parent;
+    scope *made = &s->scopes[s->scope_count++];
+    made->parent = parent, made->loop = loop, made->first = made->last = NO_STEP;
+    memset(made->step_of, 0xff, (size_t)s->draft->value_count * sizeof(int16_t));
+    return made;
+}
+
+static uint8_t varies(const sequencer *s, const value *v) {
+    return v->loops & s->varying_loops ? STEP_VARIES : 0;
+}
+
+static int16_t place(sequencer *s, value_id id, scope *in);
+
+static scope *open_loop(sequencer *s, value_id id, scope *parent) {
+    const value *loop = &s->draft->values[id];
+    if (s->resident && loop->cooperative) return s->resident;
+    step st = step_of(STEP_LOOP, place(s, loop->a, parent), NO_STEP, NO_STEP);
+    st.flags = loop->cooperative ? STEP_COOPERATIVE | STEP_VARIES : 0;
+    st.x = slot_for(s, loop->x, ROLE_EXTENT);
+    scope *body = scope_new(s, parent, loop->loops);
+    body->step_of[id] = append(s, body, st);
+    return body;
+}
+
+static void close_loop(sequencer *s, scope *body) {
+    if (body == s->resident) return;
+    append(s, body, step_of(STEP_END, body->first, NO_STEP, NO_STEP));
+    if (!s->overflowed) splice(s, body->parent, body->first, body->last);
+}
+
+static int16_t start_accumulator(sequencer *s, const value *v, scope *in) {
+    step st = step_of(STEP_START, NO_STEP, NO_STEP, NO_STEP);
+    st.op = v->op, st.dtype = s->draft->values[v->a].dtype;
+    st.flags = s->draft->values[v->c].cooperative ? STEP_COOPERATIVE : varies(s, v);
+    return append(s, in, st);
+}
+
+static bool shares_pass(const value *p, const value *q) {
+    return q->kind == STEP_RESULT && q->c == p->c && q->loops == p->loops && q->stage == p->stage;
+}
+
+static void place_reductions(sequencer *s, const value *leader, scope *in) {
+    const value *values = s->draft->values;
+    scope *body = open_loop(s, leader->c, in);
+    for (int i = 0; i < s->draft->value_count && !s->overflowed; i++) {
+        if (!shares_pass(leader, &values[i])) continue;
+        const int16_t element = place(s, values[i].a, body);
+        in->step_of[i] = start_accumulator(s, &values[i], in);
+        step fold = step_of(STEP_FOLD, in->step_of[i], element, body->first);
+        fold.op = values[i].op;
+        append(s, body, fold);
+    }
+    close_loop(s, body);
+    for (int i = 0; i < s->draft->value_count; i++) {
+        if (!shares_pass(leader, &values[i])) continue;
+        step result = step_of(STEP_RESULT, in->step_of[i], NO_STEP, NO_STEP);
+        result.op = values[i].op, result.dtype = values[i].dtype, result.flags = varies(s, &values[i]);
+        in->step_of[i] = append(s, in, result);
+    }
+}
+
+static int16_t place_plain(sequencer *s, const value *v, scope *in) {
+    step st = {.kind = v->kind, .dtype = v->dtype, .op = v->op, .flags = varies(s, v)};
+    st.a = place(s, v->a, in), st.b = place(s, v->b, in), st.c = place(s, v->c, in);
+    switch (v->kind) {
+    case VALUE_AFTER: return st.a;
+    case STEP_LITERAL:
+    case STEP_LOAD: st.x = (int16_t)v->x; break;
+    case STEP_OFFSET: st.x = slot_for(s, v->x, ROLE_OFFSET); break;
+    case STEP_SCALE: st.x = slot_for(s, v->x, ROLE_FACTOR); break;
+    case STEP_DIGIT: st.x = slot_for(s, v->x, ROLE_DIVISOR), st.y = slot_for(s, v->y, ROLE_DIVISOR); break;
+    case STEP_SCALAR: st.x = scalar_slot(s, v); break;
+    case STEP_PICK:
+        st.x = slot_for(s, v->x, ROLE_EXTENT);
+        if (v->op == BOUNDS_CHECK) s->kernel->nest->fault_buffer = (int16_t)s->lowering->buffer_count;
+        break;
+    case STEP_SCAN: st.b = st.a, st.a = start_accumulator(s, v, in == s->resident ? in : in->parent); break;
+    default: break;
+    }
+    return append(s, in, st);
+}
+
+static int16_t place(sequencer *s, value_id id, scope *in) {
+    if (id == NO_STEP) return NO_STEP;
+    const value *v = &s->draft->values[id];
+    while (in->parent && !(in->loop & v->loops)) in = in->parent;
+    if (s->overflowed) return 0;
+    if (in->step_of[id] != NO_STEP) return in->step_of[id];
+    if (v->kind == STEP_RESULT) place_reductions(s, v, in);
+    else in->step_of[id] = place_plain(s, v, in);
+    return in->step_of[id];
+}
+
+static void place_stores(sequencer *s, scope *in) {
+    const lowering *l = s->lowering;
+    for (int i = 0; i < s->draft->store_count; i++) {
+        const draft_store *store = &s->draft->stores[i];
+
+        step st = step_of(STEP_STORE, NO_STEP, place(s, store->value, in), NO_STEP);
+        st.a = place(s, store->address, in), st.c = place(s, store->condition, in);
+        st.op = store->combine;
+        st.dtype = s->draft->values[store->value].dtype;
+        st.flags = l->frame.lanes == 1 || l->column_loop != NO_STEP ? STEP_VARIES : 0;
+        st.x = (int16_t)(l->input_count + store->buffer);
+        append(s, in, st);
+    }
+}
+
+static void number_steps(const sequencer *s, const scope *all, nest *n) {
+    int16_t number[NEST_MAX_STEPS];
+    for (int16_t at = all->first; at != NO_STEP; at = s->next[at]) {
+        step st = s->steps[at];
+        if (st.a != NO_STEP) st.a = number[st.a];
+        if (st.b != NO_STEP) st.b = number[st.b];
+        if (st.c != NO_STEP) st.c = number[st.c];
+        n->steps[number[at] = n->step_count++] = st;
+    }
+}
+
+bool sequence(sequencer *s, const lowering *l, int resident, planned_kernel *k) {
+    const draft *d = &l->draft;
+    s->lowering = l, s->draft = d, s->kernel = k, s->resident = NULL, s->overflowed = false;
+    s->step_count = s->scope_count = k->constant_count = 0;
+    k->nest = (nest *)s->ordered;
+    *k->nest = (nest){.buffer_count = (int16_t)l->buffer_count,
+                      .first_output = (int16_t)l->input_count,
+                      .fault_buffer = -1,
+                      .lanes = (int16_t)l->frame.lanes,
+                      .resident = (int16_t)resident};
+    s->varying_loops = l->frame.lanes > 1 ? 0 : ROW_LOOP;
+    value_id shared_loop = NO_STEP;
+    for (int i = 0; i < d->loop_count; i++)
+        if (d->values[d->loops[i]].cooperative)
+            s->varying_loops |= d->values[shared_loop = d->loops[i]].loops;
+
+    scope *all = scope_new(s, NULL, 0), *row = scope_new(s, all, ROW_LOOP), *in = row;
+    step first = step_of(STEP_ROW, NO_STEP, NO_STEP, NO_STEP);
+    first.flags = varies(s, &d->values[d->row]);
+    row->step_of[d->row] = append(s, row, first);
+    if (resident) {
+        in = s->resident = open_loop(s, shared_loop, row);
+        in->loop |= ROW_LOOP;
+        in->step_of[d->row] = row->first;
+    }
+    scope *columns = l->column_loop == NO_STEP ? NULL : open_loop(s, l->column_loop, in);
+    place_stores(s, columns ? columns : in);
+    if (columns) close_loop(s, columns);
+    s->resident = NULL;
+    if (resident) close_loop(s, in);
+    if (s->overflowed) return false;
+    splice(s, all, row->first, row->last);
+    number_steps(s, all, k->nest);
+    return true;
+}

@@ -1,0 +1,55 @@
+/* The part of the graph that one evaluation covers, listed with inputs before their consumers. */
+#ifndef KILN_PLAN_WALK_H
+#define KILN_PLAN_WALK_H
+
+#include "graph/node.h"
+
+/* What an evaluation is asked for: to store the roots, or to write its one root to a view or gather of a
+ * stored node. */
+typedef struct request {
+    node *const *roots;
+    int count;
+    node *destination;
+} request;
+
+/* The planner's notes on a node. */
+typedef struct entry {
+    node *node;
+    bool stored; /* a kernel writes it to memory */
+    bool needed; /* by a root, through nodes that are not stored */
+    int depth;
+    int level,
+        ready; /* the earliest round of kernels that can compute it in step with a consumer, or at all */
+
+    /* These belong to one attempt at one kernel. */
+    int attempt;
+    bool is_output;
+    int buffer, probes, last_lowering;
+    int64_t cost, evaluations;
+} entry;
+
+typedef struct walk {
+    request request;
+    entry *entries;
+    int count;
+    int attempts;
+    int64_t *key; /* all that a plan depends on */
+    size_t key_length;
+    size_t entry_capacity, key_capacity, stack_capacity;
+    node **stack;
+} walk;
+
+/* Also marks the nodes that must be stored whatever the planner decides. Reuses the walk's memory. */
+kn_status walk_graph(walk *w, kn_device *device, request r);
+
+static inline entry *walk_entry(const walk *w, const node *n) { return &w->entries[n->place]; }
+
+/* Whether a kernel that needs this node reads it from memory, unless it is that kernel's own output. */
+static inline bool entry_is_in_memory(const entry *e) { return e->stored || e->node->kind == NODE_STORED; }
+
+/* A vector load needs this much of an address, in bytes. */
+static inline bool buffer_is_aligned(const buffer *b) {
+    return b->capacity || (uintptr_t)b->memory.data % 64 == 0;
+}
+
+#endif
