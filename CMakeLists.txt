@@ -20,7 +20,7 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
 # Contraction into FMA would make a result depend on what it was fused with.
-add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${KILN_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra $<$<C_COMPILER_ID:GNU>:-Wshadow=local> -ffp-contract=off $<$<BOOL:${KILN_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
 if(KILN_SANITIZE)
   add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

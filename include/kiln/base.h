@@ -17,10 +17,10 @@
  * named in the order that they are declared. */
 #ifdef __cplusplus
 namespace kiln_detail {
-template <class T, size_t N> struct list {
-    T items[N];
-};
-template <class T, class... A> list<T, sizeof...(A)> make_list(A... items) { return {{static_cast<T>(items)...}}; }
+template <class T, size_t N> struct list { T items[N]; };
+template <class T, class... A> list<T, sizeof...(A)> make_list(A... items) {
+    return {{static_cast<T>(items)...}};
+}
 template <class T> const T *address(const T &value) { return &value; }
 } // namespace kiln_detail
 #define KN_API extern "C" KN_VISIBLE

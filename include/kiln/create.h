@@ -20,8 +20,8 @@ KN_API kn_array *kn_float(kn_scope *scope, double value);
 KN_API kn_array *kn_complex(kn_scope *scope, double real, double imaginary);
 
 /* Copies row-major data from the host. */
-KN_API kn_array *kn_from_host(kn_scope *scope, kn_device *device, kn_dtype dtype, int ndim, const int64_t *shape,
-                              const void *data);
+KN_API kn_array *kn_from_host(kn_scope *scope, kn_device *device, kn_dtype dtype, int ndim,
+                              const int64_t *shape, const void *data);
 
 typedef struct kn_wrap_options {
     size_t size KN_ZERO;
@@ -35,8 +35,8 @@ typedef struct kn_wrap_options {
 } kn_wrap_options;
 #define KN_WRAP(...) KN_OPTIONS(kn_wrap_options, __VA_ARGS__)
 
-/* Uses the caller's memory without copying: a pointer aligned for the type, or on OpenCL a cl_mem. Expressions
- * read it when they are evaluated, and a write to the returned handle lands in it. */
+/* Uses the caller's memory without copying: a pointer aligned for the type, or on OpenCL a cl_mem.
+ * Expressions read it when they are evaluated, and a write to the returned handle lands in it. */
 KN_API kn_array *kn_wrap(kn_scope *scope, kn_dtype dtype, int ndim, const int64_t *shape, void *data,
                          const kn_wrap_options *options);
 
@@ -55,8 +55,8 @@ KN_API kn_array *kn_arange(kn_scope *scope, kn_device *device, kn_dtype dtype, d
                            double step);
 
 /* The same in exact integer arithmetic. The default type is int64. */
-KN_API kn_array *kn_arange_i64(kn_scope *scope, kn_device *device, kn_dtype dtype, int64_t start, int64_t stop,
-                               int64_t step);
+KN_API kn_array *kn_arange_i64(kn_scope *scope, kn_device *device, kn_dtype dtype, int64_t start,
+                               int64_t stop, int64_t step);
 
 /* `count` evenly spaced values from start; the last is stop itself if `endpoint` is set. */
 KN_API kn_array *kn_linspace(kn_scope *scope, kn_device *device, kn_dtype dtype, double start, double stop,

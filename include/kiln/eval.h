@@ -1,4 +1,5 @@
-/* Running expressions and reading their values. Reads evaluate what they need, so kn_eval is never required. */
+/* Running expressions and reading their values. Reads evaluate what they need, so kn_eval is never required.
+ */
 #ifndef KILN_EVAL_H
 #define KILN_EVAL_H
 
@@ -32,8 +33,8 @@ KN_API kn_status kn_future_then(kn_future *future, kn_callback *callback, void *
 /* Drops the caller's reference; the work goes on. NULL is allowed. */
 KN_API void kn_future_release(kn_future *future);
 
-/* Writes x's elements, row-major, to `size` bytes of host memory, which must be exactly what they take. On the
- * CPU the kernel writes there directly. */
+/* Writes x's elements, row-major, to `size` bytes of host memory, which must be exactly what they take. On
+ * the CPU the kernel writes there directly. */
 KN_API kn_status kn_to_host(kn_array *x, void *data, size_t size);
 
 /* Reads the only element of x, converted as by kn_astype. A complex one is refused. */

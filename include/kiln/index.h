@@ -34,15 +34,16 @@ typedef struct kn_subscript {
 #define KN_INDEX(...) KN_LIST(kn_subscript, __VA_ARGS__)
 
 /* x[subscripts]. Without arrays among them, it is a view. Integer arrays stay lazy: a position out of range
- * fails the read, with KN_ERROR_INDEX. A mask is evaluated at once, since the result's shape depends on it. */
+ * fails the read, with KN_ERROR_INDEX. A mask is evaluated at once, since the result's shape depends on it.
+ */
 KN_API kn_array *kn_index(kn_scope *scope, kn_array *x, int count, const kn_subscript *subscripts);
 
 /* x[subscripts] = value, which is broadcast and converted to fit. With no subscripts, all of x is written.
  * Only this handle changes, and on failure it does not. Of several writes to one element, the last wins. */
 KN_API kn_status kn_assign(kn_array *x, int count, const kn_subscript *subscripts, kn_array *value);
 
-/* Writes to the elements of x that `view` shows: kn_assign_view(x, kn_diagonal(s, x, 0), value). The view must
- * be made from x since its last write, by view functions and kn_index, and show no element twice. */
+/* Writes to the elements of x that `view` shows: kn_assign_view(x, kn_diagonal(s, x, 0), value). The view
+ * must be made from x since its last write, by view functions and kn_index, and show no element twice. */
 KN_API kn_status kn_assign_view(kn_array *x, kn_array *view, kn_array *value);
 
 #endif

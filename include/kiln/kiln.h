@@ -3,13 +3,18 @@
 #define KILN_KILN_H
 
 #include <kiln/array.h>
+#include <kiln/assemble.h>
 #include <kiln/base.h>
 #include <kiln/create.h>
 #include <kiln/device.h>
 #include <kiln/elementwise.h>
 #include <kiln/eval.h>
+#include <kiln/gather.h>
 #include <kiln/index.h>
 #include <kiln/reduce.h>
+#include <kiln/scan.h>
+#include <kiln/search.h>
+#include <kiln/sort.h>
 #include <kiln/view.h>
 
 #endif

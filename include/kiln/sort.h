@@ -1,0 +1,48 @@
+/* Sorting, and what rests on it. Sorts are stable, and put NaN after every number; a descending sort puts it
+ * first. Complex numbers are ordered by real part, then imaginary part. These evaluate their operand at once.
+ */
+#ifndef KILN_SORT_H
+#define KILN_SORT_H
+
+#include <kiln/reduce.h>
+
+typedef struct kn_sort_options {
+    size_t size KN_ZERO;
+    bool descending KN_ZERO;
+} kn_sort_options;
+#define KN_SORT(...) KN_OPTIONS(kn_sort_options, __VA_ARGS__)
+
+/* x sorted along an axis. */
+KN_API kn_array *kn_sort(kn_scope *scope, kn_array *x, int64_t axis, const kn_sort_options *options);
+
+/* The int64 positions that sort x along an axis. */
+KN_API kn_array *kn_argsort(kn_scope *scope, kn_array *x, int64_t axis, const kn_sort_options *options);
+
+typedef struct kn_top_k_options {
+    size_t size KN_ZERO;
+    bool smallest KN_ZERO;
+    kn_array **indices KN_ZERO; /* unless NULL, gets the elements' int64 positions */
+} kn_top_k_options;
+#define KN_TOP_K(...) KN_OPTIONS(kn_top_k_options, __VA_ARGS__)
+
+/* The first k elements of a descending sort along an axis, or of an ascending one. */
+KN_API kn_array *kn_top_k(kn_scope *scope, kn_array *x, int64_t k, int64_t axis,
+                          const kn_top_k_options *options);
+
+/* Quantiles over the options' axes, interpolated linearly; NaN where there is a NaN. `q` is a scalar or an
+ * array of fractions from 0 to 1, whose axes come first in the result. */
+KN_API kn_array *kn_quantile(kn_scope *scope, kn_array *x, kn_array *q, const kn_reduce_options *options);
+
+/* Each field that is not NULL gets an int64 array. */
+typedef struct kn_unique_options {
+    size_t size KN_ZERO;
+    kn_array **indices KN_ZERO;         /* where each value first stands in x, row-major */
+    kn_array **inverse_indices KN_ZERO; /* for each element of x, its value's position in the result */
+    kn_array **counts KN_ZERO;          /* how often each value occurs */
+} kn_unique_options;
+#define KN_UNIQUE(...) KN_OPTIONS(kn_unique_options, __VA_ARGS__)
+
+/* x's distinct values, in ascending order. Every NaN is distinct. It waits for their number. */
+KN_API kn_array *kn_unique(kn_scope *scope, kn_array *x, const kn_unique_options *options);
+
+#endif

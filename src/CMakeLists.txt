@@ -1,0 +1,55 @@
+# libkiln. Tests of internals link kiln_objects, since the library exports only the public functions.
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB simd_sources CONFIGURE_DEPENDS backends/cpu/loops_*.c backends/cpu/elementary*.c)
+list(REMOVE_ITEM sources ${simd_sources})
+
+# Device-side source is embedded: src/kernels/scalar.h becomes the string kernel_text_scalar.
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*)
+foreach(file IN LISTS kernel_files)
+  get_filename_component(name "${file}" NAME_WE)
+  set(embedded "${CMAKE_CURRENT_BINARY_DIR}/kernel_text_${name}.c")
+  add_custom_command(
+    OUTPUT "${embedded}"
+    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${file}" "-DOUTPUT=${embedded}" "-DNAME=kernel_text_${name}" -P
+            "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+    DEPENDS "${file}" "${PROJECT_SOURCE_DIR}/cmake/embed.cmake" VERBATIM)
+  list(APPEND sources "${embedded}")
+endforeach()
+
+add_library(kiln_internals INTERFACE)
+target_include_directories(kiln_internals INTERFACE . "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(kiln_internals INTERFACE KILN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kiln_internals INTERFACE Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_library(kiln_core OBJECT ${sources})
+target_link_libraries(kiln_core PRIVATE kiln_internals)
+set(objects $<TARGET_OBJECTS:kiln_core>)
+
+# The CPU's loops are built once for each instruction set, and chosen at run time.
+set(instruction_sets baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+  set(avx2_flags -mavx2 -mfma -mf16c)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512)
+endif()
+foreach(isa IN LISTS instruction_sets)
+  add_library(kiln_${isa} OBJECT ${simd_sources})
+  target_link_libraries(kiln_${isa} PRIVATE kiln_internals)
+  target_compile_definitions(kiln_${isa} PRIVATE KILN_ISA=${isa})
+  target_compile_options(kiln_${isa} PRIVATE $<IF:$<BOOL:${KILN_SANITIZE}>,-O1,-O3> -fno-math-errno -fno-trapping-math
+                                             ${${isa}_flags})
+  list(APPEND objects $<TARGET_OBJECTS:kiln_${isa}>)
+endforeach()
+
+add_library(kiln_objects STATIC EXCLUDE_FROM_ALL ${objects})
+target_link_libraries(kiln_objects PUBLIC kiln_internals)
+
+add_library(kiln SHARED ${objects})
+add_library(kiln::kiln ALIAS kiln)
+target_include_directories(kiln PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                                       "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(kiln PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+# Its threads never end, so it must never be unloaded.
+target_link_options(kiln PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,121 @@
+/* Writing to arrays. */
+#include "ops/assign.h"
+
+#include "base/util.h"
+#include "graph/layout.h"
+#include "plan/evaluate.h"
+#include "plan/write.h"
+#include "runtime/device.h"
+
+/* The views that lead from an array to the part that is written. */
+typedef struct path {
+    int count;
+    struct {
+        bool is_reshape;
+        shape shape;
+        view view;
+    } steps[32];
+} path;
+
+bool call_writable(call *c, kn_array *x) {
+    if (!x || x->status != KN_OK) return call_operand(c, x);
+    if (!x->device) return REFUSE(c, KN_ERROR_VALUE, "a weak scalar cannot be written to");
+    if (x->writes == WRITE_REFUSED) return REFUSE(c, KN_ERROR_VALUE, "the array is read-only");
+    return c->status == KN_OK;
+}
+
+node *fitted(call *c, node *value, const kn_array *x, const shape *s) {
+    node *n = converted_on(c, value, x->dtype, x->device);
+    if (!n) return NULL;
+    int extra = 0;
+    while (n->shape.ndim - extra > s->ndim && n->shape.extents[extra] == 1) extra++;
+    return broadcast(c, without_unit_axes(c, n, (1U << extra) - 1), s);
+}
+
+void finish_write(call *c, kn_array *x) {
+    const bool is_seen_by_host = writes_through(x) && device_is_cpu(x->device);
+    device_unlock(x->device);
+    if (is_seen_by_host && c->status == KN_OK) call_check(c, device_finish(x->device));
+}
+
+static bool is_identity(const shape *whole, const shape *s, const view *v) {
+    bool same = shape_equal(whole, s);
+    for (int d = 0; d < whole->ndim; d++)
+        same &= whole->extents[d] == 1 || (v->follows[d] == d && v->step[d] == 1);
+    return same;
+}
+
+static void write_along(call *c, kn_array *x, const path *p, node *value) {
+    if (value->size == 0) return;
+    if (p->count == 0 && !writes_through(x)) {
+        if (value->depth >= PENDING_DEPTH) call_check(c, evaluate_sharing(&value, 1));
+        if (shows_shared_memory(value)) value = call_hold(c, evaluate_copy(value));
+        if (c->status == KN_OK) array_replace_node(x, value);
+        return;
+    }
+    node *target = call_hold(c, writable_node(x)), *part = target;
+    if (target) array_replace_node(x, target);
+    for (int i = p->count - 1; i >= 0; i--)
+        part = p->steps[i].is_reshape ? reshaped(c, part, &p->steps[i].shape)
+                                      : viewed(c, part, &p->steps[i].shape, &p->steps[i].view);
+    if (part) call_check(c, evaluate_into(part, value));
+}
+
+void assign_slice(call *c, kn_array *x, const selection *chosen, node *value) {
+    node *n = fitted(c, value, x, &chosen->shape);
+    if (!n) return;
+    path p;
+    p.count = !is_identity(&x->shape, &chosen->shape, &chosen->view);
+    p.steps[0].is_reshape = false, p.steps[0].shape = chosen->shape, p.steps[0].view = chosen->view;
+    device_lock(x->device);
+    write_along(c, x, &p, n);
+    finish_write(c, x);
+}
+
+kn_status kn_assign(kn_array *x, int count, const kn_subscript *subscripts, kn_array *value) {
+    BEGIN_CALL(NULL, "assign");
+    selection chosen;
+    if (!call_writable(c, x) || !select_by(c, &x->shape, x->device, count, subscripts, &chosen))
+        return call_end(c);
+    if (chosen.picked_axes) scatter_to(c, x, &chosen, call_operand(c, value), OP_where);
+    else assign_slice(c, x, &chosen, call_operand(c, value));
+    return call_end(c);
+}
+
+static bool repeats_elements(const node *n) {
+    uint32_t followed = 0;
+    for (int d = 0; d < n->inputs[0]->shape.ndim; d++)
+        followed |= n->view.follows[d] < 0 ? 0 : 1U << n->view.follows[d];
+    for (int d = 0; d < n->shape.ndim; d++)
+        if (n->shape.extents[d] > 1 && !(followed >> d & 1)) return n->size > 0;
+    return false;
+}
+
+static bool trace_path(call *c, const node *whole, const node *n, path *p) {
+    for (p->count = 0; n != whole; n = n->inputs[0], p->count++) {
+        if (!node_is_view(n))
+            return REFUSE(c, KN_ERROR_VALUE,
+                          "the view was not made from the array's present value, or has been evaluated");
+        if (n->kind == NODE_VIEW && repeats_elements(n))
+            return REFUSE(c, KN_ERROR_VALUE, "a broadcast view cannot be written to");
+        if (p->count == LENGTH(p->steps))
+            return REFUSE(c, KN_ERROR_VALUE, "more than %d views lie between the two", LENGTH(p->steps));
+        p->steps[p->count].is_reshape = n->kind == NODE_RESHAPE;
+        p->steps[p->count].shape = n->shape;
+        if (n->kind == NODE_VIEW) p->steps[p->count].view = n->view;
+    }
+    return true;
+}
+
+kn_status kn_assign_view(kn_array *x, kn_array *part, kn_array *value) {
+    BEGIN_CALL(NULL, "assign");
+    if (!call_writable(c, x)) return call_end(c);
+    const node *shown = converted_on(c, call_operand(c, part), x->dtype, x->device);
+    node *n = shown ? fitted(c, call_operand(c, value), x, &shown->shape) : NULL;
+    if (!n) return call_end(c);
+    path p;
+    device_lock(x->device);
+    if (trace_path(c, x->node, shown, &p)) write_along(c, x, &p, n);
+    finish_write(c, x);
+    return call_end(c);
+}

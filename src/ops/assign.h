@@ -1,0 +1,20 @@
+/* What slice assignment and scatter share. */
+#ifndef KILN_OPS_ASSIGN_H
+#define KILN_OPS_ASSIGN_H
+
+#include "ops/subscript.h"
+
+/* Checks that x may be written to, without taking a reference to its value, which would force a copy. */
+bool call_writable(call *c, kn_array *x);
+/* The value in x's type, on its device, and broadcast to the shape. */
+node *fitted(call *c, node *value, const kn_array *x, const shape *s);
+/* The selection has no positions. */
+void assign_slice(call *c, kn_array *x, const selection *chosen, node *value);
+/* Lets go of the device's lock. A write to the caller's host memory has landed when it returns. */
+void finish_write(call *c, kn_array *x);
+
+/* scatter.c: combines the values into the selected elements with add, minimum or maximum; `where` sets them.
+ */
+void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op combine);
+
+#endif

@@ -1,0 +1,81 @@
+/* The pieces that operations are written in. Each follows the rules of call.h, and checks types and shapes.
+ */
+#ifndef KILN_OPS_BUILD_H
+#define KILN_OPS_BUILD_H
+
+#include "ops/call.h"
+
+/* elementwise.c */
+node *weak_int(call *c, int64_t value);
+node *weak_float(call *c, double value);
+/* Whether x is a weak integer that does not fit an integer type. */
+bool weak_overflows(const node *x, kn_dtype dtype);
+/* A weak scalar lands on the device, or the default one, in its default type. An array stays as it is. */
+node *placed(call *c, node *x, kn_device *device);
+/* A weak scalar must fit the type, and lands on the device, which an array must be on already. */
+node *converted_on(call *c, node *x, kn_dtype dtype, kn_device *device);
+node *converted(call *c, node *x, kn_dtype dtype);
+/* What the operands promote to, and the device that they are on, if any. */
+bool promote(call *c, int count, node *const *operands, kn_dtype *dtype, kn_device **device);
+node *apply(call *c, op o, node *const *operands);
+node *unary(call *c, op o, node *x);
+node *binary(call *c, op o, node *a, node *b);
+node *choose(call *c, node *condition, node *a, node *b);
+
+/* create.c */
+node *filled(call *c, kn_device *device, kn_dtype dtype, const shape *s, node *value);
+node *positions_along(call *c, kn_device *device, const shape *s, int axis);
+
+/* view.c. Axes are in range. */
+node *matrix_operand(call *c, kn_array *x);
+view identity_view(int ndim);
+node *viewed(call *c, node *x, const shape *s, const view *v);
+node *reshaped(call *c, node *x, const shape *s);
+node *flattened(call *c, node *x);
+node *permuted(call *c, node *x, const int *axes);
+node *axis_moved(call *c, node *x, int from, int to);
+node *broadcast(call *c, node *x, const shape *s);
+node *with_unit_axes(call *c, node *x, uint32_t axes_of_result);
+node *without_unit_axes(call *c, node *x, uint32_t axes);
+node *sliced(call *c, node *x, int axis, int64_t start, int64_t count, int64_t step);
+/* The axes become one, whose position goes to *axis; their elements stay in row-major order. */
+node *axes_merged(call *c, node *x, uint32_t axes, int *axis);
+
+/* reduce.c. The fold keeps x's type; 16-bit floats accumulate in float32. */
+node *reduced(call *c, node *x, op fold, uint32_t axes, bool keepdims);
+/* x in the type that a sum or product of it is made in, unless one is asked for. */
+node *summable(call *c, node *x, kn_dtype asked);
+/* The op and the type that a fold is carried out with. */
+node *foldable(call *c, node *x, op *fold);
+
+/* gather.c */
+node *gathered(call *c, node *x, node *positions, int axis, bounds b);
+
+/* scan.c. As `reduced`. */
+node *scanned(call *c, node *x, op fold, int axis);
+
+/* assemble.c. The parts are on one device. */
+node *concatenated(call *c, int count, node *const *parts, int axis);
+
+/* sort.c. Sorts along the last axis. Either result may be NULL if it is not wanted. */
+void sort_last_axis(call *c, node *x, bool descending, node **sorted, node **positions);
+
+/* scatter.c. A new vector with values[i] at positions[i], except where that is negative. Each of its elements
+ * must be named exactly once. */
+node *placed_at(call *c, node *values, node *positions, int64_t length);
+
+/* eval.c */
+node *evaluated(call *c, node *x);
+/* Writes to a node that no one else has seen, or to views of one. */
+void write_to(call *c, node *place, node *value);
+/* Waits for an integer of one element. 0 if the call has failed. */
+int64_t integer_value(call *c, node *x);
+
+/* search.c */
+/* The row-major positions of the nonzero elements. It waits for their number. */
+node *nonzero_positions(call *c, node *x);
+/* Where each value would go in the sorted vector, which has their type. */
+node *insertion_points(call *c, node *sorted, node *values, bool right);
+node *coordinate_of(call *c, node *flat_positions, const shape *s, int axis);
+
+#endif

@@ -1,0 +1,69 @@
+/* One public call while it builds its part of the graph.
+ *
+ * The call holds every node made for it, and remembers its first failure. Whatever makes a node gives NULL
+ * once the call has failed, and accepts NULL, so an operation reads as the formula that it computes. */
+#ifndef KILN_OPS_CALL_H
+#define KILN_OPS_CALL_H
+
+#include "base/error.h"
+#include "graph/array.h"
+
+/* A longer chain of pending nodes is evaluated, which keeps a lazy loop's memory flat. The cut waits, within
+ * reason, for a node that is cheap to store. */
+enum { PENDING_DEPTH = 96, MOST_PENDING_DEPTH = 224 };
+
+enum { CALL_ROOM = 24 };
+
+typedef struct call {
+    const char *name;
+    kn_scope *scope;
+    kn_status status;
+    size_t count, capacity;
+    node **held;
+    node *room[CALL_ROOM];
+} call;
+
+/* Declares `c`, a pointer to a call. */
+#define BEGIN_CALL(scope, name) \
+    call this_call;             \
+    call *c = call_begin(&this_call, scope, name)
+
+call *call_begin(call *c, kn_scope *scope, const char *name);
+/* Both end the call. */
+kn_array *call_result(call *c, node *result);
+kn_status call_end(call *c);
+
+/* Declares a call within another, for a step whose nodes should not outlive it. */
+#define BEGIN_NESTED_CALL(step, outer) \
+    call this_step;                    \
+    call *step = call_begin_nested(&this_step, outer)
+call *call_begin_nested(call *step, const call *outer);
+/* Ends the step. The outer call takes on its failure, or holds its result and no longer holds `replaced`. */
+node *call_replace(call *c, node *replaced, call *step, node *result);
+
+/* Fails the call, unless it has failed already. The message gets the call's name in front. */
+void call_record_failure(call *c, kn_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define REFUSE(c, ...) (call_record_failure(c, __VA_ARGS__), (node *)NULL)
+/* Takes on a failure from below. True if the call is still well. */
+bool call_check(call *c, kn_status status);
+/* Takes over the reference that a node_ function returned, or its failure. */
+node *call_hold(call *c, node *n);
+
+/* The array's present value, which may be a weak scalar. */
+node *call_operand(call *c, kn_array *x);
+/* The same, but a weak scalar lands on the default device. */
+node *call_array(call *c, kn_array *x);
+/* Another handle that the call returns. Whether it has failed or not, the call goes on until call_end. */
+kn_array *call_extra_result(call *c, node *result);
+
+/* Checks of the caller's arguments. Each is false once the call has failed. */
+bool call_device(call *c, kn_device **device);
+bool call_dtype(call *c, kn_dtype *dtype, kn_dtype fallback);
+bool call_shape(call *c, int ndim, const int64_t *extents, shape *out);
+bool call_options(call *c, const void *given, void *own, size_t own_size);
+bool call_axis(call *c, int64_t axis, int ndim, int *out);
+/* Sets a bit for each axis. NULL means all. */
+bool call_axes(call *c, int count, const int64_t *axes, int ndim, uint32_t *out);
+
+#endif

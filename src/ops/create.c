@@ -1,0 +1,205 @@
+/* Making arrays: from memory, from a rule, and from other arrays. */
+#include "base/util.h"
+#include "graph/layout.h"
+#include "ops/build.h"
+#include "plan/evaluate.h"
+#include "plan/read.h"
+#include "runtime/device.h"
+
+#include <inttypes.h>
+#include <kiln/create.h>
+#include <math.h>
+
+node *filled(call *c, kn_device *device, kn_dtype dtype, const shape *s, node *value) {
+    const bool is_weak = value && !value->device;
+    node *element = converted_on(c, value, dtype, device);
+    if (!element || !is_weak) return broadcast(c, element, s);
+    return call_hold(c, node_constant(device, dtype, s, element->constant));
+}
+
+node *positions_along(call *c, kn_device *device, const shape *s, int axis) {
+    return c->status == KN_OK && call_check(c, shape_check(s)) ? call_hold(c, node_index(device, s, axis))
+                                                               : NULL;
+}
+
+static node *from_host(call *c, kn_device *device, kn_dtype dtype, const shape *s, const void *data) {
+    if (!data && shape_size(s)) return REFUSE(c, KN_ERROR_VALUE, "the data is NULL");
+    node *n = call_hold(c, node_allocate(device, dtype, s));
+    return n && call_check(c, buffer_upload(n->buffer, 0, data, node_bytes(n))) ? n : NULL;
+}
+
+kn_array *kn_from_host(kn_scope *scope, kn_device *device, kn_dtype dtype, int ndim, const int64_t *extents,
+                       const void *data) {
+    BEGIN_CALL(scope, "from_host");
+    shape s;
+    const bool valid =
+        call_dtype(c, &dtype, KN_FLOAT64) && call_shape(c, ndim, extents, &s) && call_device(c, &device);
+    return call_result(c, valid ? from_host(c, device, dtype, &s, data) : NULL);
+}
+
+/* The memory that a wrapped array covers, which may begin before its first element. */
+static bool find_memory(call *c, const shape *s, kn_dtype dtype, const kn_wrap_options *o, layout *where,
+                        bytes *memory) {
+    shape_dense_strides(s, where->strides);
+    double lowest = (double)o->offset, highest = lowest;
+    int64_t first = o->offset, last = first;
+    for (int d = 0; d < s->ndim && shape_size(s); d++) {
+        if (o->strides) where->strides[d] = s->extents[d] > 1 ? o->strides[d] : 0;
+        const bool backwards = where->strides[d] < 0;
+        *(backwards ? &lowest : &highest) += (double)where->strides[d] * (double)(s->extents[d] - 1);
+        if (fmax(fabs(lowest), fabs(highest)) > (double)SHAPE_MAX_ELEMENTS / 2)
+            return REFUSE(c, KN_ERROR_VALUE, "the strides reach too far");
+        *(backwards ? &first : &last) += where->strides[d] * (s->extents[d] - 1);
+    }
+    if (!shape_size(s)) first = 0, last = -1;
+    else if (!memory->data) return REFUSE(c, KN_ERROR_VALUE, "the data is NULL");
+    else if (fabs(lowest) > (double)SHAPE_MAX_ELEMENTS / 2)
+        return REFUSE(c, KN_ERROR_VALUE, "the offset reaches too far");
+    if (o->device->backend == &opencl_backend) {
+        if (first < 0) return REFUSE(c, KN_ERROR_VALUE, "the elements begin before the cl_mem does");
+        first = 0;
+    } else if (shape_size(s)) {
+        const int alignment = dtype_bytes(device_is_cpu(o->device) ? dtype_part(dtype) : dtype);
+        if ((uintptr_t)memory->data % (size_t)alignment)
+            return REFUSE(c, KN_ERROR_VALUE, "%s data must be aligned to %d bytes", kn_dtype_name(dtype),
+                          alignment);
+        memory->data = (char *)memory->data + first * dtype_bytes(dtype);
+    }
+    where->offset = shape_size(s) ? o->offset - first : 0;
+    memory->size = (size_t)((last - first + 1) * dtype_bytes(dtype));
+    return true;
+}
+
+kn_array *kn_wrap(kn_scope *scope, kn_dtype dtype, int ndim, const int64_t *extents, void *data,
+                  const kn_wrap_options *options) {
+    BEGIN_CALL(scope, "wrap");
+    kn_wrap_options o;
+    shape s;
+    layout where;
+    bytes memory = {data, 0};
+    buffer *b = NULL;
+    if (call_options(c, options, &o, sizeof o) && call_dtype(c, &dtype, KN_FLOAT64) &&
+        call_shape(c, ndim, extents, &s) && (o.device || call_check(c, kn_device_open("cpu", &o.device))) &&
+        find_memory(c, &s, dtype, &o, &where, &memory)) {
+        b = buffer_wrap(o.device, memory, o.deleter, o.context);
+        if (!b) call_check(c, error_status());
+    }
+    node *n = b ? call_hold(c, node_stored(b, dtype, &s, &where)) : NULL;
+    buffer_release(b);
+    kn_array *x = call_result(c, n);
+    if (x->node) x->writes = o.read_only ? WRITE_REFUSED : WRITE_THROUGH;
+    else if (b) (void)kn_synchronize(o.device);
+    else if (o.deleter) o.deleter(o.context);
+    return x;
+}
+
+static kn_array *full(call *c, kn_device *device, kn_dtype dtype, int ndim, const int64_t *extents,
+                      node *value) {
+    shape s;
+    if (value && value->shape.ndim)
+        call_record_failure(c, KN_ERROR_VALUE, "the value has shape %s, not ()", SHAPE_TEXT(&value->shape));
+    const bool valid = value && call_dtype(c, &dtype, value->dtype) && call_shape(c, ndim, extents, &s) &&
+                       call_device(c, &device);
+    return call_result(c, valid ? filled(c, device, dtype, &s, value) : NULL);
+}
+
+kn_array *kn_full(kn_scope *scope, kn_device *device, kn_dtype dtype, int ndim, const int64_t *extents,
+                  kn_array *value) {
+    BEGIN_CALL(scope, "full");
+    return full(c, device, dtype, ndim, extents, call_operand(c, value));
+}
+
+kn_array *kn_zeros(kn_scope *scope, kn_device *device, kn_dtype dtype, int ndim, const int64_t *extents) {
+    BEGIN_CALL(scope, "zeros");
+    return full(c, device, dtype, ndim, extents, weak_float(c, 0));
+}
+
+kn_array *kn_ones(kn_scope *scope, kn_device *device, kn_dtype dtype, int ndim, const int64_t *extents) {
+    BEGIN_CALL(scope, "ones");
+    return full(c, device, dtype, ndim, extents, weak_float(c, 1));
+}
+
+static node *counting(call *c, kn_device *device, int64_t count) {
+    return call_device(c, &device) ? positions_along(c, device, &(shape){1, {count}}, 0) : NULL;
+}
+
+static node *progression(call *c, node *index, node *start, node *step) {
+    return binary(c, OP_add, start, binary(c, OP_multiply, index, step));
+}
+
+kn_array *kn_arange(kn_scope *scope, kn_device *device, kn_dtype dtype, double start, double stop,
+                    double step) {
+    BEGIN_CALL(scope, "arange");
+    const double ratio = (stop - start) / step;
+    const double count =
+        ratio == 0 && stop != start && !signbit(ratio) ? 1 : fmax(ceil(ratio), 0); /* it may underflow */
+    if (step == 0) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "the step is 0"));
+    if (isnan(ratio) || count > (double)SHAPE_MAX_ELEMENTS)
+        return call_result(c, REFUSE(c, KN_ERROR_VALUE, "the range is too long, or not finite"));
+    call_dtype(c, &dtype, KN_FLOAT64);
+    node *values = progression(c, counting(c, device, (int64_t)count), weak_float(c, start),
+                               weak_float(c, count > 1 ? step : 0));
+    return call_result(c, converted(c, values, dtype));
+}
+
+kn_array *kn_arange_i64(kn_scope *scope, kn_device *device, kn_dtype dtype, int64_t start, int64_t stop,
+                        int64_t step) {
+    BEGIN_CALL(scope, "arange");
+    if (step == 0) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "the step is 0"));
+    const uint64_t distance = step > 0 ? (uint64_t)stop - (uint64_t)start : (uint64_t)start - (uint64_t)stop;
+    const bool is_empty = step > 0 ? stop <= start : stop >= start;
+    const uint64_t count =
+        is_empty ? 0 : (distance - 1) / (step > 0 ? (uint64_t)step : 0 - (uint64_t)step) + 1;
+    if (count > SHAPE_MAX_ELEMENTS) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "the range is too long"));
+    call_dtype(c, &dtype, KN_INT64);
+    node *values = counting(c, device, (int64_t)count);
+    if (start != 0 || step != 1) values = progression(c, values, weak_int(c, start), weak_int(c, step));
+    return call_result(c, converted(c, values, dtype));
+}
+
+kn_array *kn_linspace(kn_scope *scope, kn_device *device, kn_dtype dtype, double start, double stop,
+                      int64_t count, bool endpoint) {
+    BEGIN_CALL(scope, "linspace");
+    if (count < 0) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "the count is %" PRId64, count));
+    call_dtype(c, &dtype, KN_FLOAT64);
+    /* Halving both ends keeps the distance between them finite. */
+    const double scale = isinf(stop - start) ? 2 : 1, intervals = (double)(count - endpoint);
+    const double step = intervals > 0 ? (stop / scale - start / scale) / intervals : 0;
+    node *index = counting(c, device, count);
+    node *values = progression(c, index, weak_float(c, start / scale), weak_float(c, step));
+    if (scale != 1) values = binary(c, OP_multiply, values, weak_float(c, scale));
+    if (endpoint && count > 1)
+        values = choose(c, binary(c, OP_equal, index, weak_int(c, count - 1)), weak_float(c, stop), values);
+    if (dtype_is_exact(dtype)) values = unary(c, OP_floor, values);
+    return call_result(c, converted(c, values, dtype));
+}
+
+kn_array *kn_eye(kn_scope *scope, kn_device *device, kn_dtype dtype, int64_t rows, int64_t columns,
+                 int64_t offset) {
+    BEGIN_CALL(scope, "eye");
+    const shape s = {2, {rows, columns}};
+    if (!call_dtype(c, &dtype, KN_FLOAT64) || !call_device(c, &device)) return call_result(c, NULL);
+    node *diagonal =
+        binary(c, OP_subtract, positions_along(c, device, &s, 1), positions_along(c, device, &s, 0));
+    return call_result(c, converted(c, binary(c, OP_equal, diagonal, weak_int(c, offset)), dtype));
+}
+
+kn_array *kn_copy(kn_scope *scope, kn_array *x) {
+    BEGIN_CALL(scope, "copy");
+    node *n = call_operand(c, x);
+    if (!n || !n->device) return call_result(c, n);
+    kn_device *device = n->device;
+    device_lock(device);
+    const bool is_shared = shows_shared_memory(n);
+    if (is_shared) n = call_hold(c, evaluate_copy(n));
+    device_unlock(device);
+    if (is_shared) call_check(c, device_finish(device)); /* the caller may change the memory next */
+    return call_result(c, n);
+}
+
+kn_array *kn_to_device(kn_scope *scope, kn_array *x, kn_device *device) {
+    BEGIN_CALL(scope, "to_device");
+    node *n = call_operand(c, x);
+    n = call_device(c, &device) ? placed(c, n, device) : NULL;
+    return call_result(c, n && n->device != device ? call_hold(c, transfer(n, device)) : n);
+}

@@ -1,0 +1,223 @@
+/* Weak scalars, promotion, broadcasting, and the elementwise functions. */
+#include "backends/cpu/loops.h"
+#include "ops/build.h"
+#include "runtime/device.h"
+
+#include <inttypes.h>
+#include <kiln/create.h>
+#include <kiln/elementwise.h>
+
+static const shape no_axes = {0};
+
+static node *weak(call *c, kn_dtype dtype, scalar value) {
+    if (dtype == KN_UINT64 && value.i64 >= 0) dtype = KN_INT64;
+    return c->status == KN_OK ? call_hold(c, node_constant(NULL, dtype, &no_axes, value)) : NULL;
+}
+
+node *weak_int(call *c, int64_t value) { return weak(c, KN_INT64, (scalar){{value}}); }
+node *weak_float(call *c, double value) { return weak(c, KN_FLOAT64, (scalar){.c128 = {value, 0}}); }
+
+static kn_array *weak_array(kn_scope *scope, kn_dtype dtype, scalar value) {
+    BEGIN_CALL(scope, "scalar");
+    return call_result(c, weak(c, dtype, value));
+}
+
+kn_array *kn_bool(kn_scope *scope, bool value) { return weak_array(scope, KN_BOOL, (scalar){{value}}); }
+kn_array *kn_int(kn_scope *scope, int64_t value) { return weak_array(scope, KN_INT64, (scalar){{value}}); }
+kn_array *kn_uint(kn_scope *scope, uint64_t value) {
+    return weak_array(scope, KN_UINT64, (scalar){{(int64_t)value}});
+}
+kn_array *kn_float(kn_scope *scope, double value) {
+    return weak_array(scope, KN_FLOAT64, (scalar){.c128 = {value, 0}});
+}
+
+kn_array *kn_complex(kn_scope *scope, double real, double imaginary) {
+    return weak_array(scope, KN_COMPLEX128, (scalar){.c128 = {real, imaginary}});
+}
+
+bool weak_overflows(const node *x, kn_dtype dtype) {
+    if (x->device || dtype_kind_of(x->dtype) != KIND_INTEGER || dtype_kind_of(dtype) != KIND_INTEGER)
+        return false;
+    if (x->dtype == KN_INT64 && x->constant.i64 < 0) return x->constant.i64 < dtype_lowest(dtype);
+    return x->constant.u64 > dtype_highest(dtype);
+}
+
+node *converted_on(call *c, node *x, kn_dtype dtype, kn_device *device) {
+    if (!x || c->status != KN_OK) return NULL;
+    if (x->device && x->device != device)
+        return REFUSE(c, KN_ERROR_VALUE, "arrays are on %s and %s; move one with to_device", device->name,
+                      x->device->name);
+    if (x->device) return x->dtype == dtype ? x : call_hold(c, node_apply(OP_cast, dtype, &x->shape, &x));
+    if (weak_overflows(x, dtype)) {
+        const bool negative = x->dtype == KN_INT64 && x->constant.i64 < 0;
+        return REFUSE(c, KN_ERROR_OVERFLOW, "%s%" PRIu64 " does not fit in %s", negative ? "-" : "",
+                      negative ? 0 - x->constant.u64 : x->constant.u64, kn_dtype_name(dtype));
+    }
+    return call_hold(c, node_constant(device, dtype, &no_axes, cpu_convert(x->constant, x->dtype, dtype)));
+}
+
+node *converted(call *c, node *x, kn_dtype dtype) { return x ? converted_on(c, x, dtype, x->device) : NULL; }
+
+node *placed(call *c, node *x, kn_device *device) {
+    if (!x || x->device) return x;
+    return call_device(c, &device) ? converted_on(c, x, x->dtype, device) : NULL;
+}
+
+bool promote(call *c, int count, node *const *operands, kn_dtype *dtype, kn_device **device) {
+    kn_dtype of_arrays = KN_BOOL, of_scalars = KN_BOOL;
+    bool has_array = false;
+    for (int i = 0; i < count && c->status == KN_OK; i++) {
+        const node *x = operands[i];
+        if (x->device) of_arrays = kn_result_type(of_arrays, x->dtype), has_array = true;
+        else if (x->dtype > of_scalars) of_scalars = x->dtype;
+        if (!*device) *device = x->device;
+    }
+    *dtype = has_array ? dtype_with_weak(of_arrays, of_scalars) : of_scalars;
+    return c->status == KN_OK;
+}
+
+static kn_dtype type_by_rule(op o, kn_dtype promoted, int count, node *const *operands) {
+    switch (op_table[o].rule) {
+    case RULE_NUMBER: return promoted == KN_BOOL ? KN_INT8 : promoted;
+    case RULE_FLOAT: return dtype_as_float(promoted);
+    case RULE_RATIO: return dtype_is_exact(promoted) ? KN_FLOAT64 : promoted;
+    case RULE_LOGIC: return KN_BOOL;
+    case RULE_TEST: /* any integer can be compared with any other */
+        for (int i = 0; i < count; i++)
+            if (weak_overflows(operands[i], promoted)) return KN_INT64;
+        return promoted;
+    default: return promoted;
+    }
+}
+
+/* No type holds both a negative number and every uint64, so the sign is looked at first. */
+static node *compare_across_signs(call *c, op o, node *a, node *b) {
+    const bool a_is_signed = dtype_is_signed(a->dtype);
+    node *signed_one = a_is_signed ? a : b, *zero = weak_int(c, 0), *minus_one = weak_int(c, -1);
+    node *if_negative = a_is_signed ? binary(c, o, minus_one, zero) : binary(c, o, zero, minus_one);
+    if (!signed_one->device) /* it is negative, or it would have fitted */
+        return broadcast(c, placed(c, if_negative, a->device ? a->device : b->device),
+                         a_is_signed ? &b->shape : &a->shape);
+    node *same_bits = converted(c, signed_one, KN_UINT64);
+    return choose(c, binary(c, OP_less, signed_one, zero), if_negative,
+                  a_is_signed ? binary(c, o, same_bits, b) : binary(c, o, a, same_bits));
+}
+
+static bool is_comparison_across_signs(op o, node *const *operands) {
+    if (op_table[o].rule != RULE_TEST || op_table[o].arity != 2) return false;
+    const bool first_is_unsigned = operands[0]->dtype == KN_UINT64;
+    const node *unsigned_one = operands[!first_is_unsigned], *other = operands[first_is_unsigned];
+    return unsigned_one->dtype == KN_UINT64 && dtype_is_signed(other->dtype) &&
+           (other->device || (unsigned_one->device && other->constant.i64 < 0));
+}
+
+static bool is_weak_two(const node *x) {
+    return !x->device && ((x->dtype == KN_INT64 && x->constant.i64 == 2) ||
+                          (x->dtype == KN_FLOAT64 && x->constant.f64 == 2));
+}
+
+/* Weak scalars alone are worked out at once, and give a weak scalar of the result's kind. */
+static node *apply_to_scalars(call *c, op o, kn_dtype dtype, node *const *operands) {
+    scalar values[3];
+    for (int i = 0; i < op_table[o].arity; i++) values[i] = operands[i]->constant;
+    const kn_dtype result = op_result_type(o, dtype);
+    static const kn_dtype weak_types[] = {KN_BOOL, KN_INT64, KN_FLOAT64, KN_COMPLEX128};
+    const kn_dtype kept = result == KN_UINT64 ? result : weak_types[dtype_kind_of(result)];
+    return weak(c, kept, cpu_convert(cpu_apply(o, dtype, values), result, kept));
+}
+
+node *apply(call *c, op o, node *const *operands) {
+    const int arity = op_table[o].arity, first = op_table[o].rule == RULE_SELECT;
+    if (c->status != KN_OK) return NULL;
+    kn_device *device = operands[0]->device;
+    kn_dtype promoted = KN_BOOL;
+    promote(c, arity - first, operands + first, &promoted, &device);
+    shape s = operands[0]->shape;
+    for (int i = 1; i < arity; i++)
+        if (!shape_broadcast(&s, &operands[i]->shape, &s))
+            return REFUSE(c, KN_ERROR_VALUE, "shapes %s and %s do not broadcast", SHAPE_TEXT(&s),
+                          SHAPE_TEXT(&operands[i]->shape));
+    if (!call_check(c, shape_check(&s))) return NULL;
+    if (is_comparison_across_signs(o, operands)) return compare_across_signs(c, o, operands[0], operands[1]);
+
+    kn_dtype dtype = type_by_rule(o, promoted, arity, operands);
+    if (!device && dtype_kind_of(dtype) == KIND_REAL) dtype = KN_FLOAT64;
+    if (!op_working_type(o, dtype))
+        return REFUSE(c, KN_ERROR_TYPE, "not defined for %s", kn_dtype_name(dtype));
+    if (o == OP_pow && is_weak_two(operands[1])) return unary(c, OP_square, converted(c, operands[0], dtype));
+    node *inputs[3] = {0};
+    for (int i = 0; i < arity; i++)
+        inputs[i] = converted_on(c, operands[i], i < first ? KN_BOOL : dtype, device);
+    if (c->status != KN_OK) return NULL;
+    return device ? call_hold(c, node_apply(o, op_result_type(o, dtype), &s, inputs))
+                  : apply_to_scalars(c, o, dtype, inputs);
+}
+
+node *unary(call *c, op o, node *x) { return apply(c, o, (node *const[]){x, x, x}); }
+node *binary(call *c, op o, node *a, node *b) { return apply(c, o, (node *const[]){a, b, b}); }
+node *choose(call *c, node *condition, node *a, node *b) {
+    return apply(c, OP_where, (node *const[]){condition, a, b});
+}
+
+static kn_array *call_op(kn_scope *scope, op o, kn_array *const *operands) {
+    BEGIN_CALL(scope, op_table[o].name);
+    node *inputs[3] = {0};
+    for (int i = 0; i < op_table[o].arity; i++) inputs[i] = call_operand(c, operands[i]);
+    return call_result(c, apply(c, o, inputs));
+}
+
+#define PARAMETERS_1 kn_array *x
+#define PARAMETERS_2 kn_array *a, kn_array *b
+#define PARAMETERS_3 kn_array *condition, kn_array *a, kn_array *b
+#define OPERANDS_1 x, x, x
+#define OPERANDS_2 a, b, b
+#define OPERANDS_3 condition, a, b
+#define OP(name, arity, rule, forms)                                             \
+    kn_array *kn_##name(kn_scope *scope, PARAMETERS_##arity) {                   \
+        return call_op(scope, OP_##name, (kn_array *const[]){OPERANDS_##arity}); \
+    }
+#define HIDDEN(name, arity, rule, forms)
+#include "ir/op_table.h"
+
+const char *kn_elementwise_name(int position, int *arity) {
+    if (position < 0 || position >= OP_LIMIT || !op_table[position].is_public) return NULL;
+    if (arity) *arity = op_table[position].arity;
+    return op_table[position].name;
+}
+
+kn_array *kn_elementwise(kn_scope *scope, int position, int count, kn_array *const *operands) {
+    int arity = 0;
+    const char *name = kn_elementwise_name(position, &arity);
+    if (name && count == arity && operands) return call_op(scope, (op)position, operands);
+    BEGIN_CALL(scope, name ? name : "elementwise");
+    if (!name)
+        return call_result(c, REFUSE(c, KN_ERROR_VALUE, "there is no function at position %d", position));
+    return call_result(c, REFUSE(c, KN_ERROR_VALUE, "takes %d operand%s, not %d", arity,
+                                 arity == 1 ? "" : "s", operands ? count : 0));
+}
+
+static node *bounded(call *c, node *x, op o, node *bound) {
+    if (c->status != KN_OK) return NULL;
+    const bool is_beyond_the_type =
+        weak_overflows(bound, x->dtype) &&
+        (bound->dtype == KN_INT64 && bound->constant.i64 < 0) == (o == OP_maximum);
+    if (is_beyond_the_type) return x;
+    node *result = binary(c, o, x, bound);
+    return result && x->device && dtype_kind_of(bound->dtype) <= dtype_kind_of(x->dtype)
+               ? converted(c, result, x->dtype)
+               : result;
+}
+
+kn_array *kn_clip(kn_scope *scope, kn_array *x, kn_array *low, kn_array *high) {
+    BEGIN_CALL(scope, "clip");
+    node *result = call_operand(c, x);
+    if (low) result = bounded(c, result, OP_maximum, call_operand(c, low));
+    if (high) result = bounded(c, result, OP_minimum, call_operand(c, high));
+    return call_result(c, result);
+}
+
+kn_array *kn_astype(kn_scope *scope, kn_array *x, kn_dtype dtype) {
+    BEGIN_CALL(scope, "astype");
+    node *n = call_array(c, x);
+    return call_result(c, n && call_dtype(c, &dtype, n->dtype) ? converted(c, n, dtype) : NULL);
+}

@@ -1,0 +1,106 @@
+/* Running expressions and reading their values. */
+#include "backends/cpu/loops.h"
+#include "ops/build.h"
+#include "plan/evaluate.h"
+#include "plan/read.h"
+#include "runtime/device.h"
+
+#include <kiln/eval.h>
+#include <string.h>
+
+node *evaluated(call *c, node *x) {
+    if (!x || c->status != KN_OK) return NULL;
+    device_lock(x->device);
+    call_check(c, evaluate_sharing(&x, 1));
+    device_unlock(x->device);
+    return c->status == KN_OK ? x : NULL;
+}
+
+void write_to(call *c, node *place, node *value) {
+    if (!place || !value || c->status != KN_OK) return;
+    device_lock(place->device);
+    call_check(c, evaluate_into(place, value));
+    device_unlock(place->device);
+}
+
+int64_t integer_value(call *c, node *x) {
+    int64_t value = 0;
+    node *n = converted(c, x, KN_INT64);
+    return n && call_check(c, read_to_host(n, &value)) ? value : 0;
+}
+
+/* Leaves the nodes that are on a device at the front of what the call holds, and gives their number. */
+static int hold_roots(call *c, int count, kn_array *const *arrays) {
+    if (count < 0 || (count && !arrays))
+        call_record_failure(c, KN_ERROR_VALUE, "a list of %d arrays is not valid", count);
+    for (int i = 0; i < count && c->status == KN_OK; i++) {
+        if (arrays[i] && arrays[i]->status == KN_OK && !arrays[i]->device) continue;
+        const node *n = call_operand(c, arrays[i]);
+        if (n && n->device != c->held[0]->device)
+            call_record_failure(c, KN_ERROR_VALUE, "arrays are on %s and %s; evaluate each device's apart",
+                                c->held[0]->device->name, n->device->name);
+    }
+    return c->status == KN_OK ? (int)c->count : 0;
+}
+
+static kn_future *start(call *c, int count, kn_array *const *arrays, bool wants_future) {
+    const int roots = hold_roots(c, count, arrays);
+    if (!roots) return NULL;
+    kn_device *device = c->held[0]->device;
+    fault_set *faults = NULL;
+    device_lock(device);
+    call_check(c, evaluate_sharing(c->held, roots));
+    for (int i = 0; wants_future && i < roots && c->status == KN_OK; i++)
+        call_check(c, fault_set_join(&faults, c->held[i]->buffer->faults));
+    kn_future *future = wants_future && c->status == KN_OK ? future_of_queue(device, faults) : NULL;
+    device_unlock(device);
+    fault_set_release(faults);
+    return future;
+}
+
+kn_status kn_eval(int count, kn_array *const *arrays) {
+    BEGIN_CALL(NULL, "eval");
+    start(c, count, arrays, false);
+    return call_end(c);
+}
+
+kn_future *kn_eval_async(int count, kn_array *const *arrays) {
+    BEGIN_CALL(NULL, "eval");
+    kn_future *future = start(c, count, arrays, true);
+    const kn_status status = call_end(c);
+    return future ? future : future_ended(status);
+}
+
+kn_status kn_to_host(kn_array *x, void *data, size_t size) {
+    BEGIN_CALL(NULL, "to_host");
+    node *n = call_operand(c, x);
+    if (n && size != node_bytes(n))
+        call_record_failure(c, KN_ERROR_VALUE, "%s of shape %s takes %zu bytes, not %zu",
+                            kn_dtype_name(n->dtype), SHAPE_TEXT(&n->shape), node_bytes(n), size);
+    else if (size && !data) call_record_failure(c, KN_ERROR_VALUE, "the destination is NULL");
+    else if (n) call_check(c, read_to_host(n, data));
+    return call_end(c);
+}
+
+static kn_status read_item(kn_array *x, kn_dtype dtype, void *out) {
+    BEGIN_CALL(NULL, "item");
+    node *n = call_operand(c, x);
+    scalar value = {{0}};
+    if (!n) return call_end(c);
+    if (!out) call_record_failure(c, KN_ERROR_VALUE, "the destination is NULL");
+    else if (n->size != 1)
+        call_record_failure(c, KN_ERROR_VALUE, "shape %s does not have just one element",
+                            SHAPE_TEXT(&n->shape));
+    else if (dtype_kind_of(n->dtype) > dtype_kind_of(dtype))
+        call_record_failure(c, KN_ERROR_TYPE, "%s cannot be read as %s", kn_dtype_name(n->dtype),
+                            kn_dtype_name(dtype));
+    else if (call_check(c, read_to_host(n, &value))) {
+        if (n->dtype == KN_UINT64 && dtype == KN_INT64 && value.i64 < 0)
+            call_record_failure(c, KN_ERROR_OVERFLOW, "the value does not fit in int64");
+        else memcpy(out, cpu_convert(value, n->dtype, dtype).words, sizeof(int64_t));
+    }
+    return call_end(c);
+}
+
+kn_status kn_item_f64(kn_array *x, double *value) { return read_item(x, KN_FLOAT64, value); }
+kn_status kn_item_i64(kn_array *x, int64_t *value) { return read_item(x, KN_INT64, value); }

@@ -1,0 +1,131 @@
+/* Writing at positions that are data, with the same result on every run.
+ *
+ * The CPU takes the values in order. A GPU sorts the positions, combines each run of equal ones in a fixed
+ * tree, and writes each element once. */
+#include "ops/assign.h"
+#include "plan/evaluate.h"
+#include "plan/write.h"
+#include "runtime/device.h"
+
+#include <kiln/gather.h>
+
+/* `whole` along its axis 1, at these positions, as a place to write to. */
+static node *destination(call *c, node *whole, node *positions, bounds b, op combine) {
+    node *n = positions
+                  ? gathered(c, whole, reshaped(c, positions, &(shape){3, {1, positions->size, 1}}), 1, b)
+                  : NULL;
+    if (n) n->op = combine; /* no one else has seen the node yet */
+    return n;
+}
+
+static node *as_middle_axis(call *c, node *x) {
+    return x ? reshaped(c, x, &(shape){3, {1, x->size, 1}}) : NULL;
+}
+
+node *placed_at(call *c, node *values, node *positions, int64_t length) {
+    node *result =
+        values ? call_hold(c, node_allocate(values->device, values->dtype, &(shape){1, {length}})) : NULL;
+    if (length)
+        write_to(c, destination(c, as_middle_axis(c, result), positions, BOUNDS_SKIP, OP_where),
+                 as_middle_axis(c, values));
+    return c->status == KN_OK ? result : NULL;
+}
+
+static node *shifted(call *c, node *x, int64_t by) {
+    if (!x) return NULL;
+    node *at = positions_along(c, x->device, &(shape){3, {1, x->shape.extents[1], 1}}, 1);
+    return gathered(c, x, binary(c, OP_add, at, weak_int(c, by)), 1, BOUNDS_CLAMP);
+}
+
+/* Whether the sorted position `by` places further on exists and is the same. */
+static node *recurs(call *c, node *sorted, int64_t by) {
+    if (!sorted) return NULL;
+    node *at = positions_along(c, sorted->device, &sorted->shape, 1);
+    node *exists = by < 0 ? binary(c, OP_greater_equal, at, weak_int(c, -by))
+                          : binary(c, OP_less, at, weak_int(c, sorted->size - by));
+    return binary(c, OP_logical_and, exists, binary(c, OP_equal, shifted(c, sorted, by), sorted));
+}
+
+/* Leaves each position once, and the others negative. Doubling the reach each time, the last value of a run
+ * takes in the whole run. */
+static void merge_duplicates(call *c, node **positions, node **values, int64_t extent, op combine) {
+    node *sorted = NULL, *order = NULL;
+    sort_last_axis(c, converted(c, flattened(c, *positions), extent <= INT32_MAX ? KN_INT32 : KN_INT64),
+                   false, &sorted, &order);
+    sorted = as_middle_axis(c, sorted);
+    node *merged = gathered(c, *values, as_middle_axis(c, order), 1, BOUNDS_CLAMP);
+    for (int64_t reach = 1;
+         combine != OP_where && integer_value(c, reduced(c, recurs(c, sorted, -reach), OP_add, 7, false));
+         reach *= 2) {
+        BEGIN_NESTED_CALL(step, c);
+        node *earlier = shifted(step, evaluated(step, merged), -reach);
+        node *next = evaluated(
+            step, choose(step, recurs(step, sorted, -reach), binary(step, combine, earlier, merged), merged));
+        merged = call_replace(c, merged, step, next);
+    }
+    *values = merged;
+    *positions = choose(c, recurs(c, sorted, 1), weak_int(c, -1), sorted);
+}
+
+static void write_picks(call *c, kn_array *x, const selection *chosen, node *positions, node *values,
+                        op combine, bool in_order) {
+    device_lock(x->device);
+    node *target = call_hold(c, writable_node(x));
+    if (target) array_replace_node(x, target);
+    picks ignored;
+    node *whole = picked_axes_merged(c, viewed(c, target, &chosen->shape, &chosen->view), chosen, &ignored);
+    node *place = destination(c, whole, positions, in_order ? BOUNDS_CLAMP : BOUNDS_SKIP,
+                              in_order ? combine : OP_where);
+    if (place) call_check(c, evaluate_into(place, values));
+    finish_write(c, x);
+}
+
+void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op combine) {
+    picks p;
+    node *stand_in = filled(c, x->device, x->dtype, &chosen->shape, weak_int(c, 0));
+    const node *merged = picked_axes_merged(c, stand_in, chosen, &p);
+    if (!merged) return;
+    const shape selected = picked_shape(&p),
+                three = {3, {merged->shape.extents[0], p.positions->size, merged->shape.extents[2]}};
+    node *values =
+        call_check(c, shape_check(&selected)) ? reshaped(c, fitted(c, value, x, &selected), &three) : NULL;
+    if (!values || !values->size) return;
+
+    const bool in_order = device_is_cpu(x->device) && (combine == OP_where || !dtype_is_half(x->dtype));
+    if (combine != OP_where) values = foldable(c, values, &combine);
+    if (!in_order && p.positions->size > 1)
+        merge_duplicates(c, &p.positions, &values, merged->shape.extents[1], combine);
+    node *positions = evaluated(c, converted(c, p.positions, KN_INT64));
+    if (!in_order && combine != OP_where) {
+        BEGIN_NESTED_CALL(step, c); /* which lets go of x's old value before the write */
+        picks ignored;
+        node *old = picked_axes_merged(
+            step, viewed(step, call_operand(step, x), &chosen->shape, &chosen->view), chosen, &ignored);
+        node *both = binary(step, combine,
+                            gathered(step, old, as_middle_axis(step, positions), 1, BOUNDS_CLAMP), values);
+        values = call_replace(c, values, step, evaluated(step, converted(step, both, x->dtype)));
+    }
+    if (c->status == KN_OK) write_picks(c, x, chosen, positions, values, combine, in_order);
+}
+
+static void combine_slice(call *c, kn_array *x, node *values, op combine, const selection *chosen) {
+    BEGIN_NESTED_CALL(step, c);
+    node *old = viewed(step, call_operand(step, x), &chosen->shape, &chosen->view);
+    node *both = evaluated(step, binary(step, combine, old, fitted(step, values, x, &chosen->shape)));
+    assign_slice(c, x, chosen, call_replace(c, NULL, step, both));
+}
+
+kn_status kn_scatter(kn_array *x, kn_scatter_op how, int count, const kn_subscript *subscripts,
+                     kn_array *values) {
+    static const op ops[] = {OP_where, OP_add, OP_minimum, OP_maximum};
+    if (how == KN_SCATTER_SET) return kn_assign(x, count, subscripts, values);
+    BEGIN_CALL(NULL, "scatter");
+    selection chosen;
+    if ((unsigned)how > KN_SCATTER_MAX)
+        call_record_failure(c, KN_ERROR_VALUE, "%d is not a way to combine", (int)how);
+    else if (call_writable(c, x) && select_by(c, &x->shape, x->device, count, subscripts, &chosen)) {
+        if (chosen.picked_axes) scatter_to(c, x, &chosen, call_operand(c, values), ops[how]);
+        else combine_slice(c, x, call_operand(c, values), ops[how], &chosen);
+    }
+    return call_end(c);
+}
