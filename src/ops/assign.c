@@ -17,11 +17,22 @@ typedef struct path {
     } steps[32];
 } path;
 
-bool call_writable(call *c, kn_array *x) {
+bool call_in_memory(call *c, kn_array *x) {
     if (!x || x->status != KN_OK) return call_operand(c, x);
-    if (!x->device) return REFUSE(c, KN_ERROR_VALUE, "a weak scalar cannot be written to");
-    if (x->writes == WRITE_REFUSED) return REFUSE(c, KN_ERROR_VALUE, "the array is read-only");
+    if (!x->device) return REFUSE(c, KN_ERROR_VALUE, "a weak scalar has no memory; give it a device first");
     return c->status == KN_OK;
+}
+
+bool call_writable(call *c, kn_array *x) {
+    if (call_in_memory(c, x) && x->writes == WRITE_REFUSED)
+        call_record_failure(c, KN_ERROR_VALUE, "the array is read-only");
+    return c->status == KN_OK;
+}
+
+node *with_own_memory(call *c, kn_array *x) {
+    node *own = call_hold(c, writable_node(x));
+    if (own) array_replace_node(x, own);
+    return own;
 }
 
 node *fitted(call *c, node *value, const kn_array *x, const shape *s) {
@@ -53,8 +64,7 @@ static void write_along(call *c, kn_array *x, const path *p, node *value) {
         if (c->status == KN_OK) array_replace_node(x, value);
         return;
     }
-    node *target = call_hold(c, writable_node(x)), *part = target;
-    if (target) array_replace_node(x, target);
+    node *part = with_own_memory(c, x);
     for (int i = p->count - 1; i >= 0; i--)
         part = p->steps[i].is_reshape ? reshaped(c, part, &p->steps[i].shape)
                                       : viewed(c, part, &p->steps[i].shape, &p->steps[i].view);

@@ -4,8 +4,13 @@
 
 #include "ops/subscript.h"
 
-/* Checks that x may be written to, without taking a reference to its value, which would force a copy. */
+/* Checks that x is well and on a device, without taking a reference to its value, which would force a copy.
+ */
+bool call_in_memory(call *c, kn_array *x);
+/* The same, and that it may be written to. */
 bool call_writable(call *c, kn_array *x);
+/* Moves x, if need be, to memory that nothing else reads, and gives its node. Needs the lock. */
+node *with_own_memory(call *c, kn_array *x);
 /* The value in x's type, on its device, and broadcast to the shape. */
 node *fitted(call *c, node *value, const kn_array *x, const shape *s);
 /* The selection has no positions. */

@@ -82,7 +82,8 @@ kn_array *kn_wrap(kn_scope *scope, kn_dtype dtype, int ndim, const int64_t *exte
         call_shape(c, ndim, extents, &s) && (o.device || call_check(c, kn_device_open("cpu", &o.device))) &&
         find_memory(c, &s, dtype, &o, &where, &memory)) {
         b = buffer_wrap(o.device, memory, o.deleter, o.context);
-        if (!b) call_check(c, error_status());
+        if (b) b->is_read_only = o.read_only;
+        else call_check(c, error_status());
     }
     node *n = b ? call_hold(c, node_stored(b, dtype, &s, &where)) : NULL;
     buffer_release(b);

@@ -57,6 +57,7 @@ static kn_status open_locked(const backend *kind, int number, kn_device **out) {
     const char *log = getenv("KILN_LOG");
     device->logs = log && *log && strcmp(log, "0") != 0;
     device->backend = kind;
+    device->number = number;
     memcpy(device->name, name, sizeof name);
     pthread_mutex_init(&device->lock, NULL);
     memory_pool_init(&device->pool);

@@ -14,6 +14,7 @@ struct kn_device {
     backend_device *state;
     device_facts facts;
     char name[32];
+    int number;
     bool logs;
     kn_device *next;
 

@@ -20,6 +20,7 @@ struct buffer {
     fault_set *faults; /* checks that the contents depend on; changes only under the device's lock */
     atomic_int shares; /* how many parties outside Kiln may read or write the memory */
 
+    bool is_read_only;
     void (*deleter)(void *context);
     void *context;
     backend_event *last_use;

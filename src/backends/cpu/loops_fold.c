@@ -48,15 +48,15 @@
         positions[i] = taken ? (position) : positions[i]; \
     }
 
-#define SEARCH_ALONG(dtype, T, U, beats)                                                                  \
-    case dtype: {                                                                                         \
-        T *best = lanes.values;                                                                           \
-        int64_t *positions = lanes.positions;                                                             \
-        const T *x = in.data;                                                                             \
-        for (; count >= STRIP; count -= STRIP, x += in.step, first += STRIP)                              \
-            EACH_LANE(i)                                                                                  \
-            TAKE_IF(beats(x[i], best[i]), i, x[i], first + (int64_t)i) for (size_t i = 0; i < count; i++) \
-                TAKE_IF(beats(x[i], best[i]), i, x[i], first + (int64_t)i) return;                        \
+#define SEARCH_ALONG(dtype, T, U, beats)                                                  \
+    case dtype: {                                                                         \
+        T *best = lanes.values;                                                           \
+        int64_t *positions = lanes.positions;                                             \
+        const T *x = in.data;                                                             \
+        for (; count >= STRIP; count -= STRIP, x += in.step, first += STRIP) EACH_LANE(i) \
+        TAKE_IF(beats(x[i], best[i]), i, x[i], first + (int64_t)i)                        \
+        for (size_t i = 0; i < count; i++)                                                \
+            TAKE_IF(beats(x[i], best[i]), i, x[i], first + (int64_t)i) return;            \
     }
 
 void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first,
