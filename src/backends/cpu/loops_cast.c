@@ -21,19 +21,18 @@
         return;                                                        \
     }
 
-/* Both limits of an integer type are powers of two, or zero, once 1 is added to the upper: exact as floats.
- */
+/* An integer type's lowest value, and one more than its highest, are exact as floats. */
 #define HIGHEST(To) ((To)(UINT64_MAX >> (64 - 8 * sizeof(To) + ((To)-1 < 1))))
-#define LOWEST(To) ((To)(-1 - HIGHEST(To)))
-#define PLAIN(dtype, To, Unused, From)                                \
-    case dtype:                                                       \
-        LOOP(From, To, (To)a)                                         \
-        #define SATURATED(dtype, To, Unused, From) case dtype         \
-            : LOOP(From, To,                                          \
-                   a >= 2 * (From)(HIGHEST(To) / 2 + 1) ? HIGHEST(To) \
-                   : a > (From)LOWEST(To)               ? (To)a       \
-                   : a == a                             ? LOWEST(To)  \
-                                                        : 0)
+#define LOWEST(To) ((To)~HIGHEST(To))
+#define SATURATE(To, From, a)                                \
+    ((a) >= 2 * (From)((HIGHEST(To) >> 1) + 1) ? HIGHEST(To) \
+     : (a) > (From)LOWEST(To)                  ? (To)(a)     \
+     : (a) == (a)                              ? LOWEST(To)  \
+                                               : 0)
+#define PLAIN(dtype, To, Unused, From)                                            \
+    case dtype: LOOP(From, To, (To)a); #define SATURATED(dtype, To, Unused, From) \
+    case dtype:                                                                   \
+        LOOP(From, To, SATURATE(To, From, a));
 
 #define FROM(name, From, to_integer)                                               \
     static void from_##name(kn_dtype dtype, void *out, operand in, size_t count) { \
