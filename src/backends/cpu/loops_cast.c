@@ -29,10 +29,10 @@
      : (a) > (From)LOWEST(To)                  ? (To)(a)     \
      : (a) == (a)                              ? LOWEST(To)  \
                                                : 0)
-#define PLAIN(dtype, To, Unused, From)                                            \
-    case dtype: LOOP(From, To, (To)a); #define SATURATED(dtype, To, Unused, From) \
-    case dtype:                                                                   \
-        LOOP(From, To, SATURATE(To, From, a));
+// clang-format off
+#define PLAIN(dtype, To, Unused, From) case dtype: LOOP(From, To, (To)a)
+#define SATURATED(dtype, To, Unused, From) case dtype: LOOP(From, To, SATURATE(To, From, a))
+// clang-format on
 
 #define FROM(name, From, to_integer)                                               \
     static void from_##name(kn_dtype dtype, void *out, operand in, size_t count) { \
