@@ -43,14 +43,15 @@ static uint32_t loops_of(const lowering *l, const position *at, int ndim) {
 
 /* How often the kernel reaches a value that is hoisted out of the loops that it does not depend on. */
 static int64_t times_reached(const lowering *l, uint32_t loops) {
-    int64_t times = l->frame.rows;
-    for (int i = l->open_count - 1, inside = 0; i >= 0; i--) {
-        const value *loop = &l->draft.values[l->open_loops[i]];
-        inside |= (loop->loops & loops) != 0;
-        loops &= ~loop->loops;
-        if (inside) times = saturating_product(times, loop->x);
-    }
-    return times;
+    for (int i = l->open_count - 1; i >= 0; i--)
+        if (l->open_loops[i].bit & loops) return l->open_loops[i].turns;
+    return l->frame.rows;
+}
+
+static void enter_loop(lowering *l, value_id id, uint32_t outer_loops) {
+    const value *loop = &l->draft.values[id];
+    const int64_t turns = saturating_product(times_reached(l, outer_loops), loop->x);
+    l->open_loops[l->open_count++] = (open_loop){loop->loops, turns};
 }
 
 static bool is_cheaper_stored(lowering *l, const entry *e) {
@@ -221,7 +222,7 @@ static value_id lower_reduce(lowering *l, const node *n, const position *at) {
     else from.at[n->axis] = loop = draft_loop(&l->draft, extent, NO_STEP, is_cooperative, loops);
     l->draft.overflowed |= l->open_count == NEST_MAX_LOOPS;
     if (stopped(l)) return l->draft.zero;
-    l->open_loops[l->open_count++] = loop;
+    enter_loop(l, loop, loops);
     const value_id element = lower(l, x, from);
     l->open_count--;
     return draft_add(&l->draft, (value){.kind = STEP_RESULT, .dtype = n->dtype, .op = n->op}, element,
@@ -340,7 +341,7 @@ static position open_frame(lowering *l) {
         l->column_loop = draft_loop(d, f->columns, NO_STEP, f->lanes > 1, 0);
         index_split(d, l->column_loop, &f->shape, f->column_axes, f->column_axis_count, &at);
     }
-    if (l->column_loop != NO_STEP) l->open_loops[l->open_count++] = l->column_loop;
+    if (l->column_loop != NO_STEP) enter_loop(l, l->column_loop, 0);
     index_split(d, row, &f->shape, f->row_axes, f->row_axis_count, &at);
     return at;
 }

@@ -12,6 +12,12 @@ typedef struct lowered {
     int previous; /* the same node's */
 } lowered;
 
+/* A loop that the node being lowered lies in, and the turns that it makes over the whole kernel. */
+typedef struct open_loop {
+    uint32_t bit;
+    int64_t turns;
+} open_loop;
+
 typedef struct lowering {
     walk *walk;
     draft draft;
@@ -30,7 +36,7 @@ typedef struct lowering {
     const node *best_cut;
     int best_cut_score;
 
-    value_id open_loops[NEST_MAX_LOOPS + 1];
+    open_loop open_loops[NEST_MAX_LOOPS + 1];
     int open_count;
     value_id scan_chunk, column_loop;
     lowered done[2 * DRAFT_MAX_VALUES];

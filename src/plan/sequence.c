@@ -112,7 +112,7 @@ static uint8_t varies(const sequencer *s, const value *v) {
 
 static int16_t place(sequencer *s, value_id id, scope *in);
 
-static scope *open_loop(sequencer *s, value_id id, scope *parent) {
+static scope *begin_loop(sequencer *s, value_id id, scope *parent) {
     const value *loop = &s->draft->values[id];
     if (s->resident && loop->cooperative) return s->resident;
     step st = step_of(STEP_LOOP, place(s, loop->a, parent), NO_STEP, NO_STEP);
@@ -123,7 +123,7 @@ static scope *open_loop(sequencer *s, value_id id, scope *parent) {
     return body;
 }
 
-static void close_loop(sequencer *s, scope *body) {
+static void end_loop(sequencer *s, scope *body) {
     if (body == s->resident) return;
     append(s, body, step_of(STEP_END, body->first, NO_STEP, NO_STEP));
     if (!s->overflowed) splice(s, body->parent, body->first, body->last);
@@ -142,7 +142,7 @@ static bool shares_pass(const value *p, const value *q) {
 
 static void place_reductions(sequencer *s, const value *leader, scope *in) {
     const value *values = s->draft->values;
-    scope *body = open_loop(s, leader->c, in);
+    scope *body = begin_loop(s, leader->c, in);
     for (int i = 0; i < s->draft->value_count && !s->overflowed; i++) {
         if (!shares_pass(leader, &values[i])) continue;
         const int16_t element = place(s, values[i].a, body);
@@ -151,7 +151,7 @@ static void place_reductions(sequencer *s, const value *leader, scope *in) {
         fold.op = values[i].op;
         append(s, body, fold);
     }
-    close_loop(s, body);
+    end_loop(s, body);
     for (int i = 0; i < s->draft->value_count; i++) {
         if (!shares_pass(leader, &values[i])) continue;
         step result = step_of(STEP_RESULT, in->step_of[i], NO_STEP, NO_STEP);
@@ -239,15 +239,15 @@ bool sequence(sequencer *s, const lowering *l, int resident, planned_kernel *k) 
     first.flags = varies(s, &d->values[d->row]);
     row->step_of[d->row] = append(s, row, first);
     if (resident) {
-        in = s->resident = open_loop(s, shared_loop, row);
+        in = s->resident = begin_loop(s, shared_loop, row);
         in->loop |= ROW_LOOP;
         in->step_of[d->row] = row->first;
     }
-    scope *columns = l->column_loop == NO_STEP ? NULL : open_loop(s, l->column_loop, in);
+    scope *columns = l->column_loop == NO_STEP ? NULL : begin_loop(s, l->column_loop, in);
     place_stores(s, columns ? columns : in);
-    if (columns) close_loop(s, columns);
+    if (columns) end_loop(s, columns);
     s->resident = NULL;
-    if (resident) close_loop(s, in);
+    if (resident) end_loop(s, in);
     if (s->overflowed) return false;
     splice(s, all, row->first, row->last);
     number_steps(s, all, k->nest);
