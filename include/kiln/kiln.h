@@ -9,8 +9,11 @@
 #include <kiln/device.h>
 #include <kiln/elementwise.h>
 #include <kiln/eval.h>
+#include <kiln/formula.h>
 #include <kiln/gather.h>
 #include <kiln/index.h>
+#include <kiln/io.h>
+#include <kiln/print.h>
 #include <kiln/reduce.h>
 #include <kiln/scan.h>
 #include <kiln/search.h>

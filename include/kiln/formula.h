@@ -1,0 +1,43 @@
+/* Expressions as text, in Python's syntax and with the Array API's function names:
+ *
+ *     kn_array *p = KN_FORMULA(s, "e = exp(x - max(x)); e / sum(e)", x);
+ *
+ * A formula builds the same graph as the calls would. It never changes its operands, and adds only its result
+ * to the scope. A failure says where it arose: "formula: line 1, column 3: add: shapes (2,) and (3,) do not
+ * broadcast". The language is described in docs/formulas.md. */
+#ifndef KILN_FORMULA_H
+#define KILN_FORMULA_H
+
+#include <kiln/base.h>
+
+/* The most bytes in a formula. */
+#define KN_FORMULA_MAX_LENGTH 65536
+/* The most brackets, prefix operators and powers that may enclose an operand. */
+#define KN_FORMULA_MAX_NESTING 100
+
+typedef struct kn_formula_options {
+    size_t size KN_ZERO;
+    kn_device *device KN_ZERO; /* where zeros, arange and the like go if no operand has a device */
+} kn_formula_options;
+#define KN_FORMULA_OPTIONS(...) KN_OPTIONS(kn_formula_options, __VA_ARGS__)
+
+/* The value of the text's last statement, in which names[i] stands for operands[i]. A number is passed as a
+ * weak scalar, from kn_float, kn_int and so on; it acts as a literal does, so it may be an axis or an extent.
+ */
+KN_API kn_array *kn_formula(kn_scope *scope, const char *text, int count, const char *const *names,
+                            kn_array *const *operands, const kn_formula_options *options);
+
+/* The same, with the names in one string and commas between or after them: "x, y". */
+KN_API kn_array *kn_formula_listed(kn_scope *scope, const char *text, int count, const char *names,
+                                   kn_array *const *operands, const kn_formula_options *options);
+
+/* KN_FORMULA(scope, text, operands...). Each operand, if there are any, is a variable of type kn_array *,
+ * which the text knows by the same name. */
+#define KN_FORMULA(scope, ...) KN_FORMULA_WITH_COMMAS(scope, __VA_ARGS__, )
+
+/* Every operand arrives with a comma after it. The null pointer keeps a list of none from being empty. */
+#define KN_FORMULA_WITH_COMMAS(scope, text, ...)                                                      \
+    kn_formula_listed(scope, text, KN_COUNT(kn_array *, __VA_ARGS__(kn_array *) 0) - 1, #__VA_ARGS__, \
+                      KN_ITEMS(kn_array *, __VA_ARGS__(kn_array *) 0), NULL)
+
+#endif
