@@ -15,6 +15,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
@@ -28,3 +29,15 @@ if(KILN_SANITIZE)
 endif()
 
 add_subdirectory(src)
+if(SKBUILD) # building the Python package
+  add_subdirectory(python)
+  return()
+endif()
+
+if(KILN_PROGRAMS AND EXISTS "${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt")
+  add_subdirectory(cli)
+endif()
+if(KILN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

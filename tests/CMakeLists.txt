@@ -1,0 +1,77 @@
+# The test suite. Each test_*.c is a program that runs on every device; support.h says how to write one.
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+# With libcmocka beside the programs, a build tree runs on a machine that has a GPU and nothing else.
+set(CMAKE_BUILD_RPATH "$ORIGIN" "$ORIGIN/..")
+
+set(devices cpu opencl:0 cuda:0)
+set(common_environment "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache" "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache"
+                       "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0")
+
+# `settings` is a list of environment variables, and the command follows it.
+function(kiln_add_test name settings)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${common_environment};${settings}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+function(kiln_add_device_tests name)
+  foreach(device IN LISTS devices)
+    kiln_add_test(${name}@${device} KILN_DEVICE=${device} ${ARGN})
+  endforeach()
+endfunction()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support*.c reference/*.c)
+add_library(kiln_test_support STATIC ${support_sources})
+target_include_directories(kiln_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(kiln_test_support PUBLIC PkgConfig::cmocka Threads::Threads m)
+
+file(GLOB programs CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS programs)
+  get_filename_component(program "${source}" NAME_WE)
+  string(REGEX REPLACE "^test_" "" topic ${program})
+  add_executable(${program} "${source}")
+  target_link_libraries(${program} PRIVATE kiln_test_support kiln)
+  kiln_add_device_tests(${topic} ${program})
+  if(topic MATCHES "^(elementwise|casts|reductions|numerics|random_graphs|scan|sort)$")
+    foreach(loops avx2 baseline)
+      kiln_add_test(${topic}@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" ${program})
+    endforeach()
+  endif()
+endforeach()
+
+# Tests of internals choose their own devices.
+file(GLOB programs CONFIGURE_DEPENDS internal/test_*.c)
+foreach(source IN LISTS programs)
+  get_filename_component(program "${source}" NAME_WE)
+  string(REGEX REPLACE "^test_" "" topic ${program})
+  add_executable(internal_${topic} "${source}")
+  set_target_properties(internal_${topic} PROPERTIES OUTPUT_NAME ${program} RUNTIME_OUTPUT_DIRECTORY internal)
+  if(topic STREQUAL "disk_cache") # it has a kn_version of its own
+    target_sources(internal_${topic} PRIVATE ../src/runtime/disk_cache.c)
+    target_link_libraries(internal_${topic} PRIVATE PkgConfig::cmocka kiln_internals)
+  else()
+    target_link_libraries(internal_${topic} PRIVATE kiln_test_support kiln_objects)
+  endif()
+  kiln_add_test(internal/${topic} KILN_DEVICE=cpu internal_${topic})
+endforeach()
+
+# Kiln declares these interfaces itself. Each check compiles only if the real header agrees.
+find_path(KILN_CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+find_path(KILN_OPENCL_HEADERS CL/cl.h)
+foreach(api cuda opencl)
+  string(TOUPPER "KILN_${api}_HEADERS" headers)
+  if(${headers})
+    add_executable(check_${api}_api internal/check_${api}_api.c)
+    target_include_directories(check_${api}_api SYSTEM PRIVATE "${${headers}}")
+    target_link_libraries(check_${api}_api PRIVATE kiln_internals)
+    kiln_add_test(internal/${api}_api "" check_${api}_api)
+  else()
+    kiln_add_test(internal/${api}_api "" sh -c "echo 'skipped: no ${api} headers' && exit 77")
+  endif()
+endforeach()
+
+if(TARGET kiln_cli)
+  kiln_add_device_tests(cli bash "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_cli.sh" $<TARGET_FILE:kiln_cli>)
+endif()
