@@ -3,6 +3,7 @@
 #define KILN_BACKENDS_CPU_LOOPS_H
 
 #include "backends/cpu/elementary.h"
+#include "backends/cpu/loops_sort.h"
 #include "ir/op.h"
 
 /* Unless said otherwise, a loop handles `count` elements and may run on to the end of the last strip. */
@@ -56,6 +57,8 @@ typedef struct cpu_loops {
     void (*load_transposed)(int size, void *out, size_t pitch, const void *memory, address at, size_t count);
     /* out = a * factor + b, listed. */
     void (*scale)(int64_t *out, address a, int64_t factor, address b, size_t count);
+
+    const sort_loops *sort_32, *sort_64;
 } cpu_loops;
 
 extern const cpu_loops cpu_loops_baseline, cpu_loops_avx2, cpu_loops_avx512;

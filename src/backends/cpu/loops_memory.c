@@ -136,4 +136,6 @@ const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
                                            .store = store,
                                            .store_where = store_where,
                                            .load_transposed = load_transposed,
-                                           .scale = scale};
+                                           .scale = scale,
+                                           .sort_32 = &FOR_THIS_ISA(sort_loops_32),
+                                           .sort_64 = &FOR_THIS_ISA(sort_loops_64)};

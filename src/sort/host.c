@@ -1,0 +1,258 @@
+/* Sorting on the CPU's thread pool. A short row is one thread's work. A long one is first split, stably, into
+ * buckets of keys that fit the cache, and those are then sorted as short rows. */
+#include "backends/cpu/kernel.h"
+#include "backends/cpu/loops.h"
+#include "base/error.h"
+#include "base/util.h"
+#include "runtime/kernel.h"
+#include "sort/host_rows.h"
+#include "sort/targets.h"
+
+enum {
+    BRIEF_ELEMENTS = 2048,
+    TASK_ELEMENTS = 8192, /* what a task of short rows, or a bucket, is meant to hold */
+    LONGEST_SHORT_ROW = 1 << 16,
+    LEAST_CHUNK = 1 << 15, /* a chunk is the part of a long row that one task splits */
+    MOST_CHUNKS = 128,
+    MOST_BUCKETS = 1024,
+    SAMPLES_PER_BUCKET = 16,
+    CELL_BITS = 12,
+    FRACTION_BITS = 16,
+    KEY_BLOCK = 512
+};
+
+/* A launch's buffers. SORTED is a temporary where a long row needs it and the caller does not. */
+enum { KEYS, SORTED, POSITIONS, MODELS, OFFSETS, WORK, BUFFER_COUNT };
+
+/* A launch's words. */
+typedef struct problem {
+    key_coding coding;
+    size_t rows, length, wants_sorted;
+    size_t task_rows;                     /* of short rows */
+    size_t chunks, chunk_length, buckets; /* of each long row */
+} problem;
+
+/* A row's distribution, from a sample: the range of keys is cut into equal cells, within which ranks are
+ * interpolated. That keeps buckets even where leading bits are not, as with floats. */
+typedef struct model {
+    uint64_t least, most;
+    int scale; /* shifts the range up to the top of a word */
+    uint32_t samples_before[(1 << CELL_BITS) + 1];
+} model;
+
+typedef struct thread_memory {
+    size_t counters[SORT_COUNTERS];
+    uint64_t work[(CPU_SCRATCH_BYTES - sizeof(size_t[SORT_COUNTERS])) / sizeof(uint64_t)];
+} thread_memory;
+
+static problem problem_of(const cpu_job *job) {
+    problem p;
+    memcpy(&p, job->words, sizeof p);
+    return p;
+}
+
+/* NULL if the buffer is absent. */
+static void *element_at(const cpu_job *job, int which, size_t at, size_t size) {
+    return job->buffers[which].data ? (char *)job->buffers[which].data + at * size : NULL;
+}
+
+static void sort_short_rows(cpu_job *job, void *scratch) {
+    const problem p = problem_of(job);
+    thread_memory *own = scratch;
+    for (int64_t task; cpu_job_claim(job, &task);) {
+        const size_t first = (size_t)task * p.task_rows, at = first * p.length;
+        const host_rows rows = {.rows = p.rows - first < p.task_rows ? p.rows - first : p.task_rows,
+                                .length = p.length,
+                                .elements = element_at(job, KEYS, at, p.coding.bytes),
+                                .sorted = element_at(job, SORTED, at, p.coding.bytes),
+                                .positions = element_at(job, POSITIONS, at, sizeof(int64_t))};
+        host_sort_rows(&p.coding, &rows, own->work, own->counters);
+    }
+}
+
+/* The key's cell, followed by FRACTION_BITS of where it lies within that. */
+static inline uint32_t place_of(uint64_t key, uint64_t least, uint64_t most, int scale) {
+    key = key < least ? least : key;
+    key = key > most ? most : key;
+    return (uint32_t)((key - least) << scale >> (64 - CELL_BITS - FRACTION_BITS));
+}
+
+static void model_rows(cpu_job *job, void *scratch) {
+    const problem p = problem_of(job);
+    const sort_loops *loops = cpu_loops_chosen()->sort_64;
+    thread_memory *own = scratch;
+    const size_t count = p.buckets * SAMPLES_PER_BUCKET, stride = p.length / count;
+    uint64_t *keys = own->work, *spare = keys + count;
+    for (int64_t row; cpu_job_claim(job, &row);) {
+        const void *elements = element_at(job, KEYS, (size_t)row * p.length, p.coding.bytes);
+        for (size_t i = 0; i < count; i++)
+            store_bits(spare, i, p.coding.bytes,
+                       load_bits(elements, i * stride + hash_word(0, i) % stride, p.coding.bytes));
+        loops->encode(&p.coding, keys, spare, count);
+        loops->sort(keys, spare, own->counters, 1, count);
+
+        /* The extremes are left out, so that an outlier cannot squeeze all other keys into one cell. */
+        model *m = element_at(job, MODELS, (size_t)row, sizeof *m);
+        *m = (model){.least = keys[SAMPLES_PER_BUCKET / 2], .most = keys[count - SAMPLES_PER_BUCKET / 2]};
+        m->scale = __builtin_clzll((m->most - m->least) | 1);
+        for (size_t i = 0; i < count; i++)
+            m->samples_before[(place_of(keys[i], m->least, m->most, m->scale) >> FRACTION_BITS) + 1]++;
+        for (int i = 1; i < LENGTH(m->samples_before); i++) m->samples_before[i] += m->samples_before[i - 1];
+    }
+}
+
+typedef struct chunk {
+    size_t row, first, count; /* `first` is within the row */
+    const char *elements;
+    uint16_t *buckets; /* of each element */
+    size_t *offsets;   /* for each bucket: a count, and then a place in the row */
+} chunk;
+
+static chunk chunk_of(const cpu_job *job, const problem *p, size_t task) {
+    const size_t row = task / p->chunks, first = task % p->chunks * p->chunk_length,
+                 at = row * p->length + first;
+    return (chunk){row,
+                   first,
+                   p->length - first < p->chunk_length ? p->length - first : p->chunk_length,
+                   element_at(job, KEYS, at, p->coding.bytes),
+                   element_at(job, WORK, at, sizeof(uint16_t)),
+                   element_at(job, OFFSETS, task * p->buckets, sizeof(size_t))};
+}
+
+static void find_buckets(const model *m, const uint64_t *keys, size_t count, uint16_t *restrict buckets,
+                         size_t *restrict counts) {
+    const uint64_t least = m->least, most = m->most;
+    const int scale = m->scale;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t place = place_of(keys[i], least, most, scale),
+                       fraction = place % (1U << FRACTION_BITS);
+        const uint32_t *before = &m->samples_before[place >> FRACTION_BITS];
+        const uint32_t rank = before[0] + ((before[1] - before[0]) * fraction >> FRACTION_BITS);
+        buckets[i] = (uint16_t)(rank / SAMPLES_PER_BUCKET);
+        counts[rank / SAMPLES_PER_BUCKET]++;
+    }
+}
+
+static void count_chunks(cpu_job *job, void *scratch) {
+    const problem p = problem_of(job);
+    for (int64_t task; cpu_job_claim(job, &task);) {
+        const chunk c = chunk_of(job, &p, (size_t)task);
+        const model *m = element_at(job, MODELS, c.row, sizeof *m);
+        thread_memory *own = scratch;
+        memset(own->counters, 0, p.buckets * sizeof *own->counters);
+        for (size_t at = 0; at < c.count; at += KEY_BLOCK) {
+            const size_t count = c.count - at < KEY_BLOCK ? c.count - at : KEY_BLOCK;
+            cpu_loops_chosen()->sort_64->encode(&p.coding, own->work, c.elements + at * p.coding.bytes,
+                                                count);
+            find_buckets(m, own->work, count, c.buckets + at, own->counters);
+        }
+        memcpy(c.offsets, own->counters, p.buckets * sizeof *own->counters);
+    }
+}
+
+static void place_chunks(cpu_job *job, void *scratch) {
+    (void)scratch;
+    const problem p = problem_of(job);
+    for (int64_t row; cpu_job_claim(job, &row);) {
+        size_t *offsets = chunk_of(job, &p, (size_t)row * p.chunks).offsets, start = 0;
+        for (size_t bucket = 0; bucket < p.buckets; bucket++)
+            for (size_t i = bucket; i < p.chunks * p.buckets; i += p.buckets) {
+                const size_t count = offsets[i];
+                offsets[i] = start;
+                start += count;
+            }
+    }
+}
+
+/* There are too many streams for the hardware's prefetcher, so each asks for its own next line. */
+static inline __attribute__((always_inline)) void move_chunk(chunk c, uint64_t bytes, size_t *restrict next,
+                                                             char *sorted, int64_t *positions) {
+    for (size_t i = 0; i < c.count; i++) {
+        const size_t to = next[c.buckets[i]]++;
+        store_bits(sorted, to, bytes, load_bits(c.elements, i, bytes));
+        __builtin_prefetch(sorted + to * bytes + 64, 1);
+        if (!positions) continue;
+        positions[to] = (int64_t)(c.first + i);
+        __builtin_prefetch(positions + to + 8, 1);
+    }
+}
+
+static void move_chunks(cpu_job *job, void *scratch) {
+    const problem p = problem_of(job);
+    size_t *next = ((thread_memory *)scratch)->counters;
+    for (int64_t task; cpu_job_claim(job, &task);) {
+        const chunk c = chunk_of(job, &p, (size_t)task);
+        char *sorted = element_at(job, SORTED, c.row * p.length, p.coding.bytes);
+        int64_t *positions = element_at(job, POSITIONS, c.row * p.length, sizeof *positions);
+        memcpy(next, c.offsets, p.buckets * sizeof *next);
+        switch (p.coding.bytes) {
+        case 1: move_chunk(c, 1, next, sorted, positions); break;
+        case 2: move_chunk(c, 2, next, sorted, positions); break;
+        case 4: move_chunk(c, 4, next, sorted, positions); break;
+        default: move_chunk(c, 8, next, sorted, positions);
+        }
+    }
+}
+
+static void sort_buckets(cpu_job *job, void *scratch) {
+    const problem p = problem_of(job);
+    thread_memory *own = scratch;
+    const size_t work_bytes = host_work_bytes(&p.coding, job->buffers[POSITIONS].data);
+    for (int64_t task; cpu_job_claim(job, &task);) {
+        const size_t row = (size_t)task / p.buckets, bucket = (size_t)task % p.buckets;
+        const size_t *starts = chunk_of(job, &p, row * p.chunks).offsets;
+        const size_t length = (bucket + 1 < p.buckets ? starts[bucket + 1] : p.length) - starts[bucket],
+                     at = row * p.length + starts[bucket];
+        void *elements = element_at(job, SORTED, at, p.coding.bytes);
+        int64_t *positions = element_at(job, POSITIONS, at, sizeof *positions);
+        const host_rows rows = {1, length, elements, positions, p.wants_sorted ? elements : NULL, positions};
+        void *work =
+            length * work_bytes <= sizeof own->work ? own->work : element_at(job, WORK, at, work_bytes);
+        host_sort_rows(&p.coding, &rows, work, own->counters);
+    }
+}
+
+static kn_status run(kn_device *device, backend_kernel *kernel, size_t tasks, const problem *p,
+                     const bytes *buffers) {
+    int64_t words[sizeof *p / sizeof(int64_t)];
+    memcpy(words, p, sizeof words);
+    const launch l = {kernel,       (int64_t)tasks, 1,       p->rows * p->length <= BRIEF_ELEMENTS,
+                      BUFFER_COUNT, LENGTH(words),  buffers, words};
+    return kernel_launch(device, &l);
+}
+
+static kn_status split_and_sort(kn_device *device, problem *p, bytes *buffers, temporaries *held) {
+    static backend_kernel modelling = {model_rows}, counting = {count_chunks}, placing = {place_chunks},
+                          moving = {move_chunks}, sorting = {sort_buckets};
+    const int64_t length = (int64_t)p->length;
+    p->chunk_length = (size_t)max_i64(LEAST_CHUNK, divide_up(length, MOST_CHUNKS));
+    p->chunks = (size_t)divide_up(length, (int64_t)p->chunk_length);
+    p->buckets = (size_t)min_i64(length / TASK_ELEMENTS, MOST_BUCKETS);
+
+    const size_t count = p->rows * p->length;
+    if (!p->wants_sorted) TRY(temporary_new(held, count * p->coding.bytes, &buffers[SORTED]));
+    TRY(temporary_new(held, p->rows * sizeof(model), &buffers[MODELS]));
+    TRY(temporary_new(held, p->rows * p->chunks * p->buckets * sizeof(size_t), &buffers[OFFSETS]));
+    /* It holds each element's bucket. Only a bucket too large for a thread's own memory touches the rest. */
+    TRY(temporary_new(held, count * host_work_bytes(&p->coding, buffers[POSITIONS].data), &buffers[WORK]));
+
+    TRY(run(device, &modelling, p->rows, p, buffers));
+    TRY(run(device, &counting, p->rows * p->chunks, p, buffers));
+    TRY(run(device, &placing, p->rows, p, buffers));
+    TRY(run(device, &moving, p->rows * p->chunks, p, buffers));
+    return run(device, &sorting, p->rows * p->buckets, p, buffers);
+}
+
+kn_status sort_on_host(kn_device *device, const sort_request *request, temporaries *held) {
+    static backend_kernel sorting = {sort_short_rows};
+    problem p = {.coding = key_coding_of(request->dtype, request->descending),
+                 .rows = (size_t)request->rows,
+                 .length = (size_t)request->length,
+                 .wants_sorted = request->sorted != NULL,
+                 .task_rows = (size_t)divide_up(TASK_ELEMENTS, request->length)};
+    bytes buffers[BUFFER_COUNT] = {[KEYS] = request->keys->memory};
+    if (request->sorted) buffers[SORTED] = request->sorted->memory;
+    if (request->positions) buffers[POSITIONS] = request->positions->memory;
+    if (request->length > LONGEST_SHORT_ROW) return split_and_sort(device, &p, buffers, held);
+    return run(device, &sorting, (size_t)divide_up(request->rows, (int64_t)p.task_rows), &p, buffers);
+}

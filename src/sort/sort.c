@@ -1,0 +1,20 @@
+/* Hands a sort to the CPU's kernels or the GPU's. */
+#include "base/error.h"
+#include "sort/targets.h"
+
+kn_status temporary_new(temporaries *held, size_t size, bytes *memory) {
+    buffer *b = buffer_new(held->device, size);
+    if (!b) return error_status();
+    held->buffers[held->count++] = b;
+    *memory = b->memory;
+    return KN_OK;
+}
+
+kn_status sort_rows(kn_device *device, const sort_request *request) {
+    if (!request->sorted && !request->positions) return KN_OK;
+    temporaries held = {.device = device};
+    const kn_status status = device_is_cpu(device) ? sort_on_host(device, request, &held)
+                                                   : FAIL(KN_ERROR_UNAVAILABLE, "no sorting kernel");
+    for (int i = 0; i < held.count; i++) buffer_release(held.buffers[i]);
+    return status;
+}
