@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SCOPES = 64 };
+enum { MOST_SCOPES = 64, EARLY_LOADS = 8 };
 
 /* Equal numbers share a slot only within a role, lest coincidences make kernels differ. */
 typedef enum role { ROLE_SCALAR, ROLE_EXTENT, ROLE_FACTOR, ROLE_OFFSET, ROLE_DIVISOR } role;
@@ -192,6 +192,23 @@ static int16_t place(sequencer *s, value_id id, scope *in) {
     return in->step_of[id];
 }
 
+/* A GPU's compiler does not move a load above the branch inside a division, and a late load leaves its latency
+ * bare. So the first few that the stores need outside any reduction go first. */
+static void place_loads_early(sequencer *s, scope *in) {
+    const draft *d = s->draft;
+    bool needed[DRAFT_MAX_VALUES] = {0};
+    for (int i = 0; i < d->store_count; i++) needed[d->stores[i].value] = true;
+    for (int i = d->value_count - 1; i >= 0; i--) {
+        const value *v = &d->values[i];
+        if (!needed[i] || v->kind != STEP_APPLY) continue;
+        needed[v->a] = true;
+        if (v->b != NO_STEP) needed[v->b] = true;
+        if (v->c != NO_STEP) needed[v->c] = true;
+    }
+    for (int i = 0, placed = 0; i < d->value_count && placed < EARLY_LOADS; i++)
+        if (needed[i] && d->values[i].kind == STEP_LOAD) place(s, (value_id)i, in), placed++;
+}
+
 static void place_stores(sequencer *s, scope *in) {
     const lowering *l = s->lowering;
     for (int i = 0; i < s->draft->store_count; i++) {
@@ -244,7 +261,8 @@ bool sequence(sequencer *s, const lowering *l, int resident, planned_kernel *k) 
         in->step_of[d->row] = row->first;
     }
     scope *columns = l->column_loop == NO_STEP ? NULL : begin_loop(s, l->column_loop, in);
-    place_stores(s, columns ? columns : in);
+    if (l->frame.lanes == 1 && !columns) place_loads_early(s, in);
+ place_stores(s, columns ? columns : in);
     if (columns) end_loop(s, columns);
     s->resident = NULL;
     if (resident) end_loop(s, in);
