@@ -1,7 +1,6 @@
 /* Sorting on the CPU's thread pool. A short row is one thread's work. A long one is first split, stably, into
  * buckets of keys that fit the cache, and those are then sorted as short rows. */
 #include "backends/cpu/kernel.h"
-#include "backends/cpu/loops.h"
 #include "base/error.h"
 #include "base/util.h"
 #include "runtime/kernel.h"
@@ -17,7 +16,6 @@ enum {
     MOST_BUCKETS = 1024,
     SAMPLES_PER_BUCKET = 16,
     CELL_BITS = 12,
-    FRACTION_BITS = 16,
     KEY_BLOCK = 512
 };
 
@@ -35,9 +33,10 @@ typedef struct problem {
 /* A row's distribution, from a sample: the range of keys is cut into equal cells, within which ranks are
  * interpolated. That keeps buckets even where leading bits are not, as with floats. */
 typedef struct model {
-    uint64_t least, most;
-    int scale; /* shifts the range up to the top of a word */
-    uint32_t samples_before[(1 << CELL_BITS) + 1];
+    key_range range;
+    struct {
+        uint16_t before, within;
+    } samples[1 << CELL_BITS];
 } model;
 
 typedef struct thread_memory {
@@ -70,19 +69,13 @@ static void sort_short_rows(cpu_job *job, void *scratch) {
     }
 }
 
-/* The key's cell, followed by FRACTION_BITS of where it lies within that. */
-static inline uint32_t place_of(uint64_t key, uint64_t least, uint64_t most, int scale) {
-    key = key < least ? least : key;
-    key = key > most ? most : key;
-    return (uint32_t)((key - least) << scale >> (64 - CELL_BITS - FRACTION_BITS));
-}
-
 static void model_rows(cpu_job *job, void *scratch) {
     const problem p = problem_of(job);
-    const sort_loops *loops = cpu_loops_chosen()->sort_64;
+    const sort_loops *loops = host_key_loops(&p.coding);
     thread_memory *own = scratch;
-    const size_t count = p.buckets * SAMPLES_PER_BUCKET, stride = p.length / count;
-    uint64_t *keys = own->work, *spare = keys + count;
+    const size_t count = p.buckets * SAMPLES_PER_BUCKET, stride = p.length / count,
+                 key_bytes = host_key_bytes(&p.coding);
+    void *keys = own->work, *spare = own->work + count;
     for (int64_t row; cpu_job_claim(job, &row);) {
         const void *elements = element_at(job, KEYS, (size_t)row * p.length, p.coding.bytes);
         for (size_t i = 0; i < count; i++)
@@ -93,11 +86,13 @@ static void model_rows(cpu_job *job, void *scratch) {
 
         /* The extremes are left out, so that an outlier cannot squeeze all other keys into one cell. */
         model *m = element_at(job, MODELS, (size_t)row, sizeof *m);
-        *m = (model){.least = keys[SAMPLES_PER_BUCKET / 2], .most = keys[count - SAMPLES_PER_BUCKET / 2]};
-        m->scale = __builtin_clzll((m->most - m->least) | 1);
-        for (size_t i = 0; i < count; i++)
-            m->samples_before[(place_of(keys[i], m->least, m->most, m->scale) >> FRACTION_BITS) + 1]++;
-        for (int i = 1; i < LENGTH(m->samples_before); i++) m->samples_before[i] += m->samples_before[i - 1];
+        *m = (model){.range = {load_bits(keys, SAMPLES_PER_BUCKET / 2, key_bytes),
+                               load_bits(keys, count - SAMPLES_PER_BUCKET / 2, key_bytes)}};
+        uint32_t *places = spare;
+        loops->place(places, keys, count, m->range);
+        for (size_t i = 0; i < count; i++) m->samples[places[i] >> (32 - CELL_BITS)].within++;
+        for (int i = 1; i < LENGTH(m->samples); i++)
+            m->samples[i].before = m->samples[i - 1].before + m->samples[i - 1].within;
     }
 }
 
@@ -119,18 +114,27 @@ static chunk chunk_of(const cpu_job *job, const problem *p, size_t task) {
                    element_at(job, OFFSETS, task * p->buckets, sizeof(size_t))};
 }
 
-static void find_buckets(const model *m, const uint64_t *keys, size_t count, uint16_t *restrict buckets,
-                         size_t *restrict counts) {
-    const uint64_t least = m->least, most = m->most;
-    const int scale = m->scale;
+static void find_buckets(const key_coding *coding, const model *m, const void *elements, size_t count,
+                         uint16_t *restrict buckets) {
+    _Alignas(64) uint64_t keys[KEY_BLOCK];
+    _Alignas(64) uint32_t places[KEY_BLOCK];
+    host_key_loops(coding)->encode(coding, keys, elements, count);
+    host_key_loops(coding)->place(places, keys, count, m->range);
     for (size_t i = 0; i < count; i++) {
-        const uint32_t place = place_of(keys[i], least, most, scale),
-                       fraction = place % (1U << FRACTION_BITS);
-        const uint32_t *before = &m->samples_before[place >> FRACTION_BITS];
-        const uint32_t rank = before[0] + ((before[1] - before[0]) * fraction >> FRACTION_BITS);
+        const uint32_t cell = places[i] >> (32 - CELL_BITS), fraction = places[i] << CELL_BITS;
+        const uint64_t rank = m->samples[cell].before + ((uint64_t)m->samples[cell].within * fraction >> 32);
         buckets[i] = (uint16_t)(rank / SAMPLES_PER_BUCKET);
-        counts[rank / SAMPLES_PER_BUCKET]++;
     }
+}
+
+static void count_buckets(const uint16_t *buckets, size_t count, size_t *counts) {
+    size_t i = 0;
+    for (; i + SORT_GROUP <= count; i += SORT_GROUP) {
+        size_t group[SORT_GROUP];
+        EACH_IN_GROUP(j) group[j] = buckets[i + j];
+        EACH_IN_GROUP(j) counts[group[j]]++;
+    }
+    for (; i < count; i++) counts[buckets[i]]++;
 }
 
 static void count_chunks(cpu_job *job, void *scratch) {
@@ -142,9 +146,8 @@ static void count_chunks(cpu_job *job, void *scratch) {
         memset(own->counters, 0, p.buckets * sizeof *own->counters);
         for (size_t at = 0; at < c.count; at += KEY_BLOCK) {
             const size_t count = c.count - at < KEY_BLOCK ? c.count - at : KEY_BLOCK;
-            cpu_loops_chosen()->sort_64->encode(&p.coding, own->work, c.elements + at * p.coding.bytes,
-                                                count);
-            find_buckets(m, own->work, count, c.buckets + at, own->counters);
+            find_buckets(&p.coding, m, c.elements + at * p.coding.bytes, count, c.buckets + at);
+            count_buckets(c.buckets + at, count, own->counters);
         }
         memcpy(c.offsets, own->counters, p.buckets * sizeof *own->counters);
     }
@@ -165,15 +168,27 @@ static void place_chunks(cpu_job *job, void *scratch) {
 }
 
 /* There are too many streams for the hardware's prefetcher, so each asks for its own next line. */
-static inline __attribute__((always_inline)) void move_chunk(chunk c, uint64_t bytes, size_t *restrict next,
+static inline __attribute__((always_inline)) void move_chunk(chunk c, uint64_t bytes, size_t *next,
                                                              char *sorted, int64_t *positions) {
-    for (size_t i = 0; i < c.count; i++) {
+    size_t i = 0;
+    for (; i + SORT_GROUP <= c.count; i += SORT_GROUP) {
+        size_t to[SORT_GROUP];
+        EACH_IN_GROUP(j) to[j] = c.buckets[i + j];
+        EACH_IN_GROUP(j) to[j] = next[to[j]]++;
+        EACH_IN_GROUP(j) {
+            store_bits(sorted, to[j], bytes, load_bits(c.elements, i + j, bytes));
+            __builtin_prefetch(sorted + to[j] * bytes + 64, 1);
+        }
+        if (!positions) continue;
+        EACH_IN_GROUP(j) {
+            positions[to[j]] = (int64_t)(c.first + i + j);
+            __builtin_prefetch(positions + to[j] + 8, 1);
+        }
+    }
+    for (; i < c.count; i++) {
         const size_t to = next[c.buckets[i]]++;
         store_bits(sorted, to, bytes, load_bits(c.elements, i, bytes));
-        __builtin_prefetch(sorted + to * bytes + 64, 1);
-        if (!positions) continue;
-        positions[to] = (int64_t)(c.first + i);
-        __builtin_prefetch(positions + to + 8, 1);
+        if (positions) positions[to] = (int64_t)(c.first + i);
     }
 }
 

@@ -2,7 +2,6 @@
  * the words need not be stable. */
 #include "sort/host_rows.h"
 
-#include "backends/cpu/loops.h"
 #include "base/util.h"
 
 /* Zeros shared one key, and so did NaNs. This gives them their own bits back, in their first order. */
@@ -22,8 +21,8 @@ static void restore_equals(const key_coding *coding, void *words, uint64_t word_
 }
 
 static void sort_keys(const key_coding *coding, const host_rows *r, char *words, size_t *counters) {
-    const size_t count = r->rows * r->length, word_bytes = host_work_bytes(coding, false) / 2;
-    const sort_loops *loops = word_bytes == 8 ? cpu_loops_chosen()->sort_64 : cpu_loops_chosen()->sort_32;
+    const size_t count = r->rows * r->length, word_bytes = host_key_bytes(coding);
+    const sort_loops *loops = host_key_loops(coding);
     const bool lost_bits = loops->encode(coding, words, r->elements, count);
     loops->sort(words, words + count * word_bytes, counters, r->rows, r->length);
     for (size_t at = 0; lost_bits && at < count; at += r->length)

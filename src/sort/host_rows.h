@@ -2,7 +2,7 @@
 #ifndef KILN_SORT_HOST_ROWS_H
 #define KILN_SORT_HOST_ROWS_H
 
-#include "base/sort_key.h"
+#include "backends/cpu/loops.h"
 
 /* The results may be the inputs themselves. */
 typedef struct host_rows {
@@ -13,9 +13,15 @@ typedef struct host_rows {
     int64_t *positions;
 } host_rows;
 
+static inline size_t host_key_bytes(const key_coding *coding) { return coding->bytes == 8 ? 8 : 4; }
+
+static inline const sort_loops *host_key_loops(const key_coding *coding) {
+    return coding->bytes == 8 ? cpu_loops_chosen()->sort_64 : cpu_loops_chosen()->sort_32;
+}
+
 /* How much working memory each element takes. */
 static inline size_t host_work_bytes(const key_coding *coding, bool has_positions) {
-    return has_positions || coding->bytes == 8 ? 16 : 8;
+    return 2 * (has_positions ? sizeof(uint64_t) : host_key_bytes(coding));
 }
 
 /* There are SORT_COUNTERS counters. */

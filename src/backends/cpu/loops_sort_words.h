@@ -3,6 +3,9 @@
  * Words are dealt out by their leading digit until the runs are short. Those go through a sorting network a
  * strip of runs at a time, one in each lane, which takes only minimum and maximum and no shuffles. */
 
+/* Written as choices, these loops come out with branches and no vectors. */
+#define ONES_IF(condition) (-(WORD)(condition))
+
 #define BY_ELEMENT_TYPE(X)     \
     switch (coding->bytes) {   \
     case 1: X(uint8_t) break;  \
@@ -16,12 +19,12 @@ static bool FOR_THIS_WORD(encode)(const key_coding *coding, void *words, const v
                toggle = (WORD)coding->toggle, negative_zero = magnitude ? magnitude + 1 : 0;
     WORD *restrict out = words;
     WORD changed = 0;
-#define ENCODE(T)                                                                              \
-    for (size_t i = 0; i < count; i++) {                                                       \
-        const WORD bits = ((const T *)elements)[i], number = bits == negative_zero ? 0 : bits; \
-        const WORD canonical = (bits & magnitude) > infinity ? magnitude : number;             \
-        changed |= canonical ^ bits;                                                           \
-        out[i] = canonical ^ (canonical > magnitude ? magnitude : 0) ^ toggle;                 \
+#define ENCODE(T)                                                                                        \
+    for (size_t i = 0; i < count; i++) {                                                                 \
+        const WORD bits = ((const T *)elements)[i], is_nan = ONES_IF((bits & magnitude) > infinity);     \
+        const WORD canonical = (bits & ~is_nan & ONES_IF(bits != negative_zero)) | (magnitude & is_nan); \
+        changed |= canonical ^ bits;                                                                     \
+        out[i] = canonical ^ (magnitude & ONES_IF(canonical > magnitude)) ^ toggle;                      \
     }
     BY_ELEMENT_TYPE(ENCODE)
     return changed != 0;
@@ -30,12 +33,23 @@ static bool FOR_THIS_WORD(encode)(const key_coding *coding, void *words, const v
 static void FOR_THIS_WORD(decode)(const key_coding *coding, void *elements, const void *words, size_t count) {
     const WORD magnitude = (WORD)coding->magnitude, toggle = (WORD)coding->toggle;
     const WORD *restrict in = words;
-#define DECODE(T)                                                            \
-    for (size_t i = 0; i < count; i++) {                                     \
-        const WORD bits = in[i] ^ toggle;                                    \
-        ((T *)elements)[i] = (T)(bits ^ (bits > magnitude ? magnitude : 0)); \
+#define DECODE(T)                                                                 \
+    for (size_t i = 0; i < count; i++) {                                          \
+        const WORD bits = in[i] ^ toggle;                                         \
+        ((T *)elements)[i] = (T)(bits ^ (magnitude & ONES_IF(bits > magnitude))); \
     }
     BY_ELEMENT_TYPE(DECODE)
+}
+
+static void FOR_THIS_WORD(place)(uint32_t *restrict places, const void *words, size_t count,
+                                 key_range range) {
+    const WORD *restrict in = words;
+    const WORD least = (WORD)range.least, most = (WORD)range.most;
+    const int bits = 8 * sizeof(WORD), scale = bits - bit_length((most - least) | 1);
+    for (size_t i = 0; i < count; i++) {
+        const WORD raised = in[i] < least ? least : in[i], clamped = raised > most ? most : raised;
+        places[i] = (uint32_t)((clamped - least) << scale >> (bits - 32));
+    }
 }
 
 /* Short runs that wait for the network. */
@@ -65,7 +79,7 @@ static void FOR_THIS_WORD(sort_lanes)(WORD (*strips)[STRIP], size_t length) {
 
 static void FOR_THIS_WORD(flush)(BATCH *batch) {
     if (!batch->count) return;
-    _Alignas(64) WORD strips[NETWORK_LENGTH][STRIP];
+    _Alignas(64) WORD strips[LONGEST_LANE][STRIP];
     memset(strips, 0xff, batch->longest * sizeof *strips);
     for (size_t lane = 0; lane < batch->count; lane++) {
         const WORD *from = batch->from[lane];
@@ -87,16 +101,27 @@ static inline void FOR_THIS_WORD(defer)(BATCH *batch, const WORD *from, WORD *to
 }
 
 /* Leaves in `ends` where the words with each digit end. */
-static void FOR_THIS_WORD(deal)(const WORD *restrict from, WORD *restrict to, size_t length, WORD least,
-                                int shift, size_t *restrict ends, size_t digits) {
+static void FOR_THIS_WORD(deal)(const WORD *from, WORD *to, size_t length, WORD least, int shift,
+                                size_t *ends, size_t digits) {
+    const size_t grouped = length - length % SORT_GROUP;
+    size_t at[SORT_GROUP];
     memset(ends, 0, digits * sizeof *ends);
-    for (size_t i = 0; i < length; i++) ends[(from[i] - least) >> shift]++;
+    for (size_t i = 0; i < grouped; i += SORT_GROUP) {
+        EACH_IN_GROUP(j) at[j] = (from[i + j] - least) >> shift;
+        EACH_IN_GROUP(j) ends[at[j]]++;
+    }
+    for (size_t i = grouped; i < length; i++) ends[(from[i] - least) >> shift]++;
     for (size_t digit = 0, start = 0; digit < digits; digit++) {
         const size_t count = ends[digit];
         ends[digit] = start;
         start += count;
     }
-    for (size_t i = 0; i < length; i++) to[ends[(from[i] - least) >> shift]++] = from[i];
+    for (size_t i = 0; i < grouped; i += SORT_GROUP) {
+        EACH_IN_GROUP(j) at[j] = (from[i + j] - least) >> shift;
+        EACH_IN_GROUP(j) at[j] = ends[at[j]]++;
+        EACH_IN_GROUP(j) to[at[j]] = from[i + j];
+    }
+    for (size_t i = grouped; i < length; i++) to[ends[(from[i] - least) >> shift]++] = from[i];
 }
 
 /* The result is `from` or `other`. Each level consumes at least 4 bits, which bounds the recursion. */
@@ -122,10 +147,10 @@ static void FOR_THIS_WORD(sort_run)(BATCH *batch, WORD *from, WORD *other, WORD 
     }
     size_t first = 0; /* neighbouring digits share a run, to fill the lanes */
     for (size_t digit = 0, start = 0; digit < digits; start = ends[digit++]) {
-        if (ends[digit] - first <= NETWORK_LENGTH) continue;
+        if (ends[digit] - first <= SHORT_RUN) continue;
         FOR_THIS_WORD(defer)(batch, other + first, result + first, start - first);
         first = start;
-        if (ends[digit] - start <= NETWORK_LENGTH) continue;
+        if (ends[digit] - start <= SHORT_RUN) continue;
         FOR_THIS_WORD(sort_run)
         (batch, other + start, from + start, result + start, ends + digits, ends[digit] - start);
         first = ends[digit];
@@ -138,7 +163,7 @@ static void FOR_THIS_WORD(sort)(void *words, void *spare, size_t *counters, size
     batch.count = batch.longest = 0;
     for (size_t at = 0; at < rows * length; at += length) {
         WORD *row = (WORD *)words + at;
-        if (length <= NETWORK_LENGTH) FOR_THIS_WORD(defer)(&batch, row, row, length);
+        if (length <= LONGEST_LANE) FOR_THIS_WORD(defer)(&batch, row, row, length);
         else FOR_THIS_WORD(sort_run)(&batch, row, (WORD *)spare + at, row, counters, length);
     }
     FOR_THIS_WORD(flush)(&batch);
