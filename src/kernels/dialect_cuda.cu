@@ -44,3 +44,6 @@ template <class T> KN_FUNCTION T warp_read(T x, int thread) {
     return x;
 }
 #define KN_WARP_READ(x, thread) warp_read(x, thread)
+
+#define KN_POPCOUNT(x) __popc(x)
+#define KN_SHARED_INCREMENT(counter) atomicAdd(counter, 1u)

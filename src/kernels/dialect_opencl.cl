@@ -36,3 +36,6 @@ KN_FUNCTION uint16_t float16_from_float(float x) {
     vstore_half_rte(x, 0, (half *)&bits);
     return bits;
 }
+
+#define KN_POPCOUNT(x) popcount(x)
+#define KN_SHARED_INCREMENT(counter) atomic_inc(counter)

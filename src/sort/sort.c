@@ -13,8 +13,8 @@ kn_status temporary_new(temporaries *held, size_t size, bytes *memory) {
 kn_status sort_rows(kn_device *device, const sort_request *request) {
     if (!request->sorted && !request->positions) return KN_OK;
     temporaries held = {.device = device};
-    const kn_status status = device_is_cpu(device) ? sort_on_host(device, request, &held)
-                                                   : FAIL(KN_ERROR_UNAVAILABLE, "no sorting kernel");
+    const kn_status status =
+        device_is_cpu(device) ? sort_on_host(device, request, &held) : sort_on_gpu(device, request, &held);
     for (int i = 0; i < held.count; i++) buffer_release(held.buffers[i]);
     return status;
 }

@@ -1,0 +1,55 @@
+/* What the sorting kernels share. After lanes.h; word_t holds one element's bits, index_t a place in a row.
+ */
+#define DIGITS 256 /* as many as there are threads */
+#define TILE (THREADS * HELD)
+
+/* As in sort/gpu.c. */
+typedef struct {
+    uint64_t bytes, magnitude, infinity, toggle;
+    uint64_t rows, length, writes_sorted, writes_positions;
+    uint64_t block_rows;
+    uint64_t tiles, group_tiles, groups, pass;
+} sort_words;
+
+/* Arrays whose type is known only at run time are passed as bytes. */
+#define SORT_KERNEL                                                                                         \
+    KN_KERNEL_OF(THREADS)                                                                                   \
+    kiln_kernel(KN_GLOBAL const uint8_t *KN_RESTRICT elements, KN_GLOBAL const index_t *KN_RESTRICT labels, \
+                KN_GLOBAL uint8_t *KN_RESTRICT sorted, KN_GLOBAL int64_t *KN_RESTRICT positions,            \
+                KN_GLOBAL index_t *KN_RESTRICT table, const sort_words w)
+
+/* Runs a statement with T as the type of an element. It goes around a loop, so that the choice is made once.
+ */
+#define WITH_ELEMENT_TYPE(...)                 \
+    if (sizeof(word_t) == 8 || w.bytes == 4) { \
+        typedef word_t T;                      \
+        __VA_ARGS__;                           \
+    } else if (w.bytes == 2) {                 \
+        typedef uint16_t T;                    \
+        __VA_ARGS__;                           \
+    } else {                                   \
+        typedef uint8_t T;                     \
+        __VA_ARGS__;                           \
+    }
+#define ELEMENTS_FROM(first) ((KN_GLOBAL const T *)elements + (first))
+#define SORTED_FROM(first) ((KN_GLOBAL T *)sorted + (first))
+
+/* See base/sort_key.h. */
+KN_FUNCTION word_t key_from(word_t bits, word_t magnitude, word_t infinity, word_t toggle) {
+    const word_t negative_zero = magnitude ? magnitude + 1 : 0, number = bits == negative_zero ? 0 : bits;
+    const word_t canonical = (bits & magnitude) > infinity ? magnitude : number;
+    return (canonical > magnitude ? canonical ^ magnitude : canonical) ^ toggle;
+}
+#define KEY(bits) key_from(bits, (word_t)w.magnitude, (word_t)w.infinity, (word_t)w.toggle)
+#define DIGIT(bits, pass) ((uint32_t)(KEY(bits) >> 8 * (int)(pass)) % DIGITS)
+
+#define SUM(a, b) ((a) + (b))
+DEFINE_SCAN_LANES(sum_before, index_t, SUM)
+
+/* A long row is cut into tiles, and those into groups. Its part of the table has lines of DIGITS counts: for
+ * each tile, of the group's elements before it; for each group, of the row's before it; and last, where each
+ * digit starts. This is the thread's own digit in one line. */
+#define TABLE(row, line) table[((row) * (w.tiles + w.groups + 1) + (line)) * DIGITS + KN_THREAD]
+#define TILE_COUNT(row, tile) TABLE(row, tile)
+#define GROUP_COUNT(row, group) TABLE(row, w.tiles + (group))
+#define DIGIT_START(row) TABLE(row, w.tiles + w.groups)

@@ -1,0 +1,48 @@
+/* The last step of a pass over long rows: a block orders one tile in shared memory, so that it can write the
+ * elements of each digit as one run. Positions are index_t labels until the last pass widens them. */
+SORT_KERNEL {
+    KN_SHARED rank_memory ranking;
+    KN_SHARED union {
+        word_t bits[TILE];
+        index_t labels[TILE];
+    } staged;
+    KN_SHARED uint8_t staged_digits[TILE];
+    KN_SHARED index_t offsets[DIGITS]; /* from a place in the tile to the one in the row */
+    const uint64_t row = (uint32_t)KN_BLOCK / (uint32_t)w.tiles, tile = KN_BLOCK - row * w.tiles;
+    const uint64_t row_first = row * w.length, in_row = tile * TILE + HELD_AT(0), first = row_first + in_row;
+    const int count = (int)LESSER(w.length - tile * TILE, TILE), left = count - HELD_AT(0);
+
+    word_t bits[HELD];
+    uint32_t digits[HELD];
+    WITH_ELEMENT_TYPE(EACH(u) bits[u] = u * TEAM < left ? ELEMENTS_FROM(first)[u * TEAM] : 0)
+    const index_t destination =
+        DIGIT_START(row) + GROUP_COUNT(row, (uint32_t)tile / (uint32_t)w.group_tiles) + TILE_COUNT(row, tile);
+    EACH(u) digits[u] = DIGIT(bits[u], w.pass);
+    if (count < TILE)
+        EACH(u) digits[u] = u * TEAM < left ? digits[u] : DIGITS - 1; /* the padding goes last */
+    offsets[KN_THREAD] = destination - rank_digits(digits, &ranking);
+    EACH(u) {
+        staged.bits[digits[u] / DIGITS] = bits[u];
+        staged_digits[digits[u] / DIGITS] = (uint8_t)digits[u];
+    }
+    KN_SYNC();
+
+#define WRITE_OUT(array, values)                                         \
+    EACH(u) {                                                            \
+        const int at = KN_THREAD + u * THREADS;                          \
+        const index_t to = offsets[staged_digits[at]] + at;              \
+        if (u * THREADS < count - KN_THREAD) (array)[to] = (values)[at]; \
+    }
+    if (w.writes_sorted) {
+        WITH_ELEMENT_TYPE(WRITE_OUT(SORTED_FROM(row_first), staged.bits))
+    }
+    if (!w.writes_positions) return;
+
+    index_t held[HELD];
+    EACH(u) held[u] = w.pass > 0 && u * TEAM < left ? labels[first + u * TEAM] : (index_t)in_row + u * TEAM;
+    KN_SYNC();
+    EACH(u) staged.labels[digits[u] / DIGITS] = held[u];
+    KN_SYNC();
+    if (w.pass + 1 == w.bytes) WRITE_OUT(positions + row_first, staged.labels)
+    else WRITE_OUT((KN_GLOBAL index_t *)positions + row_first, staged.labels)
+}
