@@ -1,0 +1,22 @@
+/* The Python dictionary at the head of a .npy file. */
+#ifndef KILN_IO_NPY_HEADER_H
+#define KILN_IO_NPY_HEADER_H
+
+#include "base/shape.h"
+
+#define NPY_MAGIC "\x93NUMPY"
+enum { NPY_MAGIC_BYTES = sizeof NPY_MAGIC - 1, NPY_WRITTEN_HEADER_ROOM = 512 };
+
+typedef struct npy_header {
+    kn_dtype dtype;
+    shape shape;
+    bool is_swapped; /* the byte order is not this machine's */
+    bool is_column_major;
+} npy_header;
+
+kn_status npy_parse_header(const char *dictionary, npy_header *out);
+
+/* Writes all that comes before row-major data in this machine's byte order, and gives its length. */
+size_t npy_write_header(kn_dtype dtype, const shape *s, char out[NPY_WRITTEN_HEADER_ROOM]);
+
+#endif

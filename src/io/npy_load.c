@@ -1,0 +1,131 @@
+/* Loading .npy data. */
+#include "base/util.h"
+#include "io/npy.h"
+#include "io/npy_header.h"
+#include "ops/build.h"
+#include "runtime/device.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <kiln/io.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LONGEST_HEADER = 1 << 20, CHUNK_BYTES = 8 << 20 };
+
+file_call_name name_file_call(const char *name, const char *path) {
+    file_call_name out;
+    snprintf(out.chars, sizeof out.chars, "%s: %s", name, path ? path : "NULL");
+    return out;
+}
+
+static kn_status read_exactly(npy_source *source, void *data, size_t size, const char *part) {
+    for (size_t done = 0; done < size;) {
+        const int64_t count = source->read(source->stream, (char *)data + done, size - done);
+        if (count < 0) return error_status();
+        if (count == 0 || (uint64_t)count > source->remaining)
+            return FAIL(KN_ERROR_FORMAT, "the file is cut short in its %s", part);
+        done += (size_t)count, source->remaining -= (uint64_t)count;
+    }
+    return KN_OK;
+}
+
+static kn_status read_header(npy_source *source, npy_header *header) {
+    unsigned char start[NPY_MAGIC_BYTES + 2] = {0}, length_bytes[4] = {0};
+    if (source->remaining == 0) return FAIL(KN_ERROR_FORMAT, "the file is empty");
+    TRY(read_exactly(source, start, sizeof start, "header"));
+    if (memcmp(start, "PK", 2) == 0)
+        return FAIL(KN_ERROR_FORMAT, "it is a .npz or zip file, not a .npy file");
+    if (memcmp(start, NPY_MAGIC, NPY_MAGIC_BYTES) != 0)
+        return FAIL(KN_ERROR_FORMAT, "it is not a .npy file: it does not begin with \\x93NUMPY");
+    const int major = start[NPY_MAGIC_BYTES], minor = start[NPY_MAGIC_BYTES + 1];
+    if (major < 1 || major > 3 || minor != 0)
+        return FAIL(KN_ERROR_FORMAT, "version %d.%d of the format is not supported", major, minor);
+
+    TRY(read_exactly(source, length_bytes, major == 1 ? 2 : 4, "header"));
+    size_t length = 0;
+    for (int i = 3; i >= 0; i--) length = length << 8 | length_bytes[i];
+    if (length > LONGEST_HEADER)
+        return FAIL(KN_ERROR_FORMAT, "the header takes %zu bytes; the limit is %d", length, LONGEST_HEADER);
+    char *dictionary = calloc(length + 1, 1);
+    if (!dictionary) return FAIL_HOST_MEMORY();
+    kn_status status = read_exactly(source, dictionary, length, "header");
+    if (status == KN_OK) status = npy_parse_header(dictionary, header);
+    free(dictionary);
+    return status;
+}
+
+#define SWAP_BYTES(bits, data, size)                             \
+    for (size_t i = 0; i < (size) / sizeof(uint##bits##_t); i++) \
+    ((uint##bits##_t *)(data))[i] = __builtin_bswap##bits(((uint##bits##_t *)(data))[i])
+
+static void make_native(const npy_header *header, unsigned char *data, size_t size) {
+    /* NumPy takes any nonzero byte for True, but kernels count on 1. */
+    for (size_t i = 0; header->dtype == KN_BOOL && i < size; i++) data[i] = data[i] != 0;
+    switch (header->is_swapped ? dtype_bytes(dtype_part(header->dtype)) : 1) {
+    case 2: SWAP_BYTES(16, data, size); break;
+    case 4: SWAP_BYTES(32, data, size); break;
+    case 8: SWAP_BYTES(64, data, size); break;
+    default: break;
+    }
+}
+
+/* The CPU's elements are read straight into their buffer; another device's pass through one chunk. */
+static kn_status read_elements(npy_source *source, const npy_header *header, buffer *target, size_t size) {
+    const bool is_direct = device_is_cpu(target->device);
+    if (is_direct) TRY(device_finish(target->device)); /* queued work may still be using the block */
+    unsigned char *staging = is_direct ? NULL : malloc(CHUNK_BYTES);
+    kn_status status = is_direct || staging ? KN_OK : FAIL_HOST_MEMORY();
+    for (size_t done = 0; done < size && status == KN_OK; done += CHUNK_BYTES) {
+        const size_t count = (size_t)min_i64((int64_t)(size - done), CHUNK_BYTES);
+        unsigned char *chunk = is_direct ? (unsigned char *)target->memory.data + done : staging;
+        status = read_exactly(source, chunk, count, "data");
+        if (status == KN_OK) make_native(header, chunk, count);
+        if (status == KN_OK && !is_direct) status = buffer_upload(target, done, chunk, count);
+    }
+    free(staging);
+    return status;
+}
+
+node *npy_read(call *c, kn_device *device, npy_source *source) {
+    npy_header header = {0};
+    if (!call_device(c, &device) || !call_check(c, read_header(source, &header))) return NULL;
+    const size_t size = (size_t)shape_size(&header.shape) * kn_dtype_size(header.dtype);
+    if (size > source->remaining)
+        return REFUSE(c, KN_ERROR_FORMAT,
+                      "the file is cut short: %s of shape %s takes %zu bytes, but only %" PRIu64 " follow",
+                      kn_dtype_name(header.dtype), SHAPE_TEXT(&header.shape), size, source->remaining);
+
+    /* Column-major data is the row-major data of the transpose. */
+    shape stored = header.shape;
+    int axes[KN_MAX_DIMS];
+    for (int d = 0; d < stored.ndim; d++) {
+        axes[d] = header.is_column_major ? stored.ndim - 1 - d : d;
+        stored.extents[d] = header.shape.extents[axes[d]];
+    }
+    node *n = call_hold(c, node_allocate(device, header.dtype, &stored));
+    return n && call_check(c, read_elements(source, &header, n->buffer, size)) ? permuted(c, n, axes) : NULL;
+}
+
+static int64_t read_file(void *descriptor, void *data, size_t size) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(*(int *)descriptor, data, size));
+    if (count < 0) error_record(KN_ERROR_IO, "%s", strerror(errno));
+    return count;
+}
+
+kn_array *kn_load_npy(kn_scope *scope, kn_device *device, const char *path) {
+    const file_call_name name = name_file_call("load_npy", path);
+    BEGIN_CALL(scope, name.chars);
+    if (!path) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "a path is needed"));
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return call_result(c, REFUSE(c, KN_ERROR_IO, "%s", strerror(errno)));
+    struct stat facts;
+    const bool has_size = fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode);
+    npy_source source = {read_file, &descriptor, has_size ? (uint64_t)facts.st_size : UINT64_MAX};
+    node *n = npy_read(c, device, &source);
+    close(descriptor);
+    return call_result(c, n);
+}

@@ -1,0 +1,128 @@
+/* Loading .npz files: zip archives of .npy files. */
+#include "base/util.h"
+#include "io/libzip.h"
+#include "io/npy.h"
+
+#include <errno.h>
+#include <kiln/io.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { BEST_DEFLATE_RATIO = 1032 };
+
+typedef struct member {
+    char *name;
+    uint64_t index, most_bytes;
+} member;
+
+struct kn_npz {
+    libzip_archive *zip;
+    char *path;
+    int count;
+    member *members;
+};
+
+/* The size in the archive's directory is only a claim: the compressed bytes must be able to back it. */
+static uint64_t most_bytes_in(const libzip_stat *entry, int64_t file_size) {
+    const int64_t present =
+        entry->compressed_size < (uint64_t)file_size ? (int64_t)entry->compressed_size : file_size;
+    uint64_t most = entry->size;
+    if (entry->compression == LIBZIP_STORE) most = (uint64_t)present;
+    if (entry->compression == LIBZIP_DEFLATE)
+        most = (uint64_t)saturating_product(present, BEST_DEFLATE_RATIO);
+    return most < entry->size ? most : entry->size;
+}
+
+static bool ends_with(const char *name, const char *end) {
+    return strlen(name) >= strlen(end) && strcmp(name + strlen(name) - strlen(end), end) == 0;
+}
+
+static kn_status list_members(kn_npz *archive, const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0) return FAIL(KN_ERROR_IO, "%s", strerror(errno));
+    if (!S_ISREG(facts.st_mode)) return FAIL(KN_ERROR_IO, "it is not a regular file");
+    if (facts.st_size == 0) return FAIL(KN_ERROR_FORMAT, "the file is empty");
+    TRY(libzip_open(path, LIBZIP_READ_ONLY, &archive->zip));
+    const int64_t entries = libzip.zip_get_num_entries(archive->zip, 0);
+    if (entries > INT_MAX) return FAIL(KN_ERROR_FORMAT, "it has more than %d members", INT_MAX);
+    archive->path = strdup(path);
+    archive->members = calloc((size_t)entries + 1, sizeof(member));
+    if (!archive->path || !archive->members) return FAIL_HOST_MEMORY();
+    for (uint64_t index = 0; index < (uint64_t)entries; index++) {
+        libzip_stat entry;
+        if (libzip.zip_stat_index(archive->zip, index, 0, &entry) != 0)
+            return libzip_failure(libzip.zip_get_error(archive->zip));
+        if (ends_with(entry.name, "/")) continue; /* a folder */
+        char *name =
+            strndup(entry.name, strlen(entry.name) - (ends_with(entry.name, ".npy") ? strlen(".npy") : 0));
+        if (!name) return FAIL_HOST_MEMORY();
+        archive->members[archive->count++] = (member){name, index, most_bytes_in(&entry, facts.st_size)};
+    }
+    return KN_OK;
+}
+
+kn_status kn_npz_open(const char *path, kn_npz **archive) {
+    if (archive) *archive = NULL;
+    if (!path || !archive) return FAIL(KN_ERROR_VALUE, "npz_open: an argument is NULL");
+    TRY(kn_npz_available());
+    kn_npz *opened = calloc(1, sizeof *opened);
+    const kn_status status = opened ? list_members(opened, path) : FAIL_HOST_MEMORY();
+    if (status != KN_OK) {
+        kn_npz_close(opened);
+        return FAIL(status, "%s: %s", name_file_call("npz_open", path).chars, kn_last_error());
+    }
+    *archive = opened;
+    return KN_OK;
+}
+
+int kn_npz_count(const kn_npz *archive) { return archive ? archive->count : 0; }
+
+const char *kn_npz_name(const kn_npz *archive, int position) {
+    return position >= 0 && position < kn_npz_count(archive) ? archive->members[position].name : NULL;
+}
+
+void kn_npz_close(kn_npz *archive) {
+    if (!archive) return;
+    if (archive->zip) libzip.zip_discard(archive->zip);
+    for (int i = 0; i < archive->count; i++) free(archive->members[i].name);
+    free(archive->members);
+    free(archive->path);
+    free(archive);
+}
+
+static int64_t read_member(void *file, void *data, size_t size) {
+    const int64_t count = libzip.zip_fread(file, data, size);
+    if (count < 0) libzip_failure(libzip.zip_file_get_error(file));
+    return count;
+}
+
+/* libzip verifies a member's checksum only on reaching its end. */
+static kn_status read_to_end(libzip_file *file) {
+    char rest[4096];
+    int64_t count = 1;
+    while (count > 0) count = read_member(file, rest, sizeof rest);
+    return count < 0 ? error_status() : KN_OK;
+}
+
+static node *load_member(call *c, kn_device *device, libzip_archive *zip, const member *wanted) {
+    libzip_file *file = libzip.zip_fopen_index(zip, wanted->index, 0);
+    if (!file) return call_check(c, libzip_failure(libzip.zip_get_error(zip))), NULL;
+    node *n = npy_read(c, device, &(npy_source){read_member, file, wanted->most_bytes});
+    if (n) call_check(c, read_to_end(file));
+    libzip.zip_fclose(file);
+    return n;
+}
+
+kn_array *kn_npz_load(kn_scope *scope, kn_device *device, kn_npz *archive, const char *name) {
+    file_call_name heading = {"npz_load"};
+    BEGIN_CALL(scope, heading.chars);
+    if (!archive || !name) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "an argument is NULL"));
+    snprintf(heading.chars, sizeof heading.chars, "npz_load: %s: member '%s'", archive->path, name);
+    /* Of two members with one name, the later wins, as in NumPy. */
+    for (int i = archive->count - 1; i >= 0; i--)
+        if (strcmp(archive->members[i].name, name) == 0)
+            return call_result(c, load_member(c, device, archive->zip, &archive->members[i]));
+    return call_result(c, REFUSE(c, KN_ERROR_VALUE, "there is no such member"));
+}

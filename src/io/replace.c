@@ -1,0 +1,115 @@
+/* Replacing a file atomically. */
+#include "io/replace.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40 };
+
+static kn_status system_failure(int code) { return FAIL(KN_ERROR_IO, "%s", strerror(code)); }
+
+/* The path of `name` as seen from the folder that holds `path`. */
+static kn_status beside(const char *path, const char *name, char out[PATH_MAX]) {
+    const char *slash = name[0] == '/' ? NULL : strrchr(path, '/');
+    const int folder = slash ? (int)(slash + 1 - path) : 0;
+    return snprintf(out, PATH_MAX, "%.*s%s", folder, path, name) < PATH_MAX ? KN_OK
+                                                                            : system_failure(ENAMETOOLONG);
+}
+
+/* Unlike realpath, this follows a link to a file that does not exist yet. */
+static kn_status follow_links(const char *path, char target[PATH_MAX]) {
+    TRY(beside("", path, target));
+    for (int links = 0; links < MOST_LINKS; links++) {
+        char contents[PATH_MAX], next[PATH_MAX];
+        const ssize_t length = readlink(target, contents, sizeof contents - 1);
+        if (length < 0) return KN_OK;
+        contents[length] = '\0';
+        TRY(beside(target, contents, next));
+        memcpy(target, next, strlen(next) + 1);
+    }
+    return system_failure(ELOOP);
+}
+
+/* Unlike mkstemp, this lets the umask decide a new file's permissions. */
+static kn_status create_beside(const char *target, mode_t mode, char temporary[PATH_MAX],
+                               struct stat *facts) {
+    static atomic_uint serial;
+    int descriptor = -1;
+    while (descriptor < 0) {
+        char name[64];
+        snprintf(name, sizeof name, ".kiln-%ld-%u.tmp", (long)getpid(), serial++);
+        TRY(beside(target, name, temporary));
+        descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (descriptor < 0 && errno != EEXIST)
+            return FAIL(KN_ERROR_IO, "cannot create a file in its folder: %s", strerror(errno));
+    }
+    fstat(descriptor, facts);
+    close(descriptor);
+    return KN_OK;
+}
+
+static kn_status put_in_place(const char *temporary, const char *target, const struct stat *model) {
+    const int descriptor = open(temporary, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return system_failure(errno);
+    /* Only root can give a file away, and some file systems have no permissions: neither stops a save. */
+    if (fchown(descriptor, model->st_uid, model->st_gid) != 0)
+        (void)!fchown(descriptor, (uid_t)-1, model->st_gid);
+    fchmod(descriptor, model->st_mode & 0777);
+    const kn_status status =
+        fsync(descriptor) == 0 && rename(temporary, target) == 0 ? KN_OK : system_failure(errno);
+    close(descriptor);
+    return status;
+}
+
+/* Makes the rename durable. The file has been replaced by now, so there is no failure to report. */
+static void flush_folder(const char *target) {
+    char folder[PATH_MAX];
+    const int descriptor = beside(target, ".", folder) == KN_OK ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0) return;
+    fsync(descriptor);
+    close(descriptor);
+}
+
+kn_status replace_file(const char *path, file_writer *write_contents, void *context) {
+    char target[PATH_MAX], temporary[PATH_MAX];
+    struct stat old, fresh;
+    const bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) return FAIL(KN_ERROR_IO, "it is not a regular file");
+    /* A rename would get past a file's write protection. */
+    if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) return system_failure(errno);
+    TRY(follow_links(path, target));
+    TRY(create_beside(target, exists ? 0600 : 0666, temporary, &fresh));
+    kn_status status = write_contents(temporary, context);
+    if (status == KN_OK) status = put_in_place(temporary, target, exists ? &old : &fresh);
+    if (status == KN_OK) flush_folder(target);
+    else unlink(temporary);
+    return status;
+}
+
+typedef struct contents {
+    const void *data;
+    size_t size;
+} contents;
+
+static kn_status write_bytes(const char *path, void *context) {
+    const contents *given = context;
+    FILE *file = fopen(path, "wbe");
+    if (!file) return system_failure(errno);
+    const int code = fwrite(given->data, 1, given->size, file) == given->size ? 0 : errno;
+    return fclose(file) == 0 && !code ? KN_OK : system_failure(code ? code : errno);
+}
+
+kn_status replace_with_bytes(const char *path, const void *data, size_t size) {
+    contents given = {data, size};
+    struct stat facts;
+    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) return write_bytes(path, &given);
+    return replace_file(path, write_bytes, &given);
+}
