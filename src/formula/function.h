@@ -1,0 +1,38 @@
+/* The functions that a formula can call. A new one is a row in one of the tables, and a few lines beside it;
+ * an elementwise one needs neither. */
+#ifndef KILN_FORMULA_FUNCTION_H
+#define KILN_FORMULA_FUNCTION_H
+
+#include "formula/convert.h"
+
+enum { MOST_PARAMETERS = 8 };
+
+typedef struct function {
+    const char *name;
+    /* As in Python: "x, axis=None, *, keepdims=False". "a|b" gives a parameter two names, and "*rest" gathers
+     * arguments into a tuple. A default is a constant, an integer or a string. */
+    const char *parameters;
+    /* Gets a value for each parameter. Its own row is f->called. */
+    value (*run)(formula *f, const value *arguments);
+    int variant; /* tells apart the rows that share `run` */
+} function;
+
+/* Each ends with a row of zeros. */
+extern const function creation_functions[], view_functions[], assembly_functions[], reduction_functions[],
+    ordering_functions[];
+
+/* Arguments that have a name are keywords. Failures are reported at f->at. */
+value formula_call(formula *f, span name, int count, const value *arguments);
+bool formula_has_function(span name);
+
+/* v.name */
+value formula_attribute(formula *f, value v, span name);
+
+/* The function that an operator stands for, except that numbers alone follow Python's arithmetic. */
+value formula_unary(formula *f, const char *function_name, value x);
+value formula_binary(formula *f, const char *function_name, value a, value b);
+
+/* For NumPy's axis=None, which means the elements in row-major order: the array, and the axis along it. */
+kn_array *as_array_along(formula *f, value x, value axis, int64_t *along);
+
+#endif
