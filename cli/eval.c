@@ -1,0 +1,138 @@
+/* kiln eval: a formula over files and numbers. */
+#include "cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct request {
+    const char *formula, *output, *device;
+    bool prints_all, wants_help;
+    int count;
+    const char **names;
+    char **sources;
+    kn_array **operands;
+} request;
+
+/* Takes "--name VALUE" and "--name=VALUE". The value is "" if the arguments end first. */
+static bool take_option(const char *name, char ***at, const char **value) {
+    const char *argument = **at;
+    const size_t length = strlen(name);
+    if (strncmp(argument, name, length) != 0 || (argument[length] && argument[length] != '=')) return false;
+    *value = argument[length] ? argument + length + 1 : (*at)[1] ? *++*at : "";
+    return true;
+}
+
+/* Not getopt, since a formula may begin with a minus sign. */
+static int read_arguments(char **at, request *r) {
+    for (; *at; at++) {
+        if (take_option("-o", &at, &r->output) || take_option("--output", &at, &r->output) ||
+            take_option("--device", &at, &r->device))
+            continue;
+        char *equals = strchr(*at, '=');
+        if (strcmp(*at, "--full") == 0) r->prints_all = true;
+        else if (strcmp(*at, "--help") == 0) r->wants_help = true;
+        else if (strncmp(*at, "--", 2) == 0) return complain(EXIT_USAGE, "unknown option '%s'", *at);
+        else if (!r->formula) r->formula = *at;
+        else if (!equals || equals == *at || !equals[1])
+            return complain(EXIT_USAGE,
+                            "expected NAME=FILE or NAME=NUMBER, not '%s'; a formula with spaces needs quotes",
+                            *at);
+        else *equals = '\0', r->names[r->count] = *at, r->sources[r->count++] = equals + 1;
+    }
+    if (!r->formula && !r->wants_help) return complain(EXIT_USAGE, "eval needs a formula");
+    if (r->output && !*r->output) return complain(EXIT_USAGE, "-o needs a file name");
+    if (r->device && !*r->device) return complain(EXIT_USAGE, "--device needs a name, such as cpu or cuda:0");
+    const char *extension = r->output ? strrchr(r->output, '.') : NULL;
+    if (extension && strcmp(extension, ".npz") == 0)
+        return complain(EXIT_USAGE, "-o writes a .npy file, not a .npz file");
+    return EXIT_SUCCESS;
+}
+
+/* Without a name, the archive's only member. NULL after a complaint. */
+static kn_array *load_member(kn_scope *s, kn_device *device, const char *path, const char *name) {
+    kn_npz *archive = NULL;
+    if (kn_npz_open(path, &archive) != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error()), NULL;
+    if (!name && kn_npz_count(archive) == 1) name = kn_npz_name(archive, 0);
+    kn_array *x = name ? kn_npz_load(s, device, archive, name) : NULL;
+    if (kn_array_status(x) == KN_ERROR_VALUE) {
+        if (x) complain(EXIT_FAILURE, "%s", kn_array_message(x));
+        else complain(EXIT_FAILURE, "name one member, as in %s:MEMBER", path);
+        for (int i = 0; i < kn_npz_count(archive); i++)
+            fprintf(stderr, "  %s:%s\n", path, kn_npz_name(archive, i));
+        x = NULL;
+    }
+    kn_npz_close(archive);
+    return x;
+}
+
+/* A number is whatever gives one as a formula, unless a file has that name. NULL after a complaint. */
+static kn_array *load_operand(kn_scope *s, kn_device *device, char *source) {
+    const bool exists = access(source, F_OK) == 0;
+    kn_array *number =
+        exists ? NULL : kn_formula(s, source, 0, NULL, NULL, KN_FORMULA_OPTIONS(.device = device));
+    if (kn_array_status(number) == KN_OK && !kn_array_device(number)) return number;
+    char *extension = strstr(source, ".npz:");
+    if (extension) {
+        extension[strlen(".npz")] = '\0';
+        return load_member(s, device, source, extension + strlen(".npz:"));
+    }
+    extension = strrchr(source, '.');
+    if (extension && strcmp(extension, ".npz") == 0) return load_member(s, device, source, NULL);
+    if (!exists && source[strspn(source, "0123456789+-.,eE ")] == '\0')
+        return complain(EXIT_FAILURE, "'%s' is neither a file nor a number, such as 1234.5", source), NULL;
+    return kn_load_npy(s, device, source);
+}
+
+/* Shows the line of the formula that a message speaks of, with a mark under the column. */
+static void point_at_failure(const char *formula, const char *message) {
+    const char *const before_line = "formula: line ", *const before_column = ", column ";
+    if (strncmp(message, before_line, strlen(before_line)) != 0) return;
+    char *rest = NULL;
+    long line = strtol(message + strlen(before_line), &rest, 10);
+    const long column = strtol(rest + strlen(before_column), NULL, 10);
+    for (; line > 1; line--) formula += strcspn(formula, "\n") + 1;
+    fprintf(stderr, "  %.*s\n  ", (int)strcspn(formula, "\n"), formula);
+    for (long i = 1; i < column; i++) fputc(formula[i - 1] == '\t' ? '\t' : ' ', stderr);
+    fputs("^\n", stderr);
+}
+
+static int evaluate(kn_scope *s, const request *r) {
+    kn_device *device = NULL;
+    if (kn_device_open(r->device, &device) != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error());
+    for (int i = 0; i < r->count; i++) {
+        r->operands[i] = load_operand(s, device, r->sources[i]);
+        if (!r->operands[i]) return EXIT_FAILURE;
+        if (kn_array_status(r->operands[i]) != KN_OK)
+            return complain(EXIT_FAILURE, "%s", kn_array_message(r->operands[i]));
+    }
+    kn_array *result =
+        kn_formula(s, r->formula, r->count, r->names, r->operands, KN_FORMULA_OPTIONS(.device = device));
+    if (kn_array_status(result) != KN_OK) {
+        complain(EXIT_FAILURE, "%s", kn_array_message(result));
+        point_at_failure(r->formula, kn_array_message(result));
+        return EXIT_FAILURE;
+    }
+    const kn_print_options *style = r->prints_all ? KN_PRINT(.threshold = INT64_MAX, .precision = -1) : NULL;
+    const kn_status status = r->output ? kn_save_npy(r->output, result) : kn_print(stdout, result, style);
+    if (status != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error());
+    if (r->output && kn_array_dtype(result) == KN_BFLOAT16)
+        return complain(EXIT_SUCCESS, "note: .npy has no bfloat16, so the values were saved as float32");
+    return EXIT_SUCCESS;
+}
+
+int run_eval(int count, char **arguments) {
+    const size_t room = (size_t)count + 1;
+    request r = {.names = calloc(room, sizeof(char *)),
+                 .sources = calloc(room, sizeof(char *)),
+                 .operands = calloc(room, sizeof(kn_array *))};
+    kn_scope *s = kn_scope_new();
+    int exit_status = r.names && r.sources && r.operands ? read_arguments(arguments, &r)
+                                                         : complain(EXIT_FAILURE, "out of memory");
+    if (exit_status == EXIT_SUCCESS) exit_status = r.wants_help ? run_help() : evaluate(s, &r);
+    kn_scope_free(s);
+    free(r.names);
+    free(r.sources);
+    free(r.operands);
+    return exit_status;
+}

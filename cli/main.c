@@ -1,0 +1,58 @@
+/* The kiln command: choosing a subcommand, and reporting failure. */
+#include "cli.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+int run_help(void) {
+    fputs("usage: kiln eval FORMULA [NAME=FILE | NAME=NUMBER]... [-o FILE.npy] [--device DEVICE]\n"
+          "       kiln info\n"
+          "       kiln --help | --version\n"
+          "\n"
+          "eval   Evaluates a formula in NumPy's notation, and prints the result.\n"
+          "         NAME=FILE        a .npy file, or a member of a .npz file as FILE.npz:MEMBER\n"
+          "         NAME=NUMBER      such as 3, -2.5, 1e-3, 2j, nan or true\n"
+          "         -o, --output F   save the result as a .npy file instead\n"
+          "         --device D       cpu, cuda:N or opencl:N; the default is $KILN_DEVICE, else the\n"
+          "                          first CUDA GPU, else the CPU\n"
+          "         --full           print every element, with every digit\n"
+          "info   Lists the devices and libraries found, and says why any is missing.\n"
+          "\n"
+          "examples:\n"
+          "  kiln eval 'sum(exp(-a * x))' x=digits.npy a=0.5\n"
+          "  kiln eval 'x - mean(x, axis=0)' x=digits.npy -o centred.npy --device cuda:0\n"
+          "\n"
+          "The exit status is 0 on success, 1 on failure, and 2 for a mistake in the arguments.\n",
+          stdout);
+    return EXIT_SUCCESS;
+}
+
+int complain(int exit_status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("kiln: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs(exit_status == EXIT_USAGE ? "\nTry 'kiln --help'.\n" : "\n", stderr);
+    va_end(arguments);
+    return exit_status;
+}
+
+static int run(int count, char **arguments) {
+    if (count < 1) return complain(EXIT_USAGE, "a command is needed: eval or info");
+    const char *command = arguments[0];
+    if (strcmp(command, "eval") == 0) return run_eval(count - 1, arguments + 1);
+    if (strcmp(command, "info") == 0) return run_info(count - 1, arguments + 1);
+    if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0) return run_help();
+    if (strcmp(command, "--version") != 0) return complain(EXIT_USAGE, "unknown command '%s'", command);
+    printf("kiln %s\n", kn_version());
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv) {
+    const int exit_status = run(argc - 1, argv + 1);
+    if (exit_status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout)))
+        return complain(EXIT_FAILURE, "cannot write to standard output: %s", strerror(errno));
+    return exit_status;
+}
