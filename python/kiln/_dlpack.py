@@ -1,0 +1,85 @@
+"""The DLPack protocol: which stream, which version, and when to copy."""
+
+from typing import Any
+
+from kiln import _core
+from kiln._core import Array, Device
+from kiln._typing import DeviceLike
+
+VERSION = (1, 0)
+_CPU, _CUDA, _OPENCL, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 4, 3, 13
+_KINDS = {_CPU: "cpu", _CUDA_HOST: "cpu", _CUDA: "cuda", _CUDA_MANAGED: "cuda", _OPENCL: "opencl"}
+_NO_ORDERING, _LEGACY_STREAM = -1, 1
+
+
+def _device_named(dl_device: tuple[int, int]) -> Device:
+    code, number = dl_device
+    if code not in _KINDS:
+        raise BufferError(f"Kiln has no device of DLPack's type {int(code)}")
+    return Device("cpu" if _KINDS[code] == "cpu" else f"{_KINDS[code]}:{number}")
+
+
+def _is_cuda(device: Device) -> bool:
+    return _core.dlpack_device(device)[0] == _CUDA
+
+
+def _stream_to_order(stream: int | None, device: Device) -> int | None:
+    """Give the CUDA stream that must wait for Kiln. DLPack's 1 and 2 are CUDA's own handles."""
+    if not _is_cuda(device):
+        if stream is not None:
+            raise ValueError(f"{device} has no CUDA streams, so the stream must be None")
+        return None
+    if stream is None:
+        return _LEGACY_STREAM
+    if stream == 0 or stream < _NO_ORDERING:
+        raise ValueError(f"{stream} is not a stream; the legacy default stream is 1")
+    return None if stream == _NO_ORDERING else stream
+
+
+def dlpack_device(self: Array, /) -> tuple[int, int]:
+    """Give the array's device as DLPack names it."""
+    return _core.dlpack_device(self.device)
+
+
+def to_dlpack(
+    self: Array,
+    /,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> object:
+    """Evaluate the array and lend its memory as a capsule. Writes on either side show on the other."""
+    device = self.device if dl_device is None else _device_named(dl_device)
+    ordered = _stream_to_order(stream, device)
+    if device is self.device:
+        lent = _core.copy(self) if copy else self
+    elif copy is False:
+        raise BufferError(f"going from {self.device} to {device} takes a copy")
+    else:
+        lent = _core.transfer(self, device)
+    is_versioned = max_version is not None and max_version[0] >= VERSION[0]
+    return _core.to_dlpack(lent, ordered, is_versioned, lent is not self)
+
+
+def _capsule_of(x: Any, copy: bool | None) -> object:
+    device = _device_named(x.__dlpack_device__())
+    stream = (device.stream or _LEGACY_STREAM) if _is_cuda(device) else None
+    try:
+        return x.__dlpack__(stream=stream, max_version=VERSION, copy=False if copy is False else None)
+    except TypeError:  # a producer from before DLPack 1.0
+        return x.__dlpack__(stream=stream)
+
+
+def from_dlpack(x: object, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
+    """Share the memory of another library's array, or of a DLPack capsule, unless `copy` is True.
+
+    Expressions read shared memory when they are evaluated, not when they are built.
+    """
+    shared = _core.from_dlpack(x if type(x).__name__ == "PyCapsule" else _capsule_of(x, copy))
+    if device is None or Device(device) is shared.device:
+        return _core.copy(shared) if copy else shared
+    if copy is False:
+        raise BufferError(f"going from {shared.device} to {device} takes a copy")
+    return _core.transfer(shared, device)

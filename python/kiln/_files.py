@@ -1,0 +1,36 @@
+"""NumPy's .npy and .npz files."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from kiln import _core
+from kiln._core import Array
+from kiln._typing import DeviceLike
+
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+
+def _is_archive(path: bytes) -> bool:
+    if not os.path.isfile(path):
+        os.stat(path)  # raises FileNotFoundError; a pipe must not lose its first bytes
+        return False
+    with open(path, "rb") as file:
+        return file.read(2) == b"PK"
+
+
+def load(path: Path, /, *, device: DeviceLike = None) -> Any:
+    """Read a .npy file as an array, or a .npz file as a dict of arrays. The contents decide which."""
+    name = os.fsencode(path)
+    return _core.load_npz(name, device) if _is_archive(name) else _core.load_npy(name, device)
+
+
+def save(path: Path, x: Array | Mapping[str, Array], /, *, compressed: bool = False) -> None:
+    """Write an array as .npy, or a dict of arrays as .npz, to exactly this path, replacing it atomically."""
+    name = os.fsencode(path)
+    if isinstance(x, Mapping):
+        _core.save_npz(name, tuple(x.keys()), tuple(x.values()), compressed)
+    elif compressed or name.endswith(b".npz"):
+        raise ValueError("save: a .npz file, which alone can be compressed, takes a dict of arrays")
+    else:
+        _core.save_npy(name, x)

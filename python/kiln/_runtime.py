@@ -1,0 +1,77 @@
+"""Waiting for devices, their counters and memory, and the standard's inspection API."""
+
+from kiln import _core, _dtypes
+from kiln._core import Device, DType
+from kiln._typing import DeviceLike
+
+
+def synchronize(device: DeviceLike = None) -> None:
+    """Wait until a device, or else every device in use, has finished the work started so far."""
+    for each in _core.open_devices if device is None else (device,):
+        _core.synchronize(each)
+
+
+def stats(device: DeviceLike = None) -> dict[str, int]:
+    """Give a device's counters: `launches`, `compiles`, `live_bytes`, `peak_bytes` and others."""
+    return _core.stats(device)
+
+
+def reset_peak(device: DeviceLike = None) -> None:
+    """Lower a device's `peak_bytes` to its `live_bytes`."""
+    _core.reset_peak(device)
+
+
+def set_memory_limit(limit: int | None, /, device: DeviceLike = None) -> None:
+    """Cap the bytes that Kiln holds on a device; past that, it raises MemoryError. None lifts the cap."""
+    _core.set_memory_limit(device, limit)
+
+
+def trim_memory(device: DeviceLike = None) -> None:
+    """Give the blocks that Kiln keeps for reuse back to the system."""
+    _core.trim_memory(device)
+
+
+class Info:
+    """What the namespace supports."""
+
+    def capabilities(self) -> dict[str, bool | int]:
+        """Tell which optional parts of the standard are there."""
+        return {
+            "boolean indexing": True,
+            "data-dependent shapes": True,
+            "max dimensions": _core.max_dimensions,
+        }
+
+    def default_device(self) -> Device:
+        """Give KILN_DEVICE if that is set, else the first CUDA GPU, else the CPU."""
+        return Device()
+
+    def devices(self) -> tuple[Device, ...]:
+        """Open every device that can be found."""
+        counts = _core.device_counts()
+        return tuple(Device(f"{kind}:{number}") for kind in counts for number in range(counts[kind]))
+
+    def default_dtypes(self, *, device: DeviceLike = None) -> dict[str, DType]:
+        """Give the default type of each kind, which is the same on every device."""
+        return {
+            "real floating": _dtypes.float64,
+            "complex floating": _dtypes.complex128,
+            "integral": _dtypes.int64,
+            "indexing": _dtypes.int64,
+        }
+
+    def dtypes(
+        self, *, device: DeviceLike = None, kind: str | tuple[str, ...] | None = None
+    ) -> dict[str, DType]:
+        """Give the standard's types by name, or those of a kind. The 16-bit floats are not among them."""
+        return {
+            dtype.name: dtype
+            for dtype in (_dtypes.bool, *_dtypes.KINDS["numeric"])
+            if dtype not in (_dtypes.float16, _dtypes.bfloat16)
+            and (kind is None or _dtypes.isdtype(dtype, kind))
+        }
+
+
+def __array_namespace_info__() -> Info:
+    """Give the object that says what the namespace supports."""
+    return Info()

@@ -1,0 +1,107 @@
+/* From Python's arguments to Kiln's: operands, and lists of integers. */
+#include "array.h"
+
+#include <stdlib.h>
+
+static PyObject *converted(PyObject *object, array *like) {
+    OWNED_OBJECT module = PyImport_ImportModule("kiln._convert");
+    PyObject *device = !module ? NULL : like ? device_object(array_device(like)) : Py_NewRef(Py_None);
+    return device ? PyObject_CallMethod(module, "as_operand", "ON", object, device) : NULL;
+}
+
+static kn_array *weak_integer(PyObject *object, array *like) {
+    int overflow = 0;
+    const long long value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (!overflow) return kn_int(NULL, value);
+    if (like && kind_of(array_dtype(like)) >= KIND_REAL) {
+        const double rounded = PyLong_AsDouble(object);
+        return PyErr_Occurred() ? NULL : kn_float(NULL, rounded);
+    }
+    const unsigned long long large = PyLong_AsUnsignedLongLong(object);
+    return PyErr_Occurred() ? NULL : kn_uint(NULL, large);
+}
+
+static bool is_number(PyObject *object) {
+    return PyLong_Check(object) || PyFloat_Check(object) || PyComplex_Check(object);
+}
+
+bool is_operand(PyObject *object) {
+    return is_array(object) || is_number(object) || PyList_Check(object) || PyTuple_Check(object) ||
+           (PyObject_CheckBuffer(object) && !PyBytes_Check(object) && !PyUnicode_Check(object));
+}
+
+kn_array *operand_from(PyObject *object, array *like) {
+    if (is_array(object)) return array_acquire((array *)object);
+    /* NumPy's float64 is a Python float too, but is not weak. It alone has a buffer. */
+    if (is_number(object) && !PyObject_CheckBuffer(object)) {
+        if (PyFloat_Check(object)) return kn_float(NULL, PyFloat_AsDouble(object));
+        if (PyBool_Check(object)) return kn_bool(NULL, object == Py_True);
+        if (PyLong_Check(object)) return weak_integer(object, like);
+        return kn_complex(NULL, PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
+    }
+    OWNED_OBJECT x = converted(object, like);
+    return x ? array_acquire((array *)x) : NULL;
+}
+
+bool take_operands(operands *o, Py_ssize_t count, PyObject *const *objects) {
+    o->items = count <= LENGTH(o->room) ? o->room
+               : count <= INT_MAX       ? malloc((size_t)count * sizeof(kn_array *))
+                                        : NULL;
+    if (!o->items) return PyErr_NoMemory();
+    array *like = NULL;
+    for (int i = 0; i < count; i++) {
+        if (!objects[i] || !is_array(objects[i])) continue;
+        /* Not a mask, if there is a choice: that says nothing of the type that numbers will take. */
+        if (!like || array_dtype(like) == KN_BOOL) like = (array *)objects[i];
+    }
+    for (; o->count < count; o->count++) {
+        PyObject *object = objects[o->count];
+        o->items[o->count] = object ? operand_from(object, like) : NULL;
+        if (object && !o->items[o->count]) return false;
+    }
+    return true;
+}
+
+bool take_tuple(operands *o, PyObject *tuple) {
+    const Py_ssize_t count = PyTuple_Size(tuple);
+    if (count < 0) return false;
+    PyObject **objects = malloc(((size_t)count + 1) * sizeof(PyObject *));
+    if (!objects) return PyErr_NoMemory();
+    for (Py_ssize_t i = 0; i < count; i++) objects[i] = PyTuple_GetItem(tuple, i);
+    const bool taken = take_operands(o, count, objects);
+    free(objects);
+    return taken;
+}
+
+void release_operands(operands *o) {
+    for (int i = 0; i < o->count; i++) kn_release(o->items[i]);
+    if (o->items != o->room) free(o->items);
+}
+
+int to_array(PyObject *object, PyObject **x) {
+    *x = is_array(object) ? Py_NewRef(object) : converted(object, NULL);
+    return *x != NULL;
+}
+
+static bool append_integer(integers *list, PyObject *object) {
+    if (list->count == LENGTH(list->room))
+        return PyErr_Format(PyExc_ValueError, "the list is too long for %d dimensions", KN_MAX_DIMS);
+    const long long value = PyLong_AsLongLong(object);
+    list->room[list->count++] = value;
+    return value != -1 || !PyErr_Occurred();
+}
+
+int to_shape(PyObject *object, integers *list) {
+    list->count = 0, list->values = list->room;
+    const bool is_list = is_array(object) ? array_shape((array *)object).ndim > 0 : PySequence_Check(object);
+    if (!is_list) return append_integer(list, object);
+    OWNED_OBJECT items = PySequence_Tuple(object);
+    for (Py_ssize_t i = 0; items && i < PyTuple_Size(items); i++)
+        if (!append_integer(list, PyTuple_GetItem(items, i))) return 0;
+    return items != NULL;
+}
+
+int to_integers(PyObject *object, integers *list) {
+    list->count = 0, list->values = NULL;
+    return object == Py_None || to_shape(object, list);
+}

@@ -1,0 +1,130 @@
+/* The lifetime of arrays, and the ties between a base and its views. */
+#include "array.h"
+
+#include <string.h>
+#include <structmember.h>
+
+PyTypeObject *array_type;
+
+static array *allocate(void) {
+    array *x = PyObject_Malloc(sizeof *x);
+    if (x) *x = (array){0};
+    return (array *)(x ? PyObject_Init(&x->header, array_type) : PyErr_NoMemory());
+}
+
+/* Python's numbers alone give a weak scalar, but an array has to be somewhere. */
+static PyObject *array_from_weak(kn_array *handle) {
+    OWNED_HANDLE weak = handle;
+    kn_device *device = NULL;
+    return to_device(Py_None, &device) ? array_from(kn_to_device(NULL, weak, device)) : NULL;
+}
+
+PyObject *array_from(kn_array *handle) {
+    const bool valid = is_valid(handle);
+    if (valid && !kn_array_device(handle)) return array_from_weak(handle);
+    array *x = valid ? allocate() : NULL;
+    if (x) x->handle = handle;
+    else kn_release(handle);
+    return (PyObject *)x;
+}
+
+PyObject *array_from_shared(kn_array *handle) {
+    array *x = (array *)array_from(handle);
+    if (x) x->is_shared = true;
+    return (PyObject *)x;
+}
+
+PyObject *arrays_from(int count, kn_array *const *handles) {
+    PyObject *tuple = PyTuple_New(count);
+    for (int i = 0; tuple && i < count; i++) {
+        PyObject *item = handles[i] ? array_from(kn_retain(handles[i])) : Py_NewRef(Py_None);
+        if (!item || PyTuple_SetItem(tuple, i, item) < 0) Py_CLEAR(tuple);
+    }
+    for (int i = 0; i < count; i++) kn_release(handles[i]);
+    return tuple;
+}
+
+static void remember(array *view, kn_array *derived) {
+    array *base = view->base;
+    if (view->handle || base->is_shared || kn_array_status(derived) != KN_OK) return;
+    view->handle = kn_retain(derived);
+    view->previous = base, view->next = base->next;
+    if (view->next) view->next->previous = view;
+    base->next = view;
+}
+
+/* The release comes last, since a deleter may run any Python code. */
+static void forget(array *view) {
+    kn_array *derived = view->handle;
+    view->handle = NULL;
+    view->previous->next = view->next;
+    if (view->next) view->next->previous = view->previous;
+    kn_release(derived);
+}
+
+void forget_views(array *base) {
+    while (base->next) forget(base->next);
+}
+
+PyObject *view_from(array *x, const recipe *r, kn_array *derived) {
+    array *view = allocate();
+    if (!view) return NULL;
+    view->recipe = PyMem_Malloc(recipe_bytes(r));
+    if (!view->recipe) {
+        Py_DECREF(&view->header);
+        return PyErr_NoMemory();
+    }
+    memcpy(view->recipe, r, recipe_bytes(r));
+    view->base = (array *)Py_NewRef(&base_of(x)->header);
+    if (!x->base) remember(view, derived); /* otherwise the graph would grow with each view of a view */
+    return &view->header;
+}
+
+void array_recipe(array *x, recipe *r) {
+    if (x->base) {
+        memcpy(r, x->recipe, recipe_bytes(x->recipe));
+        return;
+    }
+    const shape whole = shape_of(x->handle);
+    r->count = 1;
+    r->stages[0] = stage_identity(&whole);
+}
+
+kn_array *array_acquire(array *x) {
+    if (x->handle) return kn_retain(x->handle);
+    kn_array *derived = recipe_derive(x->recipe, x->base->handle);
+    remember(x, derived);
+    return derived;
+}
+
+static void array_dealloc(array *x) {
+    if (x->weak_references) PyObject_ClearWeakRefs(&x->header);
+    if (!x->base) kn_release(x->handle);
+    else if (x->handle) forget(x);
+    if (x->recipe) PyMem_Free(x->recipe);
+    Py_XDECREF((PyObject *)x->base);
+    PyObject_Free(x);
+    Py_DECREF((PyObject *)array_type);
+}
+
+static PyMemberDef members[] = {
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(array, weak_references), READONLY, NULL}, {0}};
+static PyType_Slot lifetime_slots[] = {
+    {Py_tp_doc, "A lazy array on one device. kiln.asarray and the creation functions make them."},
+    {Py_tp_dealloc, array_dealloc},
+    {Py_tp_members, members},
+    {0}};
+
+bool array_init(PyObject *module) {
+    enum { SLOT_KINDS = 96 }; /* more than Python has */
+    const PyType_Slot *parts[] = {lifetime_slots, attribute_slots, index_slots,
+                                  operator_slots, scalar_slots,    text_slots};
+    PyType_Slot slots[SLOT_KINDS] = {0}, *end = slots;
+    for (int i = 0; i < LENGTH(parts); i++)
+        for (const PyType_Slot *slot = parts[i]; slot->slot; slot++) *end++ = *slot;
+    operators_init();
+    /* The type stays mutable, so that kiln._methods can add those that are written in Python. */
+    PyType_Spec spec = {"kiln.Array", sizeof(array), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    array_type = (PyTypeObject *)PyType_FromSpec(&spec);
+    return array_type && PyModule_AddType(module, array_type) == 0;
+}

@@ -1,0 +1,69 @@
+/* What every file of the extension uses: errors, types, devices, arguments and waits. */
+#ifndef KILN_PYTHON_CORE_H
+#define KILN_PYTHON_CORE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <kiln/kiln.h>
+
+#define LENGTH(items) ((int)(sizeof(items) / sizeof((items)[0])))
+
+/* Runs statements that may wait or compile. Python may replace any handle meanwhile, so they must own theirs.
+ */
+#define WITHOUT_GIL(...)                            \
+    do {                                            \
+        PyThreadState *state = PyEval_SaveThread(); \
+        __VA_ARGS__;                                \
+        PyEval_RestoreThread(state);                \
+    } while (0)
+
+/* Variables that give their reference up when they go out of scope. */
+static inline void release_handle(kn_array **x) { kn_release(*x); }
+static inline void release_object(PyObject **object) { Py_XDECREF(*object); }
+#define OWNED_HANDLE __attribute__((cleanup(release_handle))) kn_array *
+#define OWNED_OBJECT __attribute__((cleanup(release_object))) PyObject *
+
+/* errors.c */
+bool errors_init(PyObject *module);
+/* Sets the exception for the status, and gives NULL. */
+PyObject *raise_status(kn_status status, const char *message);
+/* Whether the call succeeded. If not, its failure is raised. */
+bool succeeded(kn_status status);
+bool is_valid(const kn_array *x);
+PyObject *none_or_raise(kn_status status);
+
+/* dtype.c. A value of a lower kind fits in a type of a higher one. */
+typedef enum dtype_kind { KIND_BOOL, KIND_UNSIGNED, KIND_SIGNED, KIND_REAL, KIND_COMPLEX } dtype_kind;
+bool dtypes_init(PyObject *module);
+dtype_kind kind_of(kn_dtype dtype);
+PyObject *dtype_object(kn_dtype dtype);
+
+/* device.c */
+bool devices_init(PyObject *module);
+PyObject *device_object(kn_device *device);
+
+/* A list of integers. `values` is NULL for None. */
+typedef struct integers {
+    int count;
+    const int64_t *values;
+    int64_t room[2 * KN_MAX_DIMS];
+} integers;
+
+/* Converters for PyArg_ParseTuple's "O&". None means the default. */
+int to_dtype(PyObject *object, kn_dtype *dtype);
+int to_device(PyObject *object, kn_device **device);
+int to_integers(PyObject *object, integers *list);
+/* This one refuses None. */
+int to_shape(PyObject *object, integers *list);
+
+/* wait.c. Ctrl-C interrupts both. */
+bool wait_for_array(kn_array *x);
+bool wait_for_device(kn_device *device);
+
+/* The module's functions, by the file that defines them. */
+extern PyMethodDef assemble_functions[], create_functions[], device_functions[], dlpack_functions[],
+    dtype_functions[], file_functions[], host_functions[], index_functions[], order_functions[],
+    reduce_functions[], view_functions[], wait_functions[];
+
+#endif

@@ -1,0 +1,69 @@
+/* A Python function for each row of Kiln's table of elementwise functions. */
+#include "array.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* An operation that ends a long chain starts evaluating it, and may then wait for room in the queue. From
+ * this size on that can take long, and handing the GIL over costs nothing by comparison. */
+enum { LARGE_OPERAND = 16384 };
+
+int elementwise_position(const char *name) {
+    for (int position = 0; kn_elementwise_name(position, NULL); position++)
+        if (strcmp(kn_elementwise_name(position, NULL), name) == 0) return position;
+    return -1;
+}
+
+kn_array *apply_elementwise(int position, Py_ssize_t count, PyObject *const *objects) {
+    OWNED_OPERANDS o = {0};
+    if (!take_operands(&o, count, objects)) return NULL;
+    bool is_large = false;
+    for (int i = 0; i < o.count; i++) is_large |= kn_array_size(o.items[i]) >= LARGE_OPERAND;
+    if (!is_large) return kn_elementwise(NULL, position, o.count, o.items);
+    kn_array *result;
+    WITHOUT_GIL(result = kn_elementwise(NULL, position, o.count, o.items));
+    return result;
+}
+
+typedef struct function {
+    int position, arity;
+    PyMethodDef definition;
+    char documentation[256];
+} function;
+
+/* A function that is bound to a module prints and pickles as a plain one, so each has a module of its own to
+ * hold its state. */
+static PyModuleDef holder = {PyModuleDef_HEAD_INIT, .m_name = "kiln._core", .m_size = sizeof(function)};
+
+static PyObject *call(PyObject *self, PyObject *const *arguments, Py_ssize_t count) {
+    const function *f = PyModule_GetState(self);
+    if (count != f->arity)
+        return PyErr_Format(PyExc_TypeError, "%s() takes %d positional argument%s, not %zd",
+                            f->definition.ml_name, f->arity, f->arity == 1 ? "" : "s", count);
+    kn_array *result = apply_elementwise(f->position, count, arguments);
+    return result ? array_from(result) : NULL;
+}
+
+bool elementwise_init(PyObject *module) {
+    static const char *const parameters[] = {"x", "x1, x2", "condition, x1, x2"};
+    OWNED_OBJECT package = PyUnicode_FromString("kiln");
+    OWNED_OBJECT names = PyList_New(0);
+    if (!package || !names) return false;
+    const char *name;
+    for (int position = 0, arity = 0; (name = kn_elementwise_name(position, &arity)); position++) {
+        OWNED_OBJECT self = PyModule_Create(&holder);
+        if (!self) return false;
+        function *f = PyModule_GetState(self);
+        *f = (function){position, arity, {name, (PyCFunction)(void (*)(void))call, METH_FASTCALL, NULL}, ""};
+        snprintf(
+            f->documentation, sizeof f->documentation,
+            "%s(%s, /)\n--\n\nApply %s to each element, lazily. Operands broadcast and promote as in NumPy.",
+            name, parameters[arity - 1], name);
+        f->definition.ml_doc = f->documentation;
+        OWNED_OBJECT callable = PyCFunction_NewEx(&f->definition, self, package);
+        OWNED_OBJECT key = callable ? PyUnicode_FromString(name) : NULL;
+        if (!key || PyObject_SetAttr(module, key, callable) < 0 || PyList_Append(names, key) < 0)
+            return false;
+    }
+    return PyModule_AddObjectRef(module, "elementwise_names", names) == 0;
+}

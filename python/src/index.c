@@ -1,0 +1,165 @@
+/* x[key], x[key] = value, and scatter. */
+#include "array.h"
+
+#include <string.h>
+
+typedef struct key {
+    int count, positions, arrays;
+    kn_subscript items[2 * KN_MAX_DIMS + 1];
+} key;
+
+static void release_key(key *k) {
+    for (int i = 0; k->arrays && i < k->count; i++) kn_release(k->items[i].array);
+}
+#define OWNED_KEY __attribute__((cleanup(release_key))) key
+
+/* Python clips huge numbers to the ends of the range, where one would be taken for KN_NONE. */
+static int64_t within_reach(Py_ssize_t value) {
+    const int64_t reach = INT64_C(1) << 62;
+    return value < -reach ? -reach : value > reach ? reach : value;
+}
+
+static bool read_slice(PyObject *slice, kn_subscript *out) {
+    Py_ssize_t start, stop, step;
+    if (PySlice_Unpack(slice, &start, &stop, &step) < 0) return false;
+    *out = KN_SLICE(within_reach(start), within_reach(stop), within_reach(step));
+    return true;
+}
+
+static bool read_array(array *x, PyObject *object, kn_subscript *out) {
+    if (!is_operand(object) || PyFloat_Check(object) || PyComplex_Check(object))
+        return PyErr_Format(
+            PyExc_IndexError,
+            "an index is an integer, a slice, None, ... or an array of integers or bools, not %R",
+            (PyObject *)Py_TYPE(object));
+    OWNED_HANDLE given = operand_from(object, x);
+    if (!given) return false;
+    const bool is_empty_list = (PyList_Check(object) || PyTuple_Check(object)) && kn_array_size(given) == 0;
+    *out = KN_BY(is_empty_list ? kn_astype(NULL, given, KN_INT64) : kn_retain(given));
+    return true;
+}
+
+static bool append_subscript(array *x, PyObject *object, key *k) {
+    kn_subscript *out = &k->items[k->count];
+    if (k->count == LENGTH(k->items)) return PyErr_Format(PyExc_IndexError, "there are too many indices");
+    if (object == Py_None) {
+        *out = KN_NEW_AXIS;
+    } else if (object == Py_Ellipsis) {
+        *out = KN_ELLIPSIS;
+    } else if (PySlice_Check(object)) {
+        if (!read_slice(object, out)) return false;
+    } else if (PyIndex_Check(object) && !PyBool_Check(object) && !is_array(object) &&
+               !PySequence_Check(object)) {
+        *out = KN_AT(PyNumber_AsSsize_t(object, PyExc_IndexError));
+        if (out->start == -1 && PyErr_Occurred()) return false;
+        k->positions++;
+    } else {
+        if (!read_array(x, object, out)) return false;
+        k->arrays++;
+    }
+    k->count++;
+    return true;
+}
+
+static bool read_key(array *x, PyObject *object, key *k) {
+    k->count = k->positions = k->arrays = 0;
+    if (!PyTuple_Check(object)) return append_subscript(x, object, k);
+    for (Py_ssize_t i = 0; i < PyTuple_Size(object); i++)
+        if (!append_subscript(x, PyTuple_GetItem(object, i), k)) return false;
+    return true;
+}
+
+/* Kiln counts a mask's elements at once, in a wait that Ctrl-C could not interrupt. */
+static bool wait_for_masks(const key *k) {
+    for (int i = 0; k->arrays && i < k->count; i++) {
+        kn_array *mask = k->items[i].array;
+        if (kn_array_dtype(mask) == KN_BOOL && !wait_for_array(mask)) return false;
+    }
+    return true;
+}
+
+/* The key has no arrays, and kn_index has accepted it. */
+static stage stage_for(const key *k, const shape *input) {
+    stage s = stage_from(input);
+    int64_t axis = 0, unnamed = input->ndim;
+    for (int i = 0; i < k->count; i++)
+        unnamed -= k->items[i].kind == KN_SUBSCRIPT_AT || k->items[i].kind == KN_SUBSCRIPT_SLICE;
+    for (const kn_subscript *item = k->items; item < k->items + k->count; item++) {
+        Py_ssize_t start = item->start, stop = item->stop;
+        if (item->kind == KN_SUBSCRIPT_NEW_AXIS) {
+            stage_add_axis(&s, -1, 1, 1);
+        } else if (item->kind == KN_SUBSCRIPT_ELLIPSIS) {
+            for (int i = 0; i < unnamed; i++, axis++) stage_add_axis(&s, axis, input->extents[axis], 1);
+        } else if (item->kind == KN_SUBSCRIPT_AT) {
+            s.start[axis] = start < 0 ? start + input->extents[axis] : start;
+            axis++;
+        } else {
+            const int64_t extent = PySlice_AdjustIndices(input->extents[axis], &start, &stop, item->step);
+            s.start[axis] = extent ? start : 0;
+            stage_add_axis(&s, axis++, extent, item->step);
+        }
+    }
+    for (; axis < input->ndim; axis++) stage_add_axis(&s, axis, input->extents[axis], 1);
+    return s;
+}
+
+static PyObject *sliced_view(array *x, const key *k) {
+    OWNED_HANDLE whole = array_acquire(x);
+    OWNED_HANDLE derived = kn_index(NULL, whole, k->count, k->items);
+    if (!is_valid(derived)) return NULL;
+    recipe r;
+    array_recipe(x, &r);
+    const stage s = stage_for(k, recipe_shape(&r));
+    recipe_compose(&r, &s);
+    return view_from(x, &r, derived);
+}
+
+static PyObject *get_item(array *x, PyObject *object) {
+    OWNED_KEY k;
+    if (!read_key(x, object, &k) || !wait_for_masks(&k)) return NULL;
+    /* NumPy gives one element as a scalar, not a view, and `x[i], x[j] = x[j], x[i]` relies on that. */
+    const bool is_element = k.positions == k.count && k.count == array_shape(x).ndim;
+    if (!k.arrays && !is_element) return sliced_view(x, &k);
+    OWNED_HANDLE whole = array_acquire(x);
+    OWNED_HANDLE part = NULL;
+    kn_array *copy;
+    WITHOUT_GIL(part = kn_index(NULL, whole, k.count, k.items), copy = kn_copy(NULL, part));
+    return array_from(copy);
+}
+
+static bool are_same_view(const array *a, const array *b) {
+    return a->base == b->base && a->recipe->count == b->recipe->count &&
+           memcmp(a->recipe, b->recipe, recipe_bytes(a->recipe)) == 0;
+}
+
+static bool write_item(array *x, kn_scatter_op op, PyObject *key_object, PyObject *value_object) {
+    OWNED_KEY k;
+    if (!read_key(x, key_object, &k) || !wait_for_masks(&k)) return false;
+    const bool is_own_view = is_array(value_object) && ((array *)value_object)->base == base_of(x);
+    OWNED_OBJECT part = NULL;
+    if (!k.arrays && (x->base || is_own_view)) {
+        if (!(part = sliced_view(x, &k))) return false;
+        /* `x[key] += y` has written through the view already, and ends by assigning it to itself. */
+        if (op == KN_SCATTER_SET && is_own_view && are_same_view((array *)part, (array *)value_object))
+            return true;
+    }
+    OWNED_HANDLE value = operand_from(value_object, x);
+    if (!value) return false;
+    return part ? array_write((array *)part, op, 0, NULL, value)
+                : array_write(x, op, k.count, k.items, value);
+}
+
+static int set_item(array *x, PyObject *key_object, PyObject *value) {
+    if (!value) PyErr_SetString(PyExc_ValueError, "an array's elements cannot be deleted");
+    return value && write_item(x, KN_SCATTER_SET, key_object, value) ? 0 : -1;
+}
+
+static PyObject *scatter(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *x, *key_object, *values;
+    int op;
+    if (!PyArg_ParseTuple(arguments, "O!OOi:scatter", array_type, &x, &key_object, &values, &op)) return NULL;
+    return write_item((array *)x, (kn_scatter_op)op, key_object, values) ? Py_NewRef(Py_None) : NULL;
+}
+
+PyType_Slot index_slots[] = {{Py_mp_subscript, get_item}, {Py_mp_ass_subscript, set_item}, {0}};
+PyMethodDef index_functions[] = {{"scatter", scatter, METH_VARARGS, NULL}, {0}};

@@ -1,0 +1,20 @@
+/* kiln._core: the compiled part of the package, over Kiln's public C API. */
+#include "array.h"
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "kiln._core",
+                                 .m_doc = "The compiled part of Kiln's Python package.", .m_size = -1};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    PyMethodDef *tables[] = {assemble_functions, create_functions, device_functions, dlpack_functions,
+                             dtype_functions,    file_functions,   host_functions,   index_functions,
+                             order_functions,    reduce_functions, view_functions,   wait_functions};
+    OWNED_OBJECT module = PyModule_Create(&definition);
+    if (!module || !errors_init(module) || !dtypes_init(module) || !devices_init(module) ||
+        !array_init(module) || !elementwise_init(module) ||
+        PyModule_AddStringConstant(module, "version", kn_version()) < 0 ||
+        PyModule_AddIntConstant(module, "max_dimensions", KN_MAX_DIMS) < 0)
+        return NULL;
+    for (int i = 0; i < LENGTH(tables); i++)
+        if (PyModule_AddFunctions(module, tables[i]) < 0) return NULL;
+    return Py_NewRef(module);
+}

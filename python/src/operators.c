@@ -1,0 +1,85 @@
+/* Arithmetic, comparison and in-place operators. */
+#include "array.h"
+
+/* Python's name for the slot, and Kiln's for the function. */
+#define BINARY_OPERATORS(X)       \
+    X(add, add)                   \
+    X(subtract, subtract)         \
+    X(multiply, multiply)         \
+    X(true_divide, divide)        \
+    X(floor_divide, floor_divide) \
+    X(remainder, remainder)       \
+    X(and, bitwise_and)           \
+    X(or, bitwise_or)             \
+    X(xor, bitwise_xor)           \
+    X(lshift, bitwise_left_shift) \
+    X(rshift, bitwise_right_shift)
+#define UNARY_OPERATORS(X) \
+    X(negative, negative) X(positive, positive) X(absolute, abs) X(invert, bitwise_invert)
+
+#define DECLARE(slot, function) int function;
+static struct {
+    BINARY_OPERATORS(DECLARE) UNARY_OPERATORS(DECLARE) int pow, comparisons[Py_GE + 1];
+} positions;
+
+void operators_init(void) {
+    static const char *const comparisons[] = {
+        [Py_LT] = "less",      [Py_LE] = "less_equal", [Py_EQ] = "equal",
+        [Py_NE] = "not_equal", [Py_GT] = "greater",    [Py_GE] = "greater_equal"};
+    for (int i = 0; i < LENGTH(comparisons); i++)
+        positions.comparisons[i] = elementwise_position(comparisons[i]);
+#define FIND(slot, function) positions.function = elementwise_position(#function);
+    BINARY_OPERATORS(FIND) UNARY_OPERATORS(FIND) FIND(power, pow)
+}
+
+static PyObject *unary(int position, PyObject *x) {
+    kn_array *result = apply_elementwise(position, 1, &x);
+    return result ? array_from(result) : NULL;
+}
+
+static PyObject *binary(int position, PyObject *a, PyObject *b) {
+    if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
+    kn_array *result = apply_elementwise(position, 2, (PyObject *[]){a, b});
+    return result ? array_from(result) : NULL;
+}
+
+static PyObject *in_place(int position, PyObject *self, PyObject *other) {
+    if (!is_operand(other)) Py_RETURN_NOTIMPLEMENTED;
+    array *x = (array *)self;
+    OWNED_HANDLE result = apply_elementwise(position, 2, (PyObject *[]){self, other});
+    if (!result || !is_valid(result)) return NULL;
+    const char *name = kn_elementwise_name(position, NULL);
+    if (kind_of(kn_array_dtype(result)) > kind_of(array_dtype(x)))
+        return PyErr_Format(PyExc_TypeError, "%s: a result of type %s cannot be stored in place in %s", name,
+                            kn_dtype_name(kn_array_dtype(result)), kn_dtype_name(array_dtype(x)));
+    if (kn_array_ndim(result) > array_shape(x).ndim)
+        return PyErr_Format(PyExc_ValueError, "%s: an operation in place cannot add dimensions", name);
+    return array_write(x, KN_SCATTER_SET, 0, NULL, result) ? Py_NewRef(self) : NULL;
+}
+
+#define DEFINE_UNARY(slot, function) \
+    static PyObject *unary_##slot(PyObject *x) { return unary(positions.function, x); }
+#define DEFINE_BINARY(slot, function)                                                                     \
+    static PyObject *binary_##slot(PyObject *a, PyObject *b) { return binary(positions.function, a, b); } \
+    static PyObject *in_place_##slot(PyObject *a, PyObject *b) { return in_place(positions.function, a, b); }
+UNARY_OPERATORS(DEFINE_UNARY)
+BINARY_OPERATORS(DEFINE_BINARY)
+
+static PyObject *power(PyObject *a, PyObject *b, PyObject *modulus) {
+    return modulus == Py_None ? binary(positions.pow, a, b) : Py_NewRef(Py_NotImplemented);
+}
+
+static PyObject *in_place_power(PyObject *a, PyObject *b, PyObject *Py_UNUSED(modulus)) {
+    return in_place(positions.pow, a, b);
+}
+
+static PyObject *compare(PyObject *a, PyObject *b, int how) {
+    return binary(positions.comparisons[how], a, b);
+}
+
+#define UNARY_SLOT(slot, function) {Py_nb_##slot, unary_##slot},
+#define BINARY_SLOTS(slot, function) {Py_nb_##slot, binary_##slot}, {Py_nb_inplace_##slot, in_place_##slot},
+PyType_Slot operator_slots[] = {{Py_nb_power, power},
+                                {Py_nb_inplace_power, in_place_power},
+                                {Py_tp_richcompare, compare},
+                                UNARY_OPERATORS(UNARY_SLOT) BINARY_OPERATORS(BINARY_SLOTS){0}};
