@@ -1,17 +1,10 @@
 /* One loop for each op and type, expanded from the op table. */
 #include "backends/cpu/loops_parts.h"
 
-#include <math.h>
-
-#define KN_FUNCTION static inline
-#define KN_HAS_FLOAT64 1
-#define KN_INFINITY ((double)INFINITY)
-#define KN_NAN ((double)NAN)
-#define BY_TYPE(name, x) _Generic((x), float : name##f, default : name)
-#define IS_FINITE(x) (BY_TYPE(fabs, x)(x) < INFINITY)
-#define IS_INFINITE(x) (BY_TYPE(fabs, x)(x) == INFINITY)
+#include "base/portable.h"
 
 #include "kernels/complex.h"
+#include "kernels/normal.h"
 #include "kernels/scalar.h"
 
 /* The table uses one name for both precisions, as the GPU languages do. */
@@ -23,7 +16,7 @@
 #define rint(x) BY_TYPE(rint, x)(x)
 #define sqrt(x) BY_TYPE(sqrt, x)(x)
 #define trunc(x) BY_TYPE(trunc, x)(x)
-#define PAIR(x, y) ((Result){(x), (y)})
+#define PAIR(x, y) ((Result){UNFUSED(x), (y)})
 
 /* Picks between types by a constant. */
 #define TYPE_IF(condition, Yes, No) __typeof__(__builtin_choose_expr(condition, (Yes){0}, (No){0}))
@@ -66,6 +59,8 @@
 #define HALF(value) \
     SIMD_LOOP(KN_FLOAT16, uint16_t, uint32_t, value) SIMD_LOOP(KN_BFLOAT16, uint16_t, uint32_t, value)
 #define REAL(value) EACH_REAL(SIMD_LOOP, value)
+#define SINGLE(value) SIMD_LOOP(KN_FLOAT32, float, float, value)
+#define DOUBLE(value) SIMD_LOOP(KN_FLOAT64, double, double, value)
 #define FLOAT64(value) SCALAR_LOOP(KN_FLOAT64, double, double, value)
 #define COMPLEX(value) EACH_COMPLEX(SIMD_LOOP, value)
 #define COMPLEX128(value) SCALAR_LOOP(KN_COMPLEX128, complex128, double, value)

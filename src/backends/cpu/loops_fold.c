@@ -9,7 +9,8 @@
 #define MAXIMUM(U, r, x) (((r) > (x)) | ((r) != (r)) ? (r) : (x))
 #define MINIMUM(U, r, x) (((r) < (x)) | ((r) != (r)) ? (r) : (x))
 #define COMPLEX_ADD(U, r, x) ((T){(r).re + (x).re, (r).im + (x).im})
-#define COMPLEX_MULTIPLY(U, r, x) ((T){(r).re * (x).re - (r).im * (x).im, (r).re * (x).im + (r).im * (x).re})
+#define COMPLEX_MULTIPLY(U, r, x) \
+    ((T){UNFUSED((r).re * (x).re - (r).im * (x).im), (r).re * (x).im + (r).im * (x).re})
 #define BEATS_MAX(x, r) (!((x) <= (r)) & ((r) == (r)))
 #define BEATS_MIN(x, r) (!((x) >= (r)) & ((r) == (r)))
 

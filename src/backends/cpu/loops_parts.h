@@ -14,6 +14,14 @@
     _Pragma("GCC ivdep") _Pragma("GCC unroll 4") for (size_t lane = 0; lane < STRIP; lane++)
 #endif
 
+/* For a complex product's real part. Whatever -ffp-contract says, gcc 12 fuses a difference of products with
+ * the sum beside it, unless the two look unalike. */
+#if __has_builtin(__builtin_assoc_barrier)
+#define UNFUSED(x) __builtin_assoc_barrier(x)
+#else
+#define UNFUSED(x) (x)
+#endif
+
 #define EACH_SIGNED(X, ...)                     \
     X(KN_INT8, int8_t, uint32_t, __VA_ARGS__)   \
     X(KN_INT16, int16_t, uint32_t, __VA_ARGS__) \
@@ -38,6 +46,8 @@ void FOR_THIS_ISA(fold_lanes)(op fold, kn_dtype dtype, accumulator lanes);
 void FOR_THIS_ISA(search_across)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t position,
                                  size_t count);
 void FOR_THIS_ISA(fold_into)(op fold, kn_dtype dtype, void *memory, address at, operand in, size_t count);
+void FOR_THIS_ISA(draw)(sampler how, kn_dtype dtype, void *out, random_stream from, address at,
+                        const operand *in, size_t count);
 void FOR_THIS_ISA(scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count);
 
 #endif
