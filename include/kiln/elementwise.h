@@ -102,6 +102,10 @@ KN_API kn_array *kn_maximum(kn_scope *scope, kn_array *a, kn_array *b);
 KN_API kn_array *kn_minimum(kn_scope *scope, kn_array *a, kn_array *b);
 /* a * b. */
 KN_API kn_array *kn_multiply(kn_scope *scope, kn_array *a, kn_array *b);
+/* The standard normal distribution function. */
+KN_API kn_array *kn_ndtr(kn_scope *scope, kn_array *x);
+/* Its inverse: infinite at 0 and 1, and NaN beyond them. */
+KN_API kn_array *kn_ndtri(kn_scope *scope, kn_array *x);
 /* -x. */
 KN_API kn_array *kn_negative(kn_scope *scope, kn_array *x);
 /* The next representable value after a, towards b. */

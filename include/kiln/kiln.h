@@ -14,6 +14,7 @@
 #include <kiln/index.h>
 #include <kiln/io.h>
 #include <kiln/print.h>
+#include <kiln/random.h>
 #include <kiln/reduce.h>
 #include <kiln/scan.h>
 #include <kiln/search.h>

@@ -66,7 +66,7 @@ static void begin_definition(const writer *w, int i) {
 /* Defines counter i from `at`, an expression of u, and `limit`. Whole packs are replaced by the last pack. */
 static void define_counter(const writer *w, int i, const char *at, const char *limit) {
     text_add(w->out, "    index_t v%d[HELD]; bool live%d[HELD];\n", i, i);
-    if (w->nest->packed)
+    if (w->nest->packed == PACKS_FULL)
         text_add(w->out,
                  "    EACH_PACK(u) { const index_t at = %1$s; IN_PACK(v, u) live%3$d[v] = at < %2$s, "
                  "v%3$d[v] = LESSER(at, %2$s - 4) + v %% 4; }\n",
@@ -179,17 +179,24 @@ static void emit_load(const writer *w, int i) {
 
 static void emit_store(const writer *w, const step *s) {
     text *out = w->out;
-    text_add(out, "    %sif (live%d", s->flags & STEP_PACKED ? "EACH_PACK(u) " : each(s), w->row);
-    if (w->nest->lanes == 1) text_add(out, "[u]");
-    else if (s->flags & STEP_VARIES) text_add(out, " && live%d[u]", w->shared_loop);
-    else text_add(out, " && LANE == 0");
-    if (s->c != NO_STEP) text_add(out, " && %s", VALUE(s->c));
-    if (s->flags & STEP_PACKED)
+    const bool has_lanes = w->nest->lanes > 1;
+    const int counter = has_lanes ? w->shared_loop : w->row;
+    text_add(out, "    ");
+    if (has_lanes) text_add(out, "if (live%d%s) ", w->row, s->flags & STEP_VARIES ? "" : " && LANE == 0");
+    if (s->flags & STEP_PACKED) {
         text_add(out,
-                 ") { pack_of_%1$s p; IN_PACK(v, u) p.at[v %% 4] = %2$s; *(KN_GLOBAL pack_of_%1$s *)(b%3$d + "
-                 "%4$s) = p; }\n",
-                 kn_dtype_name(s->dtype), value_phrase(w, s->b, "v").chars, s->x, VALUE(s->a));
-    else text_add(out, ") b%d[%s] = %s;\n", s->x, VALUE(s->a), VALUE(s->b));
+                 "EACH_PACK(u) if (live%1$d[u + 3]) { pack_of_%2$s p; IN_PACK(v, u) p.at[v %% 4] = %3$s; "
+                 "*(KN_GLOBAL pack_of_%2$s *)(b%4$d + %5$s) = p; }",
+                 counter, kn_dtype_name(s->dtype), value_phrase(w, s->b, "v").chars, s->x, VALUE(s->a));
+        if (w->nest->packed == PACKS_RAGGED)
+            text_add(out, " else IN_PACK(v, u) if (live%d[v]) b%d[%s + v %% 4] = %s;", counter, s->x,
+                     VALUE(s->a), value_phrase(w, s->b, "v").chars);
+        text_add(out, "\n");
+        return;
+    }
+    if (s->flags & STEP_VARIES) text_add(out, "EACH(u) if (live%d[u]) ", counter);
+    if (s->c != NO_STEP) text_add(out, "if (%s) ", VALUE(s->c));
+    text_add(out, "b%d[%s] = %s;\n", s->x, VALUE(s->a), VALUE(s->b));
 }
 
 static void emit_apply(const writer *w, int i) {
@@ -201,6 +208,37 @@ static void emit_apply(const writer *w, int i) {
     if (s->b != NO_STEP) text_add(w->out, ", %s", VALUE(s->b));
     if (s->c != NO_STEP) text_add(w->out, ", %s", VALUE(s->c));
     text_add(w->out, ");\n");
+}
+
+static void emit_draw(const writer *w, int i) {
+    static const char *const samplers[] = {[SAMPLER_GAMMA] = "gamma",
+                                           [SAMPLER_BETA] = "beta",
+                                           [SAMPLER_TRUNCATED_NORMAL] = "truncated_normal",
+                                           [SAMPLER_POISSON] = "poisson",
+                                           [SAMPLER_BINOMIAL] = "binomial"};
+    const step *s = &w->nest->steps[i];
+    const int per_block = 16 / dtype_bytes(s->dtype);
+    const char *part = per_block == 4 ? "philox_word" : "philox_pair";
+    char from[160];
+    snprintf(from, sizeof from, "w.at[%d], (uint64_t)w.at[%d] + (uint64_t)%s / %d, w.at[%d]", s->x, s->x + 1,
+             VALUE(s->a), s->op == SAMPLER_BITS ? per_block : 1, s->x + 2);
+    if (s->flags & STEP_PACKED) {
+        declare(w, i, element_type(s->dtype));
+        text_add(w->out,
+                 "EACH(u) if (u %% %1$d == 0) { const philox_block p = philox(%2$s); KN_UNROLL for (int v = "
+                 "0; v < %1$d; v++) v%3$d[u + v] = %4$s(p, v); }\n",
+                 per_block, from, i, part);
+        return;
+    }
+    begin_definition(w, i);
+    if (s->op == SAMPLER_BITS)
+        text_add(w->out, "%s(philox(%s), (int)%s & %d);\n", part, from, VALUE(s->a), per_block - 1);
+    else if (s->op == SAMPLER_BELOW)
+        text_add(w->out, "sample_below_%s(%s, %s, %s);\n", kn_dtype_name(s->dtype), from, VALUE(s->b),
+                 VALUE(s->c));
+    else
+        text_add(w->out, "sample_%s_%s(draw_source_of(%s), %s, %s);\n", samplers[s->op],
+                 element_type(s->dtype), from, VALUE(s->b), VALUE(s->c));
 }
 
 static void emit_start(const writer *w, int i) {
@@ -280,6 +318,7 @@ static void emit_step(writer *w, int i) {
     case STEP_LOAD: emit_load(w, i); break;
     case STEP_STORE: emit_store(w, s); break;
     case STEP_APPLY: emit_apply(w, i); break;
+    case STEP_DRAW: emit_draw(w, i); break;
     case STEP_START: emit_start(w, i); break;
     case STEP_FOLD: emit_fold(w, s); break;
     case STEP_RESULT: emit_result(w, i); break;

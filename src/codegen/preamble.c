@@ -6,13 +6,14 @@
 #include <string.h>
 
 extern const char kernel_text_dialect_cuda[], kernel_text_dialect_opencl[], kernel_text_common[],
-    kernel_text_lanes[], kernel_text_scalar[], kernel_text_complex[];
+    kernel_text_lanes[], kernel_text_scalar[], kernel_text_complex[], kernel_text_normal[],
+    kernel_text_philox[], kernel_text_samplers[], kernel_text_counts[];
 
 /* Which functions a nest needs, by op or type and then by type. */
 typedef struct needs {
     bool ops[OP_LIMIT][DTYPE_LIMIT], folds[OP_LIMIT][DTYPE_LIMIT], casts[DTYPE_LIMIT][DTYPE_LIMIT],
         packs[DTYPE_LIMIT];
-    bool complex_maths, scalar_maths;
+    bool complex_maths, scalar_maths, normal, philox, samplers[DTYPE_LIMIT], counts;
 } needs;
 
 const char *element_type(kn_dtype dtype) {
@@ -109,8 +110,26 @@ static void emit_fold(op fold, kn_dtype dtype, bool has_lanes, text *out) {
 static void note_op(needs *wanted, op o, kn_dtype dtype) {
     const char *form = op_form(o, dtype);
     wanted->ops[o][dtype] = true;
+    wanted->normal |= o == OP_normal_ratio;
     wanted->complex_maths |= strstr(form, "complex_") != NULL;
     wanted->scalar_maths |= strstr(form, "real_") || strstr(form, "integer_") || strstr(form, "half_");
+}
+
+static void note_draw(needs *wanted, sampler how, kn_dtype dtype) {
+    wanted->philox = true;
+    if (how >= SAMPLER_GAMMA) wanted->normal = wanted->samplers[dtype] = true;
+    wanted->counts |= how >= SAMPLER_POISSON;
+}
+
+static void emit_samplers(const needs *wanted, text *out) {
+    text_add(out, "%s%s", wanted->normal ? kernel_text_normal : "", wanted->philox ? kernel_text_philox : "");
+    for (kn_dtype dtype = KN_FLOAT32; dtype <= KN_FLOAT64; dtype++)
+        if (wanted->samplers[dtype])
+            text_add(out,
+                     "#define SAMPLE %1$s\n#define OF_SAMPLE(name) name##_%1$s\n%2$s#undef SAMPLE\n#undef "
+                     "OF_SAMPLE\n",
+                     element_type(dtype), kernel_text_samplers);
+    if (wanted->counts) text_add(out, "%s", kernel_text_counts);
 }
 
 void emit_functions(const nest *n, text *out) {
@@ -121,10 +140,12 @@ void emit_functions(const nest *n, text *out) {
             note_op(&wanted, s->op, n->steps[s->op == OP_where ? s->b : s->a].dtype);
         else if (s->kind == STEP_START)
             note_op(&wanted, s->op, s->dtype), wanted.folds[s->op][s->dtype] = true;
-        if (s->flags & STEP_PACKED) wanted.packs[s->dtype] = true;
+        if (s->kind == STEP_DRAW) note_draw(&wanted, s->op, s->dtype);
+        else if (s->flags & STEP_PACKED) wanted.packs[s->dtype] = true;
     }
     text_add(out, "%s%s%s", kernel_text_lanes, wanted.scalar_maths ? kernel_text_scalar : "",
              wanted.complex_maths ? kernel_text_complex : "");
+    emit_samplers(&wanted, out);
     for (kn_dtype dtype = KN_BOOL; dtype <= KN_COMPLEX128; dtype++) {
         if (wanted.packs[dtype])
             text_add(out, "DEFINE_PACK(pack_of_%s, %s)\n", kn_dtype_name(dtype), element_type(dtype));

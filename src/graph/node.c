@@ -136,6 +136,15 @@ node *node_apply(op o, kn_dtype dtype, const shape *s, node *const *inputs) {
     return n;
 }
 
+node *node_draw(kn_device *device, kn_dtype dtype, const shape *s, sampler how, random_stream from, int phase,
+                node *const *operands) {
+    node *n = node_new(NODE_DRAW, device, dtype, s, how == SAMPLER_BITS ? 0 : 2, operands);
+    if (!n) return NULL;
+    n->sampler = how, n->stream = from, n->phase = phase;
+    n->footprint = max_i64(n->footprint, min_i64(n->size, generated_footprint));
+    return n;
+}
+
 node *node_view(node *x, const shape *s, const view *v) {
     node *n = node_new(NODE_VIEW, x->device, x->dtype, s, 1, &x);
     if (!n) return NULL;

@@ -9,9 +9,10 @@
 typedef enum node_kind {
     NODE_STORED,
     NODE_CONSTANT,
-    NODE_INDEX,   /* each element's position along one axis, as int64 */
-    NODE_APPLY,   /* an elementwise op. Its inputs are of one type, and are broadcast */
-    NODE_VIEW,    /* each axis of the input follows at most one axis of the view */
+    NODE_INDEX, /* each element's position along one axis, as int64 */
+    NODE_APPLY, /* an elementwise op. Its inputs are of one type, and are broadcast */
+    NODE_DRAW,  /* element i is a stream's element `phase` + i, by a sampler whose operands are the inputs */
+    NODE_VIEW,  /* each axis of the input follows at most one axis of the view */
     NODE_RESHAPE, /* the same elements in row-major order */
     NODE_GATHER,  /* inputs[0], at the int64 positions inputs[1] along one axis; the other axes broadcast */
     NODE_REDUCE,  /* folds one axis away or, if it has a chunk, down to one result per chunk */
@@ -74,6 +75,11 @@ struct node {
         view view;
         bounds bounds;
         fold_order order;
+        struct {
+            random_stream stream;
+            sampler sampler;
+            int phase;
+        };
     };
 };
 
@@ -83,6 +89,8 @@ node *node_allocate(kn_device *device, kn_dtype dtype, const shape *s);
 node *node_constant(kn_device *device, kn_dtype dtype, const shape *s, scalar value);
 node *node_index(kn_device *device, const shape *s, int axis);
 node *node_apply(op o, kn_dtype dtype, const shape *s, node *const *inputs);
+node *node_draw(kn_device *device, kn_dtype dtype, const shape *s, sampler how, random_stream from, int phase,
+                node *const *operands);
 node *node_view(node *x, const shape *s, const view *v);
 node *node_reshape(node *x, const shape *s);
 node *node_gather(node *x, node *positions, int axis, const shape *s, bounds b);

@@ -8,6 +8,7 @@
 #define KILN_IR_NEST_H
 
 #include "ir/op.h"
+#include "ir/sampler.h"
 
 enum { NEST_MAX_STEPS = 2048, NEST_MAX_LOOPS = 16, NEST_MAX_INPUTS = 24, NEST_MAX_OUTPUTS = 7, NO_STEP = -1 };
 
@@ -33,6 +34,7 @@ typedef enum step_kind {
     STEP_POSITION, /* index a, as an int64 */
     STEP_LOAD,     /* buffer x at index a */
     STEP_APPLY,    /* op of a, b and c */
+    STEP_DRAW,     /* element a of the random_stream at slot x, by the sampler `op` with operands b and c */
     STEP_START,    /* an accumulator for the fold `op` */
     STEP_RESULT,   /* what accumulator a holds, over all lanes, once its loop's elements are in */
     STEP_SCAN,     /* takes b into accumulator a, and gives the running result; c is the loop */
@@ -52,7 +54,7 @@ typedef enum bounds {
 enum step_flags {
     STEP_VARIES = 1,      /* between the lanes, or rows, that one thread holds at once */
     STEP_COOPERATIVE = 2, /* a loop, or an accumulator of one, that the lanes share */
-    STEP_PACKED = 4,      /* GPU: a load or store of GPU_PACK aligned neighbours */
+    STEP_PACKED = 4,      /* GPU: a load, store or draw of GPU_PACK aligned neighbours */
     STEP_PER_PACK = 8     /* GPU: it varies, but not within a pack */
 };
 
@@ -66,6 +68,10 @@ typedef struct step {
 /* A slot that holds a divisor is followed by its magic number, m + (s << 32), for which
  * n / d == (mulhi32(n, m) + n) >> s whenever n < 2^31. */
 
+/* Whether the rows or elements that a GPU's thread holds are neighbours, and if so whether all packs are
+ * full. */
+typedef enum packing { PACKS_NONE, PACKS_FULL, PACKS_RAGGED } packing;
+
 typedef struct nest {
     int16_t step_count, buffer_count, word_count;
     int16_t first_output; /* buffers before it are only read */
@@ -77,7 +83,7 @@ typedef struct nest {
     int16_t tile_width; /* slot: rows are taken in tiles of a matrix this wide. SLOT_ZERO if they are not */
     int16_t threads;    /* GPU: in a block */
     int16_t held;   /* GPU: the rows, or the elements of a cooperative loop, that a thread holds at once */
-    int16_t packed; /* GPU: they come in whole packs of neighbours */
+    int16_t packed; /* GPU: a `packing` */
     int16_t wide;   /* GPU: indices need 64 bits */
     int16_t period; /* CPU, slot: a block of rows does not cross a multiple of this */
     int16_t rows_per_task; /* CPU, slot */

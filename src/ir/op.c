@@ -15,7 +15,7 @@ const op_facts op_table[OP_LIMIT] = {
 typedef struct op_forms {
     const char *boolean, *signed_integer, *unsigned_integer, *half, *float32, *float64, *complex64,
         *complex128;
-    bool from_library;
+    bool from_library, is_listed;
 } op_forms;
 
 static const op_forms forms_of[OP_LIMIT] = {
@@ -25,11 +25,13 @@ static const op_forms forms_of[OP_LIMIT] = {
 #define INTEGER(value) .signed_integer = #value, .unsigned_integer = #value,
 #define HALF(value) .half = #value,
 #define REAL(value) .float32 = #value, .float64 = #value,
+#define SINGLE(value) .float32 = #value,
+#define DOUBLE(value) .float64 = #value,
 #define FLOAT64(value) .float64 = #value,
 #define LIBRARY(name) .float32 = #name, .float64 = #name, .from_library = true,
 #define COMPLEX(value) .complex64 = #value, .complex128 = #value,
 #define COMPLEX128(value) .complex128 = #value,
-#define OP(name, arity, rule, forms) {forms},
+#define OP(name, arity, rule, forms) {.is_listed = true, forms},
 #define HIDDEN OP
 #include "ir/op_table.h"
 };
@@ -69,7 +71,8 @@ kn_dtype op_result_type(op o, kn_dtype operands) {
 int op_cost(op o, kn_dtype dtype) {
     if (o == OP_cast) return 1;
     const bool is_call = forms_of[o].from_library || (!dtype_is_half(dtype) && !op_form(o, dtype));
-    if (is_call || o == OP_floor_divide || o == OP_remainder || o == OP_logaddexp) return 16;
+    if (is_call || o == OP_floor_divide || o == OP_remainder || o == OP_logaddexp || o == OP_normal_ratio)
+        return 16;
     return o == OP_divide || o == OP_sqrt || o == OP_reciprocal ? 8 : 1;
 }
 

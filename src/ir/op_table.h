@@ -6,7 +6,8 @@
  * A form gives the value from the operands a, b and c, in the C that the CPU, CUDA and OpenCL all compile. T
  * is the operands' type, U an unsigned type that holds it without promotion, and BITS its width. A type with
  * no form is computed in the next wider type that has one: the 16-bit floats as float32, float32 as float64,
- * complex64 as complex128. LIBRARY names a function of the C library, for float32 and float64. */
+ * complex64 as complex128. LIBRARY names a function of the C library, for float32 and float64. SINGLE and
+ * DOUBLE give those two a form each; FLOAT64 is for one that does not vectorise. */
 // clang-format off
 OP(abs, 1, RULE_PART, BOOLEAN(a) UNSIGNED(a) SIGNED(a < 0 ? 0 - (U)a : (U)a) REAL(fabs(a))
    COMPLEX128(hypot(a.re, a.im)))
@@ -60,6 +61,8 @@ OP(maximum, 2, RULE_SAME, BOOLEAN(a | b) INTEGER(a > b ? a : b) REAL((a > b) | (
 OP(minimum, 2, RULE_SAME, BOOLEAN(a & b) INTEGER(a < b ? a : b) REAL((a < b) | (a != a) ? a : b))
 OP(multiply, 2, RULE_SAME, BOOLEAN(a & b) INTEGER((U)a * (U)b) REAL(a * b)
    COMPLEX(PAIR(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re)))
+OP(ndtr, 1, RULE_FLOAT, ) /* these two have no forms: ops/normal.c composes them */
+OP(ndtri, 1, RULE_FLOAT, )
 OP(negative, 1, RULE_SAME, INTEGER(0 - (U)a) REAL(-a) COMPLEX(PAIR(-a.re, -a.im)))
 OP(nextafter, 2, RULE_FLOAT, HALF(half_nextafter(a, b, INFINITE_BITS)) REAL(nextafter(a, b)))
 OP(not_equal, 2, RULE_TEST, BOOLEAN(a != b) INTEGER(a != b) REAL(a != b) COMPLEX((a.re != b.re) | (a.im != b.im)))
@@ -89,4 +92,7 @@ OP(where, 3, RULE_SELECT, BOOLEAN(a ? b : c) INTEGER(a ? b : c) HALF(a ? b : c) 
 HIDDEN(beats_max, 2, RULE_TEST, BOOLEAN(a > b) INTEGER(a > b) REAL(!(a <= b) & (b == b)))
 HIDDEN(beats_min, 2, RULE_TEST, BOOLEAN(a < b) INTEGER(a < b) REAL(!(a >= b) & (b == b)))
 HIDDEN(pair, 2, RULE_JOIN, REAL(PAIR(a, b)))
+HIDDEN(normal_ratio, 1, RULE_SAME, SINGLE(normal_ratio_float(a)) DOUBLE(normal_ratio_double(a)))
+/* For samplers: the hardware's logarithm, where there is one, which is off by up to 2^-21 near 1. */
+HIDDEN(rough_log, 1, RULE_SAME, SINGLE(rough_log_float(a)))
 // clang-format on

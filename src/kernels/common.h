@@ -2,6 +2,13 @@
 #define KN_UNROLL _Pragma("unroll")
 #define IS_FINITE(x) (isfinite(x) != 0)
 #define IS_INFINITE(x) (isinf(x) != 0)
+#define KN_INLINED KN_FUNCTION
+#define KN_MATHS(name, x) name(x)
+#define KN_MADD_FLOAT fma
+#define KN_MADD_DOUBLE fma
+#define rough_log_double log
+#define rough_rsqrt_double rsqrt
+#define rough_rsqrt_float rsqrt
 #define PAIR(x, y) (pair.re = (x), pair.im = (y), pair)
 
 typedef struct __attribute__((aligned(8))) {

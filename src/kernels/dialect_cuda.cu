@@ -19,9 +19,23 @@ typedef unsigned long long uint64_t;
 #define KN_SYNC() __syncthreads()
 #define KN_WARP 32 /* threads that can pass values without shared memory */
 #define KN_MULHI(a, b) __umulhi(a, b)
+#define KN_MULHI_64(a, b) __umul64hi(a, b)
 #define KN_FLOAT_FROM_BITS(bits) __uint_as_float(bits)
 #define KN_BITS_OF_FLOAT(x) __float_as_uint(x)
 #define KN_DOUBLE_FROM_BITS(bits) __longlong_as_double(bits)
+
+/* One instruction, where the compiler would now and then make two. */
+KN_FUNCTION uint64_t wide_product(uint32_t a, uint32_t b) {
+    uint64_t product;
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+    return product;
+}
+#define KN_WIDE_PRODUCT wide_product
+
+KN_FUNCTION float rough_log_float(float x) {
+    asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x * 0.69314718f;
+}
 
 KN_FUNCTION float float_from_float16(uint16_t bits) {
     float x;

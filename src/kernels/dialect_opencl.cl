@@ -25,6 +25,9 @@
 #define KN_WARP 1 /* sub-groups are optional, so threads pass values only through shared memory */
 #define KN_WARP_READ(x, thread) (x)
 #define KN_MULHI(a, b) mul_hi(a, b)
+#define KN_MULHI_64(a, b) mul_hi(a, b)
+#define KN_WIDE_PRODUCT(a, b) ((uint64_t)(a) * (b))
+#define rough_log_float log /* native_log promises nothing */
 #define KN_FLOAT_FROM_BITS(bits) as_float(bits)
 #define KN_BITS_OF_FLOAT(x) as_uint(x)
 #define KN_DOUBLE_FROM_BITS(bits) as_double(bits)

@@ -34,11 +34,14 @@ typedef struct {
 #define ELEMENTS_FROM(first) ((KN_GLOBAL const T *)elements + (first))
 #define SORTED_FROM(first) ((KN_GLOBAL T *)sorted + (first))
 
-/* See base/sort_key.h. */
+/* Keys in the order of those in base/sort_key.h, in fewer instructions: a negative number becomes the two's
+ * complement of its magnitude, which joins the zeros, and every NaN is clamped to the first. */
 KN_FUNCTION word_t key_from(word_t bits, word_t magnitude, word_t infinity, word_t toggle) {
-    const word_t negative_zero = magnitude ? magnitude + 1 : 0, number = bits == negative_zero ? 0 : bits;
-    const word_t canonical = (bits & magnitude) > infinity ? magnitude : number;
-    return (canonical > magnitude ? canonical ^ magnitude : canonical) ^ toggle;
+    const word_t ones = ~(word_t)0, kept = magnitude ? magnitude : ones,
+                 first_nan = magnitude ? infinity + 1 : ones;
+    const word_t sign = kept + 1, past_sign = bits - sign;
+    const word_t key = past_sign <= infinity ? sign - bits : min(bits & kept, first_nan);
+    return (key & (kept | sign)) ^ toggle;
 }
 #define KEY(bits) key_from(bits, (word_t)w.magnitude, (word_t)w.infinity, (word_t)w.toggle)
 #define DIGIT(bits, pass) ((uint32_t)(KEY(bits) >> 8 * (int)(pass)) % DIGITS)

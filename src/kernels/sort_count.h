@@ -1,6 +1,6 @@
 /* The first step of a pass over long rows: a block counts the digits in one group of tiles. */
 SORT_KERNEL {
-    KN_SHARED uint32_t counts[DIGITS];
+    KN_SHARED uint32_t counts[DIGITS + 1]; /* the last takes the padding, which saves a branch */
     const uint64_t row = (uint32_t)KN_BLOCK / (uint32_t)w.groups, group = KN_BLOCK - row * w.groups;
     const uint64_t end = LESSER((group + 1) * w.group_tiles, w.tiles);
     counts[KN_THREAD] = 0;
@@ -13,7 +13,7 @@ SORT_KERNEL {
         KN_SYNC();
         EACH(u) {
             const uint32_t digit = DIGIT(bits[u], w.pass);
-            if (u * THREADS < left) KN_SHARED_INCREMENT(&counts[digit]);
+            KN_SHARED_INCREMENT(&counts[u * THREADS < left ? digit : DIGITS]);
         }
         KN_SYNC();
     }

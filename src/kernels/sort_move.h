@@ -27,12 +27,15 @@ SORT_KERNEL {
     }
     KN_SYNC();
 
-#define WRITE_OUT(array, values)                                         \
-    EACH(u) {                                                            \
-        const int at = KN_THREAD + u * THREADS;                          \
-        const index_t to = offsets[staged_digits[at]] + at;              \
-        if (u * THREADS < count - KN_THREAD) (array)[to] = (values)[at]; \
+/* A test on each element would keep a whole tile's reads from overlapping. */
+#define WRITE_OUT(array, values)                                                \
+    if (count == TILE) {                                                        \
+        EACH(u) WRITE_ONE(array, values, KN_THREAD + u * THREADS);              \
+    } else {                                                                    \
+        _Pragma("nounroll") for (int at = KN_THREAD; at < count; at += THREADS) \
+            WRITE_ONE(array, values, at);                                       \
     }
+#define WRITE_ONE(array, values, at) (array)[(index_t)(offsets[staged_digits[at]] + (at))] = (values)[at]
     if (w.writes_sorted) {
         WITH_ELEMENT_TYPE(WRITE_OUT(SORTED_FROM(row_first), staged.bits))
     }
@@ -43,6 +46,9 @@ SORT_KERNEL {
     KN_SYNC();
     EACH(u) staged.labels[digits[u] / DIGITS] = held[u];
     KN_SYNC();
-    if (w.pass + 1 == w.bytes) WRITE_OUT(positions + row_first, staged.labels)
-    else WRITE_OUT((KN_GLOBAL index_t *)positions + row_first, staged.labels)
+    if (w.pass + 1 == w.bytes) {
+        WRITE_OUT(positions + row_first, staged.labels)
+    } else {
+        WRITE_OUT((KN_GLOBAL index_t *)positions + row_first, staged.labels)
+    }
 }

@@ -20,16 +20,25 @@ typedef struct {
 #define SYNC_TEAM() __syncwarp()
 #define EACH_IN_STEP EACH
 
-/* The hardware's own match instruction takes time in proportion to the number of distinct digits. */
+/* The hardware's own match takes time in proportion to the number of distinct digits, and the same ballots
+ * written in C take twice as many instructions. */
 KN_FUNCTION uint32_t peers_of(uint32_t digit, rank_memory *) {
-    uint32_t strangers = 0;
+    uint32_t peers = 0xffffffffu;
     KN_UNROLL for (uint32_t bit = 1; bit < DIGITS; bit *= 2) {
-        const bool is_set = digit & bit;
-        const uint32_t with_bit = __ballot_sync(0xffffffffu, is_set);
-        strangers |= is_set ? ~with_bit : with_bit;
+        uint32_t alike;
+        asm volatile("{\n"
+                     ".reg .pred is_set;\n"
+                     "and.b32 %0, %1, %2;\n"
+                     "setp.ne.u32 is_set, %0, 0;\n"
+                     "vote.sync.ballot.b32 %0, is_set, 0xffffffff;\n"
+                     "@!is_set not.b32 %0, %0;\n"
+                     "}"
+                     : "=r"(alike)
+                     : "r"(digit), "r"(bit));
+        peers &= alike;
     }
     SYNC_TEAM();
-    return ~strangers;
+    return peers;
 }
 #else
 #define SYNC_TEAM() KN_SYNC()
@@ -57,7 +66,7 @@ KN_FUNCTION uint32_t rank_digits(uint32_t *digits, KN_SHARED_POINTER rank_memory
         const uint32_t digit = digits[u], peers = peers_of(digit, m);
         const uint32_t rank = counts[digit] + KN_POPCOUNT(peers & ((1u << MEMBER) - 1));
         SYNC_TEAM();
-        if (peers >> MEMBER == 1) counts[digit] = (uint16_t)(rank + 1);
+        if (!(peers & (~1u << MEMBER))) counts[digit] = (uint16_t)(rank + 1);
         digits[u] = digit + rank * DIGITS;
     }
     KN_SYNC();

@@ -3,14 +3,15 @@ SORT_KERNEL {
     KN_SHARED index_t sums[SHARED_SLOTS];
     const uint64_t row = KN_BLOCK;
     index_t total = 0, carry = 0;
-    for (uint64_t group = 0; group < w.groups; group += HELD) {
-        const int left = (int)(w.groups - group);
+    uint64_t group = 0;
+    for (; group + HELD <= w.groups; group += HELD) { /* with many loads in flight */
         index_t counts[HELD];
-        EACH(u) counts[u] = u < left ? GROUP_COUNT(row, group + u) : 0;
-        EACH(u) {
-            if (u < left) GROUP_COUNT(row, group + u) = total;
-            total += counts[u];
-        }
+        EACH(u) counts[u] = GROUP_COUNT(row, group + u);
+        EACH(u) GROUP_COUNT(row, group + u) = total, total += counts[u];
+    }
+    for (; group < w.groups; group++) {
+        const index_t count = GROUP_COUNT(row, group);
+        GROUP_COUNT(row, group) = total, total += count;
     }
     DIGIT_START(row) = sum_before(total, &carry, sums);
 }

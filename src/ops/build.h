@@ -48,7 +48,13 @@ node *summable(call *c, node *x, kn_dtype asked);
 /* The op and the type that a fold is carried out with. */
 node *foldable(call *c, node *x, op *fold);
 
+/* normal.c: ndtr or ndtri of a real x. */
+node *normal_function(call *c, op o, node *x);
+
 /* gather.c */
+/* x, provided that the condition holds everywhere. If that is not known yet, reading the result checks it.
+ * The message must be a constant, and begin with the operation's name. */
+node *required(call *c, node *x, node *condition, const char *message);
 node *gathered(call *c, node *x, node *positions, int axis, bounds b);
 
 /* scan.c. As `reduced`. */

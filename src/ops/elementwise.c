@@ -142,6 +142,8 @@ node *apply(call *c, op o, node *const *operands) {
 
     kn_dtype dtype = type_by_rule(o, promoted, arity, operands);
     if (!device && dtype_kind_of(dtype) == KIND_REAL) dtype = KN_FLOAT64;
+    if ((o == OP_ndtr || o == OP_ndtri) && !dtype_is_complex(dtype))
+        return normal_function(c, o, converted(c, operands[0], dtype));
     if (!op_working_type(o, dtype))
         return REFUSE(c, KN_ERROR_TYPE, "not defined for %s", kn_dtype_name(dtype));
     if (o == OP_pow && is_weak_two(operands[1])) return unary(c, OP_square, converted(c, operands[0], dtype));

@@ -24,6 +24,19 @@ node *gathered(call *c, node *x, node *positions, int axis, bounds b) {
     return call_hold(c, node_gather(x, positions, axis, &s, b));
 }
 
+node *required(call *c, node *x, node *condition, const char *message) {
+    if (!x || !condition) return NULL;
+    if (!condition->device) {
+        if (!condition->constant.u8) c->status = FAIL(KN_ERROR_VALUE, "%s", message);
+        return c->status == KN_OK ? x : NULL;
+    }
+    node *verdict = choose(c, condition, weak_int(c, 0), weak_int(c, fault_position_for(message)));
+    const shape column = {2, {condition->size, 1}};
+    node *values = reshaped(c, broadcast(c, placed(c, x, condition->device), &condition->shape), &column);
+    return reshaped(c, gathered(c, values, reshaped(c, verdict, &column), 1, BOUNDS_CHECK),
+                    &condition->shape);
+}
+
 /* Positions on an axis of this extent, counted from its start; evaluating them checks them. */
 static node *checked(call *c, node *positions, int64_t extent) {
     if (!positions) return NULL;

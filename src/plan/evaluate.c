@@ -71,8 +71,9 @@ static kn_status gather_arguments(kn_device *device, const planned_kernel *k, co
     memcpy(r->words, k->words, (size_t)n->word_count * sizeof *r->words);
     for (int i = 0; i < k->constant_count; i++) {
         const node *constant = entries[k->constants[i].place].node;
-        memcpy(&r->words[k->constants[i].slot], &constant->constant,
-               constant->dtype == KN_COMPLEX128 ? 16 : 8);
+        int64_t *words = &r->words[k->constants[i].slot];
+        if (constant->kind == NODE_DRAW) memcpy(words, &constant->stream, sizeof constant->stream);
+        else memcpy(words, &constant->constant, constant->dtype == KN_COMPLEX128 ? 16 : 8);
     }
     for (int i = 0; i < n->buffer_count - (n->fault_buffer >= 0); i++) {
         const node *x = entries[k->buffers[i]].node;

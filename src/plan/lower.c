@@ -24,8 +24,8 @@ static int64_t cost_of(lowering *l, const node *n) {
     entry *e = attempt_entry(l->walk, n);
     if (!entry_is_inlined(e) || node_is_leaf(n)) return n->kind != NODE_CONSTANT;
     if (e->cost) return e->cost;
-    int64_t cost =
-        n->kind == NODE_APPLY ? op_cost(n->op, n->inputs[n->input_count - 1]->dtype) : !node_is_view(n);
+    int64_t cost = n->kind == NODE_DRAW ? sampler_cost(n->sampler) : !node_is_view(n);
+    if (n->kind == NODE_APPLY) cost = op_cost(n->op, n->inputs[n->input_count - 1]->dtype);
     for (int i = 0; i < n->input_count; i++) {
         const node *input = n->inputs[i];
         const int64_t each = cost_of(l, input);
@@ -123,6 +123,11 @@ static value_id position_value(draft *d, value_id index) {
     return draft_add(d, (value){.kind = STEP_POSITION, .dtype = KN_INT64}, index, NO_STEP, NO_STEP);
 }
 
+static void count_scalar_words(lowering *l, size_t size) {
+    l->scalar_count += (int)divide_up((int64_t)size, sizeof(int64_t));
+    l->draft.overflowed |= l->scalar_count > MOST_SCALARS;
+}
+
 static value_id lower_apply(lowering *l, const node *n, const position *at) {
     value_id in[3] = {NO_STEP, NO_STEP, NO_STEP};
     for (int i = 0; i < n->input_count; i++)
@@ -130,6 +135,18 @@ static value_id lower_apply(lowering *l, const node *n, const position *at) {
     if (stopped(l)) return l->draft.zero;
     return n->op == OP_cast ? draft_cast(&l->draft, in[0], n->dtype)
                             : draft_apply(&l->draft, n->op, in[0], in[1], in[2]);
+}
+
+static value_id lower_draw(lowering *l, const node *n, const position *at) {
+    value_id in[2] = {NO_STEP, NO_STEP};
+    for (int i = 0; i < n->input_count; i++)
+        in[i] = lower(l, n->inputs[i], broadcast_position(l, n->inputs[i], n, at));
+    if (attempt_entry(l->walk, n)->last_lowering < 0) count_scalar_words(l, sizeof n->stream);
+    int64_t strides[KN_MAX_DIMS];
+    shape_dense_strides(&n->shape, strides);
+    const value draw = {.kind = STEP_DRAW, .dtype = n->dtype, .op = n->sampler, .x = n->place};
+    return draft_add(&l->draft, draw, index_sum(&l->draft, n->phase, n->shape.ndim, at->at, strides), in[0],
+                     in[1]);
 }
 
 static value_id wanted_position(lowering *l, const node *gather, const position *at) {
@@ -144,7 +161,7 @@ static value_id pick(draft *d, const node *gather, value_id wanted) {
 
 static position gather_position(const lowering *l, const node *gather, const position *at, value_id picked) {
     position from = broadcast_position(l, gather->inputs[0], gather, at);
-    from.at[gather->axis] = picked;
+    if (gather->inputs[0]->shape.extents[gather->axis] > 1) from.at[gather->axis] = picked;
     return from;
 }
 
@@ -254,6 +271,7 @@ static value_id lower_scan(lowering *l, const node *n, const position *at) {
 static value_id lower_by_kind(lowering *l, const node *n, const position *at) {
     switch (n->kind) {
     case NODE_APPLY: return lower_apply(l, n, at);
+    case NODE_DRAW: return lower_draw(l, n, at);
     case NODE_GATHER: return lower_gather(l, n, at);
     case NODE_REDUCE: return lower_reduce(l, n, at);
     case NODE_SCAN: return lower_scan(l, n, at);
@@ -262,8 +280,7 @@ static value_id lower_by_kind(lowering *l, const node *n, const position *at) {
 }
 
 static value_id lower_constant(lowering *l, entry *e) {
-    if (!e->evaluations++) l->scalar_count += e->node->dtype == KN_COMPLEX128 ? 2 : 1;
-    l->draft.overflowed |= l->scalar_count > MOST_SCALARS;
+    if (!e->evaluations++) count_scalar_words(l, (size_t)dtype_bytes(e->node->dtype));
     const value constant = {.kind = STEP_SCALAR, .dtype = e->node->dtype, .x = e->node->place};
     return draft_add(&l->draft, constant, NO_STEP, NO_STEP, NO_STEP);
 }

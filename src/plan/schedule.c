@@ -45,6 +45,7 @@ static double work_per_row(const planned_kernel *k) {
         if (s->kind == STEP_LOOP) times *= (double)slot_value(k->words, s->x);
         else if (s->kind == STEP_END) times /= (double)slot_value(k->words, k->nest->steps[s->a].x);
         else if (s->kind == STEP_APPLY) work += times * op_cost(s->op, k->nest->steps[s->a].dtype);
+        else if (s->kind == STEP_DRAW) work += times * sampler_cost(s->op);
         else if (s->kind >= STEP_POSITION) work += times;
     }
     return work;
@@ -113,40 +114,46 @@ static pattern pattern_of(const planned_kernel *k, const step *s, const pattern 
     }
 }
 
+static bool draws_pack(const step *s, const pattern *known) {
+    return s->kind == STEP_DRAW && s->op == SAMPLER_BITS && known[s->a] == PATTERN_RUN;
+}
+
 static bool moves_pack(const lowering *l, const step *s, const pattern *known) {
+    if (s->kind != STEP_LOAD && s->kind != STEP_STORE) return false;
     const node *n = l->walk->entries[l->buffers[s->x]].node;
     return known[s->a] == PATTERN_RUN && s->c == NO_STEP &&
            (n->kind != NODE_STORED || buffer_is_aligned(n->buffer));
 }
 
-/* Marks the steps that gain from packs, if every pack is whole and, among rows, if most accesses gain. */
-static bool try_packing(const lowering *l, planned_kernel *k) {
+/* Marks the steps that gain from packs, if packs pay. Among rows, most accesses must gain. A ragged last pack
+ * is worth its trouble only to random bits, which cost a quarter in packs. */
+static packing choose_packing(const lowering *l, planned_kernel *k) {
     nest *n = k->nest;
+    const frame *f = &l->frame;
     pattern known[NEST_MAX_STEPS];
+    bool is_full = n->lanes > 1 || f->rows % GPU_PACK == 0, has_bits = false;
     int gain = 0;
     for (int i = 0; i < n->step_count; i++) {
         const step *s = &n->steps[i];
         known[i] = pattern_of(k, s, known);
-        if (s->kind == STEP_LOOP) {
-            const pattern limit = s->a == NO_STEP ? PATTERN_ALIGNED : known[s->a];
-            if (s->flags & STEP_COOPERATIVE ? !is_multiple(k, s->x) || limit != PATTERN_ALIGNED
-                                            : limit > PATTERN_UNIFORM)
-                return false;
-        }
-        if ((s->kind == STEP_LOAD || s->kind == STEP_STORE) && known[s->a] > PATTERN_UNIFORM)
+        const pattern first = s->a == NO_STEP ? PATTERN_ALIGNED : known[s->a];
+        if (s->kind == STEP_LOOP && (s->flags & STEP_COOPERATIVE))
+            is_full &= is_multiple(k, s->x) && first == PATTERN_ALIGNED;
+        else if (s->kind == STEP_LOOP && first > PATTERN_UNIFORM) return PACKS_NONE;
+        if ((s->kind == STEP_LOAD || s->kind == STEP_STORE) && first > PATTERN_UNIFORM)
             gain += moves_pack(l, s, known) ? 1 : -1;
+        has_bits |= draws_pack(s, known);
     }
-    const frame *f = &l->frame;
-    if (n->lanes == 1 && (f->rows % GPU_PACK || f->tile_width % GPU_PACK || (gain <= 0 && !f->tile_width)))
-        return false;
+    const bool pays = has_bits || (is_full && (n->lanes > 1 || f->tile_width || gain > 0));
+    if (!pays || f->tile_width % GPU_PACK) return PACKS_NONE;
     for (int i = 0; i < n->step_count; i++) {
         step *s = &n->steps[i];
-        if ((s->kind == STEP_LOAD || s->kind == STEP_STORE) && moves_pack(l, s, known))
+        if (draws_pack(s, known) || (moves_pack(l, s, known) && (is_full || s->kind == STEP_STORE)))
             s->flags |= STEP_PACKED;
         if (s->kind < STEP_FOLD && (s->flags & STEP_VARIES) && known[i] <= PATTERN_UNIFORM)
             s->flags |= STEP_PER_PACK;
     }
-    return true;
+    return is_full ? PACKS_FULL : PACKS_RAGGED;
 }
 
 /* More rows to a thread put more loads in flight and share the uniform ones, but take registers and threads.
@@ -154,15 +161,16 @@ static bool try_packing(const lowering *l, planned_kernel *k) {
 static void hold_rows(const lowering *l, planned_kernel *k, bool is_small) {
     nest *n = k->nest;
     const frame *f = &l->frame;
-    bool has_limit = false, has_loop = false;
+    bool has_limit = false, has_loop = false, has_sampler = false;
     int loads = 0;
     for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
         has_loop |= s->kind == STEP_LOOP;
+        has_sampler |= s->kind == STEP_DRAW && s->op > SAMPLER_BELOW;
         has_limit |= s->kind == STEP_LOOP && s->a != NO_STEP;
         loads += s->kind == STEP_LOAD && (s->flags & STEP_VARIES);
     }
-    const bool has_room = !is_small && loads <= 32 && f->rows >= GPU_FILLING_THREADS;
-    n->packed = (int16_t)((has_room || f->tile_width) && try_packing(l, k));
+    const bool has_room = !is_small && !has_sampler && loads <= 32 && f->rows >= GPU_FILLING_THREADS;
+    n->packed = (int16_t)(has_room || f->tile_width ? choose_packing(l, k) : PACKS_NONE);
     if (n->packed || f->tile_width) n->held = GPU_PACK;
     else if (!has_room || has_limit) n->held = 1;
     else if (has_loop) n->held = f->rows >= 4 * (int64_t)GPU_FILLING_THREADS ? 2 : 1;
@@ -178,7 +186,7 @@ static void schedule_gpu(const kn_device *device, const lowering *l, planned_ker
     while (k->threads > device->facts.max_block_threads) k->threads /= 2;
     n->threads = (int16_t)k->threads;
     if (n->lanes > 1) {
-        n->packed = (int16_t)(!is_small && try_packing(l, k));
+        n->packed = (int16_t)(is_small ? PACKS_NONE : choose_packing(l, k));
         n->held = (int16_t)(n->resident                      ? n->resident / n->lanes
                             : is_small || n->step_count > 64 ? GPU_PACK
                                                              : 2 * GPU_PACK);

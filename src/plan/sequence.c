@@ -69,8 +69,11 @@ static int16_t slot_for(sequencer *s, int64_t number, role r) {
 
 static int16_t scalar_slot(sequencer *s, const value *v) {
     planned_kernel *k = s->kernel;
+    for (int i = 0; i < k->constant_count; i++)
+        if (k->constants[i].place == v->x) return (int16_t)k->constants[i].slot;
     const int16_t slot = new_slot(s, v->y, ROLE_SCALAR);
-    if (v->dtype == KN_COMPLEX128) new_slot(s, 0, ROLE_SCALAR);
+    const int size = v->kind == STEP_DRAW ? (int)sizeof(random_stream) : dtype_bytes(v->dtype);
+    for (int done = sizeof(int64_t); done < size; done += sizeof(int64_t)) new_slot(s, 0, ROLE_SCALAR);
     if (v->x >= 0 && !s->overflowed) {
         k->constants[k->constant_count].slot = slot;
         k->constants[k->constant_count++].place = (int)v->x;
@@ -170,6 +173,7 @@ static int16_t place_plain(sequencer *s, const value *v, scope *in) {
     case STEP_OFFSET: st.x = slot_for(s, v->x, ROLE_OFFSET); break;
     case STEP_SCALE: st.x = slot_for(s, v->x, ROLE_FACTOR); break;
     case STEP_DIGIT: st.x = slot_for(s, v->x, ROLE_DIVISOR), st.y = slot_for(s, v->y, ROLE_DIVISOR); break;
+    case STEP_DRAW:
     case STEP_SCALAR: st.x = scalar_slot(s, v); break;
     case STEP_PICK:
         st.x = slot_for(s, v->x, ROLE_EXTENT);
@@ -192,8 +196,8 @@ static int16_t place(sequencer *s, value_id id, scope *in) {
     return in->step_of[id];
 }
 
-/* A GPU's compiler does not move a load above the branch inside a division, and a late load leaves its latency
- * bare. So the first few that the stores need outside any reduction go first. */
+/* A GPU's compiler does not move a load above the branch inside a division, and a late load leaves its
+ * latency bare. So the first few that the stores need outside any reduction go first. */
 static void place_loads_early(sequencer *s, scope *in) {
     const draft *d = s->draft;
     bool needed[DRAFT_MAX_VALUES] = {0};
@@ -262,7 +266,7 @@ bool sequence(sequencer *s, const lowering *l, int resident, planned_kernel *k) 
     }
     scope *columns = l->column_loop == NO_STEP ? NULL : begin_loop(s, l->column_loop, in);
     if (l->frame.lanes == 1 && !columns) place_loads_early(s, in);
- place_stores(s, columns ? columns : in);
+    place_stores(s, columns ? columns : in);
     if (columns) end_loop(s, columns);
     s->resident = NULL;
     if (resident) end_loop(s, in);

@@ -60,10 +60,22 @@ kn_status fault_set_new(kn_device *device, fault_set **set, bytes *cell, int64_t
     return KN_OK;
 }
 
+static _Atomic(const char *) messages[256];
+
+int64_t fault_position_for(const char *message) {
+    int i = 0;
+    for (const char *found = NULL; i < LENGTH(messages); i++, found = NULL)
+        if (atomic_compare_exchange_strong(&messages[i], &found, message) || found == message) break;
+    return INT64_MIN / 2 + i;
+}
+
 static kn_status read_check(check *c) {
     if (c->passed) return KN_OK;
     fault_cell cell = {0};
     TRY(buffer_download(c->cell, 0, &cell, sizeof cell));
+    const uint64_t slot = (uint64_t)cell.position - (uint64_t)(INT64_MIN / 2);
+    if (cell.tag == c->tag && slot < LENGTH(messages) && messages[slot])
+        return FAIL(KN_ERROR_VALUE, "%s", messages[slot]);
     if (cell.tag == c->tag)
         return FAIL(KN_ERROR_INDEX, "index %" PRId64 " is out of range for an axis of extent %" PRId64,
                     cell.position, cell.extent);

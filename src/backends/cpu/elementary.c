@@ -23,6 +23,8 @@ typedef struct library_function {
 #define UNSIGNED(form)
 #define HALF(form)
 #define REAL(form)
+#define SINGLE(form)
+#define DOUBLE(form)
 #define FLOAT64(form)
 #define COMPLEX(form)
 #define COMPLEX128(form)

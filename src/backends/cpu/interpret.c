@@ -141,6 +141,19 @@ static operand apply(const machine *m, const instruction *in) {
     return stride ? (operand){out, stride} : spread(m, in, out); /* a loop need not fill its strip */
 }
 
+static operand draw(const machine *m, const instruction *in) {
+    const step *s = &in->step;
+    const address at = m->results[s->a].index;
+    operand operands[2] = {{0}};
+    if (s->b != NO_STEP) operands[0] = m->results[s->b].value, operands[1] = m->results[s->c].value;
+    const bool varies = at.list || at.slope || operands[0].step || operands[1].step;
+    random_stream from;
+    memcpy(&from, &m->job->words[s->x], sizeof from);
+    void *out = m->scratch + in->home;
+    m->loops->draw(s->op, s->dtype, out, from, at, operands, varies ? m->count : 1);
+    return varies ? (operand){out, STRIP} : spread(m, in, out);
+}
+
 static accumulator accumulator_of(const machine *m, int start) {
     const instruction *in = &m->program->instructions[start];
     return (accumulator){m->scratch + in->home, (int64_t *)(m->scratch + in->second_home)};
@@ -225,6 +238,7 @@ static void run_steps(machine *m, int first, int end) {
         case STEP_POSITION: own->value = position(m, in); break;
         case STEP_LOAD: own->value = load(m, in, own); break;
         case STEP_APPLY: own->value = apply(m, in); break;
+        case STEP_DRAW: own->value = draw(m, in); break;
         case STEP_START: own->value = start(m, in, i); break;
         case STEP_RESULT: own->value = finish(m, in); break;
         case STEP_SCAN: own->value = scan(m, in); break;

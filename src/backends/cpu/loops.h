@@ -5,6 +5,7 @@
 #include "backends/cpu/elementary.h"
 #include "backends/cpu/loops_sort.h"
 #include "ir/op.h"
+#include "ir/sampler.h"
 
 /* Unless said otherwise, a loop handles `count` elements and may run on to the end of the last strip. */
 
@@ -34,6 +35,9 @@ typedef struct cpu_loops {
     apply_loop *const *apply; /* by op */
     elementary (*find_elementary)(const char *name, kn_dtype dtype);
     void (*cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_t count);
+
+    void (*draw)(sampler how, kn_dtype dtype, void *out, random_stream from, address at, const operand *in,
+                 size_t count);
 
     /* Element i, which is at position `first` + i, goes to lane i % STRIP. The padding is left out. */
     void (*fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first, size_t count);

@@ -67,7 +67,7 @@ static void load_transposed(int size, void *restrict out, size_t pitch, const vo
 }
 
 /* Writing whole cache lines past the cache spares the read that would otherwise come first. */
-static void stream(char *to, const char *from, size_t size) {
+static void stream_bytes(char *to, const char *from, size_t size) {
 #if defined(__AVX2__)
     const size_t head = -(uintptr_t)to % 64;
     if (size >= head + 64) {
@@ -85,7 +85,7 @@ static void store(int size, void *memory, address at, operand in, size_t count, 
     const bool contiguous = !at.list && at.slope == 1;
     if (contiguous && in.step) {
         char *to = (char *)memory + at.base * size;
-        if (streamed) stream(to, in.data, count * (size_t)size);
+        if (streamed) stream_bytes(to, in.data, count * (size_t)size);
         else memcpy(to, in.data, count * (size_t)size);
         return;
     }
@@ -126,6 +126,7 @@ const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
                                            .apply = FOR_THIS_ISA(apply_loops),
                                            .find_elementary = FOR_THIS_ISA(elementary_find),
                                            .cast = FOR_THIS_ISA(cast),
+                                           .draw = FOR_THIS_ISA(draw),
                                            .fold_along = FOR_THIS_ISA(fold_along),
                                            .fold_lanes = FOR_THIS_ISA(fold_lanes),
                                            .search_across = FOR_THIS_ISA(search_across),

@@ -1,0 +1,118 @@
+/* Random arrays. A draw is lazy like any other array, and element i is a function of the key and of i alone,
+ * so it is the same however it is shaped, sliced or fused. docs/random.md gives the layout of the stream. */
+#ifndef KILN_RANDOM_H
+#define KILN_RANDOM_H
+
+#include <kiln/index.h>
+
+/* A stream, and a place in it. Use a key for one draw: two draws from one key are not independent. */
+typedef struct kn_key {
+    uint64_t bits;
+    uint64_t offset; /* the element that a draw begins with */
+} kn_key;
+
+/* The key whose bits are the seed. */
+KN_API kn_key kn_key_from_seed(uint64_t seed);
+
+/* Child number `which` of a key, independent of it and of the others. The offset plays no part. */
+KN_API kn_key kn_key_split(kn_key key, uint64_t which);
+
+/* A key derived from a number such as a step or a rank, independent of every child that splitting gives. */
+KN_API kn_key kn_key_fold_in(kn_key key, uint64_t number);
+
+/* The same stream, so many elements further on. */
+KN_API kn_key kn_key_skip(kn_key key, uint64_t elements);
+
+/* With their parameters, a default after "=", and their types, the default first. */
+typedef enum kn_distribution_kind {
+    KN_BITS = 0,        /* uint32, uint64 */
+    KN_UNIFORM = 1,     /* low = 0, high = 1, which is left out: float64, float32, float16, bfloat16 */
+    KN_NORMAL = 2,      /* loc = 0, scale = 1: the same types */
+    KN_LOGNORMAL = 3,   /* mean = 0, sigma = 1, of the logarithm: float64, float32, as are the next five */
+    KN_EXPONENTIAL = 4, /* scale = 1 */
+    KN_CAUCHY = 5,      /* loc = 0, scale = 1 */
+    KN_GAMMA = 6,       /* shape, scale = 1 */
+    KN_BETA = 7,        /* a, b */
+    KN_TRUNCATED_NORMAL =
+        8,           /* low, high, loc = 0, scale = 1. The bounds are on the result, and may be infinite */
+    KN_INTEGERS = 9, /* low, high, which is left out: int64, or any integer type, or bool */
+    KN_INTEGERS_INCLUSIVE = 10, /* low, high, which is included: the same types */
+    KN_BERNOULLI = 11,          /* p = 0.5: bool, or any real type */
+    KN_POISSON = 12,  /* lam = 1, at most 2^52: int64, any integer type, float32, float64, as are the rest */
+    KN_BINOMIAL = 13, /* n, at most 2^53, p */
+    KN_DISCRETE = 14  /* weights, a vector that is read at once; the result is a position in it */
+} kn_distribution_kind;
+
+/* Parameters are weak scalars or arrays, which broadcast. NULL means the default. A bad weak scalar fails the
+ * call; a bad element of an array fails the read. Either way the message names the parameter. */
+typedef struct kn_distribution {
+    size_t size KN_ZERO;
+    kn_distribution_kind kind KN_ZERO;
+    kn_array *parameters[4] KN_ZERO;
+} kn_distribution;
+
+/* KN_DISTRIBUTION(KN_GAMMA, kn_float(s, 2.5)), or KN_DISTRIBUTION(KN_NORMAL) for the defaults. */
+#define KN_DISTRIBUTION(...) KN_DISTRIBUTION_OF(__VA_ARGS__, NULL, NULL, NULL, NULL, NULL)
+#define KN_DISTRIBUTION_OF(which, a, b, c, d, ...) \
+    KN_OPTIONS(kn_distribution, .kind = (which), .parameters = {a, b, c, d})
+
+/* For parsers and bindings: a kind's name, such as "gamma", or NULL past the last. */
+KN_API const char *kn_distribution_name(kn_distribution_kind kind);
+
+/* The name of a kind's parameter, or NULL past the last. */
+KN_API const char *kn_distribution_parameter(kn_distribution_kind kind, int position);
+
+/* Draws an array. With no dimensions given, the shape is that of the parameters; with no device given, so is
+ * the device, if they have one. */
+KN_API kn_array *kn_random(kn_scope *scope, kn_device *device, kn_dtype dtype, int ndim, const int64_t *shape,
+                           const kn_distribution *distribution, kn_key key);
+
+/* Fills x[subscripts] with a draw of that shape and of x's type, without waiting for it. The caller releases
+ * the future, which reports success or the error. */
+KN_API kn_future *kn_random_fill(kn_array *x, int count, const kn_subscript *subscripts,
+                                 const kn_distribution *distribution, kn_key key);
+
+/* The int64 numbers from 0 to n - 1 in random order. */
+KN_API kn_array *kn_permutation(kn_scope *scope, kn_device *device, int64_t n, kn_key key);
+
+/* `count` distinct int64 numbers from 0 to n - 1, in the order drawn. Unless NULL, `weights` holds n of them,
+ * and each draw is in proportion to the weights that remain. It waits for the device. */
+KN_API kn_array *kn_choice(kn_scope *scope, kn_device *device, int64_t n, int64_t count, kn_array *weights,
+                           kn_key key);
+
+#define KN_SOBOL_MAX_DIMENSIONS 1111
+
+typedef struct kn_sobol_options {
+    size_t size KN_ZERO;
+    bool normal KN_ZERO;      /* the points' normal quantiles, which are always finite */
+    bool unscrambled KN_ZERO; /* the plain sequence, which begins at the origin */
+} kn_sobol_options;
+#define KN_SOBOL(...) KN_OPTIONS(kn_sobol_options, __VA_ARGS__)
+
+/* Sobol points in [0, 1), one to a row, in float64 or float32. The key chooses the scrambling, and its offset
+ * the first point. There are 2^32 points; runs of a power of two, at a multiple of it, are balanced. */
+KN_API kn_array *kn_sobol(kn_scope *scope, kn_device *device, kn_dtype dtype, int64_t count,
+                          int64_t dimensions, kn_key key, const kn_sobol_options *options);
+
+/* A source of fresh keys: the children of its seed's key, in order. Threads may share one. */
+typedef struct kn_generator kn_generator;
+
+#define KN_GENERATOR_STATE_BYTES 24
+
+/* Makes a generator, which the caller frees. */
+KN_API kn_status kn_generator_new(kn_key key, kn_generator **generator);
+
+/* NULL is allowed. */
+KN_API void kn_generator_free(kn_generator *generator);
+
+/* The next key. The generator must not be NULL. */
+KN_API kn_key kn_generator_next(kn_generator *generator);
+
+/* Writes the state, which takes KN_GENERATOR_STATE_BYTES and can be restored on any machine by any later
+ * Kiln. */
+KN_API kn_status kn_generator_save(const kn_generator *generator, void *state, size_t size);
+
+/* Makes a generator that goes on from a saved state. */
+KN_API kn_status kn_generator_restore(const void *state, size_t size, kn_generator **generator);
+
+#endif

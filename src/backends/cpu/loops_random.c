@@ -1,0 +1,140 @@
+/* Random bits and draws, over strips. */
+#include "backends/cpu/loops_parts.h"
+
+#include "base/portable.h"
+
+#include <string.h>
+#if defined(__AVX2__)
+#include <immintrin.h>
+#endif
+
+#include "kernels/normal.h"
+#include "kernels/philox.h"
+
+#define SAMPLE float
+#define OF_SAMPLE(name) name##_float
+#include "kernels/samplers.h"
+#undef SAMPLE
+#undef OF_SAMPLE
+#define SAMPLE double
+#define OF_SAMPLE(name) name##_double
+#include "kernels/samplers.h"
+
+#include "kernels/counts.h"
+
+/* Each word of a block lies in the low half of a 64-bit lane, where one instruction gives its whole product.
+ */
+#if defined(__AVX512F__)
+typedef uint64_t lanes __attribute__((vector_size(64)));
+#define LOW_PRODUCT(a, b) ((lanes)_mm512_mul_epu32((__m512i)(a), _mm512_set1_epi64(b)))
+#elif defined(__AVX2__)
+typedef uint64_t lanes __attribute__((vector_size(32)));
+#define LOW_PRODUCT(a, b) ((lanes)_mm256_mul_epu32((__m256i)(a), _mm256_set1_epi64x(b)))
+#else
+typedef uint64_t lanes;
+#define LOW_PRODUCT(a, b) ((uint64_t)(uint32_t)(a) * (b))
+#endif
+
+/* Several vectors go through the rounds together, to cover the multiplier's latency. */
+enum { WIDTH = sizeof(lanes) / sizeof(uint64_t), TOGETHER = WIDTH == 8 ? 4 : 2, BATCH = STRIP };
+
+/* The blocks of BATCH numbers, as pairs of 64-bit words. */
+static void philox_batch(uint64_t *restrict out, const uint64_t *numbers, uint64_t key, uint64_t domain) {
+    uint64_t low[BATCH], high[BATCH];
+    for (size_t first = 0; first < BATCH; first += (size_t)WIDTH * TOGETHER) {
+        lanes c0[TOGETHER], c1[TOGETHER], c2[TOGETHER], c3[TOGETHER];
+        memcpy(c0, numbers + first, sizeof c0);
+        KN_UNROLL for (int i = 0; i < TOGETHER; i++) c1[i] = c0[i] >> 32, c2[i] = (lanes){0} + domain,
+                                                     c3[i] = c2[i] >> 32;
+        uint32_t k0 = (uint32_t)key, k1 = (uint32_t)(key >> 32);
+        KN_UNROLL for (int turn = 0; turn < 10; turn++, k0 += PHILOX_KEY_STEP_0, k1 += PHILOX_KEY_STEP_1) {
+            KN_UNROLL for (int i = 0; i < TOGETHER; i++) {
+                const lanes p0 = LOW_PRODUCT(c0[i], PHILOX_MULTIPLIER_0),
+                            p1 = LOW_PRODUCT(c2[i], PHILOX_MULTIPLIER_1);
+                c0[i] = p1 >> 32 ^ c1[i] ^ k0, c2[i] = p0 >> 32 ^ c3[i] ^ k1, c1[i] = p1, c3[i] = p0;
+            }
+        }
+        KN_UNROLL for (int i = 0; i < TOGETHER; i++) c0[i] = (c0[i] & UINT32_MAX) | c1[i] << 32,
+                                                     c2[i] = (c2[i] & UINT32_MAX) | c3[i] << 32;
+        memcpy(low + first, c0, sizeof c0);
+        memcpy(high + first, c2, sizeof c2);
+    }
+    for (size_t i = 0; i < BATCH; i++) out[2 * i] = low[i], out[2 * i + 1] = high[i];
+}
+
+/* A run of elements uses every word of its blocks. */
+static void run_of_bits(char *out, size_t size, random_stream from, uint64_t first, size_t count) {
+    const size_t per_block = sizeof(philox_block) / size;
+    uint64_t numbers[BATCH], blocks[2 * BATCH], number = from.start + first / per_block;
+    for (size_t skipped = first % per_block * size, left = count * size; left; skipped = 0, number += BATCH) {
+        for (size_t i = 0; i < BATCH; i++) numbers[i] = number + i;
+        const size_t taken = left < sizeof blocks - skipped ? left : sizeof blocks - skipped;
+        philox_batch(taken == sizeof blocks ? (uint64_t *)out : blocks, numbers, from.key, from.domain);
+        if (taken < sizeof blocks) memcpy(out, (char *)blocks + skipped, taken);
+        out += taken, left -= taken;
+    }
+}
+
+/* One block for each of the next BATCH elements, of which `count` are wanted. */
+static void blocks_at(philox_block *out, random_stream from, address at, size_t first, size_t count,
+                      int shift) {
+    uint64_t numbers[BATCH] = {0}, blocks[2 * BATCH];
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = from.start + (uint64_t)(address_at(at, first + i) >> shift);
+    philox_batch(blocks, numbers, from.key, from.domain);
+    memcpy(out, blocks, sizeof blocks);
+}
+
+#define AT(T, which) ((const T *)in[which].data)[in[which].step ? i : 0]
+#define EACH_DRAW(T, ...)                                                               \
+    for (size_t i = first; i < first + batch; i++) {                                    \
+        const uint64_t element = from.start + (uint64_t)address_at(at, i);              \
+        const draw_source source = {from.key, element, from.domain, blocks[i - first]}; \
+        ((T *)out)[i] = (__VA_ARGS__);                                                  \
+    }
+#define DRAW_FLOATS(name)                                                                       \
+    if (dtype == KN_FLOAT32) EACH_DRAW(float, name##_float(source, AT(float, 0), AT(float, 1))) \
+    else EACH_DRAW(double, name##_double(source, AT(double, 0), AT(double, 1)))
+
+static void draw_below(kn_dtype dtype, void *out, random_stream from, address at, const operand *in,
+                       size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t element = from.start + (uint64_t)address_at(at, i);
+        if (dtype == KN_UINT32)
+            ((uint32_t *)out)[i] =
+                sample_below_uint32(from.key, element, from.domain, AT(uint32_t, 0), AT(uint32_t, 1));
+        else
+            ((uint64_t *)out)[i] =
+                sample_below_uint64(from.key, element, from.domain, AT(uint64_t, 0), AT(uint64_t, 1));
+    }
+}
+
+void FOR_THIS_ISA(draw)(sampler how, kn_dtype dtype, void *out, random_stream from, address at,
+                        const operand *in, size_t count) {
+    const size_t size = (size_t)dtype_bytes(dtype);
+    if (how == SAMPLER_BELOW) {
+        draw_below(dtype, out, from, at, in, count);
+        return;
+    }
+    if (how == SAMPLER_BITS && !at.list && at.slope == 1) {
+        run_of_bits(out, size, from, (uint64_t)at.base, count);
+        return;
+    }
+    for (size_t first = 0; first < count; first += BATCH) {
+        const size_t batch = count - first < BATCH ? count - first : BATCH;
+        philox_block blocks[BATCH];
+        blocks_at(blocks, from, at, first, batch, how != SAMPLER_BITS ? 0 : size == 4 ? 2 : 1);
+        switch (how) {
+        case SAMPLER_GAMMA: DRAW_FLOATS(sample_gamma); break;
+        case SAMPLER_BETA: DRAW_FLOATS(sample_beta); break;
+        case SAMPLER_TRUNCATED_NORMAL: DRAW_FLOATS(sample_truncated_normal); break;
+        case SAMPLER_POISSON: EACH_DRAW(double, sample_poisson_double(source, AT(double, 0), 0)); break;
+        case SAMPLER_BINOMIAL:
+            EACH_DRAW(double, sample_binomial_double(source, AT(double, 0), AT(double, 1)));
+            break;
+        default:
+            if (size == 4) EACH_DRAW(uint32_t, source.block.words[address_at(at, i) % 4])
+            else EACH_DRAW(uint64_t, philox_pair(source.block, (int)(address_at(at, i) % 2)))
+        }
+    }
+}

@@ -1,0 +1,29 @@
+/* The primitive random draws. Every other distribution is arithmetic on these. */
+#ifndef KILN_IR_SAMPLER_H
+#define KILN_IR_SAMPLER_H
+
+#include <stdint.h>
+
+/* Each takes two operands of its own type, apart from the first, which takes none. */
+typedef enum sampler {
+    SAMPLER_BITS,             /* uint32 or uint64: a stream's words, in order */
+    SAMPLER_BELOW,            /* uint32 or uint64: from a word of bits, and a range */
+    SAMPLER_GAMMA,            /* float32 or float64, like the next two: shape, and anything */
+    SAMPLER_BETA,             /* a, b */
+    SAMPLER_TRUNCATED_NORMAL, /* lower, upper */
+    SAMPLER_POISSON,          /* float64, like the next: mean, and anything */
+    SAMPLER_BINOMIAL          /* trials, chance */
+} sampler;
+
+/* Where a draw's blocks come from. Index 0 lies in the block numbered `start`. A kernel gets it as three
+ * words. */
+typedef struct random_stream {
+    uint64_t key, start, domain;
+} random_stream;
+
+/* Roughly, in additions. */
+static inline int sampler_cost(sampler how) {
+    return how == SAMPLER_BITS ? 12 : how == SAMPLER_BELOW ? 8 : 128;
+}
+
+#endif

@@ -1,0 +1,112 @@
+/* The discrete distributions. */
+#include "random/draw.h"
+
+#include "backends/cpu/loops.h"
+#include "base/util.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Up to this variance, a scalar parameter gets a table. The choice never depends on how much is drawn. */
+enum { TABLED_VARIANCE = 4096, TABLE_ROOM = 2048 };
+
+static node *weak_unsigned(call *c, uint64_t value) {
+    return call_hold(c, node_constant(NULL, value > INT64_MAX ? KN_UINT64 : KN_INT64, &(shape){0},
+                                      (scalar){{(int64_t)value}}));
+}
+
+static node *integers_between(call *c, const draw *d, bool includes_high) {
+    node *low = d->parameters[0], *high = d->parameters[1];
+    if (!dtype_is_exact(low->dtype) || !dtype_is_exact(high->dtype))
+        return REFUSE(c, KN_ERROR_TYPE, "low and high must be integers");
+    high = required(c, high, binary(c, includes_high ? OP_less_equal : OP_less, low, high),
+                    includes_high ? "integers: low must be at most high"
+                                  : "integers: low must be less than high");
+    if (!includes_high) high = binary(c, OP_subtract, high, weak_int(c, 1));
+    const uint64_t highest = d->dtype == KN_BOOL ? 1 : dtype_highest(d->dtype);
+    low = required(c, low, binary(c, OP_greater_equal, low, weak_int(c, dtype_lowest(d->dtype))),
+                   "integers: low does not fit the type");
+    high = required(c, high, binary(c, OP_less_equal, high, weak_unsigned(c, highest)),
+                    "integers: high does not fit the type");
+
+    const kn_dtype word = dtype_bytes(d->dtype) == 8 ? KN_UINT64 : KN_UINT32;
+    low = converted(c, converted_on(c, low, d->dtype, d->device), word);
+    high = converted(c, converted_on(c, high, d->dtype, d->device), word);
+    node *range = binary(c, OP_add, binary(c, OP_subtract, high, low), weak_int(c, 1));
+    return binary(c, OP_add, low, sampled(c, d, SAMPLER_BELOW, word, random_bits(c, d, word), range));
+}
+
+node *draw_integers(call *c, const draw *d) { return integers_between(c, d, false); }
+node *draw_integers_inclusive(call *c, const draw *d) { return integers_between(c, d, true); }
+
+node *draw_bernoulli(call *c, const draw *d) {
+    node *p = required(c, d->parameters[0], is_between(c, d->parameters[0], 0, 1),
+                       "bernoulli: p must be between 0 and 1");
+    return binary(c, OP_less, unit_interval(c, random_bits(c, d, KN_UINT64), KN_FLOAT64), p);
+}
+
+static double weak_value(const node *x) { return cpu_convert(x->constant, x->dtype, KN_FLOAT64).f64; }
+
+static double highest_count(const draw *d) {
+    return dtype_is_exact(d->dtype) ? (double)dtype_highest(d->dtype) : INFINITY;
+}
+
+/* Counts up to `most` whose masses follow mass(k) = mass(k - 1) (a - b k) / k, out to where a 64-bit word can
+ * no longer tell them from 0. Only exactly rounded arithmetic is used, so every machine makes the same table.
+ */
+static node *drawn_by_recurrence(call *c, const draw *d, double a, double b, double most) {
+    double masses[TABLE_ROOM];
+    const int64_t mode = (int64_t)fmin(floor(a / (1 + b)), most), origin = mode - TABLE_ROOM / 2;
+    int64_t first = mode, last = mode;
+    masses[mode - origin] = 1;
+    for (; first > max_i64(origin, 0) && masses[first - origin] > 0x1p-66; first--)
+        masses[first - 1 - origin] = masses[first - origin] * (double)first / (a - b * (double)first);
+    for (; (double)last < most && last - origin < TABLE_ROOM - 1 && masses[last - origin] > 0x1p-66; last++)
+        masses[last + 1 - origin] = masses[last - origin] * (a - b * (double)(last + 1)) / (double)(last + 1);
+    return binary(c, OP_add, drawn_by_weight(c, d, &masses[first - origin], last - first + 1),
+                  weak_int(c, first));
+}
+
+node *draw_poisson(call *c, const draw *d) {
+    node *mean = required(c, d->parameters[0], is_between(c, d->parameters[0], 0, 0x1p52),
+                          "poisson: lam must be between 0 and 2^52");
+    const double room = highest_count(d), most = room - 10 * sqrt(room);
+    if (most < 0x1p52)
+        mean = required(c, mean, is_between(c, mean, 0, most), "poisson: lam is too large for the type");
+    if (!mean) return NULL;
+    if (!mean->device && weak_value(mean) <= TABLED_VARIANCE)
+        return drawn_by_recurrence(c, d, weak_value(mean), 0, room);
+    return sampled(c, d, SAMPLER_POISSON, KN_FLOAT64, mean, mean);
+}
+
+node *draw_binomial(call *c, const draw *d) {
+    node *n = d->parameters[0], *p = d->parameters[1];
+    node *is_count = binary(c, OP_logical_and, is_between(c, n, 0, fmin(highest_count(d), 0x1p53)),
+                            binary(c, OP_equal, n, unary(c, OP_floor, n)));
+    n = required(c, n, is_count, "binomial: n must be a whole number from 0 to 2^53 that fits the type");
+    p = required(c, p, is_between(c, p, 0, 1), "binomial: p must be between 0 and 1");
+    if (!n || !p) return NULL;
+    if (!n->device && !p->device) {
+        const double trials = weak_value(n), chance = weak_value(p), rarer = fmin(chance, 1 - chance),
+                     odds = rarer / (1 - rarer);
+        if (trials * rarer * (1 - rarer) <= TABLED_VARIANCE) {
+            node *count = drawn_by_recurrence(c, d, (trials + 1) * odds, odds, trials);
+            return chance == rarer
+                       ? count
+                       : binary(c, OP_subtract, weak_int(c, (int64_t)trials), converted(c, count, KN_INT64));
+        }
+    }
+    return sampled(c, d, SAMPLER_BINOMIAL, KN_FLOAT64, n, p);
+}
+
+node *draw_discrete(call *c, const draw *d) {
+    const int64_t count = d->parameters[0]->size;
+    if ((double)(count - 1) > (d->dtype == KN_FLOAT32 ? 0x1p24 : highest_count(d)))
+        return REFUSE(c, KN_ERROR_VALUE, "%s cannot hold the positions of %" PRId64 " weights",
+                      kn_dtype_name(d->dtype), count);
+    double *weights = weights_on_host(c, d->parameters[0]);
+    node *positions = weights ? drawn_by_weight(c, d, weights, count) : NULL;
+    free(weights);
+    return positions;
+}

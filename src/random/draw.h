@@ -1,0 +1,54 @@
+/* What the distributions are written in. */
+#ifndef KILN_RANDOM_DRAW_H
+#define KILN_RANDOM_DRAW_H
+
+#include "ops/build.h"
+
+#include <kiln/random.h>
+
+/* The upper halves of Philox's counter. Stored generators and every released stream depend on them. */
+#define DOMAIN_MAIN UINT64_C(0)
+#define DOMAIN_TRIES (UINT64_C(1) << 32) /* plus the number of the try */
+#define DOMAIN_SPLIT (UINT64_C(2) << 32)
+#define DOMAIN_FOLD (UINT64_C(3) << 32)
+#define DOMAIN_SCRAMBLE (UINT64_C(4) << 32)
+
+/* One draw's checked arguments. The parameters are as the caller gave them, with the defaults filled in. */
+typedef struct draw {
+    kn_device *device;
+    kn_dtype dtype;
+    shape shape;
+    kn_key key;
+    node *parameters[4];
+} draw;
+
+/* draw.c */
+node *random_bits(call *c, const draw *d, kn_dtype uint32_or_uint64);
+/* The operands are converted to the type. */
+node *sampled(call *c, const draw *d, sampler how, kn_dtype dtype, node *a, node *b);
+/* Takes over malloc'd elements, without waiting for the CPU's queue. */
+node *table_of(call *c, kn_device *device, kn_dtype dtype, const shape *s, void *elements);
+/* Whether low <= x <= high, which NaN is not. */
+node *is_between(call *c, node *x, double low, double high);
+
+/* continuous.c */
+/* In [0, 1), with as many random bits as the type's significand has; for 16-bit floats, as a float32. */
+node *unit_interval(call *c, node *bits, kn_dtype dtype);
+/* The normal quantile of the middle of each word's share of (0, 1), in the float of the word's size. */
+node *normal_from_bits(call *c, node *bits);
+node *standard_exponential(call *c, const draw *d);
+typedef node *distribution_function(call *c, const draw *d);
+distribution_function draw_uniform, draw_normal, draw_lognormal, draw_exponential, draw_cauchy, draw_gamma,
+    draw_beta, draw_truncated_normal;
+
+/* counts.c */
+distribution_function draw_integers, draw_integers_inclusive, draw_bernoulli, draw_poisson, draw_binomial,
+    draw_discrete;
+
+/* alias.c */
+/* Reads and checks a vector of weights. The result is malloc'd, scaled so that the greatest is 1, or NULL. */
+double *weights_on_host(call *c, node *weights);
+/* Positions from 0 to count - 1, in proportion to the weights, of which some are positive. */
+node *drawn_by_weight(call *c, const draw *d, const double *weights, int64_t count);
+
+#endif
