@@ -17,7 +17,7 @@ enum {
     THREADS = 256,
     DIGITS = 256,
     LONGEST_TINY_ROW = 128,
-    GROUPS_PER_PROCESSOR = 4,  /* enough to fill the device, and few enough for one block to add up */
+    WANTED_GROUPS = 1024,      /* enough to fill a device, and few enough for one block to add up */
     MOST_GROUP_TILES = 1 << 19 /* a group's counts have 32 bits */
 };
 
@@ -83,9 +83,7 @@ static kn_status run(const gpu_sort *g, sort_kernel which, int64_t blocks) {
 
 static kn_status sort_long_rows(gpu_sort *g, temporaries *held) {
     sort_words *w = &g->words;
-    const int64_t passes = (int64_t)w->coding.bytes,
-                  wanted_groups =
-                      divide_up((int64_t)GROUPS_PER_PROCESSOR * g->device->facts.processors, w->rows);
+    const int64_t passes = (int64_t)w->coding.bytes, wanted_groups = divide_up(WANTED_GROUPS, w->rows);
     w->tiles = divide_up(w->length, tile_of(g, MOVE));
     w->group_tiles = min_i64(divide_up(w->tiles, wanted_groups), MOST_GROUP_TILES);
     w->groups = divide_up(w->tiles, w->group_tiles);
