@@ -91,8 +91,11 @@ static void point_at_failure(const char *formula, const char *message) {
     char *rest = NULL;
     long line = strtol(message + strlen(before_line), &rest, 10);
     const long column = strtol(rest + strlen(before_column), NULL, 10);
-    for (; line > 1; line--) formula += strcspn(formula, "\n") + 1;
-    fprintf(stderr, "  %.*s\n  ", (int)strcspn(formula, "\n"), formula);
+    for (; line > 1; line--) {
+        formula += strcspn(formula, "\r\n");
+        formula += strncmp(formula, "\r\n", 2) == 0 ? 2 : 1;
+    }
+    fprintf(stderr, "  %.*s\n  ", (int)strcspn(formula, "\r\n"), formula);
     for (long i = 1; i < column; i++) fputc(formula[i - 1] == '\t' ? '\t' : ' ', stderr);
     fputs("^\n", stderr);
 }

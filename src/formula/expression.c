@@ -82,7 +82,7 @@ static const operator_row *operator_at_hand(const parser *p, const operator_row 
 
 value parser_expected(parser *p, const char *wanted) {
     const span found = p->tokens.text;
-    if (p->tokens.kind == TOKEN_END || span_is(found, "\n"))
+    if (p->tokens.kind == TOKEN_END || is_line_break(*found.chars))
         return formula_fail(p->f, found.chars, KN_ERROR_VALUE, "expected %s, but the %s ends", wanted,
                             found.length ? "line" : "formula");
     const char *advice = "";

@@ -14,9 +14,9 @@ static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c 
 
 static const char *after_space(const char *at, bool in_brackets) {
     for (;;) {
-        at += strspn(at, in_brackets ? " \t\r\n" : " \t\r");
-        if (*at == '#') at += strcspn(at, "\n");
-        else if (*at == '\\' && at[1 + (at[1] == '\r')] == '\n') at = strchr(at, '\n') + 1;
+        at += strspn(at, in_brackets ? " \t\r\n" : " \t");
+        if (*at == '#') at += strcspn(at, "\r\n");
+        else if (*at == '\\' && is_line_break(at[1])) at += at[1] == '\r' && at[2] == '\n' ? 3 : 2;
         else return at;
     }
 }
@@ -42,7 +42,7 @@ static token_kind scan(const char *at, const char **end) {
     *end = at;
     if (!*at) return TOKEN_END;
     *end = at + 1;
-    if (*at == ';' || *at == '\n') return TOKEN_SEPARATOR;
+    if (*at == ';' || is_line_break(*at)) return TOKEN_SEPARATOR;
     if (is_digit(*at) || (*at == '.' && is_digit(at[1]))) {
         *end = end_of_number(at);
         return TOKEN_NUMBER;
@@ -53,7 +53,7 @@ static token_kind scan(const char *at, const char **end) {
             if (span_is((span){at, (int)(*end - at)}, reserved_words[i])) return TOKEN_SYMBOL;
         return TOKEN_NAME;
     }
-    const char *closing = *at == '"' || *at == '\'' ? strpbrk(at + 1, (char[]){*at, '\n', '\0'}) : NULL;
+    const char *closing = *at == '"' || *at == '\'' ? strpbrk(at + 1, (char[]){*at, '\r', '\n', '\0'}) : NULL;
     const bool is_string = closing && *closing == *at;
     *end = is_string ? closing + 1 : end_of_symbol(at);
     return is_string ? TOKEN_STRING : TOKEN_SYMBOL;

@@ -19,6 +19,8 @@ static inline bool span_equal(span a, span b) {
 }
 static inline bool span_is(span a, const char *word) { return span_equal(a, span_of(word)); }
 
+static inline bool is_line_break(char c) { return c == '\n' || c == '\r'; }
+
 typedef enum token_kind {
     TOKEN_END,
     TOKEN_SEPARATOR, /* a semicolon, or a line break outside brackets */

@@ -10,7 +10,7 @@ value formula_fail(formula *f, const char *at, kn_status status, const char *for
     if (f->status != KN_OK) return (value){0};
     int line = 1, column = 1;
     for (const char *before = f->text; before < at; before++) {
-        if (*before == '\n') line++, column = 1;
+        if (is_line_break(*before)) line += before[0] != '\r' || before[1] != '\n', column = 1;
         else column += (*before & 0xc0) != 0x80; /* characters, not bytes */
     }
     const int used = snprintf(f->message, sizeof f->message, "line %d, column %d: ", line, column);

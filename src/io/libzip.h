@@ -61,7 +61,6 @@ enum { LIBZIP_OPEN, LIBZIP_READ, LIBZIP_CLOSE, LIBZIP_STAT, LIBZIP_ERROR, LIBZIP
 
 /* Filled in once kn_npz_available has succeeded. */
 typedef struct libzip_functions {
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define LIBZIP_POINTER(result, name, parameters) result(*name) parameters;
     LIBZIP_FUNCTIONS(LIBZIP_POINTER)
 } libzip_functions;

@@ -121,7 +121,6 @@ static void separate(printer *p, int axis, const char *word) {
     else if (end > (size_t)p->options.line_width) begin_line(p, 0, axis);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): once for each axis
 static void write_axis(printer *p, int axis) {
     const bool is_row = axis == p->shown.ndim - 1;
     text_add(&p->out, "[");
