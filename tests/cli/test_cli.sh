@@ -1,0 +1,74 @@
+#!/bin/bash
+# Tests the kiln command on the device that KILN_DEVICE chooses. Usage: test_cli.sh PATH_OF_KILN
+set -u
+kiln=$(realpath "$1")
+data=${KILN_TEST_DATA:+$(realpath "$KILN_TEST_DATA")}
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder" || exit 1
+failures=0
+
+if "$kiln" info | grep '^default *unavailable'; then exit 77; fi
+
+# expect STATUS PATTERN ARGUMENT...: the pattern matches standard output on success, else standard error.
+expect() {
+    local status=$1 pattern=$2 stream=out
+    shift 2
+    "$kiln" "$@" >"${stdout:-out}" 2>err
+    local got=$?
+    [[ $status == 0 ]] || stream=err
+    # shellcheck disable=SC2053
+    [[ $got == "$status" && $(<$stream) == $pattern ]] && return
+    echo "FAILED: kiln $*: expected $status and $pattern, got $got and: $(cat out err)"
+    failures=$((failures + 1))
+}
+
+expect 0 'kiln [0-9]*.[0-9]*.[0-9]*' --version
+expect 0 'usage: kiln eval*' --help
+expect 0 'usage: kiln eval*' eval --help
+expect 0 '*cpu *cuda*opencl*default *libzip *' info
+
+expect 0 '0.30000000000000004' eval '0.1 + 0.2'
+expect 0 '-5.0' eval '-a * b' a=2.5 b=2
+expect 0 '(1+2j)' eval 'where(c, a + b, 0)' a=1 b=2j c=true
+expect 0 '' eval 'arange(6, dtype=float32).reshape(2, 3)' -o x.npy
+expect 0 '\[3. 5. 7.\]' eval 'sum(x, axis=n)' x=x.npy n=0
+expect 0 '' eval --output=x.npy 'x / 3' x=x.npy --device cpu
+expect 0 '0.33333334' eval 'x[0, 1]' x=x.npy
+expect 0 '0.33333334' eval 'x[0, 1]' x=<(cat x.npy)
+expect 0 '*...*' eval 'arange(2000)'
+expect 0 '* 1000 *' eval 'arange(2000)' --full
+
+expect 1 $'kiln: formula: line 2, column 5: unknown name \'y\'\n  a + y\n      ^' eval $'a = 1\na + y'
+expect 1 '*add: shapes (2, 3) and (3, 2) do not broadcast*' eval 'x + x.T' x=x.npy
+expect 1 '*out of range*' eval 'x[[7]]' x=x.npy
+expect 1 '*absent.npy: No such file*' eval x x=absent.npy
+expect 1 "*'2,5' is neither a file nor a number*" eval x x=2,5
+expect 1 "*'x' is given twice*" eval x x=1 x=2
+expect 1 '*not a plain identifier*' eval 1 a-b=1
+expect 1 '*tpu*' eval 1 --device tpu
+expect 1 '*absent/y.npy*' eval 1 -o absent/y.npy
+stdout=/dev/full expect 1 '*No space left*' eval 1
+stdout=/dev/full expect 1 '*No space left*' eval 'arange(100000)' --full
+stdout=/dev/full expect 1 '*No space left*' info
+
+expect 2 '*a command is needed*'
+expect 2 "*unknown command 'run'*" run
+expect 2 '*needs a formula*' eval
+expect 2 '*needs quotes*' eval 1 + 1
+expect 2 "*unknown option '--fast'*" eval 1 --fast
+expect 2 '*needs a file name*' eval 1 -o
+expect 2 '*not a .npz*' eval 1 -o y.npz
+
+if [[ -z $data ]]; then
+    echo "skipped the real files: KILN_TEST_DATA is not set"
+else
+    expect 0 '561718.0' eval 'sum(x)' x="$data/npy/digits.npy"
+    expect 0 '61648.9*' eval 'sum(exp(-0.5 * x))' x="$data/npy/digits.npy"
+    if "$kiln" info | grep -q '^libzip *found'; then
+        expect 0 '10' eval 'sum(x)' x="$data/npy/compressed.npz:ints"
+        expect 1 '*compressed.npz:ints*compressed.npz:floats' eval x x="$data/npy/compressed.npz"
+    fi
+fi
+
+[[ $failures == 0 ]]
