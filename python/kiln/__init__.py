@@ -2,7 +2,7 @@
 
 from math import e, inf, nan, pi
 
-from kiln import _core, _methods
+from kiln import _core, _methods, random
 from kiln._assemble import clip, concat, pad, repeat, roll, scatter, stack, take, take_along_axis, tile
 from kiln._convert import asarray, astype
 from kiln._core import (
@@ -60,6 +60,8 @@ from kiln._core import (
     maximum,
     minimum,
     multiply,
+    ndtr,
+    ndtri,
     negative,
     nextafter,
     not_equal,
@@ -291,8 +293,8 @@ __all__ = [
     "moveaxis",
     "multiply",
     "nan",
-   
-   
+    "ndtr",
+    "ndtri",
     "negative",
     "newaxis",
     "nextafter",
@@ -307,6 +309,7 @@ __all__ = [
     "pow",
     "prod",
     "quantile",
+    "random",
     "real",
     "reciprocal",
     "remainder",

@@ -1,0 +1,102 @@
+"""Random choices and orders, as methods that keys and generators share."""
+
+from collections.abc import MutableSequence
+from math import prod, sqrt
+from operator import index
+from typing import Any
+
+from kiln import _core, _dtypes, _reduce
+from kiln._convert import asarray, astype
+from kiln._core import Array, Device
+from kiln._distributions import Distributions, Size, as_shape
+from kiln._typing import DTypeLike, Operand, SupportsArray
+
+
+def _axis_of(x: Array, axis: int, caller: str) -> int:
+    if not -x.ndim <= index(axis) < x.ndim:
+        raise ValueError(f"{caller}: axis {axis} is out of range for shape {x.shape}")
+    return axis % x.ndim
+
+
+def _as_array(x: object, device: Device | None) -> Array:
+    return x if isinstance(x, Array) else asarray(x, device=device)
+
+
+def _as_count(x: Any) -> int | None:
+    """Give the number that stands for `arange(x)`, or None if x holds the items themselves."""
+    return index(x) if hasattr(x, "__index__") and not getattr(x, "ndim", 0) else None
+
+
+def _check_probabilities(p: Array, count: int) -> None:
+    if p.shape != (count,):
+        raise ValueError(f"choice: p has shape {p.shape}, but there are {count} items")
+    precision = _dtypes.finfo(p.dtype if p.dtype in _dtypes.REAL else _dtypes.float64).eps
+    total = float(_reduce.sum(p, dtype=_dtypes.float64))
+    if not abs(total - 1) <= sqrt(precision):
+        raise ValueError(f"choice: p adds up to {total}, not 1")
+
+
+class Selections(Distributions):
+    """Draws from among given items. The result is on the items' device if they are a Kiln array."""
+
+    def choice(
+        self,
+        a: Operand,
+        size: Size = None,
+        replace: bool = True,
+        p: Operand | None = None,
+        axis: int = 0,
+        shuffle: bool = True,
+        dtype: DTypeLike = None,
+    ) -> Array:
+        """Draw slices along an axis of `a`, or numbers below `a`, evenly or with probabilities p.
+
+        The order is random whatever `shuffle` is. With p, or without replacement, it waits for the device.
+        """
+        device = a.device if isinstance(a, Array) else self.device
+        device = device or (p.device if isinstance(p, Array) else None)
+        items, count = None, _as_count(a)
+        if count is None:
+            items = _as_array(a, device)
+            axis = _axis_of(items, axis, "choice")
+            count = items.shape[axis]
+        shape = () if size is None else as_shape(size)
+        if count <= 0 and prod(shape):
+            raise ValueError("choice: a has nothing to choose from")
+        if p is not None:
+            p = _as_array(p, device)
+            _check_probabilities(p, count)
+
+        if not replace:
+            chosen = _core.reshape(_core.choice(count, prod(shape), p, device, self._take_key()), shape)
+        elif p is None:
+            chosen = self._draw("integers", shape, None, 0, max(count, 1), device=device)
+        else:
+            chosen = self._draw("discrete", shape, None, p, device=device)
+        return astype(chosen if items is None else items[(slice(None),) * axis + (chosen,)], dtype)
+
+    def permutation(self, x: Operand, axis: int = 0, dtype: DTypeLike = None) -> Array:
+        """Give the slices along an axis of x, or the numbers below x, in random order."""
+        count = _as_count(x)
+        if count is not None:
+            return astype(_core.permutation(count, self.device, self._take_key()), dtype, copy=False)
+        items = _as_array(x, self.device)
+        axis = _axis_of(items, axis, "permutation")
+        order = _core.permutation(items.shape[axis], items.device, self._take_key())
+        return astype(_core.take(items, order, axis), dtype, copy=False)
+
+    def shuffle(self, x: Array | SupportsArray | MutableSequence[Any], axis: int = 0) -> None:
+        """Put the slices along an axis of an array, or the items of a list, in random order, in place."""
+        if isinstance(x, Array):
+            _axis_of(x, axis, "shuffle")
+            x[...] = self.permutation(x, axis)
+        elif isinstance(x, MutableSequence):
+            if axis != 0:
+                raise ValueError(f"shuffle: axis is {axis}, but a sequence has only axis 0")
+            order = memoryview(bytearray(8 * len(x))).cast("q")
+            _core.read_into(self.permutation(len(x)), order)
+            for position, item in enumerate([x[each] for each in order]):
+                x[position] = item
+        else:
+            host: Any = x  # NumPy's, whose type Kiln may not have
+            host[...] = host.take(self.permutation(host.shape[axis]).__array__(), axis)
