@@ -24,6 +24,7 @@ typedef struct scratch_block {
 static scratch_block *scratch_blocks;
 static const char *scratch_folder;
 static char current_case[512];
+static void (*failure_report)(void);
 static uint64_t live_bytes_before, random_state;
 
 void fail_at(source_line at, const char *format, ...) {
@@ -33,6 +34,9 @@ void fail_at(source_line at, const char *format, ...) {
     vprint_error(format, arguments);
     print_error("\n");
     va_end(arguments);
+    void (*report)(void) = failure_report;
+    failure_report = NULL;
+    if (report) report();
     _fail(at.file, at.line);
     abort();
 }
@@ -54,6 +58,8 @@ void describe_case(const char *format, ...) {
     vsnprintf(current_case, sizeof current_case, format, arguments);
     va_end(arguments);
 }
+
+void on_failure(void (*report)(void)) { failure_report = report; }
 
 bool runs_on(const char *kind) { return strncmp(kn_device_name(NULL), kind, strlen(kind)) == 0; }
 
@@ -145,6 +151,7 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 
 static int end_test(void **state) {
     (void)state;
+    failure_report = NULL;
     kn_scope_free(s);
     s = NULL;
     const kn_status status = kn_synchronize(NULL); /* queued work may read scratch memory */

@@ -38,6 +38,9 @@ _Noreturn void skip_because(const char *format, ...) __attribute__((format(print
 /* Names what a loop is at, for any later failure of this header's assertions. */
 void describe_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Has a function called once, when one of those assertions is about to end this test. */
+void on_failure(void (*report)(void));
+
 /* The device and its counters */
 
 /* Whether the device is of this kind: "cpu", "cuda" or "opencl". */
@@ -137,6 +140,8 @@ void check_status(source_line at, kn_status status, kn_status expected, const ch
 void check_failure(source_line at, kn_array *x, kn_status expected, const char *fragment);
 void check_dtype(source_line at, kn_array *x, kn_dtype expected);
 void check_shape(source_line at, kn_array *x, int ndim, const int64_t *expected);
+void check_element(source_line at, kn_dtype dtype, const void *data, int64_t position, double tolerance,
+                   number expected);
 void check_doubles(source_line at, kn_array *x, double tolerance, int64_t count, const double *expected);
 void check_numbers(source_line at, kn_array *x, double tolerance, int64_t count, const number *expected);
 void check_same(source_line at, kn_array *x, kn_array *expected);

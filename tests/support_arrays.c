@@ -111,8 +111,8 @@ void check_shape(source_line at, kn_array *x, int ndim, const int64_t *expected)
             fail_at(at, "axis %d has extent %" PRId64 ", not %" PRId64, d, kn_array_shape(x)[d], expected[d]);
 }
 
-static void check_element(source_line at, kn_dtype dtype, const void *data, int64_t position,
-                          double tolerance, number expected) {
+void check_element(source_line at, kn_dtype dtype, const void *data, int64_t position, double tolerance,
+                   number expected) {
     const number got = element_get(dtype, data, position);
     if (same_number(got, is_exact(dtype) ? expected : rounded_to(dtype, expected))) return;
     const long double error = hypotl(real_of(got - expected), imaginary_of(got - expected));

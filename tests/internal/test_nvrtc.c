@@ -1,0 +1,166 @@
+/* The planner's CUDA kernels compile. They are made for a device that exists only on paper, so NVRTC is all
+ * that this needs. */
+#include "backends/cuda/nvrtc.h"
+#include "runtime/device.h"
+#include "support_reference.h"
+#include "support_workloads.h"
+
+enum { ARCHITECTURE = 90, TYPE_COUNT = KN_COMPLEX128 };
+
+static kn_status allocate(backend_device *device, size_t size, void **memory) {
+    (void)device;
+    static uintptr_t unused_address = 1 << 20;
+    *memory = (void *)unused_address; // NOLINT(performance-no-int-to-ptr): nothing is ever stored there
+    unused_address += (size + 255) / 256 * 256;
+    return KN_OK;
+}
+
+static void release(backend_device *device, bytes memory) { (void)device, (void)memory; }
+
+static kn_status upload(backend_device *device, void *memory, size_t offset, const void *host, size_t size) {
+    (void)device, (void)memory, (void)offset, (void)host, (void)size;
+    return KN_OK;
+}
+
+static kn_status compile(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary) {
+    (void)binary;
+    bytes cubin;
+    const kn_status status = nvrtc_compile(source.data, ARCHITECTURE, &cubin);
+    if (status != KN_OK) fputs(source.data, stderr);
+    free(cubin.data);
+    *kernel = (backend_kernel *)device;
+    return status;
+}
+
+static kn_status run(backend_device *device, const launch *l) {
+    (void)device;
+    assert_in_range(l->threads, 1, 1024);
+    assert_in_range(l->blocks, 1, INT32_MAX);
+    return KN_OK;
+}
+
+static kn_status wait_for(backend_device *device, backend_event *event, double seconds) {
+    (void)device, (void)event, (void)seconds;
+    return KN_OK;
+}
+
+static kn_device *paper_gpu(void) {
+    static const backend paper = {.kind = "paper",
+                                  .language = LANGUAGE_CUDA,
+                                  .allocate = allocate,
+                                  .release = release,
+                                  .upload = upload,
+                                  .compile = compile,
+                                  .launch = run,
+                                  .wait = wait_for};
+    static kn_device gpu = {.backend = &paper,
+                            .state = (backend_device *)&gpu,
+                            .name = "paper",
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .facts = {.identity = "paper",
+                                      .memory_bytes = (size_t)80 << 30,
+                                      .processors = 132,
+                                      .max_block_threads = 1024,
+                                      .max_shared_bytes = 48 << 10,
+                                      .has_float64 = true}};
+    if (nvrtc_start(ARCHITECTURE, &(nvrtc_version){0}) != KN_OK) skip_because("%s", kn_last_error());
+    if (!gpu.pool.limit) memory_pool_init(&gpu.pool);
+    return &gpu;
+}
+
+static kn_array *stored(kn_dtype dtype, int ndim, const int64_t *shape) {
+    return kn_from_host(s, paper_gpu(), dtype, ndim, shape, "never read");
+}
+#define FLOATS(...) stored(KN_FLOAT32, KN_INTS(__VA_ARGS__))
+
+#define assert_compiles(...) assert_ok(kn_eval(KN_ARRAYS(__VA_ARGS__)))
+
+static void assert_one_kernel(int count, kn_array *const *outputs) {
+    kn_device *gpu = paper_gpu();
+    uint64_t launches = gpu->launches + 1, allocated = gpu->pool.allocated_bytes;
+    assert_ok(kn_eval(count, outputs));
+    for (int i = 0; i < count; i++)
+        allocated += (size_t)kn_array_size(outputs[i]) * kn_dtype_size(kn_array_dtype(outputs[i]));
+    assert_int_equal(gpu->launches, launches);
+    assert_int_equal(gpu->pool.allocated_bytes, allocated);
+}
+
+TEST(every_function_and_cast_of_every_type) {
+    FOR_EACH_DTYPE(t) {
+        describe_case("%s", kn_dtype_name(t));
+        kn_array *a = stored(t, KN_INTS(100)), *b = stored(t, KN_INTS(100));
+        kn_array *results[FUNCTION_COUNT + TYPE_COUNT + 1] = {
+            kn_where(s, a, b, kn_ones(s, paper_gpu(), t, 0, NULL))};
+        int count = 1;
+        for (function f = 0; f < FUNCTION_COUNT; f++)
+            if (operand_type(f, t)) results[count++] = kiln_apply(f, a, b);
+        FOR_EACH_DTYPE(to) results[count++] = kn_astype(s, a, to);
+        assert_ok(kn_eval(count, results));
+    }
+}
+
+TEST(packed_loads_and_stores_of_every_type) {
+    kn_array *results[TYPE_COUNT];
+    FOR_EACH_DTYPE(t) results[t - KN_BOOL] = kn_add(s, stored(t, KN_INTS(1 << 20)), kn_bool(s, true));
+    assert_ok(kn_eval(TYPE_COUNT, results));
+}
+
+static void compile_reductions(kn_array *x, uint32_t axes) {
+    static const reduction kinds[] = {SUM, PROD, MIN, MAX, ARGMIN, ARGMAX};
+    kn_array *results[COUNT_OF(kinds)];
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+        if (reduction_takes(kinds[i], kn_array_dtype(x)))
+            results[count++] = kiln_reduce(kinds[i], x, axes, false);
+    assert_ok(kn_eval(count, results));
+}
+
+TEST(reductions_of_every_type) {
+    FOR_EACH_DTYPE(t) {
+        describe_case("%s", kn_dtype_name(t));
+        compile_reductions(stored(t, KN_INTS(7, 1001)), 2);
+    }
+}
+
+TEST(reductions_in_every_regime) {
+    static const int64_t shapes[][2] = {{3, 5}, {1 << 20, 10}, {5000, 40}, {3000, 4096}, {3, 1000003}};
+    for (int i = 0; i < 2 * COUNT_OF(shapes); i++) {
+        describe_case("axis %d of shape %d", i % 2, i / 2);
+        kn_array *x = stored(KN_FLOAT32, 2, shapes[i / 2]);
+        assert_compiles(kn_argmax(s, x, KN_REDUCE(KN_AXES(i % 2))),
+                        kn_softmax(s, x, KN_REDUCE(KN_AXES(i % 2))));
+    }
+}
+
+TEST(indices_beyond_32_bits) {
+    kn_array *x = stored(KN_UINT8, KN_INTS(70001, 70001));
+    assert_compiles(kn_sum(s, x, NULL), kn_add(s, x, kn_matrix_transpose(s, x)));
+}
+
+TEST(views_writes_and_rules) {
+    kn_array *x = FLOATS(6, 10, 14);
+    assert_compiles(kn_negative(
+        s, kn_reshape(s, kn_flip(s, kn_permute_dims(s, x, 0, NULL), KN_INTS(1)), KN_INTS(35, -1))));
+    assert_compiles(kn_eye(s, paper_gpu(), KN_FLOAT16, 5, 7, 1),
+                    kn_linspace(s, paper_gpu(), KN_FLOAT32, 0, 1, 9, true));
+    assert_ok(kn_assign(x, KN_INDEX(KN_AT(1), KN_SLICE(1, 9, 3)), FLOATS(14)));
+}
+
+TEST(workloads_that_take_one_kernel_at_full_size) {
+    kn_array *rows = FLOATS(16384, 4096), *square = FLOATS(8192, 8192), *prices[2];
+    assert_one_kernel(KN_ARRAYS(axpby(FLOATS(1 << 27), FLOATS(1 << 27))));
+    black_scholes(FLOATS(1 << 26), FLOATS(1 << 26), FLOATS(1 << 26), prices);
+    assert_one_kernel(2, prices);
+    assert_one_kernel(KN_ARRAYS(softmax(rows)));
+    assert_one_kernel(KN_ARRAYS(layer_norm(rows, FLOATS(4096), FLOATS(4096))));
+    assert_one_kernel(KN_ARRAYS(kn_argmax(s, FLOATS(1 << 23, 10), KN_REDUCE(KN_AXES(1)))));
+    assert_one_kernel(KN_ARRAYS(kn_add(s, square, kn_matrix_transpose(s, FLOATS(8192, 8192)))));
+    assert_one_kernel(KN_ARRAYS(stencil(square)));
+    assert_one_kernel(KN_ARRAYS(nearest_centre(FLOATS(1 << 20, 16), FLOATS(64, 16))));
+}
+
+TEST(the_other_workloads_at_full_size) {
+    assert_compiles(kn_sum(s, kn_multiply(s, FLOATS(1 << 27), FLOATS(1 << 27)), NULL));
+    assert_compiles(kn_sum(s, FLOATS(16384, 4096), KN_REDUCE(KN_AXES(0))));
+    assert_compiles(nbody(FLOATS(16384, 3)));
+}
