@@ -34,9 +34,11 @@ if(SKBUILD) # building the Python package
   return()
 endif()
 
-if(KILN_PROGRAMS AND EXISTS "${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt")
+if(KILN_PROGRAMS OR KILN_TESTS)
   add_subdirectory(cli)
+  add_subdirectory(examples)
 endif()
+include(cmake/install.cmake)
 if(KILN_TESTS)
   enable_testing()
   add_subdirectory(tests)

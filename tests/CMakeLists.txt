@@ -7,8 +7,12 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_BUILD_RPATH "$ORIGIN" "$ORIGIN/..")
 
 set(devices cpu opencl:0 cuda:0)
-set(common_environment "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache" "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache"
-                       "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0")
+set(KILN_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache" CACHE PATH "Where tests keep compiled kernels")
+set(common_environment
+    "KILN_CACHE_DIR=${KILN_TEST_CACHE}/kiln" "POCL_CACHE_DIR=${KILN_TEST_CACHE}/pocl"
+    "ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1:protect_shadow_gap=0" # CUDA maps memory in that gap
+    "UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1"
+    "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0")
 
 # `settings` is a list of environment variables, and the command follows it.
 function(kiln_add_test name settings)
@@ -34,7 +38,9 @@ foreach(source IN LISTS programs)
   add_executable(${program} "${source}")
   target_link_libraries(${program} PRIVATE kiln_test_support kiln)
   kiln_add_device_tests(${topic} ${program})
-  if(topic MATCHES "^(elementwise|casts|reductions|numerics|random_graphs|scan|sort)$")
+  # The planner, which random graphs are for, is the same for each instruction set: once will do under sanitizers.
+  if(topic MATCHES "^(elementwise|casts|reductions|numerics|scan|sort)$"
+     OR (topic STREQUAL "random_graphs" AND NOT KILN_SANITIZE))
     foreach(loops avx2 baseline)
       kiln_add_test(${topic}@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" ${program})
     endforeach()
@@ -72,6 +78,26 @@ foreach(api cuda opencl)
   endif()
 endforeach()
 
-if(TARGET kiln_cli)
-  kiln_add_device_tests(cli bash "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_cli.sh" $<TARGET_FILE:kiln_cli>)
+add_executable(if_present if_present.c)
+target_link_libraries(if_present PRIVATE kiln)
+set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
+kiln_add_device_tests(cli if_present bash "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_cli.sh" $<TARGET_FILE:kiln_cli>)
+kiln_add_device_tests(kmeans if_present "${scripts}/kmeans.sh" $<TARGET_FILE:kmeans>)
+
+# A user's program has no sanitizer, and so cannot load a library that has.
+if(NOT KILN_SANITIZE)
+  foreach(compiler gcc clang)
+    kiln_add_test(headers/${compiler} KILN_DEVICE=cpu "${scripts}/headers.sh" $<TARGET_FILE:kiln> ${compiler} c c99)
+  endforeach()
+  foreach(compiler g++ clang++)
+    kiln_add_test(headers/${compiler} KILN_DEVICE=cpu "${scripts}/headers.sh" $<TARGET_FILE:kiln> ${compiler} c++ c++17)
+  endforeach()
+
+  set(installed "${CMAKE_CURRENT_BINARY_DIR}/installed")
+  kiln_add_test(install "" "${scripts}/install.sh" "${PROJECT_BINARY_DIR}" "${CMAKE_INSTALL_LIBDIR}" "${installed}")
+  set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
+  kiln_add_device_tests(installed if_present "${scripts}/installed.sh" "${installed}")
+  foreach(device IN LISTS devices)
+    set_tests_properties(installed@${device} PROPERTIES FIXTURES_REQUIRED installed)
+  endforeach()
 endif()

@@ -1,0 +1,90 @@
+# Shortcuts for Debian and Ubuntu, each of which first installs the packages that it lacks.
+#
+#   make              build the library and the kiln command in build/
+#   make run          run the k-means example, on DATA=points.npy with K=10 clusters, or on generated points
+#   make test         run the tests on every device present; ONLY=<regex> picks some
+#   make sanitize     run them under AddressSanitizer and UBSan
+#   make lint         check with clang-format and clang-tidy
+#   make install      install under PREFIX
+#
+# Elsewhere, use CMake directly.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CMAKE_FLAGS ?=
+JOBS ?= $(shell nproc)
+LLVM ?= 14
+ONLY ?= .
+
+BUILD_PACKAGES := gcc libc6-dev cmake ninja-build
+TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang pkg-config libcmocka-dev pocl-opencl-icd opencl-c-headers \
+                 libzip-dev locales python3-dev python3-venv
+LINT_PACKAGES := $(TEST_PACKAGES) clang-format-$(LLVM) clang-tidy-$(LLVM)
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+# $(call need,packages)
+define need
+@missing=$$(for package in $(1); do \
+    dpkg-query -W -f='$${Status}' $$package 2>/dev/null | grep -q 'ok installed' || printf '%s ' $$package; \
+done); \
+if [ -n "$$missing" ]; then \
+    echo "Installing $$missing"; \
+    $(SUDO) apt-get update && \
+    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; \
+fi
+endef
+
+# $(call compile,folder,CMake flags,targets)
+define compile
+cmake -S . -B $(1) -G Ninja -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(2) $(CMAKE_FLAGS)
+cmake --build $(1) -j $(JOBS) --target $(3)
+endef
+
+# The two builds share one cache of kernels, since PoCL is slow to compile them.
+TEST_FLAGS := -DKILN_TESTS=ON -DKILN_TEST_CACHE=$(abspath $(BUILD))/test-cache
+CTEST := ctest -j $(JOBS) -R '$(ONLY)' --output-on-failure --no-tests=error --test-dir
+
+C_FILES = $(shell find include src cli examples tests $(wildcard bench python/src) -name '*.[ch]')
+# That check needs the CUDA toolkit, and holds no code.
+TIDY_FILES = $(filter-out %/check_cuda_api.c,$(filter %.c,$(C_FILES)))
+TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests \
+             $(if $(filter x86_64,$(shell uname -m)),-DKILN_ISA=avx512 -march=x86-64-v4,-DKILN_ISA=baseline) \
+             $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3))
+
+.PHONY: all run test sanitize lint format install clean test-packages
+
+all:
+	$(call need,$(BUILD_PACKAGES))
+	$(call compile,$(BUILD),,kiln kiln_cli kmeans)
+
+run: all
+	$(BUILD)/examples/kmeans $(if $(DATA),"$(DATA)" $(K))
+
+test-packages:
+	$(call need,$(TEST_PACKAGES))
+	@locale -a | grep -qx de_DE.utf8 || $(SUDO) localedef -i de_DE -f UTF-8 de_DE.UTF-8
+
+test: test-packages
+	$(call compile,$(BUILD),$(TEST_FLAGS),all)
+	$(CTEST) $(BUILD)
+
+SANITIZE_FLAGS := -DKILN_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
+sanitize: test-packages
+	$(call compile,$(BUILD)/sanitize,$(TEST_FLAGS) $(SANITIZE_FLAGS),all)
+	$(CTEST) $(BUILD)/sanitize
+
+lint:
+	$(call need,$(LINT_PACKAGES))
+	@clang-format-$(LLVM) --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(TIDY_FILES) | xargs -P $(JOBS) -I {} clang-tidy-$(LLVM) --quiet {} -- $(TIDY_FLAGS)
+
+format:
+	@clang-format-$(LLVM) -i $(C_FILES)
+
+# The loader finds a new system library only once its cache knows of it.
+install: all
+	cmake --install $(BUILD)
+	$(if $(SUDO)$(DESTDIR),,ldconfig)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,22 @@
+#!/bin/bash
+# Each public header compiles alone, and the macros work, under one compiler and language.
+# Usage: headers.sh <libkiln> <compiler> <language> <standard>
+set -euo pipefail
+library=$1 compiler=$2
+root=$(dirname "$0")/../..
+flags=(-x "$3" -std="$4" -Wall -Wextra -Werror -I"$root/include")
+[[ $3 == c++ ]] || flags+=(-pedantic)
+
+if ! command -v "$compiler"; then
+    echo "skipped: $compiler is not installed"
+    exit 77
+fi
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+
+for header in "$root"/include/kiln/*.h; do
+    echo "#include <kiln/${header##*/}>" | "$compiler" "${flags[@]}" -fsyntax-only -
+done
+"$compiler" "${flags[@]}" -O2 "$root/tests/consumer/macros.c" -x none "$library" \
+    -Wl,-rpath,"$(dirname "$library")" -o "$work/macros"
+"$work/macros"
