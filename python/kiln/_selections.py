@@ -61,14 +61,15 @@ class Selections(Distributions):
             axis = _axis_of(items, axis, "choice")
             count = items.shape[axis]
         shape = () if size is None else as_shape(size)
-        if count <= 0 and prod(shape):
+        wanted = prod(shape)
+        if count <= 0 and wanted:
             raise ValueError("choice: a has nothing to choose from")
         if p is not None:
             p = _as_array(p, device)
             _check_probabilities(p, count)
 
         if not replace:
-            chosen = _core.reshape(_core.choice(count, prod(shape), p, device, self._take_key()), shape)
+            chosen = _core.reshape(_core.choice(count, wanted, p, device, self._take_key()), shape)
         elif p is None:
             chosen = self._draw("integers", shape, None, 0, max(count, 1), device=device)
         else:

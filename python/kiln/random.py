@@ -67,7 +67,7 @@ def _stream_of(seed: Any) -> int:
     if hasattr(seed, "generate_state"):
         low, high = map(int, seed.generate_state(2))
         return low | high << 32
-    if isinstance(seed, Iterable) and not isinstance(seed, str) and getattr(seed, "ndim", 1):
+    if isinstance(seed, Iterable) and not isinstance(seed, str) and getattr(seed, "ndim", None) != 0:
         parts = [_stream_of(each) for each in seed]
         result = Key(0).split(len(parts))
     elif not hasattr(seed, "__index__"):

@@ -34,6 +34,10 @@ static PyObject *eval(PyObject *Py_UNUSED(module), PyObject *const *arguments, P
     OWNED_OPERANDS o = {0};
     kn_status status;
     if (!take_operands(&o, count, arguments)) return NULL;
+    for (int i = 0; i < o.count; i++) { /* a view that keeps no handle can keep its value only in its base */
+        const array *base = base_of((array *)arguments[i]);
+        if (base->is_shared) kn_set(&o.items[i], base->handle);
+    }
     WITHOUT_GIL(status = kn_eval(o.count, o.items));
     return none_or_raise(status);
 }

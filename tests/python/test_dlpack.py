@@ -1,0 +1,215 @@
+"""DLPack in both directions, with NumPy and with tensors that are built here."""
+
+import ctypes
+import sys
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+
+import kiln
+from support import arrays, assert_same, run_python
+
+Deleter = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+READ_ONLY, IS_COPIED = 1, 2
+
+
+class Tensor(ctypes.Structure):
+    """DLManagedTensorVersioned."""
+
+    _fields_ = (
+        ("major", ctypes.c_uint32),
+        ("minor", ctypes.c_uint32),
+        ("context", ctypes.c_void_p),
+        ("deleter", Deleter),
+        ("flags", ctypes.c_uint64),
+        ("data", ctypes.c_void_p),
+        ("device_type", ctypes.c_int32),
+        ("device_id", ctypes.c_int32),
+        ("ndim", ctypes.c_int32),
+        ("code", ctypes.c_uint8),
+        ("bits", ctypes.c_uint8),
+        ("lanes", ctypes.c_uint16),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.POINTER(ctypes.c_int64)),
+        ("byte_offset", ctypes.c_uint64),
+    )
+
+
+NAME = b"dltensor_versioned"
+new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
+    ("PyCapsule_New", ctypes.pythonapi)
+)
+tensor_in = ctypes.PYFUNCTYPE(ctypes.POINTER(Tensor), ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class Producer:
+    """Lends four of six int64s, after a byte offset, and notes each thread that deletes the tensor."""
+
+    def __init__(self, major=1):
+        self.data, self.deleted_on = np.arange(6), []
+        deleter = Deleter(lambda _: self.deleted_on.append(threading.current_thread()))
+        self.tensor = Tensor(
+            major=major,
+            deleter=deleter,
+            data=self.data.ctypes.data,
+            device_type=1,
+            ndim=1,
+            bits=64,
+            lanes=1,
+            shape=(ctypes.c_int64 * 1)(4),
+            byte_offset=16,
+        )
+
+    def __dlpack__(self, **_):
+        return new_capsule(ctypes.addressof(self.tensor), NAME, None)
+
+    def __dlpack_device__(self):
+        return 1, 0
+
+
+class Legacy:
+    """A producer from before DLPack 1.0."""
+
+    def __init__(self, array):
+        self.array, self.__dlpack_device__ = array, array.__dlpack_device__
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__(stream=stream)
+
+
+def test_negative_strides():
+    a = np.arange(6).reshape(2, 3)
+    assert kiln.from_dlpack(a[:, ::-1]).tolist() == [[2, 1, 0], [5, 4, 3]]
+    assert np.from_dlpack(kiln.asarray(a, device="cpu")[:, ::-1]).tolist() == [[2, 1, 0], [5, 4, 3]]
+
+
+def test_a_byte_offset_and_release_on_another_thread():
+    producer = Producer()
+    held = [kiln.from_dlpack(producer)]
+    assert held[0].tolist() == [2, 3, 4, 5]
+    assert producer.deleted_on == []
+    thread = threading.Thread(target=held.clear)
+    thread.start()
+    thread.join()
+    assert producer.deleted_on == [thread]
+
+
+def test_another_major_version_is_deleted_and_refused():
+    producer = Producer(major=2)
+    with pytest.raises(ValueError, match="version 2"):
+        kiln.from_dlpack(producer)
+    assert len(producer.deleted_on) == 1
+
+
+@given(arrays(), st.sampled_from([lambda x: x, Legacy]), st.data())
+def test_imports_share_memory(a, adapt, data):
+    part = a[data.draw(hnp.basic_indices(a.shape))]
+    part = np.asarray(part).T
+    x = kiln.from_dlpack(adapt(part))
+    assert_same(x, part)
+    x[...] = 1
+    assert (part == 1).all()
+    part[...] = 0
+    assert_same(x, part)
+
+
+@given(arrays(), st.data())
+def test_exported_views_alias_their_base(a, data):
+    key = data.draw(hnp.basic_indices(a.shape).filter(lambda key: isinstance(a[key], np.ndarray)))
+    x = kiln.asarray(a, device="cpu")
+    earlier, built = x[key], x * x
+    lent = np.from_dlpack(earlier.T).T
+    np.testing.assert_array_equal(lent, a[key], strict=True)
+    assert_same(built, a * a)
+    lent[...] = a[key] = 1
+    assert_same(x, a)
+    assert_same(earlier, a[key])
+    x[...] = 0
+    assert not lent.any()
+
+
+def test_lending_does_not_reach_copies_or_earlier_expressions():
+    x = kiln.asarray(np.ones(3), device="cpu")
+    copy, built = kiln.asarray(x, copy=True), x * 2
+    np.from_dlpack(x)[:] = 9
+    assert (x.tolist(), copy.tolist(), built.tolist()) == ([9] * 3, [1] * 3, [2] * 3)
+
+
+def test_kilns_own_arrays_on_any_device():
+    x = kiln.arange(6)
+    for shared in (kiln.from_dlpack(x[1::2]), kiln.from_dlpack(Legacy(x[1::2]))):
+        assert shared.device is x.device
+        shared += 10
+    kiln.from_dlpack(x, copy=True)[0] = 99
+    assert x.tolist() == np.from_dlpack(x, device="cpu").tolist() == [0, 21, 2, 23, 4, 25]
+    assert kiln.from_dlpack(np.arange(2), device=x.device).device is x.device
+
+
+def test_the_read_only_flag():
+    a = np.arange(3)
+    a.flags.writeable = False
+    x = kiln.from_dlpack(a)
+    for target in (x, x[1:], x[None].T):
+        with pytest.raises(ValueError, match="read-only"):
+            target[0] = 1
+        assert not np.from_dlpack(target).flags.writeable
+    with pytest.raises(BufferError, match="read-only"):
+        x.__dlpack__()
+
+
+@pytest.mark.parametrize(("copy", "flags"), [(None, 0), (False, 0), (True, IS_COPIED)])
+def test_the_copied_flag(copy, flags):
+    capsule = kiln.ones(3).__dlpack__(max_version=(1, 0), copy=copy)
+    assert tensor_in(capsule, NAME).contents.flags == flags
+
+
+def test_a_capsule_is_used_once():
+    capsule = kiln.ones(3).__dlpack__()
+    assert kiln.from_dlpack(capsule).tolist() == [1, 1, 1]
+    with pytest.raises(ValueError, match="unused"):
+        kiln.from_dlpack(capsule)
+
+
+def test_the_cpu_has_no_streams():
+    with pytest.raises(ValueError, match="stream"):
+        kiln.ones(3, device="cpu").__dlpack__(stream=1)
+
+
+@pytest.mark.parametrize("max_version", [None, (1, 0)])
+def test_an_unused_capsule_frees_its_memory(max_version):
+    live = kiln.stats()["live_bytes"]
+    capsule = kiln.ones(100_000)[1:].__dlpack__(max_version=max_version)
+    assert kiln.stats()["live_bytes"] >= live + 800_000
+    del capsule
+    assert kiln.stats()["live_bytes"] <= live
+
+
+@pytest.mark.parametrize("share", [kiln.from_dlpack, lambda a: kiln.asarray(a, copy=False)])
+def test_the_producer_lives_as_long_as_an_expression_needs_it(share):
+    a = np.ones(3)
+    references = sys.getrefcount(a)
+    doubled = share(a) * 2
+    assert sys.getrefcount(a) > references
+    assert doubled.tolist() == [2, 2, 2]
+    assert sys.getrefcount(a) == references
+
+
+def test_exit_with_memory_on_loan_and_work_pending():
+    printed = run_python("""
+        import atexit
+        held = []
+        atexit.register(held.clear)
+        import kiln, numpy
+        held.append(kiln.from_dlpack(numpy.ones(10**6)))
+        lent = numpy.from_dlpack(kiln.asarray(numpy.ones(10**6), copy=False))
+        pending = kiln.sin(held[0])
+        kiln.eval(pending)
+        print("done")
+    """)
+    assert printed == "done"

@@ -1,0 +1,149 @@
+"""Elementwise functions and operators, promotion, and weak scalars."""
+
+import operator
+
+import numpy as np
+import pytest
+import scipy.special
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+
+import kiln
+from support import ALL, COMPLEX, EXACT, FLOATS, INTEGERS, REAL, arrays, assert_close, assert_same
+
+NUMBERS = INTEGERS + FLOATS
+ROUNDED = "acos acosh asin asinh atan atanh cos cosh exp expm1 log log10 log1p log2 sin sinh sqrt tan tanh"
+UNARY = {
+    **dict.fromkeys(ROUNDED.split(), FLOATS),
+    **dict.fromkeys(["abs", "ceil", "floor", "trunc", "round", "sign", "square"], NUMBERS),
+    **dict.fromkeys(["negative", "positive", "conj", "real", "imag"], NUMBERS + COMPLEX),
+    **dict.fromkeys(["isnan", "isinf", "isfinite", "logical_not"], ALL),
+    **dict.fromkeys(["reciprocal", "signbit"], FLOATS),
+    "bitwise_invert": EXACT,
+}
+BINARY = {
+    **dict.fromkeys(["add", "multiply", "divide", "maximum", "minimum"], REAL),
+    **dict.fromkeys(["less", "less_equal", "greater", "greater_equal"], REAL),
+    **dict.fromkeys(["equal", "not_equal", "logical_and", "logical_or", "logical_xor"], ALL),
+    **dict.fromkeys(["subtract", "remainder"], NUMBERS),
+    **dict.fromkeys(["bitwise_and", "bitwise_or", "bitwise_xor"], EXACT[:-1]),
+    **dict.fromkeys(["bitwise_left_shift", "bitwise_right_shift", "floor_divide"], INTEGERS[:-1]),
+    **dict.fromkeys(["atan2", "copysign", "hypot", "pow"], FLOATS),
+}
+OPERATORS = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift lt le gt ge eq ne"
+fewer = settings(max_examples=max(settings().max_examples // 4, 1))
+
+
+@pytest.mark.parametrize("name", UNARY)
+@fewer
+@given(data=st.data())
+def test_unary_functions_over_their_whole_range(name, data):
+    a = data.draw(hnp.arrays(st.sampled_from(UNARY[name]), st.integers(0, 40)))
+    assert_close(getattr(kiln, name)(kiln.asarray(a)), getattr(np, name)(a))
+
+
+@pytest.mark.parametrize("name", BINARY)
+@fewer
+@given(data=st.data(), shapes=hnp.mutually_broadcastable_shapes(num_shapes=2, min_side=0, max_side=4))
+def test_binary_functions_broadcast_and_promote(name, data, shapes):
+    a, b = (data.draw(hnp.arrays(st.sampled_from(BINARY[name]), shape)) for shape in shapes.input_shapes)
+    if name == "pow":  # NumPy takes x ** 0.5 for a square root, which differs at -inf
+        a = abs(a)
+    actual = getattr(kiln, name)(kiln.asarray(a), kiln.asarray(b))
+    assert_close(actual, getattr(np, name)(a, b), ulps=16 if name in ("atan2", "hypot", "pow") else 0)
+
+
+@pytest.mark.parametrize("name", ROUNDED.split())
+@pytest.mark.parametrize("dtype", COMPLEX)
+def test_complex_functions(name, dtype):
+    rng = np.random.default_rng(0)
+    a = (rng.normal(size=50) + 1j * rng.normal(size=50)).astype(dtype)
+    assert_close(getattr(kiln, name)(kiln.asarray(a)), getattr(np, name)(a), ulps=32)
+
+
+@pytest.mark.parametrize("name", ["erf", "erfc", "ndtr"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_error_functions(name, dtype):
+    a = np.linspace(-6, 6, 97, dtype=dtype)
+    assert_close(getattr(kiln, name)(kiln.asarray(a)), getattr(scipy.special, name)(a), ulps=32)
+
+
+def test_the_normal_quantile_function():
+    a = np.linspace(0, 1, 41)
+    assert_close(kiln.ndtri(kiln.asarray(a)), scipy.special.ndtri(a), ulps=32)
+
+
+@pytest.mark.parametrize("name", OPERATORS.split())
+def test_operators_take_every_kind_of_operand_on_either_side(name):
+    function = getattr(operator, name)
+    a, b = np.array([[1, 2, 3], [4, 5, 6]], "int16"), np.array([3, 1, 2], "int32")
+    x = kiln.asarray(a)
+    for ours, theirs in [(kiln.asarray(b), b), (b, b), (2, 2), (np.int64(2),) * 2, ([3, 1, 2],) * 2]:
+        assert_close(function(x, ours), function(a, theirs))
+        assert_close(function(ours, x), function(theirs, a))
+
+
+@given(arrays(), st.sampled_from([True, 3, 2.5, 1j, np.float64(2), np.float32(2), np.int8(2)]))
+def test_only_pythons_scalars_are_weak(a, scalar):
+    assert_same(kiln.asarray(a) * scalar, a * scalar)
+    assert kiln.result_type(kiln.asarray(a), scalar).name == np.result_type(a, scalar).name
+
+
+def test_large_python_integers():
+    assert_same(kiln.ones(1, dtype=kiln.uint64) * (2**64 - 1), np.array([2**64 - 1], "uint64"))
+    assert_same(kiln.ones(1) * 10**30, [1e30])
+    for dtype, value in [(kiln.int8, 128), (kiln.uint8, -1), (kiln.int64, 2**64)]:
+        with pytest.raises(OverflowError):
+            kiln.ones(1, dtype=dtype) + value
+
+
+@given(arrays(REAL, (3, 1)), arrays(shape=(4,)), arrays(shape=(3, 4)))
+def test_where(condition, a, b):
+    assert_same(kiln.where(*map(kiln.asarray, (condition, a, b))), np.where(condition, a, b))
+
+
+@given(arrays(NUMBERS, special=True), st.none() | st.integers(0, 2), st.none() | st.integers(2, 4))
+def test_clip(a, low, high):
+    assert_same(kiln.clip(kiln.asarray(a), low, high), np.clip(a, low, high))
+
+
+def test_bfloat16_rounds_to_eight_bits():
+    x = kiln.asarray([1.0, 1 + 2**-8, 1 + 3 * 2**-8], dtype=kiln.bfloat16)
+    assert (x + x).dtype is kiln.bfloat16
+    assert_same(x + x, np.array([2, 2, 2 + 2**-5], "float32"))
+
+
+def test_in_place_operators_keep_the_type_and_shape():
+    x = same = kiln.arange(3, dtype=kiln.float32)
+    x += kiln.ones(3)
+    x **= 2
+    assert x is same
+    assert_same(x, np.array([1, 4, 9], "float32"))
+    with pytest.raises(TypeError, match="complex64"):
+        x *= 1j
+    with pytest.raises(ValueError, match="dimensions"):
+        x += kiln.ones((1, 3))
+    with pytest.raises(ValueError, match="broadcast"):
+        x[:1] += x
+
+
+def test_numpy_arrays_stay_numpy_arrays_in_place_and_in_other_ufuncs():
+    a = same = np.ones(3)
+    a += kiln.arange(3)
+    assert a is same
+    assert a.tolist() == [1, 2, 3]
+    assert np.sqrt(kiln.asarray([4.0])).tolist() == [2]
+    with pytest.raises(TypeError):
+        np.add(a, a, out=kiln.zeros(3))
+
+
+def test_bad_operands():
+    x = kiln.ones((3, 4))
+    with pytest.raises(ValueError, match=r"add: shapes \(3, 4\) and \(5,\) do not broadcast"):
+        x + kiln.ones(5)
+    with pytest.raises(TypeError, match="float64"):
+        x & x
+    for bad in (lambda: x + "1", lambda: kiln.sin(None), lambda: kiln.add(x), lambda: pow(x, 2, 3)):
+        with pytest.raises(TypeError):
+            bad()
