@@ -35,8 +35,8 @@ static kn_array *array_of_numbers(formula *f, value sequence, kn_dtype dtype) {
     char *data = formula_memory(f, (size_t)sequence.weight, kn_dtype_size(dtype));
     if (!data) return NULL;
     number_table p = {.dtype = dtype, .next = data};
-    for (const value *v = &sequence; v && value_is_sequence(*v); v = v->count ? v->items : NULL)
-        p.shape.extents[p.shape.ndim++] = v->count;
+    for (value v = sequence; value_is_sequence(v); v = v.count ? v.items[0] : (value){0})
+        p.shape.extents[p.shape.ndim++] = v.count;
     pack(f, sequence, 0, &p);
     if (f->status != KN_OK) return NULL;
     return formula_result(f, kn_from_host(f->scope, f->device, dtype, p.shape.ndim, p.shape.extents, data))

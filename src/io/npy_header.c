@@ -61,7 +61,7 @@ static const char *foreign_type_name(const char *code) {
 static kn_status read_dtype(const char **at, npy_header *out) {
     if (take(at, "[") || take(at, "(") || take(at, "{"))
         return FAIL(KN_ERROR_TYPE, "a structured dtype is not supported; save each field as its own array");
-    char descr[STRING_ROOM];
+    char descr[STRING_ROOM] = "";
     TRY(read_string(at, descr));
     const char *code = descr + (descr[0] && strchr("<>|=", descr[0]));
     out->is_swapped = (descr[0] == '<' || descr[0] == '>') && descr[0] != OWN_ORDER;

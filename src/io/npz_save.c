@@ -95,8 +95,10 @@ kn_status kn_save_npz(const char *path, int count, const char *const *names, kn_
     kn_save_npz_options o;
     call_options(c, options, &o, sizeof o);
     if (!path) call_record_failure(c, KN_ERROR_VALUE, "a path is needed");
-    if (count < 0 || (count && (!names || !arrays)))
+    if (count < 0 || (count && (!names || !arrays))) {
         call_record_failure(c, KN_ERROR_VALUE, "a list of %d arrays is not valid", count);
+        return call_end(c);
+    }
     for (int i = 0; i < count && c->status == KN_OK; i++)
         if (call_operand(c, arrays[i]) && (!names[i] || strlen(names[i]) > LONGEST_NAME))
             call_record_failure(c, KN_ERROR_VALUE, "name %d is NULL, or longer than %d bytes", i,

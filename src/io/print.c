@@ -46,7 +46,8 @@ static bool fetch(call *c, printer *p, node *x) {
     if (!x) return false;
     p->dtype = x->dtype, p->shown = x->shape;
     p->elements = malloc((size_t)(x->size + 1) * sizeof(scalar));
-    if (!call_check(c, p->elements ? read_to_host(x, p->elements) : FAIL_HOST_MEMORY())) return false;
+    if (!p->elements) return REFUSE(c, KN_ERROR_MEMORY, "out of host memory");
+    if (!call_check(c, read_to_host(x, p->elements))) return false;
 
     /* Widened on the host, since a device may lack float64, and from the end, since it is done in place. */
     const kn_dtype wide = !dtype_is_exact(x->dtype)   ? KN_COMPLEX128
