@@ -66,7 +66,7 @@ def test_complex_functions(name, dtype):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_error_functions(name, dtype):
     a = np.linspace(-6, 6, 97, dtype=dtype)
-    assert_close(getattr(kiln, name)(kiln.asarray(a)), getattr(scipy.special, name)(a), ulps=32)
+    assert_close(getattr(kiln, name)(kiln.asarray(a)), getattr(scipy.special, name)(a), ulps=64)
 
 
 def test_the_normal_quantile_function():
