@@ -40,7 +40,7 @@ static kn_status cluster(kn_array *points, kn_array **centres, kn_array **sizes)
 
         /* An error in any call above surfaces here. */
         const double previous = inertia;
-        kn_array *total = kn_sum(s, nearest, NULL);
+        kn_array *total = kn_sum(s, nearest, KN_REDUCE(.dtype = KN_FLOAT64));
         status = kn_eval(KN_ARRAYS(labels, total, *centres));
         if (status == KN_OK) status = kn_item_f64(total, &inertia);
         if (status != KN_OK) break;

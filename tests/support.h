@@ -81,7 +81,8 @@ kn_array *random_array(kn_dtype dtype, int ndim, const int64_t *shape, double lo
 /* A generator that every test starts from the same seed */
 
 void random_seed(uint64_t seed);
-uint64_t random_bits(void);
+/* The label keeps it apart from the library's own, which tests of internals link. */
+uint64_t random_bits(void) __asm__("test_random_bits");
 /* From 0 to limit - 1. */
 int64_t random_below(int64_t limit);
 /* In [0, 1). */

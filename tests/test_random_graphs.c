@@ -140,7 +140,7 @@ static value *input(kn_dtype dtype, const extents *shape) {
     case 2:
     case 3: { /* column-major */
         extents reversed = *shape;
-        int64_t axes[MOST_DIMS];
+        int64_t axes[MOST_DIMS] = {0};
         for (int d = 0; d < shape->ndim; d++)
             axes[d] = shape->ndim - 1 - d, reversed.of[d] = shape->of[axes[d]];
         return permuted(stored_input(dtype, &reversed), axes);

@@ -66,6 +66,8 @@ static const struct {
     [MAXIMUM] = {"maximum", 2, KEEPS, ORDERED, NULL, NULL},
     [MINIMUM] = {"minimum", 2, KEEPS, ORDERED, NULL, NULL},
     [MULTIPLY] = {"multiply", 2, KEEPS, ANY, NULL, NULL},
+    [NDTR] = {"ndtr", 1, FLOATING, ORDERED, NULL, NULL},
+    [NDTRI] = {"ndtri", 1, FLOATING, ORDERED, NULL, NULL},
     [NEGATIVE] = {"negative", 1, KEEPS, NUMBERS, NULL, NULL},
     [NEXTAFTER] = {"nextafter", 2, FLOATING, ORDERED, NULL, NULL},
     [NOT_EQUAL] = {"not_equal", 2, PREDICATE, ANY, NULL, NULL},
@@ -216,6 +218,18 @@ static long double floored_ratio(long double a, long double b) {
     return (a < 0) == (b < 0) ? towards_zero : -(towards_zero + (rest != 0));
 }
 
+/* By bisection, with erf near the middle, where erfc would cancel. */
+static long double normal_quantile(long double p) {
+    if (p > 0.5) return -normal_quantile(1 - p);
+    if (!(p > 0) || p == 0.5) return p == 0 ? -INFINITY : p == 0.5 ? 0 : NAN;
+    long double low = 0, high = 32;
+    for (int i = 0; i < 128; i++) {
+        const long double t = (low + high) / 2;
+        *((p < 0.25 ? erfcl(t) > 2 * p : erfl(t) < 1 - 2 * p) ? &low : &high) = t;
+    }
+    return -M_SQRT2l * low;
+}
+
 /* Arithmetic is in double, since a long double would round twice. For narrower types that does no harm. */
 static long double real_value(function f, kn_dtype t, double a, double b) {
     switch (f) {
@@ -233,6 +247,8 @@ static long double real_value(function f, kn_dtype t, double a, double b) {
     case MAXIMUM: return isnan(a) || isnan(b) ? NAN : fmax(a, b);
     case MINIMUM: return isnan(a) || isnan(b) ? NAN : fmin(a, b);
     case MULTIPLY: return a * b;
+    case NDTR: return erfcl(-a * M_SQRT1_2l) / 2;
+    case NDTRI: return normal_quantile(a);
     case NEGATIVE: return -a;
     case NEXTAFTER: return next_after(t, a, b);
     case POW: return isinf(a) ? pow(a, b) : powl(a, b); /* glibc's powl(-inf, -2^63) is wrong */
