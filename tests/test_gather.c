@@ -18,11 +18,10 @@ TEST(take_along_each_axis) {
         const double *at = doubles_of(indices);
         const int64_t count = kn_array_size(x) / shape[axis] * picks, inner = spans[axis];
         double *expected = scratch((size_t)count * sizeof *expected);
-        for (int64_t i = 0; i < count; i++)
-            expected[i] =
-                (double)((i / inner / picks * shape[axis] + from_start(at[i / inner % picks], shape[axis])) *
-                             inner +
-                         i % inner);
+        for (int64_t i = 0; i < count; i++) {
+            const int64_t outer = i / inner / picks, picked = from_start(at[i / inner % picks], shape[axis]);
+            expected[i] = (double)((outer * shape[axis] + picked) * inner + i % inner);
+        }
         assert_int_equal(kn_array_ndim(taken), 4);
         assert_int_equal(kn_array_shape(taken)[axis], 2);
         assert_doubles(taken, 0, count, expected);
@@ -33,8 +32,9 @@ TEST(take_along_axis_picks_from_each_line) {
     enum { ROWS = 300, COLUMNS = 40, PICKS = 250 };
     kn_array *indices = positions_below(COLUMNS, KN_INTS(ROWS, PICKS));
     double *expected = doubles_of(indices);
-    for (int i = 0; i < ROWS * PICKS; i++)
-        expected[i] = (double)(i / PICKS * COLUMNS + from_start(expected[i], COLUMNS));
+    for (int64_t row = 0; row < ROWS; row++)
+        for (int64_t i = row * PICKS; i < (row + 1) * PICKS; i++)
+            expected[i] = (double)(row * COLUMNS + from_start(expected[i], COLUMNS));
     assert_doubles(kn_take_along_axis(s, counting(KN_INT32, KN_INTS(ROWS, COLUMNS)), indices, 1), 0,
                    ROWS * PICKS, expected);
     kn_array *column = array_of(KN_INT64, KN_INTS(2, 1), VALUES(1, -2));

@@ -1,6 +1,9 @@
 /* Running sums and products, and differences. */
 #include "support.h"
 
+/* Most cases cost a compile, so OpenCL takes only the first few unless the tests are scaled up. */
+#define FIRST_OF(cases, few) fmin(case_count(COUNT_OF(cases), COUNT_OF(cases), few), COUNT_OF(cases))
+
 static void check_sums(kn_array *x, int axis, double tolerance) {
     const int64_t *shape = kn_array_shape(x), count = kn_array_size(x);
     int64_t inner = 1;
@@ -25,18 +28,18 @@ TEST(every_axis) {
 }
 
 TEST(one_line_of_any_length) {
-    const int64_t lengths[] = {1, 2, 16, 17, 512, 513, 16384, 16385, 70001, 1200007};
-    for (int i = 0; i < COUNT_OF(lengths); i++) check_sums(integers(KN_INTS(lengths[i])), 0, 0);
+    const int64_t lengths[] = {1, 2, 16, 17, 512, 70001, 513, 16384, 16385, 1200007};
+    for (int i = 0; i < FIRST_OF(lengths, 6); i++) check_sums(integers(KN_INTS(lengths[i])), 0, 0);
 }
 
 TEST(many_rows) {
-    const int64_t shapes[][2] = {{30001, 3}, {4000, 33}, {100, 1001}, {1025, 260}, {3, 40001}, {33, 16390}};
-    for (int i = 0; i < COUNT_OF(shapes); i++) check_sums(integers(2, shapes[i]), 1, 0);
+    const int64_t shapes[][2] = {{4000, 33}, {100, 1001}, {3, 40001}, {30001, 3}, {1025, 260}, {33, 16390}};
+    for (int i = 0; i < FIRST_OF(shapes, 3); i++) check_sums(integers(2, shapes[i]), 1, 0);
 }
 
 TEST(many_columns_in_ragged_chunks) {
-    const int64_t shapes[][2] = {{3, 30001}, {63, 1100}, {129, 17}, {20001, 3}, {4099, 260}};
-    for (int i = 0; i < COUNT_OF(shapes); i++) check_sums(integers(2, shapes[i]), 0, 0);
+    const int64_t shapes[][2] = {{63, 1100}, {4099, 260}, {3, 30001}, {129, 17}, {20001, 3}};
+    for (int i = 0; i < FIRST_OF(shapes, 3); i++) check_sums(integers(2, shapes[i]), 0, 0);
 }
 
 TEST(views_and_broadcasts) {

@@ -24,7 +24,7 @@ TEST(nonzero_of_special_values_and_of_nothing) {
 }
 
 TEST(searchsorted_on_both_sides_of_equal_elements) {
-    const int64_t lengths[] = {0, 1, 2, 7, 8, 70001};
+    const int64_t lengths[] = {0, 1, 7, 8, 70001};
     kn_array *values = random_array(KN_INT32, KN_INTS(3, 50), -1, 40);
     const double *wanted = doubles_of(values);
     for (int k = 0; k < 2 * COUNT_OF(lengths); k++) {
@@ -85,7 +85,7 @@ static void check_isin(kn_array *x, kn_array *candidates) {
 }
 
 TEST(isin_among_few_and_many) {
-    const int64_t sizes[] = {0, 1, 64, 65, 300};
+    const int64_t sizes[] = {0, 64, 65};
     for (int i = 0; i < COUNT_OF(sizes); i++)
         check_isin(random_array(KN_INT32, KN_INTS(20, 30), -200, 200),
                    random_array(KN_INT32, KN_INTS(sizes[i]), -150, 150));

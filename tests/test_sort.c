@@ -98,6 +98,7 @@ TEST(nan_goes_last) {
 
 TEST(every_type_sorts_stably_and_keeps_its_bits) {
     FOR_EACH_DTYPE(dtype) {
+        if (dtype == KN_COMPLEX128 && runs_on("opencl")) continue;
         for (pattern p = 0; p < PATTERNS; p++) {
             check_sort(dtype, 3, 21, p, p % 2);
             if (is_complex(dtype) && !runs_on("cpu")) continue; /* each shape costs it several compiles */

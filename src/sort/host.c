@@ -50,9 +50,13 @@ static problem problem_of(const cpu_job *job) {
     return p;
 }
 
-/* NULL if the buffer is absent. */
 static void *element_at(const cpu_job *job, int which, size_t at, size_t size) {
-    return job->buffers[which].data ? (char *)job->buffers[which].data + at * size : NULL;
+    return (char *)job->buffers[which].data + at * size;
+}
+
+/* NULL if the result is not wanted. */
+static void *result_at(const cpu_job *job, int which, size_t at, size_t size) {
+    return job->buffers[which].data ? element_at(job, which, at, size) : NULL;
 }
 
 static void sort_short_rows(cpu_job *job, void *scratch) {
@@ -63,8 +67,8 @@ static void sort_short_rows(cpu_job *job, void *scratch) {
         const host_rows rows = {.rows = p.rows - first < p.task_rows ? p.rows - first : p.task_rows,
                                 .length = p.length,
                                 .elements = element_at(job, KEYS, at, p.coding.bytes),
-                                .sorted = element_at(job, SORTED, at, p.coding.bytes),
-                                .positions = element_at(job, POSITIONS, at, sizeof(int64_t))};
+                                .sorted = result_at(job, SORTED, at, p.coding.bytes),
+                                .positions = result_at(job, POSITIONS, at, sizeof(int64_t))};
         host_sort_rows(&p.coding, &rows, own->work, own->counters);
     }
 }
@@ -198,7 +202,7 @@ static void move_chunks(cpu_job *job, void *scratch) {
     for (int64_t task; cpu_job_claim(job, &task);) {
         const chunk c = chunk_of(job, &p, (size_t)task);
         char *sorted = element_at(job, SORTED, c.row * p.length, p.coding.bytes);
-        int64_t *positions = element_at(job, POSITIONS, c.row * p.length, sizeof *positions);
+        int64_t *positions = result_at(job, POSITIONS, c.row * p.length, sizeof *positions);
         memcpy(next, c.offsets, p.buckets * sizeof *next);
         switch (p.coding.bytes) {
         case 1: move_chunk(c, 1, next, sorted, positions); break;
@@ -219,7 +223,7 @@ static void sort_buckets(cpu_job *job, void *scratch) {
         const size_t length = (bucket + 1 < p.buckets ? starts[bucket + 1] : p.length) - starts[bucket],
                      at = row * p.length + starts[bucket];
         void *elements = element_at(job, SORTED, at, p.coding.bytes);
-        int64_t *positions = element_at(job, POSITIONS, at, sizeof *positions);
+        int64_t *positions = result_at(job, POSITIONS, at, sizeof *positions);
         const host_rows rows = {1, length, elements, positions, p.wants_sorted ? elements : NULL, positions};
         void *work =
             length * work_bytes <= sizeof own->work ? own->work : element_at(job, WORK, at, work_bytes);
