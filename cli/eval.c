@@ -1,12 +1,14 @@
 /* kiln eval: a formula over files and numbers. */
 #include "cli.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 typedef struct request {
-    const char *formula, *output, *device;
+    const char *formula, *output, *device, *seed;
     bool prints_all, wants_help;
     int count;
     const char **names;
@@ -27,7 +29,7 @@ static bool take_option(const char *name, char ***at, const char **value) {
 static int read_arguments(char **at, request *r) {
     for (; *at; at++) {
         if (take_option("-o", &at, &r->output) || take_option("--output", &at, &r->output) ||
-            take_option("--device", &at, &r->device))
+            take_option("--device", &at, &r->device) || take_option("--seed", &at, &r->seed))
             continue;
         char *equals = strchr(*at, '=');
         if (strcmp(*at, "--full") == 0) r->prints_all = true;
@@ -40,7 +42,6 @@ static int read_arguments(char **at, request *r) {
                             *at);
         else *equals = '\0', r->names[r->count] = *at, r->sources[r->count++] = equals + 1;
     }
-    if (!r->formula && !r->wants_help) return complain(EXIT_USAGE, "eval needs a formula");
     if (r->output && !*r->output) return complain(EXIT_USAGE, "-o needs a file name");
     if (r->device && !*r->device) return complain(EXIT_USAGE, "--device needs a name, such as cpu or cuda:0");
     const char *extension = r->output ? strrchr(r->output, '.') : NULL;
@@ -100,7 +101,23 @@ static void point_at_failure(const char *formula, const char *message) {
     fputs("^\n", stderr);
 }
 
+/* Without --seed, every run draws differently. */
+static int read_seed(const char *text, uint64_t *seed) {
+    if (!text && getentropy(seed, sizeof *seed) != 0)
+        return complain(EXIT_FAILURE, "cannot get a seed from the system: %s; give --seed", strerror(errno));
+    if (!text) return EXIT_SUCCESS;
+    errno = 0;
+    *seed = strtoull(text, NULL, 10);
+    if (*text && !text[strspn(text, "0123456789")] && !errno) return EXIT_SUCCESS;
+    return complain(EXIT_USAGE, "--seed needs a whole number from 0 to 2^64 - 1, not '%s'", text);
+}
+
 static int evaluate(kn_scope *s, const request *r) {
+    uint64_t seed = 0;
+    const int exit_status = read_seed(r->seed, &seed);
+    if (exit_status != EXIT_SUCCESS) return exit_status;
+    const kn_key key = kn_key_from_seed(seed);
+    if (!r->formula) return complain(EXIT_USAGE, "eval needs a formula");
     kn_device *device = NULL;
     if (kn_device_open(r->device, &device) != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error());
     for (int i = 0; i < r->count; i++) {
@@ -109,8 +126,8 @@ static int evaluate(kn_scope *s, const request *r) {
         if (kn_array_status(r->operands[i]) != KN_OK)
             return complain(EXIT_FAILURE, "%s", kn_array_message(r->operands[i]));
     }
-    kn_array *result =
-        kn_formula(s, r->formula, r->count, r->names, r->operands, KN_FORMULA_OPTIONS(.device = device));
+    kn_array *result = kn_formula(s, r->formula, r->count, r->names, r->operands,
+                                  KN_FORMULA_OPTIONS(.device = device, .key = &key));
     if (kn_array_status(result) != KN_OK) {
         complain(EXIT_FAILURE, "%s", kn_array_message(result));
         point_at_failure(r->formula, kn_array_message(result));

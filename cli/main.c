@@ -8,6 +8,7 @@
 
 int run_help(void) {
     fputs("usage: kiln eval FORMULA [NAME=FILE | NAME=NUMBER]... [-o FILE.npy] [--device DEVICE]\n"
+          "                 [--seed N]\n"
           "       kiln info\n"
           "       kiln --help | --version\n"
           "\n"
@@ -17,12 +18,14 @@ int run_help(void) {
           "         -o, --output F   save the result as a .npy file instead\n"
           "         --device D       cpu, cuda:N or opencl:N; the default is $KILN_DEVICE, else the\n"
           "                          first CUDA GPU, else the CPU\n"
+          "         --seed N         make random draws repeat; without it, every run differs\n"
           "         --full           print every element, with every digit\n"
           "info   Lists the devices and libraries found, and says why any is missing.\n"
           "\n"
           "examples:\n"
           "  kiln eval 'sum(exp(-a * x))' x=digits.npy a=0.5\n"
           "  kiln eval 'x - mean(x, axis=0)' x=digits.npy -o centred.npy --device cuda:0\n"
+          "  kiln eval 'mean(normal(size=10**8) > 2)' --seed 1\n"
           "\n"
           "The exit status is 0 on success, 1 on failure, and 2 for a mistake in the arguments.\n",
           stdout);

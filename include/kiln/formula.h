@@ -8,7 +8,7 @@
 #ifndef KILN_FORMULA_H
 #define KILN_FORMULA_H
 
-#include <kiln/base.h>
+#include <kiln/random.h>
 
 /* The most bytes in a formula. */
 #define KN_FORMULA_MAX_LENGTH 65536
@@ -18,6 +18,9 @@
 typedef struct kn_formula_options {
     size_t size KN_ZERO;
     kn_device *device KN_ZERO; /* where zeros, arange and the like go if no operand has a device */
+    /* The text's random call number i, from 0, draws with kn_key_split(*key, i) at the key's offset. Without
+     * a key, a random call is an error. */
+    const kn_key *key KN_ZERO;
 } kn_formula_options;
 #define KN_FORMULA_OPTIONS(...) KN_OPTIONS(kn_formula_options, __VA_ARGS__)
 

@@ -175,6 +175,9 @@ static value parse_argument(parser *p) {
 
 /* From '(' on. In a method call, `self` is the first argument. */
 static value parse_call(parser *p, span name, const value *self) {
+    /* Counted before the arguments, so that nested draws are numbered in the order of the text. */
+    const uint64_t draw_number = p->f->draws;
+    p->f->draws += find_random_function(name, &(function){0});
     value_list arguments = {0};
     if (self) value_list_add(p->f, &arguments, *self);
     parse_items(p, ")", parse_argument, &arguments);
@@ -182,7 +185,7 @@ static value parse_call(parser *p, span name, const value *self) {
         if (arguments.items[i - 1].name.length && !arguments.items[i].name.length)
             formula_fail(p->f, arguments.items[i].at, KN_ERROR_VALUE,
                          "a positional argument follows a keyword");
-    p->f->at = name.chars;
+    p->f->at = name.chars, p->f->draw_number = draw_number;
     return formula_call(p->f, name, arguments.count, arguments.items);
 }
 

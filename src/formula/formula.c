@@ -43,7 +43,7 @@ static kn_array *run(kn_scope *scope, const char *text, int count, const char *c
         return call_result(
             c, REFUSE(c, KN_ERROR_VALUE, "the text is longer than %d bytes", KN_FORMULA_MAX_LENGTH));
 
-    formula f = {.text = text, .at = text, .scope = kn_scope_new()};
+    formula f = {.text = text, .at = text, .scope = kn_scope_new(), .key = o.key};
     parser p = {.f = &f, .tokens = lexer_start(text)};
     for (int i = 0; i < count && c->status == KN_OK; i++) {
         bind_operand(c, &p, next_name(names, &list, i), operands[i]);

@@ -63,7 +63,7 @@ static bool find_function(span name, function *out) {
             return *out = (function){kn_dtype_name(t), "x", run_conversion, (int)t}, true;
     for (int i = 0; i < LENGTH(aliases); i++)
         if (span_is(name, aliases[i].alias)) return find_function(span_of(aliases[i].name), out);
-    return false;
+    return find_random_function(name, out);
 }
 
 bool formula_has_function(span name) { return find_function(name, &(function){0}); }

@@ -21,6 +21,9 @@ typedef struct function {
 extern const function creation_functions[], view_functions[], assembly_functions[], reduction_functions[],
     ordering_functions[];
 
+/* table_random.c, whose rows come from the list of distributions. */
+bool find_random_function(span name, function *out);
+
 /* Arguments that have a name are keywords. Failures are reported at f->at. */
 value formula_call(formula *f, span name, int count, const value *arguments);
 bool formula_has_function(span name);

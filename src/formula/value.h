@@ -42,6 +42,8 @@ typedef struct formula {
     const char *text;
     kn_scope *scope;   /* of the present statement */
     kn_device *device; /* where arrays are made */
+    const kn_key *key;
+    uint64_t draws, draw_number; /* how many random calls the text has begun, and which is at work */
     struct formula_block *blocks;
     const struct function *called; /* the function at work, if any */
     const char *at;                /* the operation at work */

@@ -52,6 +52,14 @@ stdout=/dev/full expect 1 '*No space left*' eval 1
 stdout=/dev/full expect 1 '*No space left*' eval 'arange(100000)' --full
 stdout=/dev/full expect 1 '*No space left*' info
 
+expect 0 '0.13271176*' eval 'random(3)[0]' --seed 1
+expect 0 '0.13271176*' eval --seed=1 'uniform()'
+expect 0 '[01]' eval 'integers(2)' --seed 18446744073709551615
+unseeded=$("$kiln" eval 'bits(dtype=uint64)')
+expect 0 "!($unseeded)" eval 'bits(dtype=uint64)'
+expect 1 '*gamma: shape must be*' eval 'gamma(-1)' --seed 1
+for seed in '' -1 1.5 18446744073709551616; do expect 2 '*--seed needs*' eval 1 --seed="$seed"; done
+
 expect 2 '*a command is needed*'
 expect 2 "*unknown command 'run'*" run
 expect 2 '*needs a formula*' eval
