@@ -85,7 +85,7 @@ int to_array(PyObject *object, PyObject **x) {
 
 static bool append_integer(integers *list, PyObject *object) {
     if (list->count == LENGTH(list->room))
-        return PyErr_Format(PyExc_ValueError, "the list is too long for %d dimensions", KN_MAX_DIMS);
+        return REFUSE(PyExc_ValueError, "the list is too long for %d dimensions", KN_MAX_DIMS);
     const long long value = PyLong_AsLongLong(object);
     list->room[list->count++] = value;
     return value != -1 || !PyErr_Occurred();

@@ -28,6 +28,8 @@ static inline void release_object(PyObject **object) { Py_XDECREF(*object); }
 bool errors_init(PyObject *module);
 /* Sets the exception for the status, and gives NULL. */
 PyObject *raise_status(kn_status status, const char *message);
+/* Sets an exception, and gives false. */
+#define REFUSE(...) (PyErr_Format(__VA_ARGS__), false)
 /* Whether the call succeeded. If not, its failure is raised. */
 bool succeeded(kn_status status);
 bool is_valid(const kn_array *x);

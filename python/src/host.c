@@ -48,10 +48,9 @@ static bool describe(source *s, kn_dtype reinterpreted) {
     s->dtype = dtype_of(view, &s->is_swapped);
     if (s->dtype && kn_dtype_size(reinterpreted) == (size_t)view->itemsize) s->dtype = reinterpreted;
     if (!s->dtype)
-        return PyErr_Format(PyExc_TypeError, "Kiln has no element type for the buffer format '%s'",
-                            view->format);
+        return REFUSE(PyExc_TypeError, "Kiln has no element type for the buffer format '%s'", view->format);
     if (view->ndim > KN_MAX_DIMS)
-        return PyErr_Format(PyExc_ValueError, "%d dimensions are more than %d", view->ndim, KN_MAX_DIMS);
+        return REFUSE(PyExc_ValueError, "%d dimensions are more than %d", view->ndim, KN_MAX_DIMS);
     s->part_bytes = kn_dtype_size(s->dtype) / (kind_of(s->dtype) == KIND_COMPLEX ? 2 : 1);
     s->can_be_wrapped = !s->is_swapped && (uintptr_t)view->buf % s->part_bytes == 0;
     for (int d = 0; d < view->ndim; d++) {

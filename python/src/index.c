@@ -28,10 +28,9 @@ static bool read_slice(PyObject *slice, kn_subscript *out) {
 
 static bool read_array(array *x, PyObject *object, kn_subscript *out) {
     if (!is_operand(object) || PyFloat_Check(object) || PyComplex_Check(object))
-        return PyErr_Format(
-            PyExc_IndexError,
-            "an index is an integer, a slice, None, ... or an array of integers or bools, not %R",
-            (PyObject *)Py_TYPE(object));
+        return REFUSE(PyExc_IndexError,
+                      "an index is an integer, a slice, None, ... or an array of integers or bools, not %R",
+                      (PyObject *)Py_TYPE(object));
     OWNED_HANDLE given = operand_from(object, x);
     if (!given) return false;
     const bool is_empty_list = (PyList_Check(object) || PyTuple_Check(object)) && kn_array_size(given) == 0;
@@ -41,7 +40,7 @@ static bool read_array(array *x, PyObject *object, kn_subscript *out) {
 
 static bool append_subscript(array *x, PyObject *object, key *k) {
     kn_subscript *out = &k->items[k->count];
-    if (k->count == LENGTH(k->items)) return PyErr_Format(PyExc_IndexError, "there are too many indices");
+    if (k->count == LENGTH(k->items)) return REFUSE(PyExc_IndexError, "there are too many indices");
     if (object == Py_None) {
         *out = KN_NEW_AXIS;
     } else if (object == Py_Ellipsis) {

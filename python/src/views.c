@@ -25,7 +25,7 @@ PyObject *permuted_view(array *x, int count, const int64_t *axes) {
 
 static PyObject *moved_view(array *x, int count, const int64_t *sources, const int64_t *destinations) {
     const shape input = array_shape(x);
-    int64_t order[KN_MAX_DIMS];
+    int64_t order[KN_MAX_DIMS] = {0};
     bool is_moved[KN_MAX_DIMS] = {0}, is_taken[KN_MAX_DIMS] = {0};
     for (int i = 0; i < count; i++) {
         const int64_t source = from_start(sources[i], &input), place = from_start(destinations[i], &input);
