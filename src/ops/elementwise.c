@@ -95,6 +95,7 @@ static node *compare_across_signs(call *c, op o, node *a, node *b) {
     const bool a_is_signed = dtype_is_signed(a->dtype);
     node *signed_one = a_is_signed ? a : b, *zero = weak_int(c, 0), *minus_one = weak_int(c, -1);
     node *if_negative = a_is_signed ? binary(c, o, minus_one, zero) : binary(c, o, zero, minus_one);
+    if (!a->device && !b->device) return if_negative;
     if (!signed_one->device) /* it is negative, or it would have fitted */
         return broadcast(c, placed(c, if_negative, a->device ? a->device : b->device),
                          a_is_signed ? &b->shape : &a->shape);
@@ -108,7 +109,7 @@ static bool is_comparison_across_signs(op o, node *const *operands) {
     const bool first_is_unsigned = operands[0]->dtype == KN_UINT64;
     const node *unsigned_one = operands[!first_is_unsigned], *other = operands[first_is_unsigned];
     return unsigned_one->dtype == KN_UINT64 && dtype_is_signed(other->dtype) &&
-           (other->device || (unsigned_one->device && other->constant.i64 < 0));
+           (other->device || other->constant.i64 < 0);
 }
 
 static bool is_weak_two(const node *x) {
