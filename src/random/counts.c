@@ -23,6 +23,8 @@ static node *integers_between(call *c, const draw *d, bool includes_high) {
     high = required(c, high, binary(c, includes_high ? OP_less_equal : OP_less, low, high),
                     includes_high ? "integers: low must be at most high"
                                   : "integers: low must be less than high");
+    /* In a narrow type, the step down from its least value would wrap. */
+    if (high && dtype_bytes(high->dtype) < 8) high = converted(c, high, KN_INT64);
     if (!includes_high) high = binary(c, OP_subtract, high, weak_int(c, 1));
     const uint64_t highest = d->dtype == KN_BOOL ? 1 : dtype_highest(d->dtype);
     low = required(c, low, binary(c, OP_greater_equal, low, weak_int(c, dtype_lowest(d->dtype))),
