@@ -1,9 +1,10 @@
 """The distributions, as methods that keys and generators share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from numbers import Integral, Real
 from operator import index
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from kiln import _core
 from kiln._convert import asarray
@@ -13,9 +14,10 @@ from kiln._typing import DTypeLike, Integers, Operand
 Size: TypeAlias = Integers | None
 
 
-def as_shape(size: Integers) -> tuple[int, ...]:
+def as_shape(size: Any) -> tuple[int, ...]:
     """Give NumPy's `size` as a tuple."""
-    return _core.full(size, False, None, "cpu").shape
+    is_many = isinstance(size, Iterable) and getattr(size, "ndim", None) != 0
+    return tuple(map(index, size)) if is_many else (index(size),)
 
 
 def _as_parameter(value: Operand, device: Device | None) -> Operand:
@@ -46,7 +48,7 @@ class Distributions(ABC):
         device = device or self.device or next((p.device for p in parameters if isinstance(p, Array)), None)
         operands = [_as_parameter(each, device) for each in parameters]
         x = _core.draw(name, size, dtype, device, self._take_key(), *operands)
-        if size == () and x.ndim:
+        if size is not None and x.ndim and not as_shape(size):
             raise ValueError(f"{name}: the parameters have shape {x.shape}, which does not broadcast to ()")
         return x
 

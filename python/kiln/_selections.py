@@ -98,6 +98,8 @@ class Selections(Distributions):
             _core.read_into(self.permutation(len(x)), order)
             for position, item in enumerate([x[each] for each in order]):
                 x[position] = item
-        else:
+        elif hasattr(x, "take"):
             host: Any = x  # NumPy's, whose type Kiln may not have
             host[...] = host.take(self.permutation(host.shape[axis]).__array__(), axis)
+        else:
+            raise TypeError(f"shuffle: a {type(x).__name__} cannot be changed in place")
