@@ -2,3 +2,6 @@
 
 add_executable(kmeans kmeans.c)
 target_link_libraries(kmeans PRIVATE kiln::kiln)
+
+add_executable(asian_option asian_option.c)
+target_link_libraries(asian_option PRIVATE kiln::kiln m)

@@ -39,7 +39,7 @@ foreach(source IN LISTS programs)
   target_link_libraries(${program} PRIVATE kiln_test_support kiln)
   kiln_add_device_tests(${topic} ${program})
   # The planner, which random graphs are for, is the same for each instruction set: once will do under sanitizers.
-  if(topic MATCHES "^(elementwise|casts|reductions|numerics|scan|sort)$"
+  if(topic MATCHES "^(elementwise|casts|random_pins|random_streams|reductions|numerics|scan|sort)$"
      OR (topic STREQUAL "random_graphs" AND NOT KILN_SANITIZE))
     foreach(loops avx2 baseline)
       kiln_add_test(${topic}@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" ${program})
@@ -60,7 +60,11 @@ foreach(source IN LISTS programs)
   else()
     target_link_libraries(internal_${topic} PRIVATE kiln_test_support kiln_objects)
   endif()
-  kiln_add_test(internal/${topic} KILN_DEVICE=cpu internal_${topic})
+  if(topic STREQUAL "random_words") # Philox's known answers are for every device
+    kiln_add_device_tests(internal/${topic} internal_${topic})
+  else()
+    kiln_add_test(internal/${topic} KILN_DEVICE=cpu internal_${topic})
+  endif()
 endforeach()
 
 # Kiln declares these interfaces itself. Each check compiles only if the real header agrees.
@@ -83,6 +87,7 @@ target_link_libraries(if_present PRIVATE kiln)
 set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
 kiln_add_device_tests(cli if_present bash "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_cli.sh" $<TARGET_FILE:kiln_cli>)
 kiln_add_device_tests(kmeans if_present "${scripts}/kmeans.sh" $<TARGET_FILE:kmeans>)
+kiln_add_device_tests(asian_option if_present "${scripts}/asian_option.sh" $<TARGET_FILE:asian_option>)
 
 # A user's program has no sanitizer, and so cannot load a library that has.
 if(NOT KILN_SANITIZE)

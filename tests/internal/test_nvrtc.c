@@ -164,3 +164,30 @@ TEST(the_other_workloads_at_full_size) {
     assert_compiles(kn_sum(s, FLOATS(16384, 4096), KN_REDUCE(KN_AXES(0))));
     assert_compiles(nbody(FLOATS(16384, 3)));
 }
+
+TEST(every_distribution_in_every_type) {
+    for (kn_distribution_kind kind = KN_BITS; kn_distribution_name(kind); kind++) {
+        describe_case("%s", kn_distribution_name(kind));
+        kn_distribution distribution = *KN_DISTRIBUTION(kind);
+        for (int i = 0; kn_distribution_parameter(kind, i); i++)
+            distribution.parameters[i] =
+                kind == KN_DISCRETE ? VECTOR(KN_FLOAT32, 1, 2) : stored(KN_INT32, KN_INTS(1));
+        kn_array *results[TYPE_COUNT];
+        int count = 0;
+        FOR_EACH_DTYPE(t) {
+            kn_array *x = kn_random(s, paper_gpu(), t, KN_INTS(1 << 20), &distribution, kn_key_from_seed(1));
+            if (kn_array_status(x) != KN_ERROR_TYPE) results[count++] = x;
+        }
+        assert_true(count >= 2);
+        assert_ok(kn_eval(count, results));
+    }
+}
+
+TEST(draws_fused_into_their_uses) {
+    const kn_key key = kn_key_skip(kn_key_from_seed(1), 3);
+    kn_array *z =
+        kn_random(s, paper_gpu(), KN_FLOAT32, KN_INTS(1 << 24, 252), KN_DISTRIBUTION(KN_NORMAL), key);
+    assert_one_kernel(KN_ARRAYS(KN_FORMULA(s, "mean(exp(cumulative_sum(z, axis=1)), axis=1)", z)));
+    assert_compiles(KN_FORMULA(s, "mean(maximum(100 * exp(0.03 + 0.2 * z) - 100, 0))", z));
+    assert_compiles(kn_sobol(s, paper_gpu(), KN_FLOAT32, 1 << 20, 252, key, KN_SOBOL(.normal = true)));
+}
