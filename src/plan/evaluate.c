@@ -66,7 +66,7 @@ typedef struct run {
     fault_set *inherited, *own;
 } run;
 
-static kn_status gather_arguments(kn_device *device, const planned_kernel *k, const entry *entries, run *r) {
+static kn_status gather_arguments(kn_device *device, const planned_kernel *k, entry *entries, run *r) {
     const nest *n = k->nest;
     memcpy(r->words, k->words, (size_t)n->word_count * sizeof *r->words);
     for (int i = 0; i < k->constant_count; i++) {
@@ -77,10 +77,13 @@ static kn_status gather_arguments(kn_device *device, const planned_kernel *k, co
     }
     for (int i = 0; i < n->buffer_count - (n->fault_buffer >= 0); i++) {
         const node *x = entries[k->buffers[i]].node;
-        buffer *b = x->kind == NODE_STORED ? x->buffer : buffer_new(device, node_bytes(x));
-        if (!b) return error_status();
-        if (i >= n->first_output)
-            r->outputs[r->output_count++] = x->kind == NODE_STORED ? buffer_retain(b) : b;
+        buffer *b = x->kind == NODE_STORED ? x->buffer : entries[k->buffers[i]].temporary;
+        if (i >= n->first_output) {
+            b = b ? buffer_retain(b)
+                  : buffer_new(device, k->temporary_bytes ? k->temporary_bytes : node_bytes(x));
+            if (!b) return error_status();
+            r->outputs[r->output_count++] = b;
+        }
         r->memory[i] = b->memory;
         if (b->faults) TRY(fault_set_join(&r->inherited, b->faults));
     }
@@ -88,7 +91,7 @@ static kn_status gather_arguments(kn_device *device, const planned_kernel *k, co
     return fault_set_new(device, &r->own, &r->memory[n->fault_buffer], &r->words[n->word_count - 1]);
 }
 
-static kn_status launch_and_store(kn_device *device, planned_kernel *k, const entry *entries, run *r) {
+static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *entries, run *r) {
     TRY(build(device, k));
     TRY(gather_arguments(device, k, entries, r));
     const launch l = {k->built,  k->blocks, k->threads, k->brief, k->nest->buffer_count, k->nest->word_count,
@@ -96,15 +99,16 @@ static kn_status launch_and_store(kn_device *device, planned_kernel *k, const en
     TRY(kernel_launch(device, &l));
     if (r->own) TRY(fault_set_join(&r->inherited, r->own));
     for (int i = 0; i < r->output_count; i++) {
-        node *x = entries[k->buffers[k->nest->first_output + i]].node;
+        entry *e = &entries[k->buffers[k->nest->first_output + i]];
         fault_set_release(r->outputs[i]->faults);
         r->outputs[i]->faults = fault_set_retain(r->inherited);
-        if (x->kind != NODE_STORED) node_store(x, r->outputs[i], NULL);
+        if (k->temporary_bytes) e->temporary = buffer_retain(r->outputs[i]);
+        else if (e->node->kind != NODE_STORED) node_store(e->node, r->outputs[i], NULL);
     }
     return KN_OK;
 }
 
-static kn_status run_kernel(kn_device *device, planned_kernel *k, const entry *entries) {
+static kn_status run_kernel(kn_device *device, planned_kernel *k, entry *entries) {
     run r;
     r.output_count = 0, r.inherited = r.own = NULL;
     const kn_status status = launch_and_store(device, k, entries, &r);
@@ -137,8 +141,11 @@ static kn_status carry_out(request r) {
     plan *p = NULL;
     TRY(find_plan(device, &p));
     note_pending(w, p);
-    for (planned_kernel *k = p->kernels; k; k = k->next) TRY(run_kernel(device, k, w->entries));
-    return KN_OK;
+    kn_status status = KN_OK;
+    for (planned_kernel *k = p->kernels; k && status == KN_OK; k = k->next)
+        status = run_kernel(device, k, w->entries);
+    for (int i = 0; i < w->count; i++) buffer_release(w->entries[i].temporary);
+    return status;
 }
 
 kn_status evaluate(node *const *roots, int count) {

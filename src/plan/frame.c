@@ -25,7 +25,7 @@ typedef struct probe {
     bool may_unroll;
     /* The first node that asks for a loop over columns, or for lanes, has its way. */
     bool has_leader;
-    axis_set columns, unrolled;
+    axis_set columns, unrolled, looped; /* the last two are what serial reductions ask for */
     fold_order order;
     int across; /* an axis, not the last, along which a large input is contiguous */
 } probe;
@@ -77,6 +77,9 @@ static void note_reduction(probe *p, const node *n, axis_set columns, bool is_ne
             lead(p, columns, (fold_order){n->order.lanes, 0});
     } else if (p->may_unroll && !p->unrolled && width <= TINY_AXIS && n->inputs[0]->size >= SMALL_WORK) {
         p->unrolled = columns;
+    } else if (!is_nested && !p->looped && width <= 4 * extent &&
+               (width <= SHORT_AXIS || !(columns >> p->last_axis & 1))) {
+        p->looped = columns;
     }
 }
 
@@ -153,8 +156,8 @@ static void assign_axes(frame *f, const probe *p, axis_set columns) {
     if (tiled) f->tile_width = f->shape.extents[p->last_axis];
 }
 
-frame frame_choose(walk *w, node *const *roots, int count, bool may_unroll) {
-    frame f = {.shape = roots[0]->shape};
+frame frame_choose(walk *w, const shape *s, node *const *roots, int count, bool may_unroll) {
+    frame f = {.shape = *s};
     probe p = {.walk = w, .shape = &f.shape, .may_unroll = may_unroll, .order = {1, 0}, .across = -1};
     dependence identity = {{0}};
     for (int d = 0; d < f.shape.ndim; d++)
@@ -167,8 +170,9 @@ frame frame_choose(walk *w, node *const *roots, int count, bool may_unroll) {
     if (is_serially_chunked) p.unrolled &= ~1U;
     f.lanes = p.order.lanes;
     f.scan_chunk = p.order.chunk;
-    const axis_set columns = p.has_leader ? p.columns : p.unrolled;
-    f.mode = !columns ? COLUMNS_NONE : p.has_leader ? COLUMNS_LOOP : COLUMNS_UNROLLED;
+    const bool unrolls = !p.has_leader && p.unrolled;
+    const axis_set columns = p.has_leader ? p.columns : unrolls ? p.unrolled : p.looped;
+    f.mode = !columns ? COLUMNS_NONE : unrolls ? COLUMNS_UNROLLED : COLUMNS_LOOP;
     if (is_serially_chunked) f.period = extent_of(&p, ~columns & ~1U);
     assign_axes(&f, &p, columns);
     if (f.scan_chunk) f.rows *= divide_up(f.columns, f.scan_chunk);

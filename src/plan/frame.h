@@ -2,7 +2,7 @@
 #ifndef KILN_PLAN_FRAME_H
 #define KILN_PLAN_FRAME_H
 
-#include "plan/walk.h"
+#include "plan/window.h"
 
 typedef enum column_mode {
     COLUMNS_NONE,
@@ -29,8 +29,8 @@ entry *attempt_entry(walk *w, const node *n);
 /* Whether the attempt's kernel computes the node, and does not load it. */
 static inline bool entry_is_inlined(const entry *e) { return e->is_output || !entry_is_in_memory(e); }
 
-/* The roots have one shape. */
-frame frame_choose(walk *w, node *const *roots, int count, bool may_unroll);
+/* The roots have one shape, of which `s` is all or a window. */
+frame frame_choose(walk *w, const shape *s, node *const *roots, int count, bool may_unroll);
 
 /* Finds the next run of axes that a reshape maps onto each other, from axes[0] of `a` and axes[1] of `b` on,
  * and sets `ends` past it. False if there is none. */

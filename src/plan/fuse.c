@@ -64,6 +64,9 @@ static kn_status keep_draft(fusion *f) {
     *k = f->draft;
     k->nest = memcpy(k + 1, f->draft.nest, nest_size);
     memcpy(k->buffers, l->buffers, sizeof k->buffers);
+    const entry *output = &w->entries[k->buffers[l->input_count]];
+    if (output->window)
+        k->temporary_bytes = (size_t)(shape_size(&output->window->shape) * dtype_bytes(output->node->dtype));
     *f->end = k;
     f->end = &k->next;
     for (int i = 0; i < w->count; i++)
@@ -112,7 +115,8 @@ static kn_status plan_group(fusion *f, int first) {
         if (!needs_kernel(e) || e->level != w->entries[first].level ||
             !shape_equal(&e->node->shape, &group[0]->shape))
             continue;
-        if (!can_share_kernel(group[0], e->node)) break; /* later ones may depend on it */
+        if (e->window || w->entries[first].window || !can_share_kernel(group[0], e->node))
+            break; /* later ones may depend on it */
         group[count++] = e->node;
     }
     while (count > 1 && !fits(f, group, count, NULL)) count--;
@@ -154,7 +158,7 @@ static kn_status plan_kernels(fusion *f) {
         TRY(list_kernels(f));
     }
     for (int i = 0; i < w->count; i++)
-        if (w->entries[i].stored) f->plan->discarded[i] = PLAN_STORES_IT;
+        if (w->entries[i].stored && !w->entries[i].window) f->plan->discarded[i] = PLAN_STORES_IT;
     return KN_OK;
 }
 
@@ -164,7 +168,10 @@ kn_status plan_new(planner *p, kn_device *device, plan **out) {
                 .plan = calloc(1, sizeof(plan) + (size_t)p->walk.count * sizeof(int64_t))};
     if (!f.plan) return FAIL_HOST_MEMORY();
     p->lowering.walk = &p->walk;
-    const kn_status status = plan_kernels(&f);
+    window *windows = malloc((size_t)p->walk.count * sizeof *windows);
+    if (windows) find_windows(&p->walk, windows);
+    const kn_status status = windows ? plan_kernels(&f) : FAIL_HOST_MEMORY();
+    free(windows);
     if (status == KN_OK) *out = f.plan;
     else plan_free(f.plan);
     return status;

@@ -56,12 +56,13 @@ static void enter_loop(lowering *l, value_id id, uint32_t outer_loops) {
 
 static bool is_cheaper_stored(lowering *l, const entry *e) {
     const node *n = e->node;
-    if (e->is_output || node_is_view(n) || e->evaluations - n->size < max_i64(n->size / 2, 1)) return false;
+    const int64_t size = shape_size(entry_shape(e));
+    if (e->is_output || node_is_view(n) || e->evaluations - size < max_i64(size / 2, 1)) return false;
     const int64_t cost = cost_of(l, n);
     /* A second copy of the code could multiply with each level of the graph, however small the arrays. */
     const bool grows_code = e->last_lowering >= 0 && cost > TINY_AXIS;
-    const double storing = (double)n->size * STORING_COST * (node_is_compact(n) ? 1 : 16);
-    return (double)(e->evaluations - n->size) * (double)(cost - 1) > storing + (grows_code ? 0 : LAUNCH_COST);
+    const double storing = (double)size * STORING_COST * (node_is_compact(n) ? 1 : 16);
+    return (double)(e->evaluations - size) * (double)(cost - 1) > storing + (grows_code ? 0 : LAUNCH_COST);
 }
 
 static position broadcast_position(const lowering *l, const node *input, const node *n, const position *at) {
@@ -99,9 +100,12 @@ static position source_position(draft *d, const node *n, const position *at) {
 /* `n` is stored, or will be stored row-major. */
 static value_id address_of(lowering *l, const node *n, const position *at) {
     layout where = {0};
+    const entry *e = walk_entry(l->walk, n);
     if (n->kind == NODE_STORED) where = n->layout;
-    else shape_dense_strides(&n->shape, where.strides);
+    else shape_dense_strides(entry_shape(e), where.strides);
     int64_t reach = where.offset;
+    for (int d = 0; e->window && d < n->shape.ndim; d++)
+        where.offset -= e->window->start[d] * where.strides[d];
     for (int d = 0; d < n->shape.ndim; d++)
         reach += max_i64(where.strides[d], -where.strides[d]) * n->shape.extents[d];
     l->largest_index = max_i64(l->largest_index, reach);
@@ -320,6 +324,9 @@ static value_id lower(lowering *l, const node *n, position at) {
 
 static void add_store(lowering *l, int output, const node *source, const node *target, position at) {
     draft *d = &l->draft;
+    const window *part = walk_entry(l->walk, source)->window;
+    for (int axis = 0; part && axis < part->shape.ndim; axis++)
+        at.at[axis] = index_sum(d, part->start[axis], 1, &at.at[axis], &(const int64_t){1});
     const value_id element = lower(l, source, at);
     draft_store store = {.buffer = output, .combine = OP_where, .value = element, .condition = NO_STEP};
     for (; target != source && target->kind != NODE_STORED; target = target->inputs[0]) {
@@ -365,7 +372,9 @@ static position open_frame(lowering *l) {
 
 /* A reshape leaves row-major memory as it is, so a kernel can take the shape in which the work was done. */
 static node *beneath_reshapes(walk *w, node *n) {
-    while (n->kind == NODE_RESHAPE && !entry_is_in_memory(walk_entry(w, n->inputs[0]))) n = n->inputs[0];
+    while (n->kind == NODE_RESHAPE && !walk_entry(w, n)->window &&
+           !entry_is_in_memory(walk_entry(w, n->inputs[0])))
+        n = n->inputs[0];
     return n;
 }
 
@@ -382,7 +391,8 @@ bool lower_kernel(lowering *l, node *const *outputs, int count, const node *dest
         sources[i] = count == 1 && !destination ? beneath_reshapes(l->walk, outputs[i]) : outputs[i];
         attempt_entry(l->walk, outputs[i])->is_output = !destination;
     }
-    l->frame = frame_choose(l->walk, sources, count, l->may_unroll);
+    l->frame =
+        frame_choose(l->walk, entry_shape(walk_entry(l->walk, sources[0])), sources, count, l->may_unroll);
     l->has_unrolled = l->frame.mode == COLUMNS_UNROLLED;
     position at = open_frame(l);
     for (int64_t turn = 0; turn < (l->frame.mode == COLUMNS_UNROLLED ? l->frame.columns : 1); turn++) {

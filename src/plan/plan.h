@@ -16,6 +16,7 @@ typedef struct planned_kernel {
         int slot, place;
     } constants[LAUNCH_MAX_WORDS];
     int constant_count;
+    size_t temporary_bytes; /* if not 0, its one output is a window of this size */
 
     backend_kernel *built; /* valid in this generation of the device's kernels */
     uint64_t generation;

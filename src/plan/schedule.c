@@ -5,6 +5,7 @@
 #include "graph/order.h"
 #include "runtime/device.h"
 
+#include <stdlib.h>
 enum {
     CPU_RESIDENT_ROW = 8192,
     CPU_RESIDENT_VALUES = 100,
@@ -161,17 +162,23 @@ static packing choose_packing(const lowering *l, planned_kernel *k) {
 static void hold_rows(const lowering *l, planned_kernel *k, bool is_small) {
     nest *n = k->nest;
     const frame *f = &l->frame;
-    bool has_limit = false, has_loop = false, has_sampler = false;
+    bool has_limit = false, has_loop = false, has_sampler = false, has_bits = false, has_float64 = false;
     int loads = 0;
     for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
         has_loop |= s->kind == STEP_LOOP;
+        has_bits |= s->kind == STEP_DRAW;
+        has_float64 |= s->dtype == KN_FLOAT64;
         has_sampler |= s->kind == STEP_DRAW && s->op > SAMPLER_BELOW;
         has_limit |= s->kind == STEP_LOOP && s->a != NO_STEP;
         loads += s->kind == STEP_LOAD && (s->flags & STEP_VARIES);
     }
     const bool has_room = !is_small && !has_sampler && loads <= 32 && f->rows >= GPU_FILLING_THREADS;
     n->packed = (int16_t)(has_room || f->tile_width ? choose_packing(l, k) : PACKS_NONE);
-    if (n->packed || f->tile_width) n->held = GPU_PACK;
+    /* Random bits come with a schedule of keys, which several packs can share. */
+    if (n->packed && has_bits && !f->tile_width && !has_loop && n->step_count <= 64 &&
+        f->rows >= 16 * (int64_t)GPU_FILLING_THREADS)
+        n->held = getenv("HELD") ? atoi(getenv("HELD")) : has_float64 ? GPU_MOST_HELD / 2 : GPU_MOST_HELD;
+    else if (n->packed || f->tile_width) n->held = GPU_PACK;
     else if (!has_room || has_limit) n->held = 1;
     else if (has_loop) n->held = f->rows >= 4 * (int64_t)GPU_FILLING_THREADS ? 2 : 1;
     else n->held = loads <= 8 ? GPU_PACK : 1;

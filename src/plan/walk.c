@@ -60,7 +60,7 @@ static void store_repeated_work(walk *w) {
         const node *n = e->node;
         if (!e->needed) continue;
         if (n->computed > n->size / 2 && !node_is_leaf(n) && !node_is_view(n) && node_is_compact(n))
-            e->stored = true;
+            e->stored = e->is_kept = true;
         else
             for (int j = 0; j < n->input_count; j++) walk_entry(w, n->inputs[j])->needed = true;
     }
@@ -78,7 +78,8 @@ static void store_overlapping_value(walk *w) {
 static int64_t *describe(const entry *e, int64_t *key) {
     const node *n = e->node;
     *key++ = n->kind | n->dtype << 4 | n->shape.ndim << 8 | e->stored << 13 | node_is_compact(n) << 14 |
-             (n->fast_axis + 1) << 15 | (n->kind == NODE_STORED ? 0 : n->op << 20 | (int64_t)n->axis << 28);
+             (n->fast_axis + 1) << 15 | (int64_t)e->is_kept << 33 |
+             (n->kind == NODE_STORED ? 0 : n->op << 20 | (int64_t)n->axis << 28);
     for (int d = 0; d < n->shape.ndim; d++) *key++ = n->shape.extents[d];
     for (int i = 0; i < n->input_count; i++) *key++ = n->inputs[i]->place;
     switch (n->kind) {
@@ -106,7 +107,7 @@ kn_status walk_graph(walk *w, kn_device *device, request r) {
     for (int i = 0; i < r.count; i++) {
         TRY(list_from(w, r.roots[i], number));
         entry *root = walk_entry(w, r.roots[i]);
-        root->needed = true;
+        root->needed = root->is_kept = true;
         root->stored |= !r.destination && root->node->kind != NODE_STORED;
     }
     store_repeated_work(w);

@@ -12,12 +12,17 @@ typedef struct request {
     node *destination;
 } request;
 
+typedef struct window window;
+
 /* The planner's notes on a node. */
 typedef struct entry {
     node *node;
-    bool stored; /* a kernel writes it to memory */
-    bool needed; /* by a root, through nodes that are not stored */
+    bool stored;  /* a kernel writes it to memory */
+    bool is_kept; /* and all of it is wanted, for now or for later */
+    bool needed;  /* by a root, through nodes that are not stored */
     int depth;
+    const window *window; /* while planning: the part that is needed, or NULL for all */
+    buffer *temporary;    /* while running: where that part is */
     int level,
         ready; /* the earliest round of kernels that can compute it in step with a consumer, or at all */
 
