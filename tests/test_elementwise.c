@@ -46,6 +46,9 @@ static bool matches(function f, kn_dtype operands, number a, number b, number go
     if (same_number(got, expected)) return true;
     if (function_is_exact(f, operands)) return false;
     if (is_complex(operands)) return complex_matches(f, t, a, b, got, expected);
+    /* A vendor's bound lets the greatest finite numbers round up. */
+    if (isinf(x) && !runs_on("cpu"))
+        return same_number(cast_to(t, t, y + copysignl(allowed_ulp(t) * spacing_at(t, y), y)), got);
     /* logaddexp adds to its greater operand, which may all but cancel. */
     const long double scale = f == LOGADDEXP ? fmaxl(fabsl(y), fabsl(fmaxl(real_of(a), real_of(b)))) : y;
     return fabsl(x - y) <= allowed_ulp(t) * spacing_at(t, scale);

@@ -7,6 +7,7 @@
 
 #define KN_FUNCTION static inline
 #define KN_INLINED static inline __attribute__((always_inline)) /* or its caller would not vectorise */
+#define KN_RARELY_CALLED KN_INLINED
 #define KN_HAS_FLOAT64 1
 #define KN_UNROLL _Pragma("GCC unroll 16")
 #define KN_INFINITY ((double)INFINITY)

@@ -102,7 +102,9 @@ static void emit_row(const writer *w, int i) {
                  "    const bool live%1$d = row < rows;\n    const index_t v%1$d = LESSER(row, rows - 1);\n",
                  i);
     else if (n->tile_width != SLOT_ZERO) emit_tiled_row(w, i);
-    else if (n->packed) define_counter(w, i, "((index_t)KN_BLOCK * THREADS + KN_THREAD) * HELD + u", "rows");
+    else if (n->packed)
+        define_counter(w, i, "(((index_t)KN_BLOCK * (HELD / 4) + u / 4) * THREADS + KN_THREAD) * 4 + u % 4",
+                       "rows");
     else define_counter(w, i, "((index_t)KN_BLOCK * HELD + u) * THREADS + KN_THREAD", "rows");
 }
 
@@ -119,7 +121,7 @@ static void emit_loop(writer *w, int i) {
         return;
     }
     /* A scan has barriers, so all of a block's rows must make the same number of trips. */
-    char at[64], limit[16];
+    char at[80], limit[24];
     snprintf(limit, sizeof limit, "limit%d", i);
     if (w->nest->resident) text_add(out, "    { const index_t base%d = 0;\n", i);
     else
@@ -152,6 +154,11 @@ static void emit_digit(const writer *w, int i) {
 
 static void emit_pick(const writer *w, int i) {
     const step *s = &w->nest->steps[i];
+    if (s->op == BOUNDS_KNOWN) {
+        begin_definition(w, i);
+        text_add(w->out, "(index_t)%s;\n", VALUE(s->a));
+        return;
+    }
     declare(w, i, "index_t");
     text_add(w->out, "%s{ const int64_t extent = %s, wanted = %s; int64_t at = wanted;", each(s), SLOT(s->x),
              VALUE(s->a));
@@ -220,8 +227,8 @@ static void emit_draw(const writer *w, int i) {
     const int per_block = 16 / dtype_bytes(s->dtype);
     const char *part = per_block == 4 ? "philox_word" : "philox_pair";
     char from[160];
-    snprintf(from, sizeof from, "w.at[%d], (uint64_t)w.at[%d] + (uint64_t)%s / %d, w.at[%d]", s->x, s->x + 1,
-             VALUE(s->a), s->op == SAMPLER_BITS ? per_block : 1, s->x + 2);
+    snprintf(from, sizeof from, "w.at[%d], (uint64_t)w.at[%d] + (unsigned_index_t)%s / %d, w.at[%d]", s->x,
+             s->x + 1, VALUE(s->a), s->op == SAMPLER_BITS ? per_block : 1, s->x + 2);
     if (s->flags & STEP_PACKED) {
         declare(w, i, element_type(s->dtype));
         text_add(w->out,
@@ -350,6 +357,7 @@ kn_status emit_kernel(const nest *n, kernel_language language, bool has_float64,
     emit_dialect(language, has_float64, out);
     text_add(out, "#define THREADS %d\n#define LANES %d\n#define HELD %d\ntypedef int%d_t index_t;\n",
              n->threads, n->lanes, n->held, n->wide ? 64 : 32);
+    text_add(out, "typedef uint%d_t unsigned_index_t;\n", n->wide ? 64 : 32);
     emit_functions(n, out);
     emit_signature(n, out);
     for (int i = 0; i < n->step_count; i++)

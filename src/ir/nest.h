@@ -46,6 +46,7 @@ typedef enum step_kind {
 
 /* How a position that comes from data is kept within its axis. */
 typedef enum bounds {
+    BOUNDS_KNOWN, /* it cannot be out of range */
     BOUNDS_CLAMP, /* silently: the nearest position in range is used */
     BOUNDS_SKIP,  /* in a store, where no two are equal: a negative one stores nothing */
     BOUNDS_CHECK  /* a negative one counts from the end; one out of range sets the launch's fault cell */

@@ -71,7 +71,7 @@ kn_dtype op_result_type(op o, kn_dtype operands) {
 int op_cost(op o, kn_dtype dtype) {
     if (o == OP_cast) return 1;
     const bool is_call = forms_of[o].from_library || (!dtype_is_half(dtype) && !op_form(o, dtype));
-    if (is_call || o == OP_floor_divide || o == OP_remainder || o == OP_logaddexp || o == OP_normal_ratio)
+    if (is_call || o == OP_floor_divide || o == OP_remainder || o == OP_logaddexp || o == OP_normal_centre)
         return 16;
     return o == OP_divide || o == OP_sqrt || o == OP_reciprocal ? 8 : 1;
 }

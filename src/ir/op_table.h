@@ -92,7 +92,8 @@ OP(where, 3, RULE_SELECT, BOOLEAN(a ? b : c) INTEGER(a ? b : c) HALF(a ? b : c) 
 HIDDEN(beats_max, 2, RULE_TEST, BOOLEAN(a > b) INTEGER(a > b) REAL(!(a <= b) & (b == b)))
 HIDDEN(beats_min, 2, RULE_TEST, BOOLEAN(a < b) INTEGER(a < b) REAL(!(a >= b) & (b == b)))
 HIDDEN(pair, 2, RULE_JOIN, REAL(PAIR(a, b)))
-HIDDEN(normal_ratio, 1, RULE_SAME, SINGLE(normal_ratio_float(a)) DOUBLE(normal_ratio_double(a)))
-/* For samplers: the hardware's logarithm, where there is one, which is off by up to 2^-21 near 1. */
-HIDDEN(rough_log, 1, RULE_SAME, SINGLE(rough_log_float(a)))
+HIDDEN(normal_centre, 1, RULE_SAME, SINGLE(normal_centre_float(a)) DOUBLE(normal_centre_double(a)))
+HIDDEN(normal_ratio, 2, RULE_SAME, SINGLE(normal_ratio_float(a, b)) DOUBLE(normal_ratio_double(a, b)))
+/* For samplers on a GPU: the logarithm of a positive normal number. CUDA's float32 one is off by 2^-21 near 1. */
+HIDDEN(rough_log, 1, RULE_SAME, SINGLE(rough_log_float(a)) DOUBLE(rough_log_double(a)))
 // clang-format on

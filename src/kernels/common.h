@@ -6,7 +6,6 @@
 #define KN_MATHS(name, x) name(x)
 #define KN_MADD_FLOAT fma
 #define KN_MADD_DOUBLE fma
-#define rough_log_double log
 #define rough_rsqrt_double rsqrt
 #define rough_rsqrt_float rsqrt
 #define PAIR(x, y) (pair.re = (x), pair.im = (y), pair)

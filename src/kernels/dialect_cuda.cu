@@ -9,6 +9,7 @@ typedef unsigned int uint32_t;
 typedef unsigned long long uint64_t;
 
 #define KN_FUNCTION static __device__ __forceinline__
+#define KN_RARELY_CALLED static __device__ __noinline__
 #define KN_KERNEL_OF(threads) extern "C" __global__ __launch_bounds__(threads) void
 #define KN_GLOBAL
 #define KN_RESTRICT __restrict__
@@ -35,6 +36,27 @@ KN_FUNCTION uint64_t wide_product(uint32_t a, uint32_t b) {
 KN_FUNCTION float rough_log_float(float x) {
     asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x * 0.69314718f;
+}
+
+/* Within 2 ULP, and free of the branches that the library's needs for other arguments. With x = m 2^e and m near
+ * 1, log(m) = 2 atanh(s) for s = (m - 1) / (m + 1); the polynomial is a Chebyshev fit. */
+KN_FUNCTION double rough_log_double(double x) {
+    const int exponent = (__double2hiint(x) - 0x3fe6a09e) >> 20;
+    const double m = __hiloint2double(__double2hiint(x) - exponent * (1 << 20), __double2loint(x));
+    double inverse;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(m + 1));
+    inverse = fma(fma(-inverse, m + 1, 1.0), inverse, inverse);
+    double s = (m - 1) * inverse;
+    s = fma(fma(-s, m + 1, m - 1), inverse, s);
+    const double z = s * s;
+    double p = 0.14616576421689886;
+    p = fma(p, z, 0.15331711346668644);
+    p = fma(p, z, 0.18182889433757676);
+    p = fma(p, z, 0.22222211130560723);
+    p = fma(p, z, 0.28571428626001427);
+    p = fma(p, z, 0.3999999999989945);
+    p = fma(p, z, 0.666666666666667);
+    return fma((double)exponent, 0.69314718055994531, s * fma(p, z, 2.0));
 }
 
 KN_FUNCTION float float_from_float16(uint16_t bits) {

@@ -14,6 +14,7 @@
 #define uint64_t ulong
 
 #define KN_FUNCTION static inline __attribute__((always_inline))
+#define KN_RARELY_CALLED KN_FUNCTION
 #define KN_KERNEL_OF(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
 #define KN_GLOBAL __global
 #define KN_RESTRICT restrict
@@ -27,6 +28,7 @@
 #define KN_MULHI(a, b) mul_hi(a, b)
 #define KN_MULHI_64(a, b) mul_hi(a, b)
 #define KN_WIDE_PRODUCT(a, b) ((uint64_t)(a) * (b))
+#define rough_log_double log
 #define rough_log_float log /* native_log promises nothing */
 #define KN_FLOAT_FROM_BITS(bits) as_float(bits)
 #define KN_BITS_OF_FLOAT(x) as_uint(x)

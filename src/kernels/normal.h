@@ -1,19 +1,22 @@
 /* The heart of the normal quantile function, for the CPU, CUDA and OpenCL. With x = 2 p - 1 and
- * w = -log(1 - x^2), the quantile of p is x * normal_ratio(w). The ratio is smooth in w near the centre, and
- * its quotient by sqrt(w) is smooth in 1 / sqrt(w) in the tails; the polynomials are Chebyshev fits. The
- * change of variable is that of M. Giles, "Approximating the erfinv function". */
+ * w = -log(1 - x^2), the quantile of p is x * normal_ratio(w, normal_centre(w)). The ratio is smooth in w
+ * near the centre, and its quotient by sqrt(w) is smooth in 1 / sqrt(w) in the tails; the polynomials are
+ * Chebyshev fits. The change of variable is that of M. Giles, "Approximating the erfinv function". The centre
+ * is apart from the branch to the tails, so that a GPU's thread can interleave several and share their
+ * constants. */
 #define FOUR_TERMS(madd, a, b, c, d) madd(madd(madd(madd(p, t, a), t, b), t, c), t, d)
 
-KN_INLINED float normal_ratio_float(float w) {
-    if (w < 6.25f) {
-        const float t = w - 3.125f;
-        float p = 9.876416e-10f;
-        p = KN_MADD_FLOAT(p, t, -6.516196e-09f);
-        p = KN_MADD_FLOAT(p, t, -3.6278646e-08f);
-        p = FOUR_TERMS(KN_MADD_FLOAT, 6.019781e-07f, -1.9515783e-06f, -1.9639212e-05f, 0.00026411767f);
-        p = FOUR_TERMS(KN_MADD_FLOAT, -0.0010475061f, -0.008532916f, 0.33963495f, 2.3386207f);
-        return p;
-    }
+KN_INLINED float normal_centre_float(float w) {
+    const float t = w - 3.125f;
+    float p = 9.876416e-10f;
+    p = KN_MADD_FLOAT(p, t, -6.516196e-09f);
+    p = KN_MADD_FLOAT(p, t, -3.6278646e-08f);
+    p = FOUR_TERMS(KN_MADD_FLOAT, 6.019781e-07f, -1.9515783e-06f, -1.9639212e-05f, 0.00026411767f);
+    p = FOUR_TERMS(KN_MADD_FLOAT, -0.0010475061f, -0.008532916f, 0.33963495f, 2.3386207f);
+    return p;
+}
+
+KN_RARELY_CALLED float normal_tail_float(float w) {
     const float root = KN_MATHS(sqrt, w), t = 1 / root - 0.25f;
     float p = 72883.48f;
     p = KN_MADD_FLOAT(p, t, 9137.617f);
@@ -24,26 +27,31 @@ KN_INLINED float normal_ratio_float(float w) {
     return w > 200 ? w : p * root; /* only infinity is that large */
 }
 
+KN_INLINED float normal_ratio_float(float w, float centre) {
+    return w < 6.25f ? centre : normal_tail_float(w);
+}
+
 #if KN_HAS_FLOAT64
-KN_INLINED double normal_ratio_double(double w) {
-    if (w < 6.25) {
-        const double t = w - 3.125;
-        double p = 4.583048198098026e-21;
-        p = KN_MADD_DOUBLE(p, t, -1.5747038487797289e-21);
-        p = KN_MADD_DOUBLE(p, t, -4.949188055590375e-19);
-        p = KN_MADD_DOUBLE(p, t, 1.626377065902945e-18);
-        p = FOUR_TERMS(KN_MADD_DOUBLE, 2.2025414916964945e-17, -1.8408716141787847e-16, -5.69675689717853e-17,
-                       9.328729249848027e-15);
-        p = FOUR_TERMS(KN_MADD_DOUBLE, -5.6586046712459645e-14, -1.148115059715793e-13, 3.720065404608353e-12,
-                       -1.8352087508984784e-11);
-        p = FOUR_TERMS(KN_MADD_DOUBLE, -7.65695838611443e-11, 1.4866469703719082e-09, -5.816180709117321e-09,
-                       -4.111172885960201e-08);
-        p = FOUR_TERMS(KN_MADD_DOUBLE, 5.988894869140176e-07, -1.931065040514895e-06, -1.9632852864329775e-05,
-                       0.0002640820495474566);
-        p = FOUR_TERMS(KN_MADD_DOUBLE, -0.001047511569485382, -0.008532899177268757, 0.3396349587011389,
-                       2.338620710026593);
-        return p;
-    }
+KN_INLINED double normal_centre_double(double w) {
+    const double t = w - 3.125;
+    double p = 4.583048198098026e-21;
+    p = KN_MADD_DOUBLE(p, t, -1.5747038487797289e-21);
+    p = KN_MADD_DOUBLE(p, t, -4.949188055590375e-19);
+    p = KN_MADD_DOUBLE(p, t, 1.626377065902945e-18);
+    p = FOUR_TERMS(KN_MADD_DOUBLE, 2.2025414916964945e-17, -1.8408716141787847e-16, -5.69675689717853e-17,
+                   9.328729249848027e-15);
+    p = FOUR_TERMS(KN_MADD_DOUBLE, -5.6586046712459645e-14, -1.148115059715793e-13, 3.720065404608353e-12,
+                   -1.8352087508984784e-11);
+    p = FOUR_TERMS(KN_MADD_DOUBLE, -7.65695838611443e-11, 1.4866469703719082e-09, -5.816180709117321e-09,
+                   -4.111172885960201e-08);
+    p = FOUR_TERMS(KN_MADD_DOUBLE, 5.988894869140176e-07, -1.931065040514895e-06, -1.9632852864329775e-05,
+                   0.0002640820495474566);
+    p = FOUR_TERMS(KN_MADD_DOUBLE, -0.001047511569485382, -0.008532899177268757, 0.3396349587011389,
+                   2.338620710026593);
+    return p;
+}
+
+KN_RARELY_CALLED double normal_tail_double(double w) {
     const double root = sqrt(w);
     if (w < 36) {
         const double t = 1 / root - 0.28125;
@@ -80,5 +88,9 @@ KN_INLINED double normal_ratio_double(double w) {
     p = FOUR_TERMS(KN_MADD_DOUBLE, 2.279906001429557, -0.48393152901210523, -0.24065423533782593,
                    1.398368525499548);
     return w > 1000 ? w : p * root;
+}
+
+KN_INLINED double normal_ratio_double(double w, double centre) {
+    return w < 6.25 ? centre : normal_tail_double(w);
 }
 #endif

@@ -24,7 +24,8 @@ KN_FUNCTION SAMPLE OF_SAMPLE(centred_of)(philox_block block) {
 
 KN_FUNCTION SAMPLE OF_SAMPLE(normal_of)(philox_block block) {
     const SAMPLE centred = OF_SAMPLE(centred_of)(block), tails = SAMPLE_ABS(centred);
-    const SAMPLE size = (1 - tails) * OF_SAMPLE(normal_ratio)(-SAMPLE_LOG(tails * (2 - tails)));
+    const SAMPLE w = -SAMPLE_LOG(tails * (2 - tails));
+    const SAMPLE size = (1 - tails) * OF_SAMPLE(normal_ratio)(w, OF_SAMPLE(normal_centre)(w));
     return centred < 0 ? size : -size;
 }
 

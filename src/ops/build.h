@@ -50,6 +50,8 @@ node *foldable(call *c, node *x, op *fold);
 
 /* normal.c: ndtr or ndtri of a real x. */
 node *normal_function(call *c, op o, node *x);
+/* As kernels/normal.h defines it. */
+node *normal_ratio(call *c, node *w);
 
 /* gather.c */
 /* x, provided that the condition holds everywhere. If that is not known yet, reading the result checks it.

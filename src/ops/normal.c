@@ -21,11 +21,12 @@ static node *distribution_function(call *c, node *x, bool rounds_coarsely) {
     return binary(c, OP_multiply, half, unary(c, OP_erfc, t));
 }
 
+node *normal_ratio(call *c, node *w) { return binary(c, OP_normal_ratio, w, unary(c, OP_normal_centre, w)); }
+
 static node *quantile_function(call *c, node *p) {
     node *twice = binary(c, OP_add, p, p), *rest = binary(c, OP_subtract, weak_int(c, 2), twice);
     node *w = unary(c, OP_negative, unary(c, OP_log, binary(c, OP_multiply, twice, rest)));
-    return binary(c, OP_multiply, binary(c, OP_subtract, twice, weak_int(c, 1)),
-                  unary(c, OP_normal_ratio, w));
+    return binary(c, OP_multiply, binary(c, OP_subtract, twice, weak_int(c, 1)), normal_ratio(c, w));
 }
 
 node *normal_function(call *c, op o, node *x) {

@@ -72,7 +72,7 @@ node *drawn_by_weight(call *c, const draw *d, const double *weights, int64_t cou
     int64_t columns = 2;
     while (columns < count) columns *= 2;
     uint64_t *masses = calloc((size_t)columns, sizeof *masses);
-    uint64_t *entries = masses ? aligned_alloc(64, (size_t)(columns + 7) / 8 * 64) : NULL;
+    uint64_t *entries = masses ? malloc((size_t)columns * sizeof *entries) : NULL;
     if (entries) {
         share_out(masses, weights, count);
         fill_columns(entries, masses, (uint64_t)columns);
@@ -83,7 +83,7 @@ node *drawn_by_weight(call *c, const draw *d, const double *weights, int64_t cou
     const kn_dtype position = columns <= INT32_MAX ? KN_INT32 : KN_INT64;
     node *word = flattened(c, random_bits(c, d, KN_UINT64)), *low_bits = weak_int(c, columns - 1);
     node *column = binary(c, OP_bitwise_and, converted(c, word, position), low_bits);
-    node *entry = gathered(c, table, column, 0, BOUNDS_CLAMP);
+    node *entry = gathered(c, table, column, 0, BOUNDS_KNOWN);
     node *stays = binary(c, OP_less, binary(c, OP_bitwise_or, word, low_bits), entry);
     return reshaped(
         c, choose(c, stays, column, binary(c, OP_bitwise_and, converted(c, entry, position), low_bits)),

@@ -50,25 +50,25 @@ node *unit_interval(call *c, node *bits, kn_dtype dtype) {
 }
 
 /* The middle of each word's share of (0, 1), less 1 above a half: so both ends of the interval lie near 0,
- * where floats are dense enough to reach far into the tails. */
-static node *from_nearer_end(call *c, node *bits) {
+ * where floats are dense enough to reach far into the tails. Then times a factor. */
+static node *from_nearer_end(call *c, node *bits, double factor) {
     if (!bits) return NULL;
     node *whole =
         converted(c, converted(c, bits, bits->dtype == KN_UINT64 ? KN_INT64 : KN_INT32), float_of(bits));
-    return times(c, binary(c, OP_add, whole, weak_float(c, 0.5)), ldexp(1, -8 * dtype_bytes(bits->dtype)));
+    return times(c, binary(c, OP_add, whole, weak_float(c, 0.5)),
+                 ldexp(factor, -8 * dtype_bytes(bits->dtype)));
 }
 
 node *normal_from_bits(call *c, node *bits) {
-    node *tails = times(c, from_nearer_end(c, bits), -2), *size = unary(c, OP_abs, tails);
+    node *tails = from_nearer_end(c, bits, -2), *size = unary(c, OP_abs, tails);
     if (!size) return NULL;
-    const op logarithm = size->dtype == KN_FLOAT32 && !device_is_cpu(size->device) ? OP_rough_log : OP_log;
+    const op logarithm = device_is_cpu(size->device) ? OP_log : OP_rough_log;
     node *w = unary(
         c, OP_negative,
         unary(c, logarithm, binary(c, OP_multiply, size, binary(c, OP_subtract, weak_int(c, 2), size))));
-    return binary(
-        c, OP_copysign,
-        binary(c, OP_multiply, binary(c, OP_subtract, weak_int(c, 1), size), unary(c, OP_normal_ratio, w)),
-        tails);
+    return binary(c, OP_copysign,
+                  binary(c, OP_multiply, binary(c, OP_subtract, weak_int(c, 1), size), normal_ratio(c, w)),
+                  tails);
 }
 
 node *standard_exponential(call *c, const draw *d) {
@@ -112,7 +112,7 @@ node *draw_exponential(call *c, const draw *d) {
 node *draw_cauchy(call *c, const draw *d) {
     node *loc = parameter(c, d, 0, -INFINITY, "cauchy: loc must be finite");
     node *scale = parameter(c, d, 1, 0, "cauchy: scale must be finite and not negative");
-    node *slope = unary(c, OP_tan, times(c, from_nearer_end(c, words(c, d)), -M_PI));
+    node *slope = unary(c, OP_tan, from_nearer_end(c, words(c, d), -M_PI));
     return scaled(c, unary(c, OP_reciprocal, slope), loc, scale);
 }
 

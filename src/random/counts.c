@@ -66,8 +66,8 @@ static node *drawn_by_recurrence(call *c, const draw *d, double a, double b, dou
         masses[first - 1 - origin] = masses[first - origin] * (double)first / (a - b * (double)first);
     for (; (double)last < most && last - origin < TABLE_ROOM - 1 && masses[last - origin] > 0x1p-66; last++)
         masses[last + 1 - origin] = masses[last - origin] * (a - b * (double)(last + 1)) / (double)(last + 1);
-    return binary(c, OP_add, drawn_by_weight(c, d, &masses[first - origin], last - first + 1),
-                  weak_int(c, first));
+    node *position = drawn_by_weight(c, d, &masses[first - origin], last - first + 1);
+    return first ? binary(c, OP_add, position, weak_int(c, first)) : position;
 }
 
 node *draw_poisson(call *c, const draw *d) {

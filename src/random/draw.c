@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "ops/assign.h"
 #include "runtime/device.h"
+#include "runtime/table.h"
 
 #include <float.h>
 #include <kiln/eval.h>
@@ -27,16 +28,16 @@ node *sampled(call *c, const draw *d, sampler how, kn_dtype dtype, node *a, node
 
 node *table_of(call *c, kn_device *device, kn_dtype dtype, const shape *s, void *elements) {
     if (!elements) return REFUSE(c, KN_ERROR_MEMORY, "out of host memory");
-    if (!device_is_cpu(device)) {
-        node *n = call_hold(c, node_allocate(device, dtype, s));
-        if (n) call_check(c, buffer_upload(n->buffer, 0, elements, node_bytes(n)));
-        free(elements);
-        return c->status == KN_OK ? n : NULL;
+    const size_t size = (size_t)(shape_size(s) * dtype_bytes(dtype));
+    buffer *b = NULL;
+    if (size <= LARGEST_KEPT_TABLE) {
+        device_lock(device);
+        b = table_buffer(device, (bytes){elements, size});
+        device_unlock(device);
+    } else if ((b = buffer_new(device, size))) {
+        call_check(c, buffer_upload(b, 0, elements, size));
     }
-    buffer *b =
-        buffer_wrap(device, (bytes){elements, (size_t)(shape_size(s) * dtype_bytes(dtype))}, free, elements);
-    if (b) b->shares = 0;
-    else free(elements);
+    free(elements);
     node *n = call_hold(c, b ? node_stored(b, dtype, s, NULL) : NULL);
     buffer_release(b);
     return n;

@@ -26,7 +26,7 @@ typedef struct draw {
 node *random_bits(call *c, const draw *d, kn_dtype uint32_or_uint64);
 /* The operands are converted to the type. */
 node *sampled(call *c, const draw *d, sampler how, kn_dtype dtype, node *a, node *b);
-/* Takes over malloc'd elements, without waiting for the CPU's queue. */
+/* Takes over malloc'd elements. */
 node *table_of(call *c, kn_device *device, kn_dtype dtype, const shape *s, void *elements);
 /* Whether low <= x <= high, which NaN is not. */
 node *is_between(call *c, node *x, double low, double high);

@@ -48,7 +48,7 @@ static uint32_t scramble(uint64_t key, int64_t dimension, uint32_t *directions, 
 
 /* Of shape (nibbles * NIBBLE_VALUES, dimensions). */
 static uint32_t *nibble_tables(int nibbles, int64_t dimensions, const kn_key *key) {
-    uint32_t *tables = aligned_alloc(64, (size_t)(dimensions * nibbles * NIBBLE_VALUES) * sizeof *tables);
+    uint32_t *tables = malloc((size_t)(dimensions * nibbles * NIBBLE_VALUES) * sizeof *tables);
     for (int64_t d = 0; tables && d < dimensions; d++) {
         uint32_t directions[BITS];
         direction_numbers(d, directions);
@@ -81,7 +81,7 @@ static node *sobol_bits(call *c, const draw *d, bool scrambled) {
         node *nibble = binary(c, OP_bitwise_and,
                               binary(c, OP_bitwise_right_shift, number, weak_int(c, i * NIBBLE)), mask);
         node *part =
-            gathered(c, sliced(c, tables, 0, i * NIBBLE_VALUES, NIBBLE_VALUES, 1), nibble, 0, BOUNDS_CLAMP);
+            gathered(c, sliced(c, tables, 0, i * NIBBLE_VALUES, NIBBLE_VALUES, 1), nibble, 0, BOUNDS_KNOWN);
         bits = i ? binary(c, OP_bitwise_xor, bits, part) : part;
     }
     return bits;

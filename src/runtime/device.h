@@ -20,7 +20,7 @@ struct kn_device {
 
     /* Held to evaluate or change any node on this device, and to launch. It guards the fields below it. */
     pthread_mutex_t lock;
-    cache kernels, plans;
+    cache kernels, plans, tables;
     uint64_t kernel_generation; /* goes up when kernels are dropped, which voids pointers to them */
     uint64_t walks;             /* numbers each walk over a graph, to mark the nodes that it has seen */
     struct planner *planner;    /* working memory, kept between evaluations */
