@@ -1,0 +1,123 @@
+"""Times Kiln beside its peers, in one process and from the same expressions."""
+
+import argparse
+import dataclasses
+import json
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import dense
+import draws
+import numpy as np
+import peers
+from timing import Result, seconds_per_call, table
+
+import kiln
+
+# Without huge pages, page faults would make every CPU peer look slow.
+ENVIRONMENT = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "THP_MEM_ALLOC_ENABLE": "1",
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+}
+
+
+def check(row: dense.Row, result: Any, reference: peers.Library, inputs: list[Any]) -> None:
+    """Compares Kiln's result with the same expression in float64."""
+    wide = [reference.to_device(a.astype(np.float64)) for a in inputs]
+    expected = peers.as_tuple(reference.functions[row.name](*wide))
+    for ours, theirs in zip(peers.as_tuple(result), expected, strict=True):
+        got, wanted = np.asarray(ours), reference.to_host(theirs)
+        if got.dtype.kind == "i":  # a near tie may go either way
+            error = float(np.mean(got != wanted))
+        else:
+            error = float(np.linalg.norm(got - wanted) / np.linalg.norm(wanted))
+        if not error < 1e-5:
+            sys.exit(f"{row.name}: Kiln's result is wrong by {error:.2g}")
+
+
+def copy_bandwidth(libraries: list[peers.Library], on_gpu: bool) -> float:
+    """Bytes read and written per second by the fastest library's plain pass over memory."""
+    source = np.random.default_rng(0).random(2**27 if on_gpu else 2**25, dtype=np.float32)
+    times = []
+    for library in libraries[:2]:
+        negate = peers.evaluating(kiln.negative) if library.name == "kiln" else lambda x: -x
+        times.append(seconds_per_call(partial(negate, library.to_device(source)), library.wait))
+    return 2 * source.nbytes / min(times)
+
+
+def reported(result: Result) -> Result:
+    times = ", ".join(f"{name} {t * 1e6:.1f}" for name, t in result.seconds.items())
+    print(f"{result.row}: {times} us", file=sys.stderr)
+    return result
+
+
+def time_dense(device: str, wanted: list[str], with_peers: bool) -> list[Result]:
+    on_gpu = device != "cpu"
+    rows = [row for row in dense.rows(on_gpu) if not wanted or row.name in wanted]
+    if not rows:
+        return []
+    others = peers.installed(peers.peer_makers(on_gpu)[: None if with_peers else 1], on_gpu)
+    reference = others[0] if others else peers.numpy_peer(on_gpu)
+    libraries = [peers.kiln_on(device), *(others if with_peers else [])]
+    bandwidth = copy_bandwidth(libraries, on_gpu)
+    print(f"copy: {bandwidth / 1e9:.0f} GB/s")
+    generator, results = np.random.default_rng(1), []
+    for row in rows:
+        inputs = [generator.random(shape, dtype=np.float32) + 0.5 for shape in row.shapes]
+        seconds = {}
+        for library in (each for each in libraries if row.name in each.functions):
+            start = partial(library.functions[row.name], *map(library.to_device, inputs))
+            if library.name == "kiln":
+                check(row, start(), reference, inputs)
+            seconds[library.name] = seconds_per_call(start, library.wait)
+        results.append(reported(Result(row.name, seconds, row.least_bytes / bandwidth)))
+    return results
+
+
+def time_draws(device: str, wanted: list[str], with_peers: bool) -> list[Result]:
+    on_gpu = device != "cpu"
+    rows = [row for row in draws.rows() if not wanted or row.name in wanted]
+    if not rows:
+        return []
+    ours = draws.kiln_on(device)
+    sources = [ours, *peers.installed(draws.peer_makers(on_gpu) if with_peers else [], on_gpu)]
+    results = []
+    for row in rows:
+        mean = float(np.mean(np.asarray(ours.functions[row.name]()), dtype=np.float64))
+        if not abs(mean - row.mean) < 6 * row.deviation / draws.count(on_gpu) ** 0.5:
+            sys.exit(f"{row.name}: Kiln's mean is {mean}, not {row.mean}")
+        having = [source for source in sources if row.name in source.functions]
+        seconds = {each.name: seconds_per_call(each.functions[row.name], each.wait) for each in having}
+        results.append(reported(Result(row.name, seconds, None)))
+    return results
+
+
+def main() -> None:
+    if any(name not in os.environ for name in ENVIRONMENT):
+        os.execve(sys.executable, [sys.executable, *sys.argv], {**ENVIRONMENT, **os.environ})
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help="rows to time, or dense, or random; by default all")
+    parser.add_argument("--device", default=str(kiln.empty(0).device))
+    parser.add_argument("--alone", action="store_true", help="leave out the peers")
+    parser.add_argument("--json", type=Path, help="write the times here too")
+    arguments = parser.parse_args()
+
+    groups = {"dense": [row.name for row in dense.rows(False)], "random": [row.name for row in draws.rows()]}
+    wanted = [name for asked in arguments.rows for name in groups.get(asked, [asked])]
+    if unknown := set(wanted).difference(*groups.values()):
+        parser.error(f"no such row: {', '.join(sorted(unknown))}")
+    results = []
+    for time_rows in (time_dense, time_draws):
+        if timed := time_rows(arguments.device, wanted, not arguments.alone):
+            print(table(timed), end="\n\n")
+        results += timed
+    if arguments.json:
+        arguments.json.write_text(json.dumps([dataclasses.asdict(r) for r in results], indent=1))
+
+
+if __name__ == "__main__":
+    main()

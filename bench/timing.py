@@ -1,0 +1,51 @@
+"""Timing, and the table that reports it."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+BATCHES = 7
+BATCH_SECONDS = 0.03
+SETTLE_SECONDS = 0.25  # another library's idle threads spin for a while
+
+
+def seconds_per_call(start: Callable[[], Any], wait: Callable[[Any], Any]) -> float:
+    """The median over batches of calls, each batch followed by a wait for the device."""
+
+    def batch(calls: int) -> float:
+        began = time.perf_counter()
+        for _ in range(calls - 1):
+            start()
+        wait(start())
+        return (time.perf_counter() - began) / calls
+
+    time.sleep(SETTLE_SECONDS)
+    calls = 1
+    batch(calls)
+    while (each := batch(calls)) * calls < BATCH_SECONDS / 2:
+        calls = int(BATCH_SECONDS / each) + 1
+    if each > 1:  # too slow to be the fastest, or to repeat
+        return each
+    return statistics.median(batch(calls) for _ in range(BATCHES if each < 0.1 else 3))
+
+
+@dataclass(frozen=True)
+class Result:
+    row: str
+    seconds: dict[str, float]  # by library
+    limit: float | None  # the row's bytes at the speed of a copy
+
+
+def table(results: list[Result]) -> str:
+    """Markdown, in microseconds. The ratio is the fastest peer's time over Kiln's."""
+    names = list(dict.fromkeys(name for result in results for name in result.seconds))
+    lines = [["row", *names, "limit", "ratio"], ["---", *["--:"] * (len(names) + 2)]]
+    for result in results:
+        times = [*(result.seconds.get(name) for name in names), result.limit]
+        cells = ["" if t is None else f"{t * 1e6:.{1 if t < 2e-5 else 0}f}" for t in times]
+        peers = [t for name, t in result.seconds.items() if name != "kiln"]
+        ratio = f"{min(peers) / result.seconds['kiln']:.2f}" if peers else ""
+        lines.append([result.row, *cells, ratio])
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
