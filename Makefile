@@ -2,9 +2,11 @@
 #
 #   make              build the library and the kiln command in build/
 #   make run          run the k-means example, on DATA=points.npy with K=10 clusters, or on generated points
-#   make test         run the tests on every device present; ONLY=<regex> picks some
-#   make sanitize     run them under AddressSanitizer and UBSan
-#   make lint         check with clang-format and clang-tidy
+#   make test         run the C tests on every device present (ONLY=<regex> picks some), and the Python tests
+#   make test-c       or make test-python: just those
+#   make sanitize     run the C tests under AddressSanitizer and UBSan
+#   make lint         check with clang-format, clang-tidy, ruff and mypy
+#   make bench        time Kiln beside whichever peers build/venv has; BENCH passes arguments
 #   make install      install under PREFIX
 #
 # Elsewhere, use CMake directly.
@@ -51,7 +53,7 @@ TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests
              $(if $(filter x86_64,$(shell uname -m)),-DKILN_ISA=avx512 -march=x86-64-v4,-DKILN_ISA=baseline) \
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3))
 
-.PHONY: all run test sanitize lint format install clean test-packages
+.PHONY: all run test test-c test-python python bench sanitize lint format install clean test-packages
 
 all:
 	$(call need,$(BUILD_PACKAGES))
@@ -64,17 +66,33 @@ test-packages:
 	$(call need,$(TEST_PACKAGES))
 	@locale -a | grep -qx de_DE.utf8 || $(SUDO) localedef -i de_DE -f UTF-8 de_DE.UTF-8
 
-test: test-packages
+test: test-c test-python
+
+test-c: test-packages
 	$(call compile,$(BUILD),$(TEST_FLAGS),all)
 	$(CTEST) $(BUILD)
+
+VENV := $(BUILD)/venv
+python: test-packages
+	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	CMAKE_ARGS='$(CMAKE_FLAGS)' $(VENV)/bin/pip install --quiet --config-settings=build-dir=$(BUILD)/wheel '.[test,lint]'
+
+test-python: python
+	KILN_CACHE_DIR=$(abspath $(BUILD))/test-cache/kiln $(VENV)/bin/pytest -q
+
+bench: python
+	$(VENV)/bin/python bench/run.py $(BENCH)
 
 SANITIZE_FLAGS := -DKILN_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
 sanitize: test-packages
 	$(call compile,$(BUILD)/sanitize,$(TEST_FLAGS) $(SANITIZE_FLAGS),all)
 	$(CTEST) $(BUILD)/sanitize
 
-lint:
+lint: python
 	$(call need,$(LINT_PACKAGES))
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
 	@clang-format-$(LLVM) --dry-run --Werror $(C_FILES)
 	@printf '%s\n' $(TIDY_FILES) | xargs -P $(JOBS) -I {} clang-tidy-$(LLVM) --quiet {} -- $(TIDY_FLAGS)
 

@@ -34,7 +34,8 @@ typedef struct kn_dlpack_options {
 
 /* Evaluates x and lends its memory, until the tensor's deleter is called. Meanwhile a write on either side
  * shows on the other. If other arrays still need that memory's contents, x moves to a copy first; a view of
- * memory that is shared already is lent as it is. The deleter's caller must have finished with the memory. */
+ * memory that is shared already is lent as it is. The deleter's caller must have finished with the memory,
+ * apart from work queued on CUDA's default stream. */
 KN_API kn_status kn_to_dlpack(kn_array *x, const kn_dlpack_options *options,
                               struct DLManagedTensorVersioned **tensor);
 

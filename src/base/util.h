@@ -47,4 +47,10 @@ static inline double clock_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* Between polls: spins for as long as the shortest sleep would take, and then adds under 1% to a wait. */
+static inline void back_off(double seconds_waited) {
+    const long nanoseconds = (long)(1e9 * (seconds_waited < 0.128 ? seconds_waited / 128 : 1e-3));
+    if (seconds_waited > 200e-6) nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL);
+}
+
 #endif

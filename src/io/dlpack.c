@@ -11,12 +11,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { LEGACY_STREAM = 1 }; /* CUDA's other name for the default stream */
+
 /* A tensor that Kiln has lent. It holds the buffer but not the node, so a write need not copy on its account.
  */
 typedef struct loan {
     kn_dl_managed_tensor managed;
     buffer *buffer;
-    bool is_shared;
+    bool is_shared, is_on_default_stream;
     shape shape;
     layout layout;
 } loan;
@@ -84,6 +86,8 @@ kn_status kn_data_pointer(kn_array *x, void **data) {
 static void end_loan(kn_dl_managed_tensor *managed) {
     loan *lent = managed->context;
     kn_device *device = lent->buffer->device;
+    /* The consumer may have work queued still. Any other stream might be gone by now. */
+    if (lent->is_on_default_stream) (void)kn_wait_for_stream(device, NULL);
     if (lent->is_shared) lent->buffer->shares--;
     buffer_release(lent->buffer);
     free(lent);
@@ -146,6 +150,7 @@ kn_status kn_to_dlpack(kn_array *x, const kn_dlpack_options *options,
     hand_over(c, x->device, faults, !has_streams);
     if (c->status == KN_OK && has_streams && !o.skip_ordering)
         call_check(c, kn_stream_wait_for_kiln(x->device, o.stream));
+    lent->is_on_default_stream = has_streams && !o.skip_ordering && (uintptr_t)o.stream <= LEGACY_STREAM;
     if (lent->buffer) describe_loan(x, lent);
     if (c->status == KN_OK) *tensor = (struct DLManagedTensorVersioned *)lent;
     else if (lent->buffer) end_loan(&lent->managed);

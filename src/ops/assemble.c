@@ -88,7 +88,7 @@ kn_array *kn_roll(kn_scope *scope, kn_array *x, int count, const int64_t *shifts
     BEGIN_CALL(scope, "roll");
     node *n = call_array(c, x), *result = axes ? n : flattened(c, n);
     if (count < 0 || (count && !shifts))
-        call_record_failure(c, KN_ERROR_VALUE, "a list of %d shifts is not valid", count);
+        return call_result(c, REFUSE(c, KN_ERROR_VALUE, "a list of %d shifts is not valid", count));
     for (int i = 0, axis = 0;
          result && i < count && call_axis(c, axes ? axes[i] : 0, result->shape.ndim, &axis); i++) {
         const int64_t extent = result->shape.extents[axis];
@@ -184,7 +184,7 @@ kn_array *kn_pad(kn_scope *scope, kn_array *x, int count, const int64_t *widths,
                                      SHAPE_TEXT(&n->shape), 2 * n->shape.ndim, widths ? count : 0));
     node *constant =
         filled(c, n->device, n->dtype, &(shape){0}, o.value ? call_operand(c, o.value) : weak_int(c, 0));
-    for (int d = 0; n && d < n->shape.ndim; d++)
+    for (int d = 0; n && count && d < n->shape.ndim; d++)
         n = padded(c, n, d, widths[2 * d % count], widths[(2 * d + 1) % count], o.mode, constant);
     return call_result(c, n);
 }
@@ -219,7 +219,7 @@ kn_status kn_meshgrid(kn_scope *scope, int count, kn_array *const *vectors, bool
     shape s = {count, {0}};
     for (int i = 0; i < count && c->status == KN_OK; i++) {
         const int axis = cartesian && count > 1 && i < 2 ? 1 - i : i;
-        node *vector = flattened(c, call_array(c, vectors[i]));
+        node *vector = flattened(c, call_array(c, vectors ? vectors[i] : NULL));
         if (vector) s.extents[axis] = vector->size;
         lines[i] = with_unit_axes(c, vector, ((1U << count) - 1) & ~(1U << axis));
     }

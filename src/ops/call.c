@@ -86,14 +86,14 @@ bool call_check(call *c, kn_status status) {
 node *call_hold(call *c, node *n) {
     if (!n) return REFUSE(c, error_status(), "%s", kn_last_error());
     if (c->count == c->capacity) {
-        node **grown = malloc(2 * c->capacity * sizeof(node *));
+        node **grown = malloc((2 * c->capacity + 1) * sizeof(node *));
         if (!grown) {
             node_release(n);
             return REFUSE(c, KN_ERROR_MEMORY, "out of host memory");
         }
         memcpy(grown, c->held, c->count * sizeof(node *));
         if (c->held != c->room) free(c->held);
-        c->held = grown, c->capacity *= 2;
+        c->held = grown, c->capacity = 2 * c->capacity + 1;
     }
     c->held[c->count++] = n;
     return c->status == KN_OK ? n : NULL;

@@ -1,5 +1,6 @@
 /* Weak scalars, promotion, broadcasting, and the elementwise functions. */
 #include "backends/cpu/loops.h"
+#include "base/util.h"
 #include "ops/build.h"
 #include "runtime/device.h"
 
@@ -118,9 +119,9 @@ static bool is_weak_two(const node *x) {
 }
 
 /* Weak scalars alone are worked out at once, and give a weak scalar of the result's kind. */
-static node *apply_to_scalars(call *c, op o, kn_dtype dtype, node *const *operands) {
+static node *apply_to_scalars(call *c, op o, kn_dtype dtype, node *const operands[3]) {
     scalar values[3];
-    for (int i = 0; i < op_table[o].arity; i++) values[i] = operands[i]->constant;
+    for (int i = 0; i < 3 && operands[i]; i++) values[i] = operands[i]->constant;
     const kn_dtype result = op_result_type(o, dtype);
     static const kn_dtype weak_types[] = {KN_BOOL, KN_INT64, KN_FLOAT64, KN_COMPLEX128};
     const kn_dtype kept = result == KN_UINT64 ? result : weak_types[dtype_kind_of(result)];
@@ -128,7 +129,7 @@ static node *apply_to_scalars(call *c, op o, kn_dtype dtype, node *const *operan
 }
 
 node *apply(call *c, op o, node *const *operands) {
-    const int arity = op_table[o].arity, first = op_table[o].rule == RULE_SELECT;
+    const int arity = (int)min_i64(op_table[o].arity, 3), first = op_table[o].rule == RULE_SELECT;
     if (c->status != KN_OK) return NULL;
     kn_device *device = operands[0]->device;
     kn_dtype promoted = KN_BOOL;

@@ -33,7 +33,7 @@ int64_t integer_value(call *c, node *x) {
 static int hold_roots(call *c, int count, kn_array *const *arrays) {
     if (count < 0 || (count && !arrays))
         call_record_failure(c, KN_ERROR_VALUE, "a list of %d arrays is not valid", count);
-    for (int i = 0; i < count && c->status == KN_OK; i++) {
+    for (int i = 0; arrays && i < count && c->status == KN_OK; i++) {
         if (arrays[i] && arrays[i]->status == KN_OK && !arrays[i]->device) continue;
         const node *n = call_operand(c, arrays[i]);
         if (n && n->device != c->held[0]->device)

@@ -86,7 +86,7 @@ static kn_array *call_reduction(kn_scope *scope, const char *name, statistic *co
     if (r.x && call_axes(c, r.options.axis_count, r.options.axes, r.x->shape.ndim, &r.axes) &&
         call_dtype(c, &dtype, r.x->dtype))
         r.x = converted(c, r.x, dtype);
-    return call_result(c, c->status == KN_OK ? compute(c, &r) : NULL);
+    return call_result(c, r.x && c->status == KN_OK ? compute(c, &r) : NULL);
 }
 
 static node *over_axes(call *c, const reduction *r, node *x, op fold) {

@@ -99,7 +99,7 @@ node *axes_merged(call *c, node *x, uint32_t axes, int *axis) {
     if (!x) return NULL;
     if (!axes) return with_unit_axes(c, x, 1U << (*axis = x->shape.ndim));
     const int last = 31 - __builtin_clz(axes);
-    int order[KN_MAX_DIMS], count = 0;
+    int order[KN_MAX_DIMS] = {0}, count = 0;
     shape s = {0};
     int64_t merged = 1;
     for (int d = 0; d < x->shape.ndim; d++) {
@@ -146,7 +146,7 @@ kn_array *kn_permute_dims(kn_scope *scope, kn_array *x, int count, const int64_t
     if (axes && count != ndim)
         return call_result(
             c, REFUSE(c, KN_ERROR_VALUE, "%d axes given for shape %s", count, SHAPE_TEXT(&n->shape)));
-    int order[KN_MAX_DIMS];
+    int order[KN_MAX_DIMS] = {0};
     for (int d = 0; d < ndim; d++) call_axis(c, axes ? axes[d] : ndim - 1 - d, ndim, &order[d]);
     return call_result(c, permuted(c, n, order));
 }
@@ -173,7 +173,7 @@ kn_array *kn_moveaxis(kn_scope *scope, kn_array *x, int count, const int64_t *so
         !call_axes(c, count, destination, n->shape.ndim, &destinations))
         return call_result(c, n);
     const int ndim = n->shape.ndim;
-    int order[KN_MAX_DIMS];
+    int order[KN_MAX_DIMS] = {0};
     for (int i = 0; i < count; i++) order[(destination[i] + ndim) % ndim] = (int)((source[i] + ndim) % ndim);
     for (int d = 0, next = 0; d < ndim; d++) {
         while (sources >> next & 1) next++;

@@ -386,7 +386,7 @@ bool lower_kernel(lowering *l, node *const *outputs, int count, const node *dest
     l->is_ordered = false;
     l->to_store = l->best_cut = NULL;
 
-    node *sources[NEST_MAX_OUTPUTS];
+    node *sources[NEST_MAX_OUTPUTS] = {outputs[0]};
     for (int i = 0; i < count; i++) {
         sources[i] = count == 1 && !destination ? beneath_reshapes(l->walk, outputs[i]) : outputs[i];
         attempt_entry(l->walk, outputs[i])->is_output = !destination;

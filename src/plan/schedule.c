@@ -202,7 +202,8 @@ static void schedule_gpu(const kn_device *device, const lowering *l, planned_ker
     }
     if (k->threads != GPU_BLOCK) n->tile_width = SLOT_ZERO;
     hold_rows(l, k, is_small);
-    if (n->tile_width == SLOT_ZERO) k->blocks = divide_up(f->rows, (int64_t)k->threads * n->held);
+    if (n->tile_width == SLOT_ZERO || !f->tile_width)
+        k->blocks = divide_up(f->rows, (int64_t)k->threads * n->held);
     else k->blocks = divide_up(f->tile_width, GPU_TILE) * divide_up(f->rows / f->tile_width, GPU_TILE);
 }
 

@@ -89,7 +89,7 @@ static int64_t *describe(const entry *e, int64_t *key) {
         break;
     case NODE_VIEW:
         for (int d = 0; d < n->inputs[0]->shape.ndim; d++)
-            *key++ = n->view.follows[d], *key++ = n->view.start[d], *key++ = n->view.step[d];
+            *key++ = (uint8_t)n->view.follows[d], *key++ = n->view.start[d], *key++ = n->view.step[d];
         break;
     case NODE_DRAW: *key++ = n->sampler * 4 + n->phase; break;
     case NODE_GATHER: *key++ = n->bounds; break;

@@ -12,7 +12,23 @@
 /* An output this large will have left the caches before anything reads it. */
 enum { STREAM_FROM_BYTES = 16 << 20 };
 
+enum {
+    CACHE_LINE = 64,
+    LINES_PER_STEP = 64,
+    MOST_EXPECTED = 4,
+    SHORTEST_EXPECTED = 256,
+    WIDEST_EXPECTED = 16
+};
+
+/* Bytes of a buffer that the next block is likely to read. */
+typedef struct expectation {
+    int buffer;
+    int64_t at, end;
+} expectation;
+
 typedef struct machine {
+    expectation expected[MOST_EXPECTED];
+    int expected_count;
     const program *program;
     const cpu_loops *loops;
     const cpu_job *job;
@@ -42,8 +58,8 @@ static address scaled(const machine *m, const instruction *in) {
 
 static address digit(const machine *m, const instruction *in) {
     const address a = m->results[in->step.a].index;
-    const int64_t divisor = word(m, in->step.x),
-                  modulus = in->step.y == SLOT_ZERO ? INT64_MAX : word(m, in->step.y);
+    const int64_t divisor = max_i64(word(m, in->step.x), 1), given = word(m, in->step.y),
+                  modulus = given ? given : INT64_MAX;
     const int64_t last = (int64_t)lanes_of(m, &in->step) - 1;
     int64_t *list = (int64_t *)(m->scratch + in->home);
     if (!a.list) {
@@ -112,12 +128,38 @@ static const void *load_ahead(const machine *m, const instruction *in, result *o
     return m->scratch + in->second_home + (size_t)row * pitch * in->size;
 }
 
-static operand load(const machine *m, const instruction *in, result *own) {
+/* The hardware's prefetcher follows a stream only while it is being read. So a load guesses its next block
+ * from its last two, and the steps after it each ask for some of that block's lines, to arrive meanwhile. Of
+ * several loads from one buffer, the furthest ahead is the one that misses. */
+static void expect_next_block(machine *m, const instruction *in, result *own, address at) {
+    const int64_t first = at.base * in->size, next = 2 * first - own->previous;
+    own->previous = first;
+    const int64_t end =
+        min_i64(next + (int64_t)m->count * at.slope * in->size, (int64_t)m->job->buffers[in->step.x].size);
+    if (next < 0 || next >= end || m->count < SHORTEST_EXPECTED) return;
+    int i = 0;
+    while (i < m->expected_count && m->expected[i].buffer != in->step.x) i++;
+    if (i == MOST_EXPECTED || (i < m->expected_count && next < m->expected[i].end)) return;
+    m->expected[i] = (expectation){in->step.x, next, end};
+    m->expected_count += i == m->expected_count;
+}
+
+static void prefetch(machine *m, int lines) {
+    for (int i = 0; i < m->expected_count; i++) {
+        expectation *e = &m->expected[i];
+        const char *memory = m->job->buffers[e->buffer].data;
+        for (; lines > 0 && e->at < e->end; lines--, e->at += CACHE_LINE)
+            __builtin_prefetch(memory + e->at, 0, 2);
+    }
+}
+
+static operand load(machine *m, const instruction *in, result *own) {
     const bytes memory = m->job->buffers[in->step.x];
     const address at = m->results[in->step.a].index;
     if (!at.list) {
         const char *first = (const char *)memory.data + at.base * in->size;
         if (at.slope == 0) return spread(m, in, first);
+        if (at.slope > 0 && at.slope < WIDEST_EXPECTED) expect_next_block(m, in, own, at);
         const size_t padded_end = (size_t)at.base + (m->count + STRIP - 1) / STRIP * STRIP;
         if (at.slope == 1 && padded_end * in->size <= memory.size) return (operand){first, STRIP};
         const bool is_transposed = m->program->tile_width != SLOT_ZERO && llabs(at.slope) >= TRANSPOSE_ROWS;
@@ -237,18 +279,25 @@ static void run_steps(machine *m, int first, int end) {
         case STEP_SCALAR: own->value = spread(m, in, &m->job->words[s->x]); break;
         case STEP_POSITION: own->value = position(m, in); break;
         case STEP_LOAD: own->value = load(m, in, own); break;
-        case STEP_APPLY: own->value = apply(m, in); break;
+        case STEP_APPLY:
+            prefetch(m, LINES_PER_STEP);
+            own->value = apply(m, in);
+            break;
         case STEP_DRAW: own->value = draw(m, in); break;
         case STEP_START: own->value = start(m, in, i); break;
         case STEP_RESULT: own->value = finish(m, in); break;
         case STEP_SCAN: own->value = scan(m, in); break;
-        case STEP_FOLD: fold(m, in); break;
+        case STEP_FOLD:
+            prefetch(m, 2 * LINES_PER_STEP); /* often the only step */
+            fold(m, in);
+            break;
         case STEP_STORE: store(m, in); break;
         case STEP_LOOP:
             own->limit = min_i64(word(m, s->x), s->a == NO_STEP ? INT64_MAX : m->results[s->a].index.base);
             enter(m, s, own, 0);
             break;
         case STEP_END: {
+            m->expected_count = 0;
             const step *loop = &instructions[s->a].step;
             result *counter = &m->results[s->a];
             const int64_t stride = loop->flags & STEP_COOPERATIVE ? m->program->block : 1;
@@ -262,6 +311,7 @@ static void run_steps(machine *m, int first, int end) {
 static void run_block(machine *m, int64_t row, int64_t count) {
     m->results[m->program->row_step].index = (address){NULL, row, !m->program->is_cooperative};
     m->count = (size_t)count;
+    m->expected_count = 0;
     run_steps(m, m->program->row_step + 1, m->program->count);
 }
 
@@ -287,7 +337,7 @@ void interpret(cpu_job *job, void *scratch) {
     const program *p = (const program *)job->kernel;
     machine m = {
         .program = p, .loops = p->loops, .job = job, .scratch = scratch, .results = scratch, .count = 1};
-    if (p->tile_width != SLOT_ZERO) memset(m.results, 0, (size_t)p->count * sizeof(result));
+    memset(m.results, 0, (size_t)p->count * sizeof(result));
     run_steps(&m, 0, p->row_step);
     const int64_t rows = word(&m, p->rows), share = word(&m, p->rows_per_task);
     for (int64_t task = 0; cpu_job_claim(job, &task);)

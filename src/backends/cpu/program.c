@@ -29,7 +29,7 @@ static void find_last_uses(const nest *n, int16_t *last_use) {
     }
     /* A search's result is its accumulator's own register, and so is any result that varies. */
     for (int i = n->step_count - 1; i >= 0; i--)
-        if (n->steps[i].kind == STEP_RESULT && last_use[i] > last_use[n->steps[i].a])
+        if (n->steps[i].kind == STEP_RESULT && n->steps[i].a >= 0 && last_use[i] > last_use[n->steps[i].a])
             last_use[n->steps[i].a] = last_use[i];
 }
 
@@ -43,7 +43,7 @@ static uint32_t share_registers(program *p, const int16_t *last_use) {
     int16_t holders[NEST_MAX_STEPS];
     int registers = 0;
     uint32_t total = 0;
-    for (int16_t i = 0; i < p->count; i++) {
+    for (int i = 0; i < p->count; i++) {
         instruction *in = &p->instructions[i];
         if (!needs_full_register(in)) continue;
         int r = 0;
@@ -56,7 +56,7 @@ static uint32_t share_registers(program *p, const int16_t *last_use) {
             total += in->size;
             registers++;
         }
-        holders[r] = i;
+        holders[r] = (int16_t)i;
     }
     return total;
 }
@@ -72,7 +72,7 @@ static int choose_block(const nest *n, uint32_t bytes_per_lane) {
 }
 
 static size_t lay_out(program *p, const nest *n) {
-    int16_t last_use[NEST_MAX_STEPS];
+    int16_t last_use[NEST_MAX_STEPS] = {0};
     find_last_uses(n, last_use);
     const uint32_t bytes_per_lane = share_registers(p, last_use);
     p->block = choose_block(n, bytes_per_lane);

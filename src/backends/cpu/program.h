@@ -30,8 +30,9 @@ typedef struct program {
 typedef struct result {
     address index;
     operand value;
-    int64_t limit; /* of a loop */
-    address ahead; /* where a transposed load's rows came from; their length is in `limit` */
+    int64_t previous; /* the byte at which a load's last block began */
+    int64_t limit;    /* of a loop */
+    address ahead;    /* where a transposed load's rows came from; their length is in `limit` */
 } result;
 
 /* The registers lie after one result per step. The kernel is one allocation, released with free. */

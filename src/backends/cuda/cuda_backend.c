@@ -20,7 +20,7 @@ static kn_status cuda_allocate(backend_device *device, size_t size, void **memor
     TRY(cuda_enter(device, &visit));
     cuda_address address = 0;
     const cuda_result result = cuda.cuMemAlloc_v2(&address, size);
-    *memory = (void *)(uintptr_t)address;
+    *memory = (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
     char action[64];
     snprintf(action, sizeof action, "allocating %zu bytes on the GPU", size);
     return cuda_leave(visit, action, result);
@@ -168,15 +168,13 @@ static kn_status cuda_record(backend_device *device, backend_event **event) {
     return cuda_leave(visit, "recording an event", result);
 }
 
-/* Spins for as long as the shortest sleep would take, then sleeps for an eighth of the time waited so far. */
 static cuda_result poll_event(cuda_event event, double seconds) {
     const double start = clock_seconds();
     for (;;) {
         const cuda_result result = cuda.cuEventQuery(event);
         const double waited = clock_seconds() - start;
         if (result != CUDA_NOT_READY || !(waited < seconds)) return result;
-        if (waited > 100e-6)
-            nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * fmin(waited / 8, 1e-3))}, NULL);
+        back_off(waited);
     }
 }
 

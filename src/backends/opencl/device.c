@@ -40,8 +40,10 @@ static void shut_down(void) {
 /* PoCL generates code on its own threads, and crashes if exit destroys LLVM under them. An exit handler comes
  * too late, as LLVM keeps registering destructors that run before it. Only a thread's destructors run earlier
  * still, and this is glibc's way to add one. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *owner);
 extern void *__dso_handle;
+// NOLINTEND(bugprone-reserved-identifier)
 
 static void end_thread(void *unused) {
     (void)unused;

@@ -95,7 +95,7 @@ static kn_status opencl_record(backend_device *device, backend_event **event) {
     return opencl_check("recording an OpenCL event", result);
 }
 
-/* Gives a result, or a positive state if time ran out. Never spins: the device may need this very core. */
+/* Gives a result, or a positive state if time ran out. */
 static int32_t poll_event(opencl_event event, double seconds) {
     const double start = clock_seconds();
     for (;;) {
@@ -105,7 +105,7 @@ static int32_t poll_event(opencl_event event, double seconds) {
         if (result) return result;
         const double waited = clock_seconds() - start;
         if (state <= OPENCL_COMPLETE || !(waited < seconds)) return state;
-        nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * fmin(waited / 8, 1e-3))}, NULL);
+        back_off(waited);
     }
 }
 
