@@ -82,6 +82,9 @@ def torch_peer(on_gpu: bool) -> Library:
 
 def compiled_torch_peer(on_gpu: bool) -> Library:
     eager, compile_function = torch_peer(on_gpu), importlib.import_module("torch").compile
+    if not on_gpu:  # where its probe of the compiler fails, it silently writes scalar loops
+        vectors = importlib.import_module("torch._inductor.cpu_vec_isa").pick_vec_isa()
+        print(f"torch.compile's vectors: {vectors}")
     functions = {name: compile_function(f, dynamic=False) for name, f in eager.functions.items()}
     return Library("torch.compile", functions, eager.to_device, eager.to_host, eager.wait)
 

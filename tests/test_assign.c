@@ -121,3 +121,39 @@ TEST(so_do_swaps) {
     for (int i = 0; i < LONG; i++)
         assert_int_equal(values[i], i < WRITES || i >= LONG - WRITES ? LONG - 1 - i : i);
 }
+
+TEST(a_value_from_an_expression_of_the_whole_array_costs_only_its_slice) {
+    enum { LENGTH = 100000 };
+    kn_array *x = counting(KN_INT32, KN_INTS(LENGTH));
+    const kn_stats before = stats_now();
+    for (int i = 2; i < 12; i++) {
+        kn_array *twice = kn_add(NULL, x, x), *previous = kn_index(s, twice, KN_INDEX(KN_AT(i - 1)));
+        kn_release(twice);
+        assert_ok(kn_assign(x, KN_INDEX(KN_RANGE(i, i + 1)), previous));
+    }
+    assert_in_range(RISE(before, allocated_bytes), 0, LENGTH);
+    assert_values(kn_index(s, x, KN_INDEX(KN_AT(11))), 1024);
+}
+
+TEST(a_fresh_view_can_be_written_after_any_number_of_pending_steps) {
+    for (int steps = 94; steps <= 96; steps++) {
+        kn_array *z = counting(KN_INT32, KN_INTS(2, 2));
+        for (int i = 0; i < steps; i++) z = kn_positive(s, z);
+        assert_ok(kn_assign_view(z, kn_diagonal(s, z, 0), kn_int(s, 9)));
+        assert_values(z, 9, 1, 2, 9);
+    }
+}
+
+TEST(wrapped_memory_has_been_read_when_a_write_returns) {
+    enum { LENGTH = 1 << 21 };
+    kn_device *cpu = NULL;
+    assert_ok(kn_device_open("cpu", &cpu));
+    for (int subscripts = 0; subscripts < 2; subscripts++) {
+        int32_t *memory = scratch(LENGTH * sizeof *memory);
+        for (int i = 0; i < LENGTH; i++) memory[i] = 1;
+        kn_array *x = kn_zeros(s, cpu, KN_INT32, KN_INTS(1 + subscripts, LENGTH));
+        assert_ok(kn_assign(x, subscripts, &KN_AT(0), kn_wrap(s, KN_INT32, KN_INTS(LENGTH), memory, NULL)));
+        memset(memory, 0, LENGTH * sizeof *memory);
+        assert_values(kn_sum(s, x, NULL), LENGTH);
+    }
+}

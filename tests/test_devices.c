@@ -122,3 +122,16 @@ TEST(arrays_travel_to_every_device_and_back) {
         assert_status(kn_eval(KN_ARRAYS(there, back)), KN_ERROR_VALUE, kn_device_name(other));
     }
 }
+
+TEST(keeping_a_result_for_later_never_makes_a_read_fail) {
+    enum { LENGTH = 1 << 20 };
+    kn_array *x = counting(KN_INT32, KN_INTS(LENGTH)), *y = kn_negative(s, x);
+    assert_ok(kn_set_memory_limit(NULL, stats_now().live_bytes + LENGTH));
+    double least = 0, greatest = 1;
+    const kn_status first = kn_item_f64(kn_min(s, y, NULL), &least),
+                    second = kn_item_f64(kn_max(s, y, NULL), &greatest);
+    assert_ok(kn_set_memory_limit(NULL, SIZE_MAX));
+    assert_ok(first);
+    assert_ok(second);
+    assert_true(least == 1 - LENGTH && greatest == 0);
+}

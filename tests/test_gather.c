@@ -221,3 +221,24 @@ TEST(no_indices_and_bad_arguments) {
     assert_status(kn_scatter(x, (kn_scatter_op)9, KN_INDEX(KN_BY(pair)), x), KN_ERROR_VALUE, "combine");
     assert_values(x, 0, 1, 2, 3, 4, 5);
 }
+
+TEST(a_fault_spares_what_merely_shares_its_kernel) {
+    kn_array *x = counting(KN_INT32, KN_INTS(4)), *squares = kn_multiply(s, x, x);
+    assert_values(kn_sum(s, squares, NULL), 14);
+    kn_array *bad = kn_add(s, squares, kn_take(s, x, VECTOR(KN_INT32, 0, 1, 2, 99), 0));
+    kn_array *good = kn_take(s, x, VECTOR(KN_INT32, 3, 2, 1, 0), 0);
+    assert_ok(kn_eval(KN_ARRAYS(bad, good)));
+    assert_fails(bad, KN_ERROR_INDEX, "index 99");
+    assert_values(squares, 0, 1, 4, 9);
+    assert_values(good, 3, 2, 1, 0);
+}
+
+TEST(a_faulty_write_to_the_callers_memory_says_so) {
+    int32_t memory[2] = {5, 6};
+    int64_t positions[2] = {1, 7};
+    kn_array *x = kn_wrap(s, KN_INT32, KN_INTS(2), memory, NULL);
+    kn_array *value = kn_take(s, kn_copy(s, x), kn_wrap(s, KN_INT64, KN_INTS(2), positions, NULL), 0);
+    assert_status(kn_assign(x, 0, NULL, value), KN_ERROR_INDEX, "index 7");
+    assert_ok(kn_assign(x, 0, NULL, kn_int(s, 3)));
+    assert_values(x, 3, 3);
+}

@@ -84,3 +84,39 @@ TEST(nor_do_new_lengths_of_a_sum) {
         assert_values(kn_sum(s, counting(KN_FLOAT32, KN_INTS(length)), NULL), length * (length - 1) / 2.0);
     assert_in_range(kernels_since(before), 0, 8);
 }
+
+TEST(a_history_of_sums_does_not_hold_every_state) {
+    enum { LENGTH = 50000, STEPS = 2000, FEW = 40 };
+    kn_scope *history = kn_scope_new();
+    kn_array *x = kn_retain(counting(KN_FLOAT64, KN_INTS(LENGTH))), *first = NULL;
+    assert_ok(kn_reset_peak(NULL));
+    for (int i = 0; i < STEPS; i++) {
+        kn_array *sum = kn_sum(history, x, NULL);
+        if (!first) first = sum;
+        if (i % 2) add_one(&x);
+        else assert_ok(kn_assign(x, KN_INDEX(KN_AT(i)), kn_int(s, 0)));
+    }
+    assert_in_range(stats_now().peak_bytes, 0, (size_t)FEW * LENGTH * sizeof(double));
+    assert_values(first, LENGTH * (LENGTH - 1.0) / 2);
+    kn_release(x);
+    kn_scope_free(history);
+}
+
+TEST(a_grid_made_by_broadcasting_steps_like_any_other) {
+    kn_array *side = counting(KN_FLOAT32, KN_INTS(100));
+    kn_array *x = kn_multiply(NULL, kn_reshape(s, side, KN_INTS(100, 1)), side);
+    const kn_stats before = stats_now();
+    for (int i = 1; i <= 60; i++) {
+        add_one(&x);
+        assert_values(kn_min(s, x, NULL), i);
+    }
+    assert_in_range(kernels_since(before), 0, 12);
+    kn_release(x);
+}
+
+TEST(an_array_too_large_to_store_stays_readable_in_parts) {
+    kn_array *x = kn_arange_i64(NULL, NULL, KN_INT64, 0, INT64_C(1) << 44, 1);
+    for (int i = 0; i < 400; i++) add_one(&x);
+    assert_values(kn_index(s, x, KN_INDEX(KN_AT(5))), 405);
+    kn_release(x);
+}

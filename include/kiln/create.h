@@ -29,7 +29,9 @@ typedef struct kn_wrap_options {
     const int64_t *strides KN_ZERO; /* in elements, of any sign; NULL means row-major */
     int64_t offset KN_ZERO;         /* in elements, from `data` to the first one */
     bool read_only KN_ZERO;         /* refuse writes */
-    /* Called once, on any thread, when Kiln is done with the memory: also if wrapping fails. */
+    /* Called once, on any thread, when Kiln is done with the memory: also if wrapping fails. If work
+     * on it is still queued when the last array goes, that is at a later call on the device, such as a wait.
+     */
     void (*deleter)(void *context) KN_ZERO;
     void *context KN_ZERO;
 } kn_wrap_options;

@@ -6,7 +6,7 @@
 #include <kiln/base.h>
 
 /* Starts computing these arrays together, so that they share kernels, and keeps their values. It does not
- * wait. */
+ * wait, so leave wrapped memory alone until the work has ended. A mere view of such memory stays a view. */
 KN_API kn_status kn_eval(int count, kn_array *const *arrays);
 
 /* The same, with a future that the caller releases. Never NULL: a failure is the future's result. */

@@ -2,53 +2,13 @@
 #include "graph/node.h"
 
 #include "base/error.h"
-#include "base/thread.h"
 #include "base/util.h"
+#include "graph/list.h"
 
 #include <stdlib.h>
 
 /* An array that comes from no memory counts as if it did, up to a size that is harmless to store. */
 static const int64_t generated_footprint = INT64_C(1) << 26;
-
-static void lock_readers(node *n) { spin_lock(&n->readers_locked); }
-static void unlock_readers(node *n) { spin_unlock(&n->readers_locked); }
-static bool is_partial_reader(const node *n) { return node_is_view(n) || n->kind == NODE_GATHER; }
-
-static node *enlist_reader(node *n) {
-    node *source = n->inputs[0];
-    lock_readers(source);
-    n->previous_reader = NULL;
-    n->next_reader = source->first_reader;
-    if (n->next_reader) n->next_reader->previous_reader = n;
-    source->first_reader = n;
-    unlock_readers(source);
-    return n;
-}
-
-static void delist_reader(node *n) {
-    node *source = n->inputs[0];
-    lock_readers(source);
-    *(n->previous_reader ? &n->previous_reader->next_reader : &source->first_reader) = n->next_reader;
-    if (n->next_reader) n->next_reader->previous_reader = n->previous_reader;
-    unlock_readers(source);
-}
-
-int node_readers(node *n, node **readers, int room) {
-    int count = 0;
-    lock_readers(n);
-    node *reader = n->first_reader;
-    for (; reader && count < room; reader = reader->next_reader) {
-        int references = reader->references; /* 0 if another thread is about to free it */
-        while (references &&
-               !atomic_compare_exchange_weak(&reader->references, &references, references + 1)) {
-        }
-        if (references) readers[count++] = reader;
-    }
-    unlock_readers(n);
-    if (!reader) return count;
-    while (count) node_release(readers[--count]);
-    return -1;
-}
 
 static int last_long_axis(const shape *s) {
     int axis = s->ndim - 1;
@@ -67,17 +27,20 @@ static node *node_new(node_kind kind, kn_device *device, kn_dtype dtype, const s
     n->span = n->size = shape_size(s);
     n->footprint = count ? 0 : kind == NODE_STORED ? n->size : min_i64(n->size, generated_footprint);
     n->fast_axis = last_long_axis(s);
-    n->first_reader = NULL, n->computed = 0, n->walk = 0, n->op = 0, n->axis = 0;
+    n->list = NULL, n->computed = 0, n->walk = 0, n->op = 0, n->axis = 0;
     int depth = 0;
+    int64_t backing = n->footprint;
     for (int i = 0; i < count; i++) {
         n->inputs[i] = node_retain(inputs[i]);
         n->footprint = max_i64(n->footprint, inputs[i]->footprint);
         n->span = max_i64(n->span, inputs[i]->span);
+        backing = max_i64(backing, inputs[i]->backing);
         depth = (int)max_i64(depth, 1 + atomic_load_explicit(&inputs[i]->depth, memory_order_relaxed));
     }
     atomic_init(&n->references, 1);
     atomic_init(&n->depth, depth);
-    atomic_init(&n->readers_locked, false);
+    atomic_init(&n->backing, backing);
+    n->readers = (node_list){0};
     return n;
 }
 
@@ -142,6 +105,7 @@ node *node_draw(kn_device *device, kn_dtype dtype, const shape *s, sampler how, 
     if (!n) return NULL;
     n->sampler = how, n->stream = from, n->phase = phase;
     n->footprint = max_i64(n->footprint, min_i64(n->size, generated_footprint));
+    n->backing = max_i64(n->backing, n->footprint);
     return n;
 }
 
@@ -151,7 +115,7 @@ node *node_view(node *x, const shape *s, const view *v) {
     n->view = *v;
     const int follower = x->fast_axis < 0 ? -1 : v->follows[x->fast_axis];
     if (follower >= 0 && s->extents[follower] > 1) n->fast_axis = follower;
-    return enlist_reader(n);
+    return list_add(&x->readers, n);
 }
 
 node *node_reshape(node *x, const shape *s) {
@@ -159,7 +123,7 @@ node *node_reshape(node *x, const shape *s) {
     if (!n) return NULL;
     const int64_t inner = x->fast_axis < 0 ? 1 : shape_span(&x->shape, x->fast_axis + 1, x->shape.ndim);
     while (n->fast_axis > 0 && shape_span(s, n->fast_axis, s->ndim) <= inner) n->fast_axis--;
-    return enlist_reader(n);
+    return list_add(&x->readers, n);
 }
 
 node *node_gather(node *x, node *positions, int axis, const shape *s, bounds b) {
@@ -167,7 +131,7 @@ node *node_gather(node *x, node *positions, int axis, const shape *s, bounds b) 
     if (!n) return NULL;
     n->axis = axis;
     n->bounds = b;
-    return enlist_reader(n);
+    return list_add(&x->readers, n);
 }
 
 node *node_reduce(node *x, op fold, int axis, fold_order order) {
@@ -181,7 +145,9 @@ node *node_reduce(node *x, op fold, int axis, fold_order order) {
         n->footprint = n->span = n->size; /* it will be stored, or be a row's */
     else if (x->fast_axis == axis || x->fast_axis < 0) n->fast_axis = -1;
     else n->fast_axis = x->fast_axis - (x->fast_axis > axis);
-    return n;
+    const bool is_summary = (n->size <= 1024 || order.chunk) && x->backing >= 4096 &&
+                            n->size <= x->backing / 64 && x->span / 16 <= x->backing;
+    return is_summary ? list_add(&x->device->summaries, n) : n;
 }
 
 node *node_scan(node *x, op fold, int axis, fold_order order, node *carries) {
@@ -199,14 +165,14 @@ static bool drop_reference(node *n) {
 /* Dead nodes wait in a list, linked through the field that no reader uses any more. */
 void node_release(node *n) {
     if (!n || !drop_reference(n)) return;
-    n->first_reader = NULL;
+    n->readers.newest = NULL;
     while (n) {
-        node *next = n->first_reader;
+        node *next = n->readers.newest;
         if (n->kind == NODE_STORED) buffer_release(n->buffer);
-        if (is_partial_reader(n)) delist_reader(n);
+        list_remove(n);
         for (int i = 0; i < n->input_count; i++) {
             if (!drop_reference(n->inputs[i])) continue;
-            n->inputs[i]->first_reader = next;
+            n->inputs[i]->readers.newest = next;
             next = n->inputs[i];
         }
         free(n);
@@ -215,10 +181,11 @@ void node_release(node *n) {
 }
 
 void node_store(node *n, buffer *b, const layout *where) {
-    if (is_partial_reader(n)) delist_reader(n);
+    list_remove(n);
     buffer *previous = n->kind == NODE_STORED ? n->buffer : NULL;
     const int input_count = n->input_count;
     set_storage(n, b, where);
+    if (node_bytes(n) <= b->memory.size && n->backing < n->size) n->backing = n->size;
     atomic_store_explicit(&n->depth, 0, memory_order_relaxed);
     for (int i = 0; i < input_count; i++) node_release(n->inputs[i]);
     buffer_release(previous);

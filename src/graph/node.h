@@ -4,7 +4,7 @@
 
 #include "base/shape.h"
 #include "ir/nest.h"
-#include "runtime/memory.h"
+#include "runtime/device.h"
 
 typedef enum node_kind {
     NODE_STORED,
@@ -43,6 +43,8 @@ struct node {
     atomic_int references;
     atomic_int depth; /* the longest chain of pending nodes that ends here */
 
+    _Atomic int64_t backing; /* as `footprint`, but counting what has been stored since */
+
     /* These never change. */
     kn_device *device; /* NULL for a weak scalar, which is always a constant */
     kn_dtype dtype;
@@ -54,8 +56,9 @@ struct node {
 
     /* The nodes that read just a part of this one, so that a write can copy them out instead of everything.
      */
-    atomic_bool readers_locked;
-    node *first_reader, *previous_reader, *next_reader;
+    node_list readers;
+    node_list *list; /* that it is in itself */
+    node *newer, *older;
 
     /* The device's lock guards the rest. */
     node_kind kind;
@@ -106,16 +109,13 @@ void node_release(node *n);
 /* Makes the node hold this buffer, and lets go of whatever it held or was computed from. */
 void node_store(node *n, buffer *b, const layout *where /* NULL: row-major */);
 
-/* Lists the partial readers, each retained, and returns their number; -1 if there are more than `room`. */
-int node_readers(node *n, node **readers, int room);
-
 static inline bool node_is_view(const node *n) { return n->kind == NODE_VIEW || n->kind == NODE_RESHAPE; }
 static inline bool node_is_leaf(const node *n) { return n->kind <= NODE_INDEX; }
 static inline size_t node_bytes(const node *n) { return (size_t)n->size * (size_t)dtype_bytes(n->dtype); }
 
 /* Whether storing it takes no more memory than its sources do. All pairs of n points, say, would take more.
  */
-static inline bool node_is_compact(const node *n) { return n->size <= n->footprint || n->size <= 4096; }
+static inline bool node_is_compact(const node *n) { return n->size <= n->backing || n->size <= 4096; }
 
 /* Where a chunked reduction puts its axis of chunks: so that neighbouring rows read neighbouring memory. */
 static inline int chunks_axis(int axis, fold_order order) { return order.lanes == 1 ? 0 : axis; }

@@ -72,7 +72,7 @@ kn_status kn_data_pointer(kn_array *x, void **data) {
     if (!call_in_memory(c, x) || !data) return call_end(c);
     device_lock(x->device);
     const bool stays = x->writes == WRITE_REFUSED || writes_through(x);
-    const node *n = stays ? x->node : with_own_memory(c, x);
+    const node *n = stays ? x->node : with_own_memory(c, x, NULL);
     const bool is_handle = x->device->backend == &opencl_backend;
     if (n && (!layout_is_dense(&n->layout, &n->shape) || (is_handle && n->layout.offset)))
         n = REFUSE(c, KN_ERROR_VALUE, "the array wraps memory that is not row-major; copy it, or use DLPack");
@@ -99,7 +99,7 @@ static void begin_loan(call *c, kn_array *x, bool read_only, loan *lent) {
     buffer *b = node_locate(x->node, &lent->layout);
     if (!b || (!b->shares && !read_only)) {
         const node *n =
-            read_only ? call_check(c, evaluate(&x->node, 1)) ? x->node : NULL : with_own_memory(c, x);
+            read_only ? call_check(c, evaluate(&x->node, 1)) ? x->node : NULL : with_own_memory(c, x, NULL);
         if (!n) return;
         b = node_locate(n, &lent->layout);
         if (!read_only) x->writes = WRITE_THROUGH;

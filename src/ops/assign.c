@@ -3,6 +3,7 @@
 
 #include "base/util.h"
 #include "graph/layout.h"
+#include "plan/backlog.h"
 #include "plan/evaluate.h"
 #include "plan/write.h"
 #include "runtime/device.h"
@@ -29,8 +30,8 @@ bool call_writable(call *c, kn_array *x) {
     return c->status == KN_OK;
 }
 
-node *with_own_memory(call *c, kn_array *x) {
-    node *own = call_hold(c, writable_node(x));
+node *with_own_memory(call *c, kn_array *x, node *value) {
+    node *own = call_hold(c, writable_node(x, value));
     if (own) array_replace_node(x, own);
     return own;
 }
@@ -44,9 +45,14 @@ node *fitted(call *c, node *value, const kn_array *x, const shape *s) {
 }
 
 void finish_write(call *c, kn_array *x) {
-    const bool is_seen_by_host = writes_through(x) && device_is_cpu(x->device);
+    fault_set *faults = NULL;
+    if (writes_through(x) && device_is_cpu(x->device)) { /* its owner may never read it through Kiln */
+        faults = x->node->buffer->faults;
+        x->node->buffer->faults = NULL;
+    }
     device_unlock(x->device);
-    if (is_seen_by_host && c->status == KN_OK) call_check(c, device_finish(x->device));
+    if (c->status == KN_OK) call_check(c, fault_set_check(faults));
+    fault_set_release(faults);
 }
 
 static bool is_identity(const shape *whole, const shape *s, const view *v) {
@@ -59,12 +65,12 @@ static bool is_identity(const shape *whole, const shape *s, const view *v) {
 static void write_along(call *c, kn_array *x, const path *p, node *value) {
     if (value->size == 0) return;
     if (p->count == 0 && !writes_through(x)) {
-        if (value->depth >= PENDING_DEPTH) call_check(c, evaluate_sharing(&value, 1));
+        call_check(c, limit_backlog(value));
         if (shows_shared_memory(value)) value = call_hold(c, evaluate_copy(value));
         if (c->status == KN_OK) array_replace_node(x, value);
         return;
     }
-    node *part = with_own_memory(c, x);
+    node *part = with_own_memory(c, x, value);
     for (int i = p->count - 1; i >= 0; i--)
         part = p->steps[i].is_reshape ? reshaped(c, part, &p->steps[i].shape)
                                       : viewed(c, part, &p->steps[i].shape, &p->steps[i].view);

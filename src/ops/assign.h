@@ -10,12 +10,13 @@ bool call_in_memory(call *c, kn_array *x);
 /* The same, and that it may be written to. */
 bool call_writable(call *c, kn_array *x);
 /* Moves x, if need be, to memory that nothing else reads, and gives its node. Needs the lock. */
-node *with_own_memory(call *c, kn_array *x);
+node *with_own_memory(call *c, kn_array *x, node *value);
 /* The value in x's type, on its device, and broadcast to the shape. */
 node *fitted(call *c, node *value, const kn_array *x, const shape *s);
 /* The selection has no positions. */
 void assign_slice(call *c, kn_array *x, const selection *chosen, node *value);
-/* Lets go of the device's lock. A write to the caller's host memory has landed when it returns. */
+/* Lets go of the device's lock. A write to the caller's host memory has landed, or failed, when it returns.
+ */
 void finish_write(call *c, kn_array *x);
 
 /* scatter.c: combines the values into the selected elements with add, minimum or maximum; `where` sets them.

@@ -3,7 +3,7 @@
 
 #include "base/options.h"
 #include "ops/build.h"
-#include "runtime/device.h"
+#include "plan/backlog.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -40,8 +40,11 @@ kn_status call_end(call *c) {
 }
 
 kn_array *call_extra_result(call *c, node *result) {
-    if (c->status == KN_OK && result->depth >= (node_is_compact(result) ? PENDING_DEPTH : MOST_PENDING_DEPTH))
-        evaluated(c, result);
+    if (c->status == KN_OK && has_backlog(result)) {
+        device_lock(result->device);
+        call_check(c, limit_backlog(result));
+        device_unlock(result->device);
+    }
     return c->status == KN_OK ? array_new(c->scope, result) : array_failed(c->scope);
 }
 

@@ -8,10 +8,6 @@
 #include "base/error.h"
 #include "graph/array.h"
 
-/* A longer chain of pending nodes is evaluated, which keeps a lazy loop's memory flat. The cut waits, within
- * reason, for a node that is cheap to store. */
-enum { PENDING_DEPTH = 96, MOST_PENDING_DEPTH = 224 };
-
 enum { CALL_ROOM = 24 };
 
 typedef struct call {

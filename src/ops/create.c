@@ -191,10 +191,8 @@ kn_array *kn_copy(kn_scope *scope, kn_array *x) {
     if (!n || !n->device) return call_result(c, n);
     kn_device *device = n->device;
     device_lock(device);
-    const bool is_shared = shows_shared_memory(n);
-    if (is_shared) n = call_hold(c, evaluate_copy(n));
+    if (shows_shared_memory(n)) n = call_hold(c, evaluate_copy(n));
     device_unlock(device);
-    if (is_shared) call_check(c, device_finish(device)); /* the caller may change the memory next */
     return call_result(c, n);
 }
 

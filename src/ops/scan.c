@@ -2,6 +2,7 @@
 #include "base/util.h"
 #include "graph/order.h"
 #include "ops/build.h"
+#include "plan/backlog.h"
 
 #include <inttypes.h>
 #include <kiln/scan.h>

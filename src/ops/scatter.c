@@ -69,7 +69,7 @@ static void merge_duplicates(call *c, node **positions, node **values, int64_t e
 static void write_picks(call *c, kn_array *x, const selection *chosen, node *positions, node *values,
                         op combine, bool in_order) {
     device_lock(x->device);
-    node *target = with_own_memory(c, x);
+    node *target = with_own_memory(c, x, values);
     picks ignored;
     node *whole = picked_axes_merged(c, viewed(c, target, &chosen->shape, &chosen->view), chosen, &ignored);
     node *place = destination(c, whole, positions, in_order ? BOUNDS_CLAMP : BOUNDS_SKIP,

@@ -11,6 +11,8 @@ static bool same_value(const value *p, const value *q) {
 static void inherit(const draft *d, value *v, value_id operand) {
     if (operand == NO_STEP) return;
     v->loops |= d->values[operand].loops;
+    v->inputs |= d->values[operand].inputs;
+    v->checks |= d->values[operand].checks;
     v->stage = (int16_t)max_i64(v->stage, d->values[operand].stage);
 }
 
@@ -26,6 +28,8 @@ value_id draft_add(draft *d, value v, value_id a, value_id b, value_id c) {
     d->overflowed |= d->value_count == DRAFT_MAX_VALUES;
     if (d->overflowed) return d->zero;
     if (v.kind != STEP_LOOP) inherit(d, &v, a), inherit(d, &v, b), inherit(d, &v, c);
+    if (v.kind == STEP_LOAD) v.inputs |= 1U << v.x;
+    if (v.kind == STEP_PICK && v.op == BOUNDS_CHECK) v.checks |= 1U << d->check_count++ % 32;
     if (v.kind == STEP_RESULT) {
         v.loops = (v.loops & ~d->values[c].loops) | ROW_LOOP;
         v.stage++;
@@ -36,7 +40,7 @@ value_id draft_add(draft *d, value v, value_id a, value_id b, value_id c) {
 
 void draft_reset(draft *d) {
     memset(d->table, 0xff, sizeof d->table);
-    d->value_count = d->loop_count = d->store_count = 0;
+    d->value_count = d->check_count = d->loop_count = d->store_count = 0;
     d->overflowed = false;
     d->zero = draft_add(d, (value){.kind = STEP_OFFSET}, NO_STEP, NO_STEP, NO_STEP);
     d->row = draft_add(d, (value){.kind = STEP_ROW, .loops = ROW_LOOP}, NO_STEP, NO_STEP, NO_STEP);

@@ -23,6 +23,7 @@ typedef struct value {
     value_id a, b, c;
     int16_t stage;  /* the most reductions on a path beneath it. Those of one stage can share a pass */
     uint32_t loops; /* that it depends on */
+    uint32_t inputs, checks; /* likewise, a bit for each buffer and for each check of bounds */
     /* As in a step, but the numbers themselves. A scalar is the constant at place x of the walk, or if x is
      * negative has the bits y. */
     int64_t x, y;
@@ -39,7 +40,7 @@ typedef struct draft {
     value_id table[2 * DRAFT_MAX_VALUES];
     value_id loops[NEST_MAX_LOOPS];
     draft_store stores[DRAFT_MAX_STORES];
-    int value_count, loop_count, store_count;
+    int value_count, check_count, loop_count, store_count;
     bool overflowed; /* from then on, every function here gives a meaningless but valid value */
     value_id zero, row;
 } draft;

@@ -62,9 +62,30 @@ typedef struct run {
     bytes memory[LAUNCH_MAX_BUFFERS];
     int64_t words[LAUNCH_MAX_WORDS];
     buffer *outputs[NEST_MAX_OUTPUTS];
+    fault_set *faults[NEST_MAX_OUTPUTS], *own_check;
     int output_count;
-    fault_set *inherited, *own;
 } run;
+
+static buffer *buffer_of(const entry *e) {
+    return e->node->kind == NODE_STORED ? e->node->buffer : e->temporary;
+}
+
+/* An output fails with what it depends on, and not with whatever else shares its kernel. */
+static kn_status add_output(kn_device *device, const planned_kernel *k, const entry *entries, run *r) {
+    const int which = r->output_count, place = k->nest->first_output + which;
+    const entry *e = &entries[k->buffers[place]];
+    buffer *b = buffer_of(e)
+                    ? buffer_retain(buffer_of(e))
+                    : buffer_new(device, k->temporary_bytes ? k->temporary_bytes : node_bytes(e->node));
+    if (!b) return error_status();
+    r->outputs[r->output_count++] = b;
+    r->memory[place] = b->memory;
+    r->faults[which] = fault_set_retain(b->faults);
+    for (int i = 0; i < k->nest->first_output; i++)
+        if (k->inputs_of[which] >> i & 1)
+            TRY(fault_set_join(&r->faults[which], buffer_of(&entries[k->buffers[i]])->faults));
+    return KN_OK;
+}
 
 static kn_status gather_arguments(kn_device *device, const planned_kernel *k, entry *entries, run *r) {
     const nest *n = k->nest;
@@ -76,19 +97,13 @@ static kn_status gather_arguments(kn_device *device, const planned_kernel *k, en
         else memcpy(words, &constant->constant, constant->dtype == KN_COMPLEX128 ? 16 : 8);
     }
     for (int i = 0; i < n->buffer_count - (n->fault_buffer >= 0); i++) {
-        const node *x = entries[k->buffers[i]].node;
-        buffer *b = x->kind == NODE_STORED ? x->buffer : entries[k->buffers[i]].temporary;
-        if (i >= n->first_output) {
-            b = b ? buffer_retain(b)
-                  : buffer_new(device, k->temporary_bytes ? k->temporary_bytes : node_bytes(x));
-            if (!b) return error_status();
-            r->outputs[r->output_count++] = b;
-        }
-        r->memory[i] = b->memory;
-        if (b->faults) TRY(fault_set_join(&r->inherited, b->faults));
+        const buffer *existing = buffer_of(&entries[k->buffers[i]]);
+        if (existing) r->memory[i] = existing->memory;
+        device->uses_host_memory |= existing && existing->shares && device_is_cpu(device);
+        if (i >= n->first_output) TRY(add_output(device, k, entries, r));
     }
     if (n->fault_buffer < 0) return KN_OK;
-    return fault_set_new(device, &r->own, &r->memory[n->fault_buffer], &r->words[n->word_count - 1]);
+    return fault_set_new(device, &r->own_check, &r->memory[n->fault_buffer], &r->words[n->word_count - 1]);
 }
 
 static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *entries, run *r) {
@@ -97,11 +112,11 @@ static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *e
     const launch l = {k->built,  k->blocks, k->threads, k->brief, k->nest->buffer_count, k->nest->word_count,
                       r->memory, r->words};
     TRY(kernel_launch(device, &l));
-    if (r->own) TRY(fault_set_join(&r->inherited, r->own));
     for (int i = 0; i < r->output_count; i++) {
         entry *e = &entries[k->buffers[k->nest->first_output + i]];
+        if (k->checks_of[i]) TRY(fault_set_join(&r->faults[i], r->own_check));
         fault_set_release(r->outputs[i]->faults);
-        r->outputs[i]->faults = fault_set_retain(r->inherited);
+        r->outputs[i]->faults = fault_set_retain(r->faults[i]);
         if (k->temporary_bytes) e->temporary = buffer_retain(r->outputs[i]);
         else if (e->node->kind != NODE_STORED) node_store(e->node, r->outputs[i], NULL);
     }
@@ -110,11 +125,10 @@ static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *e
 
 static kn_status run_kernel(kn_device *device, planned_kernel *k, entry *entries) {
     run r;
-    r.output_count = 0, r.inherited = r.own = NULL;
+    r.output_count = 0, r.own_check = NULL;
     const kn_status status = launch_and_store(device, k, entries, &r);
-    for (int i = 0; i < r.output_count; i++) buffer_release(r.outputs[i]);
-    fault_set_release(r.inherited);
-    fault_set_release(r.own);
+    for (int i = 0; i < r.output_count; i++) buffer_release(r.outputs[i]), fault_set_release(r.faults[i]);
+    fault_set_release(r.own_check);
     return status;
 }
 
@@ -125,19 +139,22 @@ static void note_pending(const walk *w, const plan *p) {
         node *n = e->node;
         e->depth = 0;
         if (p->discarded[i] == PLAN_STORES_IT || node_is_leaf(n)) continue;
-        for (int j = 0; j < n->input_count; j++)
+        for (int j = 0; j < n->input_count; j++) {
             e->depth = (int)max_i64(e->depth, 1 + walk_entry(w, n->inputs[j])->depth);
+            if (n->backing < n->inputs[j]->backing) n->backing = n->inputs[j]->backing;
+        }
         atomic_store_explicit(&n->depth, e->depth, memory_order_relaxed);
         if (p->discarded[i])
-            n->computed = min_i64(n->computed + max_i64(p->discarded[i], SMALL_WORK), n->size);
+            n->computed =
+                min_i64(n->computed + min_i64(max_i64(p->discarded[i], SMALL_WORK), n->size), 4 * n->size);
     }
 }
 
-static kn_status carry_out(request r) {
+static kn_status attempt(request r, bool is_frugal) {
     kn_device *device = r.roots[0]->device;
     TRY(open_planner(device));
     const walk *w = &device->planner->walk;
-    TRY(walk_graph(&device->planner->walk, device, r));
+    TRY(walk_graph(&device->planner->walk, device, r, is_frugal));
     plan *p = NULL;
     TRY(find_plan(device, &p));
     note_pending(w, p);
@@ -146,6 +163,12 @@ static kn_status carry_out(request r) {
         status = run_kernel(device, k, w->entries);
     for (int i = 0; i < w->count; i++) buffer_release(w->entries[i].temporary);
     return status;
+}
+
+/* Keeping results for later is a luxury that must not make an evaluation fail. */
+static kn_status carry_out(request r) {
+    const kn_status status = attempt(r, false);
+    return status == KN_ERROR_MEMORY ? attempt(r, true) : status;
 }
 
 kn_status evaluate(node *const *roots, int count) {

@@ -19,10 +19,27 @@ typedef struct fusion {
     bool has_stored_more;
 } fusion;
 
+/* A kernel has one cell to report in, so those of its outputs that are checked must have the same checks. */
+static bool trace_faults(const draft *d, int outputs, planned_kernel *k) {
+    memset(k->inputs_of, 0, sizeof k->inputs_of);
+    memset(k->checks_of, 0, sizeof k->checks_of);
+    uint32_t all = 0;
+    for (const draft_store *store = d->stores; store < d->stores + d->store_count; store++) {
+        const value_id parts[] = {store->value, store->address, store->condition};
+        for (int i = 0; i < LENGTH(parts) && parts[i] != NO_STEP; i++) {
+            k->inputs_of[store->buffer] |= d->values[parts[i]].inputs;
+            all |= k->checks_of[store->buffer] |= d->values[parts[i]].checks;
+        }
+    }
+    for (int i = 0; i < outputs; i++)
+        if (k->checks_of[i] && k->checks_of[i] != all) return false;
+    return true;
+}
+
 static bool fits(fusion *f, node *const *outputs, int count, const node *destination) {
     lowering *l = &f->planner->lowering;
     for (l->may_unroll = true;; l->may_unroll = false) {
-        if (lower_kernel(l, outputs, count, destination) &&
+        if (lower_kernel(l, outputs, count, destination) && trace_faults(&l->draft, count, &f->draft) &&
             sequence(f->planner->sequencer, l, schedule_residence(f->device, l), &f->draft) &&
             schedule(f->device, l, &f->draft))
             return true;

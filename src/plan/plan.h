@@ -16,6 +16,8 @@ typedef struct planned_kernel {
         int slot, place;
     } constants[LAUNCH_MAX_WORDS];
     int constant_count;
+    /* What each output depends on, as in a value. */
+    uint32_t inputs_of[NEST_MAX_OUTPUTS], checks_of[NEST_MAX_OUTPUTS];
     size_t temporary_bytes; /* if not 0, its one output is a window of this size */
 
     backend_kernel *built; /* valid in this generation of the device's kernels */

@@ -53,14 +53,19 @@ static kn_status list_from(walk *w, node *root, uint64_t number) {
     return KN_OK;
 }
 
-/* What an earlier evaluation computed and a second one needs again is likely to be needed a third time. */
+/* What an earlier evaluation computed and a second one needs again is likely to be needed a third time. A
+ * node that takes more memory than its sources has to prove that, and be of moderate size. */
+static bool is_worth_keeping(const node *n) {
+    if (node_is_compact(n)) return n->computed > n->size / 2;
+    return n->computed >= 3 * n->size && node_bytes(n) <= 128 << 20;
+}
+
 static void store_repeated_work(walk *w) {
     for (int i = w->count - 1; i >= 0; i--) {
         entry *e = &w->entries[i];
         const node *n = e->node;
         if (!e->needed) continue;
-        if (n->computed > n->size / 2 && !node_is_leaf(n) && !node_is_view(n) && node_is_compact(n))
-            e->stored = e->is_kept = true;
+        if (!node_is_leaf(n) && !node_is_view(n) && is_worth_keeping(n)) e->stored = e->is_kept = true;
         else
             for (int j = 0; j < n->input_count; j++) walk_entry(w, n->inputs[j])->needed = true;
     }
@@ -100,7 +105,7 @@ static int64_t *describe(const entry *e, int64_t *key) {
     return key;
 }
 
-kn_status walk_graph(walk *w, kn_device *device, request r) {
+kn_status walk_graph(walk *w, kn_device *device, request r, bool is_frugal) {
     const uint64_t number = ++device->walks;
     w->request = r;
     w->count = w->attempts = 0;
@@ -110,6 +115,7 @@ kn_status walk_graph(walk *w, kn_device *device, request r) {
         root->needed = root->is_kept = true;
         root->stored |= !r.destination && root->node->kind != NODE_STORED;
     }
+    for (int i = 0; is_frugal && i < w->count; i++) w->entries[i].node->computed = 0;
     store_repeated_work(w);
     if (r.destination) {
         TRY(list_from(w, r.destination, number));

@@ -44,8 +44,9 @@ typedef struct walk {
     node **stack;
 } walk;
 
-/* Also marks the nodes that must be stored whatever the planner decides. Reuses the walk's memory. */
-kn_status walk_graph(walk *w, kn_device *device, request r);
+/* Also marks the nodes that must be stored whatever the planner decides. A frugal walk stores nothing
+ * for later. Reuses the walk's memory. */
+kn_status walk_graph(walk *w, kn_device *device, request r, bool is_frugal);
 
 static inline entry *walk_entry(const walk *w, const node *n) { return &w->entries[n->place]; }
 

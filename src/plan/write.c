@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "graph/layout.h"
+#include "graph/list.h"
 #include "plan/evaluate.h"
 
 enum { MOST_READERS = 64, DEEPEST_VIEW = 8 };
@@ -17,8 +18,8 @@ typedef struct parts {
 /* Lists small readers that between them are all that needs `n`, apart from the caller's one reference. */
 static bool list_parts(node *n, parts *p, int depth) {
     node *readers[MOST_READERS];
-    const int count = node_readers(n, readers, MOST_READERS);
-    bool complete = count >= 0 && n->references == 1 + count && depth < DEEPEST_VIEW;
+    const int count = list_members(&n->readers, readers, MOST_READERS);
+    bool complete = n->references == 1 + count && depth < DEEPEST_VIEW;
     for (int i = 0; i < count; i++) {
         if (complete && readers[i]->size <= p->room && p->count < MOST_READERS) {
             p->room -= readers[i]->size;
@@ -52,7 +53,7 @@ static node *take_memory_from(node *n) {
     return copy ? taken : NULL;
 }
 
-node *writable_node(kn_array *x) {
+node *writable_node(kn_array *x, node *value) {
     node *n = x->node;
     if (n->kind != NODE_STORED && evaluate(&n, 1) != KN_OK) return NULL;
     const bool through = writes_through(x);
@@ -60,6 +61,13 @@ node *writable_node(kn_array *x) {
         (n->buffer->references > 1 || n->buffer->shares || !layout_is_dense(&n->layout, &n->shape)))
         return evaluate_copy(n);
     if (detach_readers(n) != KN_OK) return NULL;
+    /* The value may be all that holds on to expressions of the whole array. Beneath its conversions
+     * and broadcasts lies the node that the caller holds too. */
+    while (value && value->input_count == 1 && value->inputs[0]->size <= value->size)
+        value = value->inputs[0];
+    const bool is_small = value && value->size <= n->size / 8;
+    if (n->references > 1 && is_small && (evaluate(&value, 1) != KN_OK || detach_readers(n) != KN_OK))
+        return NULL;
     if (n->references == 1) return node_retain(n);
     return through ? take_memory_from(n) : evaluate_copy(n);
 }

@@ -8,7 +8,7 @@
 bool writes_through(const kn_array *x);
 
 /* A reference to a stored node that has x's value, and whose memory no other node will read. The caller
- * writes to it and makes it x's node. NULL with the failure recorded. */
-node *writable_node(kn_array *x);
+ * writes `value` to it, if that is given, and makes it x's node. NULL with the failure recorded. */
+node *writable_node(kn_array *x, node *value);
 
 #endif

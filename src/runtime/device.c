@@ -120,7 +120,10 @@ kn_status device_resolve(kn_device **device) {
 void device_lock(kn_device *device) { pthread_mutex_lock(&device->lock); }
 
 void device_unlock(kn_device *device) {
+    const bool waits = device->uses_host_memory;
+    device->uses_host_memory = false;
     pthread_mutex_unlock(&device->lock);
+    if (waits) (void)device_finish(device); /* which cannot fail on the CPU */
     memory_run_deleters(device);
 }
 

@@ -9,6 +9,13 @@
 
 #include <kiln/device.h>
 
+/* See graph/list.h. */
+typedef struct node_list {
+    atomic_bool locked;
+    atomic_int count;
+    struct node *newest;
+} node_list;
+
 struct kn_device {
     const backend *backend;
     backend_device *state;
@@ -22,9 +29,11 @@ struct kn_device {
     pthread_mutex_t lock;
     cache kernels, plans, tables;
     uint64_t kernel_generation; /* goes up when kernels are dropped, which voids pointers to them */
-    uint64_t walks;             /* numbers each walk over a graph, to mark the nodes that it has seen */
-    struct planner *planner;    /* working memory, kept between evaluations */
+    bool uses_host_memory; /* a launch under this hold of the lock reads or writes the caller's host memory */
+    uint64_t walks;        /* numbers each walk over a graph, to mark the nodes that it has seen */
+    struct planner *planner; /* working memory, kept between evaluations */
 
+    node_list summaries; /* pending reductions of large arrays to a few numbers */
     memory_pool pool;
     callback_queue callbacks;
     _Atomic uint64_t launches, compiles, disk_cache_hits, plans_made, uploaded_bytes, downloaded_bytes;
@@ -36,7 +45,8 @@ kn_status device_resolve(kn_device **device);
 static inline bool device_is_cpu(const kn_device *device) { return device->backend == &cpu_backend; }
 
 void device_lock(kn_device *device);
-/* Also runs the deleters of wrapped memory that has fallen out of use, which must not run under the lock. */
+/* Waits if uses_host_memory is set, since the caller may touch that memory next. Also runs the deleters of
+ * wrapped memory that has fallen out of use, which must not run under the lock. */
 void device_unlock(kn_device *device);
 
 static inline kn_status device_finish(kn_device *device) {

@@ -50,6 +50,8 @@ static buffer *new_block(kn_device *device, size_t size, size_t capacity) {
     memory_pool *pool = &device->pool;
     /* A host hands out pages that it does not have, so failure alone would never bound the cache. */
     if (pool->cached_bytes > device->facts.memory_bytes / 8) trim_locked(device);
+    if (pool->limit != SIZE_MAX && size > SMALLEST_BLOCK)
+        capacity = size; /* rounding must not eat into a cap */
     void *memory = NULL;
     kn_status status = allocate_block(device, capacity, &memory);
     if (status == KN_ERROR_MEMORY) {
@@ -164,6 +166,15 @@ void memory_run_deleters(kn_device *device) {
         b->deleter(b->context);
         free(b);
     }
+}
+
+bool memory_is_scarce(kn_device *device) {
+    memory_pool *pool = &device->pool;
+    pthread_mutex_lock(&pool->lock);
+    const bool is_scarce =
+        pool->live_bytes > pool->limit / 2 || pool->live_bytes > device->facts.memory_bytes / 2;
+    pthread_mutex_unlock(&pool->lock);
+    return is_scarce;
 }
 
 bool buffers_overlap(const buffer *a, const buffer *b) {

@@ -52,6 +52,9 @@ static inline buffer *buffer_retain(buffer *b) {
 void buffer_release(buffer *b);
 void memory_run_deleters(kn_device *device);
 
+/* Whether arrays hold over half of what they may. */
+bool memory_is_scarce(kn_device *device);
+
 /* Whether writing one could change the other. */
 bool buffers_overlap(const buffer *a, const buffer *b);
 

@@ -1,0 +1,16 @@
+/* Lists of nodes that do not keep them alive. A node is in at most one, and leaves it when it is stored or
+ * freed. */
+#ifndef KILN_GRAPH_LIST_H
+#define KILN_GRAPH_LIST_H
+
+#include "graph/node.h"
+
+/* Only for a node that no other thread has seen yet. */
+node *list_add(node_list *list, node *n);
+/* Needs the device's lock, or the node's last reference. */
+void list_remove(node *n);
+
+/* Retains up to `room` members, the newest first, and returns their number. */
+int list_members(node_list *list, node **members, int room);
+
+#endif
