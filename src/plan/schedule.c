@@ -5,7 +5,6 @@
 #include "graph/order.h"
 #include "runtime/device.h"
 
-#include <stdlib.h>
 enum {
     CPU_RESIDENT_ROW = 8192,
     CPU_RESIDENT_VALUES = 100,
@@ -177,7 +176,7 @@ static void hold_rows(const lowering *l, planned_kernel *k, bool is_small) {
     /* Random bits come with a schedule of keys, which several packs can share. */
     if (n->packed && has_bits && !f->tile_width && !has_loop && n->step_count <= 64 &&
         f->rows >= 16 * (int64_t)GPU_FILLING_THREADS)
-        n->held = getenv("HELD") ? atoi(getenv("HELD")) : has_float64 ? GPU_MOST_HELD / 2 : GPU_MOST_HELD;
+        n->held = has_float64 ? GPU_MOST_HELD / 2 : GPU_MOST_HELD;
     else if (n->packed || f->tile_width) n->held = GPU_PACK;
     else if (!has_room || has_limit) n->held = 1;
     else if (has_loop) n->held = f->rows >= 4 * (int64_t)GPU_FILLING_THREADS ? 2 : 1;
