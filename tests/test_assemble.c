@@ -132,3 +132,15 @@ TEST(meshgrid_in_both_conventions) {
     assert_each(grids[0], 3, 2, j);
     assert_each(grids[1], 3, 2, i);
 }
+
+TEST(a_result_that_changes_nothing_still_has_memory_of_its_own) {
+    int32_t memory[3] = {0, 1, 2};
+    kn_array *x = kn_wrap(s, KN_INT32, KN_INTS(3), memory, NULL);
+    kn_array *results[] = {kn_roll(s, x, 1, (const int64_t[]){3}, NULL), kn_tile(s, x, KN_INTS(1)),
+                           kn_repeat(s, x, kn_int(s, 1), 0), kn_pad(s, x, KN_INTS(0), NULL)};
+    kn_future *done = kn_eval_async(COUNT_OF(results), results);
+    assert_ok(kn_future_wait(done));
+    kn_future_release(done);
+    memory[0] = 9;
+    for (int i = 0; i < COUNT_OF(results); i++) assert_values(results[i], 0, 1, 2);
+}

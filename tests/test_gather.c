@@ -242,3 +242,12 @@ TEST(a_faulty_write_to_the_callers_memory_says_so) {
     assert_ok(kn_assign(x, 0, NULL, kn_int(s, 3)));
     assert_values(x, 3, 3);
 }
+
+TEST(a_write_out_of_range_leaves_the_callers_memory_alone) {
+    int32_t memory[3] = {0, 1, 2};
+    int64_t positions[2] = {7, -9};
+    kn_array *x = kn_wrap(s, KN_INT32, KN_INTS(3), memory, NULL),
+             *where = kn_wrap(s, KN_INT64, KN_INTS(2), positions, NULL);
+    assert_status(kn_assign(x, KN_INDEX(KN_BY(where)), kn_int(s, 9)), KN_ERROR_INDEX, "out of range");
+    assert_values(x, 0, 1, 2);
+}

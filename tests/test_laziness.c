@@ -23,7 +23,9 @@ TEST(a_long_loop_runs_in_flat_memory) {
             add_one(&x);
             if (i == STEPS / 2) heap_at_half = mallinfo2().uordblks;
         }
-        assert_in_range(mallinfo2().uordblks, 0, heap_at_half + (4 << 20));
+        if (getenv("NV_SANITIZER_INJECTION_PORT_BASE"))
+            print_message("heap not checked: compute-sanitizer keeps its records there\n");
+        else assert_in_range(mallinfo2().uordblks, 0, heap_at_half + (4 << 20));
         if (is_read) assert_values(x, STEPS, STEPS, STEPS, STEPS);
         kn_release(x);
         assert_in_range(RISE(before, peak_bytes), 0, 1024);

@@ -102,3 +102,10 @@ TEST(isin_compares_exact_values) {
     assert_values(kn_isin(s, x, kn_int(s, -1)), 1, 0, 0);
     assert_values(kn_isin(s, kn_int(s, -1), x), 1);
 }
+
+TEST(any_nonzero_byte_is_true) {
+    kn_array *mask = kn_from_host(s, NULL, KN_BOOL, KN_INTS(4), (const uint8_t[]){255, 0, 2, 1});
+    assert_values(kn_nonzero(s, mask), 0, 2, 3);
+    assert_values(kn_sum(s, mask, NULL), 3);
+    assert_values(kn_argsort(s, mask, 0, NULL), 1, 0, 2, 3);
+}

@@ -69,7 +69,7 @@ typedef enum kn_status {
 
 typedef enum kn_dtype {
     KN_DEFAULT_DTYPE = 0, /* lets the function choose */
-    KN_BOOL = 1,          /* one byte, 0 or 1 */
+    KN_BOOL = 1,          /* one byte: 0, or anything else for true */
     KN_INT8 = 2,
     KN_INT16 = 3,
     KN_INT32 = 4,

@@ -19,7 +19,8 @@ typedef enum kn_scatter_op {
 } kn_scatter_op;
 
 /* Combines the values into x[subscripts], as NumPy's add.at does: an element that is named twice takes both.
- * The result is the same on every run. Otherwise it is like kn_assign. */
+ * The values are converted to x's type first. The result is the same on every run. Otherwise it is like
+ * kn_assign. */
 KN_API kn_status kn_scatter(kn_array *x, kn_scatter_op op, int count, const kn_subscript *subscripts,
                             kn_array *values);
 

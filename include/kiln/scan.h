@@ -1,4 +1,9 @@
-/* Running sums and products along an axis, and differences. */
+/* Running sums and products along an axis, and differences.
+ *
+ * A scan runs in parallel, so it groups its terms. For floats, neighbouring results may then round
+ * differently: a running sum of terms that are not negative can fall by a rounding error. And a group's
+ * product can overflow, or underflow, where the product taken from the start would not; after a 0, that gives
+ * NaN. */
 #ifndef KILN_SCAN_H
 #define KILN_SCAN_H
 

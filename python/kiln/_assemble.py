@@ -55,7 +55,7 @@ def pad(
     constant_values: Operand = 0,
 ) -> Array:
     """Widen x, by one width, by a (before, after) pair, or by such a pair for each axis."""
-    widths: Any = pad_width
+    widths: Any = pad_width.tolist() if hasattr(pad_width, "tolist") else pad_width
     if isinstance(widths, Sequence) and all(isinstance(pair, Sequence) for pair in widths):
         if any(len(pair) != 2 for pair in widths):
             raise ValueError(f"pad: the widths {pad_width} are not (before, after) pairs")

@@ -107,7 +107,10 @@ static void begin_loan(call *c, kn_array *x, bool read_only, loan *lent) {
     lent->buffer = buffer_retain(b);
     lent->is_shared = !read_only;
     if (lent->is_shared) b->shares++;
-    lent->managed.flags = read_only || b->is_read_only ? KN_DL_READ_ONLY : 0;
+    bool repeats_elements = false;
+    for (int d = 0; d < x->shape.ndim; d++)
+        repeats_elements |= x->shape.extents[d] > 1 && !lent->layout.strides[d];
+    lent->managed.flags = read_only || b->is_read_only || repeats_elements ? KN_DL_READ_ONLY : 0;
 }
 
 static void describe_loan(const kn_array *x, loan *lent) {

@@ -10,7 +10,7 @@ typedef enum sampler {
     SAMPLER_BELOW,            /* uint32 or uint64: from a word of bits, and a range */
     SAMPLER_GAMMA,            /* float32 or float64, like the next two: shape, and anything */
     SAMPLER_BETA,             /* a, b */
-    SAMPLER_TRUNCATED_NORMAL, /* lower, upper */
+    SAMPLER_TRUNCATED_NORMAL, /* the nearer bound, and the reach to the other: see kernels/samplers.h */
     SAMPLER_POISSON,          /* float64, like the next: mean, and anything */
     SAMPLER_BINOMIAL          /* trials, chance */
 } sampler;

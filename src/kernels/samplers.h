@@ -83,27 +83,27 @@ KN_FUNCTION SAMPLE OF_SAMPLE(sample_beta)(draw_source source, SAMPLE a, SAMPLE b
     return x / (x + y);
 }
 
-/* A standard normal between two bounds, after C. Robert. The proposal is a normal for a wide interval around
- * 0, a uniform where the density changes little, and otherwise an exponential from the nearer bound. */
-KN_FUNCTION SAMPLE OF_SAMPLE(sample_truncated_normal)(draw_source source, SAMPLE lower, SAMPLE upper) {
-    if (!(lower < upper)) return lower == upper ? lower : SAMPLE_NAN;
-    const SAMPLE side = upper < -lower ? -1 : 1, near = side < 0 ? -upper : lower,
-                 far = side < 0 ? -lower : upper;
-    const SAMPLE peak = near > 0 ? near : 0, width = far - near;
+/* A standard normal above `near`, after C. Robert. Its density is highest at `peak`, which is 0 or `near`.
+ * The upper bound, `reach`, and the result are measured from there, so that nothing cancels far out in a
+ * tail. The proposal is a normal for a wide interval around 0, a uniform where the density changes little,
+ * and otherwise an exponential. */
+KN_FUNCTION SAMPLE OF_SAMPLE(sample_truncated_normal)(draw_source source, SAMPLE near, SAMPLE reach) {
+    if (near != near || !(reach >= 0)) return SAMPLE_NAN;
+    if (near > 0 && IS_INFINITE(near)) return 0;
+    const SAMPLE peak = near > 0 ? near : 0, start = near > 0 ? 0 : near, width = reach - start;
     const SAMPLE excess = 2 / (peak + SAMPLE_SQRT(peak * peak + 4)), rate = peak + excess;
     for (;; draw_again(&source)) {
         SAMPLE z, log_chance = 0;
         if (near < 0 && width > 2) {
             z = OF_SAMPLE(normal_of)(source.block);
         } else if (near < 0 || width * rate < 1) {
-            z = near + width * OF_SAMPLE(unit_of)(source.block, 0);
-            log_chance = (peak - z) * (peak / 2 + z / 2);
+            z = start + width * OF_SAMPLE(unit_of)(source.block, 0);
+            log_chance = -z * (peak + z / 2);
         } else {
-            const SAMPLE beyond = -SAMPLE_LOG(OF_SAMPLE(unit_of)(source.block, 0)) / rate;
-            z = near + beyond;
-            log_chance = -(beyond - excess) * (beyond - excess) / 2;
+            z = -SAMPLE_LOG(OF_SAMPLE(unit_of)(source.block, 0)) / rate;
+            log_chance = -(z - excess) * (z - excess) / 2;
         }
-        if (z >= near && z <= far && SAMPLE_LOG(OF_SAMPLE(unit_of)(source.block, 1)) <= log_chance)
-            return side * z;
+        if (z >= start && z <= reach && SAMPLE_LOG(OF_SAMPLE(unit_of)(source.block, 1)) <= log_chance)
+            return z;
     }
 }

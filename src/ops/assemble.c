@@ -94,7 +94,7 @@ kn_array *kn_roll(kn_scope *scope, kn_array *x, int count, const int64_t *shifts
         const int64_t extent = result->shape.extents[axis];
         if (extent) result = wrapped(c, result, axis, -(shifts[i] % extent), extent);
     }
-    return call_result(c, n ? reshaped(c, result, &n->shape) : NULL);
+    return call_result(c, n ? detached(c, reshaped(c, result, &n->shape)) : NULL);
 }
 
 /* Output position i belongs to the first element whose running count exceeds i. */
@@ -125,8 +125,9 @@ kn_array *kn_repeat(kn_scope *scope, kn_array *x, kn_array *repeats, int64_t axi
     if (!dtype_is_exact(counts->dtype))
         return call_result(
             c, REFUSE(c, KN_ERROR_TYPE, "counts must be integers, not %s", kn_dtype_name(counts->dtype)));
-    return call_result(c, counts->size == 1 ? repeated(c, n, along, integer_value(c, counts), true)
-                                            : repeated_unevenly(c, n, along, counts));
+    return call_result(c,
+                       detached(c, counts->size == 1 ? repeated(c, n, along, integer_value(c, counts), true)
+                                                     : repeated_unevenly(c, n, along, counts)));
 }
 
 kn_array *kn_tile(kn_scope *scope, kn_array *x, int count, const int64_t *repetitions) {
@@ -137,7 +138,7 @@ kn_array *kn_tile(kn_scope *scope, kn_array *x, int count, const int64_t *repeti
     n = with_unit_axes(c, n, (1U << max_i64(count - n->shape.ndim, 0)) - 1);
     for (int i = 0; n && i < count; i++)
         n = repeated(c, n, n->shape.ndim - count + i, times.extents[i], false);
-    return call_result(c, n);
+    return call_result(c, detached(c, n));
 }
 
 /* Positions along one axis, in a shape that broadcasts against x. */
@@ -186,7 +187,7 @@ kn_array *kn_pad(kn_scope *scope, kn_array *x, int count, const int64_t *widths,
         filled(c, n->device, n->dtype, &(shape){0}, o.value ? call_operand(c, o.value) : weak_int(c, 0));
     for (int d = 0; n && count && d < n->shape.ndim; d++)
         n = padded(c, n, d, widths[2 * d % count], widths[(2 * d + 1) % count], o.mode, constant);
-    return call_result(c, n);
+    return call_result(c, detached(c, n));
 }
 
 static kn_array *triangle(call *c, kn_array *x, op keeps, int64_t offset) {

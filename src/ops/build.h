@@ -15,6 +15,8 @@ node *placed(call *c, node *x, kn_device *device);
 /* A weak scalar must fit the type, and lands on the device, which an array must be on already. */
 node *converted_on(call *c, node *x, kn_dtype dtype, kn_device *device);
 node *converted(call *c, node *x, kn_dtype dtype);
+/* The same elements, but never a view, so never the memory of what they came from. */
+node *detached(call *c, node *x);
 /* What the operands promote to, and the device that they are on, if any. */
 bool promote(call *c, int count, node *const *operands, kn_dtype *dtype, kn_device **device);
 node *apply(call *c, op o, node *const *operands);

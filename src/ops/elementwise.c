@@ -59,6 +59,10 @@ node *converted_on(call *c, node *x, kn_dtype dtype, kn_device *device) {
 
 node *converted(call *c, node *x, kn_dtype dtype) { return x ? converted_on(c, x, dtype, x->device) : NULL; }
 
+node *detached(call *c, node *x) {
+    return x && c->status == KN_OK ? call_hold(c, node_apply(OP_cast, x->dtype, &x->shape, &x)) : NULL;
+}
+
 node *placed(call *c, node *x, kn_device *device) {
     if (!x || x->device) return x;
     return call_device(c, &device) ? converted_on(c, x, x->dtype, device) : NULL;

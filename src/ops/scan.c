@@ -21,7 +21,7 @@ static node *carries(call *c, node *x, op fold, int axis, fold_order order) {
 }
 
 node *scanned(call *c, node *x, op fold, int axis) {
-    if (!x || x->size == 0 || x->shape.extents[axis] == 1) return x;
+    if (!x || x->size == 0 || x->shape.extents[axis] == 1) return detached(c, x);
     node *wide = foldable(c, x, &fold);
     if (!wide) return NULL;
     const fold_order order = fold_order_for(wide, axis);

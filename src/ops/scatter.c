@@ -94,6 +94,8 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
     if (!in_order && p.positions->size > 1)
         merge_duplicates(c, &p.positions, &values, merged->shape.extents[1], combine);
     node *positions = evaluated(c, converted(c, p.positions, KN_INT64));
+    /* A failed array reads as its error, but shared memory would show the stray write. */
+    if (x->writes == WRITE_THROUGH) integer_value(c, sliced(c, flattened(c, positions), 0, 0, 1, 1));
     if (!in_order && combine != OP_where) {
         BEGIN_NESTED_CALL(step, c); /* which lets go of x's old value before the write */
         picks ignored;

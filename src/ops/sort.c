@@ -13,7 +13,7 @@
 /* Row-major from the start of a buffer, as the sorting kernels take it. Needs the lock. */
 static node *dense(call *c, node *x) {
     const bool is_dense = x->kind == NODE_STORED && x->layout.offset == 0 &&
-                          layout_is_dense(&x->layout, &x->shape) && !x->buffer->shares;
+                          layout_is_dense(&x->layout, &x->shape) && !x->buffer->shares && x->dtype != KN_BOOL;
     return is_dense ? x : call_hold(c, evaluate_copy(x));
 }
 

@@ -119,8 +119,11 @@ static value_id lower_load(lowering *l, entry *e, const position *at) {
         e->buffer = l->input_count;
         l->buffers[l->input_count++] = e->node->place;
     }
-    const value load = {.kind = STEP_LOAD, .dtype = e->node->dtype, .x = e->buffer};
-    return draft_add(&l->draft, load, address_of(l, e->node, at), NO_STEP, NO_STEP);
+    /* A bool that came from outside may be any byte. */
+    const value load = {
+        .kind = STEP_LOAD, .dtype = e->node->dtype == KN_BOOL ? KN_UINT8 : e->node->dtype, .x = e->buffer};
+    return draft_cast(&l->draft, draft_add(&l->draft, load, address_of(l, e->node, at), NO_STEP, NO_STEP),
+                      e->node->dtype);
 }
 
 static value_id position_value(draft *d, value_id index) {

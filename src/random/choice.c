@@ -18,7 +18,7 @@ static node *few_among_many(call *c, draw d, int64_t n, int64_t count) {
     d.shape.extents[0] = count, d.dtype = KN_INT64;
     d.parameters[0] = weak_int(c, 0), d.parameters[1] = weak_int(c, n);
     for (uint64_t attempt = 0; c->status == KN_OK; attempt++) {
-        if (attempt) d.key = kn_key_skip(kn_key_fold_in(key, attempt), key.offset);
+        if (attempt) d.key = kn_key_skip(derived_key(key, attempt, DOMAIN_CHOICE), key.offset);
         node *chosen = evaluated(c, converted(c, draw_integers(c, &d), KN_INT64)), *sorted = NULL;
         if (count < 2) return chosen;
         sort_last_axis(c, chosen, false, &sorted, NULL);

@@ -77,18 +77,26 @@ node *standard_exponential(call *c, const draw *d) {
                   unary(c, OP_log, times(c, middle, d->dtype == KN_FLOAT64 ? 0x1p-64 : 0x1p-32)));
 }
 
+/* So that each 16-bit value is drawn in proportion to the gap above it. */
+static node *rounded_down(call *c, node *x, kn_dtype dtype) {
+    node *nearest = converted(c, x, dtype);
+    if (!dtype_is_half(dtype)) return nearest;
+    return choose(c, binary(c, OP_greater, nearest, x),
+                  binary(c, OP_nextafter, nearest, weak_float(c, -INFINITY)), nearest);
+}
+
 node *draw_uniform(call *c, const draw *d) {
     node *low = parameter(c, d, 0, -INFINITY, "uniform: low must be finite");
     node *high = parameter(c, d, 1, -INFINITY, "uniform: high must be finite");
-    node *unit = unit_interval(c, words(c, d), d->dtype);
-    if (is_weak(low, 0) && is_weak(high, 1)) return unit;
+    if (is_weak(low, 0) && is_weak(high, 1)) return unit_interval(c, words(c, d), d->dtype);
+    node *unit = unit_interval(c, words(c, d), working_type(d));
     high = required(c, high, is_between(c, binary(c, OP_subtract, high, low), 0, largest(working_type(d))),
                     "uniform: high must be at least low, and high - low finite");
     low = converted_on(c, low, d->dtype, d->device), high = converted_on(c, high, d->dtype, d->device);
     node *width =
         binary(c, OP_subtract, converted(c, high, working_type(d)), converted(c, low, working_type(d)));
     /* Rounding can reach the upper bound. */
-    return binary(c, OP_minimum, converted(c, scaled(c, unit, low, width), d->dtype),
+    return binary(c, OP_minimum, rounded_down(c, scaled(c, unit, low, width), d->dtype),
                   binary(c, OP_nextafter, high, low));
 }
 
@@ -130,19 +138,24 @@ node *draw_beta(call *c, const draw *d) {
     return sampled(c, d, SAMPLER_BETA, d->dtype, a, b);
 }
 
+static node *clipped(call *c, node *x, node *low, node *high) {
+    return binary(c, OP_minimum, binary(c, OP_maximum, x, low), high);
+}
+
 node *draw_truncated_normal(call *c, const draw *d) {
     node *loc = parameter(c, d, 2, -INFINITY, "truncated_normal: loc must be finite");
     node *scale =
         parameter(c, d, 3, least_positive(d), "truncated_normal: scale must be finite and positive");
-    node *bounds[2], *standard[2];
-    for (int i = 0; i < 2; i++)
-        bounds[i] = d->parameters[i]->device ? converted(c, d->parameters[i], d->dtype) : d->parameters[i];
-    bounds[0] = required(c, bounds[0], binary(c, OP_less, bounds[0], bounds[1]),
-                         "truncated_normal: low must be less than high");
-    for (int i = 0; i < 2; i++)
-        standard[i] = binary(c, OP_divide, binary(c, OP_subtract, bounds[i], loc), scale);
-    node *x =
-        scaled(c, sampled(c, d, SAMPLER_TRUNCATED_NORMAL, d->dtype, standard[0], standard[1]), loc, scale);
-    return binary(c, OP_minimum, binary(c, OP_maximum, x, bounds[0]),
-                  bounds[1]); /* scaling back may round past one */
+    node *low = d->parameters[0]->device ? converted(c, d->parameters[0], d->dtype) : d->parameters[0];
+    node *high = d->parameters[1]->device ? converted(c, d->parameters[1], d->dtype) : d->parameters[1];
+    low = required(c, low, binary(c, OP_less, low, high), "truncated_normal: low must be less than high");
+    /* Mirrored, if need be, so that the bound nearer to loc is the lower one. */
+    node *is_mirrored =
+        binary(c, OP_less, binary(c, OP_subtract, high, loc), binary(c, OP_subtract, loc, low));
+    node *unit = choose(c, is_mirrored, unary(c, OP_negative, scale), scale),
+         *peak = clipped(c, loc, low, high);
+    node *near = binary(c, OP_divide, binary(c, OP_subtract, choose(c, is_mirrored, high, low), loc), unit);
+    node *reach = binary(c, OP_divide, binary(c, OP_subtract, choose(c, is_mirrored, low, high), peak), unit);
+    node *x = scaled(c, sampled(c, d, SAMPLER_TRUNCATED_NORMAL, d->dtype, near, reach), peak, unit);
+    return clipped(c, x, low, high); /* scaling back may round past a bound */
 }

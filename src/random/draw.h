@@ -12,6 +12,7 @@
 #define DOMAIN_SPLIT (UINT64_C(2) << 32)
 #define DOMAIN_FOLD (UINT64_C(3) << 32)
 #define DOMAIN_SCRAMBLE (UINT64_C(4) << 32)
+#define DOMAIN_CHOICE (UINT64_C(5) << 32)
 
 /* One draw's checked arguments. The parameters are as the caller gave them, with the defaults filled in. */
 typedef struct draw {
@@ -21,6 +22,9 @@ typedef struct draw {
     kn_key key;
     node *parameters[4];
 } draw;
+
+/* key.c */
+kn_key derived_key(kn_key key, uint64_t number, uint64_t domain);
 
 /* draw.c */
 node *random_bits(call *c, const draw *d, kn_dtype uint32_or_uint64);

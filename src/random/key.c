@@ -17,13 +17,13 @@ struct kn_generator {
 static const char state_name[] = "KILNRNG";
 enum { STATE_VERSION = 1 };
 
-static kn_key derived(kn_key key, uint64_t number, uint64_t domain) {
+kn_key derived_key(kn_key key, uint64_t number, uint64_t domain) {
     return (kn_key){philox_pair(philox(key.bits, number, domain), 0), 0};
 }
 
 kn_key kn_key_from_seed(uint64_t seed) { return (kn_key){seed, 0}; }
-kn_key kn_key_split(kn_key key, uint64_t which) { return derived(key, which, DOMAIN_SPLIT); }
-kn_key kn_key_fold_in(kn_key key, uint64_t number) { return derived(key, number, DOMAIN_FOLD); }
+kn_key kn_key_split(kn_key key, uint64_t which) { return derived_key(key, which, DOMAIN_SPLIT); }
+kn_key kn_key_fold_in(kn_key key, uint64_t number) { return derived_key(key, number, DOMAIN_FOLD); }
 kn_key kn_key_skip(kn_key key, uint64_t elements) { return (kn_key){key.bits, key.offset + elements}; }
 
 static kn_status generator_at(uint64_t key, uint64_t taken, kn_generator **generator) {

@@ -38,8 +38,10 @@ typedef uint64_t lanes;
 /* Several vectors go through the rounds together, to cover the multiplier's latency. */
 enum { WIDTH = sizeof(lanes) / sizeof(uint64_t), TOGETHER = WIDTH == 8 ? 4 : 2, BATCH = STRIP };
 
+typedef uint64_t __attribute__((may_alias, aligned(4))) word_pair;
+
 /* The blocks of BATCH numbers, as pairs of 64-bit words. */
-static void philox_batch(uint64_t *restrict out, const uint64_t *numbers, uint64_t key, uint64_t domain) {
+static void philox_batch(word_pair *restrict out, const uint64_t *numbers, uint64_t key, uint64_t domain) {
     uint64_t low[BATCH], high[BATCH];
     for (size_t first = 0; first < BATCH; first += (size_t)WIDTH * TOGETHER) {
         lanes c0[TOGETHER], c1[TOGETHER], c2[TOGETHER], c3[TOGETHER];
@@ -69,7 +71,7 @@ static void run_of_bits(char *out, size_t size, random_stream from, uint64_t fir
     for (size_t skipped = first % per_block * size, left = count * size; left; skipped = 0, number += BATCH) {
         for (size_t i = 0; i < BATCH; i++) numbers[i] = number + i;
         const size_t taken = left < sizeof blocks - skipped ? left : sizeof blocks - skipped;
-        philox_batch(taken == sizeof blocks ? (uint64_t *)out : blocks, numbers, from.key, from.domain);
+        philox_batch(taken == sizeof blocks ? (word_pair *)out : blocks, numbers, from.key, from.domain);
         if (taken < sizeof blocks) memcpy(out, (char *)blocks + skipped, taken);
         out += taken, left -= taken;
     }
