@@ -10,7 +10,8 @@ set(devices cpu opencl:0 cuda:0)
 set(KILN_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache" CACHE PATH "Where tests keep compiled kernels")
 set(common_environment
     "KILN_CACHE_DIR=${KILN_TEST_CACHE}/kiln" "POCL_CACHE_DIR=${KILN_TEST_CACHE}/pocl"
-    "ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1:protect_shadow_gap=0" # CUDA maps memory in that gap
+    # CUDA maps memory in the shadow gap, and the leak checker now and then misreads a loaded library's TLS.
+    "ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0"
     "UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1"
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0")
 
@@ -62,7 +63,7 @@ foreach(source IN LISTS programs)
   endif()
   if(topic STREQUAL "random_words") # Philox's known answers are for every device
     kiln_add_device_tests(internal/${topic} internal_${topic})
-  else()
+  elseif(NOT (topic STREQUAL "nvrtc" AND KILN_SANITIZE)) # its time is NVRTC's, and OpenCL runs the same emitter
     kiln_add_test(internal/${topic} KILN_DEVICE=cpu internal_${topic})
   endif()
 endforeach()

@@ -1,6 +1,5 @@
 /* Weak scalars, promotion, broadcasting, and the elementwise functions. */
 #include "backends/cpu/loops.h"
-#include "base/util.h"
 #include "ops/build.h"
 #include "runtime/device.h"
 
@@ -133,7 +132,7 @@ static node *apply_to_scalars(call *c, op o, kn_dtype dtype, node *const operand
 }
 
 node *apply(call *c, op o, node *const *operands) {
-    const int arity = (int)min_i64(op_table[o].arity, 3), first = op_table[o].rule == RULE_SELECT;
+    const int arity = op_table[o].arity < 3 ? op_table[o].arity : 3, first = o == OP_where;
     if (c->status != KN_OK) return NULL;
     kn_device *device = operands[0]->device;
     kn_dtype promoted = KN_BOOL;

@@ -65,7 +65,7 @@ static void skip_because(const char *reason) {
 static kn_status compile(const char *body, backend_kernel **kernel, bytes *kept) {
     char source[2048];
     snprintf(source, sizeof source, "%s%s", subject == &cuda_backend ? cuda_prelude : opencl_prelude, body);
-    bytes binary;
+    bytes binary = {0};
     TRY(subject->compile(device, (bytes){source, strlen(source) + 1}, kernel, &binary));
     if (kept) *kept = binary;
     else free(binary.data);
@@ -217,7 +217,7 @@ static void a_binary_loads_again(void **state) {
     start(state);
     if (subject == &opencl_backend) device->keeps_binaries = true; /* even where it does not pay */
     backend_kernel *kernel;
-    bytes binary;
+    bytes binary = {0};
     OK(compile(affine, &kernel, &binary));
     subject->unload(device, kernel);
     OK(subject->load(device, binary, &kernel));
@@ -291,6 +291,7 @@ static void threads_share_a_kernel(void **state) {
     start(state);
     pthread_t threads[HOST_THREADS];
     for (intptr_t i = 0; i < HOST_THREADS; i++)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
         assert_false(pthread_create(&threads[i], NULL, add_own_number, (void *)(i + 1)));
     for (int i = 0; i < HOST_THREADS; i++) pthread_join(threads[i], NULL);
     expect_items(1, LAUNCHES_EACH * HOST_THREADS * (HOST_THREADS + 1) / 2);
