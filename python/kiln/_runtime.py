@@ -6,8 +6,8 @@ from kiln._typing import DeviceLike
 
 
 def synchronize(device: DeviceLike = None) -> None:
-    """Wait until a device, or else every device in use, has finished the work started so far."""
-    for each in _core.open_devices if device is None else (device,):
+    """Wait until a device, or else the default one and all others in use, has finished the work started so far."""
+    for each in (_core.Device(), *_core.open_devices) if device is None else (device,):
         _core.synchronize(each)
 
 

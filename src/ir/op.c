@@ -27,6 +27,7 @@ static const op_forms forms_of[OP_LIMIT] = {
 #define REAL(value) .float32 = #value, .float64 = #value,
 #define SINGLE(value) .float32 = #value,
 #define DOUBLE(value) .float64 = #value,
+#define MOSTLY_B(limit, single, wide) .float32 = #single, .float64 = #wide,
 #define FLOAT64(value) .float64 = #value,
 #define LIBRARY(name) .float32 = #name, .float64 = #name, .from_library = true,
 #define COMPLEX(value) .complex64 = #value, .complex128 = #value,

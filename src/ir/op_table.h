@@ -7,7 +7,8 @@
  * is the operands' type, U an unsigned type that holds it without promotion, and BITS its width. A type with
  * no form is computed in the next wider type that has one: the 16-bit floats as float32, float32 as float64,
  * complex64 as complex128. LIBRARY names a function of the C library, for float32 and float64. SINGLE and
- * DOUBLE give those two a form each; FLOAT64 is for one that does not vectorise. */
+ * DOUBLE give those two a form each; FLOAT64 is for one that does not vectorise. MOSTLY_B gives
+ * both, and says that the value is b wherever a is below a limit, which lets the CPU skip most strips. */
 // clang-format off
 OP(abs, 1, RULE_PART, BOOLEAN(a) UNSIGNED(a) SIGNED(a < 0 ? 0 - (U)a : (U)a) REAL(fabs(a))
    COMPLEX128(hypot(a.re, a.im)))
@@ -93,7 +94,7 @@ HIDDEN(beats_max, 2, RULE_TEST, BOOLEAN(a > b) INTEGER(a > b) REAL(!(a <= b) & (
 HIDDEN(beats_min, 2, RULE_TEST, BOOLEAN(a < b) INTEGER(a < b) REAL(!(a >= b) & (b == b)))
 HIDDEN(pair, 2, RULE_JOIN, REAL(PAIR(a, b)))
 HIDDEN(normal_centre, 1, RULE_SAME, SINGLE(normal_centre_float(a)) DOUBLE(normal_centre_double(a)))
-HIDDEN(normal_ratio, 2, RULE_SAME, SINGLE(normal_ratio_float(a, b)) DOUBLE(normal_ratio_double(a, b)))
+HIDDEN(normal_ratio, 2, RULE_SAME, MOSTLY_B(6.25f, normal_ratio_float(a, b), normal_ratio_double(a, b)))
 /* For samplers on a GPU: the logarithm of a positive normal number. CUDA's float32 one is off by 2^-21 near 1. */
 HIDDEN(rough_log, 1, RULE_SAME, SINGLE(rough_log_float(a)) DOUBLE(rough_log_double(a)))
 // clang-format on

@@ -38,6 +38,15 @@ KN_FUNCTION SAMPLE OF_SAMPLE(log_remainder)(SAMPLE t) {
            (one / 4 - t * (one / 5 - t * (one / 6 - t * (one / 7 - t * (one / 8 - t * (one / 9))))));
 }
 
+KN_INLINED int OF_SAMPLE(gamma_squeeze)(SAMPLE z, SAMPLE u) {
+    return u < 1 - (SAMPLE)0.0331f * (z * z) * (z * z);
+}
+
+/* d (1 + t)^3, without losing a small t. */
+KN_INLINED SAMPLE OF_SAMPLE(gamma_of)(SAMPLE d, SAMPLE t) {
+    return t > (SAMPLE)-0.125f ? d + d * (t * (3 + t * (3 + t))) : d * (1 + t) * (1 + t) * (1 + t);
+}
+
 /* Marsaglia and Tsang's method, for a shape of at least 1. */
 KN_FUNCTION SAMPLE OF_SAMPLE(gamma_from_one)(draw_source *source, SAMPLE shape) {
     const SAMPLE d = shape - (SAMPLE)1 / 3, c = SAMPLE_RSQRT(d) * ((SAMPLE)1 / 3);
@@ -45,9 +54,8 @@ KN_FUNCTION SAMPLE OF_SAMPLE(gamma_from_one)(draw_source *source, SAMPLE shape) 
         const SAMPLE z = OF_SAMPLE(normal_of)(source->block), t = c * z,
                      u = OF_SAMPLE(unit_of)(source->block, 1);
         if (t <= -1) continue;
-        if (u < 1 - (SAMPLE)0.0331f * (z * z) * (z * z) ||
-            SAMPLE_LOG(u) < d * (3 * OF_SAMPLE(log_remainder)(t)))
-            return t > (SAMPLE)-0.125f ? d + d * (t * (3 + t * (3 + t))) : d * (1 + t) * (1 + t) * (1 + t);
+        if (OF_SAMPLE(gamma_squeeze)(z, u) || SAMPLE_LOG(u) < d * (3 * OF_SAMPLE(log_remainder)(t)))
+            return OF_SAMPLE(gamma_of)(d, t);
     }
 }
 

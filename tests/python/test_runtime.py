@@ -1,6 +1,8 @@
 """Laziness, devices, memory, threads and signals."""
 
 import ast
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -141,3 +143,11 @@ def test_the_stub_and_the_namespace_list_all_that_the_extension_has():
     assert declared == {name for name, value in vars(kiln._core).items() if callable(value)}
     assert set(kiln._core.elementwise_names) <= set(kiln.__all__)
     assert all(getattr(kiln, name).__doc__ for name in kiln.__all__ if callable(getattr(kiln, name)))
+
+
+def test_synchronize_waits_for_a_default_device_that_was_never_named():
+    program = (
+        "import kiln; waited = []; kiln._core.synchronize = waited.append;"
+        "kiln.eval(kiln.ones(3) + 1); kiln.synchronize(); print(kiln.Device() in waited)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "True"

@@ -25,6 +25,7 @@ typedef struct library_function {
 #define REAL(form)
 #define SINGLE(form)
 #define DOUBLE(form)
+#define MOSTLY_B(limit, single, wide)
 #define FLOAT64(form)
 #define COMPLEX(form)
 #define COMPLEX128(form)

@@ -49,6 +49,10 @@
 
 /* Forms that call scalar functions gain nothing from whole strips, so they skip the padding. */
 #define EACH_NEEDED_LANE(lane) for (size_t lane = 0; lane < STRIP && to + lane < end; lane++)
+#define IF_ANY_FROM(limit)                                    \
+    int beyond = 0;                                           \
+    EACH_LANE(i) beyond += !(as[i] < (limit)), to[i] = bs[i]; \
+    if (beyond)
 #define SIMD_LOOP(...) LOOP(EACH_LANE, __VA_ARGS__)
 #define SCALAR_LOOP(...) LOOP(EACH_NEEDED_LANE, __VA_ARGS__)
 
@@ -61,6 +65,9 @@
 #define REAL(value) EACH_REAL(SIMD_LOOP, value)
 #define SINGLE(value) SIMD_LOOP(KN_FLOAT32, float, float, value)
 #define DOUBLE(value) SIMD_LOOP(KN_FLOAT64, double, double, value)
+#define MOSTLY_B(limit, single, wide)                                    \
+    LOOP(IF_ANY_FROM(limit) EACH_LANE, KN_FLOAT32, float, float, single) \
+    LOOP(IF_ANY_FROM(limit) EACH_LANE, KN_FLOAT64, double, double, wide)
 #define FLOAT64(value) SCALAR_LOOP(KN_FLOAT64, double, double, value)
 #define COMPLEX(value) EACH_COMPLEX(SIMD_LOOP, value)
 #define COMPLEX128(value) SCALAR_LOOP(KN_COMPLEX128, complex128, double, value)

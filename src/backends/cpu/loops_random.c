@@ -14,11 +14,15 @@
 #define SAMPLE float
 #define OF_SAMPLE(name) name##_float
 #include "kernels/samplers.h"
+
+#include "backends/cpu/loops_gamma.h"
 #undef SAMPLE
 #undef OF_SAMPLE
 #define SAMPLE double
 #define OF_SAMPLE(name) name##_double
 #include "kernels/samplers.h"
+
+#include "backends/cpu/loops_gamma.h"
 
 #include "kernels/counts.h"
 
@@ -98,6 +102,12 @@ static void blocks_at(philox_block *out, random_stream from, address at, size_t 
     if (dtype == KN_FLOAT32) EACH_DRAW(float, name##_float(source, AT(float, 0), AT(float, 1))) \
     else EACH_DRAW(double, name##_double(source, AT(double, 0), AT(double, 1)))
 
+#define DRAW_GAMMAS(T)                                                                        \
+    OF_TYPE(gamma_strip, T)                                                                   \
+    ((T *)out + first, (const T *)in[0].data + (in[0].step ? first : 0), blocks, &logarithm); \
+    EACH_DRAW(T, isnan(((T *)out)[i]) ? OF_TYPE(sample_gamma, T)(source, AT(T, 0), 0) : ((T *)out)[i])
+#define OF_TYPE(name, T) name##_##T
+
 static void draw_below(kn_dtype dtype, void *out, random_stream from, address at, const operand *in,
                        size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -122,12 +132,20 @@ void FOR_THIS_ISA(draw)(sampler how, kn_dtype dtype, void *out, random_stream fr
         run_of_bits(out, size, from, (uint64_t)at.base, count);
         return;
     }
+    const elementary logarithm =
+        how == SAMPLER_GAMMA ? FOR_THIS_ISA(elementary_find)("log", dtype) : (elementary){0};
     for (size_t first = 0; first < count; first += BATCH) {
         const size_t batch = count - first < BATCH ? count - first : BATCH;
         philox_block blocks[BATCH];
         blocks_at(blocks, from, at, first, batch, how != SAMPLER_BITS ? 0 : size == 4 ? 2 : 1);
         switch (how) {
-        case SAMPLER_GAMMA: DRAW_FLOATS(sample_gamma); break;
+        case SAMPLER_GAMMA:
+            if (dtype == KN_FLOAT32) {
+                DRAW_GAMMAS(float);
+            } else {
+                DRAW_GAMMAS(double);
+            }
+            break;
         case SAMPLER_BETA: DRAW_FLOATS(sample_beta); break;
         case SAMPLER_TRUNCATED_NORMAL: DRAW_FLOATS(sample_truncated_normal); break;
         case SAMPLER_POISSON: EACH_DRAW(double, sample_poisson_double(source, AT(double, 0), 0)); break;
