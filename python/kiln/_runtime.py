@@ -6,7 +6,7 @@ from kiln._typing import DeviceLike
 
 
 def synchronize(device: DeviceLike = None) -> None:
-    """Wait until a device, or else the default one and all others in use, has finished the work started so far."""
+    """Wait for the work started so far on a device, or else on the default one and all others in use."""
     for each in (_core.Device(), *_core.open_devices) if device is None else (device,):
         _core.synchronize(each)
 
