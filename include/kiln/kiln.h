@@ -13,6 +13,7 @@
 #include <kiln/gather.h>
 #include <kiln/index.h>
 #include <kiln/io.h>
+#include <kiln/matmul.h>
 #include <kiln/print.h>
 #include <kiln/random.h>
 #include <kiln/reduce.h>

@@ -33,7 +33,17 @@ typedef struct bytes {
     size_t size;
 } bytes;
 
-typedef struct launch {
+typedef struct launch launch;
+
+/* Work that another library does. `run` is called at launch, in the process that has the device and with its
+ * context current, and queues the work: on the native queue, or with cpu_queue_launch. A routine is a static
+ * object, and the launch's buffers and words are all that it is told. */
+typedef struct routine {
+    const char *name;
+    kn_status (*run)(backend_device *device, const launch *l);
+} routine;
+
+struct launch {
     backend_kernel *kernel;
     int64_t blocks; /* at least 1. On the CPU, tasks for the thread pool */
     int threads;    /* per block */
@@ -41,7 +51,8 @@ typedef struct launch {
     int buffer_count, word_count;
     const bytes *buffers; /* `data` is what `allocate` gave: a pointer, a CUdeviceptr or a cl_mem */
     const int64_t *words;
-} launch;
+    const routine *routine; /* in place of a kernel */
+};
 
 enum { LAUNCH_MAX_BUFFERS = 32, LAUNCH_MAX_WORDS = 96 }; /* together, the 1,024 bytes that OpenCL promises */
 

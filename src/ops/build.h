@@ -61,6 +61,9 @@ node *normal_ratio(call *c, node *w);
 node *required(call *c, node *x, node *condition, const char *message);
 node *gathered(call *c, node *x, node *positions, int axis, bounds b);
 
+/* matmul.c. As kn_matmul. */
+node *multiplied(call *c, node *a, node *b);
+
 /* scan.c. As `reduced`. */
 node *scanned(call *c, node *x, op fold, int axis);
 

@@ -3,26 +3,20 @@
 #include "base/util.h"
 #include "graph/layout.h"
 #include "ops/build.h"
-#include "plan/evaluate.h"
+#include "ops/direct.h"
 #include "runtime/device.h"
 
 #include <inttypes.h>
 #include <kiln/sort.h>
 #include <math.h>
 
-/* Row-major from the start of a buffer, as the sorting kernels take it. Needs the lock. */
-static node *dense(call *c, node *x) {
-    const bool is_dense = x->kind == NODE_STORED && x->layout.offset == 0 &&
-                          layout_is_dense(&x->layout, &x->shape) && !x->buffer->shares && x->dtype != KN_BOOL;
-    return is_dense ? x : call_hold(c, evaluate_copy(x));
-}
-
 static void sort_real(call *c, node *x, bool descending, node **sorted, node **positions) {
     kn_device *device = x->device;
-    node *results[] = {sorted ? call_hold(c, node_allocate(device, x->dtype, &x->shape)) : NULL,
-                       positions ? call_hold(c, node_allocate(device, KN_INT64, &x->shape)) : NULL};
+    node *results[] = {sorted ? allocated(c, device, x->dtype, &x->shape) : NULL,
+                       positions ? allocated(c, device, KN_INT64, &x->shape) : NULL};
     device_lock(device);
-    const node *keys = x->size && c->status == KN_OK ? dense(c, x) : NULL;
+    /* The kernels read each key twice, so no one else may be able to change it in between. */
+    const node *keys = !x->size ? NULL : shows_shared_memory(x) ? dense_copy(c, x) : dense(c, x);
     if (keys) {
         const int64_t length = x->shape.extents[x->shape.ndim - 1];
         const sort_request request = {x->dtype,

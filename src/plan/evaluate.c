@@ -109,8 +109,14 @@ static kn_status gather_arguments(kn_device *device, const planned_kernel *k, en
 static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *entries, run *r) {
     TRY(build(device, k));
     TRY(gather_arguments(device, k, entries, r));
-    const launch l = {k->built,  k->blocks, k->threads, k->brief, k->nest->buffer_count, k->nest->word_count,
-                      r->memory, r->words};
+    const launch l = {.kernel = k->built,
+                      .blocks = k->blocks,
+                      .threads = k->threads,
+                      .brief = k->brief,
+                      .buffer_count = k->nest->buffer_count,
+                      .word_count = k->nest->word_count,
+                      .buffers = r->memory,
+                      .words = r->words};
     TRY(kernel_launch(device, &l));
     for (int i = 0; i < r->output_count; i++) {
         entry *e = &entries[k->buffers[k->nest->first_output + i]];

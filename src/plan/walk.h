@@ -53,9 +53,4 @@ static inline entry *walk_entry(const walk *w, const node *n) { return &w->entri
 /* Whether a kernel that needs this node reads it from memory, unless it is that kernel's own output. */
 static inline bool entry_is_in_memory(const entry *e) { return e->stored || e->node->kind == NODE_STORED; }
 
-/* A vector load needs this much of an address, in bytes. */
-static inline bool buffer_is_aligned(const buffer *b) {
-    return b->capacity || (uintptr_t)b->memory.data % 64 == 0;
-}
-
 #endif

@@ -61,8 +61,11 @@ static kn_status launch_and_log(kn_device *device, const launch *l) {
     const double start = clock_seconds();
     TRY(device->backend->launch(device->state, l));
     TRY(device_finish(device));
-    fprintf(stderr, "kiln: %s: kernel %p ran %" PRId64 " blocks in %.0f us\n", device->name,
-            (void *)l->kernel, l->blocks, 1e6 * (clock_seconds() - start));
+    const double us = 1e6 * (clock_seconds() - start);
+    if (l->routine) fprintf(stderr, "kiln: %s: %s ran in %.0f us\n", device->name, l->routine->name, us);
+    else
+        fprintf(stderr, "kiln: %s: kernel %p ran %" PRId64 " blocks in %.0f us\n", device->name,
+                (void *)l->kernel, l->blocks, us);
     return KN_OK;
 }
 

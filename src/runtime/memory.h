@@ -55,6 +55,11 @@ void memory_run_deleters(kn_device *device);
 /* Whether arrays hold over half of what they may. */
 bool memory_is_scarce(kn_device *device);
 
+/* Whether it starts where any vector load may. */
+static inline bool buffer_is_aligned(const buffer *b) {
+    return b->capacity || (uintptr_t)b->memory.data % 64 == 0;
+}
+
 /* Whether writing one could change the other. */
 bool buffers_overlap(const buffer *a, const buffer *b);
 

@@ -76,7 +76,12 @@ static kn_status find_kernel(const gpu_sort *g, sort_kernel which, backend_kerne
 static kn_status run(const gpu_sort *g, sort_kernel which, int64_t blocks) {
     int64_t words[sizeof g->words / sizeof(int64_t)];
     memcpy(words, &g->words, sizeof words);
-    launch l = {NULL, blocks, THREADS, false, BUFFER_COUNT, LENGTH(words), g->buffers, words};
+    launch l = {.blocks = blocks,
+                .threads = THREADS,
+                .buffer_count = BUFFER_COUNT,
+                .word_count = LENGTH(words),
+                .buffers = g->buffers,
+                .words = words};
     TRY(find_kernel(g, which, &l.kernel));
     return kernel_launch(g->device, &l);
 }

@@ -235,8 +235,13 @@ static kn_status run(kn_device *device, backend_kernel *kernel, size_t tasks, co
                      const bytes *buffers) {
     int64_t words[sizeof *p / sizeof(int64_t)];
     memcpy(words, p, sizeof words);
-    const launch l = {kernel,       (int64_t)tasks, 1,       p->rows * p->length <= BRIEF_ELEMENTS,
-                      BUFFER_COUNT, LENGTH(words),  buffers, words};
+    const launch l = {.kernel = kernel,
+                      .blocks = (int64_t)tasks,
+                      .brief = p->rows * p->length <= BRIEF_ELEMENTS,
+                      .buffer_count = BUFFER_COUNT,
+                      .word_count = LENGTH(words),
+                      .buffers = buffers,
+                      .words = words};
     return kernel_launch(device, &l);
 }
 

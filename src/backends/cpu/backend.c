@@ -99,8 +99,7 @@ static void unload(backend_device *device, backend_kernel *kernel) {
 }
 
 static kn_status launch_kernel(backend_device *device, const launch *l) {
-    (void)device;
-    return cpu_queue_launch(l);
+    return l->routine ? l->routine->run(device, l) : cpu_queue_launch(l);
 }
 
 static void *native_queue(backend_device *device) {

@@ -134,8 +134,17 @@ static void cuda_unload(backend_device *device, backend_kernel *kernel) {
     free(kernel);
 }
 
+static kn_status run_routine(backend_device *device, const launch *work) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    const kn_status status = work->routine->run(device, work);
+    cuda_leave_quietly(visit);
+    return status;
+}
+
 /* The driver bounds the queue itself: a launch blocks while the stream is full. */
 static kn_status cuda_launch(backend_device *device, const launch *work) {
+    if (work->routine) return run_routine(device, work);
     if (work->blocks > INT32_MAX || work->threads > device->max_block_threads)
         return FAIL(KN_ERROR_VALUE, "launch: %lld blocks of %d threads, but the limits are %d and %d",
                     (long long)work->blocks, work->threads, INT32_MAX, device->max_block_threads);

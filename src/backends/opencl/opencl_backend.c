@@ -70,6 +70,10 @@ static opencl_result enqueue(backend_device *device, const launch *work) {
 
 static kn_status opencl_launch(backend_device *device, const launch *work) {
     TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    if (work->routine) {
+        opencl_guard_exit(device);
+        return work->routine->run(device, work);
+    }
     if (work->blocks > INT32_MAX || work->threads > device->max_block_threads)
         return FAIL(KN_ERROR_VALUE, "launch: %lld blocks of %d threads, but the limits are %d and %d",
                     (long long)work->blocks, work->threads, INT32_MAX, device->max_block_threads);

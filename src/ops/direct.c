@@ -1,0 +1,52 @@
+/* For operations that queue kernels or routines of their own when they are called. */
+#include "ops/direct.h"
+
+#include "graph/layout.h"
+#include "plan/evaluate.h"
+#include "runtime/kernel.h"
+
+node *allocated(call *c, kn_device *device, kn_dtype dtype, const shape *s) {
+    if (c->status != KN_OK || !call_check(c, shape_check(s))) return NULL;
+    return call_hold(c, node_allocate(device, dtype, s));
+}
+
+node *in_memory(call *c, node *x) {
+    if (!x || c->status != KN_OK) return NULL;
+    if (x->kind == NODE_STORED) return x;
+    node *base = x;
+    while (node_is_view(base)) base = base->inputs[0];
+    /* A transpose of an expression is cheaper to stride over than to compute. */
+    if (base->size == x->size && !call_check(c, evaluate(&base, 1))) return NULL;
+    layout where;
+    buffer *b = node_locate(x, &where);
+    if (b) return x->kind == NODE_STORED ? x : call_hold(c, node_stored(b, x->dtype, &x->shape, &where));
+    return node_is_view(x) ? dense_copy(c, x) : call_check(c, evaluate(&x, 1)) ? x : NULL;
+}
+
+node *dense(call *c, node *x) {
+    if (!x || c->status != KN_OK) return NULL;
+    if (x->kind != NODE_STORED && !node_is_view(x) && !call_check(c, evaluate(&x, 1))) return NULL;
+    layout where;
+    buffer *b = node_locate(x, &where);
+    const bool serves = b && where.offset == 0 && layout_is_dense(&where, &x->shape) &&
+                        buffer_is_aligned(b) && x->dtype != KN_BOOL;
+    if (!serves) return dense_copy(c, x);
+    return x->kind == NODE_STORED ? x : call_hold(c, node_stored(b, x->dtype, &x->shape, NULL));
+}
+
+node *dense_copy(call *c, node *x) { return x && c->status == KN_OK ? call_hold(c, evaluate_copy(x)) : NULL; }
+
+void launch_on(call *c, launch l, int input_count, int output_count, node *const *nodes) {
+    if (c->status != KN_OK) return;
+    kn_device *device = nodes[0]->device;
+    bytes memory[LAUNCH_MAX_BUFFERS];
+    l.buffers = memory, l.buffer_count = input_count + output_count;
+    for (int i = 0; i < l.buffer_count; i++) {
+        memory[i] = nodes[i]->buffer->memory;
+        device->uses_host_memory |= nodes[i]->buffer->shares && device_is_cpu(device);
+    }
+    if (!call_check(c, kernel_launch(device, &l))) return;
+    for (int output = input_count; output < l.buffer_count; output++)
+        for (int i = 0; i < l.buffer_count; i++)
+            call_check(c, fault_set_join(&nodes[output]->buffer->faults, nodes[i]->buffer->faults));
+}
