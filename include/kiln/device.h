@@ -45,6 +45,7 @@ typedef struct kn_stats {
     uint64_t allocated_bytes KN_ZERO;  /* every request added up */
     uint64_t uploaded_bytes KN_ZERO;   /* host to device */
     uint64_t downloaded_bytes KN_ZERO; /* device to host */
+    uint64_t host_fallbacks KN_ZERO;   /* operations that ran on the CPU, as the device has no library */
 } kn_stats;
 
 /* Reads the device's counters. */

@@ -123,10 +123,10 @@ static PyObject *stats(PyObject *Py_UNUSED(module), PyObject *name) {
     WITHOUT_GIL(status = kn_device_stats(device, &s));
     if (!succeeded(status)) return NULL;
 #define COUNTER(field) #field, (unsigned long long)s.field
-    return Py_BuildValue("{sKsKsKsKsKsKsKsKsKsK}", COUNTER(launches), COUNTER(compiles),
+    return Py_BuildValue("{sKsKsKsKsKsKsKsKsKsKsK}", COUNTER(launches), COUNTER(compiles),
                          COUNTER(disk_cache_hits), COUNTER(plans), COUNTER(live_bytes), COUNTER(peak_bytes),
                          COUNTER(cached_bytes), COUNTER(allocated_bytes), COUNTER(uploaded_bytes),
-                         COUNTER(downloaded_bytes));
+                         COUNTER(downloaded_bytes), COUNTER(host_fallbacks));
 }
 
 static PyObject *reset_peak(PyObject *Py_UNUSED(module), PyObject *name) {

@@ -34,7 +34,14 @@ static bool expand(const char *candidate, char path[PATH_MAX]) {
     return snprintf(path, PATH_MAX, "%s%s", folder, candidate) < PATH_MAX;
 }
 
-static bool bind_from(const char *path, const library_symbol *symbols, text *attempts) {
+static void *find_symbol(void *handle, const char *prefix, const char *name) {
+    char prefixed[128];
+    snprintf(prefixed, sizeof prefixed, "%s%s", prefix ? prefix : "", name);
+    void *address = dlsym(handle, prefixed);
+    return address ? address : dlsym(handle, name);
+}
+
+static bool bind_from(const char *path, const library *wanted, text *attempts) {
     text_add(attempts, "%s%s", attempts->length ? ", " : "", path);
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
@@ -44,8 +51,8 @@ static bool bind_from(const char *path, const library_symbol *symbols, text *att
         if (!absent) text_add(attempts, " (%s)", reason);
         return false;
     }
-    for (const library_symbol *symbol = symbols; symbol->name; symbol++) {
-        void *address = dlsym(handle, symbol->name);
+    for (const library_symbol *symbol = wanted->symbols; symbol->name; symbol++) {
+        void *address = find_symbol(handle, wanted->prefix, symbol->name);
         if (!address) {
             text_add(attempts, " (has no %s)", symbol->name);
             dlclose(handle);
@@ -61,7 +68,7 @@ static kn_status search(library *wanted) {
     bool found = false;
     for (const char *const *candidate = wanted->candidates; *candidate && !found; candidate++) {
         char path[PATH_MAX];
-        found = expand(*candidate, path) && bind_from(path, wanted->symbols, &attempts);
+        found = expand(*candidate, path) && bind_from(path, wanted, &attempts);
     }
     if (found) {
         wanted->forks_at_load = forks;

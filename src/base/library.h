@@ -18,6 +18,7 @@ typedef struct library {
      */
     const char *const *candidates;
     const library_symbol *symbols;
+    const char *prefix; /* optional: what some builds put in front of every symbol */
     atomic_bool loaded;
     int forks_at_load;
 } library;

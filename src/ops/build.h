@@ -27,6 +27,10 @@ node *choose(call *c, node *condition, node *a, node *b);
 /* create.c */
 node *filled(call *c, kn_device *device, kn_dtype dtype, const shape *s, node *value);
 node *positions_along(call *c, kn_device *device, const shape *s, int axis);
+/* x on that device. It waits for x, unless x is there already. */
+node *moved(call *c, node *x, kn_device *device);
+/* x on the CPU, for work that its own device has no library for. That device's counters record it. */
+node *fallen_back(call *c, node *x);
 
 /* view.c. Axes are in range. */
 node *matrix_operand(call *c, kn_array *x);

@@ -196,9 +196,21 @@ kn_array *kn_copy(kn_scope *scope, kn_array *x) {
     return call_result(c, n);
 }
 
+node *moved(call *c, node *x, kn_device *device) {
+    if (!x || c->status != KN_OK) return NULL;
+    return x->device == device ? x : call_hold(c, transfer(x, device));
+}
+
+node *fallen_back(call *c, node *x) {
+    kn_device *cpu = NULL;
+    if (!x || c->status != KN_OK || !call_check(c, kn_device_open("cpu", &cpu))) return NULL;
+    x->device->host_fallbacks += x->device != cpu;
+    return moved(c, x, cpu);
+}
+
 kn_array *kn_to_device(kn_scope *scope, kn_array *x, kn_device *device) {
     BEGIN_CALL(scope, "to_device");
     node *n = call_operand(c, x);
     n = call_device(c, &device) ? placed(c, n, device) : NULL;
-    return call_result(c, n && n->device != device ? call_hold(c, transfer(n, device)) : n);
+    return call_result(c, moved(c, n, device));
 }

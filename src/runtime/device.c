@@ -15,17 +15,22 @@ static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static kn_device *open_devices;
 static _Atomic(kn_device *) default_device;
 
-/* A child of fork gets every lock free, whatever other threads were doing. */
+static _Thread_local int fork_guards;
+
+/* A child of fork gets every lock free and the CPU idle, whatever other threads were doing. */
 static void before_fork(void) {
+    if (fork_guards++) return;
     pthread_mutex_lock(&registry_lock);
     for (kn_device *device = open_devices; device; device = device->next) {
         pthread_mutex_lock(&device->lock);
+        if (device_is_cpu(device)) (void)device_finish(device);
         pthread_mutex_lock(&device->pool.lock);
         pthread_mutex_lock(&device->callbacks.lock);
     }
 }
 
 static void after_fork(void) {
+    if (--fork_guards) return;
     for (kn_device *device = open_devices; device; device = device->next) {
         pthread_mutex_unlock(&device->callbacks.lock);
         pthread_mutex_unlock(&device->pool.lock);
@@ -36,9 +41,11 @@ static void after_fork(void) {
 
 static void after_fork_in_child(void) {
     after_fork();
-    for (kn_device *device = open_devices; device; device = device->next)
+    for (kn_device *device = open_devices; device && !fork_guards; device = device->next)
         callback_queue_init(&device->callbacks);
 }
+
+void device_guard_fork(void) { pthread_atfork(before_fork, after_fork, after_fork_in_child); }
 
 static kn_status open_locked(const backend *kind, int number, kn_device **out) {
     char name[sizeof(*out)->name];
@@ -63,7 +70,7 @@ static kn_status open_locked(const backend *kind, int number, kn_device **out) {
     memory_pool_init(&device->pool);
     callback_queue_init(&device->callbacks);
     /* After the CPU's own handlers, so that a fork takes the locks in the order that a launch does. */
-    if (!open_devices) pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    if (!open_devices) device_guard_fork();
     device->next = open_devices;
     *out = open_devices = device;
     return KN_OK;
@@ -173,7 +180,8 @@ kn_status kn_device_stats(kn_device *device, kn_stats *stats) {
                           .cached_bytes = device->pool.cached_bytes,
                           .allocated_bytes = device->pool.allocated_bytes,
                           .uploaded_bytes = device->uploaded_bytes,
-                          .downloaded_bytes = device->downloaded_bytes};
+                          .downloaded_bytes = device->downloaded_bytes,
+                          .host_fallbacks = device->host_fallbacks};
     pthread_mutex_unlock(&device->pool.lock);
     memcpy(stats, &now, now.size < sizeof now ? now.size : sizeof now);
     return KN_OK;

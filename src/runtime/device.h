@@ -37,12 +37,16 @@ struct kn_device {
     memory_pool pool;
     callback_queue callbacks;
     _Atomic uint64_t launches, compiles, disk_cache_hits, plans_made, uploaded_bytes, downloaded_bytes;
+    _Atomic uint64_t host_fallbacks;
 };
 
 /* Replaces NULL with the default device. */
 kn_status device_resolve(kn_device **device);
 
 static inline bool device_is_cpu(const kn_device *device) { return device->backend == &cpu_backend; }
+
+/* Has a fork wait for Kiln before it runs the handlers of any library loaded so far. */
+void device_guard_fork(void);
 
 void device_lock(kn_device *device);
 /* Waits if uses_host_memory is set, since the caller may touch that memory next. Also runs the deleters of

@@ -120,6 +120,8 @@ kn_status cpu_queue_launch(const launch *l) {
     return status;
 }
 
+int cpu_queue_threads(void) { return queue.threads; }
+
 uint64_t cpu_queue_position(void) { return queue.queued; }
 
 kn_status cpu_queue_wait(uint64_t position, double seconds) {

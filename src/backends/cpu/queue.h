@@ -5,6 +5,7 @@
 #include "backends/backend.h"
 
 kn_status cpu_queue_open(int threads);
+int cpu_queue_threads(void);
 kn_status cpu_queue_launch(const launch *l);
 
 /* How many launches have been queued, and a wait until that many have ended. */
