@@ -178,6 +178,8 @@ from kiln._views import (
 )
 
 __version__ = _core.version
+_wheels.announce()
+
 __array_api_version__ = _methods.API_VERSIONS[-1]
 newaxis = None
 
