@@ -20,6 +20,7 @@
 #include <kiln/scan.h>
 #include <kiln/search.h>
 #include <kiln/sort.h>
+#include <kiln/sparse.h>
 #include <kiln/view.h>
 
 #endif

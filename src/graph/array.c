@@ -43,7 +43,7 @@ kn_array *array_new(kn_scope *scope, node *n) {
         atomic_init(&x->references, 1);
         atomic_init(&x->locked, false);
         atomic_init(&x->writes, WRITE_VALUE);
-        x->node = node_retain(n), x->status = KN_OK, x->message = "";
+        x->node = node_retain(n), x->status = KN_OK, x->message = "", x->attachment = NULL;
         x->device = n->device, x->dtype = n->dtype, x->shape = n->shape;
     }
     return adopt(scope, x);
@@ -82,9 +82,14 @@ kn_array *kn_retain(kn_array *x) {
     return x;
 }
 
+void attachment_release(attachment *a) {
+    if (a && --a->references == 0) a->destroy(a);
+}
+
 void kn_release(kn_array *x) {
     if (!x || x == &array_without_memory || --x->references > 0) return;
     node_release(x->node);
+    attachment_release(x->attachment);
     if (x->device) memory_run_deleters(x->device);
     free(x);
 }

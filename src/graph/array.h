@@ -12,6 +12,14 @@ typedef enum write_mode {
     WRITE_REFUSED
 } write_mode;
 
+/* Something counted that a handle keeps alive, such as the pattern that goes with a sparse matrix's values.
+ */
+typedef struct attachment {
+    atomic_int references;
+    void (*destroy)(struct attachment *self);
+} attachment;
+void attachment_release(attachment *a);
+
 struct kn_array {
     atomic_int references; /* 0 in a static one */
     atomic_bool locked;    /* guards `node`, which a write replaces */
@@ -22,6 +30,7 @@ struct kn_array {
     kn_device *device;
     kn_dtype dtype;
     shape shape;
+    attachment *attachment; /* usually NULL */
 };
 
 /* Both give a handle that belongs to the scope, and never NULL. */

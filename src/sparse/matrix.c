@@ -1,0 +1,146 @@
+/* Patterns, and the handles of sparse matrices. A handle is that of the values, with the pattern attached. */
+#include "sparse/matrix.h"
+
+#include "base/util.h"
+#include "ops/direct.h"
+#include "plan/read.h"
+
+#include <stdlib.h>
+
+struct kn_sparse {
+    kn_array values;
+};
+
+static void pattern_destroy(attachment *self) {
+    pattern *p = (pattern *)self;
+    node_release(p->row_starts);
+    node_release(p->row_indices);
+    node_release(p->column_indices);
+    node_release(p->transposed_order);
+    pattern_release(p->transposed);
+    free(p);
+}
+
+void pattern_release(pattern *p) { attachment_release((attachment *)p); }
+
+static node *counting(call *c, kn_device *device, kn_dtype dtype, int64_t count) {
+    return converted(c, positions_along(c, device, &(shape){1, {count}}, 0), dtype);
+}
+
+pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, node *row_indices,
+                     node *column_indices) {
+    static _Atomic int64_t patterns_made;
+    if (c->status != KN_OK) return NULL;
+    kn_device *device = column_indices->device;
+    const int64_t entries = column_indices->size;
+    const kn_dtype dtype = max_i64(max_i64(rows, columns), entries) <= INT32_MAX ? KN_INT32 : KN_INT64;
+    node *known = evaluated(c, converted(c, row_starts ? row_starts : row_indices, dtype));
+    if (!row_starts) row_starts = insertion_points(c, known, counting(c, device, dtype, rows + 1), false);
+    if (!row_indices)
+        row_indices =
+            insertion_points(c, sliced(c, known, 0, 1, rows, 1), counting(c, device, dtype, entries), true);
+
+    node *vectors[] = {row_starts, row_indices, column_indices};
+    for (int i = 0; i < LENGTH(vectors); i++) vectors[i] = converted(c, vectors[i], dtype);
+    device_lock(device);
+    for (int i = 0; i < LENGTH(vectors); i++) vectors[i] = dense(c, vectors[i]);
+    device_unlock(device);
+    pattern *p = c->status == KN_OK ? malloc(sizeof *p) : NULL;
+    if (!p) return call_record_failure(c, KN_ERROR_MEMORY, "out of host memory"), NULL;
+    *p = (pattern){.counted = {1, pattern_destroy},
+                   .device = device,
+                   .rows = rows,
+                   .columns = columns,
+                   .entries = entries,
+                   .serial = ++patterns_made,
+                   .index_dtype = dtype,
+                   .row_starts = node_retain(vectors[0]),
+                   .row_indices = node_retain(vectors[1]),
+                   .column_indices = node_retain(vectors[2])};
+    return p;
+}
+
+static pattern *pattern_of(const kn_sparse *matrix) {
+    return matrix ? (pattern *)matrix->values.attachment : NULL;
+}
+
+sparse sparse_operand(call *c, kn_sparse *matrix) {
+    node *values = matrix ? call_operand(c, &matrix->values) : REFUSE(c, KN_ERROR_VALUE, "a matrix is NULL");
+    return (sparse){values ? pattern_of(matrix) : NULL, values};
+}
+
+kn_sparse *sparse_result(call *c, pattern *p, node *values) {
+    kn_array *handle = call_result(c, values);
+    if (handle->status == KN_OK) p->counted.references++, handle->attachment = &p->counted;
+    return (kn_sparse *)handle;
+}
+
+kn_sparse *kn_sparse_retain(kn_sparse *matrix) { return (kn_sparse *)kn_retain((kn_array *)matrix); }
+void kn_sparse_release(kn_sparse *matrix) { kn_release((kn_array *)matrix); }
+
+void kn_sparse_set(kn_sparse **slot, kn_sparse *matrix) {
+    if (!slot) return;
+    kn_sparse *previous = *slot;
+    *slot = kn_sparse_retain(matrix);
+    kn_sparse_release(previous);
+}
+
+kn_status kn_sparse_status(const kn_sparse *matrix) {
+    return matrix ? matrix->values.status : KN_ERROR_VALUE;
+}
+const char *kn_sparse_message(const kn_sparse *matrix) {
+    return matrix ? matrix->values.message : "the matrix is NULL";
+}
+
+int64_t kn_sparse_row_count(const kn_sparse *matrix) {
+    return pattern_of(matrix) ? pattern_of(matrix)->rows : 0;
+}
+int64_t kn_sparse_column_count(const kn_sparse *matrix) {
+    return pattern_of(matrix) ? pattern_of(matrix)->columns : 0;
+}
+int64_t kn_sparse_entry_count(const kn_sparse *matrix) {
+    return pattern_of(matrix) ? pattern_of(matrix)->entries : 0;
+}
+
+kn_array *kn_sparse_values(kn_scope *scope, kn_sparse *matrix) {
+    BEGIN_CALL(scope, "sparse_values");
+    return call_result(c, sparse_operand(c, matrix).values);
+}
+
+kn_array *kn_sparse_row_indices(kn_scope *scope, kn_sparse *matrix) {
+    BEGIN_CALL(scope, "sparse_row_indices");
+    const pattern *p = sparse_operand(c, matrix).pattern;
+    return call_result(c, p ? p->row_indices : NULL);
+}
+
+kn_array *kn_sparse_column_indices(kn_scope *scope, kn_sparse *matrix) {
+    BEGIN_CALL(scope, "sparse_column_indices");
+    const pattern *p = sparse_operand(c, matrix).pattern;
+    return call_result(c, p ? p->column_indices : NULL);
+}
+
+kn_array *kn_sparse_row_starts(kn_scope *scope, kn_sparse *matrix) {
+    BEGIN_CALL(scope, "sparse_row_starts");
+    const pattern *p = sparse_operand(c, matrix).pattern;
+    return call_result(c, p ? p->row_starts : NULL);
+}
+
+static node *moved(call *c, node *x, kn_device *device) {
+    return c->status == KN_OK ? call_hold(c, transfer(x, device)) : NULL;
+}
+
+kn_sparse *kn_sparse_to_device(kn_scope *scope, kn_sparse *matrix, kn_device *device) {
+    BEGIN_CALL(scope, "sparse_to_device");
+    const sparse s = sparse_operand(c, matrix);
+    const pattern *p = s.pattern;
+    if (!p || !call_device(c, &device) || device == p->device) return sparse_result(c, s.pattern, s.values);
+    pattern *copy = pattern_new(c, p->rows, p->columns, moved(c, p->row_starts, device),
+                                moved(c, p->row_indices, device), moved(c, p->column_indices, device));
+    kn_sparse *result = sparse_result(c, copy, moved(c, s.values, device));
+    pattern_release(copy);
+    return result;
+}
+
+const char *kn_sparse_algorithm_name(kn_sparse_algorithm algorithm) {
+    return algorithm == KN_SPARSE_DEFAULT ? "default" : algorithm == KN_SPARSE_VENDOR ? "vendor" : "unknown";
+}
