@@ -46,7 +46,8 @@ pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, n
     for (int i = 0; i < LENGTH(vectors); i++) vectors[i] = dense(c, vectors[i]);
     device_unlock(device);
     pattern *p = c->status == KN_OK ? malloc(sizeof *p) : NULL;
-    if (!p) return call_record_failure(c, KN_ERROR_MEMORY, "out of host memory"), NULL;
+    if (!p) call_record_failure(c, KN_ERROR_MEMORY, "out of host memory");
+    if (!p) return NULL;
     *p = (pattern){.counted = {1, pattern_destroy},
                    .device = device,
                    .rows = rows,
@@ -125,7 +126,7 @@ kn_array *kn_sparse_row_starts(kn_scope *scope, kn_sparse *matrix) {
     return call_result(c, p ? p->row_starts : NULL);
 }
 
-static node *moved(call *c, node *x, kn_device *device) {
+static node *sent(call *c, node *x, kn_device *device) {
     return c->status == KN_OK ? call_hold(c, transfer(x, device)) : NULL;
 }
 
@@ -134,9 +135,9 @@ kn_sparse *kn_sparse_to_device(kn_scope *scope, kn_sparse *matrix, kn_device *de
     const sparse s = sparse_operand(c, matrix);
     const pattern *p = s.pattern;
     if (!p || !call_device(c, &device) || device == p->device) return sparse_result(c, s.pattern, s.values);
-    pattern *copy = pattern_new(c, p->rows, p->columns, moved(c, p->row_starts, device),
-                                moved(c, p->row_indices, device), moved(c, p->column_indices, device));
-    kn_sparse *result = sparse_result(c, copy, moved(c, s.values, device));
+    pattern *copy = pattern_new(c, p->rows, p->columns, sent(c, p->row_starts, device),
+                                sent(c, p->row_indices, device), sent(c, p->column_indices, device));
+    kn_sparse *result = sparse_result(c, copy, sent(c, s.values, device));
     pattern_release(copy);
     return result;
 }
