@@ -18,6 +18,11 @@ typedef struct attachment {
     atomic_int references;
     void (*destroy)(struct attachment *self);
 } attachment;
+
+static inline attachment *attachment_retain(attachment *a) {
+    atomic_fetch_add_explicit(&a->references, 1, memory_order_relaxed);
+    return a;
+}
 void attachment_release(attachment *a);
 
 struct kn_array {

@@ -27,18 +27,22 @@ static node *counting(call *c, kn_device *device, kn_dtype dtype, int64_t count)
     return converted(c, positions_along(c, device, &(shape){1, {count}}, 0), dtype);
 }
 
+node *line_of_each_entry(call *c, node *starts, int64_t entries) {
+    if (!starts) return NULL;
+    node *ends = sliced(c, starts, 0, 1, starts->size - 1, 1);
+    return insertion_points(c, ends, counting(c, starts->device, starts->dtype, entries), true);
+}
+
 pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, node *row_indices,
                      node *column_indices) {
     static _Atomic int64_t patterns_made;
     if (c->status != KN_OK) return NULL;
     kn_device *device = column_indices->device;
     const int64_t entries = column_indices->size;
-    const kn_dtype dtype = max_i64(max_i64(rows, columns), entries) <= INT32_MAX ? KN_INT32 : KN_INT64;
+    const kn_dtype dtype = index_dtype_for(max_i64(max_i64(rows, columns), entries));
     node *known = evaluated(c, converted(c, row_starts ? row_starts : row_indices, dtype));
     if (!row_starts) row_starts = insertion_points(c, known, counting(c, device, dtype, rows + 1), false);
-    if (!row_indices)
-        row_indices =
-            insertion_points(c, sliced(c, known, 0, 1, rows, 1), counting(c, device, dtype, entries), true);
+    if (!row_indices) row_indices = line_of_each_entry(c, known, entries);
 
     node *vectors[] = {row_starts, row_indices, column_indices};
     for (int i = 0; i < LENGTH(vectors); i++) vectors[i] = converted(c, vectors[i], dtype);
@@ -72,7 +76,7 @@ sparse sparse_operand(call *c, kn_sparse *matrix) {
 
 kn_sparse *sparse_result(call *c, pattern *p, node *values) {
     kn_array *handle = call_result(c, values);
-    if (handle->status == KN_OK) p->counted.references++, handle->attachment = &p->counted;
+    if (handle->status == KN_OK) handle->attachment = attachment_retain(&p->counted);
     return (kn_sparse *)handle;
 }
 

@@ -17,8 +17,8 @@ struct pattern {
         index_dtype; /* of the three vectors, which are stored densely in memory that no one else writes */
     node *row_starts, *row_indices, *column_indices;
 
-    /* Worked out on first use. The device's lock guards them. */
-    pattern *transposed;
+    /* Worked out on first use, and set once, under the device's lock. */
+    _Atomic(pattern *) transposed;
     node *transposed_order; /* for each entry of the transpose, which one it is here */
 };
 
@@ -38,6 +38,8 @@ kn_sparse *sparse_result(call *c, pattern *p, node *values);
 pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, node *row_indices,
                      node *column_indices);
 void pattern_release(pattern *p);
+node *line_of_each_entry(call *c, node *starts, int64_t entries);
+static inline kn_dtype index_dtype_for(int64_t most) { return most <= INT32_MAX ? KN_INT32 : KN_INT64; }
 
 /* construct.c. Ends the call, as kn_sparse_from_coo would. */
 kn_sparse *sparse_from_entries(call *c, int64_t rows, int64_t columns, node *row_indices,
@@ -46,7 +48,8 @@ kn_sparse *sparse_from_entries(call *c, int64_t rows, int64_t columns, node *row
 /* rearrange.c. Its pattern lasts as long as the operand's. */
 sparse sparse_transposed(call *c, sparse s);
 
-/* x's elements along an axis, at a vector of positions that are in range. */
+/* x's elements along an axis, at a vector of positions that are in range. Here an axis may count from the
+ * end. */
 node *taken(call *c, node *x, node *positions, int axis);
 /* Combines the terms along an axis into `count` groups, as the vector `groups` says, for any type. A group
  * begins as the fold's identity. */
