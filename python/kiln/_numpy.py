@@ -36,6 +36,8 @@ def apply_ufunc(self: Array, ufunc: Any, method: str, /, *inputs: Any, **options
     """Keep `ndarray + x` in Kiln, as `x + ndarray` is, and give any other ufunc NumPy arrays."""
     if method == "__call__" and not options and ufunc.__name__ in _OPERATORS:
         return getattr(_core, _OPERATORS[ufunc.__name__])(*inputs)
+    if method == "__call__" and not options and ufunc.__name__ == "matmul":
+        return _core.matmul(inputs[0], inputs[1], False)
     written = options.get("out", inputs[:1] if method == "at" else ())
     if any(isinstance(x, Array) for x in written):
         return NotImplemented

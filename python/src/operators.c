@@ -43,18 +43,36 @@ static PyObject *binary(int position, PyObject *a, PyObject *b) {
     return result ? array_from(result) : NULL;
 }
 
-static PyObject *in_place(int position, PyObject *self, PyObject *other) {
-    if (!is_operand(other)) Py_RETURN_NOTIMPLEMENTED;
+static PyObject *stored_in(PyObject *self, kn_array *result, const char *name) {
     array *x = (array *)self;
-    OWNED_HANDLE result = apply_elementwise(position, 2, (PyObject *[]){self, other});
-    if (!result || !is_valid(result)) return NULL;
-    const char *name = kn_elementwise_name(position, NULL);
     if (kind_of(kn_array_dtype(result)) > kind_of(array_dtype(x)))
         return PyErr_Format(PyExc_TypeError, "%s: a result of type %s cannot be stored in place in %s", name,
                             kn_dtype_name(kn_array_dtype(result)), kn_dtype_name(array_dtype(x)));
     if (kn_array_ndim(result) > array_shape(x).ndim)
         return PyErr_Format(PyExc_ValueError, "%s: an operation in place cannot add dimensions", name);
     return array_write(x, KN_SCATTER_SET, 0, NULL, result) ? Py_NewRef(self) : NULL;
+}
+
+static PyObject *in_place(int position, PyObject *self, PyObject *other) {
+    if (!is_operand(other)) Py_RETURN_NOTIMPLEMENTED;
+    OWNED_HANDLE result = apply_elementwise(position, 2, (PyObject *[]){self, other});
+    return result && is_valid(result) ? stored_in(self, result, kn_elementwise_name(position, NULL)) : NULL;
+}
+
+static PyObject *matmul(PyObject *a, PyObject *b) {
+    if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
+    OWNED_OPERANDS o = {0};
+    if (!TAKE_OPERANDS(&o, a, b)) return NULL;
+    RETURN_ARRAY(kn_matmul(NULL, o.items[0], o.items[1], NULL));
+}
+
+static PyObject *in_place_matmul(PyObject *self, PyObject *other) {
+    OWNED_OBJECT product = matmul(self, other);
+    if (!product || !is_array(product)) return Py_XNewRef(product);
+    const shape before = array_shape((array *)self), after = array_shape((array *)product);
+    if (memcmp(&before, &after, sizeof before) != 0)
+        return PyErr_Format(PyExc_ValueError, "matmul: an operation in place cannot change the shape");
+    return stored_in(self, ((array *)product)->handle, "matmul");
 }
 
 #define DEFINE_UNARY(slot, function) \
@@ -81,5 +99,7 @@ static PyObject *compare(PyObject *a, PyObject *b, int how) {
 #define BINARY_SLOTS(slot, function) {Py_nb_##slot, binary_##slot}, {Py_nb_inplace_##slot, in_place_##slot},
 PyType_Slot operator_slots[] = {{Py_nb_power, power},
                                 {Py_nb_inplace_power, in_place_power},
+                                {Py_nb_matrix_multiply, matmul},
+                                {Py_nb_inplace_matrix_multiply, in_place_matmul},
                                 {Py_tp_richcompare, compare},
                                 UNARY_OPERATORS(UNARY_SLOT) BINARY_OPERATORS(BINARY_SLOTS){0}};

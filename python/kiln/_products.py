@@ -1,0 +1,44 @@
+"""Matrix products, other contractions, and diagonals."""
+
+from collections.abc import Sequence
+
+from kiln import _core
+from kiln._core import Array
+from kiln._typing import Integers, Operand
+
+
+def matmul(x1: Array, x2: Array, /, *, tf32: bool = False) -> Array:
+    """Give x1 @ x2. With `tf32`, a CUDA GPU may round float32 factors to 10 bits of fraction, for speed."""
+    return _core.matmul(x1, x2, tf32)
+
+
+def tensordot(
+    x1: Array, x2: Array, /, *, axes: int | tuple[Integers, Integers] = 2, tf32: bool = False
+) -> Array:
+    """Sum the products over these axes of x1 and of x2, or over x1's last `axes` axes and x2's first."""
+    if isinstance(axes, Sequence):
+        of_x1, of_x2 = axes
+        return _core.tensordot(x1, x2, of_x1, of_x2, tf32)
+    if axes < 0:
+        raise ValueError(f"tensordot: the number of axes is {axes}")
+    return _core.tensordot(x1, x2, range(-axes, 0), range(axes), tf32)
+
+
+def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
+    """Sum conj(x1) * x2 along an axis; the other axes broadcast."""
+    return _core.vecdot(x1, x2, axis)
+
+
+def einsum(subscripts: str, /, *operands: Operand, optimize: object = True, tf32: bool = False) -> Array:
+    """Give a sum of products, in NumPy's notation. Kiln chooses the order whatever `optimize` says."""
+    return _core.einsum(subscripts, operands, tf32)
+
+
+def diagonal(x: Array, /, *, offset: int = 0) -> Array:
+    """Give a diagonal of the last two axes, above the main one if `offset` is positive."""
+    return _core.diagonal(x, offset)
+
+
+def diagonal_matrix(x: Array, /, *, offset: int = 0) -> Array:
+    """Give square matrices of zeros with x's last axis on a diagonal: the reverse of `diagonal`."""
+    return _core.diagonal_matrix(x, offset)
