@@ -19,6 +19,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # Contraction into FMA would make a result depend on what it was fused with.
 add_compile_options(-Wall -Wextra $<$<C_COMPILER_ID:GNU>:-Wshadow=local> -ffp-contract=off $<$<BOOL:${KILN_WERROR}>:-Werror>)

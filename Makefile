@@ -18,7 +18,7 @@ JOBS ?= $(shell nproc)
 LLVM ?= 14
 ONLY ?= .
 
-BUILD_PACKAGES := gcc libc6-dev cmake ninja-build
+BUILD_PACKAGES := gcc libc6-dev zlib1g-dev cmake ninja-build
 TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang pkg-config libcmocka-dev pocl-opencl-icd opencl-c-headers \
                  libzip-dev libopenblas-dev liblapacke-dev locales python3-dev python3-venv
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format-$(LLVM) clang-tidy-$(LLVM)

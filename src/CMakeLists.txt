@@ -20,7 +20,7 @@ endforeach()
 add_library(kiln_internals INTERFACE)
 target_include_directories(kiln_internals INTERFACE . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(kiln_internals INTERFACE KILN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kiln_internals INTERFACE Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(kiln_internals INTERFACE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
 
 add_library(kiln_core OBJECT ${sources})
 target_link_libraries(kiln_core PRIVATE kiln_internals)
@@ -53,7 +53,7 @@ add_library(kiln SHARED ${objects})
 add_library(kiln::kiln ALIAS kiln)
 target_include_directories(kiln PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                        "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(kiln PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(kiln PRIVATE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
 # Its threads never end, so it must never be unloaded.
 target_link_options(kiln PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -21,6 +21,7 @@
 #include <kiln/search.h>
 #include <kiln/sort.h>
 #include <kiln/sparse.h>
+#include <kiln/sparse_io.h>
 #include <kiln/view.h>
 
 #endif

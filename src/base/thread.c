@@ -7,14 +7,45 @@
 #include <signal.h>
 #include <string.h>
 
-kn_status thread_start(void *(*run)(void *), void *argument) {
+static int create_without_signals(pthread_t *thread, void *(*run)(void *), void *argument) {
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread;
-    const int error = pthread_create(&thread, NULL, run, argument);
+    const int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return error;
+}
+
+kn_status thread_start(void *(*run)(void *), void *argument) {
+    pthread_t thread;
+    const int error = create_without_signals(&thread, run, argument);
     if (error) return FAIL(KN_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
     pthread_detach(thread);
     return KN_OK;
+}
+
+typedef struct shared_work {
+    void (*run)(void *context, int64_t task);
+    void *context;
+    int64_t count;
+    _Atomic int64_t next;
+} shared_work;
+
+static void *take_tasks(void *argument) {
+    shared_work *work = argument;
+    for (int64_t task; (task = work->next++) < work->count;) work->run(work->context, task);
+    return NULL;
+}
+
+void share_among_threads(int threads, int64_t count, void (*run)(void *context, int64_t task),
+                         void *context) {
+    enum { MOST_HELPERS = 63 };
+    shared_work work = {run, context, count, 0};
+    pthread_t helpers[MOST_HELPERS];
+    int started = 0; /* any that start are enough */
+    while (started < MOST_HELPERS && started + 1 < threads && started + 1 < count &&
+           !create_without_signals(&helpers[started], take_tasks, &work))
+        started++;
+    take_tasks(&work);
+    while (started) pthread_join(helpers[--started], NULL);
 }

@@ -4,6 +4,8 @@
 
 #include "ops/call.h"
 
+#include <kiln/io.h>
+
 typedef struct npy_source {
     /* Gives the number of bytes read, 0 at the end, or -1 with the failure recorded. */
     int64_t (*read)(void *stream, void *data, size_t size);
@@ -12,6 +14,10 @@ typedef struct npy_source {
 } npy_source;
 
 node *npy_read(call *c, kn_device *device, npy_source *source);
+
+/* SciPy's sparse files name their format in a member that is a lone string of three letters. */
+enum { NPY_TAG_LETTERS = 3 };
+kn_status npy_read_tag(npy_source *source, char tag[NPY_TAG_LETTERS + 1]);
 
 /* The bytes that x takes, header included. x has not failed. */
 size_t npy_size(const kn_array *x);
@@ -24,5 +30,16 @@ typedef struct file_call_name {
     char chars[ERROR_MESSAGE_BYTES / 2];
 } file_call_name;
 file_call_name name_file_call(const char *name, const char *path);
+
+/* npz_load.c */
+kn_status npz_open(const char *path, kn_npz **archive);
+bool npz_has(const kn_npz *archive, const char *name);
+/* Both put the member's name at the head of a failure. */
+node *npz_array(call *c, kn_device *device, kn_npz *archive, const char *name);
+bool npz_tag(call *c, kn_npz *archive, const char *name, char tag[NPY_TAG_LETTERS + 1]);
+
+/* npz_save.c. As kn_save_npz, for arrays that have not failed. A NULL array stands for the tag. */
+kn_status npz_write(const char *path, int count, const char *const *names, kn_array *const *arrays,
+                    const char *tag, bool compressed);
 
 #endif

@@ -68,7 +68,8 @@ static kn_status read_dtype(const char **at, npy_header *out) {
     out->dtype = strcmp(code, "?") == 0 ? KN_BOOL : kn_dtype_from_name(code);
     for (kn_dtype t = KN_BOOL; t <= KN_COMPLEX128; t++)
         if (type_codes[t] && strcmp(code, type_codes[t]) == 0) out->dtype = t;
-    if (out->dtype) return KN_OK;
+    out->letter_bytes = strcmp(code, "S3") == 0 ? 1 : strcmp(code, "U3") == 0 ? 4 : 0;
+    if (out->dtype || out->letter_bytes) return KN_OK;
     return FAIL(KN_ERROR_TYPE, "the %s dtype '%s' is not supported", foreign_type_name(code), descr);
 }
 
@@ -118,12 +119,11 @@ kn_status npy_parse_header(const char *dictionary, npy_header *out) {
     return *at ? expected("its end", at) : KN_OK;
 }
 
-size_t npy_write_header(kn_dtype dtype, const shape *s, char out[NPY_WRITTEN_HEADER_ROOM]) {
+static size_t write_header(char order, const char *code, const shape *s, char out[NPY_WRITTEN_HEADER_ROOM]) {
     enum { PREFIX = NPY_MAGIC_BYTES + 4, ALIGNMENT = 64 };
-    const int end =
-        PREFIX + snprintf(out + PREFIX, NPY_WRITTEN_HEADER_ROOM - PREFIX,
-                          "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-                          dtype_bytes(dtype) == 1 ? '|' : OWN_ORDER, type_codes[dtype], SHAPE_TEXT(s));
+    const int end = PREFIX + snprintf(out + PREFIX, NPY_WRITTEN_HEADER_ROOM - PREFIX,
+                                      "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }", order, code,
+                                      SHAPE_TEXT(s));
     const size_t size = (size_t)round_up(end + 1, ALIGNMENT), length = size - PREFIX;
     const unsigned char version_and_length[] = {1, 0, length & 0xff, length >> 8};
     memcpy(out, NPY_MAGIC, NPY_MAGIC_BYTES);
@@ -131,4 +131,12 @@ size_t npy_write_header(kn_dtype dtype, const shape *s, char out[NPY_WRITTEN_HEA
     memset(out + end, ' ', size - (size_t)end);
     out[size - 1] = '\n';
     return size;
+}
+
+size_t npy_write_header(kn_dtype dtype, const shape *s, char out[NPY_WRITTEN_HEADER_ROOM]) {
+    return write_header(dtype_bytes(dtype) == 1 ? '|' : OWN_ORDER, type_codes[dtype], s, out);
+}
+
+size_t npy_write_tag(const char *tag, char out[NPY_WRITTEN_HEADER_ROOM]) {
+    return (size_t)(stpcpy(out + write_header('|', "S3", &(shape){0}, out), tag) - out);
 }

@@ -93,6 +93,9 @@ static kn_status read_elements(npy_source *source, const npy_header *header, buf
 node *npy_read(call *c, kn_device *device, npy_source *source) {
     npy_header header = {0};
     if (!call_device(c, &device) || !call_check(c, read_header(source, &header))) return NULL;
+    if (!header.dtype)
+        return REFUSE(c, KN_ERROR_TYPE, "the string dtype '%s3' is not supported",
+                      header.letter_bytes == 1 ? "|S" : "<U");
     const size_t size = (size_t)shape_size(&header.shape) * kn_dtype_size(header.dtype);
     if (size > source->remaining)
         return REFUSE(c, KN_ERROR_FORMAT,
@@ -108,6 +111,19 @@ node *npy_read(call *c, kn_device *device, npy_source *source) {
     }
     node *n = call_hold(c, node_allocate(device, header.dtype, &stored));
     return n && call_check(c, read_elements(source, &header, n->buffer, size)) ? permuted(c, n, axes) : NULL;
+}
+
+kn_status npy_read_tag(npy_source *source, char tag[NPY_TAG_LETTERS + 1]) {
+    npy_header header = {0};
+    TRY(read_header(source, &header));
+    if (header.dtype || shape_size(&header.shape) != 1) return FAIL(KN_ERROR_FORMAT, "it is not one string");
+    for (int i = 0; i < NPY_TAG_LETTERS; i++) {
+        unsigned char letter[4] = {0};
+        TRY(read_exactly(source, letter, (size_t)header.letter_bytes, "data"));
+        tag[i] = (char)(letter[0] | letter[3]); /* in either byte order */
+    }
+    tag[NPY_TAG_LETTERS] = '\0';
+    return KN_OK;
 }
 
 static int64_t read_file(void *descriptor, void *data, size_t size) {

@@ -63,18 +63,21 @@ static kn_status list_members(kn_npz *archive, const char *path) {
     return KN_OK;
 }
 
-kn_status kn_npz_open(const char *path, kn_npz **archive) {
-    if (archive) *archive = NULL;
-    if (!path || !archive) return FAIL(KN_ERROR_VALUE, "npz_open: an argument is NULL");
+kn_status npz_open(const char *path, kn_npz **archive) {
     TRY(kn_npz_available());
     kn_npz *opened = calloc(1, sizeof *opened);
     const kn_status status = opened ? list_members(opened, path) : FAIL_HOST_MEMORY();
-    if (status != KN_OK) {
-        kn_npz_close(opened);
-        return FAIL(status, "%s: %s", name_file_call("npz_open", path).chars, kn_last_error());
-    }
-    *archive = opened;
-    return KN_OK;
+    if (status == KN_OK) *archive = opened;
+    else kn_npz_close(opened);
+    return status;
+}
+
+kn_status kn_npz_open(const char *path, kn_npz **archive) {
+    if (archive) *archive = NULL;
+    if (!path || !archive) return FAIL(KN_ERROR_VALUE, "npz_open: an argument is NULL");
+    const kn_status status = npz_open(path, archive);
+    return status == KN_OK ? KN_OK
+                           : FAIL(status, "%s: %s", name_file_call("npz_open", path).chars, kn_last_error());
 }
 
 int kn_npz_count(const kn_npz *archive) { return archive ? archive->count : 0; }
@@ -106,23 +109,52 @@ static kn_status read_to_end(libzip_file *file) {
     return count < 0 ? error_status() : KN_OK;
 }
 
-static node *load_member(call *c, kn_device *device, libzip_archive *zip, const member *wanted) {
-    libzip_file *file = libzip.zip_fopen_index(zip, wanted->index, 0);
-    if (!file) return call_check(c, libzip_failure(libzip.zip_get_error(zip))), NULL;
-    node *n = npy_read(c, device, &(npy_source){read_member, file, wanted->most_bytes});
-    if (n) call_check(c, read_to_end(file));
-    libzip.zip_fclose(file);
-    return n;
+/* Of two members with one name, the later wins, as in NumPy. */
+static const member *member_named(const kn_npz *archive, const char *name) {
+    for (int i = archive->count - 1; i >= 0; i--)
+        if (strcmp(archive->members[i].name, name) == 0) return &archive->members[i];
+    return NULL;
+}
+
+bool npz_has(const kn_npz *archive, const char *name) { return member_named(archive, name); }
+
+/* As an array, or else into `tag`. */
+static node *load_member(call *c, kn_device *device, kn_npz *archive, const char *name, char *tag) {
+    if (c->status != KN_OK) return NULL;
+    const char *outer = c->name;
+    char heading[ERROR_MESSAGE_BYTES / 2];
+    snprintf(heading, sizeof heading, "%s: member '%s'", outer, name);
+    c->name = heading;
+    const member *wanted = member_named(archive, name);
+    libzip_file *file = wanted ? libzip.zip_fopen_index(archive->zip, wanted->index, 0) : NULL;
+    node *n = NULL;
+    if (file) {
+        npy_source source = {read_member, file, wanted->most_bytes};
+        if (tag) call_check(c, npy_read_tag(&source, tag));
+        else n = npy_read(c, device, &source);
+        if (c->status == KN_OK) call_check(c, read_to_end(file));
+        libzip.zip_fclose(file);
+    } else if (wanted) {
+        call_check(c, libzip_failure(libzip.zip_get_error(archive->zip)));
+    } else {
+        call_record_failure(c, KN_ERROR_VALUE, "there is no such member");
+    }
+    c->name = outer;
+    return c->status == KN_OK ? n : NULL;
+}
+
+node *npz_array(call *c, kn_device *device, kn_npz *archive, const char *name) {
+    return load_member(c, device, archive, name, NULL);
+}
+
+bool npz_tag(call *c, kn_npz *archive, const char *name, char tag[NPY_TAG_LETTERS + 1]) {
+    load_member(c, NULL, archive, name, tag);
+    return c->status == KN_OK;
 }
 
 kn_array *kn_npz_load(kn_scope *scope, kn_device *device, kn_npz *archive, const char *name) {
-    file_call_name heading = {"npz_load"};
+    const file_call_name heading = name_file_call("npz_load", archive ? archive->path : NULL);
     BEGIN_CALL(scope, heading.chars);
     if (!archive || !name) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "an argument is NULL"));
-    snprintf(heading.chars, sizeof heading.chars, "npz_load: %s: member '%s'", archive->path, name);
-    /* Of two members with one name, the later wins, as in NumPy. */
-    for (int i = archive->count - 1; i >= 0; i--)
-        if (strcmp(archive->members[i].name, name) == 0)
-            return call_result(c, load_member(c, device, archive->zip, &archive->members[i]));
-    return call_result(c, REFUSE(c, KN_ERROR_VALUE, "there is no such member"));
+    return call_result(c, npz_array(c, device, archive, name));
 }

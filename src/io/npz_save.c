@@ -2,6 +2,7 @@
 #include "base/util.h"
 #include "io/libzip.h"
 #include "io/npy.h"
+#include "io/npy_header.h"
 #include "io/replace.h"
 
 #include <kiln/io.h>
@@ -15,6 +16,8 @@ typedef struct saving {
     const char *const *names;
     kn_array *const *arrays;
     bool compressed;
+    char tag_file[NPY_WRITTEN_HEADER_ROOM];
+    size_t tag_size;
     kn_status evaluation; /* libzip would put a failure of ours in its own words */
 } saving;
 
@@ -35,7 +38,7 @@ static int64_t supply(void *context, void *data, uint64_t size, int command) {
         return sizeof(libzip_stat);
     case LIBZIP_OPEN:
         member->position = 0;
-        member->contents = npy_encode(member->array);
+        member->contents = member->array ? npy_encode(member->array) : member->saving->tag_file;
         if (!member->contents) member->saving->evaluation = error_status();
         return member->contents ? 0 : -1;
     case LIBZIP_READ:
@@ -45,7 +48,7 @@ static int64_t supply(void *context, void *data, uint64_t size, int command) {
         return (int64_t)size;
     case LIBZIP_CLOSE:
     case LIBZIP_FREE:
-        free(member->contents);
+        if (member->array) free(member->contents);
         member->contents = NULL;
         return 0;
     case LIBZIP_ERROR: memcpy(data, (int[2]){LIBZIP_INTERNAL, 0}, sizeof(int[2])); return sizeof(int[2]);
@@ -78,7 +81,8 @@ static kn_status write_archive(const char *path, void *context) {
     outgoing *members = calloc((size_t)job->count, sizeof *members);
     kn_status status = members ? KN_OK : FAIL_HOST_MEMORY();
     for (int i = 0; i < job->count && status == KN_OK; i++) {
-        members[i] = (outgoing){.saving = job, .array = job->arrays[i], .size = npy_size(job->arrays[i])};
+        kn_array *x = job->arrays[i];
+        members[i] = (outgoing){.saving = job, .array = x, .size = x ? npy_size(x) : job->tag_size};
         status = add_member(zip, job->names[i], &members[i]);
     }
     if (status == KN_OK && libzip.zip_close(zip) != 0)
@@ -86,6 +90,17 @@ static kn_status write_archive(const char *path, void *context) {
     if (status != KN_OK) libzip.zip_discard(zip);
     free(members);
     return status;
+}
+
+kn_status npz_write(const char *path, int count, const char *const *names, kn_array *const *arrays,
+                    const char *tag, bool compressed) {
+    TRY(kn_npz_available());
+    /* libzip deletes an archive that has no members, so that one is written here. */
+    static const char empty_archive[22] = "PK\5\6";
+    if (!count) return replace_with_bytes(path, empty_archive, sizeof empty_archive);
+    saving job = {.count = count, .names = names, .arrays = arrays, .compressed = compressed};
+    if (tag) job.tag_size = npy_write_tag(tag, job.tag_file);
+    return replace_file(path, write_archive, &job);
 }
 
 kn_status kn_save_npz(const char *path, int count, const char *const *names, kn_array *const *arrays,
@@ -103,12 +118,6 @@ kn_status kn_save_npz(const char *path, int count, const char *const *names, kn_
         if (call_operand(c, arrays[i]) && (!names[i] || strlen(names[i]) > LONGEST_NAME))
             call_record_failure(c, KN_ERROR_VALUE, "name %d is NULL, or longer than %d bytes", i,
                                 LONGEST_NAME);
-    if (c->status != KN_OK || !call_check(c, kn_npz_available())) return call_end(c);
-
-    /* libzip deletes an archive that has no members, so that one is written here. */
-    static const char empty_archive[22] = "PK\5\6";
-    saving job = {count, names, arrays, o.compressed, KN_OK};
-    call_check(c, count ? replace_file(path, write_archive, &job)
-                        : replace_with_bytes(path, empty_archive, sizeof empty_archive));
+    if (c->status == KN_OK) call_check(c, npz_write(path, count, names, arrays, NULL, o.compressed));
     return call_end(c);
 }

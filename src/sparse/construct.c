@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static bool call_extents(call *c, int64_t rows, int64_t columns) {
+bool call_extents(call *c, int64_t rows, int64_t columns) {
     if (rows < 0 || columns < 0 || rows >= SHAPE_MAX_ELEMENTS || columns >= SHAPE_MAX_ELEMENTS)
         call_record_failure(c, KN_ERROR_VALUE, "(%" PRId64 ", %" PRId64 ") is not a valid shape", rows,
                             columns);
@@ -53,7 +53,7 @@ static node *checked(call *c, node *x, kn_device *device, int64_t end, const cha
 }
 
 /* Which line, of rows or of columns, each entry is in. */
-static node *lines_from_starts(call *c, node *starts, int64_t lines, const node *indices, const char *name) {
+node *lines_from_starts(call *c, node *starts, int64_t lines, const node *indices, const char *name) {
     if (!indices) return NULL;
     starts = checked(c, starts, indices->device, indices->size + 1, name);
     if (!starts) return NULL;

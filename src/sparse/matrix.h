@@ -41,7 +41,11 @@ void pattern_release(pattern *p);
 node *line_of_each_entry(call *c, node *starts, int64_t entries);
 static inline kn_dtype index_dtype_for(int64_t most) { return most <= INT32_MAX ? KN_INT32 : KN_INT64; }
 
-/* construct.c. Ends the call, as kn_sparse_from_coo would. */
+/* construct.c */
+bool call_extents(call *c, int64_t rows, int64_t columns);
+/* Checks where each line starts, and gives each entry's line. */
+node *lines_from_starts(call *c, node *starts, int64_t lines, const node *indices, const char *name);
+/* Ends the call, as kn_sparse_from_coo would. */
 kn_sparse *sparse_from_entries(call *c, int64_t rows, int64_t columns, node *row_indices,
                                node *column_indices, node *values, const kn_sparse_options *options);
 

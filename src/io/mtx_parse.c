@@ -1,0 +1,234 @@
+/* Reading the entries of a Matrix Market file. The text is cut into pieces at the ends of lines. Threads
+ * first count each piece's entries, which checks the header and says where they go, and then read them. */
+#include "base/thread.h"
+#include "base/util.h"
+#include "io/mtx_text.h"
+#include "io/staging.h"
+
+#include <fenv.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { PIECE_BYTES = 256 << 10 };
+
+typedef struct piece {
+    const char *start;
+    int64_t entries, lines; /* at first its own; then all that come before it */
+    bool has_failed;
+} piece;
+
+typedef struct parser {
+    const mtx_header *header;
+    mtx_entries *out;
+    const char *end;
+    int64_t piece_count;
+    piece *pieces; /* with one more, which starts at the end */
+} parser;
+
+static void count_piece(void *context, int64_t index) {
+    const parser *p = context;
+    piece *own = &p->pieces[index];
+    int64_t entries = 0, lines = 0;
+    for (const char *at = own->start, *end = own[1].start; at < end; at = next_line(at, end), lines++)
+        entries += !line_is_over(at, end);
+    own->entries = entries, own->lines = lines;
+}
+
+static int64_t line_of_entry(const parser *p, int64_t entry) {
+    const piece *own = p->pieces;
+    while (own[1].entries <= entry) own++;
+    int64_t line = own->lines, seen = own->entries;
+    for (const char *at = own->start; seen <= entry; at = next_line(at, p->end), line++)
+        seen += !line_is_over(at, p->end);
+    return line;
+}
+
+static kn_status count_entries(parser *p, const char *body, int threads) {
+    p->piece_count = divide_up(p->end - body, PIECE_BYTES);
+    p->pieces = calloc((size_t)p->piece_count + 1, sizeof(piece));
+    if (!p->pieces) return FAIL_HOST_MEMORY();
+    for (int64_t i = 0; i <= p->piece_count; i++) {
+        p->pieces[i].start = body;
+        body = next_line(body + min_i64(PIECE_BYTES, p->end - body), p->end);
+    }
+    share_among_threads(threads, p->piece_count, count_piece, p);
+    int64_t entries = 0, lines = p->header->lines;
+    for (piece *own = p->pieces; own <= p->pieces + p->piece_count; own++) {
+        const piece counted = *own;
+        own->entries = entries, own->lines = lines;
+        entries += counted.entries, lines += counted.lines;
+    }
+    const int64_t promised = p->header->count;
+    if (entries < promised)
+        return FAIL_AT_LINE(lines,
+                            "the file ends after %" PRId64 " of the %" PRId64 " entries that line %" PRId64
+                            " promises",
+                            entries, promised, p->header->lines);
+    if (entries > promised)
+        return FAIL_AT_LINE(line_of_entry(p, promised),
+                            "the file goes on after the %" PRId64 " entries that line %" PRId64 " promises",
+                            promised, p->header->lines);
+    return KN_OK;
+}
+
+static kn_status read_unusual_index(const parser *p, const char **at, int64_t line, const char *what,
+                                    int64_t extent, int64_t *out) {
+    mtx_number index = {0};
+    const char *end = mtx_read_whole(*at, true, &index);
+    if (!end) return mtx_expected(line, what, *at, p->end);
+    if (index.integer < 1 || index.integer > extent)
+        return FAIL_AT_LINE(line, "%s is %" PRId64 ", not from 1 to %" PRId64, what, index.integer, extent);
+    *at = end, *out = index.integer - 1;
+    return KN_OK;
+}
+
+static inline kn_status read_index(const parser *p, const char **at, int64_t line, const char *what,
+                                   int64_t extent, int64_t *out) {
+    const char *first = after_blanks(*at), *end = first;
+    uint64_t index = 0;
+    for (; is_digit(*end); end++) index = 10 * index + (uint64_t)(*end - '0');
+    const bool is_usual = index - 1 < (uint64_t)extent && end - first < 19 && ends_word(*end);
+    *at = is_usual ? end : first, *out = (int64_t)(index - 1);
+    return is_usual ? KN_OK : read_unusual_index(p, at, line, what, extent, out);
+}
+
+static inline kn_status read_number(const parser *p, const char **at, int64_t line, const char *what,
+                                    mtx_number *out) {
+    const mtx_field field = p->header->field;
+    const char *first = after_blanks(*at);
+    *at = field == MTX_REAL || field == MTX_COMPLEX ? decimal_read(first, &out->real)
+                                                    : mtx_read_whole(first, field == MTX_INTEGER, out);
+    return *at && ends_word(**at) ? KN_OK : mtx_expected(line, what, first, p->end);
+}
+
+static kn_status read_piece(const parser *p, const piece *own) {
+    static const struct {
+        const char *value, *rest;
+    } expected[] = {[MTX_REAL] = {"a real number", "nothing after a real value"},
+                    [MTX_COMPLEX] = {"a real part", "nothing after the imaginary part"},
+                    [MTX_INTEGER] = {"an integer that fits in int64", "nothing after an integer value"},
+                    [MTX_UNSIGNED] = {"an integer that fits in uint64", "nothing after an integer value"},
+                    [MTX_PATTERN] = {NULL, "no value, as the banner says pattern"}};
+    const mtx_header h = *p->header;
+    const mtx_entries out = *p->out;
+    int64_t i = own->entries, line = own->lines + 1;
+    for (const char *at = own->start, *end = own[1].start; at < end; at = next_line(at, end), line++) {
+        if (line_is_over(at, end)) continue;
+        mtx_entry *e = mtx_entry_at(&out, i++);
+        if (!h.is_array) TRY(read_index(p, &at, line, "the row", h.rows, &e->row));
+        if (h.is_vector) e->column = 0;
+        else if (!h.is_array) TRY(read_index(p, &at, line, "the column", h.columns, &e->column));
+        mtx_number *value = e->value;
+        if (h.field == MTX_PATTERN) value->real = 1;
+        else TRY(read_number(p, &at, line, expected[h.field].value, value));
+        if (h.field == MTX_COMPLEX) TRY(read_number(p, &at, line, "an imaginary part", value + 1));
+        if (!line_is_over(at, end)) return mtx_expected(line, expected[h.field].rest, at, p->end);
+    }
+    return KN_OK;
+}
+
+static void try_piece(void *context, int64_t index) {
+    const parser *p = context;
+    p->pieces[index].has_failed = read_piece(p, &p->pieces[index]) != KN_OK;
+}
+
+/* An array goes column by column, and with a symmetry holds only the lower triangle. */
+static void number_array(const mtx_header *h, mtx_entries *out) {
+    for (int64_t column = 0, i = 0; i < h->count; column++) {
+        const int64_t top =
+            h->symmetry == KN_MTX_GENERAL ? 0 : column + (h->symmetry == KN_MTX_SKEW_SYMMETRIC);
+        for (int64_t row = top; row < h->rows; row++, i++) *mtx_entry_at(out, i) = (mtx_entry){row, column};
+    }
+}
+
+typedef struct folded_entry {
+    int64_t high, low, entry;
+} folded_entry;
+
+static int compare_folded(const void *left, const void *right) {
+    const folded_entry *a = left, *b = right;
+    if (a->high != b->high) return a->high < b->high ? -1 : 1;
+    return a->low != b->low ? (a->low < b->low ? -1 : 1) : a->entry < b->entry ? -1 : 1;
+}
+
+/* An entry may be on either side of the diagonal. One on both sides would silently count twice. */
+static kn_status check_one_sided(const parser *p) {
+    const int64_t count = p->header->count;
+    folded_entry *folded = malloc((size_t)count * sizeof *folded);
+    if (!folded) return FAIL_HOST_MEMORY();
+    for (int64_t i = 0; i < count; i++) {
+        const mtx_entry *e = mtx_entry_at(p->out, i);
+        folded[i] = (folded_entry){max_i64(e->row, e->column), min_i64(e->row, e->column), i};
+    }
+    qsort(folded, (size_t)count, sizeof *folded, compare_folded);
+    kn_status status = KN_OK;
+    for (int64_t i = 1; i < count && status == KN_OK; i++) {
+        const int64_t a = folded[i - 1].entry, b = folded[i].entry;
+        const mtx_entry *x = mtx_entry_at(p->out, a), *y = mtx_entry_at(p->out, b);
+        if (x->row == y->column && x->column == y->row && x->row != x->column)
+            status = FAIL_AT_LINE(line_of_entry(p, b),
+                                  "the entry mirrors that of line %" PRId64 ", but a %s file holds only one "
+                                  "of each pair; if it holds the whole matrix, its banner must say general",
+                                  line_of_entry(p, a), mtx_symmetry_names[p->header->symmetry]);
+    }
+    free(folded);
+    return status;
+}
+
+static kn_status add_mirror_images(const parser *p) {
+    const mtx_header *h = p->header;
+    mtx_entries *out = p->out;
+    int64_t above = 0;
+    for (int64_t i = 0; i < h->count; i++) {
+        const mtx_entry *e = mtx_entry_at(out, i);
+        if (e->row != e->column) {
+            mtx_entry *image = mtx_entry_at(out, out->count++);
+            *image = (mtx_entry){e->column, e->row};
+            above += e->row < e->column;
+            if (!mtx_mirror(h, e->value, image->value))
+                return FAIL_AT_LINE(line_of_entry(p, i), "the value's negative does not fit in %s",
+                                    h->field == MTX_INTEGER ? "int64" : "uint64");
+        } else if (h->symmetry == KN_MTX_SKEW_SYMMETRIC && !mtx_is_zero(h->field, e->value)) {
+            return FAIL_AT_LINE(line_of_entry(p, i),
+                                "a skew-symmetric matrix has only zeros on its diagonal");
+        }
+    }
+    if (above && above < out->count - h->count) TRY(check_one_sided(p));
+    for (int64_t i = 0; h->is_array && h->symmetry == KN_MTX_SKEW_SYMMETRIC && i < h->rows; i++) {
+        mtx_entry *zero = memset(mtx_entry_at(out, out->count++), 0, out->entry_bytes);
+        *zero = (mtx_entry){i, i};
+    }
+    return KN_OK;
+}
+
+static kn_status read_entries(parser *p, int threads) {
+    const mtx_header *h = p->header;
+    mtx_entries *out = p->out;
+    const int64_t room = h->symmetry == KN_MTX_GENERAL ? h->count : 2 * h->count + h->is_array * h->rows;
+    out->entry_bytes = sizeof(mtx_entry) + mtx_parts(h->field) * sizeof(mtx_number);
+    out->memory = staging_memory((size_t)room * out->entry_bytes);
+    if (!out->memory) return FAIL_HOST_MEMORY();
+    share_among_threads(threads, p->piece_count, try_piece, p);
+    /* A failure is recorded on the thread that met it, so the first is met again here. */
+    for (int64_t i = 0; i < p->piece_count; i++)
+        if (p->pieces[i].has_failed) return read_piece(p, &p->pieces[i]);
+    if (h->is_array) number_array(h, out);
+    out->count = h->count;
+    return h->symmetry == KN_MTX_GENERAL ? KN_OK : add_mirror_images(p);
+}
+
+kn_status mtx_parse(const char *text, size_t size, int threads, mtx_header *header, mtx_entries *out) {
+    parser p = {.header = header, .out = out, .end = text + size};
+    *out = (mtx_entries){0};
+    decimal_prepare();
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV); /* new threads inherit it */
+    kn_status status = mtx_read_header(&text, p.end, header);
+    if (status == KN_OK) status = count_entries(&p, text, threads);
+    if (status == KN_OK) status = read_entries(&p, threads);
+    if (status == KN_OK) status = mtx_put_in_order(header, threads, out);
+    fesetenv(&callers);
+    free(p.pieces);
+    return status;
+}

@@ -1,0 +1,42 @@
+/* Telling the kinds of sparse file apart, and what every save checks. */
+#include "io/sparse_files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A pipe must not lose its first bytes, and cannot hold an archive. */
+static bool is_archive(const char *path) {
+    struct stat facts;
+    const int descriptor =
+        stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0) return false;
+    char start[2] = {0};
+    const bool is_zip =
+        read(descriptor, start, sizeof start) == sizeof start && start[0] == 'P' && start[1] == 'K';
+    close(descriptor);
+    return is_zip;
+}
+
+kn_sparse *kn_sparse_load(kn_scope *scope, kn_device *device, const char *path) {
+    const file_call_name name = name_file_call("sparse_load", path);
+    BEGIN_CALL(NULL, name.chars);
+    kn_device *cpu = NULL;
+    if (!path) call_record_failure(c, KN_ERROR_VALUE, "a path is needed");
+    const bool valid = path && call_device(c, &device) && call_check(c, kn_device_open("cpu", &cpu));
+    kn_sparse *loaded = !valid             ? sparse_result(c, NULL, NULL)
+                        : is_archive(path) ? load_sparse_npz(c, cpu, path)
+                                           : load_mtx(c, cpu, path);
+    kn_sparse *result = kn_sparse_to_device(scope, loaded, device);
+    kn_sparse_release(loaded);
+    return result;
+}
+
+sparse matrix_to_save(call *c, const char *path, kn_sparse *matrix) {
+    if (!path) call_record_failure(c, KN_ERROR_VALUE, "a path is needed");
+    const sparse s = sparse_operand(c, matrix);
+    if (s.pattern && s.values->shape.ndim > 1)
+        call_record_failure(c, KN_ERROR_VALUE, "a file holds one matrix, not a batch with values of shape %s",
+                            SHAPE_TEXT(&s.values->shape));
+    return c->status == KN_OK ? s : (sparse){0};
+}
