@@ -20,7 +20,8 @@ ONLY ?= .
 
 BUILD_PACKAGES := gcc libc6-dev zlib1g-dev cmake ninja-build
 TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang pkg-config libcmocka-dev pocl-opencl-icd opencl-c-headers \
-                 libzip-dev libopenblas-dev liblapacke-dev locales python3-dev python3-venv
+                 libzip-dev libopenblas-dev liblapacke-dev \
+                 libclblast-dev libfftw3-dev locales python3-dev python3-venv
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format-$(LLVM) clang-tidy-$(LLVM)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
