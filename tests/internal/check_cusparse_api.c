@@ -17,6 +17,8 @@ CUSPARSE_CONSTANTS(SAME_VALUE)
 #define cusparse_spmv_algorithm cusparseSpMVAlg_t
 #define cusparse_spmm_algorithm cusparseSpMMAlg_t
 #define cusparse_sddmm_algorithm cusparseSDDMMAlg_t
+#define cusparse_spgemm_algorithm cusparseSpGEMMAlg_t
+#define cusparse_spgemm_plan cusparseSpGEMMDescr_t
 #define cusparse_handle cusparseHandle_t
 #define cusparse_sparse cusparseSpMatDescr_t
 #define cusparse_matrix cusparseDnMatDescr_t

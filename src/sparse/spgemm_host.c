@@ -1,0 +1,205 @@
+/* The product of two sparse matrices on the CPU, by Gustavson's method: a row of the result is a sum of b's
+ * rows. One pass counts each row's entries and another fills them in. A tree of bits collects a row's
+ * columns, and gives them back in order, so nothing is sorted. */
+#include "backends/cpu/kernel.h"
+#include "base/util.h"
+#include "ops/direct.h"
+#include "sparse/host_indices.h"
+#include "sparse/spgemm.h"
+
+enum { LEVELS = 3, LEAST_TERMS_PER_WORKER = 1 << 14, STRIPS_PER_WORKER = 32 };
+
+enum { A_STARTS, A_COLUMNS, B_STARTS, B_COLUMNS, WORK, STARTS, COUNTING_BUFFERS };
+enum { A_VALUES = COUNTING_BUFFERS, B_VALUES, ROWS, COLUMNS, VALUES, FILLING_BUFFERS };
+
+typedef struct problem {
+    int64_t rows, width, strip_rows, work_words; /* each worker has this many words, all 0 between rows */
+    int64_t a_is_wide, b_is_wide, is_wide, dtype;
+    int64_t batch, a_step, b_step, step; /* from one matrix's values to the next's */
+} problem;
+
+/* A bit of each level says whether a word of the level before has any. */
+typedef struct column_set {
+    uint64_t *levels[LEVELS];
+    int64_t top_words;
+} column_set;
+
+typedef struct worker {
+    problem p;
+    const bytes *buffers;
+    indices a_starts, a_columns, b_starts, b_columns, columns;
+    column_set set;
+    void *sums; /* one for each column */
+} worker;
+
+static int64_t level_words(int64_t width, int level) { return (width >> 6 * (level + 1)) + 1; }
+
+/* The first words of the workspace count the strips that have been taken, in each pass. */
+enum { TICKET_WORDS = 8 };
+
+static worker worker_for(const cpu_job *job, int64_t number) {
+    worker w = {.buffers = job->buffers};
+    memcpy(&w.p, job->words, sizeof w.p);
+    w.a_starts = (indices){w.buffers[A_STARTS].data, w.p.a_is_wide};
+    w.a_columns = (indices){w.buffers[A_COLUMNS].data, w.p.a_is_wide};
+    w.b_starts = (indices){w.buffers[B_STARTS].data, w.p.b_is_wide};
+    w.b_columns = (indices){w.buffers[B_COLUMNS].data, w.p.b_is_wide};
+    uint64_t *words = (uint64_t *)w.buffers[WORK].data + TICKET_WORDS + number * w.p.work_words;
+    for (int level = 0; level < LEVELS; words += level_words(w.p.width, level++)) w.set.levels[level] = words;
+    w.set.top_words = level_words(w.p.width, LEVELS - 1), w.sums = words;
+    return w;
+}
+
+/* Loops over the terms of a row: entry i of a times entry j of b. */
+#define FOR_TERMS(w, row, i, j)                                                                          \
+    for (int64_t i = index_at((w).a_starts, row), end = index_at((w).a_starts, (row) + 1); i < end; i++) \
+        for (int64_t middle = index_at((w).a_columns, i), j = index_at((w).b_starts, middle),            \
+                     last = index_at((w).b_starts, middle + 1);                                          \
+             j < last; j++)
+
+/* Loops over the set bits of word `at`, which becomes 0. Each is counted from the level's first. */
+#define TAKE_BITS(level, at, bit)                                                       \
+    for (uint64_t rest_##bit = (level)[at], bit = (level)[at] = 0;                      \
+         rest_##bit && (bit = 64 * (at) + (uint64_t)__builtin_ctzll(rest_##bit), true); \
+         rest_##bit &= rest_##bit - 1)
+
+/* Counts the row's columns, and writes them from `place` on unless that is negative. */
+static inline int64_t find_columns(const worker w, int64_t row, int64_t place) {
+    uint64_t *const *levels = w.set.levels;
+    int64_t count = 0;
+    FOR_TERMS(w, row, i, j) {
+        const uint64_t column = (uint64_t)index_at(w.b_columns, j), word = levels[0][column >> 6];
+        count += !(word >> (column & 63) & 1);
+        levels[0][column >> 6] = word | UINT64_C(1) << (column & 63);
+        if (word) continue;
+        levels[1][column >> 12] |= UINT64_C(1) << (column >> 6 & 63);
+        levels[2][column >> 18] |= UINT64_C(1) << (column >> 12 & 63);
+    }
+    for (int64_t top = 0; count && top < w.set.top_words; top++)
+        TAKE_BITS(levels[2], top, branch) TAKE_BITS(levels[1], branch, leaf) {
+            if (place < 0) levels[0][leaf] = 0;
+            else TAKE_BITS(levels[0], leaf, column) index_set(w.columns, place++, (int64_t)column);
+        }
+    return count;
+}
+
+static void count_row(const worker *w, int64_t row) {
+    const int64_t first = index_at(w->a_starts, row);
+    int64_t *count = (int64_t *)w->buffers[STARTS].data + row + 1;
+    if (index_at(w->a_starts, row + 1) == first + 1) { /* so that an outer product is sized at once */
+        const int64_t middle = index_at(w->a_columns, first);
+        *count = index_at(w->b_starts, middle + 1) - index_at(w->b_starts, middle);
+    } else {
+        *count = find_columns(*w, row, -1);
+    }
+}
+
+#define ADD_UP_ROW(T)                                                                         \
+    for (int64_t matrix = 0; matrix < w.p.batch; matrix++) {                                  \
+        const T *a = (T *)w.buffers[A_VALUES].data + matrix * w.p.a_step;                     \
+        const T *b = (T *)w.buffers[B_VALUES].data + matrix * w.p.b_step;                     \
+        T *restrict sums = w.sums, *values = (T *)w.buffers[VALUES].data + matrix * w.p.step; \
+        FOR_TERMS(w, row, i, j) sums[index_at(w.b_columns, j)] += a[i] * b[j];                \
+        for (int64_t at = starts[0], end = starts[1]; at < end; at++) {                       \
+            T *sum = &sums[index_at(w.columns, at)];                                          \
+            values[at] = *sum, *sum = 0;                                                      \
+        }                                                                                     \
+    }
+
+static void fill_row(const worker *given, int64_t row) {
+    worker w = *given;
+    w.columns = (indices){w.buffers[COLUMNS].data, w.p.is_wide};
+    const int64_t *starts = (int64_t *)w.buffers[STARTS].data + row;
+    find_columns(w, row, starts[0]);
+    for (int64_t at = starts[0], end = starts[1]; at < end; at++)
+        index_set((indices){w.buffers[ROWS].data, w.p.is_wide}, at, row);
+    switch (w.p.dtype) {
+    case KN_FLOAT32: ADD_UP_ROW(float) break;
+    case KN_FLOAT64: ADD_UP_ROW(double) break;
+    case KN_COMPLEX64: ADD_UP_ROW(float _Complex) break;
+    case KN_COMPLEX128: ADD_UP_ROW(double _Complex) break;
+    default: ADD_UP_ROW(uint64_t) break;
+    }
+}
+
+/* A task is a worker, which takes strips of rows while there are any. */
+static void visit_rows(cpu_job *job, int pass, void (*visit)(const worker *w, int64_t row)) {
+    _Atomic int64_t *taken = (_Atomic int64_t *)job->buffers[WORK].data + pass;
+    for (int64_t number; cpu_job_claim(job, &number);) {
+        const worker w = worker_for(job, number);
+        for (int64_t first; (first = (*taken)++ * w.p.strip_rows) < w.p.rows;)
+            for (int64_t row = first; row < min_i64(first + w.p.strip_rows, w.p.rows); row++) visit(&w, row);
+    }
+}
+
+static void count_rows(cpu_job *job, void *scratch) {
+    (void)scratch;
+    *(_Atomic int64_t *)job->buffers[STARTS].data = 0;
+    visit_rows(job, 0, count_row);
+}
+
+static void fill_rows(cpu_job *job, void *scratch) {
+    (void)scratch;
+    visit_rows(job, 1, fill_row);
+}
+
+static void run(call *c, backend_kernel *kernel, int64_t workers, const problem *p, int count, node **nodes) {
+    if (c->status != KN_OK) return;
+    int64_t words[sizeof *p / sizeof(int64_t)];
+    memcpy(words, p, sizeof words);
+    kn_device *cpu = nodes[0]->device;
+    device_lock(cpu);
+    for (int i = 0; i < count; i++) nodes[i] = dense(c, nodes[i]);
+    const launch l = {.kernel = kernel, .blocks = workers, .word_count = LENGTH(words), .words = words};
+    launch_on(c, l, count - 1, 1, nodes);
+    device_unlock(cpu);
+}
+
+void spgemm_on_host(call *c, spgemm *job) {
+    static backend_kernel counting = {count_rows}, filling = {fill_rows};
+    const csr a = job->a, b = job->b;
+    kn_device *cpu = a.values->device;
+    problem p = {.rows = job->rows,
+                 .width = min_i64(job->columns, b.columns->size),
+                 .a_is_wide = a.starts->dtype == KN_INT64,
+                 .b_is_wide = b.starts->dtype == KN_INT64,
+                 .dtype = a.values->dtype,
+                 .batch = shape_size(&job->batch),
+                 .a_step = step_of(a.values),
+                 .b_step = step_of(b.values)};
+    node *nodes[FILLING_BUFFERS] = {a.starts, a.columns, b.starts, b.columns, [A_VALUES] = a.values,
+                                    b.values};
+    /* Columns that outnumber b's entries are renumbered, so that the workspace is no larger than b. */
+    node *names = NULL;
+    if (p.width < job->columns) {
+        sort_last_axis(c, b.columns, false, &names, NULL);
+        nodes[B_COLUMNS] = converted(c, insertion_points(c, names, b.columns, false), b.columns->dtype);
+    }
+
+    const int64_t likely_terms =
+        saturating_product(a.columns->size, divide_up(b.columns->size, b.starts->size - 1));
+    const int64_t workers =
+        clamp_i64(likely_terms / LEAST_TERMS_PER_WORKER, 1, min_i64(cpu->facts.processors, p.rows));
+    p.strip_rows = divide_up(p.rows, workers * STRIPS_PER_WORKER);
+    p.work_words = divide_up(p.width * dtype_bytes(a.values->dtype), sizeof(uint64_t));
+    for (int level = 0; level < LEVELS; level++) p.work_words += level_words(p.width, level);
+    p.work_words = round_up(p.work_words, TICKET_WORDS); /* a cache line */
+    nodes[WORK] =
+        filled(c, cpu, KN_INT64, &(shape){1, {TICKET_WORDS + workers * p.work_words}}, weak_int(c, 0));
+    nodes[STARTS] = allocated(c, cpu, KN_INT64, &(shape){1, {p.rows + 1}});
+    run(c, &counting, workers, &p, COUNTING_BUFFERS, nodes);
+
+    nodes[STARTS] = evaluated(c, scanned(c, nodes[STARTS], OP_add, 0));
+    p.step = integer_value(c, sliced(c, nodes[STARTS], 0, p.rows, 1, 1));
+    if (!product_fits(c, job, job->device, p.step) || !product_fits(c, job, cpu, p.step)) return;
+    const kn_dtype index_dtype = index_dtype_for(max_i64(max_i64(p.rows, job->columns), p.step));
+    const shape entries = {1, {p.step}}, batched = shape_with(&job->batch, job->batch.ndim, p.step);
+    p.is_wide = index_dtype == KN_INT64;
+    nodes[ROWS] = allocated(c, cpu, index_dtype, &entries);
+    nodes[COLUMNS] = allocated(c, cpu, index_dtype, &entries);
+    nodes[VALUES] = allocated(c, cpu, a.values->dtype, &batched);
+    run(c, &filling, workers, &p, FILLING_BUFFERS, nodes);
+    job->result =
+        (csr){nodes[STARTS], names ? taken(c, names, nodes[COLUMNS], 0) : nodes[COLUMNS], nodes[VALUES]};
+    job->result_rows = nodes[ROWS];
+}
