@@ -9,6 +9,7 @@
 #include <kiln/device.h>
 #include <kiln/elementwise.h>
 #include <kiln/eval.h>
+#include <kiln/fft.h>
 #include <kiln/formula.h>
 #include <kiln/gather.h>
 #include <kiln/index.h>

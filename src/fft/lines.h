@@ -1,0 +1,22 @@
+/* The CPU transforms one contiguous line at a time, through the FFTW interface. */
+#ifndef KILN_FFT_LINES_H
+#define KILN_FFT_LINES_H
+
+#include "fft/transform.h"
+
+typedef struct line_transform line_transform;
+
+/* Finds or makes one, under the CPU's lock. It stays valid for whatever is queued before the next call. If
+ * `is_aligned`, it takes only lines that start on a multiple of LINE_ALIGNMENT bytes. */
+kn_status line_transform_for(fft_kind kind, kn_dtype input_type, int64_t length, bool is_aligned,
+                             const line_transform **found);
+enum { LINE_ALIGNMENT = 16 };
+
+/* From any thread. It keeps the input, which the output does not overlap. */
+void line_transform_run(const line_transform *t, void *input, void *output);
+
+/* Multiplies element k by exp(2 pi i * k * numerator / denominator). */
+void line_twiddle(void *line, kn_dtype dtype, int64_t length, int64_t numerator, int64_t denominator);
+void line_scale(void *line, kn_dtype dtype, int64_t length, double scale);
+
+#endif
