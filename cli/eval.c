@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -46,16 +47,32 @@ static int read_arguments(char **at, request *r) {
     if (r->device && !*r->device) return complain(EXIT_USAGE, "--device needs a name, such as cpu or cuda:0");
     const char *extension = r->output ? strrchr(r->output, '.') : NULL;
     if (extension && strcmp(extension, ".npz") == 0)
-        return complain(EXIT_USAGE, "-o writes a .npy file, not a .npz file");
+        return complain(EXIT_USAGE, "-o writes a .npy or .mtx file, not a .npz file");
     return EXIT_SUCCESS;
 }
 
-/* Without a name, the archive's only member. NULL after a complaint. */
+static bool is_matrix_market(const char *path) {
+    return fnmatch("*.mtx", path, FNM_CASEFOLD) == 0 || fnmatch("*.mtx.gz", path, FNM_CASEFOLD) == 0;
+}
+
+static bool has_member(const kn_npz *archive, const char *name) {
+    for (int i = 0; i < kn_npz_count(archive); i++)
+        if (strcmp(kn_npz_name(archive, i), name) == 0) return true;
+    return false;
+}
+
+static kn_array *load_sparse(kn_scope *s, kn_device *device, const char *path) {
+    return kn_sparse_to_dense(s, kn_sparse_load(s, device, path));
+}
+
+/* Without a name, the archive's only member, or its sparse matrix. NULL after a complaint. */
 static kn_array *load_member(kn_scope *s, kn_device *device, const char *path, const char *name) {
     kn_npz *archive = NULL;
     if (kn_npz_open(path, &archive) != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error()), NULL;
     if (!name && kn_npz_count(archive) == 1) name = kn_npz_name(archive, 0);
-    kn_array *x = name ? kn_npz_load(s, device, archive, name) : NULL;
+    kn_array *x = name                            ? kn_npz_load(s, device, archive, name)
+                  : has_member(archive, "format") ? load_sparse(s, device, path)
+                                                  : NULL;
     if (kn_array_status(x) == KN_ERROR_VALUE) {
         if (x) complain(EXIT_FAILURE, "%s", kn_array_message(x));
         else complain(EXIT_FAILURE, "name one member, as in %s:MEMBER", path);
@@ -82,7 +99,7 @@ static kn_array *load_operand(kn_scope *s, kn_device *device, char *source) {
     if (extension && strcmp(extension, ".npz") == 0) return load_member(s, device, source, NULL);
     if (!exists && source[strspn(source, "0123456789+-.,eE ")] == '\0')
         return complain(EXIT_FAILURE, "'%s' is neither a file nor a number, such as 1234.5", source), NULL;
-    return kn_load_npy(s, device, source);
+    return (is_matrix_market(source) ? load_sparse : kn_load_npy)(s, device, source);
 }
 
 /* Shows the line of the formula that a message speaks of, with a mark under the column. */
@@ -134,9 +151,12 @@ static int evaluate(kn_scope *s, const request *r) {
         return EXIT_FAILURE;
     }
     const kn_print_options *style = r->prints_all ? KN_PRINT(.threshold = INT64_MAX, .precision = -1) : NULL;
-    const kn_status status = r->output ? kn_save_npy(r->output, result) : kn_print(stdout, result, style);
+    const bool is_sparse = r->output && is_matrix_market(r->output);
+    const kn_status status = is_sparse ? kn_sparse_save_mtx(r->output, kn_sparse_from_dense(s, result), NULL)
+                             : r->output ? kn_save_npy(r->output, result)
+                                         : kn_print(stdout, result, style);
     if (status != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error());
-    if (r->output && kn_array_dtype(result) == KN_BFLOAT16)
+    if (r->output && !is_sparse && kn_array_dtype(result) == KN_BFLOAT16)
         return complain(EXIT_SUCCESS, "note: .npy has no bfloat16, so the values were saved as float32");
     return EXIT_SUCCESS;
 }

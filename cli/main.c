@@ -7,15 +7,16 @@
 #include <string.h>
 
 int run_help(void) {
-    fputs("usage: kiln eval FORMULA [NAME=FILE | NAME=NUMBER]... [-o FILE.npy] [--device DEVICE]\n"
+    fputs("usage: kiln eval FORMULA [NAME=FILE | NAME=NUMBER]... [-o FILE] [--device DEVICE]\n"
           "                 [--seed N]\n"
           "       kiln info\n"
           "       kiln --help | --version\n"
           "\n"
           "eval   Evaluates a formula in NumPy's notation, and prints the result.\n"
-          "         NAME=FILE        a .npy file, or a member of a .npz file as FILE.npz:MEMBER\n"
+          "         NAME=FILE        a .npy file, or a member of a .npz file as FILE.npz:MEMBER; a\n"
+          "                          sparse matrix (.mtx, .mtx.gz or SciPy's .npz) is made dense\n"
           "         NAME=NUMBER      such as 3, -2.5, 1e-3, 2j, nan or true\n"
-          "         -o, --output F   save the result as a .npy file instead\n"
+          "         -o, --output F   save the result as a .npy file instead, or its nonzeros as .mtx\n"
           "         --device D       cpu, cuda:N or opencl:N; the default is $KILN_DEVICE, else the\n"
           "                          first CUDA GPU, else the CPU\n"
           "         --seed N         make random draws repeat; without it, every run differs\n"

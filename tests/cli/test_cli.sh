@@ -38,6 +38,11 @@ expect 0 '0.33333334' eval 'x[0, 1]' x=x.npy
 expect 0 '0.33333334' eval 'x[0, 1]' x=<(cat x.npy)
 expect 0 '*...*' eval 'arange(2000)'
 expect 0 '* 1000 *' eval 'arange(2000)' --full
+printf '%%%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 1 7\n' >a.mtx
+expect 0 '' eval 'a[::-1]' a=a.mtx -o b.mtx.gz --device cpu
+expect 0 '\[7. 0. 4. 7.\]' eval 'b.reshape(4)' b=b.mtx.gz --device cpu
+echo '2 2 1' >>a.mtx
+expect 1 '*a.mtx: line 5: *' eval a a=a.mtx
 
 expect 1 $'kiln: formula: line 2, column 5: unknown name \'y\'\n  a + y\n      ^' eval $'a = 1\na + y'
 expect 1 '*add: shapes (2, 3) and (3, 2) do not broadcast*' eval 'x + x.T' x=x.npy
