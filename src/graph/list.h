@@ -5,7 +5,7 @@
 
 #include "graph/node.h"
 
-/* Only for a node that no other thread has seen yet. */
+/* Needs the device's lock, unless no other thread has seen the node yet. */
 node *list_add(node_list *list, node *n);
 /* Needs the device's lock, or the node's last reference. */
 void list_remove(node *n);

@@ -29,17 +29,20 @@ static node *node_new(node_kind kind, kn_device *device, kn_dtype dtype, const s
     n->fast_axis = last_long_axis(s);
     n->list = NULL, n->computed = 0, n->walk = 0, n->op = 0, n->axis = 0;
     int depth = 0;
+    settler *settle = NULL;
     int64_t backing = n->footprint;
     for (int i = 0; i < count; i++) {
         n->inputs[i] = node_retain(inputs[i]);
         n->footprint = max_i64(n->footprint, inputs[i]->footprint);
         n->span = max_i64(n->span, inputs[i]->span);
         backing = max_i64(backing, inputs[i]->backing);
+        if (!settle) settle = inputs[i]->settle;
         depth = (int)max_i64(depth, 1 + atomic_load_explicit(&inputs[i]->depth, memory_order_relaxed));
     }
     atomic_init(&n->references, 1);
     atomic_init(&n->depth, depth);
     atomic_init(&n->backing, backing);
+    atomic_init(&n->settle, settle);
     n->readers = (node_list){0};
     return n;
 }
@@ -158,6 +161,28 @@ node *node_scan(node *x, op fold, int axis, fold_order order, node *carries) {
     return n;
 }
 
+node *node_product(node *a, node *b, bool allows_tf32, settler *settle) {
+    shape s = a->shape;
+    s.extents[s.ndim - 1] = b->shape.extents[s.ndim - 1];
+    node *n = node_new(NODE_PRODUCT, a->device, a->dtype, &s, 2, (node *const[]){a, b});
+    if (!n) return NULL;
+    n->allows_tf32 = allows_tf32, n->settle = settle;
+    n->footprint = n->span = n->size; /* it will be stored */
+    return n;
+}
+
+node *node_like(const node *n, node *const *inputs) {
+    switch (n->kind) {
+    case NODE_APPLY: return node_apply(n->op, n->dtype, &n->shape, inputs);
+    case NODE_DRAW: return node_draw(n->device, n->dtype, &n->shape, n->sampler, n->stream, n->phase, inputs);
+    case NODE_VIEW: return node_view(inputs[0], &n->shape, &n->view);
+    case NODE_GATHER: return node_gather(inputs[0], inputs[1], n->axis, &n->shape, n->bounds);
+    case NODE_REDUCE: return node_reduce(inputs[0], n->op, n->axis, n->order);
+    case NODE_SCAN: return node_scan(inputs[0], n->op, n->axis, n->order, n->order.chunk ? inputs[1] : NULL);
+    default: return node_reshape(inputs[0], &n->shape);
+    }
+}
+
 static bool drop_reference(node *n) {
     return atomic_fetch_sub_explicit(&n->references, 1, memory_order_acq_rel) == 1;
 }
@@ -180,8 +205,29 @@ void node_release(node *n) {
     }
 }
 
+static void change_kind(node *n, node_kind kind) {
+    list_remove(n);
+    while (n->input_count) node_release(n->inputs[--n->input_count]);
+    n->kind = kind, n->op = 0, n->axis = 0;
+}
+
+void node_become(node *n, node *other) {
+    node_retain(other);
+    change_kind(n, NODE_RESHAPE);
+    n->inputs[n->input_count++] = other;
+    list_add(&other->readers, n);
+}
+
+void node_set_constant(node *n, scalar value) {
+    change_kind(n, NODE_CONSTANT);
+    n->constant = value;
+    n->settle = NULL;
+    n->depth = 0;
+}
+
 void node_store(node *n, buffer *b, const layout *where) {
     list_remove(n);
+    n->settle = NULL;
     buffer *previous = n->kind == NODE_STORED ? n->buffer : NULL;
     const int input_count = n->input_count;
     set_storage(n, b, where);

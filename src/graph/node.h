@@ -16,7 +16,8 @@ typedef enum node_kind {
     NODE_RESHAPE, /* the same elements in row-major order */
     NODE_GATHER,  /* inputs[0], at the int64 positions inputs[1] along one axis; the other axes broadcast */
     NODE_REDUCE,  /* folds one axis away or, if it has a chunk, down to one result per chunk */
-    NODE_SCAN     /* running results. With a chunk, each chunk goes on from its element of inputs[1] */
+    NODE_SCAN,    /* running results. With a chunk, each chunk goes on from its element of inputs[1] */
+    NODE_PRODUCT  /* of two stacks of matrices. The planner never meets one: see `settle` */
 } node_kind;
 
 /* Where a stored node's elements lie, counted in elements. */
@@ -39,11 +40,17 @@ typedef struct fold_order {
 } fold_order;
 
 typedef struct node node;
+
+/* Replaces, or stores, all products beneath the roots. It is called with the lock, before they are planned.
+ */
+typedef kn_status settler(node *const *roots, int count);
 struct node {
     atomic_int references;
     atomic_int depth; /* the longest chain of pending nodes that ends here */
 
     _Atomic int64_t backing; /* as `footprint`, but counting what has been stored since */
+
+    _Atomic(settler *) settle; /* not NULL if a product may lie beneath */
 
     /* These never change. */
     kn_device *device; /* NULL for a weak scalar, which is always a constant */
@@ -78,6 +85,7 @@ struct node {
         view view;
         bounds bounds;
         fold_order order;
+        bool allows_tf32;
         struct {
             random_stream stream;
             sampler sampler;
@@ -100,6 +108,10 @@ node *node_gather(node *x, node *positions, int axis, const shape *s, bounds b);
 node *node_reduce(node *x, op fold, int axis, fold_order order);
 node *node_scan(node *x, op fold, int axis, fold_order order, node *carries);
 
+node *node_product(node *a, node *b, bool allows_tf32, settler *settle);
+/* A pending node's operation on other inputs of the same shapes. */
+node *node_like(const node *n, node *const *inputs);
+
 static inline node *node_retain(node *n) {
     atomic_fetch_add_explicit(&n->references, 1, memory_order_relaxed);
     return n;
@@ -109,6 +121,11 @@ void node_release(node *n);
 /* Makes the node hold this buffer, and lets go of whatever it held or was computed from. */
 void node_store(node *n, buffer *b, const layout *where /* NULL: row-major */);
 
+/* Makes a pending node stand for another, of the same size, in place of what it was computed from. */
+void node_become(node *n, node *other);
+/* The same, for a value that every element has been found to have. */
+void node_set_constant(node *n, scalar value);
+
 static inline bool node_is_view(const node *n) { return n->kind == NODE_VIEW || n->kind == NODE_RESHAPE; }
 static inline bool node_is_leaf(const node *n) { return n->kind <= NODE_INDEX; }
 static inline size_t node_bytes(const node *n) { return (size_t)n->size * (size_t)dtype_bytes(n->dtype); }
@@ -117,7 +134,19 @@ static inline size_t node_bytes(const node *n) { return (size_t)n->size * (size_
  */
 static inline bool node_is_compact(const node *n) { return n->size <= n->backing || n->size <= 4096; }
 
+static inline bool node_is_chunked(const node *n) {
+    return (n->kind == NODE_REDUCE || n->kind == NODE_SCAN) && n->order.chunk;
+}
+
 /* Where a chunked reduction puts its axis of chunks: so that neighbouring rows read neighbouring memory. */
 static inline int chunks_axis(int axis, fold_order order) { return order.lanes == 1 ? 0 : axis; }
+
+/* The reduction's axis that an axis of its input becomes. The folded one becomes that of the chunks, or -1.
+ */
+static inline int reduced_axis_of(const node *n, int input_axis) {
+    const int chunks = n->order.chunk ? chunks_axis(n->axis, n->order) : -1;
+    const int kept = input_axis - (input_axis > n->axis);
+    return input_axis == n->axis ? chunks : kept + (chunks >= 0 && kept >= chunks);
+}
 
 #endif

@@ -65,7 +65,7 @@ node *normal_ratio(call *c, node *w);
 node *required(call *c, node *x, node *condition, const char *message);
 node *gathered(call *c, node *x, node *positions, int axis, bounds b);
 
-/* matmul.c. As kn_matmul. */
+/* product/matmul.c. As kn_matmul. */
 node *multiplied(call *c, node *a, node *b);
 
 /* scan.c. As `reduced`. */

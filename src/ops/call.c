@@ -39,6 +39,12 @@ kn_status call_end(call *c) {
     return c->status;
 }
 
+kn_status call_end_locked(call *c) {
+    while (c->count) node_release(c->held[--c->count]);
+    if (c->held != c->room) free(c->held);
+    return c->status;
+}
+
 kn_array *call_extra_result(call *c, node *result) {
     if (c->status == KN_OK && has_backlog(result)) {
         device_lock(result->device);

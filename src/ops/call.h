@@ -29,6 +29,9 @@ call *call_begin(call *c, kn_scope *scope, const char *name);
 kn_array *call_result(call *c, node *result);
 kn_status call_end(call *c);
 
+/* The same under the device's lock, where no deleter may run. */
+kn_status call_end_locked(call *c);
+
 /* Declares a call within another, for a step whose nodes should not outlive it. */
 #define BEGIN_NESTED_CALL(step, outer) \
     call this_step;                    \

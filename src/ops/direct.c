@@ -15,8 +15,8 @@ node *in_memory(call *c, node *x) {
     if (x->kind == NODE_STORED) return x;
     node *base = x;
     while (node_is_view(base)) base = base->inputs[0];
-    /* A transpose of an expression is cheaper to stride over than to compute. */
-    if (base->size == x->size && !call_check(c, evaluate(&base, 1))) return NULL;
+    /* Strides transpose and broadcast for nothing. */
+    if (base->size <= x->size && !call_check(c, evaluate(&base, 1))) return NULL;
     layout where;
     buffer *b = node_locate(x, &where);
     if (b) return x->kind == NODE_STORED ? x : call_hold(c, node_stored(b, x->dtype, &x->shape, &where));

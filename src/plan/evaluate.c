@@ -171,6 +171,14 @@ static kn_status attempt(request r, bool is_frugal) {
     return status;
 }
 
+static kn_status settle_products(node *const *roots, int count) {
+    for (int i = 0; i < count; i++) {
+        settler *settle = roots[i]->settle;
+        if (settle) return settle(roots, count);
+    }
+    return KN_OK;
+}
+
 /* Keeping results for later is a luxury that must not make an evaluation fail. */
 static kn_status carry_out(request r) {
     const kn_status status = attempt(r, false);
@@ -178,6 +186,7 @@ static kn_status carry_out(request r) {
 }
 
 kn_status evaluate(node *const *roots, int count) {
+    TRY(settle_products(roots, count));
     bool any_pending = false;
     for (int i = 0; i < count; i++) {
         if (roots[i]->kind != NODE_STORED && roots[i]->size == 0) {
@@ -202,6 +211,7 @@ kn_status evaluate_sharing(node *const *roots, int count) {
 
 kn_status evaluate_into(node *destination, node *value) {
     if (value->size == 0) return KN_OK;
+    TRY(settle_products((node *const[]){value, destination}, 2));
     if (value->kind != NODE_STORED) return carry_out((request){&value, 1, destination});
     node *pending =
         node_reshape(value, &value->shape); /* which can be stored aside, should the two overlap */

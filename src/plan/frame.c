@@ -111,11 +111,8 @@ static dependence of_first_input(const node *n, const dependence *at) {
              memcpy(starts, ends, sizeof ends))
             for (int d = starts[1]; d < ends[1]; d++) out.on[d] = union_of(at, starts[0], ends[0]);
     } else if (n->kind == NODE_REDUCE) {
-        const int chunks = n->order.chunk ? chunks_axis(n->axis, n->order) : -1;
-        for (int d = 0, own = 0; d < source->ndim; d++) {
-            own += own == chunks;
-            out.on[d] = d != n->axis ? at->on[own++] : chunks < 0 ? 0 : at->on[chunks];
-        }
+        for (int d = 0; d < source->ndim; d++)
+            if (reduced_axis_of(n, d) >= 0) out.on[d] = at->on[reduced_axis_of(n, d)];
     } else {
         out = broadcast_onto(n->inputs[0], n, at);
         if (n->kind == NODE_GATHER) out.on[n->axis] = union_of(at, 0, n->shape.ndim);

@@ -115,10 +115,8 @@ static int assign_levels(walk *w) {
 
 /* Chunks are part of a kernel's frame, so all of its outputs must have the same. */
 static bool can_share_kernel(const node *a, const node *b) {
-    const bool a_chunked = (a->kind == NODE_REDUCE || a->kind == NODE_SCAN) && a->order.chunk;
-    const bool b_chunked = (b->kind == NODE_REDUCE || b->kind == NODE_SCAN) && b->order.chunk;
-    if (!shape_equal(&a->shape, &b->shape) || a_chunked != b_chunked) return false;
-    return !a_chunked ||
+    if (!shape_equal(&a->shape, &b->shape) || node_is_chunked(a) != node_is_chunked(b)) return false;
+    return !node_is_chunked(a) ||
            (a->kind == b->kind && a->axis == b->axis && a->order.chunk == b->order.chunk &&
             a->order.lanes == b->order.lanes && shape_equal(&a->inputs[0]->shape, &b->inputs[0]->shape));
 }

@@ -233,12 +233,10 @@ static value_id lower_reduce(lowering *l, const node *n, const position *at) {
                        : extent > SHORT_AXIS && (is_nested || l->frame.lanes > 1))
         return ask_to_store(l, n);
 
-    const int chunks = n->order.chunk ? chunks_axis(n->axis, n->order) : -1;
+    const int chunks = reduced_axis_of(n, n->axis);
     position from = {{0}};
-    for (int d = 0, own = 0; d < x->shape.ndim; d++) {
-        own += own == chunks;
-        if (d != n->axis) from.at[d] = at->at[own++];
-    }
+    for (int d = 0; d < x->shape.ndim; d++)
+        if (d != n->axis) from.at[d] = at->at[reduced_axis_of(n, d)];
     if (extent == 1 || should_unroll(l, n, loops)) return unroll_fold(l, n, from, extent);
 
     value_id loop = NO_STEP;

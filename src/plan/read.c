@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-/* A smaller result is kept as well, since that costs next to nothing and it may be read again. */
+/* A smaller result is kept as well, since that costs next to nothing and it may be read again. A single
+ * element is kept in its node. */
 enum { DIRECT_FROM_BYTES = 4096 };
 
 /* Row-major elements in device memory, safe to use once the lock has been let go. */
@@ -46,16 +47,26 @@ static kn_status find_bytes(node *n, void *host, run_of_bytes *run) {
         *run = hold(b, &where, n->dtype);
         return KN_OK;
     }
-    const bool is_direct = host && device_is_cpu(n->device) && node_bytes(n) >= DIRECT_FROM_BYTES &&
+    const bool is_kept = !node_is_view(n) && !b && n->size > 1;
+    const bool is_direct = host && device_is_cpu(n->device) &&
+                           (node_bytes(n) >= DIRECT_FROM_BYTES || !is_kept) &&
                            (uintptr_t)host % (size_t)dtype_bytes(dtype_part(n->dtype)) == 0;
     node *dense = NULL;
     if (is_direct) dense = evaluate_into_host(n, host);
-    else if (b || node_is_view(n)) dense = evaluate_copy(n);
+    else if (!is_kept) dense = evaluate_copy(n);
     else if (evaluate(&n, 1) == KN_OK) dense = node_retain(n);
     if (!dense) return error_status();
     *run = hold(dense->buffer, &dense->layout, n->dtype);
     node_release(dense);
     return KN_OK;
+}
+
+static void keep_element(node *n, const void *host) {
+    scalar element = {{0}};
+    memcpy(&element, host, node_bytes(n));
+    device_lock(n->device);
+    if (n->kind != NODE_STORED) node_set_constant(n, element);
+    device_unlock(n->device);
 }
 
 kn_status read_to_host(node *n, void *host) {
@@ -64,6 +75,7 @@ kn_status read_to_host(node *n, void *host) {
     run_of_bytes run = {0};
     if (device) device_lock(device);
     const bool is_known = n->kind == NODE_CONSTANT && n->size == 1;
+    const bool becomes_known = n->size == 1 && n->kind != NODE_STORED && !node_is_view(n);
     if (is_known) memcpy(host, &n->constant, node_bytes(n));
     kn_status status = is_known ? KN_OK : find_bytes(n, host, &run);
     if (device) device_unlock(device);
@@ -73,6 +85,7 @@ kn_status read_to_host(node *n, void *host) {
         status = device_finish(device);
     else status = buffer_download(run.buffer, run.offset, host, node_bytes(n));
     if (status == KN_OK) status = fault_set_check(run.faults);
+    if (status == KN_OK && becomes_known) keep_element(n, host);
     let_go(&run, device);
     return status;
 }

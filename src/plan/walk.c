@@ -29,8 +29,7 @@ static kn_status list_node(walk *w, node *n, uint64_t number) {
         const entry *input = walk_entry(w, n->inputs[i]);
         e.depth = (int)max_i64(e.depth, input->stored ? 1 : input->depth + 1);
     }
-    const bool is_chunked = (n->kind == NODE_REDUCE || n->kind == NODE_SCAN) && n->order.chunk;
-    e.stored = is_chunked || e.depth >= DEEPEST_KERNEL;
+    e.stored = node_is_chunked(n) || e.depth >= DEEPEST_KERNEL;
     n->walk = number;
     n->place = w->count;
     w->entries[w->count++] = e;

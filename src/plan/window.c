@@ -49,13 +49,11 @@ static window of_input(const node *n, int which, const window *own) {
     if (n->kind == NODE_VIEW) return through_view(n, own);
     if (n->kind == NODE_RESHAPE) return through_reshape(n, own);
     window out = whole(n->inputs[which]);
-    const int chunks = n->kind == NODE_REDUCE && n->order.chunk ? chunks_axis(n->axis, n->order) : -1;
     const bool needs_whole_axis =
         n->kind == NODE_REDUCE || n->kind == NODE_SCAN || (n->kind == NODE_GATHER && which == 0);
-    for (int d = 0, kept = 0; d < out.shape.ndim; d++) {
-        kept += kept == chunks;
+    for (int d = 0; d < out.shape.ndim; d++) {
         if (needs_whole_axis && d == n->axis) continue;
-        const int from = n->kind == NODE_REDUCE ? kept++ : d + n->shape.ndim - out.shape.ndim;
+        const int from = n->kind == NODE_REDUCE ? reduced_axis_of(n, d) : d + n->shape.ndim - out.shape.ndim;
         if (out.shape.extents[d] > 1) copy_axis(&out, d, own, from);
     }
     return out;

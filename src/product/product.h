@@ -1,0 +1,49 @@
+/* Lazy matrix products. Before a graph is planned, what is asked of each product is moved down to its
+ * factors, and the products that are left go to the device's BLAS. All but product_of need the device's lock.
+ */
+#ifndef KILN_PRODUCT_PRODUCT_H
+#define KILN_PRODUCT_PRODUCT_H
+
+#include "ops/build.h"
+
+/* The factors have one type, and the same extents before their last two axes. */
+node *product_of(call *c, node *a, node *b, bool allows_tf32);
+/* The same in graph primitives, for generated kernels. A serial one fuses with any consumer. */
+node *spelled_product(call *c, node *a, node *b, bool is_serial);
+/* The sums of a * b along one axis. */
+node *summed_terms(call *c, node *a, node *b, int axis, bool is_serial);
+
+/* A node that has products beneath it, or is one. */
+typedef struct surveyed {
+    node *node;      /* a reference, or NULL once it is settled */
+    int64_t demand;  /* at least as many as the elements that are needed */
+    bool is_sparing; /* not all of it is needed, and at most half of some product beneath */
+    int uses, user;  /* by listed nodes and as a root; the place of one listed node that uses it */
+} surveyed;
+
+/* All such nodes beneath some roots, inputs first. A node's `place` is its position, until the next walk. */
+typedef struct survey {
+    surveyed *items;
+    int count, capacity;
+    uint64_t number;
+} survey;
+
+static inline surveyed *survey_find(const survey *s, const node *n) {
+    return n->walk == s->number ? &s->items[n->place] : NULL;
+}
+
+settler settle_products;
+
+/* Rewrites the nodes that need only a part of a product. False if there was none. */
+bool push_demand(call *c, const survey *s);
+
+/* What a library may do to a product before it stores it: maximum(product + bias, 0). */
+typedef struct epilogue {
+    node *bias, *biased, *rectified; /* NULL from where it ends */
+} epilogue;
+
+/* Stores a product, or as much of its epilogue as the library does, or else spells it out. Gives the node
+ * that is thereby settled. */
+node *carry_out_product(call *c, node *product, epilogue after);
+
+#endif

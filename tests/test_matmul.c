@@ -1,0 +1,166 @@
+/* Matrix products: their values, and that only what is asked for is computed. */
+#include "support.h"
+
+static kn_array *times(kn_array *a, kn_array *b) { return kn_matmul(s, a, b, NULL); }
+
+/* Small whole numbers, so that every order of summing gives the same. */
+static kn_array *matrices(kn_dtype dtype, int ndim, const int64_t *shape) {
+    kn_array *x = kn_astype(s, random_array(KN_INT8, ndim, shape, -2, 2), dtype);
+    assert_ok(kn_eval(1, &x));
+    return x;
+}
+
+static kn_array *whole(kn_array *x) {
+    assert_ok(kn_eval(1, &x));
+    return x;
+}
+
+static void assert_product(kn_array *a, kn_array *b) {
+    const int ndim = kn_array_ndim(a);
+    const int64_t m = kn_array_shape(a)[ndim - 2], k = kn_array_shape(a)[ndim - 1],
+                  n = kn_array_shape(b)[kn_array_ndim(b) - 1];
+    const int64_t batch = kn_array_size(a) / (m * k), b_batch = kn_array_size(b) / (k * n);
+    const double *left = doubles_of(a), *right = doubles_of(b);
+    double *expected = scratch((size_t)(batch * m * n) * sizeof *expected);
+    for (int64_t row = 0; row < batch * m; row++)
+        for (int64_t i = 0; i < k; i++)
+            for (int64_t j = 0; j < n; j++)
+                expected[row * n + j] += left[row * k + i] * right[(row / m % b_batch * k + i) * n + j];
+    assert_doubles(times(a, b), 0, batch * m * n, expected);
+}
+
+TEST(every_type_multiplies) {
+    const kn_dtype types[] = {KN_FLOAT32,   KN_INT32,      KN_BFLOAT16, KN_FLOAT64, KN_FLOAT16,
+                              KN_COMPLEX64, KN_COMPLEX128, KN_INT8,     KN_INT64};
+    for (int i = 0; i < case_count(COUNT_OF(types), COUNT_OF(types), 3) && i < COUNT_OF(types); i++) {
+        describe_case("%s", kn_dtype_name(types[i]));
+        assert_product(matrices(types[i], KN_INTS(2, 19, 23)), matrices(types[i], KN_INTS(2, 23, 17)));
+    }
+    assert_values(times(array_of(KN_BOOL, KN_INTS(2, 2), VALUES(1, 1, 0, 0)), VECTOR(KN_BOOL, 1, 1)), 1, 0);
+    assert_dtype(times(VECTOR(KN_INT16, 1), VECTOR(KN_FLOAT16, 1)), KN_FLOAT32);
+}
+
+TEST(factors_may_lie_in_any_way) {
+    kn_array *a = matrices(KN_FLOAT32, KN_INTS(3, 20, 20)), *b = matrices(KN_FLOAT32, KN_INTS(20, 20));
+    const char *const forms[] = {
+        "x", "matrix_transpose(x)", "x[..., 2:12, 3:13]", "x[..., ::2, ::2]", "x[..., ::-1, :]", "x + 1"};
+    for (int i = 0; i < case_count(COUNT_OF(forms), COUNT_OF(forms), 3) && i < COUNT_OF(forms); i++) {
+        describe_case("%s", forms[i]);
+        kn_array *x = a, *left = KN_FORMULA(s, forms[i], x);
+        x = b;
+        assert_product(left, KN_FORMULA(s, forms[i], x));
+    }
+    assert_product(KN_FORMULA(s, "a[:, :1]", a), b);
+    assert_product(kn_broadcast_to(s, a, KN_INTS(2, 3, 20, 20)), a);
+}
+
+TEST(vectors_and_empty_axes) {
+    kn_array *v = VECTOR(KN_FLOAT32, 1, 2, 3), *m = counting(KN_FLOAT32, KN_INTS(3, 2));
+    assert_no_dimensions(times(v, v));
+    assert_values(times(v, v), 14);
+    assert_shape(times(v, m), 2);
+    assert_values(times(v, m), 16, 22);
+    assert_values(times(kn_matrix_transpose(s, m), v), 16, 22);
+    assert_values(times(counting(KN_FLOAT32, KN_INTS(2, 0)), counting(KN_FLOAT32, KN_INTS(0, 3))), 0, 0, 0, 0,
+                  0, 0);
+    assert_shape(times(counting(KN_FLOAT32, KN_INTS(0, 4, 3)), m), 0, 4, 2);
+}
+
+TEST(shapes_that_do_not_fit_are_named) {
+    kn_array *m = counting(KN_FLOAT32, KN_INTS(3, 2));
+    assert_fails(times(m, m), KN_ERROR_VALUE, "matmul: shapes (3, 2) and (3, 2) differ in their inner");
+    assert_fails(times(m, kn_float(s, 2)), KN_ERROR_VALUE, "do not both have an axis");
+    assert_fails(times(counting(KN_INT8, KN_INTS(2, 1, 1)), counting(KN_INT8, KN_INTS(3, 1, 1))),
+                 KN_ERROR_VALUE, "do not broadcast");
+}
+
+TEST(a_part_of_a_product_is_that_part_of_the_whole) {
+    const char *const parts[] = {"diagonal(p)",
+                                 "p[1, 5:9, ::-3]",
+                                 "p[2, 3, 4]",
+                                 "sum(diagonal(p, 2), axis=-1)",
+                                 "diagonal(abs(p * p - c))[::2]",
+                                 "matrix_transpose(p)[None, :, 7]",
+                                 "diagonal(moveaxis(p, 0, 2))[:4]",
+                                 "reshape(p, [-1])[5::401]",
+                                 "sum(p, axis=1)[1, 2]",
+                                 "take(reshape(p, [-1]), arange(5) * 99)",
+                                 "p[0, 0] + p[1, 1]",
+                                 "matmul(p, p)[1, 2]",
+                                 "matmul(p, c)[:, 3]",
+                                 "(p - max(p, axis=2, keepdims=true))[1, :2]",
+                                 "p / (1 + abs(diagonal(p)))[..., None] * 0 + p"};
+    kn_array *a = matrices(KN_FLOAT32, KN_INTS(3, 40, 21)), *b = matrices(KN_FLOAT32, KN_INTS(21, 40));
+    kn_array *c = matrices(KN_FLOAT32, KN_INTS(40)), *stored = whole(times(a, b));
+    for (int i = 0; i < case_count(COUNT_OF(parts), COUNT_OF(parts), 3) && i < COUNT_OF(parts); i++) {
+        describe_case("%s", parts[i]);
+        kn_array *p = times(a, b), *part = whole(KN_FORMULA(s, parts[i], p, c));
+        assert_same(p, stored);
+        assert_same(part, KN_FORMULA(s, parts[i], p, c));
+    }
+}
+
+TEST(parts_of_a_huge_product_take_no_memory) {
+    const int64_t side = 200000;
+    kn_array *row = kn_astype(s, KN_FORMULA(s, "reshape(arange(200000) % 7, [-1, 1])"), KN_FLOAT32);
+    kn_array *a = whole(kn_add(s, row, counting(KN_FLOAT32, KN_INTS(64))));
+    kn_array *p = times(a, kn_matrix_transpose(s, a));
+    assert_ok(kn_reset_peak(NULL));
+    const kn_stats before = stats_now();
+    double squares[7] = {0}, trace = 0;
+    for (int i = 0; i < 7; i++)
+        for (int j = 0; j < 64; j++) squares[i] += (i + j) * (i + j);
+    assert_values(KN_FORMULA(s, "p[199999, 2]", p), squares[2]);
+    assert_values(KN_FORMULA(s, "(p + 1)[7:8, 14:22:7]", p), squares[0] + 1, squares[0] + 1);
+    assert_values(KN_FORMULA(s, "p[arange(2), arange(2)]", p), squares[0], squares[1]);
+    const double *diagonal = doubles_of(kn_diagonal(s, p, 0));
+    for (int64_t i = 0; i < side; i++) assert_true(diagonal[i] == squares[i % 7]), trace += diagonal[i];
+    assert_close(kn_sum(s, kn_diagonal(s, p, 0), NULL), 1e-6, trace);
+    assert_true(RISE(before, peak_bytes) < 4 << 20);
+}
+
+TEST(a_product_that_is_needed_whole_is_computed_once) {
+    kn_array *a = matrices(KN_FLOAT32, KN_INTS(64, 64)), *alone = times(a, a), *p = times(a, a);
+    kn_stats before = stats_now();
+    whole(alone);
+    const uint64_t launches = RISE(before, launches);
+    assert_int_equal(launches, 1);
+    before = stats_now();
+    assert_ok(kn_eval(KN_ARRAYS(kn_diagonal(s, p, 0), p)));
+    assert_true(RISE(before, launches) <= 2);
+    assert_same(kn_diagonal(s, p, 0), kn_diagonal(s, alone, 0));
+}
+
+TEST(bias_and_relu_are_right_whether_folded_or_not) {
+    kn_array *a = matrices(KN_FLOAT32, KN_INTS(33, 24)), *b = matrices(KN_FLOAT32, KN_INTS(24, 40)),
+             *bias = matrices(KN_FLOAT32, KN_INTS(40));
+    assert_ok(kn_assign(a, 0, NULL, KN_FORMULA(s, "where(arange(33)[:, None] == 5, nan, a)", a)));
+    kn_array *p = times(whole(a), b), *layer = kn_maximum(s, kn_add(s, bias, p), kn_int(s, 0));
+    const kn_stats before = stats_now();
+    whole(layer);
+    assert_true(RISE(before, launches) <= 2);
+    assert_same(layer, kn_maximum(s, kn_add(s, whole(p), bias), kn_int(s, 0)));
+}
+
+TEST(a_long_loop_of_products_keeps_memory_flat) {
+    kn_array *turn = kn_roll(s, kn_eye(s, NULL, KN_FLOAT32, 32, 32, 0), KN_INTS(1), KN_ITEMS(int64_t, 0)),
+             *x = kn_retain(counting(KN_FLOAT32, KN_INTS(8, 32)));
+    kn_scope *step = kn_scope_new();
+    assert_ok(kn_reset_peak(NULL));
+    const kn_stats before = stats_now();
+    for (int i = 0; i < 320; i++, kn_scope_clear(step)) kn_set(&x, kn_matmul(step, x, turn, NULL));
+    assert_same(x, counting(KN_FLOAT32, KN_INTS(8, 32)));
+    assert_true(RISE(before, peak_bytes) < 16 << 10);
+    kn_scope_free(step), kn_release(x);
+}
+
+TEST(one_element_is_kept_without_a_buffer) {
+    kn_array *total = kn_sum(s, counting(KN_INT64, KN_INTS(100)), NULL);
+    kn_array *x = counting(KN_INT64, KN_INTS(3));
+    const kn_stats before = stats_now();
+    assert_values(total, 4950);
+    assert_values(total, 4950);
+    assert_int_equal(RISE(before, launches), 1);
+    assert_true(stats_now().live_bytes <= before.live_bytes);
+    assert_values(kn_add(s, x, total), 4950, 4951, 4952);
+}
