@@ -17,6 +17,7 @@ static void pattern_destroy(attachment *self) {
     node_release(p->row_indices);
     node_release(p->column_indices);
     node_release(p->transposed_order);
+    for (int i = 0; i < TILE_LENGTHS; i++) node_release(p->tile_bounds[i]);
     pattern_release(p->transposed);
     free(p);
 }
@@ -31,6 +32,12 @@ node *line_of_each_entry(call *c, node *starts, int64_t entries) {
     if (!starts) return NULL;
     node *ends = sliced(c, starts, 0, 1, starts->size - 1, 1);
     return insertion_points(c, ends, counting(c, starts->device, starts->dtype, entries), true);
+}
+
+node *row_lengths(call *c, node *row_starts) {
+    if (!row_starts) return NULL;
+    const int64_t rows = row_starts->size - 1;
+    return binary(c, OP_subtract, sliced(c, row_starts, 0, 1, rows, 1), sliced(c, row_starts, 0, 0, rows, 1));
 }
 
 pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, node *row_indices,
@@ -49,6 +56,8 @@ pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, n
     device_lock(device);
     for (int i = 0; i < LENGTH(vectors); i++) vectors[i] = dense(c, vectors[i]);
     device_unlock(device);
+    const int64_t longest_row =
+        entries ? integer_value(c, reduced(c, row_lengths(c, vectors[0]), OP_maximum, 1, false)) : 0;
     pattern *p = c->status == KN_OK ? malloc(sizeof *p) : NULL;
     if (!p) call_record_failure(c, KN_ERROR_MEMORY, "out of host memory");
     if (!p) return NULL;
@@ -57,6 +66,7 @@ pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, n
                    .rows = rows,
                    .columns = columns,
                    .entries = entries,
+                   .longest_row = longest_row,
                    .serial = ++patterns_made,
                    .index_dtype = dtype,
                    .row_starts = node_retain(vectors[0]),

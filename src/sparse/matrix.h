@@ -6,12 +6,14 @@
 
 #include <kiln/sparse.h>
 
+enum { TILE_LENGTHS = 13 };
+
 /* Where the entries are: by row, then by rising column, each once and in range. */
 typedef struct pattern pattern;
 struct pattern {
     attachment counted;
     kn_device *device;
-    int64_t rows, columns, entries;
+    int64_t rows, columns, entries, longest_row;
     int64_t serial; /* no other pattern of this process has it, so a library may keep a plan under it */
     kn_dtype
         index_dtype; /* of the three vectors, which are stored densely in memory that no one else writes */
@@ -19,7 +21,8 @@ struct pattern {
 
     /* Worked out on first use, and set once, under the device's lock. */
     _Atomic(pattern *) transposed;
-    node *transposed_order; /* for each entry of the transpose, which one it is here */
+    node *transposed_order;                    /* for each entry of the transpose, which one it is here */
+    _Atomic(node *) tile_bounds[TILE_LENGTHS]; /* by the logarithm of the length; see tiling.c */
 };
 
 /* The pattern is NULL once the call has failed. */
@@ -39,6 +42,7 @@ pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, n
                      node *column_indices);
 void pattern_release(pattern *p);
 node *line_of_each_entry(call *c, node *starts, int64_t entries);
+node *row_lengths(call *c, node *row_starts);
 static inline kn_dtype index_dtype_for(int64_t most) { return most <= INT32_MAX ? KN_INT32 : KN_INT64; }
 
 /* construct.c */

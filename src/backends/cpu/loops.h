@@ -4,6 +4,7 @@
 
 #include "backends/cpu/elementary.h"
 #include "backends/cpu/loops_sort.h"
+#include "backends/cpu/loops_sparse.h"
 #include "ir/op.h"
 #include "ir/sampler.h"
 
@@ -63,6 +64,7 @@ typedef struct cpu_loops {
     void (*scale)(int64_t *out, address a, int64_t factor, address b, size_t count);
 
     const sort_loops *sort_32, *sort_64;
+    const sparse_loops *sparse_float32, *sparse_float64;
 } cpu_loops;
 
 extern const cpu_loops cpu_loops_baseline, cpu_loops_avx2, cpu_loops_avx512;

@@ -139,4 +139,6 @@ const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
                                            .load_transposed = load_transposed,
                                            .scale = scale,
                                            .sort_32 = &FOR_THIS_ISA(sort_loops_32),
-                                           .sort_64 = &FOR_THIS_ISA(sort_loops_64)};
+                                           .sort_64 = &FOR_THIS_ISA(sort_loops_64),
+                                           .sparse_float32 = &FOR_THIS_ISA(sparse_loops_float32),
+                                           .sparse_float64 = &FOR_THIS_ISA(sparse_loops_float64)};

@@ -39,6 +39,7 @@
 
 extern apply_loop *const FOR_THIS_ISA(apply_loops)[OP_LIMIT];
 extern const sort_loops FOR_THIS_ISA(sort_loops_32), FOR_THIS_ISA(sort_loops_64);
+extern const sparse_loops FOR_THIS_ISA(sparse_loops_float32), FOR_THIS_ISA(sparse_loops_float64);
 void FOR_THIS_ISA(cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_t count);
 void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first,
                               size_t count);

@@ -1,0 +1,199 @@
+/* The body of loops_sparse.c, which includes it once for each REAL. */
+#define OWN FOR_THIS_REAL
+#define VECTOR_OF(T, size) __attribute__((vector_size(size), aligned(sizeof(T)), may_alias)) T
+#define COUNT_IN(size) ((int64_t)((size) / sizeof(REAL)))
+#define MATRIX(t, buffer, where)                                         \
+    ((const REAL *)(t)->buffers[buffer].data + (t)->words.where.offset + \
+     (t)->batch * (t)->words.where.batch_stride)
+
+typedef struct {
+    int64_t left[STAGED], right[STAGED];
+    REAL weights[STAGED], scores[STAGED], peaks[STAGED];
+} OWN(staging);
+
+static inline REAL OWN(scale_of)(const sparse_task *t) {
+    if (sizeof(REAL) == sizeof(double)) return (REAL)(scalar){.i64 = t->words.scale}.f64;
+    return float_from_bits((uint32_t)t->words.scale);
+}
+
+static inline REAL OWN(dot)(const REAL *a, const REAL *b, const REAL *upcoming, int64_t depth) {
+    typedef VECTOR_OF(REAL, VECTOR_BYTES) vector;
+    typedef VECTOR_OF(REAL, SHORT_VECTOR_BYTES) short_vector;
+    int64_t k = 0;
+    REAL total = 0;
+    if (depth >= COUNT_IN(SHORT_VECTOR_BYTES)) {
+        union {
+            vector whole;
+            short_vector parts[VECTOR_BYTES / SHORT_VECTOR_BYTES];
+        } sums = {{0}};
+        for (; k + COUNT_IN(VECTOR_BYTES) <= depth; k += COUNT_IN(VECTOR_BYTES)) {
+            __builtin_prefetch(upcoming + k);
+            sums.whole += *(const vector *)(a + k) * *(const vector *)(b + k);
+        }
+        short_vector sum = sums.parts[0];
+        for (int i = 1; i < LENGTH(sums.parts); i++) sum += sums.parts[i];
+        for (; k + COUNT_IN(SHORT_VECTOR_BYTES) <= depth; k += COUNT_IN(SHORT_VECTOR_BYTES))
+            sum += *(const short_vector *)(a + k) * *(const short_vector *)(b + k);
+        for (int i = 0; i < COUNT_IN(SHORT_VECTOR_BYTES); i += 2) total += sum[i] + sum[i + 1];
+    }
+    __builtin_prefetch(upcoming + depth - 1);
+    for (int i = 0; i < COUNT_IN(SHORT_VECTOR_BYTES) - 1; i++)
+        if (k + i < depth) total += a[k + i] * b[k + i];
+    return total;
+}
+
+static void OWN(find_dots)(const sparse_task *t, REAL *restrict found, int64_t first, int64_t count) {
+    OWN(staging) *staged = t->scratch;
+    const REAL *left = MATRIX(t, SPARSE_LEFT, left), *right = MATRIX(t, SPARSE_RIGHT, right),
+               scale = OWN(scale_of)(t);
+    const int64_t depth = t->words.depth, ahead = entries_ahead(depth * (int64_t)sizeof(REAL));
+    list_rows(staged->left, t, SPARSE_ROW_INDICES, first, count, t->words.left.row_stride);
+    list_rows(staged->right, t, SPARSE_COLUMN_INDICES, first, count, t->words.right.row_stride);
+    for (int64_t i = 0; i < count; i++)
+        found[i] = scale * OWN(dot)(left + staged->left[i], right + staged->right[i],
+                                    right + staged->right[i + ahead], depth);
+}
+
+static void OWN(dots)(const sparse_task *t) {
+    const sparse_words *w = &t->words;
+    const int64_t first = t->tile * w->tile_length;
+    REAL *result = (REAL *)t->buffers[SPARSE_RESULT].data + t->batch * w->entries;
+    OWN(find_dots)(t, result + first, first, min_i64(w->tile_length, w->entries - first));
+}
+
+/* The entries of one row that lie in the tile. */
+typedef struct {
+    const REAL *x, *weights;
+    const int64_t *places;
+    int64_t count, ahead;
+    REAL factor;
+} OWN(terms);
+
+/* Folds them over the whole width, `held` vectors at a time. The last slab may overlap the one before. */
+#define DEFINE_FOLD_SLABS(name, size, held)                                                             \
+    static void OWN(name)(REAL * out, int64_t width, bool is_max, const OWN(terms) * terms) {           \
+        typedef VECTOR_OF(REAL, size) vector;                                                           \
+        typedef VECTOR_OF(REAL_BITS, size) mask;                                                        \
+        for (int64_t done = 0; done < width; done += (held)*COUNT_IN(size)) {                           \
+            const int64_t at = min_i64(done, width - (held)*COUNT_IN(size));                            \
+            vector sums[held];                                                                          \
+            for (int h = 0; h < (held); h++) sums[h] = (vector){0} - (REAL)(is_max ? INFINITY : 0);     \
+            for (int64_t i = 0; i < terms->count; i++) {                                                \
+                const vector *row = (const vector *)(terms->x + at + terms->places[i]);                 \
+                const char *upcoming = (const char *)(terms->x + at + terms->places[i + terms->ahead]); \
+                for (size_t line = 0; line < sizeof sums; line += CACHE_LINE)                           \
+                    __builtin_prefetch(upcoming + line);                                                \
+                for (int h = 0; h < (held); h++) {                                                      \
+                    const vector term = terms->weights[i] * row[h];                                     \
+                    const mask wins = (term > sums[h]) | (term != term);                                \
+                    if (is_max) sums[h] = (vector)(((mask)term & wins) | ((mask)sums[h] & ~wins));      \
+                    else sums[h] += term;                                                               \
+                }                                                                                       \
+            }                                                                                           \
+            for (int h = 0; h < (held); h++) ((vector *)(out + at))[h] = sums[h] * terms->factor;       \
+        }                                                                                               \
+    }
+DEFINE_FOLD_SLABS(fold_wide, VECTOR_BYTES, 4)
+DEFINE_FOLD_SLABS(fold_pairs, VECTOR_BYTES, 2)
+DEFINE_FOLD_SLABS(fold_vectors, VECTOR_BYTES, 1)
+DEFINE_FOLD_SLABS(fold_short, SHORT_VECTOR_BYTES, 1)
+
+static inline REAL OWN(greater)(REAL a, REAL b) { return b > a || b != b ? b : a; }
+
+static inline void OWN(fold_terms)(REAL *out, int64_t width, bool is_max, const OWN(terms) * terms) {
+    if (width >= 4 * COUNT_IN(VECTOR_BYTES)) OWN(fold_wide)(out, width, is_max, terms);
+    else if (width >= 2 * COUNT_IN(VECTOR_BYTES)) OWN(fold_pairs)(out, width, is_max, terms);
+    else if (width >= COUNT_IN(VECTOR_BYTES)) OWN(fold_vectors)(out, width, is_max, terms);
+    else if (width >= COUNT_IN(SHORT_VECTOR_BYTES)) OWN(fold_short)(out, width, is_max, terms);
+    else
+        for (int64_t k = 0; k < width; k++) {
+            REAL sum = is_max ? -INFINITY : 0;
+            for (int64_t i = 0; i < terms->count; i++) {
+                const REAL term = terms->weights[i] * terms->x[terms->places[i] + k];
+                sum = is_max ? OWN(greater)(sum, term) : sum + term;
+            }
+            out[k] = sum * terms->factor;
+        }
+}
+
+/* Each entry's weight becomes exp(score - peak), where the peak is its row's greatest score in this tile. */
+static void OWN(weigh_by_scores)(const sparse_task *t, tile own) {
+    OWN(staging) *staged = t->scratch;
+    OWN(find_dots)(t, staged->scores, own.first, own.count);
+    for (int64_t row = own.first_row, begin = 0, end = 0; begin < own.count; row++, begin = end) {
+        end = min_i64(index_at(t, SPARSE_ROW_STARTS, row + 1) - own.first, own.count);
+        REAL peak = LOWEST_REAL; /* finite, so that a score of minus infinity just has no weight */
+        for (int64_t i = begin; i < end; i++) peak = staged->scores[i] > peak ? staged->scores[i] : peak;
+        for (int64_t i = begin; i < end; i++) staged->scores[i] -= peak;
+        staged->peaks[row - own.first_row] = peak;
+    }
+    const elementary exponential = FOR_THIS_ISA(elementary_find)("exp", (kn_dtype)t->words.dtype);
+    exponential.run(&exponential, staged->weights, &(operand){staged->scores, STRIP}, (size_t)own.count);
+}
+
+static inline REAL *OWN(result_row)(const sparse_task *t, int64_t row) {
+    return (REAL *)t->buffers[SPARSE_RESULT].data + (t->batch * t->words.rows + row) * t->words.width;
+}
+
+static inline REAL *OWN(partial)(const sparse_task *t, int64_t tile_number, bool is_beginning) {
+    const int64_t place = (t->batch * t->words.tiles + tile_number) * 2 + is_beginning;
+    return (REAL *)t->buffers[SPARSE_PARTIALS].data + place * (t->words.width + SPARSE_PARTIAL_EXTRAS);
+}
+
+static inline REAL OWN(final_factor)(const sparse_task *t, int64_t length, REAL total) {
+    if (t->words.form == SPARSE_ATTENTION) return 1 / total;
+    return t->words.is_mean ? OWN(scale_of)(t) / (REAL)length : OWN(scale_of)(t);
+}
+
+static void OWN(fold)(const sparse_task *t) {
+    const sparse_words *w = &t->words;
+    OWN(staging) *staged = t->scratch;
+    const tile own = tile_of(t);
+    const REAL *weights = staged->weights;
+    if (w->form == SPARSE_ATTENTION) OWN(weigh_by_scores)(t, own);
+    else if (w->weights.row_stride == 1) weights = MATRIX(t, SPARSE_WEIGHTS, weights) + own.first;
+    else
+        for (int64_t i = 0; i < own.count; i++)
+            staged->weights[i] = MATRIX(t, SPARSE_WEIGHTS, weights)[(own.first + i) * w->weights.row_stride];
+    list_rows(staged->right, t, SPARSE_COLUMN_INDICES, own.first, own.count, w->x.row_stride);
+
+    OWN(terms)
+    terms = {.x = MATRIX(t, SPARSE_X, x), .ahead = entries_ahead(w->width * (int64_t)sizeof(REAL))};
+    for (int64_t row = own.first_row, begin = 0; row < own.last_row || begin < own.count;
+         row++, begin += terms.count) {
+        const int64_t start = index_at(t, SPARSE_ROW_STARTS, row),
+                      end = index_at(t, SPARSE_ROW_STARTS, row + 1);
+        terms.count = min_i64(end - own.first, own.count) - begin;
+        terms.weights = weights + begin, terms.places = staged->right + begin;
+        REAL total = 0, *out = OWN(result_row)(t, row);
+        for (int64_t i = 0; w->form == SPARSE_ATTENTION && i < terms.count; i++) total += terms.weights[i];
+        terms.factor = terms.count ? OWN(final_factor)(t, terms.count, total) : 0;
+        if (terms.count < end - start) {
+            out = OWN(partial)(t, t->tile, start >= own.first), terms.factor = 1;
+            out[w->width + SPARSE_PEAK] = staged->peaks[row - own.first_row],
+                           out[w->width + SPARSE_TOTAL] = total;
+        }
+        OWN(fold_terms)(out, w->width, w->form == SPARSE_MAX && terms.count, &terms);
+    }
+}
+
+static void OWN(join)(const sparse_task *t) {
+    const sparse_words *w = &t->words;
+    const tile own = tile_of(t);
+    const int64_t row = own.last_row, start = index_at(t, SPARSE_ROW_STARTS, row);
+    if (start < own.first || start >= own.first + own.count) return;
+    const int64_t end = index_at(t, SPARSE_ROW_STARTS, row + 1), last = (end + row) / w->tile_length;
+    REAL *out = OWN(result_row)(t, row), peak = LOWEST_REAL, total = 0;
+    for (int64_t piece = t->tile; w->form == SPARSE_ATTENTION && piece <= last; piece++)
+        peak = OWN(greater)(peak, OWN(partial)(t, piece, piece == t->tile)[w->width + SPARSE_PEAK]);
+    for (int64_t k = 0; k < w->width; k++) out[k] = w->form == SPARSE_MAX ? -INFINITY : 0;
+    for (int64_t piece = t->tile; piece <= last; piece++) {
+        const REAL *part = OWN(partial)(t, piece, piece == t->tile);
+        const REAL weight = w->form == SPARSE_ATTENTION ? (REAL)exp(part[w->width + SPARSE_PEAK] - peak) : 1;
+        total += weight * part[w->width + SPARSE_TOTAL];
+        for (int64_t k = 0; k < w->width; k++)
+            out[k] = w->form == SPARSE_MAX ? OWN(greater)(out[k], part[k]) : out[k] + weight * part[k];
+    }
+    const REAL factor = OWN(final_factor)(t, end - start, total);
+    for (int64_t k = 0; k < w->width; k++) out[k] *= factor;
+}

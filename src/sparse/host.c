@@ -1,0 +1,48 @@
+/* Sparse products on the CPU: a task for each tile. The loops are backends/cpu/loops_sparse.c. */
+#include "backends/cpu/loops.h"
+#include "base/util.h"
+#include "ops/direct.h"
+#include "sparse/product.h"
+
+enum {
+    SHORTEST_TILE = 256,
+    TILE_WORK = 1 << 18, /* elements of the dense operands */
+    BRIEF_WORK = 1 << 16,
+    ENTRY_WORK = 8 /* what an entry costs besides its elements */
+};
+
+static void run_tasks(cpu_job *job, void *scratch, bool joins) {
+    sparse_task task = {.buffers = job->buffers, .scratch = scratch};
+    memcpy(&task.words, job->words, sizeof task.words);
+    const sparse_loops *loops = task.words.dtype == KN_FLOAT32 ? cpu_loops_chosen()->sparse_float32
+                                                               : cpu_loops_chosen()->sparse_float64;
+    for (int64_t number = 0; cpu_job_claim(job, &number);) {
+        task.batch = number / task.words.tiles, task.tile = number % task.words.tiles;
+        (joins ? loops->join : task.words.form == SPARSE_DOTS ? loops->dots : loops->fold)(&task);
+    }
+}
+
+static void run_tiles(cpu_job *job, void *scratch) { run_tasks(job, scratch, false); }
+static void run_joins(cpu_job *job, void *scratch) { run_tasks(job, scratch, true); }
+
+void run_on_cpu(call *c, sparse_launch *l) {
+    static backend_kernel tiles = {run_tiles}, joins = {run_joins};
+    sparse_words *w = &l->words;
+    kn_device *device = l->pattern->device;
+    const int64_t entry_work = w->depth + w->width + ENTRY_WORK;
+    w->tile_length = SPARSE_LONGEST_TILE;
+    while (w->tile_length > SHORTEST_TILE && w->tile_length * entry_work > TILE_WORK) w->tile_length /= 2;
+    w->tiles = divide_up(w->entries, w->tile_length);
+    const bool splits_rows =
+        w->form != SPARSE_DOTS && cut_into_tiles(c, l, w->tile_length, SPARSE_LONGEST_WHOLE_ROW);
+    if (splits_rows)
+        l->buffers[SPARSE_PARTIALS] =
+            allocated(c, device, (kn_dtype)w->dtype,
+                      &(shape){4, {w->batch, w->tiles, 2, w->width + SPARSE_PARTIAL_EXTRAS}});
+    const int64_t tasks = w->batch * w->tiles;
+    const bool brief = saturating_product(tasks, w->tile_length * entry_work) <= BRIEF_WORK || tasks == 1;
+    device_lock(device);
+    queue_sparse(c, l, (launch){.kernel = &tiles, .blocks = tasks, .brief = brief});
+    if (splits_rows) queue_sparse(c, l, (launch){.kernel = &joins, .blocks = tasks, .brief = brief});
+    device_unlock(device);
+}
