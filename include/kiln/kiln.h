@@ -14,6 +14,7 @@
 #include <kiln/gather.h>
 #include <kiln/index.h>
 #include <kiln/io.h>
+#include <kiln/linalg.h>
 #include <kiln/matmul.h>
 #include <kiln/print.h>
 #include <kiln/random.h>

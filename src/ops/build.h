@@ -44,6 +44,7 @@ node *broadcast(call *c, node *x, const shape *s);
 node *with_unit_axes(call *c, node *x, uint32_t axes_of_result);
 node *without_unit_axes(call *c, node *x, uint32_t axes);
 node *sliced(call *c, node *x, int axis, int64_t start, int64_t count, int64_t step);
+node *diagonal_of(call *c, node *x, int64_t offset);
 /* The axes become one, whose position goes to *axis; their elements stay in row-major order. */
 node *axes_merged(call *c, node *x, uint32_t axes, int *axis);
 

@@ -221,10 +221,8 @@ kn_array *kn_expand_dims(kn_scope *scope, kn_array *x, int count, const int64_t 
     return call_result(c, valid ? with_unit_axes(c, n, added) : NULL);
 }
 
-kn_array *kn_diagonal(kn_scope *scope, kn_array *x, int64_t offset) {
-    BEGIN_CALL(scope, "diagonal");
-    node *n = matrix_operand(c, x);
-    if (!n) return call_result(c, NULL);
+node *diagonal_of(call *c, node *n, int64_t offset) {
+    if (!n) return NULL;
     const int rows = n->shape.ndim - 2, columns = rows + 1;
     offset = clamp_i64(offset, -n->shape.extents[rows], n->shape.extents[columns]);
     view v = identity_view(n->shape.ndim);
@@ -233,5 +231,10 @@ kn_array *kn_diagonal(kn_scope *scope, kn_array *x, int64_t offset) {
     shape s = shape_without(&n->shape, columns);
     s.extents[rows] =
         min_i64(n->shape.extents[rows] - v.start[rows], n->shape.extents[columns] - v.start[columns]);
-    return call_result(c, viewed(c, n, &s, &v));
+    return viewed(c, n, &s, &v);
+}
+
+kn_array *kn_diagonal(kn_scope *scope, kn_array *x, int64_t offset) {
+    BEGIN_CALL(scope, "diagonal");
+    return call_result(c, diagonal_of(c, matrix_operand(c, x), offset));
 }

@@ -1,0 +1,197 @@
+"""The standard's linear algebra extension, with LU, triangular systems and least squares.
+
+The matrices are in the last two axes. A function that can fail on its values waits for them, and its
+LinAlgError names the first matrix at fault.
+"""
+
+from math import inf
+from typing import Literal, NamedTuple, cast
+
+from kiln import _core
+from kiln._core import Array, LinAlgError
+from kiln._products import diagonal, matmul, tensordot, vecdot
+from kiln._typing import Axes, DTypeLike
+from kiln._views import matrix_transpose
+
+__all__ = [
+    "LinAlgError", "cholesky", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh", "inv",
+    "lstsq", "lu", "matmul", "matrix_norm", "matrix_power", "matrix_rank", "matrix_transpose", "outer",
+    "pinv", "qr", "slogdet", "solve", "solve_triangular", "svd", "svdvals", "tensordot", "trace", "vecdot",
+    "vector_norm",
+]  # fmt: skip
+
+_NORMS = ("fro", "nuc", 1, 2, inf, -1, -2, -inf)  # in the order of kn_norm
+
+
+class EigResult(NamedTuple):
+    """The result of `eig` and `eigh`."""
+
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class LstsqResult(NamedTuple):
+    """The result of `lstsq`."""
+
+    solution: Array
+    residuals: Array
+    rank: Array
+    singular_values: Array
+
+
+class LUResult(NamedTuple):
+    """The result of `lu`."""
+
+    P: Array
+    L: Array
+    U: Array
+
+
+class QRResult(NamedTuple):
+    """The result of `qr`."""
+
+    Q: Array
+    R: Array
+
+
+class SlogdetResult(NamedTuple):
+    """The result of `slogdet`."""
+
+    sign: Array
+    logabsdet: Array
+
+
+class SVDResult(NamedTuple):
+    """The result of `svd`."""
+
+    U: Array
+    S: Array
+    Vh: Array
+
+
+def _one(name: str, x: Array, option: int = 0) -> Array:
+    return cast(Array, _core.of_matrices(name, x, option))
+
+
+def _several(name: str, x: Array, option: int = 0) -> tuple[Array, ...]:
+    return cast("tuple[Array, ...]", _core.of_matrices(name, x, option))
+
+
+def cholesky(x: Array, /, *, upper: bool = False) -> Array:
+    """Give the lower triangular L with x = L Lᴴ, or the upper U with x = Uᴴ U, from that triangle of x."""
+    return _one("cholesky", x, bool(upper))
+
+
+def lu(x: Array, /, *, p_indices: bool = False) -> LUResult:
+    """Factorise x as P L U, by partial pivoting. With `p_indices`, row i of x is row P[i] of L U."""
+    return LUResult(*_several("lu", x, bool(p_indices)))
+
+
+def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
+    """Factorise x as Q R, with orthonormal columns in Q, which is square if the mode is 'complete'."""
+    if mode not in ("reduced", "complete"):
+        raise ValueError(f"qr: the mode is 'reduced' or 'complete', not {mode!r}")
+    return QRResult(*_several("qr", x, mode == "complete"))
+
+
+def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
+    """Factorise x as U diag(S) Vh, with the singular values in descending order."""
+    return SVDResult(*_several("svd", x, not full_matrices))
+
+
+def svdvals(x: Array, /) -> Array:
+    """Give the singular values, in descending order."""
+    return _one("svdvals", x)
+
+
+def eigh(x: Array, /, *, upper: bool = False) -> EigResult:
+    """Give a Hermitian matrix's ascending eigenvalues, and its eigenvectors, from one of its triangles."""
+    return EigResult(*_several("eigh", x, bool(upper)))
+
+
+def eigvalsh(x: Array, /, *, upper: bool = False) -> Array:
+    """Give the eigenvalues of `eigh` alone."""
+    return _one("eigvalsh", x, bool(upper))
+
+
+def eig(x: Array, /) -> EigResult:
+    """Give the eigenvalues, in no order, and the right eigenvectors as unit columns. Both are complex."""
+    return EigResult(*_several("eig", x))
+
+
+def eigvals(x: Array, /) -> Array:
+    """Give the eigenvalues of `eig` alone."""
+    return _one("eigvals", x)
+
+
+def solve(x1: Array, x2: Array, /) -> Array:
+    """Give the x with x1 @ x = x2, where x2 is one vector, or matrices whose stack broadcasts with x1's."""
+    return _core.of_two_arrays("solve", x1, x2)
+
+
+def solve_triangular(x1: Array, x2: Array, /, *, upper: bool = False, unit_diagonal: bool = False) -> Array:
+    """Do as `solve` does, reading only one triangle of x1."""
+    return _core.of_two_arrays("solve_triangular", x1, x2, bool(upper), bool(unit_diagonal))
+
+
+def lstsq(x1: Array, x2: Array, /, *, rtol: float | Array | None = None) -> LstsqResult:
+    """Give the shortest of the x that bring x1 @ x closest to x2. `rtol` is as for `matrix_rank`."""
+    return LstsqResult(*_core.lstsq(x1, x2, rtol))
+
+
+def inv(x: Array, /) -> Array:
+    """Give the inverse."""
+    return _one("inv", x)
+
+
+def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
+    """Give the pseudo-inverse. `rtol` is as for `matrix_rank`."""
+    return _core.of_two_arrays("pinv", x, rtol)
+
+
+def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
+    """Count the singular values over `rtol` times the largest; by default, max(M, N) times the precision."""
+    return _core.of_two_arrays("matrix_rank", x, rtol)
+
+
+def det(x: Array, /) -> Array:
+    """Give the determinant."""
+    return _one("det", x)
+
+
+def slogdet(x: Array, /) -> SlogdetResult:
+    """Give the determinant's sign, and the logarithm of its magnitude."""
+    return SlogdetResult(*_several("slogdet", x))
+
+
+def matrix_power(x: Array, n: int, /) -> Array:
+    """Multiply n factors x together, or factors of its inverse if n is negative."""
+    return _one("matrix_power", x, n)
+
+
+def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] = "fro") -> Array:
+    """Give each matrix's norm: 'fro', 'nuc', or that of order ±1, ±2 or ±inf."""
+    if ord not in _NORMS:
+        raise ValueError(f"matrix_norm: the order is one of {_NORMS}, not {ord!r}")
+    norms = _one("matrix_norm", x, _NORMS.index(ord))
+    return norms[..., None, None] if keepdims else norms
+
+
+def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> Array:
+    """Give `sum(abs(x) ** ord) ** (1 / ord)`; 0 counts nonzeros, and ±inf give the extreme magnitudes."""
+    return _core.vector_norm(x, ord, axis, keepdims)
+
+
+def trace(x: Array, /, *, offset: int = 0, dtype: DTypeLike = None) -> Array:
+    """Add a diagonal up. Types are as for `sum`."""
+    return _core.trace(x, offset, dtype)
+
+
+def outer(x1: Array, x2: Array, /) -> Array:
+    """Multiply each element of one vector by each of another."""
+    return _core.of_two_arrays("outer", x1, x2)
+
+
+def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
+    """Give the cross products along an axis of extent 3; the other axes broadcast."""
+    return _core.of_two_arrays("cross", x1, x2, axis)

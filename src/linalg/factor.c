@@ -1,0 +1,76 @@
+/* The Cholesky and QR factorisations. */
+#include "base/util.h"
+#include "linalg/stack.h"
+
+static node *lower_cholesky(call *c, node *x) {
+    node *work = column_major(c, x);
+    node *reports = step_reports(c, (step_request){.step = STEP_CHOLESKY, .matrix = work});
+    /* Not every library takes a NaN for a failure. */
+    node *is_positive = binary(c, OP_greater, unary(c, OP_real, diagonal_of(c, work, 0)), weak_int(c, 0));
+    node *failed = binary(c, OP_logical_or, reports,
+                          unary(c, OP_logical_not, reduced_last(c, is_positive, OP_multiply, 1)));
+    if (refuse_flagged(c, failed, "is not positive definite")) return NULL;
+    return triangle_of(c, matrices_transposed(c, work), OP_greater_equal);
+}
+
+kn_array *kn_cholesky(kn_scope *scope, kn_array *x, const kn_triangle_options *options) {
+    BEGIN_CALL(scope, "cholesky");
+    kn_triangle_options o;
+    call_options(c, options, &o, sizeof o);
+    origin home;
+    node *a = solvable(c, square_operand(c, x), &home);
+    node *factor =
+        o.upper ? matrices_transposed(c, lower_cholesky(c, matrices_transposed(c, a))) : lower_cholesky(c, a);
+    return call_result(c, sent_home(c, factor, &home));
+}
+
+/* With the reflections as the columns of V and their factors on the diagonal of D, their product is
+ * I - V (I + D U)^-1 D V^H, where U is the part of V^H V above the diagonal. That is more arithmetic than
+ * applying them one by one, but a GPU does it for a whole stack at once. */
+static node *q_by_products(call *c, node *packed, node *factors, int64_t columns) {
+    const int64_t m = row_count(packed), k = min_i64(m, column_count(packed));
+    node *below = corner(c, packed, m, k), *d = as_column(c, factors);
+    node *v = evaluated(c, choose(c, row_is(c, OP_greater, below), below, identities(c, packed, m, k)));
+    node *vh = adjoint(c, v);
+    node *weights = substituted(c, binary(c, OP_multiply, d, multiplied(c, vh, v)),
+                                binary(c, OP_multiply, d, corner(c, vh, k, columns)), true, true);
+    return binary(c, OP_subtract, identities(c, packed, m, columns), evaluated(c, multiplied(c, v, weights)));
+}
+
+static node *q_of(call *c, node *packed, node *factors, int64_t columns) {
+    const int64_t m = row_count(packed), n = column_count(packed);
+    if (!packed->size) return identities(c, packed, m, columns);
+    if (is_on_cuda(packed)) return q_by_products(c, packed, factors, columns);
+    const int last = packed->shape.ndim - 1;
+    const shape whole = STACK_OF(packed, m, columns);
+    node *work = column_major(
+        c, columns <= n
+               ? corner(c, packed, m, columns)
+               : gathered(c, packed, positions_along(c, packed->device, &whole, last), last, BOUNDS_CLAMP));
+    node *reports = step_reports(
+        c, (step_request){.step = STEP_FORM_Q, .matrix = work, .other = factors, .width = min_i64(m, n)});
+    return reports ? matrices_transposed(c, work) : NULL;
+}
+
+node *qr_factors(call *c, node *x, bool complete, node **q) {
+    node *work = column_major(c, x);
+    if (!work) return NULL;
+    const int64_t m = row_count(x), n = column_count(x), k = min_i64(m, n), inner = complete ? m : k;
+    node *factors = allocated_for(c, x, x->dtype, KN_INTS(k));
+    node *reports = step_reports(c, (step_request){.step = STEP_REFLECTIONS, .matrix = work, .other = factors});
+    node *packed = matrices_transposed(c, work);
+    if (!reports || !packed) return NULL;
+    if (q) *q = q_of(c, packed, factors, inner);
+    return triangle_of(c, corner(c, packed, inner, n), OP_less_equal);
+}
+
+kn_status kn_qr(kn_scope *scope, kn_array *x, kn_array **q, kn_array **r, const kn_qr_options *options) {
+    BEGIN_CALL(scope, "qr");
+    kn_qr_options o;
+    call_options(c, options, &o, sizeof o);
+    origin home;
+    node *results[2] = {NULL};
+    results[1] = qr_factors(c, solvable(c, matrix_operand(c, x), &home), o.complete, q ? &results[0] : NULL);
+    hand_over(c, &home, 2, results, (kn_array **const[]){q, r});
+    return call_end(c);
+}

@@ -1,0 +1,75 @@
+/* Bringing operands to a solver, and its results and failures back. */
+#include "linalg/stack.h"
+
+#include <inttypes.h>
+
+node *square_operand(call *c, kn_array *x) {
+    node *n = matrix_operand(c, x);
+    if (n && row_count(n) != column_count(n))
+        return REFUSE(c, KN_ERROR_VALUE, "the matrices of shape %s are not square", SHAPE_TEXT(&n->shape));
+    return n;
+}
+
+node *solvable(call *c, node *x, origin *home) {
+    *home = (origin){0};
+    if (!x) return NULL;
+    *home = (origin){x->device, dtype_is_exact(x->dtype) ? KN_FLOAT64 : x->dtype};
+    return converted(c, is_on_cuda(x) ? x : fallen_back(c, x),
+                     dtype_is_half(x->dtype) ? KN_FLOAT32 : home->dtype);
+}
+
+bool solvable_system(call *c, node **a, node **b, origin *home) {
+    *home = (origin){0};
+    if (c->status != KN_OK) return false;
+    const shape *left = &(*a)->shape, *right = &(*b)->shape;
+    const bool is_vector = right->ndim == 1;
+    const shape own = stack_shape(*a, 0, NULL), other = right->ndim > 1 ? stack_shape(*b, 0, NULL) : own;
+    if (!right->ndim || right->extents[is_vector ? 0 : right->ndim - 2] != row_count(*a) ||
+        !shape_broadcast(&own, &other, &(shape){0}))
+        call_record_failure(c, KN_ERROR_VALUE, "shapes %s and %s do not fit", SHAPE_TEXT(left),
+                            SHAPE_TEXT(right));
+    const kn_dtype dtype = kn_result_type((*a)->dtype, (*b)->dtype);
+    *b = converted_on(c, is_vector ? as_column(c, *b) : *b, dtype, (*a)->device);
+    *a = solvable(c, converted(c, *a, dtype), home);
+    *b = *a ? converted(c, moved(c, *b, (*a)->device), (*a)->dtype) : NULL;
+    return is_vector;
+}
+
+node *sent_home(call *c, node *result, const origin *home) {
+    if (result && dtype_is_half(home->dtype) && result->dtype == KN_FLOAT32)
+        result = converted(c, result, home->dtype);
+    return moved(c, result, home->device);
+}
+
+void hand_over(call *c, const origin *home, int count, node **results, kn_array **const *pointers) {
+    for (int i = 0; i < count; i++)
+        if (pointers[i]) results[i] = sent_home(c, results[i], home);
+    for (int i = 0; i < count; i++)
+        if (pointers[i]) *pointers[i] = call_extra_result(c, results[i]);
+}
+
+int64_t first_flagged(call *c, node *flags) {
+    if (!flags || !flags->size) return -1;
+    const shape line = {1, {flags->size}};
+    node *positions = choose(c, flattened(c, flags), positions_along(c, flags->device, &line, 0),
+                             weak_int(c, flags->size));
+    const int64_t first = integer_value(c, reduced_last(c, positions, OP_minimum, 1));
+    return c->status == KN_OK && first < flags->size ? first : -1;
+}
+
+bool refuse_flagged(call *c, node *flags, const char *complaint) {
+    const int64_t first = first_flagged(c, flags);
+    if (first < 0) return c->status != KN_OK;
+    shape index = flags->shape;
+    for (int64_t d = index.ndim - 1, rest = first; d >= 0; rest /= flags->shape.extents[d--])
+        index.extents[d] = rest % flags->shape.extents[d];
+    if (integer_value(c, sliced(c, flattened(c, flags), 0, first, 1, 1)) == SOLVER_OUT_OF_MEMORY)
+        call_check(c, FAIL_HOST_MEMORY());
+    else if (index.ndim == 0) call_record_failure(c, KN_ERROR_LINALG, "the matrix %s", complaint);
+    else if (index.ndim == 1)
+        call_record_failure(c, KN_ERROR_LINALG, "the matrix at batch index %" PRId64 " %s", first, complaint);
+    else
+        call_record_failure(c, KN_ERROR_LINALG, "the matrix at batch index %s %s", SHAPE_TEXT(&index),
+                            complaint);
+    return true;
+}

@@ -1,0 +1,58 @@
+/* The trace, powers, and outer and cross products. */
+#include "linalg/stack.h"
+
+#include <inttypes.h>
+
+kn_array *kn_trace(kn_scope *scope, kn_array *x, int64_t offset, kn_dtype dtype) {
+    BEGIN_CALL(scope, "trace");
+    node *elements = summable(c, diagonal_of(c, matrix_operand(c, x), offset), dtype);
+    return call_result(c, reduced_last(c, elements, OP_add, 1));
+}
+
+static node *power_of(call *c, node *x, uint64_t exponent) {
+    if (!x || exponent == 1) return x;
+    if (exponent == 0) return identities(c, x, row_count(x), row_count(x));
+    node *half = evaluated(c, power_of(c, x, exponent / 2)), *even = multiplied(c, half, half);
+    return exponent % 2 ? multiplied(c, even, x) : even;
+}
+
+kn_array *kn_matrix_power(kn_scope *scope, kn_array *x, int64_t exponent) {
+    BEGIN_CALL(scope, "matrix_power");
+    node *base = square_operand(c, x);
+    if (exponent >= 0) return call_result(c, power_of(c, base, (uint64_t)exponent));
+    origin home;
+    base = inverted(c, solvable(c, base, &home));
+    return call_result(c, sent_home(c, power_of(c, base, 0 - (uint64_t)exponent), &home));
+}
+
+kn_array *kn_outer(kn_scope *scope, kn_array *a, kn_array *b) {
+    BEGIN_CALL(scope, "outer");
+    node *column = call_array(c, a), *row = call_array(c, b);
+    if (row && (column->shape.ndim != 1 || row->shape.ndim != 1))
+        call_record_failure(c, KN_ERROR_VALUE, "shapes %s and %s are not both vectors",
+                            SHAPE_TEXT(&column->shape), SHAPE_TEXT(&row->shape));
+    return call_result(c, binary(c, OP_multiply, as_column(c, column), row));
+}
+
+/* Element i along an axis of extent 3 becomes element i + by, counted round. */
+static node *turned(call *c, node *x, int axis, int by) {
+    shape line = x->shape;
+    for (int d = 0; d < line.ndim; d++) line.extents[d] = d == axis ? 3 : 1;
+    node *ahead = binary(c, OP_add, positions_along(c, x->device, &line, axis), weak_int(c, by));
+    node *positions = choose(c, binary(c, OP_less, ahead, weak_int(c, 3)), ahead,
+                             binary(c, OP_subtract, ahead, weak_int(c, 3)));
+    return gathered(c, x, positions, axis, BOUNDS_CLAMP);
+}
+
+kn_array *kn_cross(kn_scope *scope, kn_array *a, kn_array *b, int64_t axis) {
+    BEGIN_CALL(scope, "cross");
+    node *x = call_array(c, a), *y = call_array(c, b);
+    int i = 0, j = 0;
+    if (!y || !call_axis(c, axis, x->shape.ndim, &i) || !call_axis(c, axis, y->shape.ndim, &j))
+        return call_result(c, NULL);
+    if (x->shape.extents[i] != 3 || y->shape.extents[j] != 3 || x->shape.ndim - i != y->shape.ndim - j)
+        return call_result(c, REFUSE(c, KN_ERROR_VALUE, "shapes %s and %s do not share an axis %" PRId64 " of extent 3",
+                                     SHAPE_TEXT(&x->shape), SHAPE_TEXT(&y->shape), axis));
+    return call_result(c, binary(c, OP_subtract, binary(c, OP_multiply, turned(c, x, i, 1), turned(c, y, j, 2)),
+                                 binary(c, OP_multiply, turned(c, x, i, 2), turned(c, y, j, 1))));
+}

@@ -1,0 +1,181 @@
+/* The LU factorisation and what follows from it, and triangular systems. */
+#include "base/util.h"
+#include "linalg/stack.h"
+#include "ops/direct.h"
+
+typedef struct lu_factors {
+    node *work, *pivots, *reports;
+} lu_factors;
+
+static lu_factors lu_of(call *c, node *x) {
+    lu_factors f = {.work = column_major(c, x)};
+    if (!f.work) return f;
+    f.pivots = allocated_for(c, x, KN_INT32, KN_INTS(min_i64(row_count(x), column_count(x))));
+    f.reports = step_reports(c, (step_request){.step = STEP_LU, .matrix = f.work, .values = f.pivots});
+    return f;
+}
+
+static node *permutation_of(call *c, const node *x, const lu_factors *f, bool as_indices) {
+    const int64_t m = row_count(x);
+    const shape s = STACK_OF(x, m);
+    node *places = x->size ? allocated_for(c, x, KN_INT32, KN_INTS(m)) : positions_along(c, x->device, &s, s.ndim - 1);
+    step_reports(c, (step_request){.step = STEP_ROW_PLACES, .matrix = f->work, .other = places, .values = f->pivots});
+    if (as_indices) return converted(c, places, KN_INT64);
+    node *columns = positions_along(c, x->device, &(shape){1, {m}}, 0);
+    return converted(c, binary(c, OP_equal, as_column(c, places), columns), x->dtype);
+}
+
+kn_status kn_lu(kn_scope *scope, kn_array *x, kn_array **p, kn_array **l, kn_array **u,
+                const kn_lu_options *options) {
+    BEGIN_CALL(scope, "lu");
+    kn_lu_options o;
+    call_options(c, options, &o, sizeof o);
+    origin home;
+    node *a = solvable(c, matrix_operand(c, x), &home), *results[3] = {NULL};
+    const lu_factors f = lu_of(c, a);
+    if (f.reports) {
+        const int64_t m = row_count(a), n = column_count(a), k = min_i64(m, n);
+        node *packed = matrices_transposed(c, f.work), *left = corner(c, packed, m, k);
+        if (p) results[0] = permutation_of(c, a, &f, o.p_indices);
+        results[1] = choose(c, row_is(c, OP_greater, left), left, identities(c, a, m, k));
+        results[2] = triangle_of(c, corner(c, packed, k, n), OP_less_equal);
+    }
+    hand_over(c, &home, 3, results, (kn_array **const[]){p, l, u});
+    return call_end(c);
+}
+
+/* Their product is the determinant: U's diagonal, negated wherever rows were swapped. */
+static node *signed_pivots(call *c, node *x) {
+    const lu_factors f = lu_of(c, x);
+    if (!f.reports) return NULL;
+    node *rows = positions_along(c, x->device, &(shape){1, {row_count(x)}}, 0), *d = diagonal_of(c, f.work, 0);
+    return choose(c, binary(c, OP_equal, f.pivots, binary(c, OP_add, rows, weak_int(c, 1))), d,
+                  unary(c, OP_negative, d));
+}
+
+static node *plus_zero(call *c, node *x) { return binary(c, OP_add, x, weak_int(c, 0)); }
+
+static node *sign_of_product(call *c, node *factors) {
+    return plus_zero(c, unary(c, OP_sign, reduced_last(c, unary(c, OP_sign, factors), OP_multiply, 1)));
+}
+
+static node *log_of_product(call *c, node *factors) {
+    return reduced_last(c, unary(c, OP_log, unary(c, OP_abs, factors)), OP_add, 1);
+}
+
+kn_status kn_slogdet(kn_scope *scope, kn_array *x, kn_array **sign, kn_array **logarithm) {
+    BEGIN_CALL(scope, "slogdet");
+    origin home;
+    node *factors = signed_pivots(c, solvable(c, square_operand(c, x), &home));
+    hand_over(c, &home, 2, (node *[]){sign_of_product(c, factors), log_of_product(c, factors)},
+              (kn_array **const[]){sign, logarithm});
+    return call_end(c);
+}
+
+/* The plain product is the more exact, unless it has left the type's range on the way. */
+kn_array *kn_det(kn_scope *scope, kn_array *x) {
+    BEGIN_CALL(scope, "det");
+    origin home;
+    node *factors = signed_pivots(c, solvable(c, square_operand(c, x), &home));
+    node *product = reduced_last(c, factors, OP_multiply, 1);
+    node *by_logarithms = binary(c, OP_multiply, sign_of_product(c, factors),
+                                 unary(c, OP_exp, log_of_product(c, factors)));
+    node *is_sound = binary(c, OP_logical_and, product, unary(c, OP_isfinite, product));
+    return call_result(c, sent_home(c, choose(c, is_sound, product, by_logarithms), &home));
+}
+
+/* Here and below, a and b have the same stack. */
+static node *eliminated(call *c, node *a, node *b, node **singular) {
+    const lu_factors f = lu_of(c, a);
+    node *work = column_major(c, b);
+    if (!work) return NULL;
+    step_reports(c, (step_request){.step = STEP_LU_SOLVE,
+                                   .matrix = f.work,
+                                   .other = work,
+                                   .values = f.pivots,
+                                   .width = column_count(b)});
+    *singular = f.reports;
+    return matrices_transposed(c, work);
+}
+
+node *substituted(call *c, node *triangle, node *b, bool is_upper, bool has_unit_diagonal) {
+    node *work = column_major(c, b);
+    if (!work || !triangle) return NULL;
+    device_lock(work->device);
+    node *stored = dense(c, triangle);
+    device_unlock(work->device);
+    step_reports(c, (step_request){.step = STEP_TRIANGULAR,
+                                   .matrix = stored,
+                                   .other = work,
+                                   .width = column_count(b),
+                                   .is_upper = is_upper,
+                                   .has_unit_diagonal = has_unit_diagonal});
+    return matrices_transposed(c, work);
+}
+
+static node *solution(call *c, node *a, node *b, const kn_triangle_options *triangle) {
+    node *x = NULL, *singular = NULL;
+    if (!triangle) x = eliminated(c, a, b, &singular);
+    else x = substituted(c, a, b, triangle->upper, triangle->unit_diagonal);
+    if (triangle && !triangle->unit_diagonal)
+        singular = reduced_last(c, unary(c, OP_logical_not, diagonal_of(c, a, 0)), OP_add, 1);
+    return refuse_flagged(c, singular, "is singular") ? NULL : x;
+}
+
+node *inverted(call *c, node *x) {
+    return x ? solution(c, x, identities(c, x, row_count(x), row_count(x)), NULL) : NULL;
+}
+
+/* Right sides that share a matrix become columns of one, so that each matrix is factorised once. */
+static node *broadcast_solution(call *c, node *a, node *b, const kn_triangle_options *triangle) {
+    if (c->status != KN_OK) return NULL;
+    const shape own = stack_shape(a, 0, NULL), other = stack_shape(b, 0, NULL);
+    shape s;
+    shape_broadcast(&own, &other, &s);
+    const int stack_axes = s.ndim, added = stack_axes - own.ndim;
+    s.extents[s.ndim++] = row_count(b);
+    s.extents[s.ndim++] = column_count(b);
+    if (!call_check(c, shape_check(&s))) return NULL;
+    if (!shape_size(&s)) return filled(c, a->device, a->dtype, &s, weak_int(c, 0));
+
+    int order[KN_MAX_DIMS] = {0}, back[KN_MAX_DIMS] = {0}, count = 0;
+    for (int d = added; d < stack_axes; d++)
+        if (own.extents[d - added] > 1) order[count++] = d;
+    order[count++] = stack_axes;
+    for (int d = 0; d < stack_axes; d++)
+        if (d < added || own.extents[d - added] == 1) order[count++] = d;
+    order[count] = stack_axes + 1;
+    for (int d = 0; d < s.ndim; d++) back[order[d]] = d;
+
+    node *sorted = permuted(c, broadcast(c, b, &s), order);
+    if (!sorted) return NULL;
+    const shape merged = STACK_OF(a, row_count(a), sorted->size / (a->size / row_count(a)));
+    return permuted(c, reshaped(c, solution(c, a, reshaped(c, sorted, &merged), triangle), &sorted->shape), back);
+}
+
+static kn_array *solve(call *c, kn_array *left, kn_array *right, const kn_triangle_options *triangle) {
+    node *a = square_operand(c, left), *b = call_array(c, right);
+    origin home;
+    const bool is_vector = solvable_system(c, &a, &b, &home);
+    node *x = broadcast_solution(c, a, b, triangle);
+    if (x && is_vector) x = without_unit_axes(c, x, 1U << (x->shape.ndim - 1));
+    return call_result(c, sent_home(c, x, &home));
+}
+
+kn_array *kn_solve(kn_scope *scope, kn_array *a, kn_array *b) {
+    BEGIN_CALL(scope, "solve");
+    return solve(c, a, b, NULL);
+}
+
+kn_array *kn_solve_triangular(kn_scope *scope, kn_array *a, kn_array *b, const kn_triangle_options *options) {
+    BEGIN_CALL(scope, "solve_triangular");
+    kn_triangle_options o;
+    call_options(c, options, &o, sizeof o);
+    return solve(c, a, b, &o);
+}
+
+kn_array *kn_inv(kn_scope *scope, kn_array *x) {
+    BEGIN_CALL(scope, "inv");
+    origin home;
+    return call_result(c, sent_home(c, inverted(c, solvable(c, square_operand(c, x), &home)), &home));
+}

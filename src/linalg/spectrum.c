@@ -1,0 +1,185 @@
+/* Eigenvalues and singular values. */
+#include "linalg/stack.h"
+
+static const char *const unconverged = "makes an iteration that does not converge";
+
+/* Each part by itself, since complex arithmetic would make NaNs of an overflow. */
+static node *by_parts(call *c, op o, node *x, node *real) {
+    if (!x || !dtype_is_complex(x->dtype)) return binary(c, o, x, real);
+    return binary(c, OP_pair, binary(c, o, unary(c, OP_real, x), real), binary(c, o, unary(c, OP_imag, x), real));
+}
+
+/* The libraries may loop or print on a NaN, and cuSOLVER's squares may leave the type's range. So this refuses
+ * the one, and divides a matrix of extreme elements by a scale, which its values must be multiplied by. */
+static node *tamed(call *c, node *x, node **scales) {
+    *scales = weak_int(c, 1);
+    if (!x || !x->size) return x;
+    node *sizes = unary(c, OP_abs, unary(c, OP_real, x));
+    if (dtype_is_complex(x->dtype)) sizes = binary(c, OP_maximum, sizes, unary(c, OP_abs, unary(c, OP_imag, x)));
+    node *peaks = evaluated(c, reduced_last(c, sizes, OP_maximum, 2));
+    node *is_moderate = binary(c, OP_logical_and, binary(c, OP_less, peaks, weak_float(c, 0x1p20)),
+                               binary(c, OP_greater, peaks, weak_float(c, 0x1p-20)));
+    node *is_extreme = binary(c, OP_logical_and, peaks, unary(c, OP_logical_not, is_moderate));
+    if (first_flagged(c, is_extreme) < 0) return c->status == KN_OK ? x : NULL;
+    if (refuse_flagged(c, unary(c, OP_logical_not, unary(c, OP_isfinite, peaks)), "holds a NaN or an infinity"))
+        return NULL;
+    *scales = as_column(c, choose(c, is_extreme, peaks, weak_int(c, 1)));
+    return by_parts(c, OP_divide, x, as_column(c, *scales));
+}
+
+static node *rescaled(call *c, node *values, node *scales) {
+    return scales && scales->device ? by_parts(c, OP_multiply, values, scales) : values;
+}
+
+static svd_factors tall_svd(call *c, node *x, svd_extent extent);
+
+/* R has the same values, and is small enough for cuSOLVER to take a whole stack of them at once. */
+static svd_factors svd_through_qr(call *c, node *x, svd_extent extent) {
+    node *q = NULL;
+    svd_factors f = tall_svd(c, qr_factors(c, x, false, extent == SVD_VALUES ? NULL : &q), extent);
+    if (q) f.u = multiplied(c, q, f.u);
+    return f;
+}
+
+static svd_factors tall_svd(call *c, node *x, svd_extent extent) {
+    if (!x) return (svd_factors){0};
+    const int64_t m = row_count(x), n = column_count(x), columns = extent == SVD_FULL ? m : n;
+    const bool is_cuda = is_on_cuda(x), is_whole = is_cuda && m <= BATCHED_SVD_ROWS;
+    if (is_cuda && !is_whole && n <= BATCHED_SVD_ROWS && extent != SVD_FULL && x->size > m * n)
+        return svd_through_qr(c, x, extent);
+    step_request r = {.step = STEP_SVD,
+                      .matrix = column_major(c, x),
+                      .values = allocated_for(c, x, dtype_part(x->dtype), KN_INTS(n)),
+                      .width = is_whole ? m : columns,
+                      .wants_vectors = extent != SVD_VALUES};
+    if (!x->size) return (svd_factors){identities(c, x, m, columns), r.values, identities(c, x, n, n)};
+    if (r.wants_vectors || is_whole) {
+        r.other = allocated_for(c, x, x->dtype, KN_INTS(r.width, m));
+        r.right = allocated_for(c, x, x->dtype, KN_INTS(n, n));
+    }
+    node *reports = step_reports(c, r);
+    if (is_cuda && first_flagged(c, reports) >= 0) { /* Jacobi's method stalls now and then */
+        const svd_factors f = tall_svd(c, fallen_back(c, x), extent);
+        return (svd_factors){moved(c, f.u, x->device), moved(c, f.values, x->device), moved(c, f.vh, x->device)};
+    }
+    if (!is_cuda) refuse_flagged(c, reports, unconverged);
+    if (!r.wants_vectors) return (svd_factors){.values = r.values};
+    node *right = matrices_transposed(c, r.right);
+    return (svd_factors){corner(c, matrices_transposed(c, r.other), m, columns), r.values,
+                         is_cuda ? adjoint(c, right) : right};
+}
+
+svd_factors svd_of(call *c, node *x, svd_extent extent) {
+    node *scales = NULL;
+    x = tamed(c, x, &scales);
+    const bool is_wide = x && row_count(x) < column_count(x);
+    svd_factors f = tall_svd(c, is_wide ? matrices_transposed(c, x) : x, extent);
+    if (is_wide) f = (svd_factors){matrices_transposed(c, f.vh), f.values, matrices_transposed(c, f.u)};
+    f.values = rescaled(c, f.values, scales);
+    return c->status == KN_OK ? f : (svd_factors){0};
+}
+
+static kn_status svd(call *c, kn_array *x, kn_array **u, kn_array **values, kn_array **vh, bool is_reduced) {
+    origin home;
+    const svd_factors f = svd_of(c, solvable(c, matrix_operand(c, x), &home),
+                                 !u && !vh    ? SVD_VALUES
+                                 : is_reduced ? SVD_REDUCED
+                                              : SVD_FULL);
+    hand_over(c, &home, 3, (node *[]){f.u, f.values, f.vh}, (kn_array **const[]){u, values, vh});
+    return call_end(c);
+}
+
+kn_status kn_svd(kn_scope *scope, kn_array *x, kn_array **u, kn_array **values, kn_array **vh,
+                 const kn_svd_options *options) {
+    BEGIN_CALL(scope, "svd");
+    kn_svd_options o;
+    call_options(c, options, &o, sizeof o);
+    return svd(c, x, u, values, vh, o.reduced);
+}
+
+kn_array *kn_svdvals(kn_scope *scope, kn_array *x) {
+    BEGIN_CALL(scope, "svdvals");
+    kn_array *values = NULL;
+    svd(c, x, NULL, &values, NULL, true);
+    return values;
+}
+
+/* The Hermitian matrix that has this triangle. */
+static node *mirrored(call *c, node *x, bool is_upper) {
+    node *whole = choose(c, row_is(c, is_upper ? OP_less : OP_greater, x), x, adjoint(c, x));
+    if (!whole || !dtype_is_complex(x->dtype)) return whole;
+    return choose(c, row_is(c, OP_equal, x), unary(c, OP_real, x), whole);
+}
+
+static kn_status eigh(call *c, kn_array *x, kn_array **values, kn_array **vectors,
+                      const kn_triangle_options *options) {
+    kn_triangle_options o;
+    call_options(c, options, &o, sizeof o);
+    origin home;
+    node *scales = NULL, *a = tamed(c, mirrored(c, solvable(c, square_operand(c, x), &home), o.upper), &scales);
+    step_request r = {.step = STEP_EIGH, .matrix = column_major(c, a), .wants_vectors = vectors};
+    if (a) r.values = allocated_for(c, a, dtype_part(a->dtype), KN_INTS(row_count(a)));
+    refuse_flagged(c, step_reports(c, r), unconverged);
+    hand_over(c, &home, 2, (node *[]){rescaled(c, r.values, scales), matrices_transposed(c, r.matrix)},
+              (kn_array **const[]){values, vectors});
+    return call_end(c);
+}
+
+kn_status kn_eigh(kn_scope *scope, kn_array *x, kn_array **values, kn_array **vectors,
+                  const kn_triangle_options *options) {
+    BEGIN_CALL(scope, "eigh");
+    return eigh(c, x, values, vectors, options);
+}
+
+kn_array *kn_eigvalsh(kn_scope *scope, kn_array *x, const kn_triangle_options *options) {
+    BEGIN_CALL(scope, "eigvalsh");
+    kn_array *values = NULL;
+    eigh(c, x, &values, NULL, options);
+    return values;
+}
+
+/* Of a real matrix's conjugate pair of vectors, the libraries give the first's real and imaginary parts. */
+static node *unpacked_vectors(call *c, node *packed, node *imaginary_parts) {
+    if (!packed) return NULL;
+    const int last = packed->shape.ndim - 1;
+    node *columns = positions_along(c, packed->device, &packed->shape, last), *zero = weak_int(c, 0);
+    node *signs = unary(c, OP_sign, as_row(c, imaginary_parts));
+    node *first = binary(c, OP_subtract, columns, binary(c, OP_less, signs, zero));
+    node *second = gathered(c, packed, binary(c, OP_add, first, weak_int(c, 1)), last, BOUNDS_CLAMP);
+    return binary(c, OP_pair, gathered(c, packed, first, last, BOUNDS_CLAMP),
+                  choose(c, signs, binary(c, OP_multiply, signs, second), zero));
+}
+
+static kn_status eig(call *c, kn_array *x, kn_array **values, kn_array **vectors) {
+    enum { LARGEST_ON_HOST = 128 }; /* cuSOLVER has no batched form, and takes milliseconds a matrix */
+    origin home;
+    node *scales = NULL, *a = solvable(c, square_operand(c, x), &home);
+    const int64_t n = a ? row_count(a) : 0;
+    if (a && n <= LARGEST_ON_HOST && a->size > n * n) a = fallen_back(c, a);
+    step_request r = {.step = STEP_EIG, .matrix = column_major(c, tamed(c, a, &scales)), .wants_vectors = vectors};
+    const bool is_real = a && !dtype_is_complex(a->dtype);
+    if (a) r.values = allocated_for(c, a, a->dtype, KN_INTS(is_real ? 2 * n : n));
+    if (a && vectors) r.other = allocated_for(c, a, a->dtype, KN_INTS(n, n));
+    refuse_flagged(c, step_reports(c, r), unconverged);
+    node *results[2] = {r.values, matrices_transposed(c, r.other)};
+    if (is_real) {
+        node *imaginary_parts = sliced(c, r.values, a->shape.ndim - 2, n, n, 1);
+        results[0] = binary(c, OP_pair, sliced(c, r.values, a->shape.ndim - 2, 0, n, 1), imaginary_parts);
+        results[1] = unpacked_vectors(c, results[1], imaginary_parts);
+    }
+    results[0] = rescaled(c, results[0], scales);
+    hand_over(c, &home, 2, results, (kn_array **const[]){values, vectors});
+    return call_end(c);
+}
+
+kn_status kn_eig(kn_scope *scope, kn_array *x, kn_array **values, kn_array **vectors) {
+    BEGIN_CALL(scope, "eig");
+    return eig(c, x, values, vectors);
+}
+
+kn_array *kn_eigvals(kn_scope *scope, kn_array *x) {
+    BEGIN_CALL(scope, "eigvals");
+    kn_array *values = NULL;
+    eig(c, x, &values, NULL);
+    return values;
+}
