@@ -20,7 +20,8 @@ typedef struct kn_triangle_options {
 
 /* Factorisations */
 
-/* The lower triangular L with x = L L^H, or the upper U with x = U^H U. Fails unless x is positive definite. */
+/* The lower triangular L with x = L L^H, or the upper U with x = U^H U. Fails unless x is positive definite.
+ */
 KN_API kn_array *kn_cholesky(kn_scope *scope, kn_array *x, const kn_triangle_options *options);
 
 typedef struct kn_lu_options {
@@ -40,7 +41,8 @@ typedef struct kn_qr_options {
 #define KN_QR(...) KN_OPTIONS(kn_qr_options, __VA_ARGS__)
 
 /* x = q r, with orthonormal columns in q, and r upper triangular. */
-KN_API kn_status kn_qr(kn_scope *scope, kn_array *x, kn_array **q, kn_array **r, const kn_qr_options *options);
+KN_API kn_status kn_qr(kn_scope *scope, kn_array *x, kn_array **q, kn_array **r,
+                       const kn_qr_options *options);
 
 /* Spectra. These fail on a matrix that holds a NaN or an infinity. */
 
@@ -62,7 +64,8 @@ KN_API kn_status kn_eigh(kn_scope *scope, kn_array *x, kn_array **values, kn_arr
 /* Those values alone. */
 KN_API kn_array *kn_eigvalsh(kn_scope *scope, kn_array *x, const kn_triangle_options *options);
 
-/* A square matrix's eigenvalues, in no order, and its right eigenvectors, as unit columns. Both are complex. */
+/* A square matrix's eigenvalues, in no order, and its right eigenvectors, as unit columns. Both are complex.
+ */
 KN_API kn_status kn_eig(kn_scope *scope, kn_array *x, kn_array **values, kn_array **vectors);
 /* Those values alone. */
 KN_API kn_array *kn_eigvals(kn_scope *scope, kn_array *x);
@@ -81,8 +84,8 @@ KN_API kn_array *kn_det(kn_scope *scope, kn_array *x);
 /* Its sign, which is 0 or of magnitude 1, and the logarithm of its magnitude. */
 KN_API kn_status kn_slogdet(kn_scope *scope, kn_array *x, kn_array **sign, kn_array **logarithm);
 
-/* Through the SVD. A singular value counts as 0 unless it is over `rtol` times the largest. That broadcasts to
- * the stack; NULL means max(m, n) times the precision that the SVD is computed in. */
+/* Through the SVD. A singular value counts as 0 unless it is over `rtol` times the largest. That broadcasts
+ * to the stack; NULL means max(m, n) times the precision that the SVD is computed in. */
 
 /* How many singular values count, as int64. */
 KN_API kn_array *kn_matrix_rank(kn_scope *scope, kn_array *x, kn_array *rtol);

@@ -2,7 +2,7 @@
 
 from math import e, inf, nan, pi
 
-from kiln import _core, _methods, _wheels, fft, random
+from kiln import _core, _methods, _wheels, fft, linalg, random
 from kiln._assemble import clip, concat, pad, repeat, roll, scatter, stack, take, take_along_axis, tile
 from kiln._convert import asarray, astype
 from kiln._core import (
@@ -197,15 +197,15 @@ __all__ = [
     "e", "einsum", "empty", "empty_like", "equal", "erf", "erfc", "eval", "exp", "expand_dims", "expm1",
     "eye", "fft", "finfo", "flip", "float16", "float32", "float64", "floor", "floor_divide", "from_dlpack",
     "full", "full_like", "greater", "greater_equal", "hypot", "iinfo", "imag", "inf", "int8", "int16",
-    "int32", "int64", "isdtype", "isfinite", "isin", "isinf", "isnan", "less", "less_equal", "linspace",
-    "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not", "logical_or",
-    "logical_xor", "logsumexp", "matmul", "matrix_transpose", "max", "maximum", "mean", "meshgrid", "min",
-    "minimum", "moveaxis", "multiply", "nan", "ndtr", "ndtri", "negative", "newaxis", "nextafter", "nonzero",
-    "not_equal", "ones", "ones_like", "pad", "permute_dims", "pi", "positive", "pow", "prod", "quantile",
-    "random", "real", "reciprocal", "remainder", "repeat", "reset_peak", "reshape", "result_type", "roll",
-    "round", "save", "scatter", "searchsorted", "set_memory_limit", "sign", "signbit", "sin", "sinh",
-    "softmax", "sort", "sqrt", "square", "squeeze", "stack", "stats", "std", "subtract", "sum", "synchronize",
-    "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k", "tril", "trim_memory", "triu",
-    "trunc", "uint8", "uint16", "uint32", "uint64", "unique_all", "unique_counts", "unique_inverse",
-    "unique_values", "unstack", "var", "vecdot", "where", "zeros", "zeros_like",
+    "int32", "int64", "isdtype", "isfinite", "isin", "isinf", "isnan", "less", "less_equal", "linalg",
+    "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not",
+    "logical_or", "logical_xor", "logsumexp", "matmul", "matrix_transpose", "max", "maximum", "mean",
+    "meshgrid", "min", "minimum", "moveaxis", "multiply", "nan", "ndtr", "ndtri", "negative", "newaxis",
+    "nextafter", "nonzero", "not_equal", "ones", "ones_like", "pad", "permute_dims", "pi", "positive", "pow",
+    "prod", "quantile", "random", "real", "reciprocal", "remainder", "repeat", "reset_peak", "reshape",
+    "result_type", "roll", "round", "save", "scatter", "searchsorted", "set_memory_limit", "sign", "signbit",
+    "sin", "sinh", "softmax", "sort", "sqrt", "square", "squeeze", "stack", "stats", "std", "subtract", "sum",
+    "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k", "tril",
+    "trim_memory", "triu", "trunc", "uint8", "uint16", "uint32", "uint64", "unique_all", "unique_counts",
+    "unique_inverse", "unique_values", "unstack", "var", "vecdot", "where", "zeros", "zeros_like",
 ]  # fmt: skip

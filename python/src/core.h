@@ -66,7 +66,7 @@ bool wait_for_device(kn_device *device);
 /* The module's functions, by the file that defines them. */
 extern PyMethodDef assemble_functions[], create_functions[], device_functions[], dlpack_functions[],
     dtype_functions[], fft_functions[], file_functions[], host_functions[], index_functions[],
-    order_functions[], product_functions[], random_functions[], reduce_functions[], view_functions[],
-    wait_functions[];
+    linalg_functions[], order_functions[], product_functions[], random_functions[], reduce_functions[],
+    view_functions[], wait_functions[];
 
 #endif

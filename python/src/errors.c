@@ -3,13 +3,18 @@
 
 #include <string.h>
 
-static PyObject *device_lost_error;
+static PyObject *device_lost_error, *linalg_error;
 
 bool errors_init(PyObject *module) {
     device_lost_error = PyErr_NewExceptionWithDoc(
         "kiln.DeviceLostError", "The device has failed for good, and the arrays on it are gone.",
         PyExc_RuntimeError, NULL);
-    return device_lost_error && PyModule_AddObjectRef(module, "DeviceLostError", device_lost_error) == 0;
+    if (!device_lost_error || PyModule_AddObjectRef(module, "DeviceLostError", device_lost_error) < 0)
+        return false;
+    linalg_error = PyErr_NewExceptionWithDoc(
+        "kiln.linalg.LinAlgError", "A matrix is singular or indefinite, or otherwise cannot be factorised.",
+        PyExc_ValueError, NULL);
+    return linalg_error && PyModule_AddObjectRef(module, "LinAlgError", linalg_error) == 0;
 }
 
 static PyObject *exception_for(kn_status status) {
@@ -23,6 +28,7 @@ static PyObject *exception_for(kn_status status) {
     case KN_ERROR_IO:
     case KN_ERROR_UNAVAILABLE: return PyExc_OSError;
     case KN_ERROR_DEVICE_LOST: return device_lost_error;
+    case KN_ERROR_LINALG: return linalg_error;
     default: return PyExc_RuntimeError;
     }
 }

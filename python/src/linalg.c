@@ -3,19 +3,15 @@
 
 #include <string.h>
 
-#define TAKE(format, ...) (PyArg_ParseTuple(arguments, format, __VA_ARGS__))
+#define IS(function) (strcmp(name, function) == 0)
 
 /* Runs a call that stores this many `results`, and returns them as a tuple. */
-#define RETURN_RESULTS(count, call)       \
-    do {                                  \
-        kn_array *results[count] = {0};   \
-        WITHOUT_GIL(call);                \
+#define RETURN_RESULTS(count, call)         \
+    do {                                    \
+        kn_array *results[count] = {0};     \
+        WITHOUT_GIL(call);                  \
         return arrays_from(count, results); \
     } while (0)
-
-static kn_array *cholesky(kn_array *x, int64_t upper) {
-    return kn_cholesky(NULL, x, KN_TRIANGLE(.upper = upper));
-}
 
 /* The functions of one stack of matrices and at most one number, by name. */
 static PyObject *of_matrices(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -25,7 +21,6 @@ static PyObject *of_matrices(PyObject *Py_UNUSED(module), PyObject *arguments) {
     OWNED_OPERANDS o = {0};
     if (!PyArg_ParseTuple(arguments, "sO|L", &name, &object, &n) || !TAKE_OPERANDS(&o, object)) return NULL;
     kn_array *x = o.items[0];
-#define IS(function) (strcmp(name, function) == 0)
     if (IS("cholesky")) RETURN_ARRAY(kn_cholesky(NULL, x, KN_TRIANGLE(.upper = n)));
     if (IS("inv")) RETURN_ARRAY(kn_inv(NULL, x));
     if (IS("det")) RETURN_ARRAY(kn_det(NULL, x));
@@ -38,8 +33,10 @@ static PyObject *of_matrices(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (IS("eig")) RETURN_RESULTS(2, kn_eig(NULL, x, &results[0], &results[1]));
     if (IS("eigh")) RETURN_RESULTS(2, kn_eigh(NULL, x, &results[0], &results[1], KN_TRIANGLE(.upper = n)));
     if (IS("qr")) RETURN_RESULTS(2, kn_qr(NULL, x, &results[0], &results[1], KN_QR(.complete = n)));
-    if (IS("lu")) RETURN_RESULTS(3, kn_lu(NULL, x, &results[0], &results[1], &results[2], KN_LU(.p_indices = n)));
-    if (IS("svd")) RETURN_RESULTS(3, kn_svd(NULL, x, &results[0], &results[1], &results[2], KN_SVD(.reduced = n)));
+    if (IS("lu"))
+        RETURN_RESULTS(3, kn_lu(NULL, x, &results[0], &results[1], &results[2], KN_LU(.p_indices = n)));
+    if (IS("svd"))
+        RETURN_RESULTS(3, kn_svd(NULL, x, &results[0], &results[1], &results[2], KN_SVD(.reduced = n)));
     return PyErr_Format(PyExc_ValueError, "there is no function of matrices named %s", name);
 }
 
@@ -78,7 +75,8 @@ static PyObject *trace(PyObject *Py_UNUSED(module), PyObject *arguments) {
     long long offset;
     kn_dtype dtype;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OLO&", &x, &offset, to_dtype, &dtype) || !TAKE_OPERANDS(&o, x)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OLO&", &x, &offset, to_dtype, &dtype) || !TAKE_OPERANDS(&o, x))
+        return NULL;
     RETURN_ARRAY(kn_trace(NULL, o.items[0], offset, dtype));
 }
 
@@ -88,10 +86,12 @@ static PyObject *vector_norm(PyObject *Py_UNUSED(module), PyObject *arguments) {
     integers axes;
     int keepdims;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OdO&p", &x, &order, to_integers, &axes, &keepdims) || !TAKE_OPERANDS(&o, x))
+    if (!PyArg_ParseTuple(arguments, "OdO&p", &x, &order, to_integers, &axes, &keepdims) ||
+        !TAKE_OPERANDS(&o, x))
         return NULL;
-    RETURN_ARRAY(kn_vector_norm(NULL, o.items[0], order,
-                                KN_REDUCE(.axis_count = axes.count, .axes = axes.values, .keepdims = keepdims)));
+    RETURN_ARRAY(
+        kn_vector_norm(NULL, o.items[0], order,
+                       KN_REDUCE(.axis_count = axes.count, .axes = axes.values, .keepdims = keepdims)));
 }
 
 PyMethodDef linalg_functions[] = {{"of_matrices", of_matrices, METH_VARARGS, NULL},

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 static const function *const tables[] = {reduction_functions, view_functions,     creation_functions,
-                                         assembly_functions,  ordering_functions, product_functions,
-                                         fft_functions};
+                                         assembly_functions,  ordering_functions, linalg_functions,
+                                         product_functions,   fft_functions};
 
 /* NumPy's names, where they differ from the standard's. */
 static const struct {

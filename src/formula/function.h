@@ -19,7 +19,7 @@ typedef struct function {
 
 /* Each ends with a row of zeros. */
 extern const function creation_functions[], view_functions[], assembly_functions[], reduction_functions[],
-    ordering_functions[], product_functions[], fft_functions[];
+    ordering_functions[], linalg_functions[], product_functions[], fft_functions[];
 
 /* table_random.c, whose rows come from the list of distributions. */
 bool find_random_function(span name, function *out);

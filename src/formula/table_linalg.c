@@ -43,13 +43,15 @@ static value run_qr(formula *f, const value *a) {
 
 static value run_lu(formula *f, const value *a) {
     kn_array *results[3] = {NULL};
-    kn_lu(f->scope, as_array(f, a[0]), &results[0], &results[1], &results[2], KN_LU(.p_indices = as_flag(f, a[1])));
+    kn_lu(f->scope, as_array(f, a[0]), &results[0], &results[1], &results[2],
+          KN_LU(.p_indices = as_flag(f, a[1])));
     return value_of_arrays(f, 3, results);
 }
 
 static value run_svd(formula *f, const value *a) {
     kn_array *results[3] = {NULL};
-    kn_svd(f->scope, as_array(f, a[0]), &results[0], &results[1], &results[2], KN_SVD(.reduced = !as_flag(f, a[1])));
+    kn_svd(f->scope, as_array(f, a[0]), &results[0], &results[1], &results[2],
+           KN_SVD(.reduced = !as_flag(f, a[1])));
     return value_of_arrays(f, 3, results);
 }
 

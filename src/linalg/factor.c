@@ -43,10 +43,10 @@ static node *q_of(call *c, node *packed, node *factors, int64_t columns) {
     if (is_on_cuda(packed)) return q_by_products(c, packed, factors, columns);
     const int last = packed->shape.ndim - 1;
     const shape whole = STACK_OF(packed, m, columns);
-    node *work = column_major(
-        c, columns <= n
-               ? corner(c, packed, m, columns)
-               : gathered(c, packed, positions_along(c, packed->device, &whole, last), last, BOUNDS_CLAMP));
+    node *work =
+        column_major(c, columns <= n ? corner(c, packed, m, columns)
+                                     : gathered(c, packed, positions_along(c, packed->device, &whole, last),
+                                                last, BOUNDS_CLAMP));
     node *reports = step_reports(
         c, (step_request){.step = STEP_FORM_Q, .matrix = work, .other = factors, .width = min_i64(m, n)});
     return reports ? matrices_transposed(c, work) : NULL;
@@ -57,7 +57,8 @@ node *qr_factors(call *c, node *x, bool complete, node **q) {
     if (!work) return NULL;
     const int64_t m = row_count(x), n = column_count(x), k = min_i64(m, n), inner = complete ? m : k;
     node *factors = allocated_for(c, x, x->dtype, KN_INTS(k));
-    node *reports = step_reports(c, (step_request){.step = STEP_REFLECTIONS, .matrix = work, .other = factors});
+    node *reports =
+        step_reports(c, (step_request){.step = STEP_REFLECTIONS, .matrix = work, .other = factors});
     node *packed = matrices_transposed(c, work);
     if (!reports || !packed) return NULL;
     if (q) *q = q_of(c, packed, factors, inner);
@@ -71,6 +72,6 @@ kn_status kn_qr(kn_scope *scope, kn_array *x, kn_array **q, kn_array **r, const 
     origin home;
     node *results[2] = {NULL};
     results[1] = qr_factors(c, solvable(c, matrix_operand(c, x), &home), o.complete, q ? &results[0] : NULL);
-    hand_over(c, &home, 2, results, (kn_array **const[]){q, r});
+    hand_over(c, &home, 2, results, (kn_array * *const[]){q, r});
     return call_end(c);
 }

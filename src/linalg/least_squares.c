@@ -12,7 +12,8 @@ static node *tolerances(call *c, const node *x, kn_array *rtol, const origin *ho
     node *given = rtol ? call_operand(c, rtol)
                        : weak_float(c, precision * (double)max_i64(row_count(x), column_count(x)));
     if (given && dtype_is_complex(given->dtype)) return REFUSE(c, KN_ERROR_TYPE, "rtol must be real");
-    if (given && given->device) given = moved(c, converted_on(c, given, given->dtype, home->device), x->device);
+    if (given && given->device)
+        given = moved(c, converted_on(c, given, given->dtype, home->device), x->device);
     const shape stack = stack_shape(x, 0, NULL);
     return as_column(c, broadcast(c, converted_on(c, given, dtype, x->device), &stack));
 }
@@ -24,7 +25,9 @@ static node *significant(call *c, node *values, node *tolerance) {
     return binary(c, OP_greater, values, binary(c, OP_multiply, largest, tolerance));
 }
 
-static node *rank_of(call *c, node *counts) { return reduced_last(c, converted(c, counts, KN_INT64), OP_add, 1); }
+static node *rank_of(call *c, node *counts) {
+    return reduced_last(c, converted(c, counts, KN_INT64), OP_add, 1);
+}
 
 /* V S^+ y */
 static node *back_from_singular_basis(call *c, const svd_factors *f, node *counts, node *y) {
@@ -65,7 +68,7 @@ kn_array *kn_lstsq(kn_scope *scope, kn_array *left, kn_array *right, const kn_ls
     if (x && is_vector) x = without_unit_axes(c, x, 1U << (x->shape.ndim - 1));
     kn_array *solution = NULL;
     hand_over(c, &home, 4, (node *[]){x, residuals, rank_of(c, counts), f.values},
-              (kn_array **const[]){&solution, o.residuals, o.rank, o.singular_values});
+              (kn_array * *const[]){&solution, o.residuals, o.rank, o.singular_values});
     call_end(c);
     return solution;
 }

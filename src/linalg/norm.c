@@ -3,10 +3,15 @@
 
 #include <math.h>
 
-static kn_dtype norm_type(const node *x) { return dtype_is_exact(x->dtype) ? KN_FLOAT64 : dtype_part(x->dtype); }
+static kn_dtype norm_type(const node *x) {
+    return dtype_is_exact(x->dtype) ? KN_FLOAT64 : dtype_part(x->dtype);
+}
 
 static node *widened(call *c, node *x) {
-    return converted(c, x, dtype_is_exact(x->dtype) ? KN_FLOAT64 : dtype_is_half(x->dtype) ? KN_FLOAT32 : x->dtype);
+    return converted(c, x,
+                     dtype_is_exact(x->dtype)  ? KN_FLOAT64
+                     : dtype_is_half(x->dtype) ? KN_FLOAT32
+                                               : x->dtype);
 }
 
 static node *norm_over(call *c, node *x, double order, uint32_t axes, bool keepdims) {
@@ -31,7 +36,8 @@ kn_array *kn_vector_norm(kn_scope *scope, kn_array *x, double order, const kn_re
     const bool valid =
         n && call_axes(c, o.axis_count, o.axes, n->shape.ndim, &axes) && call_dtype(c, &o.dtype, n->dtype);
     n = valid ? converted(c, n, o.dtype) : NULL;
-    return call_result(c, n ? converted(c, norm_over(c, widened(c, n), order, axes, o.keepdims), norm_type(n)) : NULL);
+    return call_result(c, n ? converted(c, norm_over(c, widened(c, n), order, axes, o.keepdims), norm_type(n))
+                            : NULL);
 }
 
 static node *matrix_norm(call *c, node *x, kn_norm norm) {
@@ -41,7 +47,8 @@ static node *matrix_norm(call *c, node *x, kn_norm norm) {
     switch (norm) {
     case KN_NORM_FROBENIUS: return norm_over(c, widened(c, x), 2, rows | columns, false);
     case KN_NORM_1:
-    case KN_NORM_MINUS_1: return norm_over(c, norm_over(c, widened(c, x), 1, rows, false), outer_order, rows, false);
+    case KN_NORM_MINUS_1:
+        return norm_over(c, norm_over(c, widened(c, x), 1, rows, false), outer_order, rows, false);
     case KN_NORM_INF:
     case KN_NORM_MINUS_INF:
         return norm_over(c, norm_over(c, widened(c, x), 1, columns, false), outer_order, rows, false);

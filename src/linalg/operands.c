@@ -51,8 +51,8 @@ void hand_over(call *c, const origin *home, int count, node **results, kn_array 
 int64_t first_flagged(call *c, node *flags) {
     if (!flags || !flags->size) return -1;
     const shape line = {1, {flags->size}};
-    node *positions = choose(c, flattened(c, flags), positions_along(c, flags->device, &line, 0),
-                             weak_int(c, flags->size));
+    node *positions =
+        choose(c, flattened(c, flags), positions_along(c, flags->device, &line, 0), weak_int(c, flags->size));
     const int64_t first = integer_value(c, reduced_last(c, positions, OP_minimum, 1));
     return c->status == KN_OK && first < flags->size ? first : -1;
 }

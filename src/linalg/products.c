@@ -19,7 +19,8 @@ static node *power_of(call *c, node *x, uint64_t exponent) {
 kn_array *kn_matrix_power(kn_scope *scope, kn_array *x, int64_t exponent) {
     BEGIN_CALL(scope, "matrix_power");
     node *base = square_operand(c, x);
-    if (exponent >= 0) return call_result(c, power_of(c, base, (uint64_t)exponent));
+    if (exponent >= 0)
+        return call_result(c, exponent == 1 ? detached(c, base) : power_of(c, base, (uint64_t)exponent));
     origin home;
     base = inverted(c, solvable(c, base, &home));
     return call_result(c, sent_home(c, power_of(c, base, 0 - (uint64_t)exponent), &home));
@@ -51,8 +52,10 @@ kn_array *kn_cross(kn_scope *scope, kn_array *a, kn_array *b, int64_t axis) {
     if (!y || !call_axis(c, axis, x->shape.ndim, &i) || !call_axis(c, axis, y->shape.ndim, &j))
         return call_result(c, NULL);
     if (x->shape.extents[i] != 3 || y->shape.extents[j] != 3 || x->shape.ndim - i != y->shape.ndim - j)
-        return call_result(c, REFUSE(c, KN_ERROR_VALUE, "shapes %s and %s do not share an axis %" PRId64 " of extent 3",
+        return call_result(c, REFUSE(c, KN_ERROR_VALUE,
+                                     "shapes %s and %s do not share an axis %" PRId64 " of extent 3",
                                      SHAPE_TEXT(&x->shape), SHAPE_TEXT(&y->shape), axis));
-    return call_result(c, binary(c, OP_subtract, binary(c, OP_multiply, turned(c, x, i, 1), turned(c, y, j, 2)),
-                                 binary(c, OP_multiply, turned(c, x, i, 2), turned(c, y, j, 1))));
+    return call_result(c,
+                       binary(c, OP_subtract, binary(c, OP_multiply, turned(c, x, i, 1), turned(c, y, j, 2)),
+                              binary(c, OP_multiply, turned(c, x, i, 2), turned(c, y, j, 1))));
 }

@@ -18,8 +18,10 @@ static lu_factors lu_of(call *c, node *x) {
 static node *permutation_of(call *c, const node *x, const lu_factors *f, bool as_indices) {
     const int64_t m = row_count(x);
     const shape s = STACK_OF(x, m);
-    node *places = x->size ? allocated_for(c, x, KN_INT32, KN_INTS(m)) : positions_along(c, x->device, &s, s.ndim - 1);
-    step_reports(c, (step_request){.step = STEP_ROW_PLACES, .matrix = f->work, .other = places, .values = f->pivots});
+    node *places =
+        x->size ? allocated_for(c, x, KN_INT32, KN_INTS(m)) : positions_along(c, x->device, &s, s.ndim - 1);
+    step_reports(
+        c, (step_request){.step = STEP_ROW_PLACES, .matrix = f->work, .other = places, .values = f->pivots});
     if (as_indices) return converted(c, places, KN_INT64);
     node *columns = positions_along(c, x->device, &(shape){1, {m}}, 0);
     return converted(c, binary(c, OP_equal, as_column(c, places), columns), x->dtype);
@@ -40,7 +42,7 @@ kn_status kn_lu(kn_scope *scope, kn_array *x, kn_array **p, kn_array **l, kn_arr
         results[1] = choose(c, row_is(c, OP_greater, left), left, identities(c, a, m, k));
         results[2] = triangle_of(c, corner(c, packed, k, n), OP_less_equal);
     }
-    hand_over(c, &home, 3, results, (kn_array **const[]){p, l, u});
+    hand_over(c, &home, 3, results, (kn_array * *const[]){p, l, u});
     return call_end(c);
 }
 
@@ -48,7 +50,8 @@ kn_status kn_lu(kn_scope *scope, kn_array *x, kn_array **p, kn_array **l, kn_arr
 static node *signed_pivots(call *c, node *x) {
     const lu_factors f = lu_of(c, x);
     if (!f.reports) return NULL;
-    node *rows = positions_along(c, x->device, &(shape){1, {row_count(x)}}, 0), *d = diagonal_of(c, f.work, 0);
+    node *rows = positions_along(c, x->device, &(shape){1, {row_count(x)}}, 0),
+         *d = diagonal_of(c, f.work, 0);
     return choose(c, binary(c, OP_equal, f.pivots, binary(c, OP_add, rows, weak_int(c, 1))), d,
                   unary(c, OP_negative, d));
 }
@@ -68,7 +71,7 @@ kn_status kn_slogdet(kn_scope *scope, kn_array *x, kn_array **sign, kn_array **l
     origin home;
     node *factors = signed_pivots(c, solvable(c, square_operand(c, x), &home));
     hand_over(c, &home, 2, (node *[]){sign_of_product(c, factors), log_of_product(c, factors)},
-              (kn_array **const[]){sign, logarithm});
+              (kn_array * *const[]){sign, logarithm});
     return call_end(c);
 }
 
@@ -78,8 +81,8 @@ kn_array *kn_det(kn_scope *scope, kn_array *x) {
     origin home;
     node *factors = signed_pivots(c, solvable(c, square_operand(c, x), &home));
     node *product = reduced_last(c, factors, OP_multiply, 1);
-    node *by_logarithms = binary(c, OP_multiply, sign_of_product(c, factors),
-                                 unary(c, OP_exp, log_of_product(c, factors)));
+    node *by_logarithms =
+        binary(c, OP_multiply, sign_of_product(c, factors), unary(c, OP_exp, log_of_product(c, factors)));
     node *is_sound = binary(c, OP_logical_and, product, unary(c, OP_isfinite, product));
     return call_result(c, sent_home(c, choose(c, is_sound, product, by_logarithms), &home));
 }
@@ -150,7 +153,8 @@ static node *broadcast_solution(call *c, node *a, node *b, const kn_triangle_opt
     node *sorted = permuted(c, broadcast(c, b, &s), order);
     if (!sorted) return NULL;
     const shape merged = STACK_OF(a, row_count(a), sorted->size / (a->size / row_count(a)));
-    return permuted(c, reshaped(c, solution(c, a, reshaped(c, sorted, &merged), triangle), &sorted->shape), back);
+    return permuted(c, reshaped(c, solution(c, a, reshaped(c, sorted, &merged), triangle), &sorted->shape),
+                    back);
 }
 
 static kn_array *solve(call *c, kn_array *left, kn_array *right, const kn_triangle_options *triangle) {

@@ -6,22 +6,26 @@ static const char *const unconverged = "makes an iteration that does not converg
 /* Each part by itself, since complex arithmetic would make NaNs of an overflow. */
 static node *by_parts(call *c, op o, node *x, node *real) {
     if (!x || !dtype_is_complex(x->dtype)) return binary(c, o, x, real);
-    return binary(c, OP_pair, binary(c, o, unary(c, OP_real, x), real), binary(c, o, unary(c, OP_imag, x), real));
+    return binary(c, OP_pair, binary(c, o, unary(c, OP_real, x), real),
+                  binary(c, o, unary(c, OP_imag, x), real));
 }
 
-/* The libraries may loop or print on a NaN, and cuSOLVER's squares may leave the type's range. So this refuses
- * the one, and divides a matrix of extreme elements by a scale, which its values must be multiplied by. */
+/* The libraries may loop or print on a NaN, and cuSOLVER's squares may leave the type's range. So this
+ * refuses the one, and divides a matrix of extreme elements by a scale, which its values must be multiplied
+ * by. */
 static node *tamed(call *c, node *x, node **scales) {
     *scales = weak_int(c, 1);
     if (!x || !x->size) return x;
     node *sizes = unary(c, OP_abs, unary(c, OP_real, x));
-    if (dtype_is_complex(x->dtype)) sizes = binary(c, OP_maximum, sizes, unary(c, OP_abs, unary(c, OP_imag, x)));
+    if (dtype_is_complex(x->dtype))
+        sizes = binary(c, OP_maximum, sizes, unary(c, OP_abs, unary(c, OP_imag, x)));
     node *peaks = evaluated(c, reduced_last(c, sizes, OP_maximum, 2));
     node *is_moderate = binary(c, OP_logical_and, binary(c, OP_less, peaks, weak_float(c, 0x1p20)),
                                binary(c, OP_greater, peaks, weak_float(c, 0x1p-20)));
     node *is_extreme = binary(c, OP_logical_and, peaks, unary(c, OP_logical_not, is_moderate));
     if (first_flagged(c, is_extreme) < 0) return c->status == KN_OK ? x : NULL;
-    if (refuse_flagged(c, unary(c, OP_logical_not, unary(c, OP_isfinite, peaks)), "holds a NaN or an infinity"))
+    if (refuse_flagged(c, unary(c, OP_logical_not, unary(c, OP_isfinite, peaks)),
+                       "holds a NaN or an infinity"))
         return NULL;
     *scales = as_column(c, choose(c, is_extreme, peaks, weak_int(c, 1)));
     return by_parts(c, OP_divide, x, as_column(c, *scales));
@@ -60,7 +64,8 @@ static svd_factors tall_svd(call *c, node *x, svd_extent extent) {
     node *reports = step_reports(c, r);
     if (is_cuda && first_flagged(c, reports) >= 0) { /* Jacobi's method stalls now and then */
         const svd_factors f = tall_svd(c, fallen_back(c, x), extent);
-        return (svd_factors){moved(c, f.u, x->device), moved(c, f.values, x->device), moved(c, f.vh, x->device)};
+        return (svd_factors){moved(c, f.u, x->device), moved(c, f.values, x->device),
+                             moved(c, f.vh, x->device)};
     }
     if (!is_cuda) refuse_flagged(c, reports, unconverged);
     if (!r.wants_vectors) return (svd_factors){.values = r.values};
@@ -85,7 +90,7 @@ static kn_status svd(call *c, kn_array *x, kn_array **u, kn_array **values, kn_a
                                  !u && !vh    ? SVD_VALUES
                                  : is_reduced ? SVD_REDUCED
                                               : SVD_FULL);
-    hand_over(c, &home, 3, (node *[]){f.u, f.values, f.vh}, (kn_array **const[]){u, values, vh});
+    hand_over(c, &home, 3, (node *[]){f.u, f.values, f.vh}, (kn_array * *const[]){u, values, vh});
     return call_end(c);
 }
 
@@ -116,12 +121,13 @@ static kn_status eigh(call *c, kn_array *x, kn_array **values, kn_array **vector
     kn_triangle_options o;
     call_options(c, options, &o, sizeof o);
     origin home;
-    node *scales = NULL, *a = tamed(c, mirrored(c, solvable(c, square_operand(c, x), &home), o.upper), &scales);
+    node *scales = NULL,
+         *a = tamed(c, mirrored(c, solvable(c, square_operand(c, x), &home), o.upper), &scales);
     step_request r = {.step = STEP_EIGH, .matrix = column_major(c, a), .wants_vectors = vectors};
     if (a) r.values = allocated_for(c, a, dtype_part(a->dtype), KN_INTS(row_count(a)));
     refuse_flagged(c, step_reports(c, r), unconverged);
     hand_over(c, &home, 2, (node *[]){rescaled(c, r.values, scales), matrices_transposed(c, r.matrix)},
-              (kn_array **const[]){values, vectors});
+              (kn_array * *const[]){values, vectors});
     return call_end(c);
 }
 
@@ -156,7 +162,8 @@ static kn_status eig(call *c, kn_array *x, kn_array **values, kn_array **vectors
     node *scales = NULL, *a = solvable(c, square_operand(c, x), &home);
     const int64_t n = a ? row_count(a) : 0;
     if (a && n <= LARGEST_ON_HOST && a->size > n * n) a = fallen_back(c, a);
-    step_request r = {.step = STEP_EIG, .matrix = column_major(c, tamed(c, a, &scales)), .wants_vectors = vectors};
+    step_request r = {
+        .step = STEP_EIG, .matrix = column_major(c, tamed(c, a, &scales)), .wants_vectors = vectors};
     const bool is_real = a && !dtype_is_complex(a->dtype);
     if (a) r.values = allocated_for(c, a, a->dtype, KN_INTS(is_real ? 2 * n : n));
     if (a && vectors) r.other = allocated_for(c, a, a->dtype, KN_INTS(n, n));
@@ -168,7 +175,7 @@ static kn_status eig(call *c, kn_array *x, kn_array **values, kn_array **vectors
         results[1] = unpacked_vectors(c, results[1], imaginary_parts);
     }
     results[0] = rescaled(c, results[0], scales);
-    hand_over(c, &home, 2, results, (kn_array **const[]){values, vectors});
+    hand_over(c, &home, 2, results, (kn_array * *const[]){values, vectors});
     return call_end(c);
 }
 

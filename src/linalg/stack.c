@@ -40,7 +40,8 @@ node *identities(call *c, const node *x, int64_t rows, int64_t columns) {
     if (!x) return NULL;
     const shape s = STACK_OF(x, rows, columns);
     if (!call_check(c, shape_check(&s))) return NULL;
-    return converted(c, broadcast(c, positions_compared(c, OP_equal, x->device, rows, columns), &s), x->dtype);
+    return converted(c, broadcast(c, positions_compared(c, OP_equal, x->device, rows, columns), &s),
+                     x->dtype);
 }
 
 node *reduced_last(call *c, node *x, op fold, int axes) {

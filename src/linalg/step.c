@@ -8,7 +8,8 @@ extern const char kernel_text_solver_addresses[], kernel_text_solver_row_places[
 
 static bool has_32_bit_matrices(call *c, const shape *s) {
     if (shape_size(s) && shape_span(s, s->ndim - 2, s->ndim) > INT32_MAX)
-        call_record_failure(c, KN_ERROR_VALUE, "matrices of shape %s have 2^31 elements or more", SHAPE_TEXT(s));
+        call_record_failure(c, KN_ERROR_VALUE, "matrices of shape %s have 2^31 elements or more",
+                            SHAPE_TEXT(s));
     return c->status == KN_OK;
 }
 
@@ -35,8 +36,11 @@ static void launch_text(call *c, const char *text, int64_t threads, const int64_
     const bytes source = {(void *)text, strlen(text) + 1};
     backend_kernel *kernel = kernel_find(nodes[0]->device, source);
     if (!kernel) call_check(c, kernel_build(nodes[0]->device, source, source, &kernel));
-    const launch l = {
-        .kernel = kernel, .blocks = divide_up(threads, BLOCK), .threads = BLOCK, .word_count = 3, .words = words};
+    const launch l = {.kernel = kernel,
+                      .blocks = divide_up(threads, BLOCK),
+                      .threads = BLOCK,
+                      .word_count = 3,
+                      .words = words};
     launch_on(c, l, count - 1, 1, nodes);
 }
 
@@ -55,8 +59,9 @@ static void launch_step(call *c, const solver_problem *p, node *const nodes[SOLV
     int64_t words[sizeof *p / sizeof(int64_t)];
     memcpy(words, p, sizeof words);
     const int given = p->step == STEP_TRIANGULAR || p->step == STEP_LU_SOLVE || p->step == STEP_ROW_PLACES;
-    const launch l = {
-        .routine = is_cuda ? &cusolver_routine : &lapack_routine, .word_count = LENGTH(words), .words = words};
+    const launch l = {.routine = is_cuda ? &cusolver_routine : &lapack_routine,
+                      .word_count = LENGTH(words),
+                      .words = words};
     launch_on(c, l, given, SOLVER_ROLES - given, nodes);
 }
 
@@ -75,7 +80,8 @@ node *step_reports(call *c, step_request r) {
                         .wants_vectors = r.wants_vectors,
                         .is_upper = r.is_upper,
                         .has_unit_diagonal = r.has_unit_diagonal};
-    node *nodes[SOLVER_ROLES] = {r.matrix, r.other, r.right, r.values, allocated(c, device, KN_INT32, &stack)};
+    node *nodes[SOLVER_ROLES] = {r.matrix, r.other, r.right, r.values,
+                                 allocated(c, device, KN_INT32, &stack)};
     if (is_on_cuda(r.matrix) && p.count > 1 && r.step <= STEP_REFLECTIONS)
         nodes[ADDRESSES] = allocated(c, device, KN_INT64, &(shape){2, {2, p.count}});
     if (c->status != KN_OK) return NULL;

@@ -35,10 +35,10 @@ SAME_VALUE(BLAS_UNIT_DIAGONAL, CUBLAS_DIAG_UNIT)
     _Static_assert(__builtin_types_compatible_p(__typeof__(name), result parameters), #name);
 CUSOLVER_FUNCTIONS(SAME_PROTOTYPE)
 
-#define SAME_FAMILY(result, family, parameters, before, after)                \
-    SAME_PROTOTYPE(result, before##S##after, parameters(float, float))        \
-    SAME_PROTOTYPE(result, before##D##after, parameters(double, double))      \
-    SAME_PROTOTYPE(result, before##C##after, parameters(cuComplex, float))    \
+#define SAME_FAMILY(result, family, parameters, before, after)             \
+    SAME_PROTOTYPE(result, before##S##after, parameters(float, float))     \
+    SAME_PROTOTYPE(result, before##D##after, parameters(double, double))   \
+    SAME_PROTOTYPE(result, before##C##after, parameters(cuComplex, float)) \
     SAME_PROTOTYPE(result, before##Z##after, parameters(cuDoubleComplex, double))
 CUSOLVER_FAMILIES(SAME_FAMILY)
 
