@@ -21,7 +21,7 @@ def rows(on_gpu: bool) -> list[Row]:
         (2**27, 16384, 8192, 2**20, 16384) if on_gpu else (2**24, 4096, 4096, 2**16, 2048)
     )
     width, ordered = 4096, 2**26 if on_gpu else 2**24
-    matrix, square = (lines, width), (side, side)
+    matrix, square, batch = (lines, width), (side, side), 128 if on_gpu else 16
     return [
         Row("axpby", ((n,),) * 2, 12 * n),
         Row("black_scholes", ((n // 2,),) * 3, 10 * n),
@@ -34,6 +34,7 @@ def rows(on_gpu: bool) -> list[Row]:
         Row("stencil", (square,), 8 * side * side),
         Row("nearest_centre", ((points, 16), (64, 16)), 72 * points),
         Row("nbody", ((bodies, 3),), 24 * bodies),
+        Row("diagonal_of_product", ((batch, 512, 512),) * 2, 8 * batch * 512 * 512),
         Row("cumulative_sum", ((ordered,),), 8 * ordered),
         Row("sort", ((ordered,),), 8 * ordered),
         Row("add_16", ((16,),) * 2, 192),
@@ -81,6 +82,9 @@ def expressions(xp: Any) -> dict[str, Callable[..., Any]]:
         squared = xp.sum(apart * apart, axis=2, keepdims=True) + 0.01
         return xp.sum(apart / (squared * xp.sqrt(squared)), axis=1)
 
+    def diagonal_of_product(a: Any, b: Any) -> Any:
+        return xp.linalg.diagonal(a @ b)
+
     return {
         "axpby": axpby,
         "black_scholes": black_scholes,
@@ -93,6 +97,7 @@ def expressions(xp: Any) -> dict[str, Callable[..., Any]]:
         "stencil": stencil,
         "nearest_centre": nearest_centre,
         "nbody": nbody,
+        "diagonal_of_product": diagonal_of_product,
         "cumulative_sum": lambda x: xp.cumulative_sum(x),
         "sort": lambda x: xp.sort(x),
         "add_16": lambda x, y: x + y,

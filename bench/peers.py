@@ -57,14 +57,15 @@ def numpy_peer(_: bool) -> Library:
 
 def cupy_peer(_: bool) -> Library:
     cupy = importlib.import_module("cupy")
-    xp = SimpleNamespace(**{**vars(cupy), "cumulative_sum": cupy.cumsum})
+    linalg = SimpleNamespace(diagonal=lambda x: x.diagonal(0, -2, -1))
+    xp = SimpleNamespace(**{**vars(cupy), "cumulative_sum": cupy.cumsum, "linalg": linalg})
     wait = cupy.cuda.Device().synchronize
     return Library("cupy", dense.expressions(xp), cupy.asarray, cupy.asnumpy, lambda _: wait())
 
 
 def torch_peer(on_gpu: bool) -> Library:
     torch = importlib.import_module("torch")
-    same = ("abs", "argmax", "argmin", "exp", "log", "mean", "sqrt", "sum", "where")
+    same = ("abs", "argmax", "argmin", "exp", "linalg", "log", "mean", "sqrt", "sum", "where")
     xp = SimpleNamespace(
         **{name: getattr(torch, name) for name in same},
         max=torch.amax,

@@ -13,6 +13,7 @@ import dense
 import draws
 import numpy as np
 import peers
+import vendor
 from timing import Result, seconds_per_call, table
 
 import kiln
@@ -96,22 +97,28 @@ def time_draws(device: str, wanted: list[str], with_peers: bool) -> list[Result]
     return results
 
 
+def time_vendor(device: str, wanted: list[str], with_peers: bool) -> list[Result]:
+    rows = [row for row in vendor.rows(device != "cpu") if not wanted or row.name in wanted]
+    return [reported(vendor.time_row(row, device, with_peers)) for row in rows]
+
+
 def main() -> None:
     if any(name not in os.environ for name in ENVIRONMENT):
         os.execve(sys.executable, [sys.executable, *sys.argv], {**ENVIRONMENT, **os.environ})
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="rows to time, or dense, or random; by default all")
+    parser.add_argument("rows", nargs="*", help="rows to time, or dense, random or vendor; by default all")
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--json", type=Path, help="write the times here too")
     arguments = parser.parse_args()
 
     groups = {"dense": [row.name for row in dense.rows(False)], "random": [row.name for row in draws.rows()]}
+    groups["vendor"] = [row.name for row in vendor.rows(True)]
     wanted = [name for asked in arguments.rows for name in groups.get(asked, [asked])]
     if unknown := set(wanted).difference(*groups.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
     results = []
-    for time_rows in (time_dense, time_draws):
+    for time_rows in (time_dense, time_draws, time_vendor):
         if timed := time_rows(arguments.device, wanted, not arguments.alone):
             print(table(timed), end="\n\n")
         results += timed

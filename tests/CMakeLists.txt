@@ -61,7 +61,7 @@ foreach(source IN LISTS programs)
   else()
     target_link_libraries(internal_${topic} PRIVATE kiln_test_support kiln_objects)
   endif()
-  if(topic STREQUAL "random_words") # Philox's known answers are for every device
+  if(topic MATCHES "^(random_words|gemm)$") # these are for every device
     kiln_add_device_tests(internal/${topic} internal_${topic})
   elseif(NOT (topic STREQUAL "nvrtc" AND KILN_SANITIZE)) # its time is NVRTC's, and OpenCL runs the same emitter
     kiln_add_test(internal/${topic} KILN_DEVICE=cpu internal_${topic})
