@@ -35,7 +35,7 @@ static void check_terms(kn_array *terms, kn_array *x, int axis, int sign) {
 
 TEST(terms_follow_the_definition) {
     const int64_t cases[][4] = {{1, 2, 1},    {3, 7, 1},    {2, 30, 19},
-                                {1, 101, 40}, {700, 64, 1}, {1, 135000, 1}};
+                                {1, 101, 40}, {700, 64, 1}, {1, 270000, 1}};
     const kn_fft_options *ortho = KN_FFT(.norm = KN_FFT_ORTHO);
     for (int i = 0; i < 2 * case_count(COUNT_OF(cases), COUNT_OF(cases), 3) && i < 2 * COUNT_OF(cases); i++) {
         const int64_t *shape = cases[i / 2];

@@ -89,7 +89,7 @@ static kn_status run(backend_device *device, const launch *l) {
     TRY(toolkit_reserve(device, &s->workspace, found->workspace_bytes));
     if (found->workspace_bytes) TRY(check(cufft.cufftSetWorkArea(found->handle, s->workspace.data)));
     TRY(check(cufft.cufftSetStream(found->handle, device->stream)));
-    const int sign = p.kind == FFT_FORWARD || p.kind == FFT_FROM_REAL ? -1 : 1;
+    const int sign = fft_complex_kind((fft_kind)p.kind) == FFT_FORWARD ? -1 : 1;
     return check(cufft.cufftXtExec(found->handle, l->buffers[0].data, l->buffers[1].data, sign));
 }
 

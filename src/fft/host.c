@@ -1,208 +1,83 @@
-/* Transforms on the CPU. Kiln's threads share the lines, and copy those that are not contiguous to a tile. */
-#include "backends/cpu/kernel.h"
-#include "backends/cpu/queue.h"
-#include "base/util.h"
-#include "fft/lines.h"
-#include "ops/direct.h"
+/* Transforms on the CPU: one pass, or two for a long line. */
+#include "fft/pass.h"
 
 #include <math.h>
 
-enum {
-    TASK_BYTES = 32 << 10,
-    TILE_LINES = 16,                                   /* so that a strided tile uses whole cache lines */
-    LONGEST_TILED_BYTES = CPU_SCRATCH_BYTES / 2 - 128, /* of a line */
-    SPLIT_POINTS = 1 << 17,
-    SHORTEST_FACTOR = 32
-};
-
-/* In elements: from one point to the next, and from one line to the next. */
-typedef struct spacing {
-    int64_t point, line;
-} spacing;
-
-/* A launch's words. Its buffers, the input and the output, are dense runs of slabs, each of `lines` lines. */
-typedef struct pass {
-    int64_t kind, input_type, length, slabs, lines;
-    spacing input, output;
-    int64_t twiddles; /* whether this is the first half of a transform of lines * length points */
-    double scale;
-} pass;
-
-/* The input or the output of a pass. */
-typedef struct side {
-    spacing spacing;
-    kn_dtype dtype;
-    int64_t length, pitch; /* of a line in the tile, in bytes */
-    bool is_aligned, is_tiled;
-} side;
-
-typedef struct work {
-    pass p;
-    side in, out;
-    int64_t tile_lines, tiles_per_slab;
-    const line_transform *transform;
-} work;
-_Static_assert(sizeof(work) <= LAUNCH_MAX_WORDS * sizeof(int64_t), "the routine queues it as words");
-
-static inline __attribute__((always_inline)) void copy_elements(char *to, spacing to_bytes, const char *from,
-                                                                spacing from_bytes, int64_t length,
-                                                                int64_t lines, size_t size) {
-    for (int64_t i = 0; i < length; i++)
-        for (int64_t line = 0; line < lines; line++)
-            memcpy(to + i * to_bytes.point + line * to_bytes.line,
-                   from + i * from_bytes.point + line * from_bytes.line, size);
-}
-
-static void copy_lines(const side *s, char *array, char *tile, int64_t lines, bool into_tile) {
-    const int64_t size = dtype_bytes(s->dtype);
-    const spacing in_array = {s->spacing.point * size, s->spacing.line * size}, in_tile = {size, s->pitch};
-    const spacing to_bytes = into_tile ? in_tile : in_array, from_bytes = into_tile ? in_array : in_tile;
-    char *to = into_tile ? tile : array;
-    const char *from = into_tile ? array : tile;
-    if (s->spacing.point == 1)
-        copy_elements(to, to_bytes, from, from_bytes, 1, lines, (size_t)(s->length * size));
-    else if (size == 4) copy_elements(to, to_bytes, from, from_bytes, s->length, lines, 4);
-    else if (size == 8) copy_elements(to, to_bytes, from, from_bytes, s->length, lines, 8);
-    else copy_elements(to, to_bytes, from, from_bytes, s->length, lines, 16);
-}
-
-static char *line_in_array(const work *w, const side *s, bytes memory, int64_t slab, int64_t line) {
-    return (char *)memory.data +
-           (slab * w->p.lines * s->length + line * s->spacing.line) * dtype_bytes(s->dtype);
-}
-
-static void run_tiles(cpu_job *job, void *scratch) {
-    work w;
-    memcpy(&w, job->words, sizeof w);
-    const pass *p = &w.p;
-    char *in_tile = scratch, *out_tile = in_tile + (w.in.is_tiled ? w.tile_lines * w.in.pitch : 0);
-    for (int64_t task = 0; cpu_job_claim(job, &task);) {
-        const int64_t slab = task / w.tiles_per_slab, first = task % w.tiles_per_slab * w.tile_lines;
-        const int64_t lines = min_i64(w.tile_lines, p->lines - first);
-        char *input = line_in_array(&w, &w.in, job->buffers[0], slab, first);
-        char *output = line_in_array(&w, &w.out, job->buffers[1], slab, first);
-        if (w.in.is_tiled) copy_lines(&w.in, input, in_tile, lines, true);
-        for (int64_t i = 0; i < lines; i++) {
-            char *result = (w.out.is_tiled ? out_tile : output) + i * w.out.pitch;
-            line_transform_run(w.transform, (w.in.is_tiled ? in_tile : input) + i * w.in.pitch, result);
-            if (p->twiddles)
-                line_twiddle(result, w.out.dtype, p->length,
-                             p->kind == FFT_FORWARD ? -(first + i) : first + i, p->lines * p->length);
-            if (p->scale != 1) line_scale(result, w.out.dtype, w.out.length, p->scale);
-        }
-        if (w.out.is_tiled) copy_lines(&w.out, output, out_tile, lines, false);
-    }
-}
-
-static side side_of(const pass *p, spacing s, kn_dtype dtype, int64_t length) {
-    const int64_t size = length * dtype_bytes(dtype);
-    const bool is_aligned = size % LINE_ALIGNMENT == 0 || p->slabs * p->lines == 1;
-    const bool is_tiled = s.point != 1 || (!is_aligned && size <= LONGEST_TILED_BYTES);
-    /* The extra cache line keeps the lines of a tile out of each other's cache sets. */
-    return (side){s,       dtype, length, is_tiled ? round_up(size, 64) + 64 : size, is_aligned || is_tiled,
-                  is_tiled};
-}
-
-static kn_status run(backend_device *device, const launch *l) {
-    (void)device;
-    static backend_kernel kernel = {run_tiles};
-    work w = {0};
-    const pass *p = memcpy(&w.p, l->words, sizeof w.p);
-    const fft_kind kind = (fft_kind)p->kind;
-    w.in = side_of(p, p->input, (kn_dtype)p->input_type, fft_input_length(kind, p->length));
-    w.out = side_of(p, p->output, fft_output_type(kind, w.in.dtype), fft_output_length(kind, p->length));
-    TRY(line_transform_for(kind, w.in.dtype, p->length, w.in.is_aligned && w.out.is_aligned, &w.transform));
-    const int64_t both = w.in.pitch + w.out.pitch,
-                  least = p->input.point == 1 && p->output.point == 1 ? 1 : TILE_LINES;
-    w.tile_lines = max_i64(1, min_i64(round_up(TASK_BYTES / both + 1, least), CPU_SCRATCH_BYTES / both));
-    w.tiles_per_slab = divide_up(p->lines, w.tile_lines);
-    int64_t words[sizeof w / sizeof(int64_t)];
-    return cpu_queue_launch(&(launch){.kernel = &kernel,
-                                      .blocks = p->slabs * w.tiles_per_slab,
-                                      .brief = p->slabs * p->lines * both < INT64_C(4) * TASK_BYTES,
-                                      .buffer_count = l->buffer_count,
-                                      .buffers = l->buffers,
-                                      .word_count = LENGTH(words),
-                                      .words = memcpy(words, &w, sizeof w)});
-}
-
-static node *passed(call *c, node *x, const shape *result, pass p) {
-    static const routine fftw_routine = {"FFTW", run};
-    if (!x) return NULL;
-    p.input_type = x->dtype;
-    int64_t words[sizeof p / sizeof(int64_t)];
-    device_lock(x->device);
-    node *input = dense(c, x),
-         *output = allocated(c, x->device, fft_output_type((fft_kind)p.kind, x->dtype), result);
-    launch_on(c,
-              (launch){.routine = &fftw_routine,
-                       .blocks = 1,
-                       .word_count = LENGTH(words),
-                       .words = memcpy(words, &p, sizeof p)},
-              1, 1, (node *[]){input, output});
-    device_unlock(x->device);
-    return output;
-}
-
-static bool fits_tile(const node *x, int64_t length) {
-    return length <= LONGEST_TILED_BYTES / dtype_bytes(fft_output_type(FFT_FORWARD, x->dtype));
-}
+enum { LONGEST_STRIDED = 1 << 17 /* points */, FOLDED_BYTES = 4 << 20, FEWEST_ROWS = 32 };
 
 /* The rows of the squarest matrix that a long line can be folded into, or 1 if there is none of use. */
 static int64_t folded_rows(const node *x, int64_t length) {
-    if (length < SPLIT_POINTS) return 1;
-    for (int64_t rows = (int64_t)sqrt((double)length); rows >= SHORTEST_FACTOR && fits_tile(x, length / rows);
+    const int64_t most_columns = LONGEST_TILED_BYTES / dtype_bytes(fft_output_type(FFT_FORWARD, x->dtype));
+    if (length < FOLDED_BYTES / dtype_bytes(x->dtype)) return 1;
+    for (int64_t rows = (int64_t)sqrt((double)length); rows >= FEWEST_ROWS && length / rows <= most_columns;
          rows--)
         if (length % rows == 0) return rows;
     return 1;
 }
 
-/* Bailey's four steps: down the columns, twiddle, along the rows, transpose. Each half fits the caches and
- * has lines for every thread. */
+/* Term k of a folded spectrum is at [k / rows, k % rows], and that of a real line needs only the first `kept`
+ * columns. This makes those from half spectra. */
+static node *kept_columns(call *c, node *x, int64_t n, int64_t rows, int64_t kept) {
+    const shape folded = {3, {1, n / rows, kept}};
+    node *k = binary(c, OP_multiply, positions_along(c, x->device, &folded, 1), weak_int(c, rows));
+    k = binary(c, OP_add, k, positions_along(c, x->device, &folded, 2));
+    node *mirror = binary(c, OP_subtract, weak_int(c, n), k);
+    node *terms = gathered(c, with_unit_axes(c, x, 2), binary(c, OP_minimum, k, mirror), 2, BOUNDS_KNOWN);
+    return choose(c, binary(c, OP_less, mirror, k), unary(c, OP_conj, terms), terms);
+}
+
+/* And back. The missing columns are the others, turned over and conjugated. */
+static node *half_spectra(call *c, node *folded, int64_t n, int64_t rows, int64_t kept) {
+    const int64_t needed = n / 2 / rows + 1;
+    node *turned = sliced(c, sliced(c, folded, 1, n / rows - 1, needed, -1), 2, rows - kept, rows - kept, -1);
+    node *parts[] = {sliced(c, folded, 1, 0, needed, 1), unary(c, OP_conj, turned)};
+    if (c->status != KN_OK) return NULL;
+    int axis = 0;
+    return sliced(c, axes_merged(c, concatenated(c, 2, parts, 2), 6, &axis), 1, 0, n / 2 + 1, 1);
+}
+
+/* Bailey's four steps, for each line of a matrix: fold it, transform the columns, twiddle, and transform the
+ * rows into the transpose. Both passes fit the caches and have lines for every thread. The inverse of a real
+ * transform takes the steps backwards. */
 static node *transformed_folded(call *c, node *x, const transform *t, int64_t rows) {
-    const int64_t columns = t->lengths[0] / rows, slabs = x->size / t->lengths[0];
-    const spacing down = {columns, 1}, along = {1, columns}, transposed = {rows, 1};
-    node *half = passed(c, x, &x->shape,
-                        (pass){.kind = t->kind,
-                               .length = rows,
-                               .slabs = slabs,
-                               .lines = columns,
-                               .input = down,
-                               .output = down,
-                               .twiddles = true,
-                               .scale = 1});
-    return passed(c, half, &x->shape,
-                  (pass){.kind = t->kind,
-                         .length = columns,
-                         .slabs = slabs,
-                         .lines = rows,
-                         .input = along,
-                         .output = transposed,
-                         .scale = t->scale});
+    const int64_t n = t->lengths[0], columns = n / rows, kept = fft_is_real(t->kind) ? rows / 2 + 1 : rows;
+    const int64_t slabs = x->shape.extents[0];
+    const shape spectra = {3, {slabs, columns, kept}};
+    const spacing down = {columns, 1}, along = {1, columns}, transposed = {kept, 1};
+    pass of_columns = {t->kind,       .length = rows, .slabs = slabs, .lines = columns,
+                       .input = down, .output = down, .scale = 1};
+    pass of_rows = {fft_complex_kind(t->kind), .length = columns, .slabs = slabs, .lines = kept,
+                    .scale = t->scale};
+    if (t->kind == FFT_TO_REAL) {
+        of_rows.input = transposed, of_rows.output = along, of_rows.whole_length = n;
+        node *halfway = passed(c, kept_columns(c, x, n, rows, kept), &spectra, of_rows);
+        return passed(c, halfway, &(shape){2, {slabs, n}}, of_columns);
+    }
+    of_rows.input = along, of_rows.output = transposed, of_columns.whole_length = n;
+    node *terms = passed(c, passed(c, x, &spectra, of_columns), &spectra, of_rows);
+    return t->kind == FFT_FROM_REAL ? half_spectra(c, terms, n, rows, kept) : terms;
 }
 
 node *transformed_on_host(call *c, node *x, const transform *t) {
     const int axis = t->axes[0], last = x->shape.ndim - 1;
-    const int64_t n = t->lengths[0], before = shape_span(&x->shape, 0, axis),
-                  after = shape_span(&x->shape, axis + 1, last + 1);
-    if (after > 1 && (x->fast_axis == axis || n >= SPLIT_POINTS)) {
+    const int64_t n = t->lengths[0], given = x->shape.extents[axis];
+    const int64_t before = shape_span(&x->shape, 0, axis), after = shape_span(&x->shape, axis + 1, last + 1);
+    if (after > 1 && (x->fast_axis == axis || n > LONGEST_STRIDED)) {
         transform along_last = *t;
         along_last.axes[0] = last;
         x = axis_moved(c, x, axis, last);
         return x ? axis_moved(c, transformed_on_host(c, x, &along_last), last, axis) : NULL;
     }
-    const int64_t rows = fft_is_real(t->kind) ? 1 : folded_rows(x, n);
-    if (rows > 1) return transformed_folded(c, x, t, rows);
     shape s = x->shape;
     s.extents[axis] = fft_output_length(t->kind, n);
-    pass p = {.kind = t->kind,
-              .length = n,
-              .slabs = before,
-              .lines = after,
-              .input = {after, 1},
-              .output = {after, 1},
+    const int64_t rows = folded_rows(x, n);
+    if (rows > 1) {
+        x = reshaped(c, x, &(shape){2, {before, given}});
+        return x ? reshaped(c, transformed_folded(c, x, t, rows), &s) : NULL;
+    }
+    pass p = {t->kind,          .length = n,         .slabs = before,
+              .lines = after,   .input = {after, 1}, .output = {after, 1},
               .scale = t->scale};
-    if (after == 1)
-        p.slabs = 1, p.lines = before, p.input.line = x->shape.extents[axis], p.output.line = s.extents[axis];
+    if (after == 1) p.slabs = 1, p.lines = before, p.input.line = given, p.output.line = s.extents[axis];
     return passed(c, x, &s, p);
 }

@@ -19,17 +19,13 @@ static node *cut_or_padded(call *c, node *x, int axis, int64_t length) {
     return padding ? concatenated(c, 2, (node *[]){x, padding}, axis) : NULL;
 }
 
-static fft_kind complex_kind(fft_kind kind) {
-    return kind == FFT_FORWARD || kind == FFT_FROM_REAL ? FFT_FORWARD : FFT_BACKWARD;
-}
-
 static fft_kind kind_along(const transform *t, int i) {
-    return i == t->count - 1 ? t->kind : complex_kind(t->kind);
+    return i == t->count - 1 ? t->kind : fft_complex_kind(t->kind);
 }
 
 /* The same transform without its axes of length 1, and in the order that transform.h asks for. */
 static transform essential(const transform *t, int ndim) {
-    transform rest = {.kind = complex_kind(t->kind), .scale = t->scale};
+    transform rest = {.kind = fft_complex_kind(t->kind), .scale = t->scale};
     const int real = fft_is_real(t->kind) ? t->count - 1 : -1;
     for (int axis = 0; axis <= ndim; axis++) {
         for (int i = 0; i < t->count; i++) {
@@ -103,7 +99,7 @@ static node *checked(call *c, variant v, node *x, int count, const int64_t *axes
                           SHAPE_TEXT(&x->shape), t.lengths[i]);
         points *= (double)t.lengths[i];
     }
-    const bool is_inverse = (complex_kind(t.kind) == FFT_BACKWARD) != v.is_hermitian;
+    const bool is_inverse = (fft_complex_kind(t.kind) == FFT_BACKWARD) != v.is_hermitian;
     t.scale = o->norm == KN_FFT_ORTHO                      ? 1 / sqrt(points)
               : is_inverse == (o->norm == KN_FFT_BACKWARD) ? 1 / points
                                                            : 1;

@@ -17,6 +17,9 @@ typedef struct transform {
 } transform;
 
 static inline bool fft_is_real(fft_kind kind) { return kind == FFT_FROM_REAL || kind == FFT_TO_REAL; }
+static inline fft_kind fft_complex_kind(fft_kind kind) {
+    return kind == FFT_FORWARD || kind == FFT_FROM_REAL ? FFT_FORWARD : FFT_BACKWARD;
+}
 static inline int64_t fft_input_length(fft_kind kind, int64_t n) {
     return kind == FFT_TO_REAL ? n / 2 + 1 : n;
 }

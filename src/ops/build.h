@@ -68,6 +68,7 @@ node *gathered(call *c, node *x, node *positions, int axis, bounds b);
 
 /* product/matmul.c. As kn_matmul. */
 node *multiplied(call *c, node *a, node *b);
+node *multiplied_allowing(call *c, node *a, node *b, bool allows_tf32);
 
 /* scan.c. As `reduced`. */
 node *scanned(call *c, node *x, op fold, int axis);

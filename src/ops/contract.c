@@ -105,8 +105,7 @@ term contracted(call *c, term a, term b, label_set kept, bool allows_tf32) {
     append(c, &result.axes, &s, a, rows.set);
     append(c, &result.axes, &s, b, columns.set);
     node *left = as_matrices(c, a, batch, rows, inner), *right = as_matrices(c, b, batch, inner, columns);
-    result.x = reshaped(c, multiplied(c, left, right), &s);
-    (void)allows_tf32;
+    result.x = reshaped(c, multiplied_allowing(c, left, right, allows_tf32), &s);
     return result;
 }
 

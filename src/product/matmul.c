@@ -51,7 +51,7 @@ static node *stacked(call *c, node *matrices, const shape *batch) {
     return call_check(c, shape_check(&s)) ? broadcast(c, matrices, &s) : NULL;
 }
 
-static node *matmul(call *c, node *a, node *b, bool allows_tf32) {
+node *multiplied_allowing(call *c, node *a, node *b, bool allows_tf32) {
     if (!a || !b) return NULL;
     if (!a->shape.ndim || !b->shape.ndim)
         return REFUSE(c, KN_ERROR_VALUE, "shapes %s and %s do not both have an axis", SHAPE_TEXT(&a->shape),
@@ -78,12 +78,12 @@ static node *matmul(call *c, node *a, node *b, bool allows_tf32) {
     return reshaped(c, product, &s);
 }
 
-node *multiplied(call *c, node *a, node *b) { return matmul(c, a, b, false); }
+node *multiplied(call *c, node *a, node *b) { return multiplied_allowing(c, a, b, false); }
 
 kn_array *kn_matmul(kn_scope *scope, kn_array *a, kn_array *b, const kn_matmul_options *options) {
     BEGIN_CALL(scope, "matmul");
     kn_matmul_options o;
     call_options(c, options, &o, sizeof o);
     node *left = call_array(c, a);
-    return call_result(c, matmul(c, left, call_array(c, b), o.tf32));
+    return call_result(c, multiplied_allowing(c, left, call_array(c, b), o.tf32));
 }

@@ -79,15 +79,15 @@ static void check_product(kn_dtype dtype, const int64_t extents[4], int variant)
 
 static void check_type(kn_dtype dtype) {
     /* The batch, m, n and k. */
-    static const int64_t cases[][4] = {{1, 5, 7, 9},    {3, 17, 1, 33},    {2, 1, 19, 8},   {1, 1, 1, 40},
+    static const int64_t cases[][4] = {{2, 5, 7, 9},    {3, 17, 1, 33},    {2, 1, 19, 8},   {1, 1, 1, 40},
                                        {4, 6, 5, 1},    {300, 8, 16, 24},  {1, 4, 8, 5000}, {70001, 2, 2, 2},
                                        {1, 64, 64, 64}, {3, 128, 256, 128}};
-    for (int i = 0; i < fmin(case_count(9, COUNT_OF(cases), 5), COUNT_OF(cases)); i++)
-        for (int variant = 0; variant < (i < 5 ? 12 : case_count(2, 4, 4)); variant++)
+    for (int i = 0; i < fmin(case_count(9, COUNT_OF(cases), 1), COUNT_OF(cases)); i++)
+        for (int variant = 1; variant <= (i < 5 ? case_count(12, 12, 1) : case_count(2, 4, 1)); variant++)
             check_product(dtype, cases[i], variant);
 }
 
-/* CLBlast compiles for seconds on PoCL, for each type. */
+/* CLBlast compiles for seconds on PoCL, for each type and form. */
 static void check_further_type(kn_dtype dtype) {
     if (case_count(2, 2, 1) == 1) skip_because("OpenCL takes only float32 unless the tests are scaled up");
     check_type(dtype);

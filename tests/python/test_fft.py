@@ -42,11 +42,19 @@ def test_along_axes(name, norm, data):
     check(name, a, data.draw(st.sampled_from([None, transposed])), s=s, axes=axes, norm=norm)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
-    ("shape", "axis"), [((2, 3**11), 1), ((2**17, 2), 0), ((131_101,), 0), ((301, 515), 0)]
+    ("shape", "axis", "dtype"),
+    [
+        ((3**12,), 0, "float64"),
+        ((2**20, 2), 0, "float32"),
+        ((2 * 3**5 * 5**2 * 7**2,), 0, "float64"),
+        ((131_101, 2), 0, "float32"),
+        ((301, 515), 0, "float32"),
+    ],
 )
 def test_long_and_many_lines(dtype, shape, axis):
+    if kiln.Device().name.startswith("opencl"):
+        pytest.skip("OpenCL hands these to the CPU")
     a = np.random.default_rng(0).standard_normal(shape).astype(dtype)
     check("rfft", a, axis=axis)
     z = a + 1j * a[::-1]
