@@ -104,7 +104,7 @@ static node *part_of_product(call *c, const node *product, const shape *s, const
         factors[i] = viewed(c, product->inputs[i], &own, &through);
     }
     return rearranged(c,
-                      is_product ? product_of(c, factors[0], factors[1], product->allows_tf32)
+                      is_product ? new_product(c, factors[0], factors[1], product->allows_tf32)
                                  : summed_terms(c, factors[1], factors[0], entries.ndim, false),
                       s, &outward);
 }

@@ -31,7 +31,7 @@ node *spelled_product(call *c, node *a, node *b, bool is_serial) {
                         is_serial);
 }
 
-node *product_of(call *c, node *a, node *b, bool allows_tf32) {
+node *new_product(call *c, node *a, node *b, bool allows_tf32) {
     if (!a || !b || c->status != KN_OK) return NULL;
     const int last = a->shape.ndim - 1;
     const int64_t m = a->shape.extents[last - 1], k = a->shape.extents[last], n = b->shape.extents[last];
@@ -71,7 +71,7 @@ node *multiplied_allowing(call *c, node *a, node *b, bool allows_tf32) {
         return REFUSE(c, KN_ERROR_VALUE, "shapes %s and %s do not broadcast before their last two axes",
                       SHAPE_TEXT(&a->shape), SHAPE_TEXT(&b->shape));
     left = stacked(c, left, &batch);
-    node *product = product_of(c, left, stacked(c, right, &batch), allows_tf32);
+    node *product = new_product(c, left, stacked(c, right, &batch), allows_tf32);
     if (!product) return NULL;
     shape s = is_column ? shape_without(&product->shape, batch.ndim + 1) : product->shape;
     if (is_row) s = shape_without(&s, batch.ndim);

@@ -1,5 +1,6 @@
 /* Lazy matrix products. Before a graph is planned, what is asked of each product is moved down to its
- * factors, and the products that are left go to the device's BLAS. All but product_of need the device's lock.
+ * factors, and the products that are left go to the device's BLAS. All but new_product need the device's
+ * lock.
  */
 #ifndef KILN_PRODUCT_PRODUCT_H
 #define KILN_PRODUCT_PRODUCT_H
@@ -7,7 +8,7 @@
 #include "ops/build.h"
 
 /* The factors have one type, and the same extents before their last two axes. */
-node *product_of(call *c, node *a, node *b, bool allows_tf32);
+node *new_product(call *c, node *a, node *b, bool allows_tf32);
 /* The same in graph primitives, for generated kernels. A serial one fuses with any consumer. */
 node *spelled_product(call *c, node *a, node *b, bool is_serial);
 /* The sums of a * b along one axis. */
