@@ -77,7 +77,7 @@ kn_array *kn_sparse_attention(kn_scope *scope, kn_sparse *mask, kn_array *q, kn_
     p.operands[RIGHT] = converted_on(c, a.k, dtype, device);
     p.operands[X] = converted_on(c, a.v, dtype, device);
     if (a.scale) p.operands[LEFT] = binary(c, OP_multiply, p.operands[LEFT], a.scale);
-    return call_result(c, converted(c, product_of(c, p), a.dtype));
+    return call_result(c, converted(c, sparse_product_of(c, p), a.dtype));
 }
 
 /* An operand's gradient, from the one for each matrix of the whole batch. */

@@ -78,7 +78,7 @@ node *sparse_times(call *c, sparse s, node *x, kn_sparse_reduction reduction, no
                        .scale = (is_least ? -1 : 1) * take_constant(&alpha),
                        .is_mean = reduction == KN_SPARSE_MEAN,
                        .algorithm = algorithm};
-    return scaled(c, product_of(c, p), alpha);
+    return scaled(c, sparse_product_of(c, p), alpha);
 }
 
 static kn_array *call_times(kn_scope *scope, const char *name, kn_sparse *matrix, kn_array *dense,
@@ -136,7 +136,7 @@ node *sparse_dots(call *c, pattern *p, node *left, node *right, node *alpha, kn_
                           .operands = {[LEFT] = left, [RIGHT] = right},
                           .scale = take_constant(&alpha),
                           .algorithm = algorithm};
-    return scaled(c, product_of(c, dots), alpha);
+    return scaled(c, sparse_product_of(c, dots), alpha);
 }
 
 kn_sparse *kn_sddmm(kn_scope *scope, kn_sparse *matrix, kn_array *a, kn_array *b,

@@ -24,7 +24,7 @@ enum { LONGEST_STRIDE = 1 << 28 };
 
 /* product.c. The operands are on the pattern's device and of one type: a real float, or for the vendor a
  * complex one too. The result has shape (..., entries) for dots, else (..., rows, width). */
-node *product_of(call *c, product p);
+node *sparse_product_of(call *c, product p);
 
 /* multiply.c. x and the matrix have been checked against each other. */
 node *sparse_times(call *c, sparse s, node *x, kn_sparse_reduction reduction, node *alpha,
