@@ -11,6 +11,7 @@ from typing import Any
 
 import dense
 import draws
+import factorisations
 import numpy as np
 import peers
 import vendor
@@ -102,11 +103,19 @@ def time_vendor(device: str, wanted: list[str], with_peers: bool) -> list[Result
     return [reported(vendor.time_row(row, device, with_peers)) for row in rows]
 
 
+def time_linalg(device: str, wanted: list[str], with_peers: bool) -> list[Result]:
+    on_gpu = device != "cpu"
+    rows = [row for row in factorisations.rows(on_gpu) if not wanted or row.name in wanted]
+    makers = [peers.torch_peer] if on_gpu else [peers.numpy_peer, peers.torch_peer]
+    libraries = [peers.kiln_on(device), *peers.installed(makers if rows and with_peers else [], on_gpu)]
+    return [reported(factorisations.time_row(row, libraries)) for row in rows]
+
+
 def main() -> None:
     if any(name not in os.environ for name in ENVIRONMENT):
         os.execve(sys.executable, [sys.executable, *sys.argv], {**ENVIRONMENT, **os.environ})
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="rows to time, or dense, random or vendor; by default all")
+    parser.add_argument("rows", nargs="*", help="rows, or dense, random, vendor, linalg; by default all")
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--json", type=Path, help="write the times here too")
@@ -114,11 +123,12 @@ def main() -> None:
 
     groups = {"dense": [row.name for row in dense.rows(False)], "random": [row.name for row in draws.rows()]}
     groups["vendor"] = [row.name for row in vendor.rows(True)]
+    groups["linalg"] = [row.name for row in factorisations.rows(True)]
     wanted = [name for asked in arguments.rows for name in groups.get(asked, [asked])]
     if unknown := set(wanted).difference(*groups.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
     results = []
-    for time_rows in (time_dense, time_draws, time_vendor):
+    for time_rows in (time_dense, time_draws, time_vendor, time_linalg):
         if timed := time_rows(arguments.device, wanted, not arguments.alone):
             print(table(timed), end="\n\n")
         results += timed

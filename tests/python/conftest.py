@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 import kiln
 
@@ -28,6 +29,13 @@ settings.load_profile("kiln")
 @pytest.fixture(autouse=True, scope="session")
 def _quiet_numpy():
     with np.errstate(all="ignore"):
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _references_on_one_thread():
+    """BLAS's threads spin, which makes small work far slower on a busy machine."""
+    with threadpool_limits(1):
         yield
 
 

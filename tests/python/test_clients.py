@@ -2,9 +2,14 @@
 
 import numpy as np
 import pytest
+import scipy.signal
 import scipy.special
 import scipy.stats
 import sklearn
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
+from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import kiln
@@ -46,3 +51,46 @@ def test_scaling_the_digits(real_data):
     with sklearn.config_context(array_api_dispatch=True):
         scaled = StandardScaler().fit_transform(kiln.astype(kiln.load(path), kiln.float64))
     assert_close(scaled, StandardScaler().fit_transform(np.load(path).astype(float)), ulps=4096, atol=1e-12)
+
+
+def principal_components(x, _):
+    fitted = PCA(n_components=10, svd_solver="full").fit(x)
+    return fitted.explained_variance_, fitted.components_, fitted.inverse_transform(fitted.transform(x))
+
+
+def principal_components_by_eigh(x, _):
+    return (PCA(n_components=10, svd_solver="covariance_eigh").fit_transform(x),)
+
+
+def ridge(x, labels):
+    fitted = Ridge(alpha=3.0, solver="svd").fit(x, labels)
+    return fitted.coef_, fitted.predict(x)
+
+
+def discriminants(x, labels):
+    fitted = LinearDiscriminantAnalysis().fit(x, labels)
+    return fitted.predict(x), fitted.predict_proba(x), abs(fitted.transform(x))
+
+
+def mixture(x, _):
+    fitted = GaussianMixture(4, init_params="random", reg_covar=0.1, tol=0.5, random_state=0).fit(x)
+    return fitted.means_, fitted.covariances_, fitted.score_samples(x), fitted.predict(x)
+
+
+def analytic_signal(x, _):
+    return scipy.signal.hilbert(x), scipy.signal.hilbert(x, axis=0)
+
+
+@pytest.mark.parametrize(
+    "client",
+    [principal_components, principal_components_by_eigh, ridge, discriminants, mixture, analytic_signal],
+)
+def test_factorising_the_digits(real_data, client):
+    digits = np.load(real_data / "npy" / "digits.npy").astype(float)
+    labels = np.load(real_data / "npy" / "digits_labels.npy")
+    x = kiln.asarray(digits)
+    with sklearn.config_context(array_api_dispatch=True):
+        results = client(x, kiln.asarray(labels))
+    for ours, theirs in zip(results, client(digits, labels), strict=True):
+        assert ours.device == x.device
+        assert_close(ours, theirs, atol=1e-8 * np.max(np.abs(theirs)))
