@@ -80,14 +80,13 @@ TEST(small_triangular_systems) {
     const kn_stats before = stats_now();
     assert_values(kn_sparse_solve_triangular(s, matrix, b, NULL), 6, 0.5);
     assert_int_equal(RISE(before, host_fallbacks), runs_on("opencl"));
-    assert_values(kn_sparse_solve_triangular(s, matrix, b, KN_SPARSE_SOLVE(.upper = true)), 1, 2);
+    assert_values(kn_sparse_solve_triangular(s, matrix, b, KN_TRIANGLE(.upper = true)), 1, 2);
     kn_sparse *singular = MATRIX(2, 2, 2, 0, 1, 0);
-    assert_values(kn_sparse_solve_triangular(s, singular, b, KN_SPARSE_SOLVE(.unit_diagonal = true)), 12, -4);
-    assert_fails(kn_sparse_solve_triangular(s, singular, b, NULL), KN_ERROR_VALUE, "singular");
+    assert_values(kn_sparse_solve_triangular(s, singular, b, KN_TRIANGLE(.unit_diagonal = true)), 12, -4);
+    assert_fails(kn_sparse_solve_triangular(s, singular, b, NULL), KN_ERROR_LINALG, "singular: row 1");
     /* This NaN has every bit set, as an unknown that is not solved yet has on CUDA. */
     b = kn_from_host(s, NULL, KN_FLOAT64, KN_INTS(2), KN_ITEMS(int64_t, -1, 0));
-    assert_values(kn_sparse_solve_triangular(s, singular, b, KN_SPARSE_SOLVE(.unit_diagonal = true)), NAN,
-                  NAN);
+    assert_values(kn_sparse_solve_triangular(s, singular, b, KN_TRIANGLE(.unit_diagonal = true)), NAN, NAN);
     assert_shape(kn_sparse_solve_triangular(s, matrix, counting(KN_FLOAT64, KN_INTS(2, 0)), NULL), 2, 0);
 }
 
@@ -95,7 +94,7 @@ static void check_solve(kn_array *a, kn_array *b, bool upper, double tolerance) 
     const int64_t n = kn_array_shape(a)[kn_array_ndim(a) - 1];
     a = kn_where(s, kn_eye(s, cpu(), KN_BOOL, n, n, 0), kn_int(s, 40), a);
     kn_array *x = on_cpu(
-        kn_sparse_solve_triangular(s, sparse(a), kn_to_device(s, b, NULL), KN_SPARSE_SOLVE(.upper = upper)));
+        kn_sparse_solve_triangular(s, sparse(a), kn_to_device(s, b, NULL), KN_TRIANGLE(.upper = upper)));
     assert_dtype(x, kn_array_dtype(a) < KN_FLOAT16 ? KN_FLOAT64 : kn_array_dtype(a));
     a = upper ? kn_triu(s, a, 0) : kn_tril(s, a, 0);
     assert_close(KN_FORMULA(s, "max(abs(astype(a, complex128) @ x - b))", a, x, b), tolerance, 0);

@@ -10,7 +10,7 @@
 #ifndef KILN_SPARSE_H
 #define KILN_SPARSE_H
 
-#include <kiln/base.h>
+#include <kiln/linalg.h>
 
 typedef struct kn_sparse kn_sparse;
 
@@ -136,18 +136,11 @@ KN_API kn_sparse *kn_sddmm(kn_scope *scope, kn_sparse *matrix, kn_array *a, kn_a
  * number, and fails with KN_ERROR_MEMORY, before allocating, if the device could not hold so many. */
 KN_API kn_sparse *kn_spgemm(kn_scope *scope, kn_sparse *a, kn_sparse *b);
 
-typedef struct kn_sparse_solve_options {
-    size_t size KN_ZERO;
-    bool upper KN_ZERO;         /* use the upper triangle, not the lower */
-    bool unit_diagonal KN_ZERO; /* take the diagonal for ones, whatever is stored there */
-} kn_sparse_solve_options;
-#define KN_SPARSE_SOLVE(...) KN_OPTIONS(kn_sparse_solve_options, __VA_ARGS__)
-
 /* The x for which triangle @ x = b, where b is a vector or has shape (..., rows, k). Entries across the
- * diagonal are ignored. Bools and integers give float64. With a zero on the diagonal, reading x is
- * KN_ERROR_VALUE. */
+ * diagonal are ignored. Bools and integers give float64. Unless the diagonal is a unit one it waits, and a
+ * zero there is KN_ERROR_LINALG. */
 KN_API kn_array *kn_sparse_solve_triangular(kn_scope *scope, kn_sparse *matrix, kn_array *b,
-                                            const kn_sparse_solve_options *options);
+                                            const kn_triangle_options *options);
 
 /* The softmax of each row's stored values. */
 KN_API kn_sparse *kn_sparse_softmax(kn_scope *scope, kn_sparse *matrix);

@@ -87,9 +87,12 @@ static double round_carefully(const char *at, const char *end, int64_t power) {
 }
 
 static inline const char *append_digits(const char *at, uint64_t *digits) {
-    uint64_t sum = *digits;
-    for (; is_digit(*at); at++) sum = 10 * sum + (uint64_t)(*at - '0');
-    *digits = sum;
+    static const uint32_t factors[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    for (int count = 8; count == 8; at += count) {
+        uint64_t value = 0;
+        count = leading_digits(at, &value);
+        *digits = *digits * factors[count] + value;
+    }
     return at;
 }
 
@@ -115,7 +118,8 @@ const char *decimal_read(const char *at, double *out) {
     const uint64_t sign = (uint64_t)(*at == '-') << 63;
     const char *first = at + ((*at == '-') | (*at == '+'));
     uint64_t digits = 0, bits = 0;
-    const char *point = append_digits(first, &digits);
+    const char *point = first;
+    for (; is_digit(*point); point++) digits = 10 * digits + (uint64_t)(*point - '0'); /* seldom many */
     const char *last = *point == '.' ? append_digits(point + 1, &digits) : point;
     const int64_t count = last - first - (*point == '.');
     int64_t power = point - first - count;

@@ -4,8 +4,12 @@
 #define KILN_IO_DECIMAL_H
 
 #include <kiln/base.h>
+#include <string.h>
 
-enum { DECIMAL_ROOM = 32 };
+enum {
+    DECIMAL_ROOM = 32,
+    DECIMAL_PADDING = 8 /* text is read a word at a time, so this many zero bytes must follow it */
+};
 
 /* Must be called before the others. Cheap after the first time, and safe from any thread. */
 void decimal_prepare(void);
@@ -26,5 +30,22 @@ static inline const char *after_word(const char *at, const char *word) {
 }
 
 static inline bool is_digit(char c) { return (unsigned char)(c - '0') < 10; }
+
+/* How many of the next 8 bytes are digits, before the first that is not; and their value. It has no branch to
+ * mispredict. */
+static inline int leading_digits(const char *at, uint64_t *value) {
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) word = __builtin_bswap64(word);
+    word ^= UINT64_C(0x3030303030303030);
+    const uint64_t others = (word | (word + UINT64_C(0x7676767676767676))) & UINT64_C(0x8080808080808080);
+    const int count = others ? __builtin_ctzll(others) / 8 : 8;
+    word = word << (32 - 4 * count) << (32 - 4 * count); /* zeros come in ahead of the digits */
+    /* Neighbours join into numbers of two digits, then four, then eight. */
+    word = (word * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
+    *value = (word * (UINT64_C(10000) << 32 | 1)) >> 32;
+    return count;
+}
 
 #endif

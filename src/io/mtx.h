@@ -2,6 +2,8 @@
 #ifndef KILN_IO_MTX_H
 #define KILN_IO_MTX_H
 
+#include "io/decimal.h"
+
 #include <kiln/sparse_io.h>
 
 typedef enum mtx_field { MTX_REAL, MTX_COMPLEX, MTX_INTEGER, MTX_UNSIGNED, MTX_PATTERN } mtx_field;
@@ -39,6 +41,11 @@ static inline mtx_entry *mtx_entry_at(const mtx_entries *all, int64_t i) {
     return (mtx_entry *)(all->memory + (size_t)i * all->entry_bytes);
 }
 
+static inline void mtx_entry_copy(const mtx_entries *all, mtx_entry *to, const mtx_entry *from) {
+    *to = *from, to->value[0] = from->value[0];
+    if (all->entry_bytes > sizeof *from + sizeof(mtx_number)) to->value[1] = from->value[1];
+}
+
 static inline int mtx_parts(mtx_field field) { return field == MTX_COMPLEX ? 2 : 1; }
 static inline bool mtx_is_whole(mtx_field field) { return field == MTX_INTEGER || field == MTX_UNSIGNED; }
 
@@ -51,10 +58,10 @@ static inline bool mtx_is_zero(mtx_field field, const mtx_number *value) {
     return value->real == 0 && value[mtx_parts(field) - 1].real == 0;
 }
 
-/* Parses a whole file, which may hold any bytes; text[size] must be 0. The entries, with those that the
- * symmetry implies, come by row and then by column, and duplicates are added up. Memory is in proportion to
- * `size`, whatever the header says. A message begins with the line. The caller frees out->memory, after a
- * failure too. */
+/* Parses a whole file, which may hold any bytes; DECIMAL_PADDING zero bytes must follow them. The entries,
+ * with those that the symmetry implies, come by row and then by column, and duplicates are added up. Memory
+ * is in proportion to `size`, whatever the header says. A message begins with the line. The caller frees
+ * out->memory, after a failure too. */
 kn_status mtx_parse(const char *text, size_t size, int threads, mtx_header *header, mtx_entries *out);
 
 /* Its last step. It may replace the memory. */

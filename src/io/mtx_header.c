@@ -75,10 +75,12 @@ static kn_status read_banner(const char **at, const char *end, mtx_header *h) {
     if (h->is_array && h->field == MTX_PATTERN) return FAIL_AT_LINE(h->lines, "an array cannot be a pattern");
     if (h->is_vector && h->symmetry != KN_MTX_GENERAL)
         return FAIL_AT_LINE(h->lines, "a vector must be general");
-    const char *carriage_return = memchr(*at, '\r', (size_t)(end - *at));
-    if (carriage_return && !memchr(*at, '\n', (size_t)(end - *at)))
+    const char *line_end = *at + strcspn(*at, "\r\n");
+    line_end += strspn(line_end, "\r");
+    if (line_end < end && line_end[-1] == '\r' && *line_end != '\n')
         return FAIL_AT_LINE(h->lines, "lines end with CR alone; they must end with LF or CRLF");
-    return line_is_over(*at, end) ? KN_OK : mtx_expected(h->lines, "the end of the banner", *at, end);
+    *at = line_end + strcspn(line_end, "\n"); /* some programs add words of their own */
+    return KN_OK;
 }
 
 static kn_status read_size(const char **at, const char *end, int64_t line, const char *what, int64_t *out) {

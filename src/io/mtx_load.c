@@ -1,10 +1,12 @@
 /* Loading Matrix Market files. */
+#include "backends/cpu/kernel.h"
 #include "base/thread.h"
 #include "base/util.h"
 #include "io/mtx.h"
 #include "io/sparse_files.h"
 #include "io/staging.h"
 #include "ops/direct.h"
+#include "sparse/host_indices.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,9 +14,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { PART_BYTES = 2 << 20 };
+enum { PART_BYTES = 2 << 20, TASK_ENTRIES = 1 << 16 };
 
-/* With room for a terminator. */
+/* With room for the padding. */
 typedef struct contents {
     char *text;
     size_t size;
@@ -33,7 +35,7 @@ static void read_part(void *context, int64_t part) {
 
 /* Mapping it would be a little faster, but would crash the process if the file shrank meanwhile. */
 static kn_status read_plain(contents *file, int threads) {
-    file->text = staging_memory(file->size + 1);
+    file->text = staging_memory(file->size + DECIMAL_PADDING);
     if (!file->text) return FAIL_HOST_MEMORY();
     share_among_threads(threads, divide_up((int64_t)file->size, PART_BYTES), read_part, file);
     return file->error ? FAIL(KN_ERROR_IO, "%s", strerror(file->error)) : KN_OK;
@@ -42,7 +44,7 @@ static kn_status read_plain(contents *file, int threads) {
 static kn_status read_stream(contents *file, gzFile stream) {
     size_t capacity = 0;
     for (int count = 1; count > 0; file->size += (size_t)max_i64(count, 0)) {
-        if (file->size + PART_BYTES >= capacity) {
+        if (file->size + PART_BYTES + DECIMAL_PADDING > capacity) {
             char *grown = realloc(file->text, capacity = 2 * (capacity + PART_BYTES));
             if (!grown) return FAIL_HOST_MEMORY();
             file->text = grown;
@@ -67,21 +69,54 @@ static kn_status read_contents(const char *path, int threads, contents *file) {
         file->size = (size_t)facts.st_size;
     const kn_status status = file->size ? read_plain(file, threads) : read_stream(file, stream);
     gzclose(stream);
-    if (status == KN_OK) file->text[file->size] = '\0';
+    if (status == KN_OK) memset(file->text + file->size, 0, DECIMAL_PADDING);
     return status;
 }
 
-/* One member of each entry, copied out. */
-static node *member_of(call *c, buffer *b, const mtx_entries *all, size_t offset, kn_dtype stored,
-                       kn_dtype wanted) {
-    if (c->status != KN_OK) return NULL;
-    const int64_t unit = dtype_bytes(stored);
-    const layout where = {(int64_t)offset / unit, {(int64_t)all->entry_bytes / unit}};
-    node *x = converted(c, call_hold(c, node_stored(b, stored, &(shape){1, {all->count}}, &where)), wanted);
-    device_lock(b->device);
-    x = dense_copy(c, x);
-    device_unlock(b->device);
-    return x;
+enum { ENTRIES, STARTS, ROWS, COLUMNS, VALUES, BUFFER_COUNT };
+enum { ROW_COUNT, ENTRY_COUNT, PARTS, IS_WIDE, WORD_COUNT };
+
+/* From entries in order to a matrix's vectors. The place after the last entry starts the rows that are left.
+ */
+static void unpack(cpu_job *job, void *scratch) {
+    (void)scratch;
+    const int64_t parts = job->words[PARTS];
+    const mtx_entries all = {job->words[ENTRY_COUNT], sizeof(mtx_entry) + parts * sizeof(mtx_number),
+                             job->buffers[ENTRIES].data};
+    const bool is_wide = job->words[IS_WIDE];
+    const indices starts = {job->buffers[STARTS].data, is_wide}, rows = {job->buffers[ROWS].data, is_wide},
+                  columns = {job->buffers[COLUMNS].data, is_wide};
+    mtx_number *values = job->buffers[VALUES].data;
+    for (int64_t task; cpu_job_claim(job, &task);) {
+        int64_t i = task * TASK_ENTRIES, row = i ? mtx_entry_at(&all, i - 1)->row : -1;
+        for (const int64_t end = min_i64(i + TASK_ENTRIES, all.count); i < end; i++) {
+            const mtx_entry *e = mtx_entry_at(&all, i);
+            while (row < e->row) index_set(starts, ++row, i);
+            index_set(rows, i, row), index_set(columns, i, e->column);
+            values[i * parts] = e->value[0], values[i * parts + parts - 1] = e->value[parts - 1];
+        }
+        while (task == job->tasks - 1 && row < job->words[ROW_COUNT]) index_set(starts, ++row, i);
+    }
+}
+
+/* Ends the call. */
+static kn_sparse *unpacked(call *c, kn_device *cpu, const mtx_header *h, int64_t count, node *entries) {
+    static backend_kernel unpacking = {unpack};
+    const kn_dtype index_dtype = index_dtype_for(max_i64(max_i64(h->rows, h->columns), count));
+    node *nodes[BUFFER_COUNT] = {entries};
+    for (int i = STARTS; i < BUFFER_COUNT; i++)
+        nodes[i] = allocated(c, cpu, i == VALUES ? mtx_dtype(h->field) : index_dtype,
+                             &(shape){1, {i == STARTS ? h->rows + 1 : count}});
+    const int64_t words[] = {h->rows, count, mtx_parts(h->field), index_dtype == KN_INT64};
+    const launch l = {
+        .kernel = &unpacking, .blocks = count / TASK_ENTRIES + 1, .word_count = WORD_COUNT, .words = words};
+    device_lock(cpu);
+    launch_on(c, l, 1, BUFFER_COUNT - 1, nodes);
+    device_unlock(cpu);
+    pattern *p = pattern_new(c, h->rows, h->columns, nodes[STARTS], nodes[ROWS], nodes[COLUMNS]);
+    kn_sparse *result = sparse_result(c, p, nodes[VALUES]);
+    pattern_release(p);
+    return result;
 }
 
 kn_sparse *load_mtx(call *c, kn_device *cpu, const char *path) {
@@ -93,18 +128,9 @@ kn_sparse *load_mtx(call *c, kn_device *cpu, const char *path) {
     free(file.text);
     const bytes memory = {all.memory, (size_t)all.count * all.entry_bytes};
     buffer *b = c->status == KN_OK ? buffer_wrap(cpu, memory, free, all.memory) : NULL;
-    if (!b) {
-        free(all.memory);
-        call_check(c, error_status());
-        return sparse_result(c, NULL, NULL);
-    }
-    const kn_dtype index_dtype = index_dtype_for(max_i64(max_i64(h.rows, h.columns), all.count));
-    node *rows = member_of(c, b, &all, offsetof(mtx_entry, row), KN_INT64, index_dtype);
-    node *columns = member_of(c, b, &all, offsetof(mtx_entry, column), KN_INT64, index_dtype);
-    node *values = member_of(c, b, &all, offsetof(mtx_entry, value), mtx_dtype(h.field), mtx_dtype(h.field));
+    if (!b) free(all.memory), call_check(c, error_status());
+    node *entries =
+        b ? call_hold(c, node_stored(b, KN_UINT8, &(shape){1, {(int64_t)memory.size}}, NULL)) : NULL;
     buffer_release(b);
-    pattern *p = pattern_new(c, h.rows, h.columns, NULL, rows, columns);
-    kn_sparse *result = sparse_result(c, p, values);
-    pattern_release(p);
-    return result;
+    return unpacked(c, cpu, &h, all.count, entries);
 }

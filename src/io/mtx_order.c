@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-enum { LEAST_SLICE = 1 << 15, WIDEST_DIGIT = 17 };
+enum { LEAST_SLICE = 1 << 17, WIDEST_DIGIT = 17, PREFETCH_DISTANCE = 24 };
 
 /* Each thread has a slice of the entries. */
 typedef struct sorter {
@@ -58,9 +58,10 @@ static void move_slice(void *context, int64_t slice) {
     int64_t *places = s.places + (slice << s.width);
     for (int64_t i = slice_start(&s, slice), end = slice_start(&s, slice + 1); i < end; i++) {
         const mtx_entry *e = mtx_entry_at(&s.from, i);
-        mtx_entry *place = mtx_entry_at(&s.to, places[digit_of(&s, e)]++);
-        *place = *e, place->value[0] = e->value[0];
-        if (s.from.entry_bytes > sizeof *e + sizeof(mtx_number)) place->value[1] = e->value[1];
+        const mtx_entry *later = mtx_entry_at(&s.from, min_i64(i + PREFETCH_DISTANCE, end - 1));
+        const char *later_place = (char *)mtx_entry_at(&s.to, places[digit_of(&s, later)]);
+        __builtin_prefetch(later_place, 1), __builtin_prefetch(later_place + s.to.entry_bytes - 1, 1);
+        mtx_entry_copy(&s.to, mtx_entry_at(&s.to, places[digit_of(&s, e)]++), e);
     }
 }
 
@@ -100,7 +101,7 @@ static void add_up_duplicates(mtx_field field, mtx_entries *all) {
     for (int64_t i = 1; i < all->count; i++) {
         mtx_entry *last = mtx_entry_at(all, kept - 1), *e = mtx_entry_at(all, i);
         if (e->row != last->row || e->column != last->column)
-            memmove(mtx_entry_at(all, kept++), e, all->entry_bytes);
+            mtx_entry_copy(all, mtx_entry_at(all, kept++), e);
         else if (mtx_is_whole(field)) last->value->bits += e->value->bits;
         else
             for (int part = 0; part < mtx_parts(field); part++) last->value[part].real += e->value[part].real;

@@ -25,12 +25,26 @@ typedef struct parser {
     piece *pieces; /* with one more, which starts at the end */
 } parser;
 
+/* The number of lines, if each plainly begins with an entry; else 0. The compiler vectorises it. */
+static int64_t count_plain_lines(const char *at, const char *end) {
+    enum { STRIDE = 240 };
+    int64_t lines = 0;
+    uint8_t is_odd = 0;
+    for (at--, end--; at < end; at += STRIDE) { /* from the newline before each */
+        uint8_t found = 0;
+        for (int i = 0, count = (int)min_i64(STRIDE, end - at); i < count; i++)
+            found += at[i] == '\n', is_odd |= (at[i] == '\n') & (at[i + 1] <= '%');
+        lines += found;
+    }
+    return is_odd ? 0 : lines;
+}
+
 static void count_piece(void *context, int64_t index) {
     const parser *p = context;
     piece *own = &p->pieces[index];
-    int64_t entries = 0, lines = 0;
-    for (const char *at = own->start, *end = own[1].start; at < end; at = next_line(at, end), lines++)
-        entries += !line_is_over(at, end);
+    const char *at = own->start, *end = own[1].start;
+    int64_t lines = count_plain_lines(at, end), entries = lines;
+    for (at = lines ? end : at; at < end; at = next_line(at, end), lines++) entries += !line_is_over(at, end);
     own->entries = entries, own->lines = lines;
 }
 
@@ -71,25 +85,30 @@ static kn_status count_entries(parser *p, const char *body, int threads) {
     return KN_OK;
 }
 
-static kn_status read_unusual_index(const parser *p, const char **at, int64_t line, const char *what,
-                                    int64_t extent, int64_t *out) {
+/* Gives the word's end, or NULL with the failure recorded. */
+static __attribute__((noinline)) const char *read_unusual_index(const parser *p, const char *at, int64_t line,
+                                                                const char *what, int64_t extent,
+                                                                int64_t *out) {
     mtx_number index = {0};
-    const char *end = mtx_read_whole(*at, true, &index);
-    if (!end) return mtx_expected(line, what, *at, p->end);
+    const char *end = mtx_read_whole(at, true, &index);
+    if (!end) return mtx_expected(line, what, at, p->end), NULL;
     if (index.integer < 1 || index.integer > extent)
-        return FAIL_AT_LINE(line, "%s is %" PRId64 ", not from 1 to %" PRId64, what, index.integer, extent);
-    *at = end, *out = index.integer - 1;
-    return KN_OK;
+        return (void)FAIL_AT_LINE(line, "%s is %" PRId64 ", not from 1 to %" PRId64, what, index.integer,
+                                  extent),
+               NULL;
+    *out = index.integer - 1;
+    return end;
 }
 
 static inline kn_status read_index(const parser *p, const char **at, int64_t line, const char *what,
                                    int64_t extent, int64_t *out) {
-    const char *first = after_blanks(*at), *end = first;
+    const char *first = after_blanks(*at);
     uint64_t index = 0;
-    for (; is_digit(*end); end++) index = 10 * index + (uint64_t)(*end - '0');
-    const bool is_usual = index - 1 < (uint64_t)extent && end - first < 19 && ends_word(*end);
-    *at = is_usual ? end : first, *out = (int64_t)(index - 1);
-    return is_usual ? KN_OK : read_unusual_index(p, at, line, what, extent, out);
+    const char *end = first + leading_digits(first, &index);
+    const bool is_usual = index - 1 < (uint64_t)extent && ends_word(*end);
+    *out = (int64_t)(index - 1);
+    *at = is_usual ? end : read_unusual_index(p, first, line, what, extent, out);
+    return *at ? KN_OK : KN_ERROR_FORMAT;
 }
 
 static inline kn_status read_number(const parser *p, const char **at, int64_t line, const char *what,

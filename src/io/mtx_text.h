@@ -1,4 +1,4 @@
-/* The words and lines of a Matrix Market file, whose text ends with a 0. */
+/* The words and lines of a Matrix Market file, whose text is followed by zeros. */
 #ifndef KILN_IO_MTX_TEXT_H
 #define KILN_IO_MTX_TEXT_H
 
@@ -13,7 +13,9 @@
     (error_record(KN_ERROR_FORMAT, __VA_ARGS__), \
      FAIL(KN_ERROR_FORMAT, "line %" PRId64 ": %s", line, kn_last_error()))
 
-static inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\f'; }
+static inline bool is_blank(char c) {
+    return (unsigned char)c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\f');
+}
 static inline bool ends_word(char c) { return (unsigned char)c <= ' ' || c == '%'; }
 
 static inline const char *after_blanks(const char *at) {

@@ -85,5 +85,5 @@ kiln_kernel(const index_t *KN_RESTRICT starts, const index_t *KN_RESTRICT column
     if (!w.unit_diagonal) rest = quotient(rest, diagonal);
     publish_part(x + own * PARTS, rest.re);
     if (PARTS == 2) publish_part(x + own * PARTS + 1, rest.im);
-    if (!w.unit_diagonal && diagonal.re == 0 && diagonal.im == 0) state[1] = 0;
+    if (!w.unit_diagonal && diagonal.re == 0 && diagonal.im == 0) atomicMin(&state[1], (uint64_t)row);
 }

@@ -118,7 +118,7 @@ kn_sparse *kn_spgemm(kn_scope *scope, kn_sparse *a, kn_sparse *b) {
     const kn_dtype working = dtype_is_exact(dtype) ? KN_INT64 : dtype_is_half(dtype) ? KN_FLOAT32 : dtype;
     job.a = (csr){p->row_starts, p->column_indices, values_over(c, left.values, working, &job.batch)};
     job.b = (csr){q->row_starts, q->column_indices, values_over(c, right.values, working, &job.batch)};
-    if (c->status == KN_OK && p->entries && q->entries) multiply(c, &job);
+    if (c->status == KN_OK && p->entries && q->entries && shape_size(&job.batch)) multiply(c, &job);
     if (!job.result.values) {
         const shape batched = shape_with(&job.batch, job.batch.ndim, 0);
         job.result_rows = allocated(c, device, KN_INT32, &(shape){1, {0}});

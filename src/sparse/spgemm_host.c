@@ -13,7 +13,7 @@ enum { A_STARTS, A_COLUMNS, B_STARTS, B_COLUMNS, WORK, STARTS, COUNTING_BUFFERS 
 enum { A_VALUES = COUNTING_BUFFERS, B_VALUES, ROWS, COLUMNS, VALUES, FILLING_BUFFERS };
 
 typedef struct problem {
-    int64_t rows, width, strip_rows, work_words; /* each worker has this many words, all 0 between rows */
+    int64_t rows, width, strip_rows, work_words; /* each worker has this many words, which begin as 0 */
     int64_t a_is_wide, b_is_wide, is_wide, dtype;
     int64_t batch, a_step, b_step, step; /* from one matrix's values to the next's */
 } problem;
@@ -27,9 +27,11 @@ typedef struct column_set {
 typedef struct worker {
     problem p;
     const bytes *buffers;
-    indices a_starts, a_columns, b_starts, b_columns, columns;
+    indices a_starts, a_columns, b_starts, b_columns;
     column_set set;
-    void *sums; /* one for each column */
+    /* For each column: */
+    int64_t *seen_by; /* the last row to have counted it, from 1 */
+    void *sums;
 } worker;
 
 static int64_t level_words(int64_t width, int level) { return (width >> 6 * (level + 1)) + 1; }
@@ -46,7 +48,8 @@ static worker worker_for(const cpu_job *job, int64_t number) {
     w.b_columns = (indices){w.buffers[B_COLUMNS].data, w.p.b_is_wide};
     uint64_t *words = (uint64_t *)w.buffers[WORK].data + TICKET_WORDS + number * w.p.work_words;
     for (int level = 0; level < LEVELS; words += level_words(w.p.width, level++)) w.set.levels[level] = words;
-    w.set.top_words = level_words(w.p.width, LEVELS - 1), w.sums = words;
+    w.set.top_words = level_words(w.p.width, LEVELS - 1), w.seen_by = (int64_t *)words,
+    w.sums = words + w.p.width;
     return w;
 }
 
@@ -63,84 +66,86 @@ static worker worker_for(const cpu_job *job, int64_t number) {
          rest_##bit && (bit = 64 * (at) + (uint64_t)__builtin_ctzll(rest_##bit), true); \
          rest_##bit &= rest_##bit - 1)
 
-/* Counts the row's columns, and writes them from `place` on unless that is negative. */
-static inline int64_t find_columns(const worker w, int64_t row, int64_t place) {
-    uint64_t *const *levels = w.set.levels;
-    int64_t count = 0;
-    FOR_TERMS(w, row, i, j) {
-        const uint64_t column = (uint64_t)index_at(w.b_columns, j), word = levels[0][column >> 6];
-        count += !(word >> (column & 63) & 1);
-        levels[0][column >> 6] = word | UINT64_C(1) << (column & 63);
-        if (word) continue;
-        levels[1][column >> 12] |= UINT64_C(1) << (column >> 6 & 63);
-        levels[2][column >> 18] |= UINT64_C(1) << (column >> 12 & 63);
-    }
-    for (int64_t top = 0; count && top < w.set.top_words; top++)
-        TAKE_BITS(levels[2], top, branch) TAKE_BITS(levels[1], branch, leaf) {
-            if (place < 0) levels[0][leaf] = 0;
-            else TAKE_BITS(levels[0], leaf, column) index_set(w.columns, place++, (int64_t)column);
+static inline void add_column(const column_set *set, uint64_t column) {
+    set->levels[0][column >> 6] |= UINT64_C(1) << (column & 63);
+    set->levels[1][column >> 12] |= UINT64_C(1) << (column >> 6 & 63);
+    set->levels[2][column >> 18] |= UINT64_C(1) << (column >> 12 & 63);
+}
+
+/* Loops over a set's columns in order, and empties it. */
+#define TAKE_COLUMNS(set, column)                       \
+    for (int64_t top = 0; top < (set).top_words; top++) \
+    TAKE_BITS((set).levels[2], top, branch)             \
+    TAKE_BITS((set).levels[1], branch, leaf) TAKE_BITS((set).levels[0], leaf, column)
+
+static void count_strip(const worker w, int64_t first_row, int64_t end_row) {
+    for (int64_t row = first_row; row < end_row; row++) {
+        const int64_t first = index_at(w.a_starts, row);
+        int64_t count = 0;
+        if (index_at(w.a_starts, row + 1) == first + 1) { /* so that an outer product is sized at once */
+            const int64_t middle = index_at(w.a_columns, first);
+            count = index_at(w.b_starts, middle + 1) - index_at(w.b_starts, middle);
+        } else {
+            FOR_TERMS(w, row, i, j) {
+                int64_t *seen_by = &w.seen_by[index_at(w.b_columns, j)];
+                count += *seen_by != row + 1, *seen_by = row + 1;
+            }
         }
-    return count;
-}
-
-static void count_row(const worker *w, int64_t row) {
-    const int64_t first = index_at(w->a_starts, row);
-    int64_t *count = (int64_t *)w->buffers[STARTS].data + row + 1;
-    if (index_at(w->a_starts, row + 1) == first + 1) { /* so that an outer product is sized at once */
-        const int64_t middle = index_at(w->a_columns, first);
-        *count = index_at(w->b_starts, middle + 1) - index_at(w->b_starts, middle);
-    } else {
-        *count = find_columns(*w, row, -1);
+        ((int64_t *)w.buffers[STARTS].data)[row + 1] = count;
     }
 }
 
-#define ADD_UP_ROW(T)                                                                         \
+#define FILL_STRIP(T)                                                                         \
     for (int64_t matrix = 0; matrix < w.p.batch; matrix++) {                                  \
         const T *a = (T *)w.buffers[A_VALUES].data + matrix * w.p.a_step;                     \
         const T *b = (T *)w.buffers[B_VALUES].data + matrix * w.p.b_step;                     \
         T *restrict sums = w.sums, *values = (T *)w.buffers[VALUES].data + matrix * w.p.step; \
-        FOR_TERMS(w, row, i, j) sums[index_at(w.b_columns, j)] += a[i] * b[j];                \
-        for (int64_t at = starts[0], end = starts[1]; at < end; at++) {                       \
-            T *sum = &sums[index_at(w.columns, at)];                                          \
-            values[at] = *sum, *sum = 0;                                                      \
+        for (int64_t row = first_row, at = starts[row]; row < end_row; row++) {               \
+            FOR_TERMS(w, row, i, j) {                                                         \
+                const int64_t column = index_at(w.b_columns, j);                              \
+                if (sums[column] == 0) add_column(&w.set, (uint64_t)column);                  \
+                sums[column] += a[i] * b[j];                                                  \
+            }                                                                                 \
+            TAKE_COLUMNS(w.set, column) {                                                     \
+                index_set(rows, at, row), index_set(columns, at, (int64_t)column);            \
+                values[at++] = sums[column], sums[column] = 0;                                \
+            }                                                                                 \
         }                                                                                     \
     }
 
-static void fill_row(const worker *given, int64_t row) {
-    worker w = *given;
-    w.columns = (indices){w.buffers[COLUMNS].data, w.p.is_wide};
-    const int64_t *starts = (int64_t *)w.buffers[STARTS].data + row;
-    find_columns(w, row, starts[0]);
-    for (int64_t at = starts[0], end = starts[1]; at < end; at++)
-        index_set((indices){w.buffers[ROWS].data, w.p.is_wide}, at, row);
+static void fill_strip(const worker w, int64_t first_row, int64_t end_row) {
+    const indices rows = {w.buffers[ROWS].data, w.p.is_wide},
+                  columns = {w.buffers[COLUMNS].data, w.p.is_wide};
+    const int64_t *starts = w.buffers[STARTS].data;
     switch (w.p.dtype) {
-    case KN_FLOAT32: ADD_UP_ROW(float) break;
-    case KN_FLOAT64: ADD_UP_ROW(double) break;
-    case KN_COMPLEX64: ADD_UP_ROW(float _Complex) break;
-    case KN_COMPLEX128: ADD_UP_ROW(double _Complex) break;
-    default: ADD_UP_ROW(uint64_t) break;
+    case KN_FLOAT32: FILL_STRIP(float) break;
+    case KN_FLOAT64: FILL_STRIP(double) break;
+    case KN_COMPLEX64: FILL_STRIP(float _Complex) break;
+    case KN_COMPLEX128: FILL_STRIP(double _Complex) break;
+    default: FILL_STRIP(uint64_t) break;
     }
 }
 
 /* A task is a worker, which takes strips of rows while there are any. */
-static void visit_rows(cpu_job *job, int pass, void (*visit)(const worker *w, int64_t row)) {
+static void visit_strips(cpu_job *job, int pass,
+                         void (*visit)(worker w, int64_t first_row, int64_t end_row)) {
     _Atomic int64_t *taken = (_Atomic int64_t *)job->buffers[WORK].data + pass;
     for (int64_t number; cpu_job_claim(job, &number);) {
         const worker w = worker_for(job, number);
         for (int64_t first; (first = (*taken)++ * w.p.strip_rows) < w.p.rows;)
-            for (int64_t row = first; row < min_i64(first + w.p.strip_rows, w.p.rows); row++) visit(&w, row);
+            visit(w, first, min_i64(first + w.p.strip_rows, w.p.rows));
     }
 }
 
 static void count_rows(cpu_job *job, void *scratch) {
     (void)scratch;
     *(_Atomic int64_t *)job->buffers[STARTS].data = 0;
-    visit_rows(job, 0, count_row);
+    visit_strips(job, 0, count_strip);
 }
 
 static void fill_rows(cpu_job *job, void *scratch) {
     (void)scratch;
-    visit_rows(job, 1, fill_row);
+    visit_strips(job, 1, fill_strip);
 }
 
 static void run(call *c, backend_kernel *kernel, int64_t workers, const problem *p, int count, node **nodes) {
@@ -181,7 +186,7 @@ void spgemm_on_host(call *c, spgemm *job) {
     const int64_t workers =
         clamp_i64(likely_terms / LEAST_TERMS_PER_WORKER, 1, min_i64(cpu->facts.processors, p.rows));
     p.strip_rows = divide_up(p.rows, workers * STRIPS_PER_WORKER);
-    p.work_words = divide_up(p.width * dtype_bytes(a.values->dtype), sizeof(uint64_t));
+    p.work_words = p.width + divide_up(p.width * dtype_bytes(a.values->dtype), sizeof(uint64_t));
     for (int level = 0; level < LEVELS; level++) p.work_words += level_words(p.width, level);
     p.work_words = round_up(p.work_words, TICKET_WORDS); /* a cache line */
     nodes[WORK] =

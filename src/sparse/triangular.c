@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "codegen/preamble.h"
 #include "ops/direct.h"
+#include "plan/read.h"
 #include "runtime/kernel.h"
 #include "sparse/batch.h"
 
@@ -74,17 +75,18 @@ static node *solved(call *c, const pattern *p, node *values, node *b, solve_word
     for (int i = 0; i < SOLVE_B && c->status == KN_OK; i++)
         nodes[i] = moved(c, nodes[i], nodes[SOLVE_B]->device);
     if (c->status == KN_OK) solve(c, w, nodes);
-    node *x = moved(c, nodes[SOLVE_X], p->device);
-    if (w.unit_diagonal) return x;
-    node *flag = sliced(c, moved(c, nodes[SOLVE_STATE], p->device), 0, 1, 1, 1);
-    return required(c, x, broadcast(c, converted(c, flag, KN_BOOL), &b->shape),
-                    "sparse_solve_triangular: the matrix is singular: its diagonal has a zero");
+    int64_t state[] = {-1, -1};
+    if (c->status == KN_OK && !w.unit_diagonal) call_check(c, read_to_host(nodes[SOLVE_STATE], state));
+    if (state[1] >= 0)
+        return REFUSE(c, KN_ERROR_LINALG,
+                      "the matrix is singular: row %" PRId64 " has a zero on the diagonal", state[1]);
+    return moved(c, nodes[SOLVE_X], p->device);
 }
 
 kn_array *kn_sparse_solve_triangular(kn_scope *scope, kn_sparse *matrix, kn_array *b,
-                                     const kn_sparse_solve_options *options) {
+                                     const kn_triangle_options *options) {
     BEGIN_CALL(scope, "sparse_solve_triangular");
-    kn_sparse_solve_options o;
+    kn_triangle_options o;
     call_options(c, options, &o, sizeof o);
     const sparse s = sparse_operand(c, matrix);
     const pattern *p = s.pattern;

@@ -5,8 +5,8 @@
 
 #include "backends/backend.h"
 
-/* The state is two int64, at first -1: a counter for the kernel's own use, and a flag that it clears if the
- * matrix is singular. */
+/* The state is two int64, at first -1: a counter for the kernel's own use, and the first row with a zero on
+ * the diagonal. */
 enum { SOLVE_STARTS, SOLVE_COLUMNS, SOLVE_VALUES, SOLVE_B, SOLVE_STATE, SOLVE_X, SOLVE_BUFFERS };
 
 typedef struct solve_words {

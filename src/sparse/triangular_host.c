@@ -19,8 +19,9 @@ static inline row_part part_of(indices starts, indices columns, int64_t row, boo
     return (row_part){first, step, end, end != limit && index_at(columns, end) == row};
 }
 
+/* Gives the first row with a zero on the diagonal, if there is one. */
 #define DEFINE_SOLVE(name, T)                                                                      \
-    static bool name(const solve_words w, const bytes *buffers, int64_t system) {                  \
+    static uint64_t name(const solve_words w, const bytes *buffers, int64_t system) {              \
         const indices starts = {buffers[SOLVE_STARTS].data, w.is_wide},                            \
                       columns = {buffers[SOLVE_COLUMNS].data, w.is_wide};                          \
         const int64_t matrix = system / w.strips, left = system % w.strips * w.width,              \
@@ -28,17 +29,17 @@ static inline row_part part_of(indices starts, indices columns, int64_t row, boo
         const T *values = (T *)buffers[SOLVE_VALUES].data + matrix * w.values_step;                \
         const T *b = (T *)buffers[SOLVE_B].data + offset;                                          \
         T *x = (T *)buffers[SOLVE_X].data + offset;                                                \
-        bool is_regular = true;                                                                    \
+        uint64_t zero_at = UINT64_MAX;                                                             \
         for (int64_t done = 0; done < w.rows; done++) {                                            \
             const int64_t row = w.upper ? w.rows - 1 - done : done;                                \
             const row_part p = part_of(starts, columns, row, w.upper);                             \
             const T diagonal = w.unit_diagonal ? 1 : p.has_diagonal ? values[p.end] : 0;           \
-            is_regular &= diagonal != 0;                                                           \
+            if (diagonal == 0 && (uint64_t)row < zero_at) zero_at = (uint64_t)row;                 \
             int64_t j = 0;                                                                         \
             for (; j + 8 <= width; j += 8) SOLVE_COLUMNS_AT(T, j, 8)                               \
             for (; j < width; j++) SOLVE_COLUMNS_AT(T, j, 1)                                       \
         }                                                                                          \
-        return is_regular;                                                                         \
+        return zero_at;                                                                            \
     }
 
 /* The count is a constant, so the sums stay in registers. */
@@ -60,14 +61,18 @@ DEFINE_SOLVE(solve_complex64, float _Complex)
 DEFINE_SOLVE(solve_complex128, double _Complex)
 
 static void solve_systems(cpu_job *job, void *scratch) {
-    static bool (*const solvers[])(solve_words, const bytes *, int64_t) = {solve_float32, solve_float64,
-                                                                           solve_complex64, solve_complex128};
+    static uint64_t (*const solvers[])(solve_words, const bytes *, int64_t) = {
+        solve_float32, solve_float64, solve_complex64, solve_complex128};
     (void)scratch;
     solve_words w;
     memcpy(&w, job->words, sizeof w);
-    _Atomic int64_t *state = job->buffers[SOLVE_STATE].data;
-    for (int64_t system; cpu_job_claim(job, &system);)
-        if (!solvers[w.dtype - KN_FLOAT32](w, job->buffers, system)) state[1] = 0;
+    _Atomic uint64_t *first_zero = (_Atomic uint64_t *)job->buffers[SOLVE_STATE].data + 1;
+    for (int64_t system; cpu_job_claim(job, &system);) {
+        const uint64_t row = solvers[w.dtype - KN_FLOAT32](w, job->buffers, system);
+        for (uint64_t least = *first_zero;
+             row < least && !atomic_compare_exchange_weak(first_zero, &least, row);) {
+        }
+    }
 }
 
 backend_kernel triangular_on_host = {solve_systems};
