@@ -5,3 +5,9 @@ target_link_libraries(kmeans PRIVATE kiln::kiln)
 
 add_executable(asian_option asian_option.c)
 target_link_libraries(asian_option PRIVATE kiln::kiln m)
+
+add_executable(pagerank pagerank.c)
+target_link_libraries(pagerank PRIVATE kiln::kiln)
+
+add_executable(graph_attention graph_attention.c)
+target_link_libraries(graph_attention PRIVATE kiln::kiln m)

@@ -96,6 +96,7 @@ set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
 kiln_add_device_tests(cli if_present bash "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_cli.sh" $<TARGET_FILE:kiln_cli>)
 kiln_add_device_tests(kmeans if_present "${scripts}/kmeans.sh" $<TARGET_FILE:kmeans>)
 kiln_add_device_tests(asian_option if_present "${scripts}/asian_option.sh" $<TARGET_FILE:asian_option>)
+kiln_add_device_tests(graphs if_present "${scripts}/graphs.sh" $<TARGET_FILE:pagerank> $<TARGET_FILE:graph_attention>)
 
 # A user's program has no sanitizer, and so cannot load a library that has.
 if(NOT KILN_SANITIZE)

@@ -1,7 +1,7 @@
 """Aliases for the kinds of argument that many functions take."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NewType, Protocol, TypeAlias
 
 from kiln._core import Array, Device, DType
 
@@ -18,3 +18,4 @@ Integers: TypeAlias = int | Sequence[int]
 Axes: TypeAlias = Integers | None
 DeviceLike: TypeAlias = Device | str | None
 DTypeLike: TypeAlias = DType | str | type | None
+SparseHandle = NewType("SparseHandle", object)

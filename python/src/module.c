@@ -8,7 +8,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyMethodDef *tables[] = {assemble_functions, create_functions, device_functions, dlpack_functions,
                              dtype_functions,    fft_functions,    file_functions,   host_functions,
                              index_functions,    linalg_functions, order_functions,  product_functions,
-                             random_functions,   reduce_functions, view_functions,   wait_functions};
+                             random_functions,   reduce_functions, sparse_functions, sparse_product_functions,
+                             view_functions,     wait_functions};
     OWNED_OBJECT module = PyModule_Create(&definition);
     if (!module || !errors_init(module) || !dtypes_init(module) || !devices_init(module) ||
         !array_init(module) || !elementwise_init(module) ||

@@ -1,0 +1,259 @@
+"""The sparse matrix, with SciPy's spellings. SciPy is imported only by `to_scipy`."""
+
+from collections.abc import Sequence
+from operator import index
+from typing import Any, Self
+
+from kiln import _core, _dtypes
+from kiln._assemble import concat
+from kiln._convert import asarray, astype
+from kiln._core import Array, Device, DType
+from kiln._reduce import max as greatest
+from kiln._reduce import sum as total
+from kiln._typing import DeviceLike, DTypeLike, Operand, SparseHandle
+from kiln._views import broadcast_to
+
+SUM = 0
+
+
+def _index_vector(x: Any, device: DeviceLike) -> Array:
+    return asarray(x, dtype=_dtypes.int64 if isinstance(x, Sequence) and not x else None, device=device)
+
+
+def build(
+    form: str,
+    first: Any,
+    second: Any,
+    data: Any,
+    shape: Sequence[int] | None,
+    device: DeviceLike,
+    order: bool,
+) -> tuple[SparseHandle, tuple[Array, Array]]:
+    """Take the C API's two index vectors. Without a shape, give the least one that holds the entries."""
+    device = device or next((x.device for x in (data, first, second) if isinstance(x, Array)), None)
+    first, second = _index_vector(first, device), _index_vector(second, device)
+    if shape is None:
+        if not first.size or not second.size:
+            raise ValueError("a sparse matrix with no entries needs a shape")
+        shape = (int(greatest(first)) + 1 if form == "coo" else first.size - 1, int(greatest(second)) + 1)
+        shape = shape[::-1] if form == "csc" else shape
+    data = asarray(data, device=device)
+    if len(shape) < 2 or (len(shape) > 2 and tuple(shape[:-2]) != data.shape[:-1]):
+        raise ValueError(f"{tuple(shape)} is not the shape of a matrix with data of shape {data.shape}")
+    return _core.sparse_from_indices(form, shape[-2:], first, second, data, order)
+
+
+def _handle_of(x: Any, shape: Sequence[int] | None, device: DeviceLike) -> SparseHandle:
+    parts: tuple[str, Any, Any, Any]
+    if isinstance(x, csr_array):
+        return x._handle if device is None else _core.sparse_to_device(x._handle, device)
+    if hasattr(x, "tocoo"):
+        shape = x.shape
+        if x.format in ("csr", "csc"):
+            parts = x.format, x.indptr, x.indices[: x.nnz], x.data[: x.nnz]
+        else:
+            x = x.tocoo()
+            parts = "coo", x.row, x.col, x.data
+    elif not isinstance(x, tuple):
+        return _core.sparse_from_dense(asarray(x, device=device))
+    elif len(x) == 3:
+        parts = "csr", x[2], x[1], x[0]
+    elif len(x) == 2 and hasattr(x[1], "__len__") and len(x[1]) == 2:
+        parts = "coo", x[1][0], x[1][1], x[0]
+    elif len(x) == 2 and not hasattr(x[1], "__len__"):
+        parts, shape = ("coo", [], [], 0.0), (index(x[0]), index(x[1]))
+    else:
+        raise TypeError("csr_array: a tuple must be (data, (row, col)), (data, indices, indptr) or a shape")
+    return build(*parts, shape, device, False)[0]
+
+
+class csr_array:
+    """A sparse matrix on one device, which never changes. Its data may have leading batch axes.
+
+    It is made from any of SciPy's sparse matrices, a dense array, `(data, (row, col))`,
+    `(data, indices, indptr)` or a shape. Entries are put in order, and duplicates are added up.
+    """
+
+    __slots__ = ("__weakref__", "_handle")
+    __array_ufunc__ = None  # so that NumPy leaves `ndarray @ S` to this class
+    format = "csr"
+
+    def __init__(
+        self,
+        x: object,
+        /,
+        shape: Sequence[int] | None = None,
+        dtype: DTypeLike = None,
+        *,
+        device: DeviceLike = None,
+    ) -> None:
+        self._handle = _handle_of(x, shape, device)
+        if dtype is not None:
+            self._handle = self.astype(dtype)._handle
+        if shape is not None and tuple(shape) not in (self.shape, self.shape[-2:]):
+            raise ValueError(f"csr_array: the matrix has shape {self.shape}, not {tuple(shape)}")
+
+    @classmethod
+    def _around(cls, handle: SparseHandle) -> Self:
+        self = object.__new__(cls)
+        self._handle = handle
+        return self
+
+    def _beside(self, x: Operand) -> Array:
+        """Bring what is not a Kiln array to this matrix's device."""
+        return x if isinstance(x, Array) else asarray(x, device=self.device)
+
+    @property
+    def data(self) -> Array:
+        """The stored values, of shape (..., nnz). A write to them does not reach the matrix."""
+        return _core.sparse_values(self._handle)
+
+    @property
+    def indices(self) -> Array:
+        """Each entry's column."""
+        return _core.sparse_column_indices(self._handle)
+
+    col = indices
+
+    @property
+    def row(self) -> Array:
+        """Each entry's row."""
+        return _core.sparse_row_indices(self._handle)
+
+    @property
+    def indptr(self) -> Array:
+        """Where each row's entries start, with their number last."""
+        return _core.sparse_row_starts(self._handle)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (*self.data.shape[:-1], *_core.sparse_sizes(self._handle)[:2])
+
+    @property
+    def ndim(self) -> int:
+        return self.data.ndim + 1
+
+    @property
+    def nnz(self) -> int:
+        """The number of stored entries of one matrix, zeros included."""
+        return _core.sparse_sizes(self._handle)[2]
+
+    @property
+    def dtype(self) -> DType:
+        return self.data.dtype
+
+    @property
+    def device(self) -> Device:
+        return self.data.device
+
+    def transpose(self) -> Self:
+        """Swap rows and columns. The transposed pattern is worked out once."""
+        return self._around(_core.sparse_transpose(self._handle))
+
+    @property
+    def T(self) -> Self:
+        return self.transpose()
+
+    mT = T
+
+    def with_data(self, data: Operand, /) -> Self:
+        """Give the same pattern with other values: a scalar, or an array of shape (..., nnz)."""
+        return self._around(_core.sparse_with_values(self._handle, self._beside(data)))
+
+    def astype(self, dtype: DTypeLike) -> Self:
+        return self.with_data(astype(self.data, dtype, copy=False))
+
+    def conj(self) -> Self:
+        return self.with_data(_core.conj(self.data))
+
+    def to_device(self, device: DeviceLike, /) -> Self:
+        return self._around(_core.sparse_to_device(self._handle, device))
+
+    def toarray(self) -> Array:
+        """Give the dense form, as a Kiln array."""
+        return _core.sparse_to_dense(self._handle)
+
+    todense = toarray
+
+    def to_scipy(self) -> Any:
+        """Copy to a `scipy.sparse.csr_array`. SciPy has no 16-bit floats, so those become float32."""
+        from scipy import sparse  # type: ignore[import-untyped, unused-ignore]
+
+        if self.ndim > 2:
+            raise ValueError(f"to_scipy: SciPy's CSR holds one matrix, not a batch of shape {self.shape}")
+        data = (
+            astype(self.data, _dtypes.float32)
+            if self.dtype in (_dtypes.float16, _dtypes.bfloat16)
+            else self.data
+        )
+        return sparse.csr_array(tuple(x.__array__() for x in (data, self.indices, self.indptr)), self.shape)
+
+    def diagonal(self, k: int = 0) -> Array:
+        """Give the elements (i, i + k)."""
+        return _core.sparse_diagonal(self._handle, k)
+
+    def sum(self, axis: int | None = None) -> Array:
+        """Add up all elements, or those along one of the last two axes."""
+        if axis is None:
+            return total(self.data)
+        if axis not in (-1, -2, self.ndim - 1, self.ndim - 2):
+            raise ValueError(f"sum: axis {axis} is neither of the last two of shape {self.shape}")
+        lines = self if axis in (-1, self.ndim - 1) else self.T
+        return _core.sparse_reduce_rows(lines._handle, SUM)
+
+    def __matmul__(self, other: Any) -> Any:
+        if not isinstance(other, Array):
+            if isinstance(other, csr_array) or hasattr(other, "tocoo"):
+                right = other if isinstance(other, csr_array) else csr_array(other, device=self.device)
+                return self._around(_core.spgemm(self._handle, right._handle))
+            other = self._beside(other)
+        return _core.spmm(self._handle, other, other.ndim == 1)
+
+    def __rmatmul__(self, other: Operand) -> Array:
+        x = self._beside(other)
+        product: Array = self.T @ x if x.ndim < 2 else (self.T @ x.mT).mT
+        return product
+
+    def _at_entries(self, x: Operand) -> Operand:
+        """Give a scalar as it is, or a dense array's elements at the stored positions."""
+        if isinstance(x, int | float | complex) or not (x := self._beside(x)).ndim:
+            return x
+        return broadcast_to(x, (*x.shape[:-2], *self.shape[-2:]))[..., self.row, self.col]
+
+    def __mul__(self, other: Operand) -> Self:
+        if isinstance(other, csr_array):
+            return NotImplemented
+        return self.with_data(self.data * self._at_entries(other))
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: Operand) -> Self:
+        if isinstance(other, csr_array):
+            return NotImplemented
+        return self.with_data(self.data / self._at_entries(other))
+
+    def __neg__(self) -> Self:
+        return self.with_data(-self.data)
+
+    def __abs__(self) -> Self:
+        return self.with_data(abs(self.data))
+
+    def __add__(self, other: "csr_array") -> Self:
+        if not isinstance(other, csr_array):
+            return NotImplemented
+        if other.shape != self.shape:
+            raise ValueError(f"add: sparse matrices have shapes {self.shape} and {other.shape}")
+        parts = zip((self.row, self.col, self.data), (other.row, other.col, other.data), strict=True)
+        row, col, data = (concat(pair, axis=-1) for pair in parts)
+        return type(self)((data, (row, col)), self.shape)
+
+    def __sub__(self, other: "csr_array") -> Self:
+        if not isinstance(other, csr_array):
+            return NotImplemented
+        return self + -other.astype(_dtypes.result_type(self.dtype, other.dtype))
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), ((self.data, self.indices, self.indptr), self.shape)
+
+    def __repr__(self) -> str:
+        return f"<csr_array of shape {self.shape}, {self.dtype.name}, with {self.nnz} entries, on {self.device.name}>"
