@@ -204,8 +204,9 @@ __all__ = [
     "nextafter", "nonzero", "not_equal", "ones", "ones_like", "pad", "permute_dims", "pi", "positive", "pow",
     "prod", "quantile", "random", "real", "reciprocal", "remainder", "repeat", "reset_peak", "reshape",
     "result_type", "roll", "round", "save", "scatter", "searchsorted", "set_memory_limit", "sign", "signbit",
-    "sin", "sinh", "softmax", "sort", "sparse", "sqrt", "square", "squeeze", "stack", "stats", "std", "subtract", "sum",
-    "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k", "tril",
-    "trim_memory", "triu", "trunc", "uint8", "uint16", "uint32", "uint64", "unique_all", "unique_counts",
-    "unique_inverse", "unique_values", "unstack", "var", "vecdot", "where", "zeros", "zeros_like",
+    "sin", "sinh", "softmax", "sort", "sparse", "sqrt", "square", "squeeze", "stack", "stats", "std",
+    "subtract", "sum", "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k",
+    "tril", "trim_memory", "triu", "trunc", "uint8", "uint16", "uint32", "uint64", "unique_all",
+    "unique_counts", "unique_inverse", "unique_values", "unstack", "var", "vecdot", "where", "zeros",
+    "zeros_like",
 ]  # fmt: skip

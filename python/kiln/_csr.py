@@ -64,7 +64,8 @@ def _handle_of(x: Any, shape: Sequence[int] | None, device: DeviceLike) -> Spars
         parts, shape = ("coo", [], [], 0.0), (index(x[0]), index(x[1]))
     else:
         raise TypeError("csr_array: a tuple must be (data, (row, col)), (data, indices, indptr) or a shape")
-    return build(*parts, shape, device, False)[0]
+    form, first, second, data = parts
+    return build(form, first, second, data, shape, device, False)[0]
 
 
 class csr_array:
@@ -256,4 +257,5 @@ class csr_array:
         return type(self), ((self.data, self.indices, self.indptr), self.shape)
 
     def __repr__(self) -> str:
-        return f"<csr_array of shape {self.shape}, {self.dtype.name}, with {self.nnz} entries, on {self.device.name}>"
+        contents = f"{self.dtype.name}, with {self.nnz} entries"
+        return f"<csr_array of shape {self.shape}, {contents}, on {self.device.name}>"

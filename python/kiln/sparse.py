@@ -212,7 +212,7 @@ def softmax(matrix: csr_array, /) -> csr_array:
 
 
 def attention(mask: csr_array, q: Operand, k: Operand, v: Operand, scale: Operand | None = None) -> Array:
-    """Give `softmax(scale * q @ k.T) @ v` over the mask's stored entries. The default scale is 1 / sqrt(d)."""
+    """Give `softmax(scale * q @ k.T) @ v` over the mask's stored entries. `scale` defaults to 1/sqrt(d)."""
     result: Array = _core.sparse_attention(_handle(mask), mask._beside(q), k, v, scale)
     return result
 

@@ -191,3 +191,13 @@ TEST(draws_fused_into_their_uses) {
     assert_compiles(KN_FORMULA(s, "mean(maximum(100 * exp(0.03 + 0.2 * z) - 100, 0))", z));
     assert_compiles(kn_sobol(s, paper_gpu(), KN_FLOAT32, 1 << 20, 252, key, KN_SOBOL(.normal = true)));
 }
+
+TEST(sparse_triangular_solves) {
+    kn_sparse *pattern =
+        kn_sparse_to_device(s, kn_sparse_from_dense(s, counting(KN_INT8, KN_INTS(3, 3))), paper_gpu());
+    for (kn_dtype t = KN_FLOAT32; t <= KN_COMPLEX128; t++) {
+        kn_sparse *matrix = kn_sparse_with_values(s, pattern, stored(t, KN_INTS(8)));
+        assert_compiles(
+            kn_sparse_solve_triangular(s, matrix, stored(t, KN_INTS(3)), KN_TRIANGLE(.unit_diagonal = true)));
+    }
+}

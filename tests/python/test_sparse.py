@@ -9,10 +9,10 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 from scipy.sparse.linalg import spsolve_triangular
-from support import assert_same, run_python
 
 import kiln
 from kiln import sparse
+from support import assert_same, run_python
 
 # OpenCL on a CPU takes long over each new kernel, so there a few matrices stand for the rest.
 THOROUGH = not kiln.Device().name.startswith("opencl") or "KILN_TEST_EXAMPLES" in os.environ
