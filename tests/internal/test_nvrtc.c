@@ -193,10 +193,10 @@ TEST(draws_fused_into_their_uses) {
 }
 
 TEST(sparse_triangular_solves) {
-    kn_sparse *pattern =
-        kn_sparse_to_device(s, kn_sparse_from_dense(s, counting(KN_INT8, KN_INTS(3, 3))), paper_gpu());
+    kn_sparse *pattern = kn_sparse_to_device(
+        s, kn_sparse_from_dense(s, kn_zeros(s, NULL, KN_INT8, KN_INTS(3, 3))), paper_gpu());
     for (kn_dtype t = KN_FLOAT32; t <= KN_COMPLEX128; t++) {
-        kn_sparse *matrix = kn_sparse_with_values(s, pattern, stored(t, KN_INTS(8)));
+        kn_sparse *matrix = kn_sparse_with_values(s, pattern, stored(t, KN_INTS(0)));
         assert_compiles(
             kn_sparse_solve_triangular(s, matrix, stored(t, KN_INTS(3)), KN_TRIANGLE(.unit_diagonal = true)));
     }
