@@ -103,12 +103,12 @@ static node *scaled(call *c, node *x, double scale) {
 static node *half_spectrum(call *c, node *x, const transform *t) {
     x = scaled(c, x, t->scale);
     if (!x) return NULL;
-    device_lock(x->device);
-    node *copy = dense_copy(c, x);
-    device_unlock(x->device);
     const int last = x->shape.ndim - 1;
     const int64_t n = t->lengths[t->count - 1];
-    node *edges = sliced(c, x, last, 0, 2 - n % 2, n / 2), *mirrored = edges;
+    device_lock(x->device);
+    node *copy = dense_copy(c, x), *place = sliced(c, copy, last, 0, 2 - n % 2, n / 2);
+    node *edges = dense_copy(c, place), *mirrored = edges;
+    device_unlock(x->device);
     for (int i = 0; i < t->count - 1; i++) {
         const int axis = last - (t->count - 1) + i;
         node *at = positions_along(c, x->device, &(shape){1, {t->lengths[i]}}, 0);
@@ -117,7 +117,7 @@ static node *half_spectrum(call *c, node *x, const transform *t) {
                             BOUNDS_KNOWN);
     }
     node *even = binary(c, OP_add, scaled(c, edges, 0.5), scaled(c, unary(c, OP_conj, mirrored), 0.5));
-    write_to(c, sliced(c, copy, last, 0, 2 - n % 2, n / 2), even);
+    write_to(c, place, even);
     return copy;
 }
 

@@ -4,6 +4,9 @@
 #include "support.h"
 #include "vendor/gemm.h"
 
+/* Such a sum may not fit a 16-bit float, and a library may round it before it adds a bias, or after. */
+enum { LONG_SUM = 1000 };
+
 typedef enum arrangement { DENSE, PADDED, SHARED, ARRANGEMENTS } arrangement;
 
 /* Lays a batch of matrices out, and fills their buffer. */
@@ -51,7 +54,7 @@ static void check_product(kn_dtype dtype, const int64_t extents[4], int variant)
                       .a.is_transposed = variant & 1,
                       .b.is_transposed = variant >> 1 & 1,
                       .out_offset = variant % 3,
-                      .has_bias = library->folds_bias && random_below(2),
+                      .has_bias = library->folds_bias && extents[3] < LONG_SUM && random_below(2),
                       .has_relu = library->folds_relu && random_below(2)};
     describe_case("%s, %d of %d by %d by %d, variant %d, bias %d", kn_dtype_name(dtype), (int)p.batch,
                   (int)p.m, (int)p.n, (int)p.k, variant, (int)p.has_bias);
@@ -83,7 +86,7 @@ static void check_type(kn_dtype dtype) {
                                        {4, 6, 5, 1},    {300, 8, 16, 24},  {1, 4, 8, 5000}, {70001, 2, 2, 2},
                                        {1, 64, 64, 64}, {3, 128, 256, 128}};
     for (int i = 0; i < fmin(case_count(9, COUNT_OF(cases), 1), COUNT_OF(cases)); i++)
-        for (int variant = 1; variant <= (i < 5 ? case_count(12, 12, 1) : case_count(2, 4, 1)); variant++)
+        for (int variant = 1; variant <= (i < 5 ? case_count(12, 12, 1) : case_count(2, 6, 1)); variant++)
             check_product(dtype, cases[i], variant);
 }
 
