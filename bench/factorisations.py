@@ -18,7 +18,7 @@ def relative(got: Any, wanted: Any) -> float:
     return float(np.linalg.norm(got - wanted) / np.linalg.norm(wanted))
 
 
-# By name: the call, on a library's `linalg`, a stack and its right sides, and the error of one matrix's results.
+# By name: the call, given a library's `linalg`, a stack and right sides, and one matrix's error.
 FUNCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., float]]] = {
     "cholesky": (lambda la, a, b: la.cholesky(a), lambda a, b, low: relative(low @ low.T, a)),
     "lu": (lambda la, a, b: la.lu(a), lambda a, b, p, low, up: relative(p @ low @ up, a)),

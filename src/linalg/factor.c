@@ -26,7 +26,7 @@ kn_array *kn_cholesky(kn_scope *scope, kn_array *x, const kn_triangle_options *o
 
 /* With the reflections as the columns of V and their factors on the diagonal of D, their product is
  * I - V (I + D U)^-1 D V^H, where U is the part of V^H V above the diagonal. That is more arithmetic than
- * applying them one by one, but a GPU does it for a whole stack at once. */
+ * applying them one by one, but cuSOLVER cannot do that for a whole stack at once. */
 static node *q_by_products(call *c, node *packed, node *factors, int64_t columns) {
     const int64_t m = row_count(packed), k = min_i64(m, column_count(packed));
     node *below = corner(c, packed, m, k), *d = as_column(c, factors);
@@ -40,7 +40,7 @@ static node *q_by_products(call *c, node *packed, node *factors, int64_t columns
 static node *q_of(call *c, node *packed, node *factors, int64_t columns) {
     const int64_t m = row_count(packed), n = column_count(packed);
     if (!packed->size) return identities(c, packed, m, columns);
-    if (is_on_cuda(packed)) return q_by_products(c, packed, factors, columns);
+    if (is_on_cuda(packed) && packed->size > m * n) return q_by_products(c, packed, factors, columns);
     const int last = packed->shape.ndim - 1;
     const shape whole = STACK_OF(packed, m, columns);
     node *work =

@@ -1,7 +1,10 @@
 /* Bringing operands to a solver, and its results and failures back. */
 #include "linalg/stack.h"
+#include "plan/read.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 node *square_operand(call *c, kn_array *x) {
     node *n = matrix_operand(c, x);
@@ -50,11 +53,13 @@ void hand_over(call *c, const origin *home, int count, node **results, kn_array 
 
 int64_t first_flagged(call *c, node *flags) {
     if (!flags || !flags->size) return -1;
-    const shape line = {1, {flags->size}};
-    node *positions =
-        choose(c, flattened(c, flags), positions_along(c, flags->device, &line, 0), weak_int(c, flags->size));
-    const int64_t first = integer_value(c, reduced_last(c, positions, OP_minimum, 1));
-    return c->status == KN_OK && first < flags->size ? first : -1;
+    node *truths = converted(c, flags, KN_BOOL);
+    char *host = truths ? malloc((size_t)flags->size) : NULL;
+    const bool was_read = truths && call_check(c, host ? read_to_host(truths, host) : FAIL_HOST_MEMORY());
+    const char *found = was_read && host ? memchr(host, true, (size_t)flags->size) : NULL;
+    const int64_t first = found ? found - host : -1;
+    free(host);
+    return first;
 }
 
 bool refuse_flagged(call *c, node *flags, const char *complaint) {

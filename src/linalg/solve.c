@@ -15,13 +15,23 @@ static lu_factors lu_of(call *c, node *x) {
     return f;
 }
 
+/* Where each row has gone, and where each has come from. */
+static node *row_places(call *c, const node *x, const lu_factors *f, node **sources) {
+    node *places = allocated_for(c, x, KN_INT32, KN_INTS(row_count(x)));
+    *sources = allocated_for(c, x, KN_INT32, KN_INTS(row_count(x)));
+    step_reports(c, (step_request){.step = STEP_ROW_PLACES,
+                                   .matrix = f->work,
+                                   .other = places,
+                                   .right = *sources,
+                                   .values = f->pivots});
+    return places;
+}
+
 static node *permutation_of(call *c, const node *x, const lu_factors *f, bool as_indices) {
     const int64_t m = row_count(x);
     const shape s = STACK_OF(x, m);
     node *places =
-        x->size ? allocated_for(c, x, KN_INT32, KN_INTS(m)) : positions_along(c, x->device, &s, s.ndim - 1);
-    step_reports(
-        c, (step_request){.step = STEP_ROW_PLACES, .matrix = f->work, .other = places, .values = f->pivots});
+        x->size ? row_places(c, x, f, &(node *){NULL}) : positions_along(c, x->device, &s, s.ndim - 1);
     if (as_indices) return converted(c, places, KN_INT64);
     node *columns = positions_along(c, x->device, &(shape){1, {m}}, 0);
     return converted(c, binary(c, OP_equal, as_column(c, places), columns), x->dtype);
@@ -89,16 +99,22 @@ kn_array *kn_det(kn_scope *scope, kn_array *x) {
 
 /* Here and below, a and b have the same stack. */
 static node *eliminated(call *c, node *a, node *b, node **singular) {
+    enum { LARGEST_FOR_GETRS = 256 }; /* cuSOLVER swaps rows one by one, which a gather beats */
     const lu_factors f = lu_of(c, a);
-    node *work = column_major(c, b);
-    if (!work) return NULL;
-    step_reports(c, (step_request){.step = STEP_LU_SOLVE,
-                                   .matrix = f.work,
-                                   .other = work,
-                                   .values = f.pivots,
-                                   .width = column_count(b)});
-    *singular = f.reports;
-    return matrices_transposed(c, work);
+    if (!(*singular = f.reports) || !b) return NULL;
+    step_request r = {.step = STEP_LU_SOLVE, .matrix = f.work, .values = f.pivots, .width = column_count(b)};
+    if (is_on_cuda(a) && a->size && row_count(a) > LARGEST_FOR_GETRS) {
+        node *sources = NULL;
+        row_places(c, a, &f, &sources);
+        r.other = column_major(c, gathered(c, b, as_column(c, sources), b->shape.ndim - 2, BOUNDS_CLAMP));
+        r.step = STEP_TRIANGULAR, r.has_unit_diagonal = true;
+        step_reports(c, r);
+        r.is_upper = true, r.has_unit_diagonal = false;
+    } else {
+        r.other = column_major(c, b);
+    }
+    step_reports(c, r);
+    return matrices_transposed(c, r.other);
 }
 
 node *substituted(call *c, node *triangle, node *b, bool is_upper, bool has_unit_diagonal) {
@@ -111,7 +127,8 @@ node *substituted(call *c, node *triangle, node *b, bool is_upper, bool has_unit
                                    .matrix = stored,
                                    .other = work,
                                    .width = column_count(b),
-                                   .is_upper = is_upper,
+                                   .is_upper = !is_upper, /* of the transposes that the solver sees */
+                                   .is_transposed = true,
                                    .has_unit_diagonal = has_unit_diagonal});
     return matrices_transposed(c, work);
 }

@@ -56,7 +56,7 @@ typedef struct step_request {
     solver_step step;
     node *matrix, *other, *right, *values;
     int64_t width;
-    bool wants_vectors, is_upper, has_unit_diagonal;
+    bool wants_vectors, is_upper, is_transposed, has_unit_diagonal;
 } step_request;
 /* Room for a step's result: an item of these extents for each matrix of x. */
 node *allocated_for(call *c, const node *x, kn_dtype dtype, int count, const int64_t *extents);

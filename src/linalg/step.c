@@ -29,9 +29,9 @@ node *column_major(call *c, node *x) {
     return copy;
 }
 
-/* Both kernels take three words, and write their last buffer alone. */
-static void launch_text(call *c, const char *text, int64_t threads, const int64_t words[3], int count,
-                        node *const *nodes) {
+/* Both kernels take three words and three buffers. */
+static void launch_text(call *c, const char *text, int64_t threads, const int64_t words[3], int inputs,
+                        node *const nodes[3]) {
     enum { BLOCK = 128 };
     const bytes source = {(void *)text, strlen(text) + 1};
     backend_kernel *kernel = kernel_find(nodes[0]->device, source);
@@ -41,20 +41,20 @@ static void launch_text(call *c, const char *text, int64_t threads, const int64_
                       .threads = BLOCK,
                       .word_count = 3,
                       .words = words};
-    launch_on(c, l, count - 1, 1, nodes);
+    launch_on(c, l, inputs, 3 - inputs, nodes);
 }
 
 static void launch_step(call *c, const solver_problem *p, node *const nodes[SOLVER_ROLES]) {
     const bool is_cuda = is_on_cuda(nodes[MATRIX]);
     if (is_cuda && p->step == STEP_ROW_PLACES) {
         launch_text(c, kernel_text_solver_row_places, p->count * p->m,
-                    (const int64_t[]){p->count, p->m, min_i64(p->m, p->n)}, 2,
-                    (node *const[]){nodes[VALUES], nodes[OTHER]});
+                    (const int64_t[]){p->count, p->m, min_i64(p->m, p->n)}, 1,
+                    (node *const[]){nodes[VALUES], nodes[OTHER], nodes[RIGHT]});
         return;
     }
     if (nodes[ADDRESSES] != nodes[REPORT])
         launch_text(c, kernel_text_solver_addresses, p->count,
-                    (const int64_t[]){p->count, p->item_bytes[MATRIX], p->item_bytes[OTHER]}, 3,
+                    (const int64_t[]){p->count, p->item_bytes[MATRIX], p->item_bytes[OTHER]}, 2,
                     (node *const[]){nodes[MATRIX], nodes[OTHER], nodes[ADDRESSES]});
     int64_t words[sizeof *p / sizeof(int64_t)];
     memcpy(words, p, sizeof words);
@@ -79,6 +79,7 @@ node *step_reports(call *c, step_request r) {
                         .width = r.width,
                         .wants_vectors = r.wants_vectors,
                         .is_upper = r.is_upper,
+                        .is_transposed = r.is_transposed,
                         .has_unit_diagonal = r.has_unit_diagonal};
     node *nodes[SOLVER_ROLES] = {r.matrix, r.other, r.right, r.values,
                                  allocated(c, device, KN_INT32, &stack)};

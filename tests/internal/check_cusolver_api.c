@@ -35,11 +35,11 @@ SAME_VALUE(BLAS_UNIT_DIAGONAL, CUBLAS_DIAG_UNIT)
     _Static_assert(__builtin_types_compatible_p(__typeof__(name), result parameters), #name);
 CUSOLVER_FUNCTIONS(SAME_PROTOTYPE)
 
-#define SAME_FAMILY(result, family, parameters, before, after)             \
-    SAME_PROTOTYPE(result, before##S##after, parameters(float, float))     \
-    SAME_PROTOTYPE(result, before##D##after, parameters(double, double))   \
-    SAME_PROTOTYPE(result, before##C##after, parameters(cuComplex, float)) \
-    SAME_PROTOTYPE(result, before##Z##after, parameters(cuDoubleComplex, double))
+#define SAME_FAMILY(result, family, parameters, before, real, complex)       \
+    SAME_PROTOTYPE(result, before##S##real, parameters(float, float))        \
+    SAME_PROTOTYPE(result, before##D##real, parameters(double, double))      \
+    SAME_PROTOTYPE(result, before##C##complex, parameters(cuComplex, float)) \
+    SAME_PROTOTYPE(result, before##Z##complex, parameters(cuDoubleComplex, double))
 CUSOLVER_FAMILIES(SAME_FAMILY)
 
 int main(void) { return 0; }

@@ -176,6 +176,13 @@ def test_stacks_broadcast(left, right):
     assert_near(linalg.solve_triangular(kiln.asarray(lower), y), np.linalg.solve(lower, b))
 
 
+@pytest.mark.parametrize(("stack", "dtype"), [((), "complex128"), ((2,), "float32")])
+def test_large_systems(stack, dtype):
+    a, b = regular((*stack, 300, 300), dtype), random((300, 2), dtype)
+    assert_near(linalg.solve(kiln.asarray(a), kiln.asarray(b)), np.linalg.solve(a, b))
+    assert_near(linalg.inv(kiln.asarray(a)), np.linalg.inv(a))
+
+
 def test_more_matrices_than_a_library_takes_at_once():
     a = regular((70_000, 2, 2), "float64")
     x, square = kiln.asarray(a), a @ a.mT

@@ -69,6 +69,7 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuMemAlloc_v2, (cuda_address *, size_t)) \
     X(cuMemFree_v2, (cuda_address)) \
     X(cuMemHostAlloc, (void **pinned, size_t, unsigned flags)) \
+    X(cuMemFreeHost, (void *pinned)) \
     X(cuMemcpyHtoDAsync_v2, (cuda_address to, const void *from, size_t, cuda_stream)) \
     X(cuMemcpyDtoHAsync_v2, (void *to, cuda_address from, size_t, cuda_stream)) \
     X(cuModuleLoadData, (cuda_module *, const void *cubin)) \
