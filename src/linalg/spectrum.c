@@ -35,43 +35,39 @@ static node *rescaled(call *c, node *values, node *scales) {
     return scales && scales->device ? by_parts(c, OP_multiply, values, scales) : values;
 }
 
-static svd_factors tall_svd(call *c, node *x, svd_extent extent);
-
-/* R has the same values, and is small enough for cuSOLVER to take a whole stack of them at once. */
-static svd_factors svd_through_qr(call *c, node *x, svd_extent extent) {
-    node *q = NULL;
-    svd_factors f = tall_svd(c, qr_factors(c, x, false, extent == SVD_VALUES ? NULL : &q), extent);
-    if (q) f.u = multiplied(c, q, f.u);
-    return f;
-}
-
-static svd_factors tall_svd(call *c, node *x, svd_extent extent) {
-    if (!x) return (svd_factors){0};
+static svd_factors svd_by(call *c, solver_step method, node *x, svd_extent extent) {
     const int64_t m = row_count(x), n = column_count(x), columns = extent == SVD_FULL ? m : n;
-    const bool is_cuda = is_on_cuda(x), is_whole = is_cuda && m <= BATCHED_SVD_ROWS;
-    if (is_cuda && !is_whole && n <= BATCHED_SVD_ROWS && extent != SVD_FULL && x->size > m * n)
-        return svd_through_qr(c, x, extent);
-    step_request r = {.step = STEP_SVD,
+    step_request r = {.step = method,
                       .matrix = column_major(c, x),
                       .values = allocated_for(c, x, dtype_part(x->dtype), KN_INTS(n)),
-                      .width = is_whole ? m : columns,
+                      .width = method == STEP_JACOBI_SVD && m <= BATCHED_SVD_ROWS ? m : columns,
                       .wants_vectors = extent != SVD_VALUES};
     if (!x->size) return (svd_factors){identities(c, x, m, columns), r.values, identities(c, x, n, n)};
-    if (r.wants_vectors || is_whole) {
+    if (r.wants_vectors || method != STEP_SVD) {
         r.other = allocated_for(c, x, x->dtype, KN_INTS(r.width, m));
         r.right = allocated_for(c, x, x->dtype, KN_INTS(n, n));
     }
-    node *reports = step_reports(c, r);
-    if (is_cuda && first_flagged(c, reports) >= 0) { /* Jacobi's method stalls now and then */
-        const svd_factors f = tall_svd(c, fallen_back(c, x), extent);
-        return (svd_factors){moved(c, f.u, x->device), moved(c, f.values, x->device),
-                             moved(c, f.vh, x->device)};
-    }
-    if (!is_cuda) refuse_flagged(c, reports, unconverged);
-    if (!r.wants_vectors) return (svd_factors){.values = r.values};
-    node *right = matrices_transposed(c, r.right);
+    node *reports = step_reports(c, r), *right = matrices_transposed(c, r.right);
+    if (method == STEP_SVD) refuse_flagged(c, reports, unconverged);
+    else if (first_flagged(c, reports) >= 0) return svd_by(c, STEP_SVD, x, extent);
     return (svd_factors){corner(c, matrices_transposed(c, r.other), m, columns), r.values,
-                         is_cuda ? adjoint(c, right) : right};
+                         method == STEP_SVD ? right : adjoint(c, right)};
+}
+
+static svd_factors tall_svd(call *c, node *x, svd_extent extent) {
+    enum { WIDEST_FOR_JACOBI = 128 }; /* beyond that, the polar method is faster and far more exact */
+    if (!x) return (svd_factors){0};
+    const int64_t m = row_count(x), n = column_count(x);
+    if (!is_on_cuda(x)) return svd_by(c, STEP_SVD, x, extent);
+    if (m <= BATCHED_SVD_ROWS) return svd_by(c, STEP_JACOBI_SVD, x, extent);
+    if (n <= BATCHED_SVD_ROWS && extent != SVD_FULL && x->size > m * n) {
+        node *q = NULL; /* R has the same values, and is small enough to be batched */
+        svd_factors f = tall_svd(c, qr_factors(c, x, false, extent == SVD_VALUES ? NULL : &q), extent);
+        f.u = q ? multiplied(c, q, f.u) : NULL;
+        return f;
+    }
+    if (extent == SVD_VALUES) return svd_by(c, STEP_SVD, x, extent);
+    return svd_by(c, n <= WIDEST_FOR_JACOBI ? STEP_JACOBI_SVD : STEP_POLAR_SVD, x, extent);
 }
 
 svd_factors svd_of(call *c, node *x, svd_extent extent) {

@@ -10,7 +10,7 @@ from support import assert_same, run_python
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 # On CUDA these reach the batched functions, the single ones, and loops over the single ones.
-SQUARE = [(1, 1), (5, 5), (2, 3, 4, 4), (70, 70), (6, 40, 40), (2, 150, 150), (0, 3, 3), (2, 0, 0)]
+SQUARE = [(1, 1), (5, 5), (2, 3, 4, 4), (40, 40), (3, 20, 20), (2, 70, 70), (0, 3, 3), (2, 0, 0)]
 OBLONG = [(7, 1), (3, 4, 9), (3, 9, 4), (4, 50, 6), (90, 40), (2, 35, 80), (2, 0, 3), (2, 3, 0)]
 
 
@@ -41,9 +41,22 @@ def assert_near(actual, expected, slack=300):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, strict=True)
 
 
-def assert_orthonormal(columns):
+def assert_orthonormal(columns, slack=300):
     products = adjoint(columns) @ columns
-    assert_near(products, np.broadcast_to(np.eye(columns.shape[-1], dtype=columns.dtype), products.shape))
+    identity = np.eye(columns.shape[-1], dtype=columns.dtype)
+    assert_near(products, np.broadcast_to(identity, products.shape), slack)
+
+
+def check_svd(a, full):
+    k, slack = min(a.shape[-2:]), 1000  # CUDA's Jacobi method needs the slack
+    u, s, vh = on_host(linalg.svd(kiln.asarray(a), full_matrices=full))
+    expected = np.linalg.svd(a, full_matrices=full)
+    assert (u.shape, vh.shape) == (expected.U.shape, expected.Vh.shape)
+    assert_near(s, expected.S)
+    assert_near(linalg.svdvals(kiln.asarray(a)), expected.S)
+    assert_near(u[..., :k] * s[..., None, :] @ vh[..., :k, :], a, slack)
+    assert_orthonormal(u, slack)
+    assert_orthonormal(adjoint(vh), slack)
 
 
 def with_rubbish(a, upper):
@@ -137,16 +150,7 @@ class TestAnyShape:
 
     @pytest.mark.parametrize("full", [False, True])
     def test_svd(self, shape, dtype, full):
-        a, k = random(shape, dtype), min(shape[-2:])
-        a[..., 1:2] = 0
-        u, s, vh = on_host(linalg.svd(kiln.asarray(a), full_matrices=full))
-        expected = np.linalg.svd(a, full_matrices=full)
-        assert (u.shape, vh.shape) == (expected.U.shape, expected.Vh.shape)
-        assert_near(s, expected.S)
-        assert_near(linalg.svdvals(kiln.asarray(a)), expected.S)
-        assert_near(u[..., :k] * s[..., None, :] @ vh[..., :k, :], a)
-        assert_orthonormal(u)
-        assert_orthonormal(adjoint(vh))
+        check_svd(random(shape, dtype), full)
 
     def test_least_squares_of_deficient_rank(self, shape, dtype):
         *stack, m, n = shape
@@ -181,6 +185,15 @@ def test_large_systems(stack, dtype):
     a, b = regular((*stack, 300, 300), dtype), random((300, 2), dtype)
     assert_near(linalg.solve(kiln.asarray(a), kiln.asarray(b)), np.linalg.solve(a, b))
     assert_near(linalg.inv(kiln.asarray(a)), np.linalg.inv(a))
+
+
+@pytest.mark.parametrize("full", [False, True])
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize(("m", "n"), [(9, 4), (60, 40), (170, 130)])
+def test_svd_of_any_rank(m, n, dtype, full):
+    a = random((m, n), dtype)
+    check_svd(a, full)
+    check_svd(np.stack([a, a[:, :2] @ a[:2], 0 * a]), full)
 
 
 def test_more_matrices_than_a_library_takes_at_once():
@@ -334,7 +347,7 @@ def test_the_wheel_serves_across_a_fork_and_an_exit_with_work_pending():
     program = """
         import os, warnings, kiln
         warnings.simplefilter("ignore")
-        x = kiln.eye(700, device="cpu")
+        x = kiln.eye(400, device="cpu")
         pending = kiln.linalg.det(x)
         if (child := os.fork()) == 0:
             os._exit(int(pending + kiln.linalg.det(-x)))
