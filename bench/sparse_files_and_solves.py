@@ -19,6 +19,8 @@ from timing import Result, seconds_per_call, table
 
 import kiln
 
+mmread = partial(scipy.io.mmread, spmatrix=False)
+
 
 def wait(_: object) -> None:
     kiln.synchronize()
@@ -41,9 +43,9 @@ def time_loading() -> list[Result]:
         for name, (matrix, options) in files.items():
             path = Path(folder) / "a.mtx"
             scipy.io.mmwrite(path, matrix, **options)
-            assert (kiln.sparse.load(path).to_scipy() != scipy.io.mmread(path).tocsr()).nnz == 0
+            assert (kiln.sparse.load(path).to_scipy() != mmread(path).tocsr()).nnz == 0
             with threadpool_limits(int(os.environ.get("KILN_THREADS", len(os.sched_getaffinity(0))))):
-                loads = {"kiln": partial(kiln.sparse.load, device="cpu"), "scipy": scipy.io.mmread}
+                loads = {"kiln": partial(kiln.sparse.load, device="cpu"), "scipy": mmread}
                 times = {who: seconds_per_call(partial(load, path), wait) for who, load in loads.items()}
             results.append(Result(f"load, {name}", times, None))
     return results
@@ -51,7 +53,7 @@ def time_loading() -> list[Result]:
 
 def time_matrix(path: Path) -> list[Result]:
     rng = np.random.default_rng(0)
-    a = scipy.sparse.csr_array(scipy.io.mmread(path), dtype=np.float32)
+    a = scipy.sparse.csr_array(mmread(path), dtype=np.float32)
     a.data = rng.random(a.nnz, np.float32)
     lower = scipy.sparse.tril(a, -1) + scipy.sparse.diags_array(a.sum(1) + 1)
     peer: Any = scipy.sparse.csr_array, np.asarray, scipy.sparse.linalg.spsolve_triangular, wait

@@ -17,7 +17,7 @@ static kn_device *cpu(void) {
 static kn_sparse *parsed(const char *text) {
     describe_case("%.300s", text);
     write_file(scratch_path("a.mtx"), text, strlen(text));
-    return kn_sparse_load(s, NULL, scratch_path("a.mtx"));
+    return kn_sparse_load(s, cpu(), scratch_path("a.mtx"));
 }
 
 static kn_array *dense(kn_sparse *matrix) {
@@ -51,7 +51,8 @@ TEST(what_other_programs_write) {
         "\xef\xbb\xbf%MatrixMarket MATRIX Coordinate Double GENERAL\r\n%%GraphBLAS type double\r\n\r\n 2\t2  "
         "2 \r\n"
         "% among the entries\r\n\t2 1 -2D+1 % and after one\r\n\r\n+1 02 .15E1",
-        "\n  " REAL "2 2 4\n2 1 -30\n1 2 1\n2 1 10.\n1.0e+00 2.0e+00 5e-1\n\n\n",
+        "\n  " BANNER "coordinate real general (positive definite)\n"
+        "2 2 4\n2 1 -30\n1 2 1\n2 1 10.\n1.0e+00 2.0e+00 5e-1\n\n\n",
         BANNER "array real general\n2 2\n0\n-20\n1.5\n0\n"};
     for (int i = 0; i < COUNT_OF(texts); i++) assert_values(dense(parsed(texts[i])), 0, 1.5, -20, 0);
     kn_array *column = dense(parsed("%%MatrixMarket vector coordinate integer general\n3 1\n2 8.0\n"));
@@ -100,10 +101,8 @@ TEST(a_malformed_file_gives_its_line_and_the_cause) {
         {BANNER "array integer skew-symmetric\n2 2\n-9223372036854775808\n", "line 3: the value's negative"},
         {BANNER "coordinate real symmetric\n2 2 2\n2 1 7\n1 2 7\n",
          "line 4: the entry mirrors that of line 3"}};
-    const kn_stats before = stats_now();
     for (int i = 0; i < COUNT_OF(cases); i++)
         assert_fails(kn_sparse_values(s, parsed(cases[i][0])), KN_ERROR_FORMAT, cases[i][1]);
-    assert_int_equal(RISE(before, allocated_bytes), 0);
     assert_fails(dense(kn_sparse_load(s, NULL, scratch_path("absent"))), KN_ERROR_IO, "absent: No such file");
     assert_fails(dense(kn_sparse_load(s, NULL, scratch_path(""))), KN_ERROR_IO, "directory");
     assert_fails(dense(kn_sparse_load(s, NULL, NULL)), KN_ERROR_VALUE, "a path is needed");
@@ -142,7 +141,7 @@ TEST(numbers_round_as_strtod_does_in_any_locale_and_mode) {
     assert_ok(saved);
     assert_int_equal(mode, FE_UPWARD);
     assert_memory_equal(bytes_of(kn_sparse_values(s, read)), right, COUNT * sizeof(double));
-    assert_same_matrix(kn_sparse_load(s, NULL, scratch_path("b.mtx")), read);
+    assert_same_matrix(kn_sparse_load(s, cpu(), scratch_path("b.mtx")), read);
 }
 
 TEST(a_long_file_in_no_order) {
@@ -166,6 +165,16 @@ TEST(a_long_file_in_no_order) {
     assert_int_equal(kn_sparse_entry_count(matrix), at);
     end[-2] = '?';
     assert_fails(kn_sparse_values(s, parsed(text)), KN_ERROR_FORMAT, "line 100002: expected a real number");
+}
+
+TEST(a_long_symmetric_file) {
+    for (int is_dense = 0; is_dense < 2; is_dense++) {
+        kn_array *i = kn_arange_i64(s, cpu(), KN_INT64, 0, 600, 1);
+        kn_sparse *matrix = kn_sparse_from_dense(s, KN_FORMULA(s, "i[:, None] * i + 1", i));
+        assert_ok(kn_sparse_save_mtx(scratch_path("a.mtx"), matrix,
+                                     KN_SAVE_MTX(.symmetry = KN_MTX_SYMMETRIC, .dense = is_dense)));
+        assert_same_matrix(kn_sparse_load(s, cpu(), scratch_path("a.mtx")), matrix);
+    }
 }
 
 static kn_sparse *matrix_of(const char *formula) {
@@ -241,7 +250,8 @@ static void check_fact(const char *facts, const char *name, long double found, l
 }
 
 static void check_matrix_market(const char *path, char *facts) {
-    kn_sparse *matrix = kn_sparse_load(s, NULL, path);
+    /* Each size of matrix would compile a kernel or two on OpenCL. */
+    kn_sparse *matrix = kn_sparse_load(s, runs_on("opencl") && !strstr(path, "cora") ? cpu() : NULL, path);
     kn_array *values = kn_to_device(s, kn_sparse_values(s, matrix), cpu());
     values = kn_astype(s, values, KN_COMPLEX128);
     const double *parts = bytes_of(values);

@@ -64,7 +64,7 @@ static inline bool mtx_is_zero(mtx_field field, const mtx_number *value) {
  * out->memory, after a failure too. */
 kn_status mtx_parse(const char *text, size_t size, int threads, mtx_header *header, mtx_entries *out);
 
-/* Its last step. It may replace the memory. */
+/* Its last step. */
 kn_status mtx_put_in_order(const mtx_header *h, int threads, mtx_entries *entries);
 
 /* The value across the diagonal. False if the field cannot hold it. */

@@ -1,8 +1,8 @@
-/* Reading the entries of a Matrix Market file. The text is cut into pieces at the ends of lines. Threads
- * first count each piece's entries, which checks the header and says where they go, and then read them. */
+/* Reading the entries of a Matrix Market file. Threads first count each piece's entries, which checks the
+ * header and says where they go, and then read them. */
 #include "base/thread.h"
 #include "base/util.h"
-#include "io/mtx_text.h"
+#include "io/mtx_parser.h"
 #include "io/staging.h"
 
 #include <fenv.h>
@@ -10,20 +10,6 @@
 #include <stdlib.h>
 
 enum { PIECE_BYTES = 256 << 10 };
-
-typedef struct piece {
-    const char *start;
-    int64_t entries, lines; /* at first its own; then all that come before it */
-    bool has_failed;
-} piece;
-
-typedef struct parser {
-    const mtx_header *header;
-    mtx_entries *out;
-    const char *end;
-    int64_t piece_count;
-    piece *pieces; /* with one more, which starts at the end */
-} parser;
 
 /* The number of lines, if each plainly begins with an entry; else 0. The compiler vectorises it. */
 static int64_t count_plain_lines(const char *at, const char *end) {
@@ -48,7 +34,7 @@ static void count_piece(void *context, int64_t index) {
     own->entries = entries, own->lines = lines;
 }
 
-static int64_t line_of_entry(const parser *p, int64_t entry) {
+int64_t line_of_entry(const parser *p, int64_t entry) {
     const piece *own = p->pieces;
     while (own[1].entries <= entry) own++;
     int64_t line = own->lines, seen = own->entries;
@@ -57,7 +43,7 @@ static int64_t line_of_entry(const parser *p, int64_t entry) {
     return line;
 }
 
-static kn_status count_entries(parser *p, const char *body, int threads) {
+static kn_status count_entries(parser *p, const char *body) {
     p->piece_count = divide_up(p->end - body, PIECE_BYTES);
     p->pieces = calloc((size_t)p->piece_count + 1, sizeof(piece));
     if (!p->pieces) return FAIL_HOST_MEMORY();
@@ -65,7 +51,7 @@ static kn_status count_entries(parser *p, const char *body, int threads) {
         p->pieces[i].start = body;
         body = next_line(body + min_i64(PIECE_BYTES, p->end - body), p->end);
     }
-    share_among_threads(threads, p->piece_count, count_piece, p);
+    share_among_threads(p->threads, p->piece_count, count_piece, p);
     int64_t entries = 0, lines = p->header->lines;
     for (piece *own = p->pieces; own <= p->pieces + p->piece_count; own++) {
         const piece counted = *own;
@@ -120,7 +106,7 @@ static inline kn_status read_number(const parser *p, const char **at, int64_t li
     return *at && ends_word(**at) ? KN_OK : mtx_expected(line, what, first, p->end);
 }
 
-static kn_status read_piece(const parser *p, const piece *own) {
+static kn_status read_piece(const parser *p, piece *own) {
     static const struct {
         const char *value, *rest;
     } expected[] = {[MTX_REAL] = {"a real number", "nothing after a real value"},
@@ -130,122 +116,76 @@ static kn_status read_piece(const parser *p, const piece *own) {
                     [MTX_PATTERN] = {NULL, "no value, as the banner says pattern"}};
     const mtx_header h = *p->header;
     const mtx_entries out = *p->out;
-    int64_t i = own->entries, line = own->lines + 1;
+    int64_t i = own->entries, line = own->lines + 1, above = 0, below = 0;
     for (const char *at = own->start, *end = own[1].start; at < end; at = next_line(at, end), line++) {
         if (line_is_over(at, end)) continue;
         mtx_entry *e = mtx_entry_at(&out, i++);
         if (!h.is_array) TRY(read_index(p, &at, line, "the row", h.rows, &e->row));
         if (h.is_vector) e->column = 0;
         else if (!h.is_array) TRY(read_index(p, &at, line, "the column", h.columns, &e->column));
+        if (!h.is_array) above += e->row<e->column, below += e->row> e->column;
         mtx_number *value = e->value;
         if (h.field == MTX_PATTERN) value->real = 1;
         else TRY(read_number(p, &at, line, expected[h.field].value, value));
         if (h.field == MTX_COMPLEX) TRY(read_number(p, &at, line, "an imaginary part", value + 1));
         if (!line_is_over(at, end)) return mtx_expected(line, expected[h.field].rest, at, p->end);
     }
+    own->above = above, own->below = below;
     return KN_OK;
 }
 
 static void try_piece(void *context, int64_t index) {
     const parser *p = context;
-    p->pieces[index].has_failed = read_piece(p, &p->pieces[index]) != KN_OK;
+    p->pieces[index].has_failed = p->step(p, &p->pieces[index]) != KN_OK;
 }
 
-/* An array goes column by column, and with a symmetry holds only the lower triangle. */
-static void number_array(const mtx_header *h, mtx_entries *out) {
-    for (int64_t column = 0, i = 0; i < h->count; column++) {
-        const int64_t top =
-            h->symmetry == KN_MTX_GENERAL ? 0 : column + (h->symmetry == KN_MTX_SKEW_SYMMETRIC);
-        for (int64_t row = top; row < h->rows; row++, i++) *mtx_entry_at(out, i) = (mtx_entry){row, column};
-    }
-}
-
-typedef struct folded_entry {
-    int64_t high, low, entry;
-} folded_entry;
-
-static int compare_folded(const void *left, const void *right) {
-    const folded_entry *a = left, *b = right;
-    if (a->high != b->high) return a->high < b->high ? -1 : 1;
-    return a->low != b->low ? (a->low < b->low ? -1 : 1) : a->entry < b->entry ? -1 : 1;
-}
-
-/* An entry may be on either side of the diagonal. One on both sides would silently count twice. */
-static kn_status check_one_sided(const parser *p) {
-    const int64_t count = p->header->count;
-    folded_entry *folded = malloc((size_t)count * sizeof *folded);
-    if (!folded) return FAIL_HOST_MEMORY();
-    for (int64_t i = 0; i < count; i++) {
-        const mtx_entry *e = mtx_entry_at(p->out, i);
-        folded[i] = (folded_entry){max_i64(e->row, e->column), min_i64(e->row, e->column), i};
-    }
-    qsort(folded, (size_t)count, sizeof *folded, compare_folded);
-    kn_status status = KN_OK;
-    for (int64_t i = 1; i < count && status == KN_OK; i++) {
-        const int64_t a = folded[i - 1].entry, b = folded[i].entry;
-        const mtx_entry *x = mtx_entry_at(p->out, a), *y = mtx_entry_at(p->out, b);
-        if (x->row == y->column && x->column == y->row && x->row != x->column)
-            status = FAIL_AT_LINE(line_of_entry(p, b),
-                                  "the entry mirrors that of line %" PRId64 ", but a %s file holds only one "
-                                  "of each pair; if it holds the whole matrix, its banner must say general",
-                                  line_of_entry(p, a), mtx_symmetry_names[p->header->symmetry]);
-    }
-    free(folded);
-    return status;
-}
-
-static kn_status add_mirror_images(const parser *p) {
-    const mtx_header *h = p->header;
-    mtx_entries *out = p->out;
-    int64_t above = 0;
-    for (int64_t i = 0; i < h->count; i++) {
-        const mtx_entry *e = mtx_entry_at(out, i);
-        if (e->row != e->column) {
-            mtx_entry *image = mtx_entry_at(out, out->count++);
-            *image = (mtx_entry){e->column, e->row};
-            above += e->row < e->column;
-            if (!mtx_mirror(h, e->value, image->value))
-                return FAIL_AT_LINE(line_of_entry(p, i), "the value's negative does not fit in %s",
-                                    h->field == MTX_INTEGER ? "int64" : "uint64");
-        } else if (h->symmetry == KN_MTX_SKEW_SYMMETRIC && !mtx_is_zero(h->field, e->value)) {
-            return FAIL_AT_LINE(line_of_entry(p, i),
-                                "a skew-symmetric matrix has only zeros on its diagonal");
-        }
-    }
-    if (above && above < out->count - h->count) TRY(check_one_sided(p));
-    for (int64_t i = 0; h->is_array && h->symmetry == KN_MTX_SKEW_SYMMETRIC && i < h->rows; i++) {
-        mtx_entry *zero = memset(mtx_entry_at(out, out->count++), 0, out->entry_bytes);
-        *zero = (mtx_entry){i, i};
-    }
+kn_status for_each_piece(parser *p, piece_step *step) {
+    p->step = step;
+    share_among_threads(p->threads, p->piece_count, try_piece, p);
+    /* A failure is recorded on the thread that met it, so the first is met again here. */
+    for (int64_t i = 0; i < p->piece_count; i++)
+        if (p->pieces[i].has_failed) return step(p, &p->pieces[i]);
     return KN_OK;
 }
 
-static kn_status read_entries(parser *p, int threads) {
+/* An array goes column by column, and with a symmetry holds only the lower triangle. */
+static void number_array(const parser *p) {
+    const mtx_header *h = p->header;
+    piece *own = p->pieces;
+    for (int64_t column = 0, i = 0; i < h->count; column++) {
+        const int64_t top =
+            h->symmetry == KN_MTX_GENERAL ? 0 : column + (h->symmetry == KN_MTX_SKEW_SYMMETRIC);
+        for (int64_t row = top; row < h->rows; row++, i++) {
+            while (own[1].entries <= i) own++;
+            *mtx_entry_at(p->out, i) = (mtx_entry){row, column};
+            own->below += row > column;
+        }
+    }
+}
+
+static kn_status read_entries(parser *p) {
     const mtx_header *h = p->header;
     mtx_entries *out = p->out;
     const int64_t room = h->symmetry == KN_MTX_GENERAL ? h->count : 2 * h->count + h->is_array * h->rows;
     out->entry_bytes = sizeof(mtx_entry) + mtx_parts(h->field) * sizeof(mtx_number);
     out->memory = staging_memory((size_t)room * out->entry_bytes);
     if (!out->memory) return FAIL_HOST_MEMORY();
-    share_among_threads(threads, p->piece_count, try_piece, p);
-    /* A failure is recorded on the thread that met it, so the first is met again here. */
-    for (int64_t i = 0; i < p->piece_count; i++)
-        if (p->pieces[i].has_failed) return read_piece(p, &p->pieces[i]);
-    if (h->is_array) number_array(h, out);
+    TRY(for_each_piece(p, read_piece));
+    if (h->is_array) number_array(p);
     out->count = h->count;
     return h->symmetry == KN_MTX_GENERAL ? KN_OK : add_mirror_images(p);
 }
 
 kn_status mtx_parse(const char *text, size_t size, int threads, mtx_header *header, mtx_entries *out) {
-    parser p = {.header = header, .out = out, .end = text + size};
+    parser p = {.header = header, .out = out, .end = text + size, .threads = threads};
     *out = (mtx_entries){0};
     decimal_prepare();
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV); /* new threads inherit it */
     kn_status status = mtx_read_header(&text, p.end, header);
-    if (status == KN_OK) status = count_entries(&p, text, threads);
-    if (status == KN_OK) status = read_entries(&p, threads);
+    if (status == KN_OK) status = count_entries(&p, text);
+    if (status == KN_OK) status = read_entries(&p);
     if (status == KN_OK) status = mtx_put_in_order(header, threads, out);
     fesetenv(&callers);
     free(p.pieces);

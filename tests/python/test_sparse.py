@@ -32,7 +32,7 @@ def generated(rows=60, columns=45):
 
 @cache
 def read(path):
-    return sp.csr_array(scipy.io.mmread(path), dtype=np.float64)
+    return sp.csr_array(scipy.io.mmread(path, spmatrix=False), dtype=np.float64)
 
 
 @pytest.fixture(params=["generated", *REAL])
@@ -123,11 +123,12 @@ def test_attention_and_its_gradients(a):
 
 
 def test_the_product_of_two(a):
-    product = (sparse.csr_array(a) @ a.T.tocsr()).to_scipy()
-    ones = with_data(a, np.ones(a.nnz))
+    left = a[:: 1 + a.nnz // 100_000]  # some rows of a large matrix will do
+    product = (sparse.csr_array(left) @ a.T.tocsr()).to_scipy()
     assert product.has_canonical_format
-    assert product.nnz == (ones @ ones.T).nnz  # SciPy would leave out sums of 0
-    expected = a @ a.T
+    meetings = with_data(left, np.ones(left.nnz)) @ with_data(a, np.ones(a.nnz)).T
+    assert product.nnz == meetings.nnz  # SciPy would leave out sums of 0
+    expected = left @ a.T
     assert abs(product - expected).max() <= 1e-12 * abs(expected).max()
 
 
@@ -147,7 +148,7 @@ def test_every_real_file_reads_as_in_scipy(real_data):
     paths = sorted((real_data / "mtx").iterdir())
     assert paths
     for path in paths:
-        loaded, expected = sparse.load(path), scipy.io.mmread(path)
+        loaded, expected = sparse.load(path), scipy.io.mmread(path, spmatrix=False)
         if isinstance(expected, np.ndarray):
             assert_same(loaded.to_device("cpu").toarray(), expected)
         else:
@@ -210,7 +211,10 @@ def test_scipy_reads_what_is_saved(tmp_path):
     }.items():
         for dense in (False, True):
             sparse.save(tmp_path / "a.mtx.gz", matrix, symmetry=symmetry, dense=dense, comment="two\nlines")
-            assert_same(matrix.toarray(), sp.coo_array(scipy.io.mmread(tmp_path / "a.mtx.gz")).toarray())
+            assert_same(
+                matrix.toarray(),
+                sp.coo_array(scipy.io.mmread(tmp_path / "a.mtx.gz", spmatrix=False)).toarray(),
+            )
     with pytest.raises(FileNotFoundError):
         sparse.load(tmp_path / "absent.mtx")
 

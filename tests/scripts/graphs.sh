@@ -21,7 +21,9 @@ for program in "$pagerank" "$attention"; do
     grep no-such-file.mtx <<<"$message"
 done
 
-if [[ ${KILN_TEST_DATA:-} ]]; then
+if [[ ${KILN_DEVICE:-} == opencl* && ! ${KILN_TEST_SCALE:-} ]]; then
+    echo "cora.mtx is left out, as its kernels take long to compile; KILN_TEST_SCALE brings it in"
+elif [[ ${KILN_TEST_DATA:-} ]]; then
     check "163: 0.009793 747: 0.004935 427: 0.004225" "$KILN_TEST_DATA/mtx/cora.mtx"
 else
     echo "cora.mtx is left out, as KILN_TEST_DATA is not set"
