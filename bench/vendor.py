@@ -1,4 +1,4 @@
-"""Matrix products and FFTs, beside the vendor's library: through PyTorch on a GPU, and directly on the CPU."""
+"""Matrix products and FFTs: beside PyTorch on a GPU, and beside OpenBLAS itself or SciPy on the CPU."""
 
 import ctypes
 import importlib
@@ -14,6 +14,9 @@ import peers
 from timing import Result, seconds_per_call
 
 import kiln
+
+CPU_TURNS = 5
+Contender = tuple[str, Callable[[], Any], Callable[[Any], Any]]  # a name, a start and a wait
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,8 @@ def rows(on_gpu: bool) -> list[Row]:
     ]
 
 
-def expression(row: Row, xp: Any) -> Callable[..., Any]:
-    return getattr(xp.fft, row.transform) if row.transform else xp.matmul  # type: ignore[no-any-return]
+def expression(row: Row, xp: Any) -> Any:
+    return getattr(xp.fft, row.transform) if row.transform else xp.matmul
 
 
 def direct_blas(a: Any, b: Any) -> Callable[[], None]:
@@ -69,19 +72,16 @@ def direct_blas(a: Any, b: Any) -> Callable[[], None]:
     return run
 
 
-def time_peers(row: Row, arrays: list[kiln.Array], on_gpu: bool) -> dict[str, float]:
+def peer_for(row: Row, arrays: list[kiln.Array], on_gpu: bool) -> Contender:
     if on_gpu:
         torch = importlib.import_module("torch")
         start = partial(expression(row, torch), *(torch.from_dlpack(x).clone() for x in arrays))
-        return {"torch": seconds_per_call(start, lambda _: torch.cuda.synchronize())}
+        return "torch", start, lambda _: torch.cuda.synchronize()
     hosts = [np.asarray(x) for x in arrays]
-    starts: dict[str, Callable[[], Any]] = {"numpy": partial(expression(row, np), *hosts)}
-    if row.transform:
-        transform = getattr(importlib.import_module("scipy.fft"), row.transform)
-        starts["scipy"] = partial(transform, *hosts, workers=len(os.sched_getaffinity(0)))
-    else:
-        starts["openblas"] = direct_blas(*hosts)
-    return {name: seconds_per_call(start, lambda _: None) for name, start in starts.items()}
+    if not row.transform:
+        return "openblas", direct_blas(*hosts), lambda _: None
+    transform = getattr(importlib.import_module("scipy.fft"), row.transform)
+    return "scipy", partial(transform, *hosts, workers=len(os.sched_getaffinity(0))), lambda _: None
 
 
 def check(row: Row, arrays: list[kiln.Array]) -> None:
@@ -105,8 +105,11 @@ def time_row(row: Row, device: str, with_peers: bool) -> Result:
     kiln.eval(*arrays)
     check(row, arrays)
     start = partial(peers.evaluating(expression(row, kiln)), *arrays)
-    seconds = {"kiln": seconds_per_call(start, lambda _: kiln.synchronize(device))}
-    if with_peers:
-        for timed in peers.installed([partial(time_peers, row, arrays)], device != "cpu"):
-            seconds |= timed
-    return Result(row.name, seconds, None)
+    contenders: list[Contender] = [("kiln", start, lambda _: kiln.synchronize(device))]
+    contenders += peers.installed([partial(peer_for, row, arrays)] if with_peers else [], device != "cpu")
+    # Both sides run the same code, so a CPU's drift would be most of any difference. They take turns.
+    turns = [
+        {name: seconds_per_call(*calls) for name, *calls in contenders}
+        for _ in range(CPU_TURNS if device == "cpu" else 1)
+    ]
+    return Result(row.name, {name: min(turn[name] for turn in turns) for name in turns[0]}, None)

@@ -81,6 +81,8 @@ static void check_product(kn_dtype dtype, const int64_t extents[4], int variant)
 }
 
 static void check_type(kn_dtype dtype) {
+    if (runs_on("opencl") && case_count(1, 1, 1) == 1)
+        skip_because("CLBlast takes 20 s to compile for each type; KILN_TEST_SCALE=4 runs it");
     /* The batch, m, n and k. */
     static const int64_t cases[][4] = {{2, 5, 7, 9},    {3, 17, 1, 33},    {2, 1, 19, 8},   {1, 1, 1, 40},
                                        {4, 6, 5, 1},    {300, 8, 16, 24},  {1, 4, 8, 5000}, {70001, 2, 2, 2},
@@ -90,15 +92,9 @@ static void check_type(kn_dtype dtype) {
             check_product(dtype, cases[i], variant);
 }
 
-/* CLBlast compiles for seconds on PoCL, for each type and form. */
-static void check_further_type(kn_dtype dtype) {
-    if (case_count(2, 2, 1) == 1) skip_because("OpenCL takes only float32 unless the tests are scaled up");
-    check_type(dtype);
-}
-
 TEST(float32) { check_type(KN_FLOAT32); }
-TEST(float64) { check_further_type(KN_FLOAT64); }
-TEST(complex64s) { check_further_type(KN_COMPLEX64); }
-TEST(complex128s) { check_further_type(KN_COMPLEX128); }
-TEST(float16) { check_further_type(KN_FLOAT16); }
-TEST(bfloat16) { check_further_type(KN_BFLOAT16); }
+TEST(float64) { check_type(KN_FLOAT64); }
+TEST(complex64s) { check_type(KN_COMPLEX64); }
+TEST(complex128s) { check_type(KN_COMPLEX128); }
+TEST(float16) { check_type(KN_FLOAT16); }
+TEST(bfloat16) { check_type(KN_BFLOAT16); }

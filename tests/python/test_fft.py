@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-from support import ALL, REAL, arrays, assert_close, assert_same, axis_of, shapes
 
 import kiln
+from support import ALL, REAL, arrays, assert_close, assert_same, axis_of, shapes
 
 NORMS = st.sampled_from(["backward", "ortho", "forward"])
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-from support import arrays, assert_same, shapes
 
 import kiln
+from support import arrays, assert_same, shapes
 
 TYPES = ("bool", "int8", "uint16", "int64", "float32", "float64", "complex64")
 
