@@ -82,7 +82,7 @@ static void check_product(kn_dtype dtype, const int64_t extents[4], int variant)
 
 static void check_type(kn_dtype dtype) {
     if (runs_on("opencl") && case_count(1, 1, 1) == 1)
-        skip_because("CLBlast takes 20 s to compile for each type; KILN_TEST_SCALE=4 runs it");
+        skip_because("CLBlast takes 20 s to compile for each type; KILN_TEST_SCALE=2 runs it");
     /* The batch, m, n and k. */
     static const int64_t cases[][4] = {{2, 5, 7, 9},    {3, 17, 1, 33},    {2, 1, 19, 8},   {1, 1, 1, 40},
                                        {4, 6, 5, 1},    {300, 8, 16, 24},  {1, 4, 8, 5000}, {70001, 2, 2, 2},
