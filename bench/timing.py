@@ -11,7 +11,7 @@ BATCH_SECONDS = 0.03
 SETTLE_SECONDS = 0.25  # another library's idle threads spin for a while
 
 
-def seconds_per_call(start: Callable[[], Any], wait: Callable[[Any], Any]) -> float:
+def seconds_per_call(start: Callable[[], Any], wait: Callable[[Any], Any], settle: bool = True) -> float:
     """The median over batches of calls, each batch followed by a wait for the device."""
 
     def batch(calls: int) -> float:
@@ -21,7 +21,7 @@ def seconds_per_call(start: Callable[[], Any], wait: Callable[[Any], Any]) -> fl
         wait(start())
         return (time.perf_counter() - began) / calls
 
-    time.sleep(SETTLE_SECONDS)
+    time.sleep(SETTLE_SECONDS if settle else 0)
     calls = 1
     batch(calls)
     while (each := batch(calls)) * calls < BATCH_SECONDS / 2:

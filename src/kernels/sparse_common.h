@@ -1,6 +1,7 @@
 /* What the sparse kernels share. sparse/gpu.c defines the capitals, and the types: element_t is how a value
  * is stored, real what it is computed in, and index_t a row, a column or an entry. */
 #define EACH_OF(i, count) KN_UNROLL for (int i = 0; i < (count); i++)
+#define NOT_UNROLLED _Pragma("unroll 1")
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define DEFINE_PACK(name, T, count)                                            \
     typedef struct __attribute__((aligned(LESSER((count) * sizeof(T), 16)))) { \
@@ -19,39 +20,22 @@
 #define MATRIX(name, batch) (name + w.name.offset + (batch)*w.name.batch_stride)
 #define ROW_BYTES(name) ((uint32_t)w.name.row_stride * (uint32_t)sizeof(element_t))
 /* With 32-bit indices, the address takes one instruction. */
-#define IN_ROW(T, start, row, row_bytes) \
-    (*(KN_GLOBAL const T *)((KN_GLOBAL const char *)(start) + (uint64_t)(row) * (row_bytes)))
+#define ROW_OFFSET(row, row_bytes) (sizeof(index_t) == 4 ? KN_WIDE_PRODUCT(row, row_bytes) : (uint64_t)(row) * (row_bytes))
+#define IN_ROW(T, start, row, row_bytes) (*(KN_GLOBAL T *)((KN_GLOBAL char *)(start) + ROW_OFFSET(row, row_bytes)))
 
-/* A tile's entries are staged in shared memory, where copies of the last one fill up a step. */
-#define LONGEST_STEP 8
+/* A tile's entries are staged in shared memory, in a few rounds of one for each thread. Zeros follow them. */
 #define STAGED(T, name) KN_SHARED T name[CAPACITY] __attribute__((aligned(16)))
-#define ROUNDS ((CAPACITY + THREADS - 1) / THREADS)
-#define PADDED(count) (((count) + LONGEST_STEP - 1) / LONGEST_STEP * LONGEST_STEP)
-/* `at` is a place in the tile, and `entry` what belongs there. */
-#define EACH_STAGED(round, first, count, ...)                  \
-    EACH_OF(round, ROUNDS) {                                   \
-        const int at = round * THREADS + KN_THREAD;            \
-        const index_t entry = (first) + LESSER(at, (count)-1); \
-        if (at < PADDED(count)) {                              \
-            __VA_ARGS__;                                       \
-        }                                                      \
-    }
+#define ROUNDS (CAPACITY / THREADS)
+#define IN_ROUND(i) ((i)*THREADS + KN_THREAD)
+#define IS_ENTRY(i, count) ((i)*THREADS < (count)-KN_THREAD)
+#define LOAD_ROUNDS(T, name, from, count) \
+    T name[ROUNDS];                        \
+    EACH_OF(i, ROUNDS) name[i] = IS_ENTRY(i, count) ? READ_ONCE(((from) + KN_THREAD)[i * THREADS]) : (T)0
 
-#if STREAM
+#if STREAM && KN_WARP > 1
 template <class T> KN_FUNCTION T read_once(const T *p) { return __ldcs(p); }
-template <class T> KN_FUNCTION void write_once(T *p, T v) {
-    if (sizeof(T) == 16) {
-        int4 u;
-        memcpy(&u, &v, 16);
-        __stcs((int4 *)p, u);
-    } else if (sizeof(T) == 4) {
-        int u;
-        memcpy(&u, &v, 4);
-        __stcs((int *)p, u);
-    } else *p = v;
-}
 #define READ_ONCE(place) read_once(&(place))
-#define WRITE_ONCE(place, value) write_once(&(place), value)
+#define WRITE_ONCE(place, value) ((place) = (value))
 #else
 #define READ_ONCE(place) (place)
 #define WRITE_ONCE(place, value) ((place) = (value))

@@ -36,35 +36,51 @@ KN_FUNCTION void find_dots(KN_SHARED_POINTER real *found, int count, KN_SHARED_P
                            KN_SHARED_POINTER const index_t *columns, INPUT(element_t) left,
                            uint32_t left_bytes, INPUT(element_t) right, uint32_t right_bytes, int depth,
                            real scale, KN_SHARED_POINTER real *slots) {
-    for (int done = 0; done < count; done += THREADS / DOT_LANES * DOT_STEP) {
-        const int at = done + KN_THREAD / DOT_LANES * DOT_STEP;
-        real dots[DOT_STEP] = {0};
-        if (at < count) {
-            const dot_indices row = *(KN_SHARED_POINTER const dot_indices *)(rows + at),
-                              column = *(KN_SHARED_POINTER const dot_indices *)(columns + at);
-            _Pragma("unroll 1") for (int k = DOT_LANE * DOT_PACK; k < depth; k += DOT_LANES * DOT_PACK) {
-                dot_pack a, b[DOT_STEP];
-                EACH_OF(j, DOT_STEP) b[j] = IN_ROW(dot_pack, right + k, column.at[j], right_bytes);
-#if LEFT == 2
-                a = IN_ROW(dot_pack, left + k, row.at[0], left_bytes);
-                const dot_pack last = IN_ROW(dot_pack, left + k, row.at[DOT_STEP - 1], left_bytes);
+    const int groups = THREADS / DOT_LANES, steps = (uint32_t)(count + groups * DOT_STEP - 1) / (groups * DOT_STEP);
+    NOT_UNROLLED for (int slab = 0; slab < depth; slab += DOT_LANES * DOT_PACK * DOT_HELD) {
+        int k[DOT_HELD];
+        EACH_OF(h, DOT_HELD) k[h] = slab + (h * DOT_LANES + DOT_LANE) * DOT_PACK;
+        dot_pack a[DOT_HELD];
+        index_t held_row = ~(index_t)0;
+        NOT_UNROLLED for (int step = 0; step < steps; step++) {
+            const int at = (SHARE ? KN_THREAD / DOT_LANES * steps + step : step * groups + KN_THREAD / DOT_LANES) * DOT_STEP;
+            real dots[DOT_STEP] = {0};
+            if (at < count) {
+                const dot_indices row = *(KN_SHARED_POINTER const dot_indices *)(rows + at),
+                                  column = *(KN_SHARED_POINTER const dot_indices *)(columns + at);
+#define LOADED(name, row, h) IN_ROW(dot_pack, name + LESSER(k[h], depth - DOT_PACK), row, name##_bytes)
+                dot_pack b[DOT_STEP][DOT_HELD];
+                EACH_OF(j, DOT_STEP) EACH_OF(h, DOT_HELD) b[j][h] = LOADED(right, column.at[j], h);
+#if LEFT == 0
+                dot_pack all[DOT_STEP][DOT_HELD];
+                EACH_OF(j, DOT_STEP) EACH_OF(h, DOT_HELD) all[j][h] = LOADED(left, row.at[j], h);
+#elif LEFT == 1
+                dot_pack last[DOT_HELD];
+                if (row.at[DOT_STEP - 1] != held_row) EACH_OF(h, DOT_HELD) last[h] = LOADED(left, row.at[DOT_STEP - 1], h);
 #endif
                 EACH_OF(j, DOT_STEP) {
-#if LEFT == 2
-                    if (j && row.at[j] == row.at[DOT_STEP - 1]) a = last;
-                    else if (j && j < DOT_STEP - 1 && row.at[j] != row.at[j - 1])
-                        a = IN_ROW(dot_pack, left + k, row.at[j], left_bytes);
+#if LEFT == 0
+                    EACH_OF(h, DOT_HELD) a[h] = all[j][h];
+#elif LEFT == 1
+                    if (row.at[j] != held_row) {
+                        if (row.at[j] == row.at[DOT_STEP - 1]) { EACH_OF(h, DOT_HELD) a[h] = last[h]; }
+                        else EACH_OF(h, DOT_HELD) a[h] = LOADED(left, row.at[j], h);
+                    }
 #else
-                    if (!LEFT || !j || row.at[j] != row.at[j - 1])
-                        a = IN_ROW(dot_pack, left + k, row.at[j], left_bytes);
+                    if (row.at[j] != held_row) EACH_OF(h, DOT_HELD) a[h] = LOADED(left, row.at[j], h);
 #endif
-                    EACH_OF(i, DOT_PACK) dots[j] = fma(WIDENED(a.at[i]), WIDENED(b[j].at[i]), dots[j]);
+                    held_row = row.at[j];
+                    EACH_OF(h, DOT_HELD) if (IS_EVEN || k[h] < depth)
+                    EACH_OF(i, DOT_PACK) dots[j] = fma(WIDENED(a[h].at[i]), WIDENED(b[j][h].at[i]), dots[j]);
                 }
             }
+            add_across_lanes(dots, slots);
+            if (at < count && DOT_LANE * DOT_STEP % DOT_LANES == 0) EACH_OF(j, DOTS_PER_LANE) {
+                KN_SHARED_POINTER real *own = found + at + FIRST_OWN_DOT + j;
+                *own = !IS_SHALLOW && slab ? fma(scale, dots[j], *own) : scale * dots[j];
+            }
         }
-        add_across_lanes(dots, slots);
-        if (at < count && DOT_LANE * DOT_STEP % DOT_LANES == 0)
-            EACH_OF(j, DOTS_PER_LANE) found[at + FIRST_OWN_DOT + j] = scale * dots[j];
+        if (IS_SHALLOW) break;
     }
 }
 
@@ -77,15 +93,14 @@ SPARSE_KERNEL {
     uint32_t batch = KN_BLOCK;
     const index_t first = split_off(&batch, w.tiles) * (index_t)w.tile_length;
     const int count = LESSER((index_t)w.entries - first, (index_t)w.tile_length);
-    index_t row[ROUNDS], column[ROUNDS];
-    EACH_STAGED(i, first, count, row[i] = READ_ONCE(row_indices[entry]),
-                column[i] = READ_ONCE(column_indices[entry]))
-    EACH_STAGED(i, first, count, rows[at] = row[i], columns[at] = column[i])
+    LOAD_ROUNDS(index_t, row, row_indices + first, count);
+    LOAD_ROUNDS(index_t, column, column_indices + first, count);
+    EACH_OF(i, ROUNDS) rows[IN_ROUND(i)] = row[i], columns[IN_ROUND(i)] = column[i];
     KN_SYNC();
     find_dots(dots, count, rows, columns, MATRIX(left, batch), ROW_BYTES(left), MATRIX(right, batch),
               ROW_BYTES(right), w.depth, SCALE, slots);
     KN_SYNC();
-    EACH_STAGED(i, first, count,
-                if (at < count) WRITE_ONCE(result[batch * w.entries + entry], NARROWED(dots[at])))
+    KN_GLOBAL element_t *out = result + batch * w.entries + first + KN_THREAD;
+    EACH_OF(i, ROUNDS) if (IS_ENTRY(i, count)) WRITE_ONCE(out[i * THREADS], NARROWED(dots[IN_ROUND(i)]));
 }
 #endif

@@ -20,6 +20,8 @@ SPARSE_KERNEL {
     }
     heads[KN_THREAD] = sum;
     ends[KN_THREAD] = rank == joiners - 1;
-    sum = with_later_groups(sum, is_split && rank == 0 && joiners > 1, heads, ends);
-    if (is_split && rank == 0) FINISH_ROW(row, sum);
+    share_heads(heads, ends);
+    if (!is_split || rank) return;
+    sum = with_heads(nothing(), KN_THREAD, heads, ends);
+    FINISH_ROW(row, sum);
 }

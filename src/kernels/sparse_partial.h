@@ -52,26 +52,28 @@ KN_FUNCTION partial with_term(partial sum, real weight, const pack *packs) {
     return FORM == SPARSE_SUM ? sum : joined(sum, term);
 }
 
-/* A row may run on from one group through those after it. Each group leaves in `heads` its part of such a
- * row, and in `ends` whether that row goes no further. The group where a row began gets the whole of it.
- * Where groups are many, the first of each run gathers the run, so that no walk is long. */
+/* A row may run on from one group through those after it. Each group leaves in `heads` its part of such a row, and in
+ * `ends` whether that row goes no further. Where groups are many, the first of each run then gathers the run, so
+ * that no walk over them is long. */
 #define RUN (GROUPS > 32 ? 16 : 1)
-KN_FUNCTION partial with_later_groups(partial sum, bool begins_row, KN_SHARED_POINTER partial *heads,
-                                      KN_SHARED_POINTER uint8_t *ends) {
+KN_FUNCTION void share_heads(KN_SHARED_POINTER partial *heads, KN_SHARED_POINTER uint8_t *ends) {
     KN_SYNC();
 #if RUN > 1
     if (GROUP % RUN == 0) {
         partial run = heads[KN_THREAD];
         int last = KN_THREAD;
-        while (!ends[last] && last < KN_THREAD + (RUN - 1) * LANES) run = joined(run, heads[last += LANES]);
+        NOT_UNROLLED while (!ends[last] && last < KN_THREAD + (RUN - 1) * LANES) run = joined(run, heads[last += LANES]);
         heads[KN_THREAD] = run, ends[KN_THREAD] = ends[last];
     }
     KN_SYNC();
 #endif
-    for (int next = KN_THREAD + LANES; begins_row && next < THREADS;
-         next += next / LANES % RUN ? LANES : RUN * LANES) {
-        sum = joined(sum, heads[next]);
-        if (ends[next]) break;
+}
+
+/* Adds the rest of a row, from that thread's group on. */
+KN_FUNCTION partial with_heads(partial sum, uint32_t thread, KN_SHARED_POINTER partial *heads, KN_SHARED_POINTER uint8_t *ends) {
+    NOT_UNROLLED for (; thread < THREADS; thread += thread / LANES % RUN ? LANES : RUN * LANES) {
+        sum = joined(sum, heads[thread]);
+        if (ends[thread]) break;
     }
     return sum;
 }
@@ -80,7 +82,7 @@ KN_FUNCTION void write_row(KN_GLOBAL element_t *row, uint32_t slab, int width, p
     EACH_OF(h, HELD) {
         pack out;
         EACH_OF(i, PACK) out.at[i] = NARROWED(sum.at[h * PACK + i] * factor);
-        if (PACK_START(slab, h) < width) WRITE_ONCE(*(KN_GLOBAL pack *)(row + PACK_START(slab, h)), out);
+        if (IS_VECTOR || PACK_START(slab, h) < width) WRITE_ONCE(*(KN_GLOBAL pack *)(row + PACK_START(slab, h)), out);
     }
 }
 
@@ -90,10 +92,18 @@ KN_FUNCTION void write_row(KN_GLOBAL element_t *row, uint32_t slab, int width, p
 #else
 #define FACTOR(row, sum) (IS_MEAN ? SCALE / (real)(row_starts[(row) + 1] - row_starts[row]) : SCALE)
 #endif
-#define RESULT_ROW(row) (result + batch * w.rows * w.width + (uint64_t)(row) * (uint32_t)w.width)
+#define RESULT_ROW(row) \
+    (&IN_ROW(element_t, result + batch * w.rows * w.width, row, (IS_VECTOR ? 1 : (uint32_t)w.width) * (uint32_t)sizeof(element_t)))
 #define FINISH_ROW(row, sum) write_row(RESULT_ROW(row), slab, w.width, sum, FACTOR(row, sum))
 #define PARTIAL(tile, place) \
     ((KN_GLOBAL partial *)   \
          partials)[(((batch * w.slabs + slab) * w.tiles + (tile)) * 2 + (place)) * LANES + LANE]
 #define BOUND_ROW(tile) bounds[2 * (uint64_t)(tile)]
 #define BOUND_ENTRY(tile) bounds[2 * (uint64_t)(tile) + 1]
+
+/* Where x is a vector: the product of `weight` and x at `column` goes to a place for each round i. */
+#define STAGE_TERMS(place)                                                                                   \
+    element_t other[ROUNDS];                                                                                 \
+    EACH_OF(i, ROUNDS)                                                                                       \
+    other[i] = IS_ENTRY(i, count) ? IN_ROW(element_t, MATRIX(x, batch), column[i], ROW_BYTES(x)) : (element_t)0; \
+    EACH_OF(i, ROUNDS) place = WIDENED(weight[i]) * WIDENED(other[i])

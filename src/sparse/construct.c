@@ -72,7 +72,7 @@ node *lines_from_starts(call *c, node *starts, int64_t lines, const node *indice
 static node *values_for(call *c, node *values, kn_device *device, int64_t entries) {
     if (!values) return NULL;
     values = converted_on(c, values, values->dtype, device);
-    if (!values || !values->shape.ndim) return broadcast(c, values, &(shape){1, {entries}});
+    if (!values || !values->shape.ndim) return detached(c, broadcast(c, values, &(shape){1, {entries}}));
     if (values->shape.extents[values->shape.ndim - 1] != entries)
         return REFUSE(c, KN_ERROR_VALUE, "values of shape %s do not fit %" PRId64 " entries",
                       SHAPE_TEXT(&values->shape), entries);

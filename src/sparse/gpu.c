@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 extern const char kernel_text_sparse_words[], kernel_text_sparse_common[], kernel_text_sparse_dots[],
-    kernel_text_sparse_partial[], kernel_text_sparse_fold[], kernel_text_sparse_join[];
+    kernel_text_sparse_partial[], kernel_text_sparse_fold[], kernel_text_sparse_short[], kernel_text_sparse_join[];
 
 static int TUNE(const char *name, int fallback) {
     const char *all = getenv("TUNE"), *at = all ? strstr(all, name) : NULL;
@@ -28,8 +28,8 @@ typedef struct variant {
     char tag[4];
     int form, is_join, is_mean, is_vector, dtype, index_dtype, threads, capacity;
     int lanes, pack, held, step;
-    int dot_lanes, dot_pack, dot_step;
-    int left, stream, resident;
+    int dot_lanes, dot_pack, dot_step, is_shallow;
+    int has_short_rows, dot_held, is_even, share, left, stream, resident;
 } variant;
 
 static void emit_types(const variant *v, text *out) {
@@ -56,20 +56,21 @@ static kn_status find_kernel(kn_device *device, variant v, backend_kernel **kern
     text source = {0};
     emit_dialect(device->backend->language, device->facts.has_float64, &source);
     emit_types(&v, &source);
-    text_add(&source, "#define LEFT %d\n#define STREAM %d\n", v.left, v.stream);
-    if (v.resident) text_add(&source, "#define BOUNDS THREADS, %d\n", v.resident / v.threads);
+    text_add(&source, "#define DOT_HELD %d\n#define IS_EVEN %d\n#define SHARE %d\n", v.dot_held, v.is_even, v.share);
+ text_add(&source, "#define LEFT %d\n#define STREAM %d\n", v.left, v.stream);
+    if (v.resident && device->backend->language == LANGUAGE_CUDA) text_add(&source, "#define BOUNDS THREADS, %d\n", v.resident / v.threads);
     else text_add(&source, "#define BOUNDS THREADS\n");
     text_add(&source, "#define FORM %d\n#define THREADS %d\n#define CAPACITY %d\n%s%s", v.form, v.threads,
              v.capacity, kernel_text_sparse_words, kernel_text_sparse_common);
     if (v.dot_lanes)
-        text_add(&source, "#define DOT_LANES %d\n#define DOT_PACK %d\n#define DOT_STEP %d\n%s", v.dot_lanes,
-                 v.dot_pack, v.dot_step, kernel_text_sparse_dots);
+        text_add(&source, "#define DOT_LANES %d\n#define DOT_PACK %d\n#define DOT_STEP %d\n#define IS_SHALLOW %d\n%s", v.dot_lanes,
+                 v.dot_pack, v.dot_step, v.is_shallow, kernel_text_sparse_dots);
     if (v.lanes)
         text_add(&source,
                  "#define LANES %d\n#define PACK %d\n#define HELD %d\n#define STEP %d\n#define IS_MEAN "
                  "%d\n#define IS_VECTOR %d\n%s%s",
                  v.lanes, v.pack, v.held, v.step, v.is_mean, v.is_vector, kernel_text_sparse_partial,
-                 v.is_join ? kernel_text_sparse_join : kernel_text_sparse_fold);
+                 v.is_join ? kernel_text_sparse_join : v.has_short_rows ? kernel_text_sparse_short : kernel_text_sparse_fold);
     const kn_status status = source.failed
                                  ? FAIL_HOST_MEMORY()
                                  : kernel_build(device, key, (bytes){source.chars, source.length}, kernel);
@@ -104,22 +105,26 @@ static int pack_of(const node *x, const sparse_layout *where, int64_t width) {
 
 static int64_t tile_length_for(const pattern *p, int64_t least, int64_t most) {
     const int64_t wanted_tiles = (int64_t)TUNE("fill=", BLOCKS_PER_PROCESSOR) * p->device->facts.processors;
-    return power_reaching(max_i64((p->rows + p->entries) / wanted_tiles, least), min_i64(most, LONGEST_TILE));
+    return power_reaching(max_i64((p->rows + p->entries) / wanted_tiles, least), most);
 }
 
 static void choose_dots(const sparse_launch *l, variant *v) {
     const sparse_words *w = &l->words;
     v->dot_pack = (int)min_i64(pack_of(l->buffers[SPARSE_LEFT], &w->left, w->depth),
                                pack_of(l->buffers[SPARSE_RIGHT], &w->right, w->depth));
-    v->dot_lanes = power_reaching(w->depth / v->dot_pack, TUNE("dl=", 32));
+    v->dot_lanes = power_reaching(w->depth / v->dot_pack >= 16 && v->dot_pack > 1 ? divide_up(w->depth / v->dot_pack, 2) : w->depth / v->dot_pack, TUNE("dl=", 32));
     v->dot_step = TUNE("ds=", 4);
-    v->left = TUNE("left=", 1);
+    v->dot_held = power_reaching(divide_up(w->depth / v->dot_pack, v->dot_lanes), TUNE("dh=", 2));
+    const int64_t slab = (int64_t)v->dot_lanes * v->dot_pack * v->dot_held;
+    v->is_shallow = w->depth <= slab, v->is_even = w->depth % slab == 0;
+    v->left = TUNE("left=", 1), v->share = TUNE("sh=", 1);
+    v->resident = TUNE("res=", v->dot_held > 1 ? 768 : 1024);
 }
 
 static void run_dots(call *c, sparse_launch *l, variant v) {
     sparse_words *w = &l->words;
     const int64_t round = (int64_t)v.threads / v.dot_lanes * v.dot_step;
-    v.capacity = TUNE("cap=", 512);
+    v.capacity = TUNE("cap=", clamp_i64(TUNE("per=", 32) * v.threads / v.dot_lanes, v.threads, 4 * v.threads));
     w->tile_length = tile_length_for(l->pattern, max_i64(round, 8), v.capacity);
     w->tiles = divide_up(w->entries, w->tile_length);
     run(c, l, &v, w->tiles);
@@ -130,14 +135,15 @@ static void run_fold(call *c, sparse_launch *l, variant v) {
     v.is_vector = w->width == 1 && w->form != SPARSE_ATTENTION;
     v.pack = pack_of(l->buffers[SPARSE_X], &w->x, w->width);
     const int64_t packs = w->width / v.pack;
-    v.lanes = power_reaching(packs, TUNE("ln=", 32));
+    v.lanes = power_reaching(packs >= 16 && v.pack > 1 ? divide_up(packs, 2) : packs, TUNE("ln=", 32));
     v.held = power_reaching(divide_up(packs, v.lanes), TUNE("held=", v.pack > 1 ? 2 : 4));
     v.step = TUNE("step=", 4);
-    v.capacity = CAPACITY;
     w->slabs = divide_up(packs, (int64_t)v.lanes * v.held);
-    const int64_t groups = v.threads / v.lanes,
-                  tile_length = tile_length_for(l->pattern, groups * v.step, TUNE("tile=", 1024));
-    const bool splits_rows = cut_into_tiles(c, l, tile_length, CAPACITY - tile_length);
+    const int64_t groups = v.threads / v.lanes, longest_row = l->pattern->longest_row;
+    const int64_t tile_length = tile_length_for(l->pattern, groups * v.step, TUNE("tile=", min_i64(TUNE("per=", 32) * groups, v.is_vector ? 8 * v.threads : 1024)));
+    v.capacity = TUNE("cap=", max_i64(tile_length, v.threads) + (longest_row > v.threads && longest_row <= 512 ? 512 : v.threads));
+    v.has_short_rows = v.is_vector && longest_row <= min_i64(TUNE("short=", 128), v.capacity - tile_length);
+    const bool splits_rows = cut_into_tiles(c, l, tile_length, v.capacity - tile_length);
     if (splits_rows) {
         const int reals = v.held * v.pack + (w->form == SPARSE_ATTENTION ? 2 : 0);
         l->buffers[SPARSE_PARTIALS] =
@@ -147,8 +153,8 @@ static void run_fold(call *c, sparse_launch *l, variant v) {
     run(c, l, &v, w->tiles * w->slabs);
     if (!splits_rows) return;
     w->joiners = power_reaching(l->pattern->longest_row / tile_length / PIECES_PER_JOINER, groups);
-    v.is_join = true, v.dot_lanes = v.dot_pack = v.dot_step = 0;
-    v.left = v.resident = v.stream = 0, v.step = 4;
+    v.is_join = true, v.dot_lanes = v.dot_pack = v.dot_step = v.is_shallow = 0;
+    v.capacity = v.threads, v.dot_held = v.is_even = v.share = v.left = v.resident = v.stream = 0, v.step = 4;
     run(c, l, &v, divide_up(w->tiles, groups / w->joiners) * w->slabs);
 }
 
@@ -160,7 +166,7 @@ void run_on_gpu(call *c, sparse_launch *l) {
                  .dtype = (int)w->dtype,
                  .index_dtype = (int)w->index_dtype,
                  .threads = TUNE("th=", 128),
-                 .stream = TUNE("cs=", 0),
+                 .stream = TUNE("cs=", 1),
                  .resident = TUNE("res=", 0)};
     if (w->depth) choose_dots(l, &v);
     (w->form == SPARSE_DOTS ? run_dots : run_fold)(c, l, v);

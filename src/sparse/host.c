@@ -7,7 +7,7 @@
 enum {
     SHORTEST_TILE = 256,
     TILE_WORK = 1 << 18, /* elements of the dense operands */
-    BRIEF_WORK = 1 << 16,
+    BRIEF_WORK = 1 << 18,
     ENTRY_WORK = 8 /* what an entry costs besides its elements */
 };
 

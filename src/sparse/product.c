@@ -24,13 +24,13 @@ static bool broadcast_batches(call *c, const product *p, shape *batch) {
 
 /* x in memory, as (batch, rows, width) or (rows, width), with the elements of a row adjacent. Needs the lock.
  */
-static node *laid_out(call *c, node *x, const shape *batch, bool must_be_dense, sparse_layout *out) {
+static node *laid_out(call *c, node *x, const shape *batch, bool must_be_dense, int64_t longest_stride, sparse_layout *out) {
     const int64_t rows = x->shape.extents[x->shape.ndim - 2], width = width_of(x);
     node *stored = in_memory(c, x);
     if (!stored) return NULL;
     const int64_t *strides = stored->layout.strides + x->shape.ndim - 2;
     if (must_be_dense) stored = dense(c, stored);
-    else if ((width > 1 && strides[1] != 1) || (rows > 1 && (strides[0] < 0 || strides[0] > LONGEST_STRIDE)))
+    else if ((width > 1 && strides[1] != 1) || (rows > 1 && (strides[0] < (longest_stride == 1) || strides[0] > longest_stride)))
         stored = dense_copy(c, stored);
     if (x->shape.ndim > 2) {
         shape whole = shape_with(batch, batch->ndim, rows);
@@ -88,7 +88,7 @@ static node *launched(call *c, const product *p, kn_dtype dtype, const shape *ba
     if (by_vendor) result = dense_copy(c, result);
     for (int i = 0; i < OPERAND_COUNT; i++) {
         node *x = converted(c, p->operands[i], stored);
-        l.buffers[SPARSE_WEIGHTS + i] = x ? laid_out(c, x, batch, by_vendor, layouts[i]) : at->row_starts;
+        l.buffers[SPARSE_WEIGHTS + i] = x ? laid_out(c, x, batch, by_vendor, i == WEIGHTS ? 1 : LONGEST_STRIDE, layouts[i]) : at->row_starts;
     }
     device_unlock(device);
     if (c->status != KN_OK) return NULL;

@@ -16,42 +16,52 @@ static inline REAL OWN(scale_of)(const sparse_task *t) {
     return float_from_bits((uint32_t)t->words.scale);
 }
 
-static inline REAL OWN(dot)(const REAL *a, const REAL *b, const REAL *upcoming, int64_t depth) {
-    typedef VECTOR_OF(REAL, VECTOR_BYTES) vector;
-    typedef VECTOR_OF(REAL, SHORT_VECTOR_BYTES) short_vector;
+typedef VECTOR_OF(REAL, VECTOR_BYTES) OWN(vector);
+typedef VECTOR_OF(REAL, SHORT_VECTOR_BYTES) OWN(short_vector);
+typedef VECTOR_OF(REAL_BITS, SHORT_VECTOR_BYTES) OWN(short_mask);
+
+/* The last short vector ends with the rows, and the mask keeps those of its elements that no other has. */
+static inline REAL OWN(dot)(const REAL *a, const REAL *b, const REAL *upcoming, int64_t depth, OWN(short_mask) tail) {
+    const int64_t last = depth - COUNT_IN(SHORT_VECTOR_BYTES);
+    OWN(short_vector) sum = *(const OWN(short_vector) *)(a + last) * *(const OWN(short_vector) *)(b + last);
+    sum = (OWN(short_vector))((OWN(short_mask))sum & tail);
+    __builtin_prefetch(upcoming + depth - 1);
     int64_t k = 0;
-    REAL total = 0;
-    if (depth >= COUNT_IN(SHORT_VECTOR_BYTES)) {
+    if (depth >= COUNT_IN(VECTOR_BYTES)) {
         union {
-            vector whole;
-            short_vector parts[VECTOR_BYTES / SHORT_VECTOR_BYTES];
+            OWN(vector) whole;
+            OWN(short_vector) parts[VECTOR_BYTES / SHORT_VECTOR_BYTES];
         } sums = {{0}};
         for (; k + COUNT_IN(VECTOR_BYTES) <= depth; k += COUNT_IN(VECTOR_BYTES)) {
             __builtin_prefetch(upcoming + k);
-            sums.whole += *(const vector *)(a + k) * *(const vector *)(b + k);
+            sums.whole += *(const OWN(vector) *)(a + k) * *(const OWN(vector) *)(b + k);
         }
-        short_vector sum = sums.parts[0];
-        for (int i = 1; i < LENGTH(sums.parts); i++) sum += sums.parts[i];
-        for (; k + COUNT_IN(SHORT_VECTOR_BYTES) <= depth; k += COUNT_IN(SHORT_VECTOR_BYTES))
-            sum += *(const short_vector *)(a + k) * *(const short_vector *)(b + k);
-        for (int i = 0; i < COUNT_IN(SHORT_VECTOR_BYTES); i += 2) total += sum[i] + sum[i + 1];
+        for (int i = 0; i < LENGTH(sums.parts); i++) sum += sums.parts[i];
     }
-    __builtin_prefetch(upcoming + depth - 1);
-    for (int i = 0; i < COUNT_IN(SHORT_VECTOR_BYTES) - 1; i++)
-        if (k + i < depth) total += a[k + i] * b[k + i];
+    for (; k <= last; k += COUNT_IN(SHORT_VECTOR_BYTES))
+        sum += *(const OWN(short_vector) *)(a + k) * *(const OWN(short_vector) *)(b + k);
+    REAL total = sum[0] + sum[1];
+    for (int i = 2; i < COUNT_IN(SHORT_VECTOR_BYTES); i += 2) total += sum[i] + sum[i + 1];
     return total;
 }
 
 static void OWN(find_dots)(const sparse_task *t, REAL *restrict found, int64_t first, int64_t count) {
     OWN(staging) *staged = t->scratch;
-    const REAL *left = MATRIX(t, SPARSE_LEFT, left), *right = MATRIX(t, SPARSE_RIGHT, right),
-               scale = OWN(scale_of)(t);
-    const int64_t depth = t->words.depth, ahead = entries_ahead(depth * (int64_t)sizeof(REAL));
+    const REAL *left = MATRIX(t, SPARSE_LEFT, left), *right = MATRIX(t, SPARSE_RIGHT, right), scale = OWN(scale_of)(t);
+    const int64_t depth = t->words.depth, ahead = entries_ahead(depth * (int64_t)sizeof(REAL)), lanes = COUNT_IN(SHORT_VECTOR_BYTES);
     list_rows(staged->left, t, SPARSE_ROW_INDICES, first, count, t->words.left.row_stride);
     list_rows(staged->right, t, SPARSE_COLUMN_INDICES, first, count, t->words.right.row_stride);
+    if (depth < lanes) {
+        for (int64_t i = 0; i < count; i++) found[i] = left[staged->left[i]] * right[staged->right[i]];
+        for (int64_t k = 1; k < depth; k++)
+            for (int64_t i = 0; i < count; i++) found[i] += left[staged->left[i] + k] * right[staged->right[i] + k];
+        for (int64_t i = 0; i < count; i++) found[i] *= scale;
+        return;
+    }
+    OWN(short_mask) tail = {0};
+    for (int64_t i = lanes - depth % lanes; i < lanes; i++) tail[i] = -1;
     for (int64_t i = 0; i < count; i++)
-        found[i] = scale * OWN(dot)(left + staged->left[i], right + staged->right[i],
-                                    right + staged->right[i + ahead], depth);
+        found[i] = scale * OWN(dot)(left + staged->left[i], right + staged->right[i], right + staged->right[i + ahead], depth, tail);
 }
 
 static void OWN(dots)(const sparse_task *t) {
@@ -145,35 +155,50 @@ static inline REAL OWN(final_factor)(const sparse_task *t, int64_t length, REAL 
     return t->words.is_mean ? OWN(scale_of)(t) / (REAL)length : OWN(scale_of)(t);
 }
 
+/* The row lies in the tile, or a part of it does. */
+static inline void OWN(fold_row)(const sparse_task *t, tile own, int64_t row, OWN(terms) terms) {
+    const sparse_words *w = &t->words;
+    const int64_t start = index_at(t, SPARSE_ROW_STARTS, row), end = index_at(t, SPARSE_ROW_STARTS, row + 1);
+    const int64_t skipped = max_i64(start - own.first, 0);
+    terms.weights += skipped, terms.places += skipped, terms.count = min_i64(end - own.first, own.count) - skipped;
+    REAL total = 0, *out = OWN(result_row)(t, row);
+    for (int64_t i = 0; w->form == SPARSE_ATTENTION && i < terms.count; i++) total += terms.weights[i];
+    terms.factor = terms.count ? OWN(final_factor)(t, terms.count, total) : 0;
+    if (terms.count < end - start) {
+        out = OWN(partial)(t, t->tile, start >= own.first), terms.factor = 1;
+        out[w->width + SPARSE_PEAK] = ((OWN(staging) *)t->scratch)->peaks[row - own.first_row];
+        out[w->width + SPARSE_TOTAL] = total;
+    }
+    OWN(fold_terms)(out, w->width, w->form == SPARSE_MAX && terms.count, &terms);
+}
+
+/* SpMV of the whole rows from this one on, where a short row cannot pay for the general loop. */
+static void OWN(sum_rows)(const sparse_task *t, tile own, int64_t row, const OWN(terms) * terms) {
+    const REAL scale = OWN(scale_of)(t), *x = terms->x, *weights = terms->weights;
+    const int64_t *places = terms->places;
+    REAL *restrict out = OWN(result_row)(t, 0);
+    for (int64_t i = index_at(t, SPARSE_ROW_STARTS, row) - own.first; row < own.last_row; row++) {
+        REAL sum = 0;
+        for (const int64_t end = index_at(t, SPARSE_ROW_STARTS, row + 1) - own.first; i < end; i++) sum += weights[i] * x[places[i]];
+        out[row] = sum * scale;
+    }
+}
+
 static void OWN(fold)(const sparse_task *t) {
     const sparse_words *w = &t->words;
     OWN(staging) *staged = t->scratch;
     const tile own = tile_of(t);
-    const REAL *weights = staged->weights;
     if (w->form == SPARSE_ATTENTION) OWN(weigh_by_scores)(t, own);
-    else if (w->weights.row_stride == 1) weights = MATRIX(t, SPARSE_WEIGHTS, weights) + own.first;
-    else
-        for (int64_t i = 0; i < own.count; i++)
-            staged->weights[i] = MATRIX(t, SPARSE_WEIGHTS, weights)[(own.first + i) * w->weights.row_stride];
     list_rows(staged->right, t, SPARSE_COLUMN_INDICES, own.first, own.count, w->x.row_stride);
-
-    OWN(terms)
-    terms = {.x = MATRIX(t, SPARSE_X, x), .ahead = entries_ahead(w->width * (int64_t)sizeof(REAL))};
-    for (int64_t row = own.first_row, begin = 0; row < own.last_row || begin < own.count;
-         row++, begin += terms.count) {
-        const int64_t start = index_at(t, SPARSE_ROW_STARTS, row),
-                      end = index_at(t, SPARSE_ROW_STARTS, row + 1);
-        terms.count = min_i64(end - own.first, own.count) - begin;
-        terms.weights = weights + begin, terms.places = staged->right + begin;
-        REAL total = 0, *out = OWN(result_row)(t, row);
-        for (int64_t i = 0; w->form == SPARSE_ATTENTION && i < terms.count; i++) total += terms.weights[i];
-        terms.factor = terms.count ? OWN(final_factor)(t, terms.count, total) : 0;
-        if (terms.count < end - start) {
-            out = OWN(partial)(t, t->tile, start >= own.first), terms.factor = 1;
-            out[w->width + SPARSE_PEAK] = staged->peaks[row - own.first_row],
-                           out[w->width + SPARSE_TOTAL] = total;
-        }
-        OWN(fold_terms)(out, w->width, w->form == SPARSE_MAX && terms.count, &terms);
+    const OWN(terms) terms = {.x = MATRIX(t, SPARSE_X, x),
+                              .weights = w->form == SPARSE_ATTENTION ? staged->weights : MATRIX(t, SPARSE_WEIGHTS, weights) + own.first,
+                              .places = staged->right,
+                              .ahead = entries_ahead(w->width * (int64_t)sizeof(REAL))};
+    const bool has_unfinished_row = index_at(t, SPARSE_ROW_STARTS, own.last_row) < own.first + own.count;
+    const bool is_spmv = w->width == 1 && w->form == SPARSE_SUM && !w->is_mean;
+    for (int64_t row = own.first_row; row < own.last_row + has_unfinished_row;) {
+        OWN(fold_row)(t, own, row++, terms);
+        if (is_spmv && row < own.last_row) OWN(sum_rows)(t, own, row, &terms), row = own.last_row;
     }
 }
 
