@@ -95,7 +95,7 @@ KN_API kn_array *kn_sparse_reduce_rows(kn_scope *scope, kn_sparse *matrix, kn_sp
 
 typedef enum kn_sparse_algorithm {
     KN_SPARSE_DEFAULT = 0, /* Kiln's kernels, chosen from the pattern and the operands' width */
-    KN_SPARSE_VENDOR = 1   /* cuSPARSE, on CUDA only. Its sums may differ from run to run */
+    KN_SPARSE_VENDOR = 1   /* cuSPARSE, on CUDA only. It only sums, and its bits may vary */
 } kn_sparse_algorithm;
 
 /* "default" or "vendor"; "unknown" for any other value. */
@@ -127,8 +127,9 @@ typedef struct kn_sddmm_options {
 #define KN_SDDMM(...) KN_OPTIONS(kn_sddmm_options, __VA_ARGS__)
 
 /* alpha * (a @ b) + beta * matrix, at the stored entries alone, for a of shape (..., rows, k) and b of shape
- * (..., k, columns). A stored 0 counts like any other entry. Either operand may be a transposed view; b is
- * read in place if it is the transpose of a row-major array, and otherwise copied first. */
+ * (..., k, columns). A stored 0 counts like any other entry. The matrix's type and batch take part only
+ * through beta. Either operand may be a transposed view; b is read in place if it is the transpose of a
+ * row-major array, and otherwise copied first. */
 KN_API kn_sparse *kn_sddmm(kn_scope *scope, kn_sparse *matrix, kn_array *a, kn_array *b,
                            const kn_sddmm_options *options);
 

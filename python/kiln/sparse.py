@@ -200,10 +200,9 @@ def sddmm(
     algorithm: Algorithm = "default",
 ) -> csr_array:
     """Give `alpha * (a @ b) + beta * matrix` at the stored entries alone, for a m by k and b k by n."""
-    handle, factors = _handle(matrix), (_unless(alpha, 1), _unless(beta, 0))
-    return csr_array._around(
-        _core.sddmm(handle, matrix._beside(a), b, *factors, _constant(algorithm, _ALGORITHMS))
-    )
+    handle, choice = _handle(matrix), 0 if algorithm == "default" else _constant(algorithm, _ALGORITHMS)
+    left = a if isinstance(a, Array) else matrix._beside(a)
+    return csr_array._around(_core.sddmm(handle, left, b, _unless(alpha, 1), _unless(beta, 0), choice))
 
 
 def softmax(matrix: csr_array, /) -> csr_array:

@@ -1,5 +1,4 @@
-/* Folds the rows of one tile, in one slab. The groups get equal shares of its entries, wherever rows begin. */
-DEFINE_PACK(step_indices, index_t, STEP)
+/* Folds one tile, in one slab. The groups get equal shares of its entries, wherever rows begin. */
 DEFINE_PACK(step_factors, real, STEP)
 DEFINE_PACK(step_marks, uint16_t, STEP)
 
@@ -13,8 +12,9 @@ SPARSE_KERNEL {
     const index_t first_row = BOUND_ROW(tile), first = BOUND_ENTRY(tile);
     const int whole_rows = BOUND_ROW(tile + 1) - first_row, count = BOUND_ENTRY(tile + 1) - first;
     const step_marks none = {{0}};
-    EACH_OF(i, (ROUNDS + STEP - 1) / STEP)
-    if (IS_ENTRY(i, CAPACITY / STEP))((KN_SHARED_POINTER step_marks *)marks)[IN_ROUND(i)] = none;
+    EACH_OF(i, (ROUNDS + STEP - 1) / STEP) {
+        if (IS_BELOW(i, CAPACITY / STEP)) ((KN_SHARED_POINTER step_marks *)marks)[IN_ROUND(i)] = none;
+    }
     KN_SYNC();
 
     /* Every load is under way before the first is waited for. */
@@ -47,7 +47,7 @@ SPARSE_KERNEL {
 #endif
     KN_SYNC();
 
-    const int share = (uint32_t)(count + GROUPS * STEP - 1) / (GROUPS * STEP) * STEP, end = LESSER((GROUP + 1) * share, count);
+    const int share = STEPS_FOR(count, GROUPS) * STEP, end = LESSER((GROUP + 1) * share, count);
     partial sum = nothing();
     int mark = 0; /* of the row at hand, unless that began before this group */
     NOT_UNROLLED for (int at = GROUP * share; at < end; at += STEP) {
@@ -55,14 +55,14 @@ SPARSE_KERNEL {
 #if IS_VECTOR
         EACH_OF(j, STEP) packs[j][0].at[0] = NARROWED((real)1);
 #else
-        const step_indices sources = *(KN_SHARED_POINTER step_indices *)(columns + at);
+        const step_indices sources = STEP_AT(step_indices, columns, at);
         EACH_OF(j, STEP) EACH_OF(h, HELD) {
             const int start = LESSER(PACK_START(slab, h), (int)w.width - PACK);
             packs[j][h] = IN_ROW(pack, MATRIX(x, batch) + start, sources.at[j], ROW_BYTES(x));
         }
 #endif
-        const step_factors factor = *(KN_SHARED_POINTER step_factors *)(factors + at);
-        const step_marks begins = *(KN_SHARED_POINTER step_marks *)(marks + at);
+        const step_factors factor = STEP_AT(step_factors, factors, at);
+        const step_marks begins = STEP_AT(step_marks, marks, at);
         EACH_OF(j, STEP) {
             if (begins.at[j]) {
                 if (mark) FINISH_ROW(first_row - 1 + mark, sum);
@@ -86,6 +86,7 @@ SPARSE_KERNEL {
     }
 
     const partial zeros = {{0}};
-    NOT_UNROLLED for (int r = GROUP; !IS_VECTOR && r < whole_rows; r += GROUPS)
+    NOT_UNROLLED for (int r = GROUP; !IS_VECTOR && r < whole_rows; r += GROUPS) {
         if (starts[r] == starts[r + 1]) write_row(RESULT_ROW(first_row + r), slab, w.width, zeros, 1);
+    }
 }

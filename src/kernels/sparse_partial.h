@@ -6,8 +6,9 @@
 #define PACK_START(slab, h) ((int)(((slab)*HELD + (h)) * LANES + LANE) * PACK)
 DEFINE_PACK(pack, element_t, PACK)
 
-typedef struct __attribute__((aligned(FORM == SPARSE_ATTENTION ? 2 * sizeof(real) / (HELD * PACK % 2 + 1)
-                                                               : LESSER(PACK * sizeof(real), 16)))) {
+/* Aligned for wide loads as far as that adds no padding. */
+#define PARTIAL_ALIGNMENT LESSER((FORM == SPARSE_ATTENTION ? LESSER(PACK, 2) : PACK) * sizeof(real), 16)
+typedef struct __attribute__((aligned(PARTIAL_ALIGNMENT))) {
     real at[HELD * PACK];
 #if FORM == SPARSE_ATTENTION
     real peak, total; /* each term has the weight exp2(score - peak), and this is the sum of those */
@@ -52,9 +53,9 @@ KN_FUNCTION partial with_term(partial sum, real weight, const pack *packs) {
     return FORM == SPARSE_SUM ? sum : joined(sum, term);
 }
 
-/* A row may run on from one group through those after it. Each group leaves in `heads` its part of such a row, and in
- * `ends` whether that row goes no further. Where groups are many, the first of each run then gathers the run, so
- * that no walk over them is long. */
+/* A row may run on from one group through those after it. Each group leaves in `heads` its part of such a
+ * row, and in `ends` whether that row goes no further. Where groups are many, the first of each run then
+ * gathers the run, so that no walk over them is long. */
 #define RUN (GROUPS > 32 ? 16 : 1)
 KN_FUNCTION void share_heads(KN_SHARED_POINTER partial *heads, KN_SHARED_POINTER uint8_t *ends) {
     KN_SYNC();
@@ -62,7 +63,8 @@ KN_FUNCTION void share_heads(KN_SHARED_POINTER partial *heads, KN_SHARED_POINTER
     if (GROUP % RUN == 0) {
         partial run = heads[KN_THREAD];
         int last = KN_THREAD;
-        NOT_UNROLLED while (!ends[last] && last < KN_THREAD + (RUN - 1) * LANES) run = joined(run, heads[last += LANES]);
+        NOT_UNROLLED while (!ends[last] && last < KN_THREAD + (RUN - 1) * LANES) run =
+            joined(run, heads[last += LANES]);
         heads[KN_THREAD] = run, ends[KN_THREAD] = ends[last];
     }
     KN_SYNC();
@@ -70,7 +72,8 @@ KN_FUNCTION void share_heads(KN_SHARED_POINTER partial *heads, KN_SHARED_POINTER
 }
 
 /* Adds the rest of a row, from that thread's group on. */
-KN_FUNCTION partial with_heads(partial sum, uint32_t thread, KN_SHARED_POINTER partial *heads, KN_SHARED_POINTER uint8_t *ends) {
+KN_FUNCTION partial with_heads(partial sum, uint32_t thread, KN_SHARED_POINTER partial *heads,
+                               KN_SHARED_POINTER uint8_t *ends) {
     NOT_UNROLLED for (; thread < THREADS; thread += thread / LANES % RUN ? LANES : RUN * LANES) {
         sum = joined(sum, heads[thread]);
         if (ends[thread]) break;
@@ -82,7 +85,7 @@ KN_FUNCTION void write_row(KN_GLOBAL element_t *row, uint32_t slab, int width, p
     EACH_OF(h, HELD) {
         pack out;
         EACH_OF(i, PACK) out.at[i] = NARROWED(sum.at[h * PACK + i] * factor);
-        if (IS_VECTOR || PACK_START(slab, h) < width) WRITE_ONCE(*(KN_GLOBAL pack *)(row + PACK_START(slab, h)), out);
+        if (IS_VECTOR || PACK_START(slab, h) < width) *(KN_GLOBAL pack *)(row + PACK_START(slab, h)) = out;
     }
 }
 
@@ -92,8 +95,9 @@ KN_FUNCTION void write_row(KN_GLOBAL element_t *row, uint32_t slab, int width, p
 #else
 #define FACTOR(row, sum) (IS_MEAN ? SCALE / (real)(row_starts[(row) + 1] - row_starts[row]) : SCALE)
 #endif
-#define RESULT_ROW(row) \
-    (&IN_ROW(element_t, result + batch * w.rows * w.width, row, (IS_VECTOR ? 1 : (uint32_t)w.width) * (uint32_t)sizeof(element_t)))
+#define RESULT_ROW(row)                                         \
+    (&IN_ROW(element_t, result + batch * w.rows * w.width, row, \
+             (IS_VECTOR ? 1 : (uint32_t)w.width) * (uint32_t)sizeof(element_t)))
 #define FINISH_ROW(row, sum) write_row(RESULT_ROW(row), slab, w.width, sum, FACTOR(row, sum))
 #define PARTIAL(tile, place) \
     ((KN_GLOBAL partial *)   \
@@ -102,8 +106,9 @@ KN_FUNCTION void write_row(KN_GLOBAL element_t *row, uint32_t slab, int width, p
 #define BOUND_ENTRY(tile) bounds[2 * (uint64_t)(tile) + 1]
 
 /* Where x is a vector: the product of `weight` and x at `column` goes to a place for each round i. */
-#define STAGE_TERMS(place)                                                                                   \
-    element_t other[ROUNDS];                                                                                 \
-    EACH_OF(i, ROUNDS)                                                                                       \
-    other[i] = IS_ENTRY(i, count) ? IN_ROW(element_t, MATRIX(x, batch), column[i], ROW_BYTES(x)) : (element_t)0; \
+#define STAGE_TERMS(place)                                                                                \
+    element_t other[ROUNDS];                                                                              \
+    EACH_OF(i, ROUNDS)                                                                                    \
+    other[i] =                                                                                            \
+        IS_BELOW(i, count) ? IN_ROW(element_t, MATRIX(x, batch), column[i], ROW_BYTES(x)) : (element_t)0; \
     EACH_OF(i, ROUNDS) place = WIDENED(weight[i]) * WIDENED(other[i])

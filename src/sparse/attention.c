@@ -40,18 +40,15 @@ typedef struct attention {
     kn_dtype dtype;
 } attention;
 
-/* Of the last axis but `back`. */
-static int64_t extent(const node *x, int back) { return x->shape.extents[x->shape.ndim - 1 - back]; }
-
 static bool call_attention(call *c, kn_sparse *mask, kn_array *q, kn_array *k, kn_array *v,
                            const kn_sparse_attention_options *options, attention *a) {
     const pattern *p = a->pattern = sparse_operand(c, mask).pattern;
     a->q = matrix_operand(c, q), a->k = matrix_operand(c, k), a->v = matrix_operand(c, v);
     kn_sparse_attention_options o;
     if (!call_options(c, options, &o, sizeof o)) return false;
-    const int64_t depth = extent(a->q, 0);
-    if (extent(a->q, 1) != p->rows || extent(a->k, 1) != p->columns || extent(a->v, 1) != p->columns ||
-        extent(a->k, 0) != depth)
+    const int64_t depth = width_of(a->q);
+    if (height_of(a->q) != p->rows || height_of(a->k) != p->columns || height_of(a->v) != p->columns ||
+        width_of(a->k) != depth)
         call_record_failure(c, KN_ERROR_VALUE,
                             "q, k and v of shapes %s, %s and %s do not fit a mask of (%" PRId64 ", %" PRId64
                             ")",

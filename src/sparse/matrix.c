@@ -40,9 +40,28 @@ node *row_lengths(call *c, node *row_starts) {
     return binary(c, OP_subtract, sliced(c, row_starts, 0, 1, rows, 1), sliced(c, row_starts, 0, 0, rows, 1));
 }
 
+/* A pattern like the model, which borrows its vectors. */
+static pattern *pattern_like(call *c, pattern model) {
+    static _Atomic int64_t patterns_made;
+    pattern *p = c->status == KN_OK ? malloc(sizeof *p) : NULL;
+    if (!p) call_record_failure(c, KN_ERROR_MEMORY, "out of host memory");
+    if (!p) return NULL;
+    *p = (pattern){.counted = {1, pattern_destroy},
+                   .device = model.row_starts->device,
+                   .rows = model.row_starts->size - 1,
+                   .columns = model.columns,
+                   .entries = model.row_indices->size,
+                   .longest_row = model.longest_row,
+                   .serial = ++patterns_made,
+                   .index_dtype = model.row_starts->dtype,
+                   .row_starts = node_retain(model.row_starts),
+                   .row_indices = node_retain(model.row_indices),
+                   .column_indices = node_retain(model.column_indices)};
+    return p;
+}
+
 pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, node *row_indices,
                      node *column_indices) {
-    static _Atomic int64_t patterns_made;
     if (c->status != KN_OK) return NULL;
     kn_device *device = column_indices->device;
     const int64_t entries = column_indices->size;
@@ -51,28 +70,16 @@ pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, n
     if (!row_starts) row_starts = insertion_points(c, known, counting(c, device, dtype, rows + 1), false);
     if (!row_indices) row_indices = line_of_each_entry(c, known, entries);
 
-    node *vectors[] = {row_starts, row_indices, column_indices};
-    for (int i = 0; i < LENGTH(vectors); i++) vectors[i] = converted(c, vectors[i], dtype);
+    pattern model = {.columns = columns};
     device_lock(device);
-    for (int i = 0; i < LENGTH(vectors); i++) vectors[i] = dense(c, vectors[i]);
+    model.row_starts = dense(c, converted(c, row_starts, dtype));
+    model.row_indices = dense(c, converted(c, row_indices, dtype));
+    model.column_indices = dense(c, converted(c, column_indices, dtype));
     device_unlock(device);
-    const int64_t longest_row =
-        entries ? integer_value(c, reduced(c, row_lengths(c, vectors[0]), OP_maximum, 1, false)) : 0;
-    pattern *p = c->status == KN_OK ? malloc(sizeof *p) : NULL;
-    if (!p) call_record_failure(c, KN_ERROR_MEMORY, "out of host memory");
-    if (!p) return NULL;
-    *p = (pattern){.counted = {1, pattern_destroy},
-                   .device = device,
-                   .rows = rows,
-                   .columns = columns,
-                   .entries = entries,
-                   .longest_row = longest_row,
-                   .serial = ++patterns_made,
-                   .index_dtype = dtype,
-                   .row_starts = node_retain(vectors[0]),
-                   .row_indices = node_retain(vectors[1]),
-                   .column_indices = node_retain(vectors[2])};
-    return p;
+    if (entries)
+        model.longest_row =
+            integer_value(c, reduced(c, row_lengths(c, model.row_starts), OP_maximum, 1, false));
+    return pattern_like(c, model);
 }
 
 static pattern *pattern_of(const kn_sparse *matrix) {
@@ -149,8 +156,11 @@ kn_sparse *kn_sparse_to_device(kn_scope *scope, kn_sparse *matrix, kn_device *de
     const sparse s = sparse_operand(c, matrix);
     const pattern *p = s.pattern;
     if (!p || !call_device(c, &device) || device == p->device) return sparse_result(c, s.pattern, s.values);
-    pattern *copy = pattern_new(c, p->rows, p->columns, sent(c, p->row_starts, device),
-                                sent(c, p->row_indices, device), sent(c, p->column_indices, device));
+    pattern *copy = pattern_like(c, (pattern){.columns = p->columns,
+                                              .longest_row = p->longest_row,
+                                              .row_starts = sent(c, p->row_starts, device),
+                                              .row_indices = sent(c, p->row_indices, device),
+                                              .column_indices = sent(c, p->column_indices, device)});
     kn_sparse *result = sparse_result(c, copy, sent(c, s.values, device));
     pattern_release(copy);
     return result;

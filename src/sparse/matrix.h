@@ -37,7 +37,7 @@ sparse sparse_operand(call *c, kn_sparse *matrix);
 /* Ends the call with a handle, which takes a reference of its own to the pattern. */
 kn_sparse *sparse_result(call *c, pattern *p, node *values);
 /* Gives a reference to release, or NULL. The vectors, of any integer type, must be canonical already. One of
- * `row_starts` and `row_indices` may be NULL. */
+ * `row_starts` and `row_indices` may be NULL. It waits for the length of the longest row. */
 pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, node *row_indices,
                      node *column_indices);
 void pattern_release(pattern *p);

@@ -146,9 +146,8 @@ kn_sparse *kn_sddmm(kn_scope *scope, kn_sparse *matrix, kn_array *a, kn_array *b
     node *left = matrix_operand(c, a), *right = matrix_operand(c, b);
     kn_sddmm_options o;
     if (!right || !call_options(c, options, &o, sizeof o)) return sparse_result(c, NULL, NULL);
-    const int64_t *of_a = left->shape.extents + left->shape.ndim - 2,
-                  *of_b = right->shape.extents + right->shape.ndim - 2;
-    if (of_a[0] != s.pattern->rows || of_a[1] != of_b[0] || of_b[1] != s.pattern->columns)
+    if (height_of(left) != s.pattern->rows || width_of(left) != height_of(right) ||
+        width_of(right) != s.pattern->columns)
         call_record_failure(
             c, KN_ERROR_VALUE, "shapes %s and %s do not multiply to (%" PRId64 ", %" PRId64 ")",
             SHAPE_TEXT(&left->shape), SHAPE_TEXT(&right->shape), s.pattern->rows, s.pattern->columns);

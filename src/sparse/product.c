@@ -4,10 +4,7 @@
 #include "base/half.h"
 #include "ops/direct.h"
 
-#include <inttypes.h>
 #include <math.h>
-
-static int64_t width_of(const node *x) { return x->shape.extents[x->shape.ndim - 1]; }
 
 static bool broadcast_batches(call *c, const product *p, shape *batch) {
     *batch = (shape){0};
@@ -22,16 +19,20 @@ static bool broadcast_batches(call *c, const product *p, shape *batch) {
     return c->status == KN_OK;
 }
 
-/* x in memory, as (batch, rows, width) or (rows, width), with the elements of a row adjacent. Needs the lock.
- */
-static node *laid_out(call *c, node *x, const shape *batch, bool must_be_dense, int64_t longest_stride, sparse_layout *out) {
-    const int64_t rows = x->shape.extents[x->shape.ndim - 2], width = width_of(x);
+/* Whether the kernels can read a stored operand where it lies. */
+static bool is_readable(const node *x, int which) {
+    const int64_t *strides = x->layout.strides + x->shape.ndim - 2;
+    if (width_of(x) > 1 && strides[1] != 1) return false;
+    return height_of(x) == 1 ||
+           (which == WEIGHTS ? strides[0] == 1 : strides[0] >= 0 && strides[0] <= LONGEST_STRIDE);
+}
+
+/* An operand in memory, as (batch, rows, width) or (rows, width). Needs the lock. */
+static node *laid_out(call *c, node *x, int which, const shape *batch, bool must_be_dense,
+                      sparse_layout *out) {
+    const int64_t rows = height_of(x), width = width_of(x);
     node *stored = in_memory(c, x);
-    if (!stored) return NULL;
-    const int64_t *strides = stored->layout.strides + x->shape.ndim - 2;
-    if (must_be_dense) stored = dense(c, stored);
-    else if ((width > 1 && strides[1] != 1) || (rows > 1 && (strides[0] < (longest_stride == 1) || strides[0] > longest_stride)))
-        stored = dense_copy(c, stored);
+    if (stored && (must_be_dense || !is_readable(stored, which))) stored = dense(c, stored);
     if (x->shape.ndim > 2) {
         shape whole = shape_with(batch, batch->ndim, rows);
         whole = shape_with(&whole, whole.ndim, width);
@@ -88,7 +89,7 @@ static node *launched(call *c, const product *p, kn_dtype dtype, const shape *ba
     if (by_vendor) result = dense_copy(c, result);
     for (int i = 0; i < OPERAND_COUNT; i++) {
         node *x = converted(c, p->operands[i], stored);
-        l.buffers[SPARSE_WEIGHTS + i] = x ? laid_out(c, x, batch, by_vendor, i == WEIGHTS ? 1 : LONGEST_STRIDE, layouts[i]) : at->row_starts;
+        l.buffers[SPARSE_WEIGHTS + i] = x ? laid_out(c, x, i, batch, by_vendor, layouts[i]) : at->row_starts;
     }
     device_unlock(device);
     if (c->status != KN_OK) return NULL;
@@ -107,7 +108,7 @@ static node *with_some_depth(call *c, node *x) {
 
 node *sparse_product_of(call *c, product p) {
     shape batch;
-    p.operands[LEFT] = with_some_depth(c, p.operands[LEFT]),
+    p.operands[LEFT] = with_some_depth(c, p.operands[LEFT]);
     p.operands[RIGHT] = with_some_depth(c, p.operands[RIGHT]);
     if (c->status != KN_OK || !broadcast_batches(c, &p, &batch)) return NULL;
     const pattern *at = p.pattern;

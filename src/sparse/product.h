@@ -19,6 +19,9 @@ typedef struct product {
     kn_sparse_algorithm algorithm;
 } product;
 
+static inline int64_t height_of(const node *x) { return x->shape.extents[x->shape.ndim - 2]; }
+static inline int64_t width_of(const node *x) { return x->shape.extents[x->shape.ndim - 1]; }
+
 /* Rows lie no further apart, so that their distance in bytes has 32 bits. */
 enum { LONGEST_STRIDE = 1 << 28 };
 
@@ -34,8 +37,7 @@ node *sparse_dots(call *c, pattern *p, node *left, node *right, node *alpha, kn_
 node *rows_reduced(call *c, sparse s, kn_sparse_reduction reduction);
 /* A scalar option, or NULL if it was not given. */
 node *scalar_option(call *c, kn_array *x, const char *name);
-/* Gives the value of a weak real scalar, which a kernel can take as a word, and clears *factor; else gives 1.
- */
+/* Gives a weak real scalar's value, for a kernel to take as a word, and clears *factor; else gives 1. */
 double take_constant(node **factor);
 
 /* A product whose operands are in memory. */
@@ -53,7 +55,7 @@ void run_by_cusparse(call *c, sparse_launch *l);
 void queue_sparse(call *c, const sparse_launch *l, launch how);
 
 /* tiling.c. Sets the launch's tiles and bounds, and gives whether a row may be split. The length is a power
- * of two. For any one pattern, `longest_whole_row` must depend on the length alone. */
+ * of two. The bounds are kept, so a pattern must always come with the same `longest_whole_row`. */
 bool cut_into_tiles(call *c, sparse_launch *l, int64_t tile_length, int64_t longest_whole_row);
 
 #endif

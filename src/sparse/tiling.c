@@ -6,7 +6,6 @@
 #include "base/util.h"
 #include "ops/direct.h"
 #include "sparse/product.h"
-#include <stdlib.h>
 
 /* For each tile, and for the end: the row that it begins in, and its first entry. */
 static node *find_bounds(call *c, const pattern *p, int64_t tiles, int64_t tile_length,
@@ -31,7 +30,6 @@ bool cut_into_tiles(call *c, sparse_launch *l, int64_t tile_length, int64_t long
     pattern *p = l->pattern;
     _Atomic(node *) *kept = &p->tile_bounds[__builtin_ctzll((uint64_t)tile_length)];
     l->words.tile_length = tile_length, l->words.tiles = divide_up(p->rows + p->entries, tile_length);
-    if (getenv("RETILE") && *kept) node_release(*kept), *kept = NULL;
     if (!*kept) {
         node *bounds = find_bounds(c, p, l->words.tiles, tile_length, longest_whole_row);
         device_lock(p->device);

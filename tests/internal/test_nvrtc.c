@@ -201,3 +201,18 @@ TEST(sparse_triangular_solves) {
             kn_sparse_solve_triangular(s, matrix, stored(t, KN_INTS(3)), KN_TRIANGLE(.unit_diagonal = true)));
     }
 }
+
+TEST(sparse_products) {
+    /* A full matrix's rows are split among tiles, and a diagonal's are short. */
+    kn_array *const squares[] = {kn_ones(s, NULL, KN_INT8, KN_INTS(500, 500)),
+                                 kn_eye(s, NULL, KN_INT8, 500, 500, 0)};
+    kn_sparse *patterns[COUNT_OF(squares)];
+    for (int i = 0; i < COUNT_OF(squares); i++)
+        patterns[i] = kn_sparse_to_device(s, kn_sparse_from_dense(s, squares[i]), paper_gpu());
+    kn_array *halves = stored(KN_FLOAT16, KN_INTS(500, 136)), *doubles = stored(KN_FLOAT64, KN_INTS(500, 7));
+    assert_compiles(kn_spmv(s, patterns[0], FLOATS(500), KN_SPMM(.reduction = KN_SPARSE_MAX)),
+                    kn_spmv(s, patterns[1], FLOATS(500), NULL));
+    assert_compiles(kn_sparse_attention(s, patterns[1], halves, halves, halves, NULL));
+    assert_compiles(
+        kn_sparse_values(s, kn_sddmm(s, patterns[1], doubles, kn_matrix_transpose(s, doubles), NULL)));
+}

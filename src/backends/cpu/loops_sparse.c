@@ -18,7 +18,7 @@
 enum {
     CACHE_LINE = 64,
     SHORT_VECTOR_BYTES = 16,
-    
+
     FETCHED_BYTES = 4096, /* how far fetches run ahead */
     MOST_AHEAD = 32,      /* the same in entries */
     STAGED = SPARSE_LONGEST_TILE + SPARSE_LONGEST_WHOLE_ROW + 2 * MOST_AHEAD

@@ -21,7 +21,8 @@ typedef VECTOR_OF(REAL, SHORT_VECTOR_BYTES) OWN(short_vector);
 typedef VECTOR_OF(REAL_BITS, SHORT_VECTOR_BYTES) OWN(short_mask);
 
 /* The last short vector ends with the rows, and the mask keeps those of its elements that no other has. */
-static inline REAL OWN(dot)(const REAL *a, const REAL *b, const REAL *upcoming, int64_t depth, OWN(short_mask) tail) {
+static inline REAL OWN(dot)(const REAL *a, const REAL *b, const REAL *upcoming, int64_t depth,
+                            OWN(short_mask) tail) {
     const int64_t last = depth - COUNT_IN(SHORT_VECTOR_BYTES);
     OWN(short_vector) sum = *(const OWN(short_vector) *)(a + last) * *(const OWN(short_vector) *)(b + last);
     sum = (OWN(short_vector))((OWN(short_mask))sum & tail);
@@ -47,21 +48,25 @@ static inline REAL OWN(dot)(const REAL *a, const REAL *b, const REAL *upcoming, 
 
 static void OWN(find_dots)(const sparse_task *t, REAL *restrict found, int64_t first, int64_t count) {
     OWN(staging) *staged = t->scratch;
-    const REAL *left = MATRIX(t, SPARSE_LEFT, left), *right = MATRIX(t, SPARSE_RIGHT, right), scale = OWN(scale_of)(t);
-    const int64_t depth = t->words.depth, ahead = entries_ahead(depth * (int64_t)sizeof(REAL)), lanes = COUNT_IN(SHORT_VECTOR_BYTES);
+    const REAL *left = MATRIX(t, SPARSE_LEFT, left), *right = MATRIX(t, SPARSE_RIGHT, right),
+               scale = OWN(scale_of)(t);
+    const int64_t depth = t->words.depth, ahead = entries_ahead(depth * (int64_t)sizeof(REAL)),
+                  lanes = COUNT_IN(SHORT_VECTOR_BYTES);
     list_rows(staged->left, t, SPARSE_ROW_INDICES, first, count, t->words.left.row_stride);
     list_rows(staged->right, t, SPARSE_COLUMN_INDICES, first, count, t->words.right.row_stride);
     if (depth < lanes) {
         for (int64_t i = 0; i < count; i++) found[i] = left[staged->left[i]] * right[staged->right[i]];
         for (int64_t k = 1; k < depth; k++)
-            for (int64_t i = 0; i < count; i++) found[i] += left[staged->left[i] + k] * right[staged->right[i] + k];
+            for (int64_t i = 0; i < count; i++)
+                found[i] += left[staged->left[i] + k] * right[staged->right[i] + k];
         for (int64_t i = 0; i < count; i++) found[i] *= scale;
         return;
     }
     OWN(short_mask) tail = {0};
     for (int64_t i = lanes - depth % lanes; i < lanes; i++) tail[i] = -1;
     for (int64_t i = 0; i < count; i++)
-        found[i] = scale * OWN(dot)(left + staged->left[i], right + staged->right[i], right + staged->right[i + ahead], depth, tail);
+        found[i] = scale * OWN(dot)(left + staged->left[i], right + staged->right[i],
+                                    right + staged->right[i + ahead], depth, tail);
 }
 
 static void OWN(dots)(const sparse_task *t) {
@@ -160,7 +165,8 @@ static inline void OWN(fold_row)(const sparse_task *t, tile own, int64_t row, OW
     const sparse_words *w = &t->words;
     const int64_t start = index_at(t, SPARSE_ROW_STARTS, row), end = index_at(t, SPARSE_ROW_STARTS, row + 1);
     const int64_t skipped = max_i64(start - own.first, 0);
-    terms.weights += skipped, terms.places += skipped, terms.count = min_i64(end - own.first, own.count) - skipped;
+    terms.weights += skipped, terms.places += skipped,
+        terms.count = min_i64(end - own.first, own.count) - skipped;
     REAL total = 0, *out = OWN(result_row)(t, row);
     for (int64_t i = 0; w->form == SPARSE_ATTENTION && i < terms.count; i++) total += terms.weights[i];
     terms.factor = terms.count ? OWN(final_factor)(t, terms.count, total) : 0;
@@ -179,7 +185,8 @@ static void OWN(sum_rows)(const sparse_task *t, tile own, int64_t row, const OWN
     REAL *restrict out = OWN(result_row)(t, 0);
     for (int64_t i = index_at(t, SPARSE_ROW_STARTS, row) - own.first; row < own.last_row; row++) {
         REAL sum = 0;
-        for (const int64_t end = index_at(t, SPARSE_ROW_STARTS, row + 1) - own.first; i < end; i++) sum += weights[i] * x[places[i]];
+        for (const int64_t end = index_at(t, SPARSE_ROW_STARTS, row + 1) - own.first; i < end; i++)
+            sum += weights[i] * x[places[i]];
         out[row] = sum * scale;
     }
 }
@@ -190,10 +197,12 @@ static void OWN(fold)(const sparse_task *t) {
     const tile own = tile_of(t);
     if (w->form == SPARSE_ATTENTION) OWN(weigh_by_scores)(t, own);
     list_rows(staged->right, t, SPARSE_COLUMN_INDICES, own.first, own.count, w->x.row_stride);
-    const OWN(terms) terms = {.x = MATRIX(t, SPARSE_X, x),
-                              .weights = w->form == SPARSE_ATTENTION ? staged->weights : MATRIX(t, SPARSE_WEIGHTS, weights) + own.first,
-                              .places = staged->right,
-                              .ahead = entries_ahead(w->width * (int64_t)sizeof(REAL))};
+    const OWN(terms)
+        terms = {.x = MATRIX(t, SPARSE_X, x),
+                 .weights = w->form == SPARSE_ATTENTION ? staged->weights
+                                                        : MATRIX(t, SPARSE_WEIGHTS, weights) + own.first,
+                 .places = staged->right,
+                 .ahead = entries_ahead(w->width * (int64_t)sizeof(REAL))};
     const bool has_unfinished_row = index_at(t, SPARSE_ROW_STARTS, own.last_row) < own.first + own.count;
     const bool is_spmv = w->width == 1 && w->form == SPARSE_SUM && !w->is_mean;
     for (int64_t row = own.first_row; row < own.last_row + has_unfinished_row;) {
