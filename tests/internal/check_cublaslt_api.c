@@ -13,7 +13,8 @@ SAME_VALUE(TOOLKIT_COMPLEX64, CUDA_C_32F, )
 SAME_VALUE(TOOLKIT_COMPLEX128, CUDA_C_64F, )
 SAME_VALUE(sizeof(lt_algorithm), sizeof(cublasLtMatmulAlgo_t), )
 SAME_VALUE(sizeof(lt_suggestion), sizeof(cublasLtMatmulHeuristicResult_t), )
-SAME_VALUE(offsetof(lt_suggestion, workspace_bytes), offsetof(cublasLtMatmulHeuristicResult_t, workspaceSize), )
+SAME_VALUE(offsetof(lt_suggestion, workspace_bytes),
+           offsetof(cublasLtMatmulHeuristicResult_t, workspaceSize), )
 
 /* Each of our types stands for theirs, so that prototypes can match exactly. */
 #define cuda_stream cudaStream_t
