@@ -55,7 +55,9 @@ GRAPHS = {"rmat": rmat, "uniform": uniform, "grid": grid}
 def matrix_named(name: str, device: str) -> sparse.csr_array:
     scale = 17 if device == "cpu" else 20
     if name in GRAPHS:
-        matrix = sparse.from_coo(*GRAPHS[name](scale, device), kiln.asarray(1, dtype=kiln.int8, device=device), (1 << scale,) * 2)
+        matrix = sparse.from_coo(
+            *GRAPHS[name](scale, device), kiln.asarray(1, dtype=kiln.int8, device=device), (1 << scale,) * 2
+        )
     else:
         matrix = sparse.load(name, device=device)
     return matrix.with_data(noise(device, 1, matrix.nnz))
@@ -72,7 +74,9 @@ def operands(matrix: sparse.csr_array, k: int) -> list[kiln.Array]:
     return [noise(str(matrix.device), 2 + i, count, k) for i, count in enumerate((rows, columns, columns))]
 
 
-def products(matrix: sparse.csr_array, a: kiln.Array, b: kiln.Array, x: kiln.Array) -> dict[str, Callable[[], Any]]:
+def products(
+    matrix: sparse.csr_array, a: kiln.Array, b: kiln.Array, x: kiln.Array
+) -> dict[str, Callable[[], Any]]:
     """Each queues its kernels when it is called."""
     return {
         "sddmm": partial(sparse.sddmm, matrix, a, b.T),
@@ -84,7 +88,9 @@ def products(matrix: sparse.csr_array, a: kiln.Array, b: kiln.Array, x: kiln.Arr
 def check(matrix: sparse.csr_array, inputs: list[kiln.Array]) -> None:
     """Compares the longest row, and a sample of the others, with float64."""
     starts = np.asarray(matrix.indptr)
-    rows = np.append(np.random.default_rng(0).choice(np.flatnonzero(np.diff(starts)), 200), np.diff(starts).argmax())
+    rows = np.append(
+        np.random.default_rng(0).choice(np.flatnonzero(np.diff(starts)), 200), np.diff(starts).argmax()
+    )
     lengths = np.diff(starts)[rows]
     firsts = np.cumsum(lengths) - lengths
     entries = np.concatenate([np.arange(starts[row], starts[row + 1]) for row in rows])
@@ -100,7 +106,11 @@ def check(matrix: sparse.csr_array, inputs: list[kiln.Array]) -> None:
     for name, got, wanted in (
         ("sddmm", at(ours["sddmm"]().data, entries), dots),
         ("spmm", at(ours["spmm"](), rows), np.add.reduceat(at(matrix.data, entries)[:, None] * x, firsts)),
-        ("attention", at(ours["attention"](), rows), np.add.reduceat(powers * x, firsts) / np.add.reduceat(powers, firsts)),
+        (
+            "attention",
+            at(ours["attention"](), rows),
+            np.add.reduceat(powers * x, firsts) / np.add.reduceat(powers, firsts),
+        ),
     ):
         if not (error := np.linalg.norm(got - wanted) / np.linalg.norm(wanted)) < 1e-5:
             sys.exit(f"{name}: Kiln's result is wrong by {error:.2g}")
@@ -144,8 +154,12 @@ def main() -> None:
     if any(name not in os.environ for name in ENVIRONMENT):
         os.execve(sys.executable, [sys.executable, *sys.argv], {**ENVIRONMENT, **os.environ})
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("matrices", nargs="*", default=list(GRAPHS), help="rmat, uniform, grid, or .mtx files")
-    parser.add_argument("-k", type=int, action="append", help="a width; by default 1, 32 and 128, or on the CPU 1 and 64")
+    parser.add_argument(
+        "matrices", nargs="*", default=list(GRAPHS), help="rmat, uniform, grid, or .mtx files"
+    )
+    parser.add_argument(
+        "-k", type=int, action="append", help="a width; by default 1, 32 and 128, or on the CPU 1 and 64"
+    )
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     arguments = parser.parse_args()
     device = arguments.device

@@ -78,11 +78,15 @@ def cusparse_peer(_: bool) -> Peer:
         (rows, k), scores, result = a.shape, cupy.zeros_like(values), cupy.zeros_like(a)
 
         def csr(data: Any) -> c_void_p:
-            return made("CreateCsr", (*matrix.shape, matrix.nnz), (starts, columns, data), INT32, INT32, 0, FLOAT32)
+            return made(
+                "CreateCsr", (*matrix.shape, matrix.nnz), (starts, columns, data), INT32, INT32, 0, FLOAT32
+            )
 
         def products(data: Any) -> list[Callable[[], Any]]:
             name = "SpMV" if k == 1 else "SpMM"
-            pair = [made("CreateDnVec", (v.size,), (v,), FLOAT32) if k == 1 else dense(v) for v in (x, result)]
+            pair = [
+                made("CreateDnVec", (v.size,), (v,), FLOAT32) if k == 1 else dense(v) for v in (x, result)
+            ]
             return [prepared(name, algorithm, csr(data), *pair) for algorithm in CSR_ALGORITHMS[name]]
 
         transposed = made("CreateDnMat", (k, len(b), k), (b,), FLOAT32, COLUMN_MAJOR)
@@ -93,7 +97,11 @@ def cusparse_peer(_: bool) -> Peer:
             softmax((-(-rows // 8),), (256,), (starts, scores, np.int32(rows)))
             product()
 
-        return {"sddmm": [sddmm], "spmm": products(values), "attention": [partial(attend, p) for p in products(scores)]}
+        return {
+            "sddmm": [sddmm],
+            "spmm": products(values),
+            "attention": [partial(attend, p) for p in products(scores)],
+        }
 
     handle = made("Create", (), ())
     return Peer("cusparse", ways, lambda _: cupy.cuda.Device().synchronize())
@@ -110,9 +118,14 @@ def torch_peer(_: bool) -> Peer:
     torch = importlib.import_module("torch")
 
     def ways(matrix: csr_array, *operands: kiln.Array) -> Ways:
-        parts = [torch.tensor(np.asarray(each)) for each in (matrix.indptr, matrix.indices, matrix.data, *operands)]
+        parts = [
+            torch.tensor(np.asarray(each)) for each in (matrix.indptr, matrix.indices, matrix.data, *operands)
+        ]
         own, (a, b, x) = torch.sparse_csr_tensor(*parts[:3], matrix.shape, check_invariants=False), parts[3:]
-        products = [partial(torch.matmul, own, x[:, 0] if x.shape[1] == 1 else x), partial(torch.sparse.mm, own, x, "sum")]
+        products = [
+            partial(torch.matmul, own, x[:, 0] if x.shape[1] == 1 else x),
+            partial(torch.sparse.mm, own, x, "sum"),
+        ]
         return {"spmm": products, "sddmm": [partial(torch.sparse.sampled_addmm, own, a, b.T, beta=0)]}
 
     return Peer("torch", ways)
@@ -143,8 +156,13 @@ def numba_peer(_: bool) -> Peer:
         return result
 
     def ways(matrix: csr_array, *operands: kiln.Array) -> Ways:
-        starts, columns, values, a, b, x = (np.array(v) for v in (matrix.indptr, matrix.indices, matrix.data, *operands))
-        return {"spmm": [partial(spmm, starts, columns, values, x)], "sddmm": [partial(sddmm, starts, columns, a, b)]}
+        starts, columns, values, a, b, x = (
+            np.array(v) for v in (matrix.indptr, matrix.indices, matrix.data, *operands)
+        )
+        return {
+            "spmm": [partial(spmm, starts, columns, values, x)],
+            "sddmm": [partial(sddmm, starts, columns, a, b)],
+        }
 
     return Peer("numba", ways)
 

@@ -3,6 +3,8 @@
 #include "linalg/stack.h"
 #include "ops/direct.h"
 
+#include <math.h>
+
 typedef struct lu_factors {
     node *work, *pivots, *reports;
 } lu_factors;
@@ -13,6 +15,18 @@ static lu_factors lu_of(call *c, node *x) {
     f.pivots = allocated_for(c, x, KN_INT32, KN_INTS(min_i64(row_count(x), column_count(x))));
     f.reports = step_reports(c, (step_request){.step = STEP_LU, .matrix = f.work, .values = f.pivots});
     return f;
+}
+
+static node *has_zero_on_diagonal(call *c, node *x) {
+    return reduced_last(c, unary(c, OP_logical_not, diagonal_of(c, x, 0)), OP_add, 1);
+}
+
+/* L and U in one matrix. cuSOLVER takes a column of NaNs for one of zeros, which would hide them. */
+static node *packed_factors(call *c, node *x, const lu_factors *f) {
+    node *is_unsound = reduced_last(c, unary(c, OP_logical_not, unary(c, OP_isfinite, x)), OP_add, 2);
+    node *is_spoiled = evaluated(c, binary(c, OP_logical_and, is_unsound, has_zero_on_diagonal(c, f->work)));
+    return choose(c, as_column(c, as_column(c, is_spoiled)), weak_float(c, NAN),
+                  matrices_transposed(c, f->work));
 }
 
 /* Where each row has gone, and where each has come from. */
@@ -47,7 +61,7 @@ kn_status kn_lu(kn_scope *scope, kn_array *x, kn_array **p, kn_array **l, kn_arr
     const lu_factors f = lu_of(c, a);
     if (f.reports) {
         const int64_t m = row_count(a), n = column_count(a), k = min_i64(m, n);
-        node *packed = matrices_transposed(c, f.work), *left = corner(c, packed, m, k);
+        node *packed = packed_factors(c, a, &f), *left = corner(c, packed, m, k);
         if (p) results[0] = permutation_of(c, a, &f, o.p_indices);
         results[1] = choose(c, row_is(c, OP_greater, left), left, identities(c, a, m, k));
         results[2] = triangle_of(c, corner(c, packed, k, n), OP_less_equal);
@@ -61,7 +75,7 @@ static node *signed_pivots(call *c, node *x) {
     const lu_factors f = lu_of(c, x);
     if (!f.reports) return NULL;
     node *rows = positions_along(c, x->device, &(shape){1, {row_count(x)}}, 0),
-         *d = diagonal_of(c, f.work, 0);
+         *d = diagonal_of(c, packed_factors(c, x, &f), 0);
     return choose(c, binary(c, OP_equal, f.pivots, binary(c, OP_add, rows, weak_int(c, 1))), d,
                   unary(c, OP_negative, d));
 }
@@ -137,8 +151,7 @@ static node *solution(call *c, node *a, node *b, const kn_triangle_options *tria
     node *x = NULL, *singular = NULL;
     if (!triangle) x = eliminated(c, a, b, &singular);
     else x = substituted(c, a, b, triangle->upper, triangle->unit_diagonal);
-    if (triangle && !triangle->unit_diagonal)
-        singular = reduced_last(c, unary(c, OP_logical_not, diagonal_of(c, a, 0)), OP_add, 1);
+    if (triangle && !triangle->unit_diagonal) singular = has_zero_on_diagonal(c, a);
     return refuse_flagged(c, singular, "is singular") ? NULL : x;
 }
 

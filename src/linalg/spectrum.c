@@ -54,8 +54,10 @@ static svd_factors svd_by(call *c, solver_step method, node *x, svd_extent exten
                          method == STEP_SVD ? right : adjoint(c, right)};
 }
 
+/* The polar method is faster than Jacobi's on a large matrix, and far more exact, but in single precision it
+ * takes most matrices for singular. */
 static svd_factors tall_svd(call *c, node *x, svd_extent extent) {
-    enum { WIDEST_FOR_JACOBI = 128 }; /* beyond that, the polar method is faster and far more exact */
+    enum { WIDEST_FOR_JACOBI = 128 };
     if (!x) return (svd_factors){0};
     const int64_t m = row_count(x), n = column_count(x);
     if (!is_on_cuda(x)) return svd_by(c, STEP_SVD, x, extent);
@@ -66,8 +68,9 @@ static svd_factors tall_svd(call *c, node *x, svd_extent extent) {
         f.u = q ? multiplied(c, q, f.u) : NULL;
         return f;
     }
-    if (extent == SVD_VALUES) return svd_by(c, STEP_SVD, x, extent);
-    return svd_by(c, n <= WIDEST_FOR_JACOBI ? STEP_JACOBI_SVD : STEP_POLAR_SVD, x, extent);
+    if (n <= WIDEST_FOR_JACOBI || dtype_part(x->dtype) == KN_FLOAT32)
+        return svd_by(c, STEP_JACOBI_SVD, x, extent);
+    return svd_by(c, extent == SVD_VALUES ? STEP_SVD : STEP_POLAR_SVD, x, extent);
 }
 
 svd_factors svd_of(call *c, node *x, svd_extent extent) {

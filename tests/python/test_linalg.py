@@ -48,12 +48,12 @@ def assert_orthonormal(columns, slack=300):
 
 
 def check_svd(a, full):
-    k, slack = min(a.shape[-2:]), 1000  # CUDA's Jacobi method needs the slack
+    k, slack = min(a.shape[-2:]), 2000  # CUDA's Jacobi method needs the slack
     u, s, vh = on_host(linalg.svd(kiln.asarray(a), full_matrices=full))
     expected = np.linalg.svd(a, full_matrices=full)
     assert (u.shape, vh.shape) == (expected.U.shape, expected.Vh.shape)
-    assert_near(s, expected.S)
-    assert_near(linalg.svdvals(kiln.asarray(a)), expected.S)
+    assert_near(s, expected.S, slack)
+    assert_near(linalg.svdvals(kiln.asarray(a)), expected.S, slack)
     assert_near(u[..., :k] * s[..., None, :] @ vh[..., :k, :], a, slack)
     assert_orthonormal(u, slack)
     assert_orthonormal(adjoint(vh), slack)
@@ -284,6 +284,7 @@ def test_determinants_at_the_edges():
     assert_same(linalg.det(singular), np.zeros(2))
     assert_same(kiln.stack(linalg.slogdet(singular)), np.array([[0, 0], [-np.inf, -np.inf]]))
     assert_same(linalg.det(kiln.asarray([[1, 2], [2, 1]])), np.float64(-3))
+    assert_same(linalg.lu(kiln.asarray([[0, np.inf]])).U, np.full((1, 2), np.nan))
     lopsided = np.diag(np.float32([1e30, 1e30, 1e-30, -1e-30]))
     assert_near(linalg.det(kiln.asarray(lopsided)), np.float32(-1))
 
