@@ -13,7 +13,7 @@ import numpy as np
 import sparse_peers
 from peers import installed
 from run import ENVIRONMENT, reported
-from timing import Result, seconds_per_call, table
+from timing import Result, seconds_in_turns, seconds_per_call, table
 
 import kiln
 from kiln import sparse
@@ -135,17 +135,23 @@ def report_setup(name: str, matrix: sparse.csr_array, x: kiln.Array) -> None:
 
 def time_matrix(name: str, device: str, widths: list[int], peers: list[sparse_peers.Peer]) -> list[Result]:
     matrix, results = matrix_named(name, device), []
-    timed = partial(seconds_per_call, settle=device == "cpu")
     report_setup(Path(name).stem, matrix, operands(matrix, 1)[2])
     for k in widths:
         inputs = operands(matrix, k)
         check(matrix, inputs)
         theirs = [(peer, peer.ways(matrix, *inputs)) for peer in peers]
         for product, start in products(matrix, *inputs).items():
-            seconds = {"kiln": timed(start, lambda _: kiln.synchronize(device))}
-            for peer, ways in theirs:
-                if product in ways:
-                    seconds[peer.name] = min(timed(way, peer.wait) for way in ways[product])
+            contenders = [("kiln", (start, lambda _: kiln.synchronize(device)))]
+            contenders += [
+                (peer.name, (way, peer.wait)) for peer, ways in theirs for way in ways.get(product, [])
+            ]
+            names, calls = zip(*contenders, strict=True)
+            times = (
+                [seconds_per_call(*call) for call in calls]
+                if device == "cpu"
+                else seconds_in_turns(list(calls))
+            )
+            seconds = {each: min(t for n, t in zip(names, times, strict=True) if n == each) for each in names}
             results.append(reported(Result(f"{product}, {Path(name).stem}, {k}", seconds, None)))
     return results
 

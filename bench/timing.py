@@ -4,24 +4,38 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 BATCHES = 7
 BATCH_SECONDS = 0.03
+TURNS, TURN_SECONDS = 9, 0.003
 SETTLE_SECONDS = 0.25  # another library's idle threads spin for a while
 
 
-def seconds_per_call(start: Callable[[], Any], wait: Callable[[Any], Any], settle: bool = True) -> float:
+Contender = tuple[Callable[[], Any], Callable[[Any], Any]]  # starts a call; waits for the latest one
+
+
+def time_batch(start: Callable[[], Any], wait: Callable[[Any], Any], calls: int) -> float:
+    began = time.perf_counter()
+    for _ in range(calls - 1):
+        start()
+    wait(start())
+    return (time.perf_counter() - began) / calls
+
+
+def seconds_in_turns(contenders: list[Contender]) -> list[float]:
+    """Medians of short batches, taken by turns: a call of a few microseconds varies with the host's load."""
+    batches = [partial(time_batch, *contender) for contender in contenders]
+    counts = [int(TURN_SECONDS / min(batch(2), batch(10))) + 3 for batch in batches]
+    turns = [[batch(calls) for batch, calls in zip(batches, counts, strict=True)] for _ in range(TURNS)]
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
+
+
+def seconds_per_call(start: Callable[[], Any], wait: Callable[[Any], Any]) -> float:
     """The median over batches of calls, each batch followed by a wait for the device."""
-
-    def batch(calls: int) -> float:
-        began = time.perf_counter()
-        for _ in range(calls - 1):
-            start()
-        wait(start())
-        return (time.perf_counter() - began) / calls
-
-    time.sleep(SETTLE_SECONDS if settle else 0)
+    batch = partial(time_batch, start, wait)
+    time.sleep(SETTLE_SECONDS)
     calls = 1
     batch(calls)
     while (each := batch(calls)) * calls < BATCH_SECONDS / 2:

@@ -112,13 +112,15 @@ static int64_t alignment_of(const node *x, const sparse_layout *where) {
            (buffer_is_aligned(x->buffer) ? WIDEST_LOAD / dtype_bytes(x->dtype) : 1);
 }
 
-static span span_of(int64_t length, int64_t alignment, kn_dtype dtype, int most_lanes) {
+/* Where rows are wide, half as many lanes with two full packs each have less to exchange. 16-bit floats lack
+ * the registers for that. */
+static span span_of(int64_t length, int64_t alignment, kn_dtype dtype, int most_paired_lanes) {
     span s = {.pack = 1 << __builtin_ctzll((uint64_t)(length | alignment))};
     const int64_t packs = length / s.pack;
-    const bool is_widest = s.pack * dtype_bytes(dtype) == WIDEST_LOAD;
-    s.lanes = is_widest ? power_reaching(packs >= 16 ? divide_up(packs, 2) : packs, most_lanes)
-                        : power_reaching(packs, 32);
-    s.held = power_reaching(divide_up(packs, s.lanes), is_widest ? 2 : 4);
+    const bool is_full = s.pack * dtype_bytes(dtype) == WIDEST_LOAD,
+               is_paired = is_full && packs >= 16 && !dtype_is_half(dtype);
+    s.lanes = is_paired ? power_reaching(divide_up(packs, 2), most_paired_lanes) : power_reaching(packs, 32);
+    s.held = power_reaching(divide_up(packs, s.lanes), is_paired ? 2 : is_full || s.pack > 2 ? 1 : 4);
     return s;
 }
 
