@@ -60,6 +60,14 @@ TEST(a_product_stores_just_where_entries_meet) {
     for (int i = 0; i < COUNT_OF(products); i++) assert_values(kn_sparse_row_starts(s, products[i]), 0, 0);
 }
 
+TEST(a_product_with_more_columns_than_memory) {
+    kn_array *rows = on_cpu(VECTOR(KN_INT64, 0, 0, 1)), *columns = on_cpu(VECTOR(KN_INT64, 7, 1e12, 1e12));
+    kn_sparse *wide = kn_sparse_from_coo(s, 2, 2000000000000, rows, columns, kn_float(s, 1), NULL);
+    kn_sparse *product = kn_spgemm(s, MATRIX(1, 2, 2, 3), kn_sparse_to_device(s, wide, NULL));
+    assert_values(kn_sparse_column_indices(s, product), 7, 1e12);
+    assert_values(kn_sparse_values(s, product), 2, 5);
+}
+
 static kn_sparse *ones(int64_t rows, int64_t columns) {
     return sparse(kn_ones(s, cpu(), KN_FLOAT32, KN_INTS(rows, columns)));
 }
@@ -132,4 +140,9 @@ TEST(operands_that_do_not_fit) {
                  "shape (2,) does not fit");
     assert_fails(kn_sparse_solve_triangular(s, square, kn_float(s, 1), NULL), KN_ERROR_VALUE,
                  "shape () does not fit");
+    if (runs_on("cpu")) return;
+    kn_sparse *elsewhere = kn_sparse_to_device(s, square, cpu());
+    assert_fails(dense(kn_spgemm(s, square, elsewhere)), KN_ERROR_VALUE, "cpu");
+    assert_fails(kn_sparse_solve_triangular(s, elsewhere, VECTOR(KN_FLOAT64, 1), NULL), KN_ERROR_VALUE,
+                 "cpu");
 }

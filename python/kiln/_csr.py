@@ -210,10 +210,11 @@ class csr_array:
             other = self._beside(other)
         return _core.spmm(self._handle, other, other.ndim == 1)
 
-    def __rmatmul__(self, other: Operand) -> Array:
+    def __rmatmul__(self, other: Any) -> Any:
+        if hasattr(other, "tocoo"):
+            return csr_array(other, device=self.device) @ self
         x = self._beside(other)
-        product: Array = self.T @ x if x.ndim < 2 else (self.T @ x.mT).mT
-        return product
+        return self.T @ x if x.ndim < 2 else (self.T @ x.mT).mT
 
     def _at_entries(self, x: Operand) -> Operand:
         """Give a scalar as it is, or a dense array's elements at the stored positions."""

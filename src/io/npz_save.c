@@ -38,7 +38,8 @@ static int64_t supply(void *context, void *data, uint64_t size, int command) {
         return sizeof(libzip_stat);
     case LIBZIP_OPEN:
         member->position = 0;
-        member->contents = member->array ? npy_encode(member->array) : member->saving->tag_file;
+        if (!member->array) return member->contents = member->saving->tag_file, 0;
+        member->contents = npy_encode(member->array);
         if (!member->contents) member->saving->evaluation = error_status();
         return member->contents ? 0 : -1;
     case LIBZIP_READ:

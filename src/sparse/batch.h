@@ -24,9 +24,10 @@ static inline int64_t step_of(const node *values) {
 }
 
 /* A matrix's values in a type: for the whole batch, unless it is a lone one. */
-static inline node *values_over(call *c, node *values, kn_dtype dtype, const shape *batch) {
+static inline node *values_over(call *c, node *values, kn_dtype dtype, kn_device *device,
+                                const shape *batch) {
     const shape whole = shape_with(batch, batch->ndim, step_of(values));
-    return converted(c, step_of(values) ? broadcast(c, values, &whole) : values, dtype);
+    return converted_on(c, step_of(values) ? broadcast(c, values, &whole) : values, dtype, device);
 }
 
 #endif

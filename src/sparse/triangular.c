@@ -110,8 +110,8 @@ kn_array *kn_sparse_solve_triangular(kn_scope *scope, kn_sparse *matrix, kn_arra
     if (axes == 2) whole = shape_with(&whole, whole.ndim, k);
     if (dtype_is_exact(dtype)) dtype = KN_FLOAT64;
     const kn_dtype working = dtype_is_half(dtype) ? KN_FLOAT32 : dtype;
-    node *values = values_over(c, s.values, working, &batch);
-    right = broadcast(c, converted(c, right, working), &whole);
+    node *values = values_over(c, s.values, working, device, &batch);
+    right = broadcast(c, converted_on(c, right, working, device), &whole);
     if (!right || !right->size) return call_result(c, allocated(c, device, dtype, &whole));
     const solve_words w = {.rows = p->rows,
                            .k = k,

@@ -257,6 +257,7 @@ def test_arithmetic_and_batches():
     assert_near(heads @ x.T, both @ x.T)
     assert_near(sparse.spmv(heads, x), np.einsum("hij,hj->hi", both, x))
     assert_near((heads.T @ s).toarray(), both.mT @ dense)
+    assert_near((a.T @ s).toarray(), dense.T @ dense)
     assert_near(heads.sum(-2), both.sum(-2))
 
 
