@@ -4,10 +4,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB simd_sources CONFIGURE_DEPENDS backends/cpu/loops_*.c backends/cpu/elementary*.c)
 list(REMOVE_ITEM sources ${simd_sources})
 
-# Device-side source is embedded: src/kernels/scalar.h becomes the string kernel_text_scalar.
-file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*)
+# Device-side source is embedded: src/kernels/scalar.h becomes the string kernel_text_scalar, and
+# include/kiln/dialect/tiles.h becomes kernel_text_public_tiles.
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/* ../include/kiln/dialect/*)
 foreach(file IN LISTS kernel_files)
   get_filename_component(name "${file}" NAME_WE)
+  if(file MATCHES "/dialect/[^/]*$")
+    set(name public_${name})
+  endif()
   set(embedded "${CMAKE_CURRENT_BINARY_DIR}/kernel_text_${name}.c")
   add_custom_command(
     OUTPUT "${embedded}"

@@ -251,3 +251,9 @@ TEST(a_write_out_of_range_leaves_the_callers_memory_alone) {
     assert_status(kn_assign(x, KN_INDEX(KN_BY(where)), kn_int(s, 9)), KN_ERROR_INDEX, "out of range");
     assert_values(x, 0, 1, 2);
 }
+
+TEST(an_index_is_checked_even_where_all_elements_are_alike) {
+    kn_array *beyond = VECTOR(KN_INT64, 5);
+    assert_fails(kn_take(s, VECTOR(KN_FLOAT32, 1), beyond, 0), KN_ERROR_INDEX, "index 5");
+    assert_fails(kn_take(s, kn_ones(s, NULL, KN_FLOAT32, KN_INTS(3)), beyond, 0), KN_ERROR_INDEX, "index 5");
+}

@@ -12,6 +12,7 @@
 #include <kiln/fft.h>
 #include <kiln/formula.h>
 #include <kiln/gather.h>
+#include <kiln/histogram.h>
 #include <kiln/index.h>
 #include <kiln/io.h>
 #include <kiln/linalg.h>

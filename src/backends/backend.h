@@ -18,13 +18,45 @@ typedef enum kernel_language { LANGUAGE_NEST, LANGUAGE_CUDA, LANGUAGE_OPENCL } k
  * there are none, its words as one struct passed by value. */
 #define KERNEL_ENTRY "kiln_kernel"
 
+enum { KERNEL_MAX_PARAMETERS = 16 };
+
+typedef struct kernel_parameter {
+    char name[64];
+    kn_dtype dtype;
+    bool is_array, is_written;
+} kernel_parameter;
+
+/* What a user's kernel has instead: the next buffer for each array, and the next word for each value. */
+typedef struct kernel_signature {
+    char entry[256];
+    int count;
+    kernel_parameter parameters[KERNEL_MAX_PARAMETERS];
+} kernel_signature;
+
+/* A checked launch on the CPU takes blocks and thread loops in this order, and has a check_report as its last
+ * buffer. */
+typedef enum check_order { UNCHECKED, CHECKED_FORWARDS, CHECKED_BACKWARDS } check_order;
+
+typedef struct check_report {
+    char message[512]; /* the first breach, or "" */
+    bool has_float_atomics;
+} check_report;
+
+/* How a user's kernel is launched. */
+typedef struct launch_geometry {
+    int64_t grid[3];
+    int threads[3];
+    check_order check;
+    size_t shared_bytes;
+} launch_geometry;
+
 typedef struct device_facts {
     char description[512]; /* for people: the hardware, and the libraries with their versions */
     char identity[512];    /* all that a compiled kernel depends on: architecture, compiler, flags */
     size_t memory_bytes;
     int processors; /* threads of a CPU, multiprocessors of a GPU */
     int max_block_threads;
-    size_t max_shared_bytes;
+    size_t max_shared_bytes, max_user_shared_bytes; /* the second is for a kernel that asks for more */
     bool has_float64;
 } device_facts;
 
@@ -51,7 +83,8 @@ struct launch {
     int buffer_count, word_count;
     const bytes *buffers; /* `data` is what `allocate` gave: a pointer, a CUdeviceptr or a cl_mem */
     const int64_t *words;
-    const routine *routine; /* in place of a kernel */
+    const routine *routine;          /* in place of a kernel */
+    const launch_geometry *geometry; /* in place of `blocks` and `threads`, for a user's kernel */
 };
 
 enum { LAUNCH_MAX_BUFFERS = 32, LAUNCH_MAX_WORDS = 96 }; /* together, the 1,024 bytes that OpenCL promises */
@@ -75,9 +108,12 @@ typedef struct backend {
     kn_status (*download)(backend_device *device, void *memory, size_t offset, void *host, size_t size);
 
     /* Builds terminated source text. `binary` gets malloc'd bytes for `load`, or nothing if there is nothing
-     * worth keeping on disk. */
-    kn_status (*compile)(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary);
-    kn_status (*load)(backend_device *device, bytes binary, backend_kernel **kernel);
+     * worth keeping on disk. `declared` is NULL for the library's own kernels; a user's is checked against
+     * it, and on the CPU is C. */
+    kn_status (*compile)(backend_device *device, const kernel_signature *declared, bytes source,
+                         backend_kernel **kernel, bytes *binary);
+    kn_status (*load)(backend_device *device, const kernel_signature *declared, bytes binary,
+                      backend_kernel **kernel);
     /* No queued work uses the kernel any more. */
     void (*unload)(backend_device *device, backend_kernel *kernel);
     /* Queues a kernel and copies its arguments. Blocks while the queue is long, to keep memory flat. */

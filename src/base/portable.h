@@ -2,6 +2,7 @@
 #ifndef KILN_BASE_PORTABLE_H
 #define KILN_BASE_PORTABLE_H
 
+#include <kiln/dialect/cpu_half.h>
 #include <math.h>
 #include <stdint.h>
 
@@ -39,5 +40,7 @@
 #define rough_log_double log
 #define rough_rsqrt_float(x) (1 / sqrtf(x))
 #define rough_rsqrt_double(x) (1 / sqrt(x))
+
+#include <kiln/dialect/philox.h>
 
 #endif

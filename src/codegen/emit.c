@@ -225,21 +225,22 @@ static void emit_draw(const writer *w, int i) {
                                            [SAMPLER_BINOMIAL] = "binomial"};
     const step *s = &w->nest->steps[i];
     const int per_block = 16 / dtype_bytes(s->dtype);
-    const char *part = per_block == 4 ? "philox_word" : "philox_pair";
+    const char *part = per_block == 4 ? "kn_philox_word" : "kn_philox_pair";
     char from[160];
     snprintf(from, sizeof from, "w.at[%d], (uint64_t)w.at[%d] + (unsigned_index_t)%s / %d, w.at[%d]", s->x,
              s->x + 1, VALUE(s->a), s->op == SAMPLER_BITS ? per_block : 1, s->x + 2);
     if (s->flags & STEP_PACKED) {
         declare(w, i, element_type(s->dtype));
-        text_add(w->out,
-                 "EACH(u) if (u %% %1$d == 0) { const philox_block p = philox(%2$s); KN_UNROLL for (int v = "
-                 "0; v < %1$d; v++) v%3$d[u + v] = %4$s(p, v); }\n",
-                 per_block, from, i, part);
+        text_add(
+            w->out,
+            "EACH(u) if (u %% %1$d == 0) { const kn_philox_block p = kn_philox(%2$s); KN_UNROLL for (int v = "
+            "0; v < %1$d; v++) v%3$d[u + v] = %4$s(p, v); }\n",
+            per_block, from, i, part);
         return;
     }
     begin_definition(w, i);
     if (s->op == SAMPLER_BITS)
-        text_add(w->out, "%s(philox(%s), (int)%s & %d);\n", part, from, VALUE(s->a), per_block - 1);
+        text_add(w->out, "%s(kn_philox(%s), (int)%s & %d);\n", part, from, VALUE(s->a), per_block - 1);
     else if (s->op == SAMPLER_BELOW)
         text_add(w->out, "sample_below_%s(%s, %s, %s);\n", kn_dtype_name(s->dtype), from, VALUE(s->b),
                  VALUE(s->c));

@@ -7,7 +7,7 @@
 
 extern const char kernel_text_dialect_cuda[], kernel_text_dialect_opencl[], kernel_text_common[],
     kernel_text_lanes[], kernel_text_scalar[], kernel_text_complex[], kernel_text_normal[],
-    kernel_text_philox[], kernel_text_samplers[], kernel_text_counts[];
+    kernel_text_public_philox[], kernel_text_philox[], kernel_text_samplers[], kernel_text_counts[];
 
 /* Which functions a nest needs, by op or type and then by type. */
 typedef struct needs {
@@ -122,7 +122,8 @@ static void note_draw(needs *wanted, sampler how, kn_dtype dtype) {
 }
 
 static void emit_samplers(const needs *wanted, text *out) {
-    text_add(out, "%s%s", wanted->normal ? kernel_text_normal : "", wanted->philox ? kernel_text_philox : "");
+    if (wanted->normal) text_add(out, "%s", kernel_text_normal);
+    if (wanted->philox) text_add(out, "%s%s", kernel_text_public_philox, kernel_text_philox);
     for (kn_dtype dtype = KN_FLOAT32; dtype <= KN_FLOAT64; dtype++)
         if (wanted->samplers[dtype])
             text_add(out,

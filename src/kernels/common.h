@@ -2,6 +2,7 @@
 #define KN_UNROLL _Pragma("unroll")
 #define IS_FINITE(x) (isfinite(x) != 0)
 #define IS_INFINITE(x) (isinf(x) != 0)
+#define KN_INLINE KN_FUNCTION
 #define KN_INLINED KN_FUNCTION
 #define KN_MATHS(name, x) name(x)
 #define KN_MADD_FLOAT fma

@@ -11,18 +11,18 @@
 #define SAMPLE_NAN ((SAMPLE)KN_FLOAT_FROM_BITS(0x7fc00000u))
 
 /* In (0, 1], from one half of a block: from all of it for a double, and from its first word for a float. */
-KN_FUNCTION SAMPLE OF_SAMPLE(unit_of)(philox_block block, int which) {
-    if (sizeof(SAMPLE) == 4) return ((SAMPLE)philox_word(block, 2 * which) + 0.5f) * 0x1p-32f;
-    return ((SAMPLE)philox_pair(block, which) + 0.5f) * 0x1p-64f;
+KN_FUNCTION SAMPLE OF_SAMPLE(unit_of)(kn_philox_block block, int which) {
+    if (sizeof(SAMPLE) == 4) return ((SAMPLE)kn_philox_word(block, 2 * which) + 0.5f) * 0x1p-32f;
+    return ((SAMPLE)kn_philox_pair(block, which) + 0.5f) * 0x1p-64f;
 }
 
 /* In [-1, 1] and never 0, from the first half. */
-KN_FUNCTION SAMPLE OF_SAMPLE(centred_of)(philox_block block) {
+KN_FUNCTION SAMPLE OF_SAMPLE(centred_of)(kn_philox_block block) {
     if (sizeof(SAMPLE) == 4) return ((SAMPLE)(int32_t)block.words[0] + 0.5f) * 0x1p-31f;
-    return ((SAMPLE)(int64_t)philox_pair(block, 0) + 0.5f) * 0x1p-63f;
+    return ((SAMPLE)(int64_t)kn_philox_pair(block, 0) + 0.5f) * 0x1p-63f;
 }
 
-KN_FUNCTION SAMPLE OF_SAMPLE(normal_of)(philox_block block) {
+KN_FUNCTION SAMPLE OF_SAMPLE(normal_of)(kn_philox_block block) {
     const SAMPLE centred = OF_SAMPLE(centred_of)(block), tails = SAMPLE_ABS(centred);
     const SAMPLE w = -SAMPLE_LOG(tails * (2 - tails));
     const SAMPLE size = (1 - tails) * OF_SAMPLE(normal_ratio)(w, OF_SAMPLE(normal_centre)(w));

@@ -36,17 +36,22 @@ node *dense(call *c, node *x) {
 
 node *dense_copy(call *c, node *x) { return x && c->status == KN_OK ? call_hold(c, evaluate_copy(x)) : NULL; }
 
-void launch_on(call *c, launch l, int input_count, int output_count, node *const *nodes) {
+void launch_writing(call *c, kn_device *device, launch l, node *const *nodes, uint32_t written) {
     if (c->status != KN_OK) return;
-    kn_device *device = nodes[0]->device;
     bytes memory[LAUNCH_MAX_BUFFERS];
-    l.buffers = memory, l.buffer_count = input_count + output_count;
+    l.buffers = memory;
     for (int i = 0; i < l.buffer_count; i++) {
         memory[i] = nodes[i]->buffer->memory;
         device->uses_host_memory |= nodes[i]->buffer->shares && device_is_cpu(device);
     }
     if (!call_check(c, kernel_launch(device, &l))) return;
-    for (int output = input_count; output < l.buffer_count; output++)
-        for (int i = 0; i < l.buffer_count; i++)
-            call_check(c, fault_set_join(&nodes[output]->buffer->faults, nodes[i]->buffer->faults));
+    for (int i = 0; i < l.buffer_count; i++)
+        for (int output = 0; nodes[i]->buffer->faults && output < l.buffer_count; output++)
+            if (written >> output & 1)
+                call_check(c, fault_set_join(&nodes[output]->buffer->faults, nodes[i]->buffer->faults));
+}
+
+void launch_on(call *c, launch l, int input_count, int output_count, node *const *nodes) {
+    l.buffer_count = input_count + output_count;
+    if (c->status == KN_OK) launch_writing(c, nodes[0]->device, l, nodes, ~0U << input_count);
 }

@@ -20,5 +20,7 @@ node *dense_copy(call *c, node *x);
 /* Queues a launch on the buffers of stored nodes: first those that it only reads, then those that it writes,
  * which fail with whatever the others fail with. */
 void launch_on(call *c, launch l, int input_count, int output_count, node *const *nodes);
+/* The same in any order: the launch has its buffer_count, and `written` a bit for each that it writes. */
+void launch_writing(call *c, kn_device *device, launch l, node *const *nodes, uint32_t written);
 
 #endif

@@ -176,7 +176,10 @@ static value_id lower_gather(lowering *l, const node *n, const position *at) {
     draft *d = &l->draft;
     const value_id picked = pick(d, n, wanted_position(l, n, at));
     const value_id element = lower(l, n->inputs[0], gather_position(l, n, at, picked));
-    if (n->bounds == BOUNDS_CLAMP) return element;
+    /* Where every position gives the same element, a fault in the positions must still reach the result. */
+    const value *have = &d->values[element], *need = &d->values[picked];
+    if (n->bounds == BOUNDS_CLAMP && !(need->checks & ~have->checks) && !(need->inputs & ~have->inputs))
+        return element;
     return draft_add(d, (value){.kind = VALUE_AFTER, .dtype = n->dtype}, element, picked, NO_STEP);
 }
 

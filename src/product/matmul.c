@@ -8,15 +8,27 @@
 /* A library's call costs more than matrices this small do, and generated code fuses with its neighbours. */
 enum { TINY_SIDE = 6 };
 
+/* On a GPU, where one factor lies along the sum and the other across it, as on a product's diagonal, a few
+ * lanes to a sum let a warp read whole sectors of both. 0 if the usual order is better. */
+static int lanes_for_crossed(const node *terms, const node *a, const node *b, int axis) {
+    const int64_t extent = terms->shape.extents[axis], sums = terms->size / extent;
+    const bool are_crossed =
+        a->size == terms->size && b->size == terms->size && (a->fast_axis == axis) != (b->fast_axis == axis);
+    if (!are_crossed || device_is_cpu(terms->device) || sums < 1 << 11 || extent <= TINY_AXIS ||
+        extent > 1 << 14)
+        return 0;
+    return sums >= 1 << 16 ? 2 : sums >= 1 << 14 ? 4 : 8;
+}
+
 node *summed_terms(call *c, node *a, node *b, int axis, bool is_serial) {
     if (!a || !b) return NULL;
     const kn_dtype dtype = a->dtype, wide = dtype_is_half(dtype) ? KN_FLOAT32 : dtype;
     const bool is_bool = dtype == KN_BOOL;
     node *terms =
         binary(c, is_bool ? OP_logical_and : OP_multiply, converted(c, a, wide), converted(c, b, wide));
-    if (!terms || !is_serial) return converted(c, reduced(c, terms, OP_add, 1U << axis, false), dtype);
-    const fold_order serial = {1, 0};
-    return converted(c, call_hold(c, node_reduce(terms, is_bool ? OP_maximum : OP_add, axis, serial)), dtype);
+    const fold_order order = {is_serial || !terms ? 1 : lanes_for_crossed(terms, a, b, axis), 0};
+    if (!terms || !order.lanes) return converted(c, reduced(c, terms, OP_add, 1U << axis, false), dtype);
+    return converted(c, call_hold(c, node_reduce(terms, is_bool ? OP_maximum : OP_add, axis, order)), dtype);
 }
 
 node *spelled_product(call *c, node *a, node *b, bool is_serial) {

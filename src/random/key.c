@@ -18,7 +18,7 @@ static const char state_name[] = "KILNRNG";
 enum { STATE_VERSION = 1 };
 
 kn_key derived_key(kn_key key, uint64_t number, uint64_t domain) {
-    return (kn_key){philox_pair(philox(key.bits, number, domain), 0), 0};
+    return (kn_key){kn_philox_pair(kn_philox(key.bits, number, domain), 0), 0};
 }
 
 kn_key kn_key_from_seed(uint64_t seed) { return (kn_key){seed, 0}; }

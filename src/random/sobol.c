@@ -34,9 +34,9 @@ static void direction_numbers(int64_t dimension, uint32_t *directions) {
 /* Multiplies by a random triangular matrix with ones on its diagonal, and gives the shift. */
 static uint32_t scramble(uint64_t key, int64_t dimension, uint32_t *directions, int count) {
     enum { BLOCKS = BITS / 4 };
-    philox_block random[BLOCKS];
+    kn_philox_block random[BLOCKS];
     for (int i = 0; i < BLOCKS; i++)
-        random[i] = philox(key, (uint64_t)(dimension * BLOCKS + i), DOMAIN_SCRAMBLE);
+        random[i] = kn_philox(key, (uint64_t)(dimension * BLOCKS + i), DOMAIN_SCRAMBLE);
     for (int i = 0; i < count; i++) {
         uint32_t mixed = directions[i];
         for (int bit = 1; bit < BITS; bit++)

@@ -36,6 +36,7 @@ struct kn_device {
     node_list summaries; /* pending reductions of large arrays to a few numbers */
     memory_pool pool;
     callback_queue callbacks;
+    _Atomic(kn_future *) unmarked; /* see future_of_launch */
     _Atomic uint64_t launches, compiles, disk_cache_hits, plans_made, uploaded_bytes, downloaded_bytes;
     _Atomic uint64_t host_fallbacks;
 };
@@ -54,6 +55,7 @@ void device_lock(kn_device *device);
 void device_unlock(kn_device *device);
 
 static inline kn_status device_finish(kn_device *device) {
+    future_mark_latest(device);
     return device->backend->wait(device->state, NULL, __builtin_inf());
 }
 

@@ -18,7 +18,7 @@ typedef struct outcome {
 struct kn_future {
     atomic_int references;
     kn_device *device;
-    backend_event *event;
+    _Atomic(backend_event *) event; /* NULL until it is marked */
     fault_set *faults;
     _Atomic(const outcome *) outcome; /* NULL until someone has seen the work end */
 };
@@ -53,36 +53,72 @@ kn_future *future_ended(kn_status status) {
     return future;
 }
 
-kn_future *future_of_queue(kn_device *device, fault_set *faults) {
-    backend_event *event = NULL;
-    const kn_status status = device->backend->record(device->state, &event);
-    if (status != KN_OK) return future_ended(status);
+bool future_has_ended(const kn_future *future) { return future->outcome; }
+
+static kn_future *future_new(kn_device *device, fault_set *faults) {
     kn_future *future = malloc(sizeof *future);
-    if (!future) {
+    if (!future) return &future_without_memory;
+    *future = (kn_future){.references = 1, .device = device, .faults = fault_set_retain(faults)};
+    return future;
+}
+
+/* Of several threads that see the work end, the first sets the outcome. */
+static void conclude(kn_future *future, kn_status status) {
+    const outcome *seen = outcome_new(status), *unset = NULL;
+    if (!atomic_compare_exchange_strong(&future->outcome, &unset, seen)) outcome_free(seen);
+}
+
+/* Whether it was this call that gave the future its event. */
+static bool mark(kn_future *future) {
+    if (future->event || future->outcome) return false;
+    const kn_device *device = future->device;
+    backend_event *event = NULL, *none = NULL;
+    const kn_status status = device->backend->record(device->state, &event);
+    if (status != KN_OK) conclude(future, status);
+    else if (!atomic_compare_exchange_strong(&future->event, &none, event))
         device->backend->forget(device->state, event);
-        return &future_without_memory;
-    }
-    *future =
-        (kn_future){.references = 1, .device = device, .event = event, .faults = fault_set_retain(faults)};
+    return status == KN_OK;
+}
+
+kn_future *future_of_queue(kn_device *device, fault_set *faults) {
+    kn_future *future = future_new(device, faults);
+    mark(future);
+    return future;
+}
+
+void future_mark_latest(kn_device *device) {
+    if (!atomic_load_explicit(&device->unmarked, memory_order_relaxed)) return;
+    kn_future *latest = atomic_exchange(&device->unmarked, NULL);
+    if (latest && latest->references > 1) mark(latest);
+    kn_future_release(latest);
+}
+
+kn_future *future_of_launch(kn_device *device, fault_set *faults) {
+    if (faults || device_is_cpu(device)) return future_of_queue(device, faults);
+    future_mark_latest(device);
+    kn_future *future = future_new(device, NULL);
+    if (!future->device) return future;
+    future->references++;
+    device->unmarked = future;
     return future;
 }
 
 void kn_future_release(kn_future *future) {
     if (!future || future == &future_without_memory || --future->references > 0) return;
-    if (future->device) future->device->backend->forget(future->device->state, future->event);
+    if (future->event) future->device->backend->forget(future->device->state, future->event);
     fault_set_release(future->faults);
     outcome_free(future->outcome);
     free(future);
 }
 
-/* Whether the work ends within that time. Of several threads that see it end, the first sets the outcome. */
 static bool ends_within(kn_future *future, double seconds) {
+    /* The work may have ended long ago, so a fresh event is given the time to get through an idle queue. */
+    if (mark(future)) seconds = fmax(seconds, 100e-6);
     if (future->outcome) return true;
     kn_status status = future->device->backend->wait(future->device->state, future->event, seconds);
     if (status == KN_ERROR_TIMEOUT) return false;
     if (status == KN_OK) status = fault_set_check(future->faults);
-    const outcome *seen = outcome_new(status), *unset = NULL;
-    if (!atomic_compare_exchange_strong(&future->outcome, &unset, seen)) outcome_free(seen);
+    conclude(future, status);
     memory_run_deleters(future->device);
     return true;
 }

@@ -23,36 +23,47 @@ static void make_room(kn_device *device) {
     device->kernel_generation++;
 }
 
-static bool load_from_disk(kn_device *device, bytes source, backend_kernel **kernel) {
+static bool load_from_disk(kn_device *device, const kernel_signature *declared, bytes source,
+                           backend_kernel **kernel) {
     bytes binary = {0};
-    if (device_is_cpu(device) || !disk_cache_find(device->facts.identity, source, &binary)) return false;
-    const bool loaded = device->backend->load(device->state, binary, kernel) == KN_OK;
+    if (!disk_cache_find(device->facts.identity, source, &binary)) return false;
+    const bool loaded = device->backend->load(device->state, declared, binary, kernel) == KN_OK;
     free(binary.data);
     device->disk_cache_hits += loaded;
     return loaded;
 }
 
-static kn_status compile(kn_device *device, bytes source, backend_kernel **kernel) {
-    bytes binary = {0};
-    TRY(device->backend->compile(device->state, source, kernel, &binary));
-    device->compiles++;
-    if (binary.size) disk_cache_store(device->facts.identity, source, binary);
-    free(binary.data);
-    return KN_OK;
-}
-
-kn_status kernel_build(kn_device *device, bytes key, bytes source, backend_kernel **kernel) {
-    make_room(device);
+static kn_status compile(kn_device *device, const kernel_signature *declared, bytes source,
+                         backend_kernel **kernel) {
     const double start = clock_seconds();
-    if (device->logs && !device_is_cpu(device)) fputs(source.data, stderr);
-    const bool was_on_disk = load_from_disk(device, source, kernel);
-    if (!was_on_disk) TRY(compile(device, source, kernel));
+    const bool is_text = declared || !device_is_cpu(device);
+    if (device->logs && is_text) fputs(source.data, stderr);
+    const bool was_on_disk = is_text && load_from_disk(device, declared, source, kernel);
+    if (!was_on_disk) {
+        bytes binary = {0};
+        TRY(device->backend->compile(device->state, declared, source, kernel, &binary));
+        device->compiles++;
+        if (binary.size) disk_cache_store(device->facts.identity, source, binary);
+        free(binary.data);
+    }
     if (device->logs)
         fprintf(stderr, "kiln: %s: kernel %p %s in %.0f us\n", device->name, (void *)*kernel,
                 was_on_disk ? "read from disk" : "compiled", 1e6 * (clock_seconds() - start));
+    return KN_OK;
+}
+
+kn_status kernel_build_declared(kn_device *device, bytes key, const kernel_signature *declared, bytes code,
+                                bool is_binary, backend_kernel **kernel) {
+    make_room(device);
+    TRY(is_binary ? device->backend->load(device->state, declared, code, kernel)
+                  : compile(device, declared, code, kernel));
     const kn_status status = cache_add(&device->kernels, key.data, key.size, *kernel);
     if (status != KN_OK) device->backend->unload(device->state, *kernel);
     return status;
+}
+
+kn_status kernel_build(kn_device *device, bytes key, bytes source, backend_kernel **kernel) {
+    return kernel_build_declared(device, key, NULL, source, false, kernel);
 }
 
 /* Logging waits for the device on both sides of a launch, so that the time is this kernel's alone. */
@@ -71,5 +82,6 @@ static kn_status launch_and_log(kn_device *device, const launch *l) {
 
 kn_status kernel_launch(kn_device *device, const launch *l) {
     atomic_fetch_add_explicit(&device->launches, 1, memory_order_relaxed);
+    future_mark_latest(device);
     return device->logs ? launch_and_log(device, l) : device->backend->launch(device->state, l);
 }

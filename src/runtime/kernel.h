@@ -10,6 +10,10 @@ backend_kernel *kernel_find(kn_device *device, bytes key);
 /* Builds a kernel, or reads it from the disk, and keeps it under the key. */
 kn_status kernel_build(kn_device *device, bytes key, bytes source, backend_kernel **kernel);
 
+/* The same for a user's kernel, from its source or from a binary of their own. */
+kn_status kernel_build_declared(kn_device *device, bytes key, const kernel_signature *declared, bytes code,
+                                bool is_binary, backend_kernel **kernel);
+
 kn_status kernel_launch(kn_device *device, const launch *l);
 
 #endif

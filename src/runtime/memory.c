@@ -193,6 +193,7 @@ kn_status buffer_upload(buffer *b, size_t offset, const void *host, size_t size)
 kn_status buffer_download(const buffer *b, size_t offset, void *host, size_t size) {
     kn_device *device = b->device;
     if (!device_is_cpu(device)) device->downloaded_bytes += size;
+    future_mark_latest(device);
     return size ? device->backend->download(device->state, b->memory.data, offset, host, size) : KN_OK;
 }
 

@@ -66,7 +66,7 @@ static kn_status compile(const char *body, backend_kernel **kernel, bytes *kept)
     char source[2048];
     snprintf(source, sizeof source, "%s%s", subject == &cuda_backend ? cuda_prelude : opencl_prelude, body);
     bytes binary = {0};
-    TRY(subject->compile(device, (bytes){source, strlen(source) + 1}, kernel, &binary));
+    TRY(subject->compile(device, NULL, (bytes){source, strlen(source) + 1}, kernel, &binary));
     if (kept) *kept = binary;
     else free(binary.data);
     return KN_OK;
@@ -220,7 +220,7 @@ static void a_binary_loads_again(void **state) {
     bytes binary = {0};
     OK(compile(affine, &kernel, &binary));
     subject->unload(device, kernel);
-    OK(subject->load(device, binary, &kernel));
+    OK(subject->load(device, NULL, binary, &kernel));
     free(binary.data);
     OK(run_affine(kernel, 3, 4, 1));
     expect_items(3, 4);
@@ -232,7 +232,7 @@ static void failures_leave_the_device_working(void **state) {
     backend_kernel *kernel;
     FAILS(compile("KERNEL(GLOBAL int *x) { x[0] = misspelt; }", &kernel, NULL), KN_ERROR_COMPILE, "misspelt");
     char garbage[256] = "not a binary";
-    assert_int_not_equal(subject->load(device, (bytes){garbage, sizeof garbage}, &kernel), KN_OK);
+    assert_int_not_equal(subject->load(device, NULL, (bytes){garbage, sizeof garbage}, &kernel), KN_OK);
     FAILS(subject->allocate(device, 16 * facts.memory_bytes, &(void *){NULL}), KN_ERROR_MEMORY, "bytes");
     launch work = launch_on_items(affine_kernel);
     work.threads = facts.max_block_threads + 1;

@@ -1,5 +1,6 @@
-/* The planner's CUDA kernels compile. They are made for a device that exists only on paper, so NVRTC is all
- * that this needs. */
+/* The planner's CUDA kernels, and the dialect of users' ones, compile. They are made for a device that exists
+ * only on paper, so NVRTC is all that this needs. */
+#include "../../examples/tiled_matmul.h"
 #include "backends/cuda/nvrtc.h"
 #include "runtime/device.h"
 #include "support_reference.h"
@@ -22,10 +23,14 @@ static kn_status upload(backend_device *device, void *memory, size_t offset, con
     return KN_OK;
 }
 
-static kn_status compile(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary) {
+static int users_architecture;
+
+static kn_status compile(backend_device *device, const kernel_signature *declared, bytes source,
+                         backend_kernel **kernel, bytes *binary) {
     (void)binary;
     bytes cubin;
-    const kn_status status = nvrtc_compile(source.data, ARCHITECTURE, &cubin);
+    const kn_status status = declared ? nvrtc_compile_for_user(source.data, users_architecture, &cubin)
+                                      : nvrtc_compile(source.data, ARCHITECTURE, &cubin);
     if (status != KN_OK) fputs(source.data, stderr);
     free(cubin.data);
     *kernel = (backend_kernel *)device;
@@ -34,6 +39,7 @@ static kn_status compile(backend_device *device, bytes source, backend_kernel **
 
 static kn_status run(backend_device *device, const launch *l) {
     (void)device;
+    if (l->geometry) return KN_OK;
     assert_in_range(l->threads, 1, 1024);
     assert_in_range(l->blocks, 1, INT32_MAX);
     return KN_OK;
@@ -215,4 +221,13 @@ TEST(sparse_products) {
     assert_compiles(kn_sparse_attention(s, patterns[1], halves, halves, halves, NULL));
     assert_compiles(
         kn_sparse_values(s, kn_sddmm(s, patterns[1], doubles, kn_matrix_transpose(s, doubles), NULL)));
+}
+
+TEST(tiles_on_both_kinds_of_tensor_core) {
+    const int architectures[] = {80, 90};
+    kn_array *a = stored(KN_BFLOAT16, KN_INTS(4, 4)), *c = stored(KN_BFLOAT16, KN_INTS(4, 4));
+    for (int i = 0; i < COUNT_OF(architectures); i++) {
+        users_architecture = architectures[i]; /* each block size is a build of its own */
+        assert_ok(tiled_matmul_launch(KN_LAUNCH(.grid = {1}, .block = {512 >> i}), a, a, c, 4, 4, 4));
+    }
 }

@@ -17,6 +17,8 @@ trap 'rm -r "$work"' EXIT
 for header in "$root"/include/kiln/*.h; do
     echo "#include <kiln/${header##*/}>" | "$compiler" "${flags[@]}" -fsyntax-only -
 done
-"$compiler" "${flags[@]}" -O2 "$root/tests/consumer/macros.c" -x none "$library" \
-    -Wl,-rpath,"$(dirname "$library")" -o "$work/macros"
-"$work/macros"
+for program in macros kernels; do
+    "$compiler" "${flags[@]}" -O2 "$root/tests/consumer/$program.c" -x none "$library" -lm \
+        -Wl,-rpath,"$(dirname "$library")" -o "$work/$program"
+    "$work/$program"
+done

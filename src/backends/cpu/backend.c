@@ -1,6 +1,8 @@
 /* The CPU as a back end. */
 #include "backends/backend.h"
 
+#include "backends/cpu/blocks.h"
+#include "backends/cpu/compiler.h"
 #include "backends/cpu/loops.h"
 #include "backends/cpu/program.h"
 #include "backends/cpu/queue.h"
@@ -43,6 +45,9 @@ static kn_status open_cpu(int number, backend_device **device, device_facts *fac
     TRY(thread_count(&facts->processors));
     facts->memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     facts->has_float64 = true;
+    facts->max_block_threads = BLOCK_MAX_THREADS;
+    facts->max_user_shared_bytes = KN_SHARED_LIMIT;
+    compiler_identity(facts->identity, sizeof facts->identity);
     snprintf(facts->description, sizeof facts->description, "%d thread%s, %s loops, %zu MiB",
              facts->processors, facts->processors == 1 ? "" : "s", cpu_loops_chosen()->name,
              facts->memory_bytes >> 20);
@@ -88,13 +93,24 @@ static kn_status download(backend_device *device, void *memory, size_t offset, v
     return KN_OK;
 }
 
-static kn_status compile(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary) {
-    (void)device, (void)binary;
-    return program_new(source.data, kernel);
+static kn_status load(backend_device *device, const kernel_signature *declared, bytes binary,
+                      backend_kernel **kernel) {
+    (void)device;
+    return blocks_load(declared, binary, kernel);
+}
+
+static kn_status compile(backend_device *device, const kernel_signature *declared, bytes source,
+                         backend_kernel **kernel, bytes *binary) {
+    if (!declared) return program_new(source.data, kernel);
+    TRY(compiler_build(source.data, binary));
+    const kn_status status = load(device, declared, *binary, kernel);
+    if (status != KN_OK) free(binary->data);
+    return status;
 }
 
 static void unload(backend_device *device, backend_kernel *kernel) {
     (void)device;
+    blocks_close(kernel);
     free(kernel);
 }
 
@@ -116,6 +132,7 @@ const backend cpu_backend = {.kind = "cpu",
                              .upload = upload,
                              .download = download,
                              .compile = compile,
+                             .load = load,
                              .unload = unload,
                              .launch = launch_kernel,
                              .record = record,

@@ -14,6 +14,7 @@ typedef struct cpu_job {
     const backend_kernel *kernel;
     bytes buffers[LAUNCH_MAX_BUFFERS];
     int64_t words[LAUNCH_MAX_WORDS];
+    launch_geometry geometry;
     int64_t tasks;
     _Atomic int64_t next_task;
 } cpu_job;

@@ -1,6 +1,6 @@
 /* Gammas over a strip. Nine in ten are settled by their first try's squeeze, which vectorises; the others are
  * left NaN, for the whole sampler. Included once per precision, after kernels/samplers.h. */
-static void OF_SAMPLE(gamma_strip)(SAMPLE *restrict out, const SAMPLE *shapes, const philox_block *blocks,
+static void OF_SAMPLE(gamma_strip)(SAMPLE *restrict out, const SAMPLE *shapes, const kn_philox_block *blocks,
                                    const elementary *logarithm) {
     SAMPLE centred[STRIP], inside[STRIP], logs[STRIP];
     EACH_LANE(i) {

@@ -53,10 +53,11 @@ static void philox_batch(word_pair *restrict out, const uint64_t *numbers, uint6
         KN_UNROLL for (int i = 0; i < TOGETHER; i++) c1[i] = c0[i] >> 32, c2[i] = (lanes){0} + domain,
                                                      c3[i] = c2[i] >> 32;
         uint32_t k0 = (uint32_t)key, k1 = (uint32_t)(key >> 32);
-        KN_UNROLL for (int turn = 0; turn < 10; turn++, k0 += PHILOX_KEY_STEP_0, k1 += PHILOX_KEY_STEP_1) {
+        KN_UNROLL for (int turn = 0; turn < 10;
+                       turn++, k0 += KN_PHILOX_KEY_STEP_0, k1 += KN_PHILOX_KEY_STEP_1) {
             KN_UNROLL for (int i = 0; i < TOGETHER; i++) {
-                const lanes p0 = LOW_PRODUCT(c0[i], PHILOX_MULTIPLIER_0),
-                            p1 = LOW_PRODUCT(c2[i], PHILOX_MULTIPLIER_1);
+                const lanes p0 = LOW_PRODUCT(c0[i], KN_PHILOX_MULTIPLIER_0),
+                            p1 = LOW_PRODUCT(c2[i], KN_PHILOX_MULTIPLIER_1);
                 c0[i] = p1 >> 32 ^ c1[i] ^ k0, c2[i] = p0 >> 32 ^ c3[i] ^ k1, c1[i] = p1, c3[i] = p0;
             }
         }
@@ -70,7 +71,7 @@ static void philox_batch(word_pair *restrict out, const uint64_t *numbers, uint6
 
 /* A run of elements uses every word of its blocks. */
 static void run_of_bits(char *out, size_t size, random_stream from, uint64_t first, size_t count) {
-    const size_t per_block = sizeof(philox_block) / size;
+    const size_t per_block = sizeof(kn_philox_block) / size;
     uint64_t numbers[BATCH], blocks[2 * BATCH], number = from.start + first / per_block;
     for (size_t skipped = first % per_block * size, left = count * size; left; skipped = 0, number += BATCH) {
         for (size_t i = 0; i < BATCH; i++) numbers[i] = number + i;
@@ -82,7 +83,7 @@ static void run_of_bits(char *out, size_t size, random_stream from, uint64_t fir
 }
 
 /* One block for each of the next BATCH elements, of which `count` are wanted. */
-static void blocks_at(philox_block *out, random_stream from, address at, size_t first, size_t count,
+static void blocks_at(kn_philox_block *out, random_stream from, address at, size_t first, size_t count,
                       int shift) {
     uint64_t numbers[BATCH] = {0}, blocks[2 * BATCH];
     for (size_t i = 0; i < count; i++)
@@ -136,7 +137,7 @@ void FOR_THIS_ISA(draw)(sampler how, kn_dtype dtype, void *out, random_stream fr
         how == SAMPLER_GAMMA ? FOR_THIS_ISA(elementary_find)("log", dtype) : (elementary){0};
     for (size_t first = 0; first < count; first += BATCH) {
         const size_t batch = count - first < BATCH ? count - first : BATCH;
-        philox_block blocks[BATCH];
+        kn_philox_block blocks[BATCH];
         blocks_at(blocks, from, at, first, batch, how != SAMPLER_BITS ? 0 : size == 4 ? 2 : 1);
         switch (how) {
         case SAMPLER_GAMMA:
@@ -154,7 +155,7 @@ void FOR_THIS_ISA(draw)(sampler how, kn_dtype dtype, void *out, random_stream fr
             break;
         default:
             if (size == 4) EACH_DRAW(uint32_t, source.block.words[address_at(at, i) % 4])
-            else EACH_DRAW(uint64_t, philox_pair(source.block, (int)(address_at(at, i) % 2)))
+            else EACH_DRAW(uint64_t, kn_philox_pair(source.block, (int)(address_at(at, i) % 2)))
         }
     }
 }

@@ -100,6 +100,7 @@ static kn_status start_threads(void) {
 static void copy_launch(cpu_job *job, const launch *l) {
     job->kernel = l->kernel;
     job->tasks = l->blocks;
+    if (l->geometry) job->geometry = *l->geometry;
     atomic_init(&job->next_task, 0);
     for (int i = 0; i < l->buffer_count; i++) job->buffers[i] = l->buffers[i];
     for (int i = 0; i < l->word_count; i++) job->words[i] = l->words[i];

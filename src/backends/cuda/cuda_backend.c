@@ -1,17 +1,11 @@
-/* The CUDA back end: memory, copies, launches and events on one stream per GPU. */
-#include "backends/cuda/device.h"
-#include "backends/cuda/nvrtc.h"
+/* The CUDA back end: memory, copies and events on one stream per GPU. */
+#include "backends/cuda/module.h"
 #include "base/error.h"
 #include "base/util.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-struct backend_kernel {
-    cuda_module module;
-    cuda_function function;
-};
 
 static cuda_address address_of(const void *memory, size_t offset) { return (uintptr_t)memory + offset; }
 
@@ -88,76 +82,6 @@ static kn_status cuda_download(backend_device *device, void *memory, size_t offs
     return cuda_leave(visit, "copying from the GPU",
                       size <= CUDA_SMALL_COPY_BYTES ? download_small(device, from, host, size)
                                                     : download_directly(device, from, host, size));
-}
-
-static kn_status load_module(backend_device *device, bytes cubin, backend_kernel *kernel) {
-    cuda_visit visit;
-    TRY(cuda_enter(device, &visit));
-    cuda_result result = cuda.cuModuleLoadData(&kernel->module, cubin.data);
-    if (!result) {
-        result = cuda.cuModuleGetFunction(&kernel->function, kernel->module, KERNEL_ENTRY);
-        if (result) cuda.cuModuleUnload(kernel->module);
-    }
-    return cuda_leave(visit, "loading a kernel", result);
-}
-
-static kn_status cuda_load(backend_device *device, bytes binary, backend_kernel **kernel) {
-    backend_kernel *loaded = malloc(sizeof *loaded);
-    if (!loaded) return FAIL_HOST_MEMORY();
-    const kn_status status = load_module(device, binary, loaded);
-    if (status == KN_OK) *kernel = loaded;
-    else free(loaded);
-    return status;
-}
-
-static kn_status cuda_compile(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary) {
-    *binary = (bytes){0};
-    /* NVRTC calls into the driver too, so a forked or exiting process is turned away before it runs. */
-    cuda_visit visit;
-    TRY(cuda_enter(device, &visit));
-    cuda_leave_quietly(visit);
-
-    bytes cubin;
-    TRY(nvrtc_compile(source.data, device->architecture, &cubin));
-    const kn_status status = cuda_load(device, cubin, kernel);
-    if (status == KN_OK) *binary = cubin;
-    else free(cubin.data);
-    return status;
-}
-
-static void cuda_unload(backend_device *device, backend_kernel *kernel) {
-    cuda_visit visit;
-    if (cuda_enter_quietly(device, &visit)) {
-        cuda.cuModuleUnload(kernel->module);
-        cuda_leave_quietly(visit);
-    }
-    free(kernel);
-}
-
-static kn_status run_routine(backend_device *device, const launch *work) {
-    cuda_visit visit;
-    TRY(cuda_enter(device, &visit));
-    const kn_status status = work->routine->run(device, work);
-    cuda_leave_quietly(visit);
-    return status;
-}
-
-/* The driver bounds the queue itself: a launch blocks while the stream is full. */
-static kn_status cuda_launch(backend_device *device, const launch *work) {
-    if (work->routine) return run_routine(device, work);
-    if (work->blocks > INT32_MAX || work->threads > device->max_block_threads)
-        return FAIL(KN_ERROR_VALUE, "launch: %lld blocks of %d threads, but the limits are %d and %d",
-                    (long long)work->blocks, work->threads, INT32_MAX, device->max_block_threads);
-    _Static_assert(sizeof(void *) == sizeof(cuda_address), "a buffer's `data` is read as a device address");
-    void *arguments[LAUNCH_MAX_BUFFERS + 1];
-    for (int i = 0; i < work->buffer_count; i++) arguments[i] = (void *)&work->buffers[i].data;
-    arguments[work->buffer_count] = (void *)work->words; /* read only if the kernel declares the struct */
-
-    cuda_visit visit;
-    TRY(cuda_enter(device, &visit));
-    return cuda_leave(visit, "launching a kernel",
-                      cuda.cuLaunchKernel(work->kernel->function, (unsigned)work->blocks, 1, 1,
-                                          (unsigned)work->threads, 1, 1, 0, device->stream, arguments, NULL));
 }
 
 static cuda_result mark(cuda_stream stream, cuda_event *event) {

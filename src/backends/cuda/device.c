@@ -59,18 +59,21 @@ kn_status cuda_count(int *count) {
 static kn_status describe(int gpu, device_facts *facts, int *architecture) {
     *facts = (device_facts){.has_float64 = true};
     char name[256] = "";
-    int driver = 0, major = 0, minor = 0, shared_bytes = 0;
+    int driver = 0, major = 0, minor = 0, shared_bytes = 0, most_shared_bytes = 0;
     cuda_result result = cuda.cuDriverGetVersion(&driver);
     if (!result) result = cuda.cuDeviceGetName(name, sizeof name, gpu);
     if (!result) result = cuda.cuDeviceTotalMem_v2(&facts->memory_bytes, gpu);
     if (!result) result = cuda.cuDeviceGetAttribute(&major, CUDA_ATTRIBUTE_CAPABILITY_MAJOR, gpu);
     if (!result) result = cuda.cuDeviceGetAttribute(&minor, CUDA_ATTRIBUTE_CAPABILITY_MINOR, gpu);
     if (!result) result = cuda.cuDeviceGetAttribute(&shared_bytes, CUDA_ATTRIBUTE_BLOCK_SHARED_BYTES, gpu);
+    if (!result)
+        result = cuda.cuDeviceGetAttribute(&most_shared_bytes, CUDA_ATTRIBUTE_MOST_SHARED_BYTES, gpu);
     if (!result) result = cuda.cuDeviceGetAttribute(&facts->processors, CUDA_ATTRIBUTE_MULTIPROCESSORS, gpu);
     if (!result)
         result = cuda.cuDeviceGetAttribute(&facts->max_block_threads, CUDA_ATTRIBUTE_BLOCK_THREADS, gpu);
     if (result) return cuda_fail(KN_ERROR_UNAVAILABLE, "asking about the GPU", result);
     facts->max_shared_bytes = (size_t)shared_bytes;
+    facts->max_user_shared_bytes = (size_t)most_shared_bytes;
     *architecture = 10 * major + minor;
 
     nvrtc_version compiler;
@@ -131,6 +134,7 @@ kn_status cuda_open(int number, backend_device **device, device_facts *facts) {
     opened->number = number;
     opened->architecture = architecture;
     opened->max_block_threads = facts->max_block_threads;
+    opened->max_shared_bytes = facts->max_user_shared_bytes;
     const kn_status status = attach(opened, gpu);
     if (status == KN_OK) *device = opened;
     else free(opened);

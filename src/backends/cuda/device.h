@@ -14,6 +14,7 @@ struct backend_device {
     int number;
     int architecture; /* 90 for sm_90 */
     int max_block_threads;
+    size_t max_shared_bytes;
     cuda_context context; /* the primary one, shared with other libraries */
     cuda_stream stream;
     _Atomic cuda_result fault; /* the sticky result that lost the device, or 0 */

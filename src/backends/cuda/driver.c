@@ -13,6 +13,13 @@ library cuda_library = {
     .symbols = (const library_symbol[]){CUDA_FUNCTIONS(SYMBOL){NULL, NULL}},
 };
 
+library cuda_newer_library = {
+    .name = "the CUDA driver",
+    .package = "one for CUDA 12.4 or later",
+    .candidates = (const char *const[]){"libcuda.so.1", NULL},
+    .symbols = (const library_symbol[]){CUDA_NEWER_FUNCTIONS(SYMBOL){NULL, NULL}},
+};
+
 kn_status cuda_start(void) {
     TRY(library_check_fork(&cuda_library, KN_ERROR_UNAVAILABLE));
     TRY(library_load(&cuda_library));

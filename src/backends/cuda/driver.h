@@ -6,7 +6,7 @@
 #include "base/library.h"
 
 typedef int cuda_result;
-typedef int cuda_attribute;
+typedef int cuda_attribute, cuda_function_attribute, cuda_jit_option;
 typedef unsigned long long cuda_address;
 typedef struct cuda_context_handle *cuda_context;
 typedef struct cuda_stream_handle *cuda_stream;
@@ -15,7 +15,13 @@ typedef struct cuda_module_handle *cuda_module;
 typedef struct cuda_function_handle *cuda_function;
 
 /* Results; 0 is success. */
-enum { CUDA_OUT_OF_MEMORY = 2, CUDA_NOT_INITIALIZED = 3, CUDA_DEINITIALIZED = 4, CUDA_NOT_READY = 600 };
+enum {
+    CUDA_OUT_OF_MEMORY = 2,
+    CUDA_NOT_INITIALIZED = 3,
+    CUDA_DEINITIALIZED = 4,
+    CUDA_NOT_FOUND = 500,
+    CUDA_NOT_READY = 600
+};
 
 /* Results after which the context fails every call. */
 #define CUDA_STICKY_RESULTS(X)               \
@@ -39,8 +45,12 @@ enum {
     CUDA_ATTRIBUTE_BLOCK_SHARED_BYTES = 8,
     CUDA_ATTRIBUTE_MULTIPROCESSORS = 16,
     CUDA_ATTRIBUTE_CAPABILITY_MAJOR = 75,
-    CUDA_ATTRIBUTE_CAPABILITY_MINOR = 76
+    CUDA_ATTRIBUTE_CAPABILITY_MINOR = 76,
+    CUDA_ATTRIBUTE_MOST_SHARED_BYTES = 97
 };
+
+enum { CUDA_FUNCTION_MAX_THREADS = 0, CUDA_FUNCTION_STATIC_SHARED = 1, CUDA_FUNCTION_MAX_DYNAMIC_SHARED = 8 };
+enum { CUDA_JIT_ERROR_LOG = 5, CUDA_JIT_ERROR_LOG_BYTES = 6 };
 
 enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
 
@@ -72,7 +82,9 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuMemFreeHost, (void *pinned)) \
     X(cuMemcpyHtoDAsync_v2, (cuda_address to, const void *from, size_t, cuda_stream)) \
     X(cuMemcpyDtoHAsync_v2, (void *to, cuda_address from, size_t, cuda_stream)) \
-    X(cuModuleLoadData, (cuda_module *, const void *cubin)) \
+    X(cuModuleLoadDataEx, (cuda_module *, const void *image, unsigned count, cuda_jit_option *, void **values)) \
+    X(cuFuncGetAttribute, (int *value, cuda_function_attribute, cuda_function)) \
+    X(cuFuncSetAttribute, (cuda_function, cuda_function_attribute, int value)) \
     X(cuModuleGetFunction, (cuda_function *, cuda_module, const char *name)) \
     X(cuModuleUnload, (cuda_module)) \
     X(cuLaunchKernel, (cuda_function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, \
@@ -83,17 +95,21 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuEventQuery, (cuda_event)) \
     X(cuEventSynchronize, (cuda_event)) \
     X(cuEventDestroy_v2, (cuda_event))
+/* Drivers before CUDA 12.4 lack this one. */
+#define CUDA_NEWER_FUNCTIONS(X) \
+    X(cuFuncGetParamInfo, (cuda_function, size_t position, size_t *offset, size_t *size))
 // clang-format on
 
 typedef struct cuda_functions {
 #define X(name, parameters) cuda_result(*name) parameters;
     CUDA_FUNCTIONS(X)
+    CUDA_NEWER_FUNCTIONS(X)
 #undef X
 } cuda_functions;
 
 /* Filled in by cuda_start. */
 extern cuda_functions cuda;
-extern library cuda_library;
+extern library cuda_library, cuda_newer_library;
 
 /* Loads and initialises the driver. Failure is KN_ERROR_UNAVAILABLE. */
 kn_status cuda_start(void);

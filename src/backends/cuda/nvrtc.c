@@ -28,6 +28,7 @@ static library nvrtc_library = {
 };
 
 static nvrtc_version loaded_version;
+static char include_flag[PATH_MAX] = "-I.";
 static atomic_bool exiting;
 
 /* Runs before NVRTC's own destructors, and so before any exit handler that would find it in pieces. */
@@ -35,7 +36,7 @@ static void note_exit(void) { exiting = true; }
 
 /* NVRTC opens its builtins by bare name, which fails outside the loader's path unless they are loaded
  * already. If they are missing, the first compile says so. */
-static void preload_builtins(void) {
+static void find_toolkit(void) {
     Dl_info self;
     if (!dladdr((void *)nvrtc.nvrtcVersion, &self)) return;
     const char *slash = strrchr(self.dli_fname, '/');
@@ -44,11 +45,14 @@ static void preload_builtins(void) {
              slash ? (int)(slash + 1 - self.dli_fname) : 0, self.dli_fname, loaded_version.major,
              loaded_version.minor);
     dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (slash)
+        snprintf(include_flag, sizeof include_flag, "-I%.*s/../include", (int)(slash - self.dli_fname),
+                 self.dli_fname);
 }
 
 static void prepare(void) {
     nvrtc.nvrtcVersion(&loaded_version.major, &loaded_version.minor);
-    preload_builtins();
+    find_toolkit();
     atexit(note_exit);
 }
 
@@ -85,13 +89,14 @@ static kn_status fail_with_log(nvrtc_program program, nvrtc_result result) {
     return status;
 }
 
-static kn_status build(nvrtc_program program, int architecture, bytes *cubin) {
+static kn_status build(nvrtc_program program, int architecture, bool is_for_user, bytes *cubin) {
     char target[48];
-    snprintf(target, sizeof target, "--gpu-architecture=sm_%d", architecture);
+    snprintf(target, sizeof target, "--gpu-architecture=sm_%d%s", architecture,
+             is_for_user && architecture == 90 ? "a" : "");
     /* Warnings would crowd the errors out of the message. */
-    const char *const flags[] = {target, NVRTC_NO_CONTRACTION, "--disable-warnings"};
+    const char *const flags[] = {target, NVRTC_NO_CONTRACTION, "--disable-warnings", include_flag};
     size_t size = 0;
-    nvrtc_result result = nvrtc.nvrtcCompileProgram(program, LENGTH(flags), flags);
+    nvrtc_result result = nvrtc.nvrtcCompileProgram(program, LENGTH(flags) - !is_for_user, flags);
     if (!result) result = nvrtc.nvrtcGetCUBINSize(program, &size);
     if (result) return fail_with_log(program, result);
 
@@ -106,14 +111,22 @@ static kn_status build(nvrtc_program program, int architecture, bytes *cubin) {
     return KN_OK;
 }
 
-kn_status nvrtc_compile(const char *source, int architecture, bytes *cubin) {
+static kn_status compile(const char *source, int architecture, bool is_for_user, bytes *cubin) {
     *cubin = (bytes){0};
     nvrtc_version version;
     TRY(nvrtc_start(architecture, &version));
     nvrtc_program program;
     const nvrtc_result result = nvrtc.nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL);
     if (result) return fail_with_log(NULL, result);
-    const kn_status status = build(program, architecture, cubin);
+    const kn_status status = build(program, architecture, is_for_user, cubin);
     nvrtc.nvrtcDestroyProgram(&program);
     return status;
+}
+
+kn_status nvrtc_compile(const char *source, int architecture, bytes *cubin) {
+    return compile(source, architecture, false, cubin);
+}
+
+kn_status nvrtc_compile_for_user(const char *source, int architecture, bytes *cubin) {
+    return compile(source, architecture, true, cubin);
 }

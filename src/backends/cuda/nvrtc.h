@@ -16,5 +16,7 @@ kn_status nvrtc_start(int architecture, nvrtc_version *version);
 
 /* Starts NVRTC if need be. `cubin` gets malloc'd bytes; KN_ERROR_COMPILE has the log in its message. */
 kn_status nvrtc_compile(const char *source, int architecture, bytes *cubin);
+/* The same, with the toolkit's headers, and with the instructions that only this very architecture has. */
+kn_status nvrtc_compile_for_user(const char *source, int architecture, bytes *cubin);
 
 #endif

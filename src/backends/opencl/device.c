@@ -154,6 +154,7 @@ static kn_status describe(backend_device *device, opencl_platform platform, devi
                             .processors = (int)processors,
                             .max_block_threads = device->max_block_threads,
                             .max_shared_bytes = device->max_shared_bytes,
+                            .max_user_shared_bytes = device->max_shared_bytes,
                             .has_float64 = float64_features != 0};
     snprintf(facts->description, sizeof facts->description,
              "%.160s, %u compute units, %zu MiB; %.100s, driver %.100s", name, processors,

@@ -57,6 +57,11 @@ typedef struct opencl_event_handle *opencl_event;
     X(OPENCL_PROGRAM_BINARY_SIZES, 0x1165)          \
     X(OPENCL_PROGRAM_BINARIES, 0x1166)              \
     X(OPENCL_PROGRAM_BUILD_LOG, 0x1183)             \
+    X(OPENCL_KERNEL_NUM_ARGS, 0x1191)               \
+    X(OPENCL_KERNEL_ARG_ADDRESS_QUALIFIER, 0x1196)  \
+    X(OPENCL_KERNEL_ARG_TYPE_NAME, 0x1198)          \
+    X(OPENCL_KERNEL_ARG_ADDRESS_LOCAL, 0x119c)      \
+    X(OPENCL_KERNEL_ARG_ADDRESS_PRIVATE, 0x119e)    \
     X(OPENCL_KERNEL_LOCAL_MEM_SIZE, 0x11b2)         \
     X(OPENCL_EVENT_COMMAND_EXECUTION_STATUS, 0x11d3)
 
@@ -100,6 +105,8 @@ enum { OPENCL_RESULTS(X) OPENCL_CONSTANTS(X) };
     X(opencl_result, clReleaseProgram, (opencl_program)) \
     X(opencl_kernel, clCreateKernel, (opencl_program, const char *name, opencl_result *)) \
     X(opencl_result, clGetKernelWorkGroupInfo, (opencl_kernel, opencl_device, OPENCL_QUERY)) \
+    X(opencl_result, clGetKernelInfo, (opencl_kernel, OPENCL_QUERY)) \
+    X(opencl_result, clGetKernelArgInfo, (opencl_kernel, uint32_t position, OPENCL_QUERY)) \
     X(opencl_result, clSetKernelArg, (opencl_kernel, uint32_t position, size_t, const void *)) \
     X(opencl_result, clReleaseKernel, (opencl_kernel)) \
     X(opencl_result, clEnqueueNDRangeKernel, (opencl_queue, opencl_kernel, uint32_t dimensions, \

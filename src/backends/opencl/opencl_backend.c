@@ -68,6 +68,26 @@ static opencl_result enqueue(backend_device *device, const launch *work) {
                                          NULL);
 }
 
+static opencl_result enqueue_declared(backend_device *device, const launch *work) {
+    const backend_kernel *k = work->kernel;
+    const launch_geometry *g = work->geometry;
+    opencl_result result = bound_queue(device);
+    for (int i = 0, buffer = 0, word = 0; i < k->parameter_count && !result; i++)
+        result = k->value_bytes[i]
+                     ? opencl.clSetKernelArg(k->entry, (uint32_t)i, k->value_bytes[i], &work->words[word++])
+                     : opencl.clSetKernelArg(k->entry, (uint32_t)i, sizeof(opencl_buffer),
+                                             &work->buffers[buffer++].data);
+    if (!result && k->takes_shared)
+        result = opencl.clSetKernelArg(k->entry, (uint32_t)k->parameter_count,
+                                       g->shared_bytes ? g->shared_bytes : 1, NULL);
+    size_t block_threads[3], all_threads[3];
+    for (int d = 0; d < 3; d++)
+        all_threads[d] = (block_threads[d] = (size_t)g->threads[d]) * (size_t)g->grid[d];
+    return result ? result
+                  : opencl.clEnqueueNDRangeKernel(device->queue, k->entry, 3, NULL, all_threads,
+                                                  block_threads, 0, NULL, NULL);
+}
+
 static kn_status opencl_launch(backend_device *device, const launch *work) {
     TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
     if (work->routine) {
@@ -78,13 +98,15 @@ static kn_status opencl_launch(backend_device *device, const launch *work) {
         return FAIL(KN_ERROR_VALUE, "launch: %lld blocks of %d threads, but the limits are %d and %d",
                     (long long)work->blocks, work->threads, INT32_MAX, device->max_block_threads);
     /* Not left to the driver: PoCL would accept the launch, then abort. */
-    if (work->kernel->shared_bytes > device->max_shared_bytes)
-        return FAIL(
-            KN_ERROR_VALUE, "launch: the kernel needs %llu bytes of shared memory, but the limit is %llu",
-            (unsigned long long)work->kernel->shared_bytes, (unsigned long long)device->max_shared_bytes);
+    const uint64_t shared_bytes =
+        work->kernel->shared_bytes + (work->geometry ? work->geometry->shared_bytes : 0);
+    if (shared_bytes > device->max_shared_bytes)
+        return FAIL(KN_ERROR_VALUE,
+                    "launch: the kernel needs %llu bytes of shared memory, but the limit is %llu",
+                    (unsigned long long)shared_bytes, (unsigned long long)device->max_shared_bytes);
     opencl_guard_exit(device);
     pthread_mutex_lock(&device->launch_lock);
-    const opencl_result result = enqueue(device, work);
+    const opencl_result result = work->geometry ? enqueue_declared(device, work) : enqueue(device, work);
     pthread_mutex_unlock(&device->launch_lock);
     return opencl_check("launching an OpenCL kernel", result ? result : opencl.clFlush(device->queue));
 }

@@ -1,8 +1,10 @@
 /* Builds OpenCL kernels, from source or from a saved binary. */
 #include "backends/opencl/program.h"
 
+#include "backends/opencl/signature.h"
 #include "base/error.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static kn_status fail_with_log(backend_device *device, opencl_program program) {
@@ -15,21 +17,28 @@ static kn_status fail_with_log(backend_device *device, opencl_program program) {
     return KN_ERROR_COMPILE;
 }
 
-static kn_status build(backend_device *device, opencl_program program, backend_kernel **kernel) {
+static kn_status build(backend_device *device, const kernel_signature *declared, opencl_program program,
+                       backend_kernel **kernel) {
     opencl_guard_exit(device);
-    opencl_result result = opencl.clBuildProgram(program, 1, &device->id, device->build_flags, NULL, NULL);
+    char flags[128];
+    snprintf(flags, sizeof flags, "%s%s", device->build_flags, declared ? " -cl-kernel-arg-info" : "");
+    opencl_result result = opencl.clBuildProgram(program, 1, &device->id, flags, NULL, NULL);
     if (result == OPENCL_BUILD_PROGRAM_FAILURE) return fail_with_log(device, program);
     TRY(opencl_check("compiling an OpenCL kernel", result));
 
     backend_kernel *built = calloc(1, sizeof *built);
     if (!built) return FAIL_HOST_MEMORY();
-    built->entry = opencl.clCreateKernel(program, KERNEL_ENTRY, &result);
+    built->entry = opencl.clCreateKernel(program, declared ? declared->entry : KERNEL_ENTRY, &result);
     if (!result)
         result = opencl.clGetKernelWorkGroupInfo(built->entry, device->id, OPENCL_KERNEL_LOCAL_MEM_SIZE,
                                                  sizeof built->shared_bytes, &built->shared_bytes, NULL);
-    if (result) opencl_unload(device, built);
-    else *kernel = built;
-    return opencl_check("loading an OpenCL kernel", result);
+    kn_status status = opencl_check("loading an OpenCL kernel", result);
+    if (declared && result == OPENCL_INVALID_KERNEL_NAME)
+        status = FAIL(KN_ERROR_COMPILE, "the source has no __kernel of that name");
+    if (declared && status == KN_OK) status = opencl_match_signature(declared, built);
+    if (status == KN_OK) *kernel = built;
+    else opencl_unload(device, built);
+    return status;
 }
 
 /* A binary is only ever a shortcut, so any trouble gives none. */
@@ -43,27 +52,30 @@ static bytes binary_of(opencl_program program) {
     return (bytes){0};
 }
 
-kn_status opencl_compile(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary) {
+kn_status opencl_compile(backend_device *device, const kernel_signature *declared, bytes source,
+                         backend_kernel **kernel, bytes *binary) {
     *binary = (bytes){0};
     TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
     opencl_result result;
     const char *chars = source.data;
     opencl_program program = opencl.clCreateProgramWithSource(device->context, 1, &chars, NULL, &result);
     TRY(opencl_check("compiling an OpenCL kernel", result));
-    const kn_status status = build(device, program, kernel);
-    if (status == KN_OK && device->keeps_binaries) *binary = binary_of(program);
+    const kn_status status = build(device, declared, program, kernel);
+    /* A binary need not say what its parameters are. */
+    if (status == KN_OK && device->keeps_binaries && !declared) *binary = binary_of(program);
     opencl.clReleaseProgram(program);
     return status;
 }
 
-kn_status opencl_load(backend_device *device, bytes binary, backend_kernel **kernel) {
+kn_status opencl_load(backend_device *device, const kernel_signature *declared, bytes binary,
+                      backend_kernel **kernel) {
     TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
     opencl_result result;
     const unsigned char *code = binary.data;
     opencl_program program =
         opencl.clCreateProgramWithBinary(device->context, 1, &device->id, &binary.size, &code, NULL, &result);
     TRY(opencl_check("loading an OpenCL kernel", result));
-    const kn_status status = build(device, program, kernel);
+    const kn_status status = build(device, declared, program, kernel);
     opencl.clReleaseProgram(program);
     return status;
 }

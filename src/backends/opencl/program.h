@@ -7,10 +7,16 @@
 struct backend_kernel {
     opencl_kernel entry; /* keeps its program alive */
     uint64_t shared_bytes;
+    /* Of a user's kernel: */
+    int parameter_count;
+    uint8_t value_bytes[KERNEL_MAX_PARAMETERS]; /* 0 for an array */
+    bool takes_shared;                          /* as a last parameter */
 };
 
-kn_status opencl_compile(backend_device *device, bytes source, backend_kernel **kernel, bytes *binary);
-kn_status opencl_load(backend_device *device, bytes binary, backend_kernel **kernel);
+kn_status opencl_compile(backend_device *device, const kernel_signature *declared, bytes source,
+                         backend_kernel **kernel, bytes *binary);
+kn_status opencl_load(backend_device *device, const kernel_signature *declared, bytes binary,
+                      backend_kernel **kernel);
 void opencl_unload(backend_device *device, backend_kernel *kernel);
 
 #endif

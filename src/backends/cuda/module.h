@@ -1,0 +1,15 @@
+/* Builds, loads and launches CUDA kernels. The functions are those of `backend`. */
+#ifndef KILN_BACKENDS_CUDA_MODULE_H
+#define KILN_BACKENDS_CUDA_MODULE_H
+
+#include "backends/cuda/device.h"
+
+kn_status cuda_compile(backend_device *device, const kernel_signature *declared, bytes source,
+                       backend_kernel **kernel, bytes *binary);
+/* A user's binary is a cubin, or terminated PTX. */
+kn_status cuda_load(backend_device *device, const kernel_signature *declared, bytes binary,
+                    backend_kernel **kernel);
+void cuda_unload(backend_device *device, backend_kernel *kernel);
+kn_status cuda_launch(backend_device *device, const launch *work);
+
+#endif

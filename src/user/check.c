@@ -1,0 +1,57 @@
+/* The checked mode. The kernel is rehearsed on copies, with its blocks and thread loops running forwards and
+ * then backwards; it must break no rule, and give the same both times. */
+#include "user/kernel.h"
+
+#include "ops/build.h"
+#include "ops/direct.h"
+#include "plan/read.h"
+
+/* Of the largest element: how far sums of floats may differ when they are made in another order. */
+static const double atomic_rounding = 1e-3;
+
+static check_report rehearse(call *c, user_launch *u, check_order order) {
+    check_report report = {0};
+    node *memory = u->nodes[u->array_count] = allocated(c, u->device, KN_UINT8, &(shape){1, {sizeof report}});
+    u->geometry.check = order;
+    for (int i = 0; i < u->array_count; i++)
+        if (u->written[i]) u->nodes[i] = call_operand(c, u->written[i]);
+    device_lock(u->device);
+    for (int i = 0; i < u->array_count; i++) u->nodes[i] = dense_copy(c, u->nodes[i]);
+    if (c->status == KN_OK &&
+        call_check(c, kernel_built_for(u->kernel, u->device, u->geometry.threads, &u->built)))
+        queue_user_launch(c, u);
+    device_unlock(u->device);
+    if (c->status == KN_OK && call_check(c, read_to_host(memory, &report)) && *report.message)
+        call_record_failure(c, KN_ERROR_VALUE, "%s", report.message);
+    return report;
+}
+
+static bool differ(call *c, node *a, node *b, bool may_round) {
+    if (!a || !b || !a->size) return false;
+    a = flattened(c, a), b = flattened(c, b);
+    node *is_nan = binary(c, OP_logical_and, binary(c, OP_not_equal, a, a), binary(c, OP_not_equal, b, b));
+    node *agrees = binary(c, OP_logical_or, binary(c, OP_equal, a, b), is_nan);
+    if (may_round && a && !dtype_is_exact(a->dtype)) {
+        node *slack = binary(c, OP_multiply, reduced(c, unary(c, OP_abs, a), OP_maximum, 1, false),
+                             weak_float(c, atomic_rounding));
+        agrees = binary(c, OP_logical_or, agrees,
+                        binary(c, OP_less_equal, unary(c, OP_abs, binary(c, OP_subtract, a, b)), slack));
+    }
+    return !integer_value(c, reduced(c, agrees, OP_multiply, 1, false));
+}
+
+void check_user_launch(call *c, const user_launch *u) {
+    BEGIN_NESTED_CALL(step, c);
+    user_launch forwards = *u, backwards = *u;
+    const bool may_round = rehearse(step, &forwards, CHECKED_FORWARDS).has_float_atomics;
+    rehearse(step, &backwards, CHECKED_BACKWARDS);
+    const kernel_parameter *p = u->kernel->signature.parameters;
+    for (int i = 0; i < u->array_count && step->status == KN_OK; i++, p++) {
+        while (!p->is_array) p++;
+        if (p->is_written && differ(step, forwards.nodes[i], backwards.nodes[i], may_round))
+            call_record_failure(
+                step, KN_ERROR_VALUE,
+                "what it writes to %s depends on the order of a thread loop, or of the blocks", p->name);
+    }
+    c->status = call_end(step);
+}

@@ -1,0 +1,69 @@
+/* A user's kernel: what they gave, and what has been built from it. */
+#ifndef KILN_USER_KERNEL_H
+#define KILN_USER_KERNEL_H
+
+#include "base/text.h"
+#include "ops/call.h"
+
+#include <kiln/kernel.h>
+
+/* Valid in one generation of a device's kernels. A portable kernel is built for each shape of block. */
+typedef struct built_kernel {
+    const kn_device *device;
+    uint64_t generation;
+    int threads[3];
+    backend_kernel *kernel;
+} built_kernel;
+
+struct kn_kernel {
+    char name[256];
+    kernel_signature signature;
+    kn_language language;
+    bytes code; /* terminated */
+    text helpers;
+    char origin[128]; /* the line and the file that messages place a portable body at, as #line takes them */
+    bool has_products;
+    backend_kernel *compiled_in; /* by the user's own compiler, for this process's CPU */
+
+    atomic_bool locked; /* guards the latest few builds */
+    unsigned build_count;
+    built_kernel builds[4];
+};
+
+/* signature.c */
+kn_status signature_parse(const char *written, kernel_signature *out);
+/* The type's name in a kernel. */
+const char *dialect_type(kn_dtype dtype);
+
+/* kernel.c */
+kn_status kernel_of_definition(kn_kernel_definition *definition, kn_kernel **kernel);
+/* Needs the device's lock. */
+kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3], backend_kernel **built);
+
+/* source.c: a whole file for a portable kernel. */
+void write_portable_source(const kn_kernel *k, kernel_language language, const device_facts *facts,
+                           const int threads[3], text *out);
+
+/* One launch. `nodes` has the arrays, and `words` the values, each in the order of the parameters. */
+typedef struct user_launch {
+    kn_kernel *kernel;
+    kn_device *device;
+    launch_geometry geometry;
+    backend_kernel *built;
+    bool is_awaited;
+    int array_count, word_count;
+    kn_array *written[KERNEL_MAX_PARAMETERS]; /* NULL for an array that is only read */
+    node *nodes[KERNEL_MAX_PARAMETERS + 1];
+    int64_t words[KERNEL_MAX_PARAMETERS];
+} user_launch;
+
+/* queue.c. Both need the lock. */
+/* The nodes are dense; a checked launch has its report after them. */
+void queue_user_launch(call *c, const user_launch *u);
+/* Gives the arrays dense memory first. Returns the checks that the results depend on. */
+fault_set *queue_in_place(call *c, user_launch *u);
+
+/* check.c. Runs the kernel on copies, in both orders, and fails the call if it is at fault. */
+void check_user_launch(call *c, const user_launch *u);
+
+#endif

@@ -1,0 +1,106 @@
+/* Puts a portable kernel's text after its device's dialect, of which it gets only the parts that it mentions.
+ */
+#include "user/kernel.h"
+
+#include "backends/cpu/blocks.h"
+
+extern const char kernel_text_public_cpu_half[], kernel_text_public_cpu[], kernel_text_public_philox[],
+    kernel_text_public_common[], kernel_text_public_atomics[], kernel_text_public_tiles[],
+    kernel_text_user_cuda[], kernel_text_user_cuda_tiles[], kernel_text_user_opencl[], kernel_text_user_gpu[],
+    kernel_text_user_text[];
+
+static bool mentions(const kn_kernel *k, const char *word) {
+    return strstr(k->code.data, word) || strstr(k->helpers.chars, word);
+}
+
+static bool has_tiles(const kn_kernel *k) { return mentions(k, "KN_TILE") || mentions(k, "_PRODUCT"); }
+
+/* Inline assembly must name each of up to 128 sums. */
+static void write_wgmma(text *out) {
+    text_add(out, "template <int WIDTH, bool IS_BFLOAT16> KN_INLINE void kn_wgmma(float *d, uint64_t a, "
+                  "uint64_t b) {\n");
+    for (int variant = 0; variant < 6; variant++) {
+        const int width = 64 << variant / 2;
+        text_add(out,
+                 "if constexpr (WIDTH == %1$d && IS_BFLOAT16 == %2$d) asm "
+                 "volatile(\"wgmma.mma_async.sync.aligned.m64n%1$dk16.f32.%3$s.%3$s {",
+                 width, variant % 2, variant % 2 ? "bf16" : "f16");
+        for (int i = 0; i < width / 2; i++) text_add(out, "%s%%%d", i ? ", " : "", i);
+        text_add(out, "}, %%%d, %%%d, 1, 1, 1, 0, 1;\" : ", width / 2, width / 2 + 1);
+        for (int i = 0; i < width / 2; i++) text_add(out, "%s\"+f\"(d[%d])", i ? ", " : "", i);
+        text_add(out, " : \"l\"(a), \"l\"(b));\n");
+    }
+    text_add(out, "}\n");
+}
+
+static void write_gpu_dialect(const kn_kernel *k, kernel_language language, const device_facts *facts,
+                              const int threads[3], text *out) {
+    text_add(out,
+             "#define KN_THREADS_X %d\n#define KN_THREADS_Y %d\n#define KN_THREADS_Z %d\n#define KN_THREADS "
+             "%d\n#define KN_HAS_FLOAT64 %d\n#define KN_MULTIPLIES %d\n",
+             threads[0], threads[1], threads[2], threads[0] * threads[1] * threads[2], facts->has_float64,
+             k->has_products);
+    if (language == LANGUAGE_OPENCL)
+        text_add(out, "enum { KN_SHARED_LIMIT = %zu };\n", facts->max_user_shared_bytes);
+    text_add(out, "%s%s", language == LANGUAGE_CUDA ? kernel_text_user_cuda : kernel_text_user_opencl,
+             kernel_text_user_gpu);
+    if (language != LANGUAGE_CUDA || !has_tiles(k)) return;
+    if (k->has_products) write_wgmma(out);
+    text_add(out, "%s", kernel_text_user_cuda_tiles);
+}
+
+/* OpenCL passes no bool. */
+static void write_parameters(const kernel_signature *s, kernel_language language, const char *before_first,
+                             text *out) {
+    for (const kernel_parameter *p = s->parameters; p < s->parameters + s->count; p++)
+        text_add(out, "%s%s%s%s %s%s", p == s->parameters ? before_first : ", ",
+                 p->is_array ? "KN_GLOBAL " : "", p->is_array && !p->is_written ? "const " : "",
+                 p->dtype == KN_BOOL && language == LANGUAGE_OPENCL ? "uint8_t" : dialect_type(p->dtype),
+                 p->is_array ? "*__restrict " : "", p->name);
+}
+
+static void write_gpu_head(const kn_kernel *k, kernel_language language, text *out) {
+    text_add(out, "KN_ENTRY %s(", k->signature.entry);
+    write_parameters(&k->signature, language, "", out);
+    if (language == LANGUAGE_OPENCL && mentions(k, "KN_DYNAMIC_SHARED"))
+        text_add(out, "%s__local ulong2 *kn_dynamic_shared", k->signature.count ? ", " : "");
+    text_add(out, ") {\n%s",
+             mentions(k, "KN_BLOCK_REDUCE") || mentions(k, "KN_BLOCK_SCAN")
+                 ? "KN_SHARED uint64_t kn_scratch[KN_THREADS > 32 ? KN_THREADS : 32];\n"
+                 : "");
+}
+
+static void write_block_function(const kernel_signature *s, bool is_checked, text *out) {
+    text_add(out,
+             "void %s(const kn_block *block, void *const *arguments) {\nkn_checker_of_thread = "
+             "%s;\nkn_body(block, %d",
+             is_checked ? CHECKED_BLOCK_ENTRY : BLOCK_ENTRY, is_checked ? "block->checker" : "NULL",
+             is_checked);
+    for (int i = 0; i < s->count; i++)
+        text_add(out, ", %s(%s *)arguments[%d]", s->parameters[i].is_array ? "" : "*",
+                 dialect_type(s->parameters[i].dtype), i);
+    text_add(out, ");\n}\n");
+}
+
+void write_portable_source(const kn_kernel *k, kernel_language language, const device_facts *facts,
+                           const int threads[3], text *out) {
+    const bool is_cpu = language == LANGUAGE_NEST;
+    if (is_cpu) text_add(out, "%s%s", kernel_text_public_cpu_half, kernel_text_public_cpu);
+    else write_gpu_dialect(k, language, facts, threads, out);
+    text_add(out, "%s%s%s%s%s", kernel_text_public_philox, kernel_text_public_common,
+             mentions(k, "KN_SINK") || mentions(k, "kn_atomic_") || mentions(k, "kn_shared_")
+                 ? kernel_text_public_atomics
+                 : "",
+             kernel_text_public_tiles, kernel_text_user_text);
+    text_add(out, "#line 1 \"helpers\"\n%s\n#line 1 \"signature\"\n", k->helpers.chars);
+    if (is_cpu) {
+        text_add(out, "KN_INLINE void kn_body(const kn_block *__restrict kn_this, const bool kn_checked");
+        write_parameters(&k->signature, language, ", ", out);
+        text_add(out, ") {\n");
+    } else {
+        write_gpu_head(k, language, out);
+    }
+    text_add(out, "#line %s\n%s\n}\n", k->origin, (const char *)k->code.data);
+    for (int is_checked = 0; is_cpu && is_checked <= 1; is_checked++)
+        write_block_function(&k->signature, is_checked, out);
+}

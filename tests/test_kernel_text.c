@@ -1,0 +1,150 @@
+/* Kernels from text, portable and native. */
+#include "support.h"
+
+#include <kiln/kernel.h>
+
+#define SIGNATURE "KN_INOUT(float, x), KN_VALUE(int32_t, by)"
+
+static kn_status run_once(const char *signature, const char *code, const kn_kernel_options *options,
+                          int count, kn_array *const *arguments) {
+    kn_kernel *kernel = NULL;
+    kn_status status = kn_kernel_new("change", signature, code, options, &kernel);
+    if (status == KN_OK)
+        status = kn_kernel_launch(kernel, KN_LAUNCH(.grid = {1}, .block = {2}, .shared_bytes = 8), count,
+                                  arguments);
+    kn_kernel_free(kernel);
+    return status;
+}
+
+static const char *const adds = "KN_FOR_THREADS(i, 2) x[i] += by;";
+
+TEST(two_kernels_with_one_name_each_run_their_own_body) {
+    kn_array *x = VECTOR(KN_FLOAT32, 1, 2);
+    assert_ok(run_once(SIGNATURE, adds, NULL, KN_ARRAYS(x, kn_int(s, 10))));
+    assert_ok(run_once(
+        "\xef\xbb\xbf( KN_INOUT( float32 , x ),\r\n KN_VALUE(int, by) )\r\n",
+        "\xef\xbb\xbf// scales\r\nKN_FOR_THREADS(i, N)\r\n x[i] = times(x[i], by); // all",
+        KN_KERNEL_OPTIONS(.helpers =
+                              "#define N 2\r\nKN_HELPER(float, times, (float a, int b), return a * b;)"),
+        KN_ARRAYS(x, kn_int(s, 2))));
+    const kn_stats before = stats_now();
+    assert_ok(run_once(SIGNATURE, adds, NULL, KN_ARRAYS(x, kn_bool(s, true))));
+    assert_int_equal(RISE(before, compiles) + RISE(before, disk_cache_hits), 0);
+    assert_values(x, 23, 25);
+}
+
+TEST(arguments_are_counted_and_values_must_fit) {
+    kn_array *x = VECTOR(KN_FLOAT32, 1, 2);
+    assert_status(run_once(SIGNATURE, adds, NULL, KN_ARRAYS(x)), KN_ERROR_TYPE,
+                  "change: it takes 2 arguments, not 1");
+    assert_status(run_once(SIGNATURE, adds, NULL, KN_ARRAYS(x, x)), KN_ERROR_TYPE,
+                  "parameter by takes a scalar");
+    assert_status(run_once(SIGNATURE, adds, NULL, KN_ARRAYS(x, kn_float(s, 1.5))), KN_ERROR_TYPE,
+                  "parameter by takes a scalar");
+    assert_status(run_once(SIGNATURE, adds, NULL, KN_ARRAYS(x, kn_int(s, INT64_C(1) << 31))),
+                  KN_ERROR_OVERFLOW, "parameter by does not fit");
+    assert_status(kn_kernel_launch(NULL, KN_LAUNCH(.grid = {1}), 0, NULL), KN_ERROR_VALUE, "NULL");
+    assert_values(x, 1, 2);
+}
+
+TEST(a_wrong_name_or_signature_is_explained) {
+    kn_kernel *kernel = NULL;
+    assert_status(kn_kernel_new("a b", "", "", NULL, &kernel), KN_ERROR_VALUE, "not an identifier");
+    assert_status(kn_kernel_new("k", "float *x", "", NULL, &kernel), KN_ERROR_VALUE,
+                  "has \"float *x\" where KN_IN");
+    assert_status(kn_kernel_new("k", "KN_IN(real, x)", "", NULL, &kernel), KN_ERROR_TYPE,
+                  "parameter x has the type real");
+    assert_status(kn_kernel_new("k", "KN_IN(int, x), KN_OUT(int, x)", "", NULL, &kernel), KN_ERROR_VALUE,
+                  "two parameters are named x");
+    const char *many = "";
+    for (int i = 0; i < 17; i++) many = scratch_text("%s KN_VALUE(int, v%d),", many, i);
+    assert_status(kn_kernel_new("k", many, "", NULL, &kernel), KN_ERROR_VALUE, "at most 16");
+    assert_status(
+        kn_kernel_new("k", "", "\177ELF", KN_KERNEL_OPTIONS(.language = KN_CUBIN, .code_size = 4), &kernel),
+        KN_ERROR_FORMAT, "not a whole cubin");
+    assert_null(kernel);
+}
+
+TEST(a_compile_error_has_the_log_and_the_users_line) {
+    kn_array *x = VECTOR(KN_FLOAT32, 1, 2);
+    assert_status(run_once(SIGNATURE, "KN_FOR_THREADS(i, 2) {\n\n    x[i] = misspelt;\n}", NULL,
+                           KN_ARRAYS(x, kn_int(s, 1))),
+                  KN_ERROR_COMPILE, "misspelt");
+    assert_true(strstr(kn_last_error(), "change:3:") || strstr(kn_last_error(), "change(3)"));
+    assert_values(x, 1, 2);
+}
+
+SCENARIO(launch_without_a_compiler) {
+    kn_array *x = kn_ones(NULL, NULL, KN_FLOAT32, KN_INTS(2)), *by = kn_int(NULL, 1);
+    if (run_once(SIGNATURE, adds, NULL, KN_ARRAYS(x, by)) == KN_ERROR_UNAVAILABLE)
+        printf("%s", kn_last_error());
+    kn_release(x), kn_release(by);
+    return 0;
+}
+
+TEST(a_missing_compiler_is_named) {
+    assert_non_null(strstr(run_scenario("launch_without_a_compiler", "KILN_DEVICE=cpu KILN_CC=no-such-cc"),
+                           "cannot run the C compiler no-such-cc"));
+}
+
+TEST(native_code_is_checked_against_its_signature) {
+    const kn_kernel_options *native =
+        KN_KERNEL_OPTIONS(.language = runs_on("cuda") ? KN_CUDA_C : KN_OPENCL_C);
+    const char *code = runs_on("cuda")
+                           ? "extern \"C\" __global__ void change(float *x, int by) { extern __shared__ "
+                             "float kept[]; int i = threadIdx.x;"
+                             "kept[i] = x[i]; __syncthreads(); x[i] = kept[1 - i] + by; }"
+                           : "__kernel void change(__global float *x, int by, __local float *kept) { int i = "
+                             "get_local_id(0);"
+                             "kept[i] = x[i]; barrier(CLK_LOCAL_MEM_FENCE); x[i] = kept[1 - i] + by; }";
+    kn_array *x = VECTOR(KN_FLOAT32, 1, 2), *ten = kn_int(s, 10);
+    if (runs_on("cpu")) {
+        assert_status(run_once(SIGNATURE, code, native, KN_ARRAYS(x, ten)), KN_ERROR_VALUE,
+                      "written for OpenCL, and cannot run on cpu");
+        return;
+    }
+    assert_ok(run_once(SIGNATURE, code, native, KN_ARRAYS(x, ten)));
+    assert_status(run_once("KN_INOUT(float, x)", code, native, KN_ARRAYS(x)), KN_ERROR_TYPE,
+                  "1 parameters are declared, but the kernel takes");
+    assert_status(run_once("KN_INOUT(float, x), KN_VALUE(int64_t, by)", code, native, KN_ARRAYS(x, ten)),
+                  KN_ERROR_TYPE, "parameter by is declared as a value of int64");
+    if (runs_on("opencl"))
+        assert_status(run_once("KN_INOUT(double, x), KN_VALUE(int, by)", code, native,
+                               KN_ARRAYS(VECTOR(KN_FLOAT64, 1, 2), ten)),
+                      KN_ERROR_TYPE, "takes float *");
+    assert_status(run_once("", runs_on("cuda") ? "__global__ void change() {}" : "__kernel void other() {}",
+                           native, 0, NULL),
+                  KN_ERROR_COMPILE, "of that name");
+    assert_values(x, 12, 11);
+}
+
+TEST(ptx_and_cubins_load) {
+    if (!runs_on("cuda")) skip_because("they are CUDA's");
+    const char *ptx =
+        ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry change(.param .u64 x, .param .u32 "
+        "by) {\n"
+        ".reg .u64 at; .reg .u32 whole; .reg .f32 value; ld.param.u64 at, [x]; ld.param.u32 whole, [by];\n"
+        "cvt.rn.f32.s32 value, whole; st.f32 [at], value; ret; }\n";
+    kn_array *x = VECTOR(KN_FLOAT32, 1, 2);
+    assert_ok(run_once(SIGNATURE, ptx, KN_KERNEL_OPTIONS(.language = KN_PTX), KN_ARRAYS(x, kn_int(s, 7))));
+    assert_values(x, 7, 2);
+    assert_status(
+        run_once("", ".version 7.0\n.target sm_75\nnonsense", KN_KERNEL_OPTIONS(.language = KN_PTX), 0, NULL),
+        KN_ERROR_COMPILE, "line 3");
+
+    const char *source = scratch_path("change.ptx"), *cubin = scratch_path("change.cubin");
+    FILE *file = fopen(source, "w");
+    fputs(ptx, file), fclose(file);
+    if (system(scratch_text("nvcc -arch=native -cubin -o '%s' '%s'", cubin, source)) != 0)
+        skip_because("nvcc is needed to make a cubin");
+    char *code = scratch(1 << 16);
+    file = fopen(cubin, "rb");
+    const size_t size = fread(code, 1, 1 << 16, file);
+    fclose(file);
+    assert_ok(run_once(SIGNATURE, code, KN_KERNEL_OPTIONS(.language = KN_CUBIN, .code_size = size),
+                       KN_ARRAYS(x, kn_int(s, 8))));
+    assert_values(x, 8, 2);
+    assert_status(
+        run_once(SIGNATURE, code, KN_KERNEL_OPTIONS(.language = KN_CUBIN, .code_size = size - 1), 0, NULL),
+        KN_ERROR_FORMAT, "whole cubin");
+}
