@@ -3,6 +3,8 @@
 # Usage: graphs.sh <pagerank> <graph_attention>
 set -euo pipefail
 pagerank=$1 attention=$2
+# These kernels do so little that PoCL would spend far longer optimising them.
+export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable POCL_WORK_GROUP_METHOD=loops
 
 # check <the best nodes and their ranks> <arguments...>
 check() {
