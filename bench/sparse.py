@@ -1,4 +1,4 @@
-"""Times SDDMM, SpMM, SpMV (k = 1) and attention beside their peers, on generated graphs or on Matrix Market files."""
+"""Times SDDMM, SpMM, SpMV (k = 1) and attention beside their peers, on generated graphs or .mtx files."""
 
 import argparse
 import os
@@ -159,6 +159,8 @@ def time_matrix(name: str, device: str, widths: list[int], peers: list[sparse_pe
 def main() -> None:
     if any(name not in os.environ for name in ENVIRONMENT):
         os.execve(sys.executable, [sys.executable, *sys.argv], {**ENVIRONMENT, **os.environ})
+    if threads := os.environ.get("KILN_THREADS"):
+        os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, NUMBA_NUM_THREADS=threads)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "matrices", nargs="*", default=list(GRAPHS), help="rmat, uniform, grid, or .mtx files"

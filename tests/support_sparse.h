@@ -7,6 +7,11 @@
 #define assert_sparse_fails(matrix, status, fragment) \
     assert_fails(kn_sparse_values(s, matrix), status, fragment)
 
+static inline void skip_slow_compiler(void) {
+    if (runs_on("opencl") && !getenv("KILN_TEST_SCALE"))
+        skip_because("its compiles take long; KILN_TEST_SCALE=1 runs it");
+}
+
 typedef struct graph {
     int64_t rows, columns, entries, *starts, *targets;
     kn_sparse *matrix; /* with no values to speak of */

@@ -14,11 +14,6 @@ static kn_sparse *triangle(void) {
     return kn_sparse_from_csr(s, 2, 2, INDICES(0, 2, 3), INDICES(0, 1, 1), REALS(1, 2, 3), NULL);
 }
 
-static void skip_slow_compiler(void) {
-    if (!case_count(1, 1, 0) && !getenv("KILN_TEST_SCALE"))
-        skip_because("it is composed of kernels that other tests compile");
-}
-
 TEST(entries_are_sorted_and_duplicates_added) {
     kn_array *order = NULL, *inverse = NULL;
     kn_sparse *m = kn_sparse_from_csr(s, 1, 3, INDICES(0, 3), INDICES(2, 0, 2), REALS(1, 2, 4),
@@ -234,4 +229,24 @@ TEST(failures_are_carried) {
     assert_sparse_fails(kn_sparse_softmax(s, kn_sparse_with_values(s, m, kn_complex(s, 0, 1))), KN_ERROR_TYPE,
                         "complex128");
     assert_string_equal(kn_sparse_algorithm_name(KN_SPARSE_VENDOR), "vendor");
+}
+
+TEST(running_out_of_memory_at_any_point_is_an_error) {
+    if (!runs_on("cpu")) skip_because("the same code allocates on every device");
+    kn_array *at = counting(KN_INT32, KN_INTS(3000)), *x = counting(KN_FLOAT32, KN_INTS(2000, 1));
+    kn_status status = KN_ERROR_MEMORY;
+    for (size_t room = 0; status == KN_ERROR_MEMORY; room += 2000) {
+        kn_scope *own = kn_scope_new();
+        kn_array *gradient = NULL;
+        assert_ok(kn_set_memory_limit(NULL, stats_now().live_bytes + room));
+        kn_sparse *m =
+            kn_sparse_from_coo(own, 2000, 2000, KN_FORMULA(own, "at % 2", at),
+                               KN_FORMULA(own, "at * 7 % 1499 * (at > 5)", at), kn_int(own, 1), NULL);
+        kn_sparse_attention_backward(own, m, x, x, x, kn_sparse_attention(own, m, x, x, x, NULL), NULL, NULL,
+                                     &gradient, NULL);
+        status = kn_eval(1, &gradient);
+        kn_scope_free(own);
+        assert_ok(kn_set_memory_limit(NULL, SIZE_MAX));
+    }
+    assert_ok(status);
 }

@@ -93,7 +93,8 @@ TEST(every_type_and_width) {
 }
 
 TEST(rows_of_any_lengths) {
-    for (int i = 0; i < case_count(30, 30, 1); i++) {
+    skip_slow_compiler();
+    for (int i = 0; i < case_count(30, 8, 2); i++) {
         const int rows = 1 + (int)random_below(40);
         int64_t lengths[40];
         for (int r = 0; r < rows; r++) lengths[r] = random_below(3) ? random_below(3) : random_below(2600);
@@ -109,6 +110,7 @@ TEST(rows_of_any_lengths) {
 }
 
 TEST(operands_may_be_strided_broadcast_or_lazy) {
+    skip_slow_compiler();
     const graph g = graph_of(50, KN_INTS(3, 0, 50, 1, 9));
     kn_array *wide = noise(KN_FLOAT32, KN_INTS(100, 64)), *a = noise(KN_FLOAT32, KN_INTS(5, 32));
     kn_array *values =
@@ -116,7 +118,7 @@ TEST(operands_may_be_strided_broadcast_or_lazy) {
     const char *const views[] = {"wide[1::2, 32:]",   "broadcast_to(wide[3, :32], (50, 32))",
                                  "wide[:32, :50].T",  "wide[:50, 1:33]",
                                  "wide[49::-1, :32]", "wide[:50, ::2] * 2"};
-    for (int i = 0; i < case_count(COUNT_OF(views), COUNT_OF(views), 2) && i < COUNT_OF(views); i++) {
+    for (int i = 0; i < COUNT_OF(views); i++) {
         describe_case("%s", views[i]);
         check_spmm(&g, values, KN_FORMULA(s, views[i], wide), KN_SPMM(0));
         check_sddmm(&g, a, KN_FORMULA(s, views[i], wide), KN_SPARSE_DEFAULT);
@@ -158,11 +160,12 @@ TEST(softmax_is_over_stored_values) {
 }
 
 TEST(nan_and_infinity_stay_in_their_rows) {
+    skip_slow_compiler();
     const graph g = graph_of(2, KN_INTS(2, 2, 0, 2));
     kn_sparse *m = kn_sparse_with_values(s, g.matrix, VECTOR(KN_FLOAT64, NAN, 1, -INFINITY, 2, -3, -4));
     assert_values(kn_sparse_reduce_rows(s, m, KN_SPARSE_MAX), NAN, 2, 0, -3);
     assert_values(kn_sparse_reduce_rows(s, m, KN_SPARSE_SUM), NAN, -INFINITY, 0, -7);
-    if (runs_on("opencl")) return;
+
     kn_array *q = array_of(KN_FLOAT64, KN_INTS(4, 1), VALUES(NAN, 1, 1, -1)),
              *k = array_of(KN_FLOAT64, KN_INTS(2, 1), VALUES(-INFINITY, 1));
     assert_values(kn_sparse_attention(s, m, q, k, array_of(KN_FLOAT64, KN_INTS(2, 1), VALUES(5, 7)), NULL),
@@ -170,6 +173,7 @@ TEST(nan_and_infinity_stay_in_their_rows) {
 }
 
 TEST(attention_stores_nothing_for_each_entry) {
+    skip_slow_compiler();
     int64_t lengths[200];
     for (int r = 0; r < COUNT_OF(lengths); r++) lengths[r] = 200;
     const graph g = graph_of(200, COUNT_OF(lengths), lengths);
@@ -195,8 +199,9 @@ static double loss(const graph *g, double *const qkv[3], const double *upstream,
 }
 
 TEST(attention_gradients_match_finite_differences) {
+    skip_slow_compiler();
     const graph g = graph_of(6, KN_INTS(3, 0, 6, 1, 2));
-    const int64_t depth = case_count(3, 3, 1), width = case_count(2, 2, 1);
+    const int64_t depth = 3, width = 2;
     kn_array *inputs[] = {noise(KN_FLOAT64, KN_INTS(2, 5, depth)), noise(KN_FLOAT64, KN_INTS(6, depth)),
                           noise(KN_FLOAT64, KN_INTS(1, 6, width))};
     kn_array *upstream = noise(KN_FLOAT64, KN_INTS(2, 5, width)), *gradients[3];

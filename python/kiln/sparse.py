@@ -33,6 +33,7 @@ Symmetry: TypeAlias = Literal["general", "symmetric", "skew-symmetric", "hermiti
 
 # In the order of the C API's constants.
 _REDUCTIONS, _ALGORITHMS, _SYMMETRIES = map(get_args, (Reduction, Algorithm, Symmetry))
+_ONE, _ZERO = 1, 0
 
 
 def _constant(name: str, names: tuple[str, ...]) -> int:
@@ -194,15 +195,21 @@ def sddmm(
     matrix: csr_array,
     a: Operand,
     b: Operand,
-    alpha: Operand = 1,
-    beta: Operand = 0,
+    alpha: Operand = _ONE,
+    beta: Operand = _ZERO,
     *,
     algorithm: Algorithm = "default",
 ) -> csr_array:
     """Give `alpha * (a @ b) + beta * matrix` at the stored entries alone, for a m by k and b k by n."""
-    handle, choice = _handle(matrix), 0 if algorithm == "default" else _constant(algorithm, _ALGORITHMS)
-    left = a if isinstance(a, Array) else matrix._beside(a)
-    return csr_array._around(_core.sddmm(handle, left, b, _unless(alpha, 1), _unless(beta, 0), choice))
+    is_plain = alpha is _ONE and beta is _ZERO and algorithm == "default"
+    if is_plain and type(matrix) is csr_array and type(a) is Array:
+        # On a small matrix, the helpers below would add a tenth to the call.
+        result = object.__new__(csr_array)
+        result._handle = _core.sddmm(matrix._handle, a, b, None, None, 0)
+        return result
+    handle, choice = _handle(matrix), _constant(algorithm, _ALGORITHMS)
+    factors = _unless(alpha, 1), _unless(beta, 0)
+    return csr_array._around(_core.sddmm(handle, matrix._beside(a), b, *factors, choice))
 
 
 def softmax(matrix: csr_array, /) -> csr_array:

@@ -31,6 +31,12 @@ static node *counting(call *c, kn_device *device, kn_dtype dtype, int64_t count)
 node *line_of_each_entry(call *c, node *starts, int64_t entries) {
     if (!starts) return NULL;
     node *ends = sliced(c, starts, 0, 1, starts->size - 1, 1);
+    if (device_is_cpu(starts->device)) { /* which scatters in one pass */
+        node *ones =
+            filled(c, starts->device, starts->dtype, &(shape){1, {starts->size - 1}}, weak_int(c, 1));
+        return scanned(c, sliced(c, grouped(c, ones, ends, 0, entries + 1, OP_add), 0, 0, entries, 1), OP_add,
+                       0);
+    }
     return insertion_points(c, ends, counting(c, starts->device, starts->dtype, entries), true);
 }
 

@@ -21,6 +21,7 @@ enum {
 
     FETCHED_BYTES = 4096, /* how far fetches run ahead */
     MOST_AHEAD = 32,      /* the same in entries */
+    DOTS_AT_ONCE = 4,
     STAGED = SPARSE_LONGEST_TILE + SPARSE_LONGEST_WHOLE_ROW + 2 * MOST_AHEAD
 };
 
@@ -44,7 +45,7 @@ static void list_rows(int64_t *restrict places, const sparse_task *t, int buffer
 }
 
 static inline int64_t entries_ahead(int64_t row_bytes) {
-    return clamp_i64(FETCHED_BYTES / row_bytes, 2, MOST_AHEAD);
+    return clamp_i64(FETCHED_BYTES / row_bytes, DOTS_AT_ONCE, MOST_AHEAD - DOTS_AT_ONCE);
 }
 
 typedef struct tile {

@@ -8,7 +8,7 @@
 
 typedef struct {
     int64_t left[STAGED], right[STAGED];
-    REAL weights[STAGED], scores[STAGED], peaks[STAGED];
+    REAL weights[STAGED], scores[STAGED], peaks[STAGED], spread_dots[STAGED][COUNT_IN(SHORT_VECTOR_BYTES)];
 } OWN(staging);
 
 static inline REAL OWN(scale_of)(const sparse_task *t) {
@@ -20,30 +20,41 @@ typedef VECTOR_OF(REAL, VECTOR_BYTES) OWN(vector);
 typedef VECTOR_OF(REAL, SHORT_VECTOR_BYTES) OWN(short_vector);
 typedef VECTOR_OF(REAL_BITS, SHORT_VECTOR_BYTES) OWN(short_mask);
 
-/* The last short vector ends with the rows, and the mask keeps those of its elements that no other has. */
-static inline REAL OWN(dot)(const REAL *a, const REAL *b, const REAL *upcoming, int64_t depth,
-                            OWN(short_mask) tail) {
+static inline OWN(short_vector) OWN(short_product)(const REAL *a, const REAL *b) {
+    return *(const OWN(short_vector) *)a * *(const OWN(short_vector) *)b;
+}
+
+/* The dot products of DOTS_AT_ONCE entries, each still spread over a short vector. The last short vector ends
+ * with the rows, and `tail` keeps those of its elements that no other has. */
+static inline void OWN(spread_dots)(OWN(short_vector) * out, const REAL *const *a, const REAL *const *b,
+                                    const REAL *const *upcoming, int64_t depth, OWN(short_mask) tail) {
     const int64_t last = depth - COUNT_IN(SHORT_VECTOR_BYTES);
-    OWN(short_vector) sum = *(const OWN(short_vector) *)(a + last) * *(const OWN(short_vector) *)(b + last);
-    sum = (OWN(short_vector))((OWN(short_mask))sum & tail);
-    __builtin_prefetch(upcoming + depth - 1);
+    OWN(short_vector) dots[DOTS_AT_ONCE] = {{0}};
     int64_t k = 0;
     if (depth >= COUNT_IN(VECTOR_BYTES)) {
-        union {
-            OWN(vector) whole;
-            OWN(short_vector) parts[VECTOR_BYTES / SHORT_VECTOR_BYTES];
-        } sums = {{0}};
-        for (; k + COUNT_IN(VECTOR_BYTES) <= depth; k += COUNT_IN(VECTOR_BYTES)) {
-            __builtin_prefetch(upcoming + k);
-            sums.whole += *(const OWN(vector) *)(a + k) * *(const OWN(vector) *)(b + k);
+        OWN(vector) sums[DOTS_AT_ONCE] = {{0}};
+        for (; k + COUNT_IN(VECTOR_BYTES) <= depth; k += COUNT_IN(VECTOR_BYTES))
+            for (int j = 0; j < DOTS_AT_ONCE; j++) {
+                __builtin_prefetch(upcoming[j] + k);
+                sums[j] += *(const OWN(vector) *)(a[j] + k) * *(const OWN(vector) *)(b[j] + k);
+            }
+        for (int j = 0; j < DOTS_AT_ONCE; j++) {
+            const union {
+                OWN(vector) whole;
+                OWN(short_vector) parts[VECTOR_BYTES / SHORT_VECTOR_BYTES];
+            } sum = {sums[j]};
+            dots[j] = sum.parts[0];
+            for (int i = 1; i < LENGTH(sum.parts); i++) dots[j] += sum.parts[i];
         }
-        for (int i = 0; i < LENGTH(sums.parts); i++) sum += sums.parts[i];
     }
+    for (int j = 0; k < depth && j < DOTS_AT_ONCE; j++) __builtin_prefetch(upcoming[j] + depth - 1);
     for (; k <= last; k += COUNT_IN(SHORT_VECTOR_BYTES))
-        sum += *(const OWN(short_vector) *)(a + k) * *(const OWN(short_vector) *)(b + k);
-    REAL total = sum[0] + sum[1];
-    for (int i = 2; i < COUNT_IN(SHORT_VECTOR_BYTES); i += 2) total += sum[i] + sum[i + 1];
-    return total;
+        for (int j = 0; j < DOTS_AT_ONCE; j++) dots[j] += OWN(short_product)(a[j] + k, b[j] + k);
+    if (k < depth)
+        for (int j = 0; j < DOTS_AT_ONCE; j++)
+            dots[j] +=
+                (OWN(short_vector))((OWN(short_mask))OWN(short_product)(a[j] + last, b[j] + last) & tail);
+    for (int j = 0; j < DOTS_AT_ONCE; j++) out[j] = dots[j];
 }
 
 static void OWN(find_dots)(const sparse_task *t, REAL *restrict found, int64_t first, int64_t count) {
@@ -64,9 +75,19 @@ static void OWN(find_dots)(const sparse_task *t, REAL *restrict found, int64_t f
     }
     OWN(short_mask) tail = {0};
     for (int64_t i = lanes - depth % lanes; i < lanes; i++) tail[i] = -1;
-    for (int64_t i = 0; i < count; i++)
-        found[i] = scale * OWN(dot)(left + staged->left[i], right + staged->right[i],
-                                    right + staged->right[i + ahead], depth, tail);
+    for (int64_t i = 0; i < count; i += DOTS_AT_ONCE) {
+        const REAL *a[DOTS_AT_ONCE], *b[DOTS_AT_ONCE], *upcoming[DOTS_AT_ONCE];
+        for (int j = 0; j < DOTS_AT_ONCE; j++)
+            a[j] = left + staged->left[i + j], b[j] = right + staged->right[i + j],
+            upcoming[j] = right + staged->right[i + j + ahead];
+        OWN(spread_dots)((OWN(short_vector) *)staged->spread_dots[i], a, b, upcoming, depth, tail);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const REAL *parts = staged->spread_dots[i];
+        REAL dot = parts[0] + parts[1];
+        for (int64_t lane = 2; lane < lanes; lane += 2) dot += parts[lane] + parts[lane + 1];
+        found[i] = scale * dot;
+    }
 }
 
 static void OWN(dots)(const sparse_task *t) {
