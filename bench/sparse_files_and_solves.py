@@ -1,6 +1,6 @@
 """Times loading, SpGEMM and triangular solves beside SciPy, or on CUDA beside CuPy's cuSPARSE.
 
-Usage: sparse_files_and_solves.py [load | MATRIX.mtx]...
+Usage: GLIBC_TUNABLES=glibc.malloc.hugetlb=1 sparse_files_and_solves.py [load | MATRIX.mtx]...
 """
 
 import os

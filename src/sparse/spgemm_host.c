@@ -73,9 +73,8 @@ static inline void add_column(const column_set *set, uint64_t column) {
 }
 
 /* Loops over a set's columns in order, and empties it. */
-#define TAKE_COLUMNS(set, column)                       \
-    for (int64_t top = 0; top < (set).top_words; top++) \
-    TAKE_BITS((set).levels[2], top, branch)             \
+#define TAKE_COLUMNS(set, column)                                                               \
+    for (int64_t top = 0; top < (set).top_words; top++) TAKE_BITS((set).levels[2], top, branch) \
     TAKE_BITS((set).levels[1], branch, leaf) TAKE_BITS((set).levels[0], leaf, column)
 
 static void count_strip(const worker w, int64_t first_row, int64_t end_row) {
