@@ -93,7 +93,7 @@ static node *rises(call *c, const entries *e) {
 }
 
 static bool is_canonical(call *c, const entries *e) {
-    return c->status != KN_OK || e->rows->size < 2 ||
+    return c->status != KN_OK || !e->rows || e->rows->size < 2 ||
            first_where(c, unary(c, OP_logical_not, rises(c, e))) < 0;
 }
 
@@ -135,7 +135,7 @@ static kn_sparse *finish(call *c, int64_t rows, int64_t columns, const entries *
 static kn_sparse *from_checked(call *c, int64_t rows, int64_t columns, entries e,
                                const kn_sparse_options *options) {
     kn_sparse_options o;
-    if (call_options(c, options, &o, sizeof o)) {
+    if (call_options(c, options, &o, sizeof o) && e.rows && e.columns) {
         if (e.rows->size != e.columns->size)
             call_record_failure(c, KN_ERROR_VALUE,
                                 "there are %" PRId64 " row indices and %" PRId64 " column indices",

@@ -99,7 +99,7 @@ static void run(call *c, const sparse_launch *l, const variant *v, int64_t block
     device_unlock(device);
 }
 
-/* The least power of two that reaches n, but at most `most`, which is one too. */
+/* The least power of two that reaches n, or `most` if that is less. */
 static int power_reaching(int64_t n, int64_t most) {
     int power = 1;
     while (power < n && power < most) power *= 2;
@@ -112,15 +112,15 @@ static int64_t alignment_of(const node *x, const sparse_layout *where) {
            (buffer_is_aligned(x->buffer) ? WIDEST_LOAD / dtype_bytes(x->dtype) : 1);
 }
 
-/* Where rows are wide, half as many lanes with two full packs each have less to exchange. 16-bit floats lack
- * the registers for that. */
+/* Beyond 8 lanes, it pays for each to hold more packs, as far as the registers go. */
 static span span_of(int64_t length, int64_t alignment, kn_dtype dtype, int most_paired_lanes) {
     span s = {.pack = 1 << __builtin_ctzll((uint64_t)(length | alignment))};
     const int64_t packs = length / s.pack;
-    const bool is_full = s.pack * dtype_bytes(dtype) == WIDEST_LOAD,
-               is_paired = is_full && packs >= 16 && !dtype_is_half(dtype);
-    s.lanes = is_paired ? power_reaching(divide_up(packs, 2), most_paired_lanes) : power_reaching(packs, 32);
-    s.held = power_reaching(divide_up(packs, s.lanes), is_paired ? 2 : is_full || s.pack > 2 ? 1 : 4);
+    const bool is_full = s.pack * dtype_bytes(dtype) == WIDEST_LOAD;
+    const int most_held = !is_full && s.pack <= 2 ? 4 : dtype_is_half(dtype) || packs < 16 ? 1 : 2;
+    s.lanes = power_reaching(max_i64(divide_up(packs, most_held), min_i64(packs, 8)),
+                             most_held == 2 ? most_paired_lanes : 32);
+    s.held = (int)clamp_i64(divide_up(packs, s.lanes), 1, most_held);
     return s;
 }
 
@@ -169,16 +169,17 @@ void run_on_gpu(call *c, sparse_launch *l) {
                  .index_dtype = (kn_dtype)w->index_dtype,
                  .form = (int)w->form,
                  .is_mean = (int)w->is_mean};
-    if (w->depth) {
+    if (w->form == SPARSE_DOTS || w->form == SPARSE_ATTENTION) {
         const int64_t alignment = alignment_of(l->buffers[SPARSE_LEFT], &w->left) |
                                   alignment_of(l->buffers[SPARSE_RIGHT], &w->right);
         v.depth = span_of(w->depth, alignment, v.dtype, 16);
         v.depth_is_one_slab = w->depth <= slab_of(v.depth),
         v.depth_is_whole_slabs = w->depth % slab_of(v.depth) == 0;
     }
-    if (w->width) v.width = span_of(w->width, alignment_of(l->buffers[SPARSE_X], &w->x), v.dtype, 32);
+    if (w->form != SPARSE_DOTS)
+        v.width = span_of(w->width, alignment_of(l->buffers[SPARSE_X], &w->x), v.dtype, 32);
     const bool is_ample = l->pattern->device->facts.max_shared_bytes >= AMPLE_SHARED_BYTES;
-    const span leading = w->width ? v.width : v.depth;
+    const span leading = w->form == SPARSE_DOTS ? v.depth : v.width;
     v.threads = is_ample && leading.lanes * leading.held >= 32 ? 256 : 128;
     if (w->form == SPARSE_DOTS) run_dots(c, l, v);
     else run_fold(c, l, v, is_ample ? LONGEST_TILE : LONGEST_TILE / 2);

@@ -12,7 +12,7 @@ typedef struct {
 } OWN(staging);
 
 static inline REAL OWN(scale_of)(const sparse_task *t) {
-    if (sizeof(REAL) == sizeof(double)) return (REAL)(scalar){.i64 = t->words.scale}.f64;
+    if (t->words.dtype == KN_FLOAT64) return (REAL)(scalar){.i64 = t->words.scale}.f64;
     return float_from_bits((uint32_t)t->words.scale);
 }
 
@@ -244,7 +244,8 @@ static void OWN(join)(const sparse_task *t) {
     for (int64_t k = 0; k < w->width; k++) out[k] = w->form == SPARSE_MAX ? -INFINITY : 0;
     for (int64_t piece = t->tile; piece <= last; piece++) {
         const REAL *part = OWN(partial)(t, piece, piece == t->tile);
-        const REAL weight = w->form == SPARSE_ATTENTION ? (REAL)exp(part[w->width + SPARSE_PEAK] - peak) : 1;
+        const REAL weight =
+            w->form == SPARSE_ATTENTION ? (REAL)exp((double)(part[w->width + SPARSE_PEAK] - peak)) : 1;
         total += weight * part[w->width + SPARSE_TOTAL];
         for (int64_t k = 0; k < w->width; k++)
             out[k] = w->form == SPARSE_MAX ? OWN(greater)(out[k], part[k]) : out[k] + weight * part[k];
