@@ -42,6 +42,13 @@ class Device:
     def stream(self) -> int: ...
 
 @final
+class Future:
+    """Work that a device has been given. It can be awaited."""
+
+    def wait(self, /, timeout: float | None = None) -> None: ...
+    def done(self, /) -> bool: ...
+
+@final
 class Array:
     """A lazy array on one device."""
 
@@ -138,6 +145,9 @@ class Array:
     def __rshift__(self, other: Operand, /) -> Array: ...
     def __rrshift__(self, other: Operand, /) -> Array: ...
     def __irshift__(self, other: Operand, /) -> Self: ...
+
+def eval_async(*arrays: Array) -> Future:
+    """Do as eval does, and give a Future, which also carries any failure."""
 
 def eval(*arrays: Array) -> None:
     """Start computing these arrays together, and keep their values. It does not wait."""

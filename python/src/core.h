@@ -59,6 +59,13 @@ int to_integers(PyObject *object, integers *list);
 /* This one refuses None. */
 int to_shape(PyObject *object, integers *list);
 
+/* future.c */
+bool futures_init(PyObject *module);
+/* A kiln.Future, which takes the reference over. */
+PyObject *future_from(kn_future *future);
+/* Whether the work ended well in time. Ctrl-C interrupts it. */
+bool wait_for_future(kn_future *future, double seconds);
+
 /* wait.c. Ctrl-C interrupts both. */
 bool wait_for_array(kn_array *x);
 bool wait_for_device(kn_device *device);

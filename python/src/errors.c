@@ -28,6 +28,7 @@ static PyObject *exception_for(kn_status status) {
     case KN_ERROR_IO:
     case KN_ERROR_UNAVAILABLE: return PyExc_OSError;
     case KN_ERROR_DEVICE_LOST: return device_lost_error;
+    case KN_ERROR_TIMEOUT: return PyExc_TimeoutError;
     case KN_ERROR_LINALG: return linalg_error;
     default: return PyExc_RuntimeError;
     }

@@ -12,7 +12,7 @@ PyMODINIT_FUNC PyInit__core(void) {
                              view_functions,     wait_functions};
     OWNED_OBJECT module = PyModule_Create(&definition);
     if (!module || !errors_init(module) || !dtypes_init(module) || !devices_init(module) ||
-        !array_init(module) || !elementwise_init(module) ||
+        !futures_init(module) || !array_init(module) || !elementwise_init(module) ||
         PyModule_AddStringConstant(module, "version", kn_version()) < 0 ||
         PyModule_AddIntConstant(module, "max_dimensions", KN_MAX_DIMS) < 0)
         return NULL;

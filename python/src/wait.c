@@ -1,18 +1,15 @@
-/* Starting work, and waiting for it without the GIL and within reach of Ctrl-C. */
+/* Starting work, and waiting for it. */
 #include "array.h"
 
-static const double seconds_between_signal_checks = 0.05;
+#include <math.h>
 
 bool wait_for_array(kn_array *x) {
     kn_future *future;
-    kn_status status;
-    WITHOUT_GIL(future = kn_eval_async(1, &x),
-                status = kn_future_wait_for(future, seconds_between_signal_checks));
-    while (status == KN_ERROR_TIMEOUT && PyErr_CheckSignals() == 0)
-        WITHOUT_GIL(status = kn_future_wait_for(future, seconds_between_signal_checks));
-    if (status != KN_OK && status != KN_ERROR_TIMEOUT) raise_status(status, kn_future_message(future));
+    kn_status status; /* short work is done with after one release of the GIL */
+    WITHOUT_GIL(future = kn_eval_async(1, &x), status = kn_future_wait_for(future, 0.01));
+    const bool ended_well = status == KN_OK || wait_for_future(future, INFINITY);
     kn_future_release(future);
-    return status == KN_OK;
+    return ended_well;
 }
 
 /* An empty array takes no kernel, and its future ends with the work that was queued before it. */
@@ -26,24 +23,39 @@ static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *name) {
     return to_device(name, &device) && wait_for_device(device) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *eval(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+static bool take_roots(operands *o, PyObject *const *arguments, Py_ssize_t count) {
     for (Py_ssize_t i = 0; i < count; i++)
         if (!is_array(arguments[i]))
-            return PyErr_Format(PyExc_TypeError, "eval() takes Kiln arrays, not %R",
-                                (PyObject *)Py_TYPE(arguments[i]));
+            return REFUSE(PyExc_TypeError, "eval() takes Kiln arrays, not %R",
+                          (PyObject *)Py_TYPE(arguments[i]));
+    if (!take_operands(o, count, arguments)) return false;
+    for (int i = 0; i < o->count; i++) { /* a view that keeps no handle can keep its value only in its base */
+        const array *base = base_of((array *)arguments[i]);
+        if (base->is_shared) kn_set(&o->items[i], base->handle);
+    }
+    return true;
+}
+
+static PyObject *eval(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     OWNED_OPERANDS o = {0};
     kn_status status;
-    if (!take_operands(&o, count, arguments)) return NULL;
-    for (int i = 0; i < o.count; i++) { /* a view that keeps no handle can keep its value only in its base */
-        const array *base = base_of((array *)arguments[i]);
-        if (base->is_shared) kn_set(&o.items[i], base->handle);
-    }
+    if (!take_roots(&o, arguments, count)) return NULL;
     WITHOUT_GIL(status = kn_eval(o.count, o.items));
     return none_or_raise(status);
+}
+
+static PyObject *eval_async(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    OWNED_OPERANDS o = {0};
+    kn_future *future;
+    if (!take_roots(&o, arguments, count)) return NULL;
+    WITHOUT_GIL(future = kn_eval_async(o.count, o.items));
+    return future_from(future);
 }
 
 PyMethodDef wait_functions[] = {
     {"synchronize", synchronize, METH_O, NULL},
     {"eval", (PyCFunction)(void (*)(void))eval, METH_FASTCALL,
      "eval(*arrays)\n--\n\nStart computing these arrays together, and keep their values. It does not wait."},
+    {"eval_async", (PyCFunction)(void (*)(void))eval_async, METH_FASTCALL,
+     "eval_async(*arrays)\n--\n\nDo as eval does, and give a Future, which also carries any failure."},
     {0}};
