@@ -38,13 +38,10 @@ node *dense_copy(call *c, node *x) { return x && c->status == KN_OK ? call_hold(
 
 void launch_writing(call *c, kn_device *device, launch l, node *const *nodes, uint32_t written) {
     if (c->status != KN_OK) return;
-    bytes memory[LAUNCH_MAX_BUFFERS];
-    l.buffers = memory;
-    for (int i = 0; i < l.buffer_count; i++) {
-        memory[i] = nodes[i]->buffer->memory;
-        device->uses_host_memory |= nodes[i]->buffer->shares && device_is_cpu(device);
-    }
-    if (!call_check(c, kernel_launch(device, &l))) return;
+    buffer *buffers[LAUNCH_MAX_BUFFERS];
+    buffers[0] = NULL; /* a launch may have none */
+    for (int i = 0; i < l.buffer_count; i++) buffers[i] = nodes[i]->buffer;
+    if (!call_check(c, kernel_launch(device, l, buffers, written))) return;
     for (int i = 0; i < l.buffer_count; i++)
         for (int output = 0; nodes[i]->buffer->faults && output < l.buffer_count; output++)
             if (written >> output & 1)

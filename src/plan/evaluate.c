@@ -59,7 +59,7 @@ static kn_status build(kn_device *device, planned_kernel *k) {
 
 /* One launch, and what it holds until its outputs take over. */
 typedef struct run {
-    bytes memory[LAUNCH_MAX_BUFFERS];
+    buffer *buffers[LAUNCH_MAX_BUFFERS];
     int64_t words[LAUNCH_MAX_WORDS];
     buffer *outputs[NEST_MAX_OUTPUTS];
     fault_set *faults[NEST_MAX_OUTPUTS], *own_check;
@@ -79,7 +79,7 @@ static kn_status add_output(kn_device *device, const planned_kernel *k, const en
                     : buffer_new(device, k->temporary_bytes ? k->temporary_bytes : node_bytes(e->node));
     if (!b) return error_status();
     r->outputs[r->output_count++] = b;
-    r->memory[place] = b->memory;
+    r->buffers[place] = b;
     r->faults[which] = fault_set_retain(b->faults);
     for (int i = 0; i < k->nest->first_output; i++)
         if (k->inputs_of[which] >> i & 1)
@@ -97,13 +97,11 @@ static kn_status gather_arguments(kn_device *device, const planned_kernel *k, en
         else memcpy(words, &constant->constant, constant->dtype == KN_COMPLEX128 ? 16 : 8);
     }
     for (int i = 0; i < n->buffer_count - (n->fault_buffer >= 0); i++) {
-        const buffer *existing = buffer_of(&entries[k->buffers[i]]);
-        if (existing) r->memory[i] = existing->memory;
-        device->uses_host_memory |= existing && existing->shares && device_is_cpu(device);
+        r->buffers[i] = buffer_of(&entries[k->buffers[i]]);
         if (i >= n->first_output) TRY(add_output(device, k, entries, r));
     }
     if (n->fault_buffer < 0) return KN_OK;
-    return fault_set_new(device, &r->own_check, &r->memory[n->fault_buffer], &r->words[n->word_count - 1]);
+    return fault_set_new(device, &r->own_check, &r->buffers[n->fault_buffer], &r->words[n->word_count - 1]);
 }
 
 static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *entries, run *r) {
@@ -115,9 +113,8 @@ static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *e
                       .brief = k->brief,
                       .buffer_count = k->nest->buffer_count,
                       .word_count = k->nest->word_count,
-                      .buffers = r->memory,
                       .words = r->words};
-    TRY(kernel_launch(device, &l));
+    TRY(kernel_launch(device, l, r->buffers, ~0U << k->nest->first_output));
     for (int i = 0; i < r->output_count; i++) {
         entry *e = &entries[k->buffers[k->nest->first_output + i]];
         if (k->checks_of[i]) TRY(fault_set_join(&r->faults[i], r->own_check));

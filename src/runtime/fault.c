@@ -39,7 +39,7 @@ void fault_set_release(fault_set *set) {
     free(set);
 }
 
-kn_status fault_set_new(kn_device *device, fault_set **set, bytes *cell, int64_t *tag) {
+kn_status fault_set_new(kn_device *device, fault_set **set, buffer **cell, int64_t *tag) {
     static _Atomic uint64_t launches;
     buffer *memory = buffer_new(device, sizeof(fault_cell));
     if (!memory) return error_status();
@@ -53,7 +53,7 @@ kn_status fault_set_new(kn_device *device, fault_set **set, bytes *cell, int64_t
     }
     /* The clock keeps tags apart from those that an earlier process left in the device's memory. */
     *tag = (int64_t)hash_word(hash_word(1, (uint64_t)(clock_seconds() * 1e9)), ++launches);
-    *cell = memory->memory;
+    *cell = memory;
     *one = (check){.references = 1, .cell = memory, .tag = *tag};
     *made = (fault_set){.references = 1, .count = 1, .checks = {one}};
     *set = made;

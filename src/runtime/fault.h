@@ -20,9 +20,10 @@ int64_t fault_position_for(const char *message);
 
 /* Immutable and counted. NULL is the empty set. */
 typedef struct fault_set fault_set;
+struct buffer;
 
 /* A set of one new check, with the cell and the tag to launch with. */
-kn_status fault_set_new(kn_device *device, fault_set **set, bytes *cell, int64_t *tag);
+kn_status fault_set_new(kn_device *device, fault_set **set, struct buffer **cell, int64_t *tag);
 /* Replaces *set with its union with `other`. Every check in them must have been launched. */
 kn_status fault_set_join(fault_set **set, fault_set *other);
 /* Waits for the checks. */

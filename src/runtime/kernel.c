@@ -80,8 +80,15 @@ static kn_status launch_and_log(kn_device *device, const launch *l) {
     return KN_OK;
 }
 
-kn_status kernel_launch(kn_device *device, const launch *l) {
+kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uint32_t written) {
+    (void)written;
+    bytes memory[LAUNCH_MAX_BUFFERS];
+    for (int i = 0; i < l.buffer_count; i++) {
+        memory[i] = buffers[i] ? buffers[i]->memory : (bytes){0};
+        device->uses_host_memory |= buffers[i] && buffers[i]->shares && device_is_cpu(device);
+    }
+    l.buffers = memory;
     atomic_fetch_add_explicit(&device->launches, 1, memory_order_relaxed);
     future_mark_latest(device);
-    return device->logs ? launch_and_log(device, l) : device->backend->launch(device->state, l);
+    return device->logs ? launch_and_log(device, &l) : device->backend->launch(device->state, &l);
 }

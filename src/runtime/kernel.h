@@ -14,6 +14,8 @@ kn_status kernel_build(kn_device *device, bytes key, bytes source, backend_kerne
 kn_status kernel_build_declared(kn_device *device, bytes key, const kernel_signature *declared, bytes code,
                                 bool is_binary, backend_kernel **kernel);
 
-kn_status kernel_launch(kn_device *device, const launch *l);
+/* The launch gets the memory of its buffer_count buffers, of which NULL is none. `written` has a bit for each
+ * that it may write. */
+kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uint32_t written);
 
 #endif

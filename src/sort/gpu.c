@@ -37,7 +37,7 @@ typedef struct gpu_sort {
     kn_device *device;
     int word_bytes, index_bytes;
     sort_words words;
-    bytes buffers[BUFFER_COUNT];
+    buffer *keys, *buffers[BUFFER_COUNT];
 } gpu_sort;
 
 /* Elements per thread. A tile and its counts fit the 32 KiB of shared memory that OpenCL promises. */
@@ -80,10 +80,11 @@ static kn_status run(const gpu_sort *g, sort_kernel which, int64_t blocks) {
                 .threads = THREADS,
                 .buffer_count = BUFFER_COUNT,
                 .word_count = LENGTH(words),
-                .buffers = g->buffers,
                 .words = words};
     TRY(find_kernel(g, which, &l.kernel));
-    return kernel_launch(g->device, &l);
+    uint32_t written = 0;
+    for (int i = SORTED; i < BUFFER_COUNT; i++) written |= (uint32_t)(g->buffers[i] != g->keys) << i;
+    return kernel_launch(g->device, l, g->buffers, written);
 }
 
 static kn_status sort_long_rows(gpu_sort *g, temporaries *held) {
@@ -98,8 +99,8 @@ static kn_status sort_long_rows(gpu_sort *g, temporaries *held) {
     /* The passes write to each of a pair by turns, and the last one to the first, which is the result. */
     const size_t count = (size_t)(w->rows * w->length);
     const bool wants_sorted = w->writes_sorted;
-    bytes elements[] = {g->buffers[SORTED], g->buffers[SORTED]},
-          labels[] = {g->buffers[POSITIONS], g->buffers[POSITIONS]};
+    buffer *elements[] = {g->buffers[SORTED], g->buffers[SORTED]},
+           *labels[] = {g->buffers[POSITIONS], g->buffers[POSITIONS]};
     if (passes > 1) TRY(temporary_new(held, count * w->coding.bytes, &elements[1]));
     if (passes > 2 && !wants_sorted) TRY(temporary_new(held, count * w->coding.bytes, &elements[0]));
     if (passes > 1 && w->writes_positions)
@@ -121,6 +122,7 @@ static kn_status sort_long_rows(gpu_sort *g, temporaries *held) {
 
 kn_status sort_on_gpu(kn_device *device, const sort_request *request, temporaries *held) {
     gpu_sort g = {.device = device,
+                  .keys = request->keys,
                   .word_bytes = dtype_bytes(request->dtype) == 8 ? 8 : 4,
                   .index_bytes = request->length > UINT32_MAX ? 8 : 4,
                   .words = {.coding = key_coding_of(request->dtype, request->descending),
@@ -128,9 +130,9 @@ kn_status sort_on_gpu(kn_device *device, const sort_request *request, temporarie
                             .length = request->length,
                             .writes_sorted = request->sorted != NULL,
                             .writes_positions = request->positions != NULL}};
-    for (int i = 0; i < BUFFER_COUNT; i++) g.buffers[i] = request->keys->memory;
-    if (request->sorted) g.buffers[SORTED] = request->sorted->memory;
-    if (request->positions) g.buffers[POSITIONS] = request->positions->memory;
+    for (int i = 0; i < BUFFER_COUNT; i++) g.buffers[i] = request->keys;
+    if (request->sorted) g.buffers[SORTED] = request->sorted;
+    if (request->positions) g.buffers[POSITIONS] = request->positions;
     if (request->length > tile_of(&g, SHORT)) return sort_long_rows(&g, held);
     const sort_kernel which = request->length <= LONGEST_TINY_ROW ? TINY : SHORT;
     g.words.block_rows = tile_of(&g, which) / request->length;

@@ -232,7 +232,7 @@ static void sort_buckets(cpu_job *job, void *scratch) {
 }
 
 static kn_status run(kn_device *device, backend_kernel *kernel, size_t tasks, const problem *p,
-                     const bytes *buffers) {
+                     buffer *const *buffers) {
     int64_t words[sizeof *p / sizeof(int64_t)];
     memcpy(words, p, sizeof words);
     const launch l = {.kernel = kernel,
@@ -240,12 +240,11 @@ static kn_status run(kn_device *device, backend_kernel *kernel, size_t tasks, co
                       .brief = p->rows * p->length <= BRIEF_ELEMENTS,
                       .buffer_count = BUFFER_COUNT,
                       .word_count = LENGTH(words),
-                      .buffers = buffers,
                       .words = words};
-    return kernel_launch(device, &l);
+    return kernel_launch(device, l, buffers, ~(1U << KEYS));
 }
 
-static kn_status split_and_sort(kn_device *device, problem *p, bytes *buffers, temporaries *held) {
+static kn_status split_and_sort(kn_device *device, problem *p, buffer **buffers, temporaries *held) {
     static backend_kernel modelling = {model_rows}, counting = {count_chunks}, placing = {place_chunks},
                           moving = {move_chunks}, sorting = {sort_buckets};
     const int64_t length = (int64_t)p->length;
@@ -258,7 +257,7 @@ static kn_status split_and_sort(kn_device *device, problem *p, bytes *buffers, t
     TRY(temporary_new(held, p->rows * sizeof(model), &buffers[MODELS]));
     TRY(temporary_new(held, p->rows * p->chunks * p->buckets * sizeof(size_t), &buffers[OFFSETS]));
     /* It holds each element's bucket. Only a bucket too large for a thread's own memory touches the rest. */
-    TRY(temporary_new(held, count * host_work_bytes(&p->coding, buffers[POSITIONS].data), &buffers[WORK]));
+    TRY(temporary_new(held, count * host_work_bytes(&p->coding, buffers[POSITIONS]), &buffers[WORK]));
 
     TRY(run(device, &modelling, p->rows, p, buffers));
     TRY(run(device, &counting, p->rows * p->chunks, p, buffers));
@@ -274,9 +273,9 @@ kn_status sort_on_host(kn_device *device, const sort_request *request, temporari
                  .length = (size_t)request->length,
                  .wants_sorted = request->sorted != NULL,
                  .task_rows = (size_t)divide_up(TASK_ELEMENTS, request->length)};
-    bytes buffers[BUFFER_COUNT] = {[KEYS] = request->keys->memory};
-    if (request->sorted) buffers[SORTED] = request->sorted->memory;
-    if (request->positions) buffers[POSITIONS] = request->positions->memory;
+    buffer *buffers[BUFFER_COUNT] = {[KEYS] = request->keys};
+    if (request->sorted) buffers[SORTED] = request->sorted;
+    if (request->positions) buffers[POSITIONS] = request->positions;
     if (request->length > LONGEST_SHORT_ROW) return split_and_sort(device, &p, buffers, held);
     return run(device, &sorting, (size_t)divide_up(request->rows, (int64_t)p.task_rows), &p, buffers);
 }

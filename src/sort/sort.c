@@ -2,11 +2,9 @@
 #include "base/error.h"
 #include "sort/targets.h"
 
-kn_status temporary_new(temporaries *held, size_t size, bytes *memory) {
-    buffer *b = buffer_new(held->device, size);
-    if (!b) return error_status();
-    held->buffers[held->count++] = b;
-    *memory = b->memory;
+kn_status temporary_new(temporaries *held, size_t size, buffer **made) {
+    if (!(*made = buffer_new(held->device, size))) return error_status();
+    held->buffers[held->count++] = *made;
     return KN_OK;
 }
 

@@ -10,7 +10,7 @@ typedef struct sort_request {
     kn_dtype dtype;
     int64_t rows, length; /* both at least 1 */
     bool descending;      /* equal elements still keep their order */
-    const buffer *keys;   /* the pool's, like the results */
+    buffer *keys;         /* the pool's, like the results */
     buffer *sorted;       /* either result may be NULL */
     buffer *positions;    /* int64, within the row */
 } sort_request;

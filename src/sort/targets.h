@@ -11,7 +11,7 @@ typedef struct temporaries {
     int count;
 } temporaries;
 
-kn_status temporary_new(temporaries *held, size_t size, bytes *memory);
+kn_status temporary_new(temporaries *held, size_t size, buffer **made);
 
 kn_status sort_on_host(kn_device *device, const sort_request *request, temporaries *held);
 kn_status sort_on_gpu(kn_device *device, const sort_request *request, temporaries *held);
