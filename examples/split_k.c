@@ -43,7 +43,10 @@ int main(void) {
         KN_LAUNCH(.grid = {(n + SIDE - 1) / SIDE, (m + SIDE - 1) / SIDE}, .block = {32 * WARPS}), a, b, c, m,
         n, k);
     double difference = 1;
-    if (status == KN_OK) status = kn_item_f64(KN_FORMULA(s, "max(abs(c - a @ b))", a, b, c), &difference);
+    if (status == KN_OK)
+        status = kn_item_f64(
+            KN_FORMULA(s, "max(abs(c - astype(astype(a, int32) @ astype(b, int32), float16)))", a, b, c),
+            &difference);
     if (status == KN_OK) printf("largest difference %g\n", difference);
     else fprintf(stderr, "%s\n", kn_last_error());
     kn_scope_free(s);

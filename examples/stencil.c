@@ -5,7 +5,7 @@
 
 int main(void) {
     kn_scope *s = kn_scope_new();
-    kn_array *start = KN_FORMULA(s, "astype(reshape(arange(301 * 1103), [301, 1103]) % 17, float32)");
+    kn_array *start = KN_FORMULA(s, "astype(reshape(arange(31 * 4203), [31, 4203]) % 17, float32)");
     kn_array *u = kn_copy(s, start), *next = kn_copy(s, start), *expected = kn_copy(s, start);
     kn_status status = kn_scope_status(s);
     for (int step = 0; step < 10 && status == KN_OK; step++) {

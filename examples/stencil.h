@@ -1,8 +1,8 @@
 /* One step of heat flow on a plate: each cell moves towards the mean of its four neighbours. */
 #include <kiln/kernel.h>
 
-KN_CONSTANT(STENCIL_ROWS, 8)
-KN_CONSTANT(STENCIL_COLUMNS, 1024)
+KN_CONSTANT(STENCIL_ROWS, 4)
+KN_CONSTANT(STENCIL_COLUMNS, 4096)
 
 // clang-format off
 KN_KERNEL(stencil, (KN_IN(float, u), KN_OUT(float, next), KN_VALUE(int64_t, rows), KN_VALUE(int64_t, columns),

@@ -1,5 +1,5 @@
 /* Runs the kernel in tiled_matmul.h, at sizes that are no multiples of its tiles, and compares it with
- * matmul. */
+ * the exact product. */
 #include "tiled_matmul.h"
 
 #include <stdio.h>
@@ -17,7 +17,12 @@ static kn_status compare(kn_scope *s, int64_t m, int64_t n, int64_t k, double *d
     kn_future *done = multiply_tiled(a, b, c);
     const kn_status status = kn_future_wait(done);
     kn_future_release(done);
-    return status != KN_OK ? status : kn_item_f64(KN_FORMULA(s, "max(abs(c - a @ b))", a, b, c), difference);
+    return status != KN_OK
+               ? status
+               : kn_item_f64(KN_FORMULA(s,
+                                        "max(abs(c - astype(astype(a, int32) @ astype(b, int32), bfloat16)))",
+                                        a, b, c),
+                             difference);
 }
 
 int main(void) {

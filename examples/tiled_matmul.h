@@ -2,9 +2,9 @@
 #include <kiln/kernel.h>
 
 KN_CONSTANT(TILE_ROWS, 128)
-KN_CONSTANT(TILE_COLUMNS, 256)
+KN_CONSTANT(TILE_COLUMNS, 128)
 /* As deep as the device has room for two tiles of each factor. */
-KN_CONSTANT(TILE_DEPTH, KN_SHARED_LIMIT >= 192 * 1024 ? 128 : 16)
+KN_CONSTANT(TILE_DEPTH, KN_SHARED_LIMIT >= 64 * 1024 ? 64 : 16)
 
 // clang-format off
 KN_KERNEL(tiled_matmul, (KN_IN(kn_bfloat16, a), KN_IN(kn_bfloat16, b), KN_OUT(kn_bfloat16, c),

@@ -70,7 +70,7 @@ TEST(a_compile_error_has_the_log_and_the_users_line) {
     assert_status(run_once(SIGNATURE, "KN_FOR_THREADS(i, 2) {\n\n    x[i] = misspelt;\n}", NULL,
                            KN_ARRAYS(x, kn_int(s, 1))),
                   KN_ERROR_COMPILE, "misspelt");
-    assert_true(strstr(kn_last_error(), "change:3:") || strstr(kn_last_error(), "change(3)"));
+    assert_status(KN_ERROR_COMPILE, KN_ERROR_COMPILE, runs_on("cuda") ? "change(3)" : "change:3:");
     assert_values(x, 1, 2);
 }
 
@@ -112,7 +112,9 @@ TEST(native_code_is_checked_against_its_signature) {
         assert_status(run_once("KN_INOUT(double, x), KN_VALUE(int, by)", code, native,
                                KN_ARRAYS(VECTOR(KN_FLOAT64, 1, 2), ten)),
                       KN_ERROR_TYPE, "takes float *");
-    assert_status(run_once("", runs_on("cuda") ? "__global__ void change() {}" : "__kernel void other() {}",
+    assert_status(run_once("",
+                           runs_on("cuda") ? "__global__ void change() {}"
+                                           : "__kernel void other(__global int *x) { *x = 1; }",
                            native, 0, NULL),
                   KN_ERROR_COMPILE, "of that name");
     assert_values(x, 12, 11);

@@ -37,6 +37,7 @@ static kn_status fill_kernel(kn_kernel *k, const char *name, const char *signatu
     if (!length || name[length] || isdigit((unsigned char)*name) || length > LONGEST_NAME)
         return FAIL(KN_ERROR_VALUE, "the name is not an identifier of at most %d characters", LONGEST_NAME);
     memcpy(k->name, name, length);
+    k->signature.is_native = k->language != KN_PORTABLE;
     snprintf(k->signature.entry, sizeof k->signature.entry, k->language == KN_PORTABLE ? "kiln_%s" : "%s",
              name);
     snprintf(k->origin, sizeof k->origin, "1 \"%.100s\"", name);

@@ -154,10 +154,13 @@ KN_INLINE float kn_widen_bits(int kind, uint16_t bits) {
         KN_MULTIPLY_ADD_SUMS(product, a, b, kn_depth)                                                       \
     } while (0)
 
-#define KN_STORE_PRODUCT(type, product, array, layout, row, column)                         \
-    KN_WITH_BOX(type, array, layout, row, column,                                           \
-                KN_REQUIRE(kn_parts_##product == 1, the_parts_must_meet_in_an_accumulator); \
-                KN_FOR_PRODUCT(product, kn_r, kn_c) if (KN_BOX_HAS(#product)) KN_WRITE_AS(  \
+#define KN_STORE_PRODUCT(type, product, array, layout, row, column)                                        \
+    KN_WITH_BOX(type, array, layout, row, column,                                                          \
+                KN_REQUIRE(kn_parts_##product == 1, the_parts_must_meet_in_an_accumulator);                \
+                const bool kn_is_inside = !kn_checked && kn_top >= 0 && kn_left >= 0 &&                    \
+                                          kn_layout_has(kn_box, kn_top + kn_rows_##product - 1,            \
+                                                        kn_left + kn_columns_##product - 1);               \
+                KN_FOR_PRODUCT(product, kn_r, kn_c) if (kn_is_inside || KN_BOX_HAS(#product)) KN_WRITE_AS( \
                     KN_KIND_##type, kn_read_##type, KN_GLOBAL, KN_BOX_ELEMENT, KN_SUM(product));)
 
 /* Accumulators: a tile of sums, with the writers' slots one under another. No writers means atomic sums. */

@@ -20,7 +20,7 @@ struct backend_kernel {
 
 /* The driver knows only how large each parameter is. */
 static kn_status match_signature(const kernel_signature *declared, cuda_function function) {
-    if (library_load(&cuda_newer_library) != KN_OK) return KN_OK;
+    if (!declared->is_native || library_load(&cuda_newer_library) != KN_OK) return KN_OK;
     size_t offset = 0, size = 0;
     int count = 0;
     while (!cuda.cuFuncGetParamInfo(function, (size_t)count, &offset, &size)) count++;

@@ -3,27 +3,47 @@
 
 #include "backends/opencl/signature.h"
 #include "base/error.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static kn_status fail_with_log(backend_device *device, opencl_program program) {
+/* The file and line that #line directives give a line of the source. */
+static void add_origin(const char *source, long line, text *out) {
+    char file[128] = "<kernel>";
+    long number = 1;
+    for (const char *at = source; at && --line > 0; at = strchr(at, '\n'), at = at ? at + 1 : NULL)
+        if (*at != '#' || sscanf(at, "#line %ld \"%127[^\"\n]", &number, file) < 1) number++;
+    text_add(out, "%s:%ld", file, number);
+}
+
+/* NVIDIA's compiler pays no heed to #line, and calls the source <kernel>. */
+static kn_status fail_with_log(backend_device *device, opencl_program program, const char *source) {
     size_t size = 0;
     opencl.clGetProgramBuildInfo(program, device->id, OPENCL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (log) opencl.clGetProgramBuildInfo(program, device->id, OPENCL_PROGRAM_BUILD_LOG, size, log, NULL);
-    error_record(KN_ERROR_COMPILE, "compiling an OpenCL kernel:\n%s", log ? log : "");
-    free(log);
+    text message = {0};
+    char *rest = log;
+    for (char *mark = NULL; rest && (mark = strstr(rest, "<kernel>:"));) {
+        text_add(&message, "%.*s", (int)(mark - rest), rest);
+        add_origin(source, strtol(mark + strlen("<kernel>:"), &rest, 10), &message);
+    }
+    error_record(KN_ERROR_COMPILE, "compiling an OpenCL kernel:\n%s%s", message.chars ? message.chars : "",
+                 rest ? rest : "");
+    free(log), free(message.chars);
     return KN_ERROR_COMPILE;
 }
 
 static kn_status build(backend_device *device, const kernel_signature *declared, opencl_program program,
-                       backend_kernel **kernel) {
+                       const char *source, backend_kernel **kernel) {
     opencl_guard_exit(device);
     char flags[128];
-    snprintf(flags, sizeof flags, "%s%s", device->build_flags, declared ? " -cl-kernel-arg-info" : "");
+    snprintf(flags, sizeof flags, "%s%s", device->build_flags,
+             declared && declared->is_native ? " -cl-kernel-arg-info" : "");
     opencl_result result = opencl.clBuildProgram(program, 1, &device->id, flags, NULL, NULL);
-    if (result == OPENCL_BUILD_PROGRAM_FAILURE) return fail_with_log(device, program);
+    if (result == OPENCL_BUILD_PROGRAM_FAILURE) return fail_with_log(device, program, source);
     TRY(opencl_check("compiling an OpenCL kernel", result));
 
     backend_kernel *built = calloc(1, sizeof *built);
@@ -60,9 +80,10 @@ kn_status opencl_compile(backend_device *device, const kernel_signature *declare
     const char *chars = source.data;
     opencl_program program = opencl.clCreateProgramWithSource(device->context, 1, &chars, NULL, &result);
     TRY(opencl_check("compiling an OpenCL kernel", result));
-    const kn_status status = build(device, declared, program, kernel);
+    const kn_status status = build(device, declared, program, chars, kernel);
     /* A binary need not say what its parameters are. */
-    if (status == KN_OK && device->keeps_binaries && !declared) *binary = binary_of(program);
+    if (status == KN_OK && device->keeps_binaries && !(declared && declared->is_native))
+        *binary = binary_of(program);
     opencl.clReleaseProgram(program);
     return status;
 }
@@ -75,7 +96,7 @@ kn_status opencl_load(backend_device *device, const kernel_signature *declared, 
     opencl_program program =
         opencl.clCreateProgramWithBinary(device->context, 1, &device->id, &binary.size, &code, NULL, &result);
     TRY(opencl_check("loading an OpenCL kernel", result));
-    const kn_status status = build(device, declared, program, kernel);
+    const kn_status status = build(device, declared, program, "", kernel);
     opencl.clReleaseProgram(program);
     return status;
 }

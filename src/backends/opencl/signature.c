@@ -50,13 +50,14 @@ kn_status opencl_match_signature(const kernel_signature *declared, backend_kerne
                                                                      sizeof count, &count, NULL)));
     kernel->parameter_count = declared->count;
     kernel->takes_shared = (int)count == declared->count + 1 &&
-                           address_space(kernel->entry, declared->count) == OPENCL_KERNEL_ARG_ADDRESS_LOCAL;
+                           (!declared->is_native ||
+                            address_space(kernel->entry, declared->count) == OPENCL_KERNEL_ARG_ADDRESS_LOCAL);
     if ((int)count != declared->count + kernel->takes_shared)
         return FAIL(KN_ERROR_TYPE, "%d parameters are declared, but the kernel takes %u", declared->count,
                     count);
     for (int i = 0; i < declared->count; i++) {
         const kernel_parameter *p = &declared->parameters[i];
-        TRY(match_parameter(kernel->entry, i, p));
+        if (declared->is_native) TRY(match_parameter(kernel->entry, i, p));
         kernel->value_bytes[i] = (uint8_t)(p->is_array ? 0 : dtype_bytes(p->dtype));
     }
     return KN_OK;
