@@ -1,5 +1,4 @@
-/* Finishes the rows that were split among tiles. Each tile has a few groups, for a split row that begins in
- * it. */
+/* Finishes the rows that were split. Each tile has a few groups, for such a row that begins in it. */
 SPARSE_KERNEL {
     KN_SHARED partial heads[THREADS];
     KN_SHARED uint8_t ends[THREADS];
@@ -15,8 +14,9 @@ SPARSE_KERNEL {
     partial sum = nothing();
     if (is_split) {
         const uint32_t last = ((uint64_t)row_starts[row + 1] + row) / w.tile_length;
-        _Pragma("unroll 4") for (uint32_t piece = tile + rank; piece <= last; piece += joiners) sum =
-            joined(sum, PARTIAL(piece, piece == tile));
+        _Pragma("unroll 4") for (uint32_t piece = tile + rank; piece <= last; piece += joiners) {
+            sum = joined(sum, PARTIAL(piece, piece == tile));
+        }
     }
     heads[KN_THREAD] = sum;
     ends[KN_THREAD] = rank == joiners - 1;

@@ -1,5 +1,4 @@
-/* Folds a tile with a vector, where every row is short: the terms are staged, and then a thread takes each
- * row. */
+/* Folds a tile of short rows with a vector: the terms are staged, and then a thread takes each row. */
 
 /* Keeps rows of one even length from meeting in a bank of shared memory. */
 #define SPREAD(at) ((at) + (at) / 32)
