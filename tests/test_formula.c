@@ -199,7 +199,9 @@ TEST(sorting_and_searching) {
         {"values, at = top_k(x[1], 2); at", "[2,1]"}, {"top_k(i, 1, largest=False)[0]", "[0]"},
         {"unique(i)", "[0,2]"}, {"unique_counts(i)[1]", "[1,2]"}, {"unique_inverse(i)[1]", "[1,0,1]"},
         {"unique_all(i)[1]", "[1,0]"}, {"searchsorted(x[0], 1, side='right')", "2"},
-        {"searchsorted(i, 1, sorter=[1, 0, 2])", "1"}, {"isin(i, [0, 7], invert=True)", "[True,False,True]"});
+        {"searchsorted(i, 1, sorter=[1, 0, 2])", "1"}, {"isin(i, [0, 7], invert=True)", "[True,False,True]"},
+        {"bincount(i, minlength=4)", "[1,0,2,0]"}, {"histogram(i, 2, (0, 8))[0]", "[3,0]"},
+        {"counts, edges = histogram(i, [0, 1, 5], weights=i); counts + edges[1:]", "[1,9]"});
 }
 
 TEST(errors_give_the_place_and_the_cause) {

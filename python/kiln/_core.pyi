@@ -6,7 +6,16 @@ from typing import Any, ClassVar, Self, SupportsFloat, final
 
 from _typeshed import ReadableBuffer, WriteableBuffer
 
-from kiln._typing import Axes, DeviceLike, DTypeLike, Integers, Operand, Scalar, SparseHandle
+from kiln._typing import (
+    Axes,
+    DeviceLike,
+    DTypeLike,
+    Integers,
+    KernelHandle,
+    Operand,
+    Scalar,
+    SparseHandle,
+)
 
 version: str
 max_dimensions: int
@@ -448,6 +457,32 @@ def fftshift(x: Operand, axes: Axes, is_inverse: bool, /) -> Array: ...
 def diagonal(x: Operand, offset: int, /) -> Array: ...
 def diagonal_matrix(x: Operand, offset: int, /) -> Array: ...
 def isin(x: Operand, candidates: Operand, /) -> Array: ...
+def bincount(x: Operand, weights: Operand | None, minlength: int, /) -> Array: ...
+def histogram(
+    x: Operand,
+    bins: int,
+    edges: Operand | None,
+    range: tuple[float, ...] | None,
+    weights: Operand | None,
+    density: bool,
+    /,
+) -> tuple[Array, Array]: ...
+def kernel_new(
+    name: str, signature: str, code: bytes, language: int, helpers: str | None, /
+) -> KernelHandle: ...
+def kernel_launch(
+    kernel: KernelHandle,
+    arguments: tuple[Operand, ...],
+    outputs: tuple[Array, ...],
+    grid: Integers,
+    block: Integers | None,
+    shared_bytes: int,
+    checked: bool,
+    device: DeviceLike,
+    /,
+) -> Future: ...
+def check_writable(x: object, /) -> None: ...
+def shared_limit(device: DeviceLike, /) -> int: ...
 def of_matrices(name: str, x: Operand, option: int, /) -> Array | tuple[Array, ...]: ...
 def of_two_arrays(name: str, a: Operand, b: Operand | None, option: int = 0, unit: int = 0, /) -> Array: ...
 def lstsq(a: Operand, b: Operand, rtol: Operand | None, /) -> tuple[Array, Array, Array, Array]: ...

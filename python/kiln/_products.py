@@ -35,7 +35,7 @@ def einsum(subscripts: str, /, *operands: Operand, optimize: object = True, tf32
 
 
 def diagonal(x: Array, /, *, offset: int = 0) -> Array:
-    """Give a diagonal of the last two axes, above the main one if `offset` is positive."""
+    """Give a diagonal of the last two axes, above the main one if `offset` is positive. It is read-only."""
     return _core.diagonal(x, offset)
 
 

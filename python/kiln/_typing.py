@@ -19,3 +19,4 @@ Axes: TypeAlias = Integers | None
 DeviceLike: TypeAlias = Device | str | None
 DTypeLike: TypeAlias = DType | str | type | None
 SparseHandle = NewType("SparseHandle", object)
+KernelHandle = NewType("KernelHandle", object)

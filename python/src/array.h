@@ -14,7 +14,8 @@ struct array {
     recipe *recipe; /* NULL in a base */
     /* A list from a base through those of its views that have a handle. It owns no references. */
     array *next, *previous;
-    bool is_shared; /* another library may write to the base at any time, so its views keep no handle */
+    bool is_shared;   /* another library may write to the base at any time, so its views keep no handle */
+    bool is_diagonal; /* read-only, as NumPy's is: a write would not reach the matrix */
     PyObject *weak_references;
 };
 
@@ -50,7 +51,9 @@ kn_array *array_acquire(array *x);
 /* Drops the handles of a base's views, which would go stale and force a write to copy. */
 void forget_views(array *base);
 
-/* write.c: combines the value into x[subscripts], and so into x's base. */
+/* write.c. Raises for a diagonal, or a view that repeats elements. */
+bool array_takes_writes(array *x);
+/* Combines the value into x[subscripts], and so into x's base. */
 bool array_write(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts, kn_array *value);
 
 /* arguments.c: a call's operands as handles. */

@@ -72,8 +72,9 @@ bool wait_for_device(kn_device *device);
 
 /* The module's functions, by the file that defines them. */
 extern PyMethodDef assemble_functions[], create_functions[], device_functions[], dlpack_functions[],
-    dtype_functions[], fft_functions[], file_functions[], host_functions[], index_functions[],
-    linalg_functions[], order_functions[], product_functions[], random_functions[], reduce_functions[],
-    sparse_functions[], sparse_product_functions[], view_functions[], wait_functions[];
+    dtype_functions[], fft_functions[], file_functions[], histogram_functions[], host_functions[],
+    index_functions[], kernel_functions[], linalg_functions[], order_functions[], product_functions[],
+    random_functions[], reduce_functions[], sparse_functions[], sparse_product_functions[], view_functions[],
+    wait_functions[];
 
 #endif

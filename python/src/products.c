@@ -54,7 +54,9 @@ static PyObject *with_offset(kn_array *(*function)(kn_scope *, kn_array *, int64
 }
 
 static PyObject *diagonal(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    return with_offset(kn_diagonal, arguments);
+    array *x = (array *)with_offset(kn_diagonal, arguments);
+    if (x) x->is_diagonal = true;
+    return (PyObject *)x;
 }
 
 static PyObject *diagonal_matrix(PyObject *Py_UNUSED(module), PyObject *arguments) {

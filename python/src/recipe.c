@@ -9,7 +9,7 @@ shape shape_of(const kn_array *x) {
     return s;
 }
 
-static int64_t size_of(const shape *s) {
+int64_t shape_size(const shape *s) {
     int64_t size = 1;
     for (int d = 0; d < s->ndim; d++)
         if (s->extents[d] == 0) return 0;
@@ -111,7 +111,7 @@ static bool append_reshape(recipe *r, const shape *wanted) {
 
 bool recipe_reshape(recipe *r, const shape *wanted) {
     if (fold_unit_axes(r, wanted)) return true;
-    const shape flat_base = {1, {size_of(&r->stages[0].input)}}, flat = {1, {size_of(wanted)}};
+    const shape flat_base = {1, {shape_size(&r->stages[0].input)}}, flat = {1, {shape_size(wanted)}};
     if (flat.extents[0] == 0) { /* any empty slice will do */
         r->count = 1;
         r->stages[0] = stage_from(&flat_base);

@@ -32,6 +32,7 @@ static inline size_t recipe_bytes(const recipe *r) {
 static inline const shape *recipe_shape(const recipe *r) { return &r->stages[r->count - 1].output; }
 
 shape shape_of(const kn_array *x);
+int64_t shape_size(const shape *s);
 
 /* A stage with no output axes yet, which stage_add_axis appends. */
 stage stage_from(const shape *input);

@@ -13,7 +13,20 @@ static kn_status write_to_view(const array *x, kn_scatter_op op, int count, cons
     return status;
 }
 
+bool array_takes_writes(array *x) {
+    if (base_of(x)->is_diagonal)
+        return REFUSE(PyExc_ValueError, "a diagonal is read-only; index the matrix, or copy the diagonal");
+    for (int i = 0; x->base && i < x->recipe->count; i++) {
+        const stage *s = &x->recipe->stages[i];
+        for (int d = 0; d < s->output.ndim; d++)
+            if (s->source[d] < 0 && s->output.extents[d] > 1 && shape_size(recipe_shape(x->recipe)))
+                return REFUSE(PyExc_ValueError, "a broadcast view cannot be written to");
+    }
+    return true;
+}
+
 bool array_write(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts, kn_array *value) {
+    if (!array_takes_writes(x)) return false;
     kn_status status;
     forget_views(base_of(x));
     WITHOUT_GIL(status = x->base ? write_to_view(x, op, count, subscripts, value)

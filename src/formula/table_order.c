@@ -1,4 +1,4 @@
-/* A formula's functions that sort and search. */
+/* A formula's functions that sort, search and count. */
 #include "formula/function.h"
 
 enum { VALUES = 0, INDICES = 1, INVERSE = 2, COUNTS = 4 };
@@ -54,6 +54,29 @@ static value run_isin(formula *f, const value *a) {
     return formula_result(f, as_flag(f, a[2]) ? kn_logical_not(f->scope, found) : found);
 }
 
+static value run_bincount(formula *f, const value *a) {
+    kn_array *x = as_array(f, a[0]), *weights = as_optional_operand(f, a[1]);
+    return formula_result(
+        f, kn_bincount(f->scope, x, KN_BINCOUNT(.weights = weights, .minlength = as_integer(f, a[2]))));
+}
+
+static value run_histogram(formula *f, const value *a) {
+    kn_array *x = as_array(f, a[0]), *edges = NULL;
+    double range[2] = {0};
+    kn_histogram_options options = {.size = sizeof options, .edges_used = &edges};
+    if (!value_is_integer(a[1])) options.edges = as_array(f, a[1]);
+    else if ((options.bins = as_integer(f, a[1])) < 1) return value_refused(f, a[1], "at least 1");
+    if (a[2].kind != VALUE_NONE && !options.edges) {
+        if (!value_is_sequence(a[2]) || a[2].count != 2) return value_refused(f, a[2], "a pair of numbers");
+        for (int i = 0; i < 2; i++) range[i] = as_real(f, a[2].items[i]);
+        options.range = range;
+    }
+    options.density = a[3].kind != VALUE_NONE && as_flag(f, a[3]);
+    options.weights = as_optional_operand(f, a[4]);
+    kn_array *counts = kn_histogram(f->scope, x, &options);
+    return value_of_arrays(f, KN_ARRAYS(counts, edges));
+}
+
 const function ordering_functions[] = {
     {"sort", "x, axis=-1, *, descending=False, stable=True", run_sort, VALUES},
     {"argsort", "x, axis=-1, *, descending=False, stable=True", run_sort, INDICES},
@@ -65,5 +88,7 @@ const function ordering_functions[] = {
     {"nonzero", "x", run_nonzero, 0},
     {"searchsorted", "x1, x2, side='left', sorter=None", run_searchsorted, 0},
     {"isin", "x1, x2, *, invert=False", run_isin, 0},
+    {"bincount", "x, weights=None, minlength=0", run_bincount, 0},
+    {"histogram", "a|x, bins=10, range=None, density=None, weights=None", run_histogram, 0},
     {0},
 };

@@ -1,0 +1,134 @@
+"""Kernels of your own, from text."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
+
+from kiln import _core
+from kiln._convert import asarray
+from kiln._core import Array, Future
+from kiln._typing import DeviceLike, Integers, Operand
+
+Language = Literal["portable", "cuda", "ptx", "cubin", "opencl"]  # in the order of kn_language
+_NOT_FINITE = {"inf": "1.0f / 0.0f", "-inf": "-1.0f / 0.0f", "nan": "0.0f / 0.0f"}
+
+
+def _number(value: Any) -> Any:
+    """Give NumPy's scalars as Python's, and anything else as it is."""
+    return value.item() if getattr(value, "shape", None) == () and not isinstance(value, Array) else value
+
+
+def _definition(name: str, value: object) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        raise ValueError(f"the name of a constant must be an identifier, not {name!r}")
+    if isinstance(value, int):
+        if not -(2**63) < value < 2**64:
+            raise OverflowError(f"the constant {name} does not fit in 64 bits")
+        return f"#define {name} ({value:d}{'U' * (value >= 2**63)})\n"
+    if isinstance(value, float):
+        return f"#define {name} ({_NOT_FINITE.get(str(value), value)})\n"
+    if isinstance(value, str):
+        return f"#define {name} {' '.join(value.splitlines())}\n"
+    raise TypeError(f"the constant {name} must be an int, a float or a str, not {type(value).__name__}")
+
+
+class Kernel:
+    """A kernel in the portable dialect, or in a device's own language. It is compiled at its first launch.
+
+    The signature is as in C: "KN_IN(float, x), KN_OUT(float, y), KN_VALUE(int64_t, n)". `helpers` stands
+    before a portable body, and each of `constants` becomes a #define.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        signature: str,
+        code: str | bytes,
+        *,
+        language: Language = "portable",
+        helpers: str = "",
+        constants: Mapping[str, int | float | str] | None = None,
+    ) -> None:
+        languages = get_args(Language)
+        if language not in languages:
+            raise ValueError(f"the language is one of {languages}, not {language!r}")
+        if constants and language in ("ptx", "cubin"):
+            raise ValueError(f"{language} takes no constants")
+        code = code.encode() if isinstance(code, str) else bytes(memoryview(code))
+        if language != "cubin" and b"\0" in code.rstrip(b"\0"):
+            raise ValueError("the code holds a null character")
+        if defined := "".join(_definition(key, _number(value)) for key, value in (constants or {}).items()):
+            if language == "portable":
+                helpers = f"{defined}#line 1\n{helpers}"
+            else:
+                code = f"{defined}#line 1\n".encode() + code.removeprefix(b"\xef\xbb\xbf")
+        self._handle = _core.kernel_new(name, signature, code, languages.index(language), helpers or None)
+        self._parameters = re.findall(r"KN_([A-Z]+)\s*\([^,]*,\s*(\w+)", signature)
+        self.name, self.signature = name, signature
+
+    def __repr__(self) -> str:
+        return f"<kiln.Kernel {self.name}({self.signature})>"
+
+    def launch(
+        self,
+        *arguments: Operand,
+        grid: Integers,
+        block: Integers | None = None,
+        shared_bytes: int = 0,
+        checked: bool = False,
+        device: DeviceLike = None,
+    ) -> None:
+        """Run the kernel and wait for it."""
+        self.launch_async(
+            *arguments, grid=grid, block=block, shared_bytes=shared_bytes, checked=checked, device=device
+        ).wait()
+
+    __call__ = launch
+
+    def launch_async(
+        self,
+        *arguments: Operand,
+        grid: Integers,
+        block: Integers | None = None,
+        shared_bytes: int = 0,
+        checked: bool = False,
+        device: DeviceLike = None,
+    ) -> Future:
+        """Start the kernel. A launch that is refused raises here, and later work sees the results."""
+        if len(arguments) != len(self._parameters):
+            raise TypeError(f"{self.name}: it takes {len(self._parameters)} arguments, not {len(arguments)}")
+        given: list[Any] = list(arguments)
+        written: dict[int, Array] = {}
+        for i, (role, name) in enumerate(self._parameters):
+            if role == "VALUE":
+                given[i] = _number(given[i])
+            elif role != "IN":
+                self._check_output(name, given[i], written)
+                written[i] = given[i]
+                if given[i].base is not None:
+                    given[i] = _core.copy(given[i])
+            elif device is not None and not isinstance(given[i], Array | int | float | complex):
+                given[i] = asarray(given[i], device=device)
+        outputs = tuple(given[i] for i in written)
+        done = _core.kernel_launch(
+            self._handle, tuple(given), outputs, grid, block, shared_bytes, checked, device
+        )
+        views = {i: x for i, x in written.items() if x is not given[i]}
+        for i, view in views.items():
+            view[...] = given[i]
+        return (
+            _core.eval_async(*(x if x.base is None else x.base for x in written.values())) if views else done
+        )
+
+    def _check_output(self, name: str, x: Any, earlier: dict[int, Array]) -> None:
+        try:
+            _core.check_writable(x)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{self.name}: parameter {name} is written, but {error}") from None
+        if any(x is other or x.base is other or other.base is x for other in earlier.values()):
+            raise ValueError(f"{self.name}: parameter {name} and an earlier one both write the same array")
+
+
+def shared_limit(device: DeviceLike = None) -> int:
+    """Give the most bytes of shared memory that a block may have, static and dynamic together."""
+    return _core.shared_limit(device)

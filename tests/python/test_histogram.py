@@ -1,0 +1,49 @@
+"""bincount and histogram, against NumPy."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import kiln
+from support import EXACT, INTEGERS, assert_close, assert_same, generators, small_numbers
+
+sizes = st.sampled_from([1, 7, 3000])
+weight_types = st.sampled_from([None, "int32", "float32", "float64"])
+
+
+@given(generators, sizes, st.sampled_from(EXACT), weight_types, st.sampled_from([0, 5, 300]))
+def test_bincount(rng, size, dtype, weight_type, minlength):
+    x = rng.integers(0, 120, size).astype(dtype)
+    weights = weight_type and small_numbers(rng, size, weight_type)
+    expected = np.bincount(x.astype("int64"), weights, minlength)
+    assert_same(kiln.bincount(kiln.asarray(x), weights, minlength), expected)
+
+
+@given(
+    generators,
+    sizes,
+    st.sampled_from([*INTEGERS, "float32", "float64"]),
+    weight_types,
+    st.sampled_from([1, 10, 200, [0, 1, 1, 50], [0.5, 7.25, np.inf]]),
+    st.sampled_from([None, (0, 100), (3, 3), (0.1, 0.7)]),
+    st.booleans(),
+)
+def test_histogram(rng, size, dtype, weight_type, bins, limits, density):
+    x = (rng.integers(0, 1200, size) / 10).astype(dtype)
+    weights = weight_type and small_numbers(rng, size, weight_type)
+    counts, edges = kiln.histogram(kiln.asarray(x), bins, limits, density, weights)
+    expected_edges = np.histogram_bin_edges(x, bins, limits)
+    assert_same(edges, expected_edges)
+    assert_close(counts, np.histogram(x, bins, limits, density, weights)[0])
+
+
+def test_bad_arguments():
+    x = kiln.asarray([1, 2])
+    for bins, message in [(0, "0 bins"), ("auto", "estimator"), ([2, 1], "ascend")]:
+        with pytest.raises(ValueError, match=message):
+            kiln.histogram(x, bins)
+    with pytest.raises(TypeError):
+        kiln.histogram(x, 2.5)
+    with pytest.raises(ValueError, match="negative"):
+        kiln.bincount(-x)
