@@ -48,7 +48,7 @@ kn_status kn_wait_for_stream(kn_device *device, void *stream) {
 kn_status kn_device_to_dlpack(kn_device *device, int32_t *type, int32_t *id) {
     if (!type || !id) return FAIL(KN_ERROR_VALUE, "device_to_dlpack: an argument is NULL");
     TRY(device_resolve(&device));
-    *type = device_is_cpu(device) ? KN_DL_CPU : device->backend == &cuda_backend ? KN_DL_CUDA : KN_DL_OPENCL;
+    *type = device_is_host(device) ? KN_DL_CPU : device->backend == &cuda_backend ? KN_DL_CUDA : KN_DL_OPENCL;
     *id = device->number;
     return KN_OK;
 }
@@ -79,7 +79,7 @@ kn_status kn_data_pointer(kn_array *x, void **data) {
     if (n) *data = (char *)n->buffer->memory.data + n->layout.offset * dtype_bytes(n->dtype);
     fault_set *faults = n ? fault_set_retain(n->buffer->faults) : NULL;
     device_unlock(x->device);
-    hand_over(c, x->device, faults, device_is_cpu(x->device));
+    hand_over(c, x->device, faults, device_is_host(x->device));
     return call_end(c);
 }
 

@@ -46,7 +46,7 @@ node *fitted(call *c, node *value, const kn_array *x, const shape *s) {
 
 void finish_write(call *c, kn_array *x) {
     fault_set *faults = NULL;
-    if (writes_through(x) && device_is_cpu(x->device)) { /* its owner may never read it through Kiln */
+    if (writes_through(x) && device_is_host(x->device)) { /* its owner may never read it through Kiln */
         faults = x->node->buffer->faults;
         x->node->buffer->faults = NULL;
     }

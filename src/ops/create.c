@@ -59,7 +59,7 @@ static bool find_memory(call *c, const shape *s, kn_dtype dtype, const kn_wrap_o
         if (first < 0) return REFUSE(c, KN_ERROR_VALUE, "the elements begin before the cl_mem does");
         first = 0;
     } else if (shape_size(s)) {
-        const int alignment = dtype_bytes(device_is_cpu(o->device) ? dtype_part(dtype) : dtype);
+        const int alignment = dtype_bytes(device_is_host(o->device) ? dtype_part(dtype) : dtype);
         if ((uintptr_t)memory->data % (size_t)alignment)
             return REFUSE(c, KN_ERROR_VALUE, "%s data must be aligned to %d bytes", kn_dtype_name(dtype),
                           alignment);

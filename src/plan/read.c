@@ -48,7 +48,7 @@ static kn_status find_bytes(node *n, void *host, run_of_bytes *run) {
         return KN_OK;
     }
     const bool is_kept = !node_is_view(n) && !b && n->size > 1;
-    const bool is_direct = host && device_is_cpu(n->device) &&
+    const bool is_direct = host && device_is_host(n->device) &&
                            (node_bytes(n) >= DIRECT_FROM_BYTES || !is_kept) &&
                            (uintptr_t)host % (size_t)dtype_bytes(dtype_part(n->dtype)) == 0;
     node *dense = NULL;
@@ -81,7 +81,7 @@ kn_status read_to_host(node *n, void *host) {
     if (device) device_unlock(device);
     if (!run.buffer) return status;
 
-    if (device_is_cpu(device) && (char *)run.buffer->memory.data + run.offset == host)
+    if (device_is_host(device) && (char *)run.buffer->memory.data + run.offset == host)
         status = device_finish(device);
     else status = buffer_download(run.buffer, run.offset, host, node_bytes(n));
     if (status == KN_OK) status = fault_set_check(run.faults);
@@ -105,8 +105,8 @@ static kn_status upload_from_cpu(node *n, buffer *target) {
 }
 
 static kn_status copy_between(node *n, node *copy) {
-    if (device_is_cpu(n->device)) return upload_from_cpu(n, copy->buffer);
-    if (device_is_cpu(copy->device)) {
+    if (device_is_host(n->device)) return upload_from_cpu(n, copy->buffer);
+    if (device_is_host(copy->device)) {
         TRY(device_finish(copy->device)); /* queued work may still be using the block */
         return read_to_host(n, copy->buffer->memory.data);
     }

@@ -23,7 +23,7 @@ static void before_fork(void) {
     pthread_mutex_lock(&registry_lock);
     for (kn_device *device = open_devices; device; device = device->next) {
         pthread_mutex_lock(&device->lock);
-        if (device_is_cpu(device)) (void)device_finish(device);
+        if (device_is_host(device)) (void)device_finish(device);
         pthread_mutex_lock(&device->pool.lock);
         pthread_mutex_lock(&device->callbacks.lock);
     }

@@ -44,7 +44,12 @@ struct kn_device {
 /* Replaces NULL with the default device. */
 kn_status device_resolve(kn_device **device);
 
-static inline bool device_is_cpu(const kn_device *device) { return device->backend == &cpu_backend; }
+/* Whether it runs loop nests and the CPU's kernels, here or in a worker. */
+static inline bool device_is_cpu(const kn_device *device) {
+    return device->backend->language == LANGUAGE_NEST;
+}
+/* Whether its memory and its threads are this process's own. */
+static inline bool device_is_host(const kn_device *device) { return device->backend == &cpu_backend; }
 
 /* Has a fork wait for Kiln before it runs the handlers of any library loaded so far. */
 void device_guard_fork(void);

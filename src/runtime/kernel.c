@@ -85,7 +85,7 @@ kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uin
     bytes memory[LAUNCH_MAX_BUFFERS];
     for (int i = 0; i < l.buffer_count; i++) {
         memory[i] = buffers[i] ? buffers[i]->memory : (bytes){0};
-        device->uses_host_memory |= buffers[i] && buffers[i]->shares && device_is_cpu(device);
+        device->uses_host_memory |= buffers[i] && buffers[i]->shares && device_is_host(device);
     }
     l.buffers = memory;
     atomic_fetch_add_explicit(&device->launches, 1, memory_order_relaxed);

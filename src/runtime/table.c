@@ -26,9 +26,9 @@ buffer *table_buffer(kn_device *device, bytes contents) {
     b->context = b, b->shares = 0;
     if (device->tables.count == MOST_TABLES) buffer_release(cache_evict(&device->tables));
     /* No queued work uses fresh memory, so the CPU need not wait as an upload would. */
-    if (device_is_cpu(device)) memcpy(memory.data, contents.data, contents.size);
+    if (device_is_host(device)) memcpy(memory.data, contents.data, contents.size);
     const bool is_filled =
-        device_is_cpu(device) || buffer_upload(b, 0, contents.data, contents.size) == KN_OK;
+        device_is_host(device) || buffer_upload(b, 0, contents.data, contents.size) == KN_OK;
     if (is_filled && cache_add(&device->tables, contents.data, contents.size, b) == KN_OK)
         return buffer_retain(b);
     buffer_release(b);

@@ -147,7 +147,7 @@ static kn_status build(const kn_kernel *k, kn_device *device, const int threads[
 }
 
 kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3], backend_kernel **built) {
-    *built = device->backend == &cpu_backend ? k->compiled_in : NULL;
+    *built = device_is_host(device) ? k->compiled_in : NULL;
     if (*built) return KN_OK;
     spin_lock(&k->locked);
     for (const built_kernel *b = k->builds; b < k->builds + LENGTH(k->builds); b++)
