@@ -1,9 +1,10 @@
-# Installs the library, its headers, the command, kiln.pc and the CMake package. The installed tree can be moved.
+# Installs the library, its worker and headers, the command, kiln.pc and the CMake package. The tree can be moved.
 
 include(CMakePackageConfigHelpers)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/kiln")
 
 install(TARGETS kiln EXPORT kiln)
+install(TARGETS kiln_worker DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 install(DIRECTORY include/kiln TYPE INCLUDE)
 install(FILES LICENSE NOTICE TYPE DOC)
 

@@ -1,4 +1,4 @@
-# The extension module kiln._core, and the copy of libkiln that the wheel carries beside it.
+# The extension module kiln._core, and the copies of libkiln and its worker that the wheel carries beside it.
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
 
@@ -12,3 +12,4 @@ set_property(TARGET kiln PROPERTY VERSION)
 set_property(TARGET kiln PROPERTY SOVERSION)
 
 install(TARGETS _core kiln LIBRARY DESTINATION kiln COMPONENT python)
+install(TARGETS kiln_worker RUNTIME DESTINATION kiln COMPONENT python)

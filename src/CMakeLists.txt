@@ -60,4 +60,13 @@ target_include_directories(kiln PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
 target_link_libraries(kiln PRIVATE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
 # Its threads never end, so it must never be unloaded.
 target_link_options(kiln PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+# A worker compares this with its parent's.
+target_link_options(kiln PRIVATE LINKER:--build-id)
 set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# The process behind an isolated device. The library looks for it in its own folder.
+add_executable(kiln_worker ../cli/worker.c)
+target_include_directories(kiln_worker PRIVATE . "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(kiln_worker PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(kiln_worker PROPERTIES OUTPUT_NAME kiln-worker RUNTIME_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:kiln>")
+add_dependencies(kiln kiln_worker)

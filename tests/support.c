@@ -61,7 +61,13 @@ void describe_case(const char *format, ...) {
 
 void on_failure(void (*report)(void)) { failure_report = report; }
 
-bool runs_on(const char *kind) { return strncmp(kn_device_name(NULL), kind, strlen(kind)) == 0; }
+bool runs_on(const char *kind) { return strstr(kn_device_name(NULL), kind); }
+
+bool runs_on_host(void) { return runs_on("cpu") && !runs_on("isolated"); }
+
+void need_raw_pointers(void) {
+    if (runs_on("isolated")) skip_because("raw pointers do not cross to an isolated device");
+}
 
 int case_count(int on_cpu, int on_cuda, int on_opencl) {
     const char *scale = getenv("KILN_TEST_SCALE");

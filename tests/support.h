@@ -43,8 +43,12 @@ void on_failure(void (*report)(void));
 
 /* The device and its counters */
 
-/* Whether the device is of this kind: "cpu", "cuda" or "opencl". */
+/* Whether the device is of this kind: "cpu", "cuda" or "opencl"; or whether it is "isolated". */
 bool runs_on(const char *kind);
+/* Whether it is the CPU, in this process. */
+bool runs_on_host(void);
+/* Skips the test on an isolated device. */
+void need_raw_pointers(void);
 /* How many cases to try, as compiles cost each device differently. KILN_TEST_SCALE multiplies it. */
 int case_count(int on_cpu, int on_cuda, int on_opencl);
 kn_stats stats_now(void);

@@ -76,7 +76,7 @@ TEST(to_host_fills_just_the_callers_buffer) {
         char *room = scratch(offset + BYTES + GUARD);
         const kn_stats before = stats_now();
         assert_ok(kn_to_host(kn_bitwise_invert(s, x), room + offset, BYTES));
-        if (runs_on("cpu") && offset == 4) assert_int_equal(RISE(before, allocated_bytes), 0);
+        if (runs_on_host() && offset == 4) assert_int_equal(RISE(before, allocated_bytes), 0);
         for (int32_t i = 0; i < COUNT; i++)
             assert_memory_equal(room + offset + i * sizeof i, &(int32_t){~i}, sizeof i);
         assert_memory_equal(room, scratch(GUARD), offset);

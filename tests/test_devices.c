@@ -92,8 +92,8 @@ TEST(counters_follow_transfers) {
     kn_array *x = counting(KN_INT32, KN_INTS(1000));
     assert_values(kn_index(s, x, KN_INDEX(KN_AT(77))), 77);
     assert_int_equal(RISE(before, live_bytes), 4000);
-    assert_int_equal(RISE(before, uploaded_bytes), runs_on("cpu") ? 0 : 4000);
-    assert_int_equal(RISE(before, downloaded_bytes), runs_on("cpu") ? 0 : 4);
+    assert_int_equal(RISE(before, uploaded_bytes), runs_on_host() ? 0 : 4000);
+    assert_int_equal(RISE(before, downloaded_bytes), runs_on_host() ? 0 : 4);
 }
 
 TEST(an_older_stats_struct_is_not_overrun) {

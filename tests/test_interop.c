@@ -30,6 +30,7 @@ static void *release(void *array) {
 }
 
 TEST(a_round_trip_shares_memory_both_ways) {
+    need_raw_pointers();
     kn_array *x = counting(KN_FLOAT32, KN_INTS(2, 3)), *earlier = kn_copy(s, x);
     kn_dl_managed_tensor *tensor = lent(x, NULL);
     void *data = NULL;
@@ -44,6 +45,7 @@ TEST(a_round_trip_shares_memory_both_ways) {
 }
 
 TEST(a_read_only_loan_copies_nothing_and_keeps_its_values) {
+    need_raw_pointers();
     kn_array *x = counting(KN_INT32, KN_INTS(2, 3));
     const kn_stats before = stats_now();
     kn_array *y = borrowed(s, lent(kn_flip(s, x, KN_INTS(1)), KN_DLPACK(.read_only = true)));
@@ -87,6 +89,7 @@ TEST(a_refused_tensor_is_deleted_too) {
 }
 
 TEST(a_faulty_array_is_not_handed_over) {
+    need_raw_pointers();
     kn_array *bad = kn_take(s, counting(KN_INT32, KN_INTS(3)), VECTOR(KN_INT32, 5), 0);
     struct DLManagedTensorVersioned *tensor = NULL;
     void *data = NULL;
@@ -97,6 +100,7 @@ TEST(a_faulty_array_is_not_handed_over) {
 }
 
 TEST(only_cuda_has_streams_to_order) {
+    need_raw_pointers();
     assert_true((kn_device_stream(NULL) == NULL) == runs_on("cpu"));
     if (!runs_on("cuda")) {
         assert_status(kn_wait_for_stream(NULL, NULL), KN_ERROR_VALUE, "no CUDA streams");

@@ -85,7 +85,7 @@ TEST(a_loop_of_launches_copies_nothing) {
 }
 
 TEST(wrapped_memory_is_written_through_whatever_its_strides) {
-    if (!runs_on("cpu")) skip_because("it wraps host memory");
+    if (!runs_on_host()) skip_because("it wraps host memory");
     static int32_t data[] = {1, 2, 3, 4, 5, 6};
     kn_array *all = kn_wrap(s, KN_INT32, KN_INTS(6), data, NULL),
              *again = kn_wrap(s, KN_INT32, KN_INTS(6), data, NULL);

@@ -126,7 +126,7 @@ SCENARIO(fork_after_work) {
 
 TEST(after_fork_the_cpu_works_and_a_gpu_says_why_not) {
     const char *outcome = run_scenario("fork_after_work", "");
-    if (!strstr(outcome, runs_on("cpu") ? "works" : "cannot be used after fork"))
+    if (!strstr(outcome, runs_on_host() ? "works" : "cannot be used after fork"))
         fail_because("the child said: %s", outcome);
 }
 

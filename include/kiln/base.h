@@ -65,7 +65,8 @@ typedef enum kn_status {
     KN_ERROR_DEVICE = 10,     /* a driver call failed; the device still works */
     KN_ERROR_DEVICE_LOST = 11,
     KN_ERROR_TIMEOUT = 12, /* the wait ended first; the work goes on */
-    KN_ERROR_LINALG = 13   /* a matrix that is singular, indefinite or otherwise cannot be factorised */
+    KN_ERROR_LINALG = 13,  /* a matrix that is singular, indefinite or otherwise cannot be factorised */
+    KN_ERROR_STALE = 14    /* an array whose memory went with an isolated device's earlier worker */
 } kn_status;
 
 typedef enum kn_dtype {

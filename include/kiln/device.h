@@ -8,7 +8,8 @@
  * CUDA GPU, else the CPU. */
 
 /* Opens "cpu", "cuda:N" or "opencl:N" (without ":N", number 0), or the default device if name is NULL. A name
- * always gives the same pointer, which lasts as long as the process. */
+ * always gives the same pointer, which lasts as long as the process. For "isolated:" in front of a name, see
+ * isolation.h. */
 KN_API kn_status kn_device_open(const char *name, kn_device **device);
 
 /* The kinds of device, "cpu", "cuda" and "opencl", by position; NULL past the last. */

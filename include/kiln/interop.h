@@ -1,6 +1,7 @@
 /* Sharing memory with other libraries and with the caller's own kernels.
  *
- * Streams matter only on CUDA. Elsewhere, whatever hands memory over waits for the device first. */
+ * Streams matter only on CUDA. Elsewhere, whatever hands memory over waits for the device first. An
+ * isolated device refuses all of this. */
 #ifndef KILN_INTEROP_H
 #define KILN_INTEROP_H
 
@@ -9,7 +10,7 @@
 /* Declared by dlpack.h, version 1.0 or later, which Kiln's headers do not need. */
 struct DLManagedTensorVersioned;
 
-/* The queue that Kiln's work runs on: a CUstream, a cl_command_queue, or NULL for the CPU. */
+/* The queue that Kiln's work runs on: a CUstream, a cl_command_queue, or NULL for the CPU or if isolated. */
 KN_API void *kn_device_stream(kn_device *device);
 
 /* Makes what is queued on a CUDA stream from now on wait for the work that Kiln has queued. Nothing blocks.

@@ -15,6 +15,7 @@
 #include <kiln/histogram.h>
 #include <kiln/index.h>
 #include <kiln/io.h>
+#include <kiln/isolation.h>
 #include <kiln/linalg.h>
 #include <kiln/matmul.h>
 #include <kiln/print.h>

@@ -103,6 +103,8 @@ typedef struct backend {
     kn_status (*allocate)(backend_device *device, size_t size, void **memory);
     /* No queued work uses the memory any more. */
     void (*release)(backend_device *device, bytes memory);
+    /* Optional, for a device that can lose its memory and go on. Fails, as any use would, if this is gone. */
+    kn_status (*check_memory)(backend_device *device, const void *memory);
 
     /* Both follow all queued work, and return when the host's bytes may be reused or read. */
     kn_status (*upload)(backend_device *device, void *memory, size_t offset, const void *host, size_t size);

@@ -29,6 +29,7 @@ void *kn_device_stream(kn_device *device) {
 
 static kn_status order_streams(const char *name, kn_device *device, void *stream, bool kiln_first) {
     TRY(device_resolve(&device));
+    TRY(device_check_raw_access(device));
     if (!device->backend->order_queues)
         return FAIL(KN_ERROR_VALUE, "%s: %s has no CUDA streams", name, device->name);
     void *own = kn_device_stream(device);
@@ -48,6 +49,7 @@ kn_status kn_wait_for_stream(kn_device *device, void *stream) {
 kn_status kn_device_to_dlpack(kn_device *device, int32_t *type, int32_t *id) {
     if (!type || !id) return FAIL(KN_ERROR_VALUE, "device_to_dlpack: an argument is NULL");
     TRY(device_resolve(&device));
+    TRY(device_check_raw_access(device));
     *type = device_is_host(device) ? KN_DL_CPU : device->backend == &cuda_backend ? KN_DL_CUDA : KN_DL_OPENCL;
     *id = device->number;
     return KN_OK;
@@ -66,10 +68,14 @@ static void hand_over(call *c, kn_device *device, fault_set *faults, bool waits)
     fault_set_release(faults);
 }
 
+static bool can_lend(call *c, kn_array *x) {
+    return call_in_memory(c, x) && call_check(c, device_check_raw_access(x->device));
+}
+
 kn_status kn_data_pointer(kn_array *x, void **data) {
     BEGIN_CALL(NULL, "data_pointer");
     if (!data) call_record_failure(c, KN_ERROR_VALUE, "the result pointer is NULL");
-    if (!call_in_memory(c, x) || !data) return call_end(c);
+    if (!can_lend(c, x) || !data) return call_end(c);
     device_lock(x->device);
     const bool stays = x->writes == WRITE_REFUSED || writes_through(x);
     const node *n = stays ? x->node : with_own_memory(c, x, NULL);
@@ -141,7 +147,7 @@ kn_status kn_to_dlpack(kn_array *x, const kn_dlpack_options *options,
     if (!lent) call_record_failure(c, KN_ERROR_MEMORY, "out of host memory");
     if (tensor) *tensor = NULL;
     else call_record_failure(c, KN_ERROR_VALUE, "the result pointer is NULL");
-    if (!lent || !tensor || !call_in_memory(c, x) || !call_options(c, options, &o, sizeof o)) {
+    if (!lent || !tensor || !can_lend(c, x) || !call_options(c, options, &o, sizeof o)) {
         free(lent);
         return call_end(c);
     }

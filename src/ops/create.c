@@ -80,7 +80,7 @@ kn_array *kn_wrap(kn_scope *scope, kn_dtype dtype, int ndim, const int64_t *exte
     buffer *b = NULL;
     if (call_options(c, options, &o, sizeof o) && call_dtype(c, &dtype, KN_FLOAT64) &&
         call_shape(c, ndim, extents, &s) && (o.device || call_check(c, kn_device_open("cpu", &o.device))) &&
-        find_memory(c, &s, dtype, &o, &where, &memory)) {
+        call_check(c, device_check_raw_access(o.device)) && find_memory(c, &s, dtype, &o, &where, &memory)) {
         b = buffer_wrap(o.device, memory, o.deleter, o.context);
         if (b) b->is_read_only = o.read_only;
         else call_check(c, error_status());

@@ -5,6 +5,7 @@
 #include "base/util.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -49,7 +50,7 @@ void device_guard_fork(void) { pthread_atfork(before_fork, after_fork, after_for
 
 static kn_status open_locked(const backend *kind, int number, kn_device **out) {
     char name[sizeof(*out)->name];
-    if (kind == &cpu_backend) snprintf(name, sizeof name, "%s", kind->kind);
+    if (kind->language == LANGUAGE_NEST) snprintf(name, sizeof name, "%s", kind->kind);
     else snprintf(name, sizeof name, "%s:%d", kind->kind, number);
     for (*out = open_devices; *out; *out = (*out)->next)
         if (strcmp((*out)->name, name) == 0) return KN_OK;
@@ -77,8 +78,8 @@ static kn_status open_locked(const backend *kind, int number, kn_device **out) {
 }
 
 static kn_status open_numbered(const backend *kind, int number, kn_device **device) {
-    int count = 0;
-    kn_status status = kind->count(&count);
+    int count = kind->language == LANGUAGE_NEST ? 1 : INT_MAX; /* until a worker has looked */
+    kn_status status = kind->count ? kind->count(&count) : KN_OK;
     if (status != KN_OK) return FAIL(status, "%s:%d: %s", kind->kind, number, kn_last_error());
     if (number >= count)
         return FAIL(KN_ERROR_UNAVAILABLE, "there is no %s:%d; the last is %s:%d", kind->kind, number,
@@ -100,14 +101,16 @@ static const backend *find_backend(const char *name, size_t length) {
 }
 
 static kn_status open_named(const char *name, kn_device **device) {
-    const size_t length = strcspn(name, ":");
-    const backend *kind = find_backend(name, length);
-    const char *digits = name[length] ? name + length + 1 : "0";
+    const bool is_isolated = strncasecmp(name, ISOLATED_PREFIX, strlen(ISOLATED_PREFIX)) == 0;
+    const char *plain = is_isolated ? name + strlen(ISOLATED_PREFIX) : name;
+    const size_t length = strcspn(plain, ":");
+    const backend *kind = find_backend(plain, length);
+    const char *digits = plain[length] ? plain + length + 1 : "0";
     char *end = NULL;
     const long number = strtol(digits, &end, 10);
     if (!kind || !isdigit((unsigned char)*digits) || *end || number > INT16_MAX)
         return FAIL(KN_ERROR_VALUE, "unknown device \"%.64s\"; devices are cpu, cuda:N and opencl:N", name);
-    return open_numbered(kind, (int)number, device);
+    return open_numbered(is_isolated ? &isolated_backends[kind->language] : kind, (int)number, device);
 }
 
 kn_status device_resolve(kn_device **device) {
@@ -122,6 +125,14 @@ kn_status device_resolve(kn_device **device) {
     }
     default_device = *device;
     return KN_OK;
+}
+
+kn_status device_check_raw_access(const kn_device *device) {
+    if (!device_is_isolated(device)) return KN_OK;
+    return FAIL(KN_ERROR_VALUE,
+                "raw pointers and streams cannot cross to or from %s, which is in another process; copy the "
+                "elements instead",
+                device->name);
 }
 
 void device_lock(kn_device *device) { pthread_mutex_lock(&device->lock); }

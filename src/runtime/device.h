@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_DEVICE_H
 #define KILN_RUNTIME_DEVICE_H
 
-#include "backends/backend.h"
+#include "backends/isolated/isolated.h"
 #include "base/cache.h"
 #include "runtime/future.h"
 #include "runtime/memory.h"
@@ -50,6 +50,11 @@ static inline bool device_is_cpu(const kn_device *device) {
 }
 /* Whether its memory and its threads are this process's own. */
 static inline bool device_is_host(const kn_device *device) { return device->backend == &cpu_backend; }
+static inline bool device_is_isolated(const kn_device *device) {
+    return device->backend == &isolated_backends[device->backend->language];
+}
+/* Fails for a device whose addresses and streams belong to another process. */
+kn_status device_check_raw_access(const kn_device *device);
 
 /* Has a fork wait for Kiln before it runs the handlers of any library loaded so far. */
 void device_guard_fork(void);

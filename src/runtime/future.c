@@ -94,7 +94,8 @@ void future_mark_latest(kn_device *device) {
 }
 
 kn_future *future_of_launch(kn_device *device, fault_set *faults) {
-    if (faults || device_is_cpu(device)) return future_of_queue(device, faults);
+    /* An isolated device's event must come from the worker that had the launch. */
+    if (faults || device_is_cpu(device) || device_is_isolated(device)) return future_of_queue(device, faults);
     future_mark_latest(device);
     kn_future *future = future_new(device, NULL);
     if (!future->device) return future;

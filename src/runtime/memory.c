@@ -75,11 +75,28 @@ static buffer *new_block(kn_device *device, size_t size, size_t capacity) {
     return b;
 }
 
+kn_status buffer_check(const buffer *b) {
+    const kn_device *device = b->device;
+    return device->backend->check_memory ? device->backend->check_memory(device->state, b->memory.data)
+                                         : KN_OK;
+}
+
+/* Blocks whose memory is gone are dropped as they come up, since arrays may hold on to others for long. */
+static void drop_stale(kn_device *device, buffer **list) {
+    for (buffer *b = *list; b && buffer_check(b) != KN_OK; b = *list) {
+        *list = b->next;
+        device->pool.cached_bytes -= b->capacity, device->pool.held_bytes -= b->capacity;
+        device->backend->release(device->state, (bytes){b->memory.data, b->capacity});
+        free(b);
+    }
+}
+
 buffer *buffer_new(kn_device *device, size_t size) {
     memory_pool *pool = &device->pool;
     size_t capacity = 0;
     buffer **list = &pool->cached[size_class(size, &capacity)];
     pthread_mutex_lock(&pool->lock);
+    drop_stale(device, list);
     buffer *b = *list;
     if (b && b->capacity >= size) {
         *list = b->next;
@@ -179,7 +196,8 @@ bool memory_is_scarce(kn_device *device) {
 
 bool buffers_overlap(const buffer *a, const buffer *b) {
     if (a->memory.data == b->memory.data) return true;
-    if (a->device->backend == &opencl_backend) return false; /* handles, not addresses */
+    if (a->device->backend == &opencl_backend || device_is_isolated(a->device))
+        return false; /* handles, not addresses */
     const uintptr_t a_start = (uintptr_t)a->memory.data, b_start = (uintptr_t)b->memory.data;
     return a_start < b_start + b->memory.size && b_start < a_start + a->memory.size;
 }

@@ -60,6 +60,9 @@ static inline bool buffer_is_aligned(const buffer *b) {
     return b->capacity || (uintptr_t)b->memory.data % 64 == 0;
 }
 
+/* Fails if the memory went with an isolated device's earlier worker. */
+kn_status buffer_check(const buffer *b);
+
 /* Whether writing one could change the other. */
 bool buffers_overlap(const buffer *a, const buffer *b);
 

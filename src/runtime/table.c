@@ -15,7 +15,8 @@ static void release_memory(void *context) {
 
 buffer *table_buffer(kn_device *device, bytes contents) {
     buffer *b = cache_find(&device->tables, contents.data, contents.size);
-    if (b) return buffer_retain(b);
+    if (b && buffer_check(b) == KN_OK) return buffer_retain(b);
+    while (b && device->tables.count) buffer_release(cache_evict(&device->tables)); /* they are stale */
     bytes memory = {NULL, contents.size};
     if (device->backend->allocate(device->state, memory.size, &memory.data) != KN_OK) return NULL;
     b = buffer_wrap(device, memory, release_memory, NULL);

@@ -1,0 +1,51 @@
+/* The public functions on isolated devices. */
+#include "backends/isolated/isolated.h"
+#include "base/options.h"
+#include "runtime/device.h"
+
+#include <kiln/isolation.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+/* The default device is chosen without loading a driver into this process. */
+static kn_status open_twin(const char *name, kn_device **device) {
+    if (!name) name = getenv("KILN_DEVICE");
+    if (!name || !*name)
+        return kn_device_open(ISOLATED_PREFIX "cuda", device) == KN_OK
+                   ? KN_OK
+                   : kn_device_open(ISOLATED_PREFIX "cpu", device);
+    char twin[128];
+    const bool has_prefix = strncasecmp(name, ISOLATED_PREFIX, strlen(ISOLATED_PREFIX)) == 0;
+    snprintf(twin, sizeof twin, "%s%s", has_prefix ? "" : ISOLATED_PREFIX, name);
+    return kn_device_open(twin, device);
+}
+
+kn_status kn_device_open_isolated(const char *name, const kn_isolation_options *options, kn_device **device) {
+    if (!device) return FAIL(KN_ERROR_VALUE, "device_open_isolated: the result pointer is NULL");
+    *device = NULL;
+    kn_isolation_options o;
+    TRY(options_read(options, &o, sizeof o));
+    if (!(o.deadline >= 0 && o.failure_window >= 0) || o.failure_limit < 0)
+        return FAIL(
+            KN_ERROR_VALUE,
+            "device_open_isolated: the deadline (%g), failure limit (%d) and failure window (%g) must "
+            "each be 0 or more",
+            o.deadline, o.failure_limit, o.failure_window);
+    if (isinf(o.deadline)) o.deadline = 0;
+    kn_device *opened = NULL;
+    TRY(open_twin(name, &opened));
+    if (options) TRY(isolated_supervise(opened->state, opened, &o));
+    *device = opened;
+    return KN_OK;
+}
+
+static worker_facts facts_of(kn_device *device) {
+    return device_resolve(&device) == KN_OK && device_is_isolated(device) ? isolated_describe(device->state)
+                                                                          : (worker_facts){0};
+}
+
+uint64_t kn_device_generation(kn_device *device) { return facts_of(device).failures; }
+
+int64_t kn_device_worker_pid(kn_device *device) { return facts_of(device).pid; }
