@@ -50,7 +50,7 @@ CTEST := ctest -j $(JOBS) -R '$(ONLY)' --output-on-failure --no-tests=error --te
 
 C_FILES = $(shell find include src cli examples tests $(wildcard bench python/src) -name '*.[ch]')
 # Those checks need the CUDA toolkit, and hold no code.
-TIDY_FILES = $(filter-out tests/internal/check_cu%,$(filter %.c,$(C_FILES)))
+TIDY_FILES = $(filter-out tests/internal/check_cu% tests/internal/check_nv%,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests \
              $(if $(filter x86_64,$(shell uname -m)),-DKILN_ISA=avx512 -march=x86-64-v4,-DKILN_ISA=baseline) \
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3))

@@ -26,6 +26,7 @@
 #include <kiln/sort.h>
 #include <kiln/sparse.h>
 #include <kiln/sparse_io.h>
+#include <kiln/trace.h>
 #include <kiln/view.h>
 
 #endif

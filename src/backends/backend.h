@@ -10,6 +10,7 @@
 typedef struct backend_device backend_device;
 typedef struct backend_kernel backend_kernel;
 typedef struct backend_event backend_event;
+typedef struct backend_stamp backend_stamp;
 
 /* What `compile` and `load` are given: a loop nest as it is, or source text. */
 typedef enum kernel_language { LANGUAGE_NEST, LANGUAGE_CUDA, LANGUAGE_OPENCL } kernel_language;
@@ -86,6 +87,7 @@ struct launch {
     const int64_t *words;
     const routine *routine;          /* in place of a kernel */
     const launch_geometry *geometry; /* in place of `blocks` and `threads`, for a user's kernel */
+    const char *name;                /* of a kernel, for a trace; it need not outlast the call */
 };
 
 enum { LAUNCH_MAX_BUFFERS = 32, LAUNCH_MAX_WORDS = 96 }; /* together, the 1,024 bytes that OpenCL promises */
@@ -128,6 +130,12 @@ typedef struct backend {
      * KN_ERROR_TIMEOUT records no message. */
     kn_status (*wait)(backend_device *device, backend_event *event, double seconds);
     void (*forget)(backend_device *device, backend_event *event);
+
+    /* Optional, for a trace. A stamp notes when the work queued before it ends, and is NULL if it cannot.
+     * Reading one gives false until then. After that it frees the stamp, and sets the time by clock_seconds
+     * unless the device has failed. One thread reads at a time. Neither blocks, or records a message. */
+    backend_stamp *(*stamp)(backend_device *device);
+    bool (*read_stamp)(backend_device *device, backend_stamp *stamp, double *seconds);
 
     /* The queue as other libraries know it: a CUstream, a cl_command_queue, or NULL. */
     void *(*native_queue)(backend_device *device);

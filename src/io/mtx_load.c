@@ -108,8 +108,11 @@ static kn_sparse *unpacked(call *c, kn_device *cpu, const mtx_header *h, int64_t
         nodes[i] = allocated(c, cpu, i == VALUES ? mtx_dtype(h->field) : index_dtype,
                              &(shape){1, {i == STARTS ? h->rows + 1 : count}});
     const int64_t words[] = {h->rows, count, mtx_parts(h->field), index_dtype == KN_INT64};
-    const launch l = {
-        .kernel = &unpacking, .blocks = count / TASK_ENTRIES + 1, .word_count = WORD_COUNT, .words = words};
+    const launch l = {.kernel = &unpacking,
+                      .name = "unpack Matrix Market",
+                      .blocks = count / TASK_ENTRIES + 1,
+                      .word_count = WORD_COUNT,
+                      .words = words};
     device_lock(cpu);
     launch_on(c, l, 1, BUFFER_COUNT - 1, nodes);
     device_unlock(cpu);

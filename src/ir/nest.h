@@ -91,6 +91,10 @@ typedef struct nest {
     step steps[];
 } nest;
 
+/* Such as "multiply, exp, sum: float32". */
+enum { NEST_DESCRIPTION_BYTES = 96 };
+void nest_describe(const nest *n, char description[NEST_DESCRIPTION_BYTES]);
+
 static inline size_t nest_bytes(const nest *n) { return sizeof *n + (size_t)n->step_count * sizeof(step); }
 static inline bool step_is_index(const step *s) { return s->kind <= STEP_PICK; }
 

@@ -33,10 +33,12 @@ node *column_major(call *c, node *x) {
 static void launch_text(call *c, const char *text, int64_t threads, const int64_t words[3], int inputs,
                         node *const nodes[3]) {
     enum { BLOCK = 128 };
+    static const char name[] = "solver bookkeeping";
     const bytes source = {(void *)text, strlen(text) + 1};
     backend_kernel *kernel = kernel_find(nodes[0]->device, source);
-    if (!kernel) call_check(c, kernel_build(nodes[0]->device, source, source, &kernel));
+    if (!kernel) call_check(c, kernel_build(nodes[0]->device, name, source, source, &kernel));
     const launch l = {.kernel = kernel,
+                      .name = name,
                       .blocks = divide_up(threads, BLOCK),
                       .threads = BLOCK,
                       .word_count = 3,

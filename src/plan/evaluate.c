@@ -41,15 +41,16 @@ static kn_status find_plan(kn_device *device, plan **out) {
 static kn_status build(kn_device *device, planned_kernel *k) {
     if (k->built && k->generation == device->kernel_generation) return KN_OK;
     const bytes key = {k->nest, nest_bytes(k->nest)};
+    nest_describe(k->nest, k->name);
     k->built = kernel_find(device, key);
     kn_status status = KN_OK;
     if (!k->built && device_is_cpu(device)) {
-        status = kernel_build(device, key, key, &k->built);
+        status = kernel_build(device, k->name, key, key, &k->built);
     } else if (!k->built) {
         text source = {0};
         status = emit_kernel(k->nest, device->backend->language, device->facts.has_float64, &source);
         if (status == KN_OK)
-            status = kernel_build(device, key, (bytes){source.chars, source.length}, &k->built);
+            status = kernel_build(device, k->name, key, (bytes){source.chars, source.length}, &k->built);
         free(source.chars);
     }
     if (status != KN_OK) k->built = NULL;
@@ -108,6 +109,7 @@ static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *e
     TRY(build(device, k));
     TRY(gather_arguments(device, k, entries, r));
     const launch l = {.kernel = k->built,
+                      .name = k->name,
                       .blocks = k->blocks,
                       .threads = k->threads,
                       .brief = k->brief,

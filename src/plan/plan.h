@@ -7,6 +7,7 @@
 
 typedef struct planned_kernel {
     nest *nest;
+    char name[NEST_DESCRIPTION_BYTES]; /* set when it is built */
     int64_t blocks;
     int threads;
     bool brief;

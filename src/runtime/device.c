@@ -55,6 +55,7 @@ static kn_status open_locked(const backend *kind, int number, kn_device **out) {
     for (*out = open_devices; *out; *out = (*out)->next)
         if (strcmp((*out)->name, name) == 0) return KN_OK;
 
+    if (!open_devices) TRY(trace_read_environment());
     kn_device *device = calloc(1, sizeof *device);
     if (!device) return FAIL_HOST_MEMORY();
     const kn_status status = kind->open(number, &device->state, &device->facts);
@@ -72,6 +73,7 @@ static kn_status open_locked(const backend *kind, int number, kn_device **out) {
     callback_queue_init(&device->callbacks);
     /* After the CPU's own handlers, so that a fork takes the locks in the order that a launch does. */
     if (!open_devices) device_guard_fork();
+    trace_guard_exit();
     device->next = open_devices;
     *out = open_devices = device;
     return KN_OK;

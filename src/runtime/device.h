@@ -6,6 +6,7 @@
 #include "base/cache.h"
 #include "runtime/future.h"
 #include "runtime/memory.h"
+#include "trace/trace.h"
 
 #include <kiln/device.h>
 
@@ -55,6 +56,10 @@ static inline bool device_is_isolated(const kn_device *device) {
 }
 /* Fails for a device whose addresses and streams belong to another process. */
 kn_status device_check_raw_access(const kn_device *device);
+
+static inline trace_place device_track(const kn_device *device) {
+    return (trace_place){device->backend, device->state, device->name, 0};
+}
 
 /* Has a fork wait for Kiln before it runs the handlers of any library loaded so far. */
 void device_guard_fork(void);

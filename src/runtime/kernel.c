@@ -52,18 +52,21 @@ static kn_status compile(kn_device *device, const kernel_signature *declared, by
     return KN_OK;
 }
 
-kn_status kernel_build_declared(kn_device *device, bytes key, const kernel_signature *declared, bytes code,
-                                bool is_binary, backend_kernel **kernel) {
+kn_status kernel_build_declared(kn_device *device, const char *name, bytes key,
+                                const kernel_signature *declared, bytes code, bool is_binary,
+                                backend_kernel **kernel) {
     make_room(device);
-    TRY(is_binary ? device->backend->load(device->state, declared, code, kernel)
-                  : compile(device, declared, code, kernel));
+    TRY(TRACED(device_track(device), SPAN_COMPILE, name, (int64_t)code.size,
+               is_binary ? device->backend->load(device->state, declared, code, kernel)
+                         : compile(device, declared, code, kernel)));
     const kn_status status = cache_add(&device->kernels, key.data, key.size, *kernel);
     if (status != KN_OK) device->backend->unload(device->state, *kernel);
     return status;
 }
 
-kn_status kernel_build(kn_device *device, bytes key, bytes source, backend_kernel **kernel) {
-    return kernel_build_declared(device, key, NULL, source, false, kernel);
+kn_status kernel_build(kn_device *device, const char *name, bytes key, bytes source,
+                       backend_kernel **kernel) {
+    return kernel_build_declared(device, name, key, NULL, source, false, kernel);
 }
 
 /* Logging waits for the device on both sides of a launch, so that the time is this kernel's alone. */
@@ -80,6 +83,14 @@ static kn_status launch_and_log(kn_device *device, const launch *l) {
     return KN_OK;
 }
 
+static const char *launch_name(const launch *l) {
+    return l->routine ? l->routine->name : l->name ? l->name : "kernel";
+}
+
+static int64_t launch_blocks(const launch *l) {
+    return l->geometry ? l->geometry->grid[0] * l->geometry->grid[1] * l->geometry->grid[2] : l->blocks;
+}
+
 kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uint32_t written) {
     (void)written;
     bytes memory[LAUNCH_MAX_BUFFERS];
@@ -90,5 +101,6 @@ kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uin
     l.buffers = memory;
     atomic_fetch_add_explicit(&device->launches, 1, memory_order_relaxed);
     future_mark_latest(device);
-    return device->logs ? launch_and_log(device, &l) : device->backend->launch(device->state, &l);
+    return TRACED(device_track(device), SPAN_KERNEL, launch_name(&l), launch_blocks(&l),
+                  device->logs ? launch_and_log(device, &l) : device->backend->launch(device->state, &l));
 }

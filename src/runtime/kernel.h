@@ -7,12 +7,13 @@
 /* The kernel that was built under this key, or NULL. It is valid until kernel_generation changes. */
 backend_kernel *kernel_find(kn_device *device, bytes key);
 
-/* Builds a kernel, or reads it from the disk, and keeps it under the key. */
-kn_status kernel_build(kn_device *device, bytes key, bytes source, backend_kernel **kernel);
+/* Builds a kernel, or reads it from the disk, and keeps it under the key. The name is for a trace. */
+kn_status kernel_build(kn_device *device, const char *name, bytes key, bytes source, backend_kernel **kernel);
 
 /* The same for a user's kernel, from its source or from a binary of their own. */
-kn_status kernel_build_declared(kn_device *device, bytes key, const kernel_signature *declared, bytes code,
-                                bool is_binary, backend_kernel **kernel);
+kn_status kernel_build_declared(kn_device *device, const char *name, bytes key,
+                                const kernel_signature *declared, bytes code, bool is_binary,
+                                backend_kernel **kernel);
 
 /* The launch gets the memory of its buffer_count buffers, of which NULL is none. `written` has a bit for each
  * that it may write. */

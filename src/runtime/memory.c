@@ -205,14 +205,18 @@ bool buffers_overlap(const buffer *a, const buffer *b) {
 kn_status buffer_upload(buffer *b, size_t offset, const void *host, size_t size) {
     kn_device *device = b->device;
     if (!device_is_host(device)) device->uploaded_bytes += size;
-    return size ? device->backend->upload(device->state, b->memory.data, offset, host, size) : KN_OK;
+    return size ? TRACED(device_track(device), SPAN_COPY, "upload", (int64_t)size,
+                         device->backend->upload(device->state, b->memory.data, offset, host, size))
+                : KN_OK;
 }
 
 kn_status buffer_download(const buffer *b, size_t offset, void *host, size_t size) {
     kn_device *device = b->device;
     if (!device_is_host(device)) device->downloaded_bytes += size;
     future_mark_latest(device);
-    return size ? device->backend->download(device->state, b->memory.data, offset, host, size) : KN_OK;
+    return size ? TRACED(device_track(device), SPAN_COPY, "download", (int64_t)size,
+                         device->backend->download(device->state, b->memory.data, offset, host, size))
+                : KN_OK;
 }
 
 kn_status kn_set_memory_limit(kn_device *device, size_t limit) {

@@ -22,6 +22,8 @@ enum {
 };
 
 typedef enum sort_kernel { TINY, SHORT, COUNT, SCAN, MOVE } sort_kernel;
+static const char *const names[] = {"sort: tiny rows", "sort: short rows", "sort: count", "sort: scan",
+                                    "sort: move"};
 
 /* Every kernel takes the same buffers and words. Those that it does not use are the keys. */
 enum { ELEMENTS, LABELS, SORTED, POSITIONS, TABLE, BUFFER_COUNT };
@@ -66,9 +68,9 @@ static kn_status find_kernel(const gpu_sort *g, sort_kernel which, backend_kerne
              "typedef uint%d_t word_t;\ntypedef uint%d_t index_t;\n%s%s%s%s",
              THREADS, held_by(g, which), word_bits, index_bits, kernel_text_lanes, kernel_text_sort_common,
              kernel_text_sort_rank, bodies[which]);
-    const kn_status status = source.failed
-                                 ? FAIL_HOST_MEMORY()
-                                 : kernel_build(g->device, key, (bytes){source.chars, source.length}, kernel);
+    const kn_status status = source.failed ? FAIL_HOST_MEMORY()
+                                           : kernel_build(g->device, names[which], key,
+                                                          (bytes){source.chars, source.length}, kernel);
     free(source.chars);
     return status;
 }
@@ -76,7 +78,8 @@ static kn_status find_kernel(const gpu_sort *g, sort_kernel which, backend_kerne
 static kn_status run(const gpu_sort *g, sort_kernel which, int64_t blocks) {
     int64_t words[sizeof g->words / sizeof(int64_t)];
     memcpy(words, &g->words, sizeof words);
-    launch l = {.blocks = blocks,
+    launch l = {.name = names[which],
+                .blocks = blocks,
                 .threads = THREADS,
                 .buffer_count = BUFFER_COUNT,
                 .word_count = LENGTH(words),

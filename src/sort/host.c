@@ -236,6 +236,7 @@ static kn_status run(kn_device *device, backend_kernel *kernel, size_t tasks, co
     int64_t words[sizeof *p / sizeof(int64_t)];
     memcpy(words, p, sizeof words);
     const launch l = {.kernel = kernel,
+                      .name = "sort",
                       .blocks = (int64_t)tasks,
                       .brief = p->rows * p->length <= BRIEF_ELEMENTS,
                       .buffer_count = BUFFER_COUNT,

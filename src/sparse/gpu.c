@@ -35,6 +35,7 @@ typedef struct span {
 static int64_t slab_of(span s) { return (int64_t)s.pack * s.lanes * s.held; }
 
 typedef enum sparse_kernel { DOTS, FOLD, FOLD_SHORT_ROWS, JOIN } sparse_kernel;
+static const char *const names[] = {"sparse dots", "sparse fold", "sparse short rows", "sparse join"};
 
 /* All that a kernel's source depends on, and so its key. */
 typedef struct variant {
@@ -81,16 +82,18 @@ static kn_status find_kernel(kn_device *device, variant v, backend_kernel **kern
                  "%d\n%s%s",
                  v.width.lanes, v.width.pack, v.width.held, v.is_mean, v.is_vector,
                  kernel_text_sparse_partial, bodies[v.which]);
-    const kn_status status = source.failed
-                                 ? FAIL_HOST_MEMORY()
-                                 : kernel_build(device, key, (bytes){source.chars, source.length}, kernel);
+    const kn_status status = source.failed ? FAIL_HOST_MEMORY()
+                                           : kernel_build(device, names[v.which], key,
+                                                          (bytes){source.chars, source.length}, kernel);
     free(source.chars);
     return status;
 }
 
 static void run(call *c, const sparse_launch *l, const variant *v, int64_t blocks_per_matrix) {
     kn_device *device = l->pattern->device;
-    launch how = {.blocks = saturating_product(blocks_per_matrix, l->words.batch), .threads = v->threads};
+    launch how = {.name = names[v->which],
+                  .blocks = saturating_product(blocks_per_matrix, l->words.batch),
+                  .threads = v->threads};
     if (how.blocks > INT32_MAX)
         call_record_failure(c, KN_ERROR_VALUE, "the batch is too large for one launch");
     if (c->status != KN_OK) return;

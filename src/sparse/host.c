@@ -42,7 +42,9 @@ void run_on_cpu(call *c, sparse_launch *l) {
     const int64_t tasks = w->batch * w->tiles;
     const bool brief = saturating_product(tasks, w->tile_length * entry_work) <= BRIEF_WORK || tasks == 1;
     device_lock(device);
-    queue_sparse(c, l, (launch){.kernel = &tiles, .blocks = tasks, .brief = brief});
-    if (splits_rows) queue_sparse(c, l, (launch){.kernel = &joins, .blocks = tasks, .brief = brief});
+    queue_sparse(c, l, (launch){.kernel = &tiles, .name = "sparse tiles", .blocks = tasks, .brief = brief});
+    if (splits_rows)
+        queue_sparse(c, l,
+                     (launch){.kernel = &joins, .name = "sparse join", .blocks = tasks, .brief = brief});
     device_unlock(device);
 }

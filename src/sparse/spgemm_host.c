@@ -154,7 +154,8 @@ static void run(call *c, backend_kernel *kernel, int64_t workers, const problem 
     kn_device *cpu = nodes[0]->device;
     device_lock(cpu);
     for (int i = 0; i < count; i++) nodes[i] = dense(c, nodes[i]);
-    const launch l = {.kernel = kernel, .blocks = workers, .word_count = LENGTH(words), .words = words};
+    const launch l = {
+        .kernel = kernel, .name = "spgemm", .blocks = workers, .word_count = LENGTH(words), .words = words};
     launch_on(c, l, count - 1, 1, nodes);
     device_unlock(cpu);
 }

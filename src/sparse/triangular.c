@@ -16,6 +16,8 @@ extern const char kernel_text_sparse_triangular[];
 
 enum { THREADS = 256, WARP = 32, LEAST_HOST_WIDTH = 16, BRIEF_TERMS = 1 << 14 };
 
+static const char kernel_name[] = "sparse triangular solve";
+
 static kn_status find_kernel(kn_device *device, const solve_words *w, backend_kernel **kernel) {
     char name[] = {'t', 'r', 's', 'v', (char)w->dtype, (char)w->is_wide};
     const bytes key = {name, sizeof name};
@@ -29,9 +31,9 @@ static kn_status find_kernel(kn_device *device, const solve_words *w, backend_ke
              "int%d_t index_t;\n%s",
              THREADS, dtype == part ? 1 : 2, part == KN_FLOAT32 ? "float" : "double", 8 * dtype_bytes(part),
              w->is_wide ? 64 : 32, kernel_text_sparse_triangular);
-    const kn_status status = source.failed
-                                 ? FAIL_HOST_MEMORY()
-                                 : kernel_build(device, key, (bytes){source.chars, source.length}, kernel);
+    const kn_status status =
+        source.failed ? FAIL_HOST_MEMORY()
+                      : kernel_build(device, kernel_name, key, (bytes){source.chars, source.length}, kernel);
     free(source.chars);
     return status;
 }
@@ -55,6 +57,7 @@ static void solve(call *c, solve_words w, node **nodes) {
         for (w.width = 1; w.width < min_i64(w.k, WARP);) w.width *= 2;
     w.strips = divide_up(w.k, w.width), w.systems = batch * w.strips;
     launch l = {.kernel = &triangular_on_host,
+                .name = kernel_name,
                 .blocks = is_cpu ? w.systems : divide_up(w.systems * w.rows, THREADS / WARP),
                 .threads = THREADS,
                 .brief = saturating_product(nodes[SOLVE_COLUMNS]->size + w.rows, batch * w.k) < BRIEF_TERMS,

@@ -139,7 +139,7 @@ static kn_status build(const kn_kernel *k, kn_device *device, const int threads[
     if (key.data) {
         memcpy(mempcpy(key.data, &k->signature, sizeof k->signature), code.data, code.size);
         if (!(*built = kernel_find(device, key)))
-            status = kernel_build_declared(device, key, &k->signature, code,
+            status = kernel_build_declared(device, k->name, key, &k->signature, code,
                                            k->language == KN_PTX || k->language == KN_CUBIN, built);
     }
     free(key.data), free(source.chars);

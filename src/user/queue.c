@@ -38,6 +38,7 @@ void queue_user_launch(call *c, const user_launch *u) {
     for (int i = 0; i < u->array_count; i++) written |= (uint32_t)(u->written[i] != NULL) << i;
     const launch l = {
         .kernel = u->built,
+        .name = u->kernel->name,
         .blocks = g.check ? 1 : min_i64(blocks, TASKS_PER_THREAD * (int64_t)u->device->facts.processors),
         .brief = blocks == 1 && u->is_awaited,
         .buffer_count = u->array_count + (g.check != UNCHECKED),

@@ -67,5 +67,7 @@ NVRTC_FUNCTIONS(SAME_PROTOTYPE)
     _Static_assert(sizeof #name == sizeof SPELLING(name), #name " needs a suffix");
 CUDA_FUNCTIONS(SAME_ENTRY_POINT)
 CUDA_NEWER_FUNCTIONS(SAME_ENTRY_POINT)
+#define SAME_PARAMETERS(name, parameters) SAME_PROTOTYPE(CUresult, name, parameters)
+CUDA_OLDER_FUNCTIONS(SAME_PARAMETERS)
 
 int main(void) { return 0; }

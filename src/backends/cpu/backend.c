@@ -138,4 +138,6 @@ const backend cpu_backend = {.kind = "cpu",
                              .record = record,
                              .wait = wait_for,
                              .forget = forget,
+                             .stamp = cpu_queue_stamp,
+                             .read_stamp = cpu_queue_read_stamp,
                              .native_queue = native_queue};

@@ -18,10 +18,17 @@ enum { QUEUE_LENGTH = 64 };
 /* Waking a sleeping thread takes about this long, so it pays to stay awake as long. */
 static const double spin_seconds = 50e-6;
 
+struct backend_stamp {
+    uint64_t position;
+    double seconds;
+    backend_stamp *next;
+};
+
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t work, progress;
     cpu_job jobs[QUEUE_LENGTH];
+    backend_stamp *stamps[QUEUE_LENGTH]; /* those that await the end of each job */
     _Atomic uint64_t queued, ended;
     int busy_threads, started_threads, threads;
     char *scratch; /* the first part is for callers, the others for the threads */
@@ -80,6 +87,8 @@ static _Noreturn void *work(void *scratch) {
         run_in_default_mode(job, scratch);
         pthread_mutex_lock(&queue.lock);
         if (--queue.busy_threads > 0) continue;
+        for (backend_stamp **next = &queue.stamps[queue.ended % QUEUE_LENGTH]; *next; *next = (*next)->next)
+            (*next)->seconds = clock_seconds();
         queue.ended++;
         pthread_cond_broadcast(&queue.progress);
         wake_threads();
@@ -136,6 +145,26 @@ kn_status cpu_queue_wait(uint64_t position, double seconds) {
     }
     pthread_mutex_unlock(&queue.lock);
     return queue.ended >= position ? KN_OK : KN_ERROR_TIMEOUT;
+}
+
+backend_stamp *cpu_queue_stamp(backend_device *device) {
+    (void)device;
+    backend_stamp *stamp = malloc(sizeof *stamp);
+    if (!stamp) return NULL;
+    pthread_mutex_lock(&queue.lock);
+    backend_stamp **after_latest = &queue.stamps[(queue.queued - 1) % QUEUE_LENGTH];
+    *stamp = (backend_stamp){queue.queued, clock_seconds(), *after_latest};
+    if (queue.ended < queue.queued) *after_latest = stamp;
+    pthread_mutex_unlock(&queue.lock);
+    return stamp;
+}
+
+bool cpu_queue_read_stamp(backend_device *device, backend_stamp *stamp, double *seconds) {
+    (void)device;
+    if (queue.ended < stamp->position) return false;
+    *seconds = stamp->seconds;
+    free(stamp);
+    return true;
 }
 
 /* A child of fork has none of the threads, so the queue is drained first and the child starts its own. */

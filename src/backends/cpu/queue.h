@@ -12,4 +12,7 @@ kn_status cpu_queue_launch(const launch *l);
 uint64_t cpu_queue_position(void);
 kn_status cpu_queue_wait(uint64_t position, double seconds);
 
+backend_stamp *cpu_queue_stamp(backend_device *device);
+bool cpu_queue_read_stamp(backend_device *device, backend_stamp *stamp, double *seconds);
+
 #endif

@@ -1,5 +1,6 @@
 /* The CUDA back end: memory, copies and events on one stream per GPU. */
 #include "backends/cuda/module.h"
+#include "backends/cuda/stamps.h"
 #include "base/error.h"
 #include "base/util.h"
 
@@ -160,6 +161,8 @@ const backend cuda_backend = {
     .record = cuda_record,
     .wait = cuda_wait,
     .forget = cuda_forget,
+    .stamp = cuda_stamp,
+    .read_stamp = cuda_read_stamp,
     .native_queue = cuda_native_queue,
     .order_queues = cuda_order_queues,
 };

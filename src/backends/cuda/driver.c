@@ -10,7 +10,7 @@ library cuda_library = {
     .name = "the CUDA driver",
     .package = "NVIDIA's GPU driver (Debian: libcuda1)",
     .candidates = (const char *const[]){"libcuda.so.1", NULL},
-    .symbols = (const library_symbol[]){CUDA_FUNCTIONS(SYMBOL){NULL, NULL}},
+    .symbols = (const library_symbol[]){CUDA_FUNCTIONS(SYMBOL) CUDA_OLDER_FUNCTIONS(SYMBOL){NULL, NULL}},
 };
 
 library cuda_newer_library = {

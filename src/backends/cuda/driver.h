@@ -95,6 +95,9 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuEventQuery, (cuda_event)) \
     X(cuEventSynchronize, (cuda_event)) \
     X(cuEventDestroy_v2, (cuda_event))
+/* CUDA 12.8 gave this one a suffix, with the same parameters. Drivers on both sides have the bare name. */
+#define CUDA_OLDER_FUNCTIONS(X) \
+    X(cuEventElapsedTime, (float *milliseconds, cuda_event from, cuda_event to))
 /* Drivers before CUDA 12.4 lack this one. */
 #define CUDA_NEWER_FUNCTIONS(X) \
     X(cuFuncGetParamInfo, (cuda_function, size_t position, size_t *offset, size_t *size))
@@ -103,6 +106,7 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
 typedef struct cuda_functions {
 #define X(name, parameters) cuda_result(*name) parameters;
     CUDA_FUNCTIONS(X)
+    CUDA_OLDER_FUNCTIONS(X)
     CUDA_NEWER_FUNCTIONS(X)
 #undef X
 } cuda_functions;

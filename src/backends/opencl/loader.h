@@ -115,6 +115,8 @@ enum { OPENCL_RESULTS(X) OPENCL_CONSTANTS(X) };
     X(opencl_result, clEnqueueMarkerWithWaitList, (opencl_queue, OPENCL_ORDER)) \
     X(opencl_result, clWaitForEvents, (uint32_t count, const opencl_event *)) \
     X(opencl_result, clGetEventInfo, (opencl_event, OPENCL_QUERY)) \
+    X(opencl_result, clSetEventCallback, (opencl_event, int32_t state, \
+                                          void (*notify)(opencl_event, int32_t state, void *), void *)) \
     X(opencl_result, clReleaseEvent, (opencl_event))
 // clang-format on
 

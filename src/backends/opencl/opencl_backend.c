@@ -1,5 +1,6 @@
 /* The OpenCL back end: memory, copies, launches and events on one in-order queue per device. */
 #include "backends/opencl/program.h"
+#include "backends/opencl/stamps.h"
 #include "base/error.h"
 #include "base/util.h"
 
@@ -168,5 +169,7 @@ const backend opencl_backend = {
     .record = opencl_record,
     .wait = opencl_wait,
     .forget = opencl_forget,
+    .stamp = opencl_stamp,
+    .read_stamp = opencl_read_stamp,
     .native_queue = opencl_native_queue,
 };
