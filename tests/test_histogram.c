@@ -47,6 +47,19 @@ TEST(bins_hold_their_left_edge_and_the_last_both) {
     assert_same(kn_histogram(s, pixels, NULL), kn_histogram(s, kn_astype(s, pixels, KN_INT32), NULL));
 }
 
+TEST(bins_may_be_as_narrow_or_as_wide_as_floats_allow) {
+    if (runs_on("opencl")) skip_because("it would compile many kernels");
+    kn_array *samples[] = {VECTOR(KN_FLOAT32, 16777216, 16777218, 16777220),
+                           VECTOR(KN_FLOAT32, -3e38, 1, 3e38), VECTOR(KN_FLOAT64, -1e308, 1, 1e308),
+                           VECTOR(KN_FLOAT32, 1e9, 1e9)};
+    for (int i = 0; i < COUNT_OF(samples); i++) {
+        describe_case("sample %d", i);
+        kn_array *edges = NULL,
+                 *counts = kn_histogram(s, samples[i], KN_HISTOGRAM(.bins = 21, .edges_used = &edges));
+        assert_same(counts, kn_histogram(s, samples[i], KN_HISTOGRAM(.edges = edges)));
+    }
+}
+
 TEST(bad_input_is_explained) {
     kn_array *x = VECTOR(KN_INT32, 1, -2);
     assert_fails(kn_bincount(s, x, NULL), KN_ERROR_VALUE, "bincount: an element is negative: -2");

@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "plan/read.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <kiln/create.h>
 #include <kiln/histogram.h>
@@ -81,6 +82,15 @@ static double extreme(call *c, node *x, op fold) {
                : 0;
 }
 
+/* NumPy divides the range of float32 elements in float32. */
+static node *single_edges(call *c, kn_device *device, int64_t bins, float low, float high) {
+    node *at = counting_to(c, device, bins + 1);
+    node *offsets =
+        binary(c, OP_multiply, converted(c, at, KN_FLOAT32), weak_float(c, (high - low) / (float)bins));
+    node *edges = binary(c, OP_minimum, binary(c, OP_add, offsets, weak_float(c, low)), weak_float(c, high));
+    return choose(c, binary(c, OP_less, at, weak_int(c, bins)), edges, weak_float(c, high));
+}
+
 static node *even_edges(call *c, node *x, const kn_histogram_options *o, double range[2]) {
     if (o->bins < 0 || o->bins >= SHAPE_MAX_ELEMENTS)
         return REFUSE(c, KN_ERROR_VALUE, "there cannot be %" PRId64 " bins", o->bins);
@@ -90,9 +100,11 @@ static node *even_edges(call *c, node *x, const kn_histogram_options *o, double 
         return REFUSE(c, KN_ERROR_VALUE, "the range %s is not finite and ascending",
                       o->range ? "that is given" : "of the elements");
     if (range[0] == range[1]) range[0] -= 0.5, range[1] += 0.5;
+    const int64_t bins = o->bins ? o->bins : 10;
+    if (x->dtype == KN_FLOAT32 && x->size && !o->range && range[1] - range[0] < FLT_MAX / 2)
+        return evaluated(c, single_edges(c, x->device, bins, (float)range[0], (float)range[1]));
     const kn_dtype dtype = dtype_is_exact(x->dtype) ? KN_FLOAT64 : kn_result_type(x->dtype, KN_FLOAT32);
-    kn_array *made =
-        kn_linspace(NULL, x->device, dtype, range[0], range[1], (o->bins ? o->bins : 10) + 1, true);
+    kn_array *made = kn_linspace(NULL, x->device, dtype, range[0], range[1], bins + 1, true);
     node *edges = evaluated(c, call_operand(c, made));
     kn_release(made);
     return edges;
@@ -113,6 +125,14 @@ static node *given_edges(call *c, const node *x, const kn_histogram_options *o) 
     return integer_value(c, reduced(c, ascends, OP_multiply, 1, false))
                ? edges
                : REFUSE(c, KN_ERROR_VALUE, "the edges do not ascend");
+}
+
+/* Not if the bins are hardly wider than the gaps between floats, or if the range's width overflows. */
+static bool suits_arithmetic(const node *edges, const double range[2]) {
+    const bool is_single = edges->dtype == KN_FLOAT32;
+    const double width = range[1] - range[0], size = fmax(fabs(range[0]), fabs(range[1]));
+    const double gap = is_single ? size * FLT_EPSILON + FLT_MIN : size * DBL_EPSILON + DBL_MIN;
+    return size < (is_single ? FLT_MAX : DBL_MAX) / 4 && width / (double)(edges->size - 1) > 16 * gap;
 }
 
 /* Arithmetic can miss by one bin, which a look at the edges puts right. */
@@ -174,7 +194,9 @@ kn_array *kn_histogram(kn_scope *scope, kn_array *x, const kn_histogram_options 
                                         : flattened(c, n);
     double range[2] = {0};
     node *edges = !n ? NULL : o.edges ? given_edges(c, n, &o) : even_edges(c, n, &o, range);
-    node *counts = edges ? histogram(c, n, weights, edges, o.edges ? NULL : range) : NULL;
+    node *counts =
+        edges ? histogram(c, n, weights, edges, !o.edges && suits_arithmetic(edges, range) ? range : NULL)
+              : NULL;
     if (o.density) counts = as_density(c, counts, edges);
     if (o.edges_used) *o.edges_used = call_extra_result(c, edges);
     return call_result(c, counts);

@@ -38,6 +38,12 @@ def test_histogram(rng, size, dtype, weight_type, bins, limits, density):
     assert_close(counts, np.histogram(x, bins, limits, density, weights)[0])
 
 
+def test_the_edges_of_float32_elements_round_as_numpys_do():
+    x = np.random.default_rng(0).normal(size=100).astype("float32")
+    for actual, expected in zip(kiln.histogram(kiln.asarray(x), 77), np.histogram(x, 77), strict=True):
+        assert_same(actual, expected)
+
+
 def test_bad_arguments():
     x = kiln.asarray([1, 2])
     for bins, message in [(0, "0 bins"), ("auto", "estimator"), ([2, 1], "ascend")]:
