@@ -23,6 +23,20 @@ KN_KERNEL(faulty, (KN_INOUT(float, out), KN_VALUE(int, fault)),
     if (fault == 9) kn_atomic_add_f32(out, 1);
     if (fault == 10) KN_SET(tile, 0, 0, 1);
     if (fault == 11) KN_FOR_THREADS(i, 4) out[0] = (float)i;
+    if (fault == 12) KN_FOR_TILE(tile, r, c) if (c == 2) break;
+    KN_PRIVATE(float, own, 4);
+    KN_FOR_THREADS(i, fault == 13 ? 5 : 4) KN_SLOT(own, fault == 14 ? 3 - i : i) = 0;
+    KN_FOR_THREADS(i, 4) out[i] += KN_SLOT(own, i);
+)
+
+/* The sum lies just over a tie between two bfloat16 values, or on it, as the order has it. */
+KN_KERNEL(rounds, (KN_OUT(float, out), KN_OUT(kn_bfloat16, narrow), KN_VALUE(float, other), KN_VALUE(bool, races)),
+    KN_TILE(float, tile, 1, 1);
+    KN_ACCUMULATOR(float, sum, tile);
+    KN_FOR_THREADS(i, 4) KN_SINK(sum, 0, 0, i == 0 ? 1 : i == 1 ? 0x1p-8F : 0x1p-24F);
+    KN_SYNC();
+    KN_FOR_THREADS(i, 1) out[0] = KN_SOURCE(sum, 0, 0), out[1] = other, narrow[0] = kn_bf16_from_f32(out[0]);
+    KN_FOR_THREADS(i, races ? 2 : 0) out[2] = (float)i;
 )
 // clang-format on
 
@@ -47,7 +61,10 @@ TEST(each_breach_is_reported) {
         "left early",
         "an atomic lies outside any thread loop",
         "tile is written outside any thread loop",
-        "depends on the order"};
+        "depends on the order",
+        "left early",
+        "slot 4 is out of bounds for own, which has 4",
+        "turn 0 uses slot 3 of own"};
     for (int i = 0; i < COUNT_OF(reports); i++) {
         describe_case("fault %d", i + 1);
         assert_status(launch_checked(out, i + 1), KN_ERROR_VALUE, reports[i]);
@@ -55,4 +72,12 @@ TEST(each_breach_is_reported) {
     assert_same(out, counting(KN_FLOAT32, KN_INTS(4, 4)));
     assert_ok(launch_checked(out, 0));
     assert_close(kn_max(s, out, NULL), 1e-6, 38);
+}
+
+TEST(rounding_is_told_from_a_race_beside_nan_and_infinity) {
+    kn_array *out = counting(KN_FLOAT32, KN_INTS(3)), *narrow = counting(KN_BFLOAT16, KN_INTS(1));
+    if (!runs_on("cpu")) skip_because("the checked mode is the CPU's");
+    assert_ok(rounds_launch(KN_LAUNCH(.grid = {1}, .checked = true), out, narrow, NAN, false));
+    assert_status(rounds_launch(KN_LAUNCH(.grid = {1}, .checked = true), out, narrow, INFINITY, true),
+                  KN_ERROR_VALUE, "depends on the order");
 }

@@ -150,3 +150,29 @@ TEST(ptx_and_cubins_load) {
         run_once(SIGNATURE, code, KN_KERNEL_OPTIONS(.language = KN_CUBIN, .code_size = size - 1), 0, NULL),
         KN_ERROR_FORMAT, "whole cubin");
 }
+
+TEST(names_and_bools_mean_what_they_do_in_c) {
+    kn_array *flags = VECTOR(KN_BOOL, 1, 0);
+    assert_ok(run_once("KN_OUT(bool, local), KN_VALUE(bool, new)",
+                       "const int half = 128, kernel = 2 * new;\n"
+                       "KN_FOR_THREADS(class, 2) local[class] = clamp(class * half * kernel);",
+                       KN_KERNEL_OPTIONS(.helpers = "KN_HELPER(int, clamp, (int this), return this;)"),
+                       KN_ARRAYS(flags, kn_bool(s, true))));
+    assert_values(flags, 0, 1);
+}
+
+TEST(what_would_overrun_memory_is_refused) {
+    kn_array *x = VECTOR(KN_FLOAT32, 1, 2);
+    assert_status(run_once("KN_OUT(float, x)", "KN_PRODUCT(float, sums, 16, 8);", NULL, KN_ARRAYS(x)),
+                  KN_ERROR_VALUE, "a multiple of 32 threads");
+    if (!runs_on("cpu")) return;
+    assert_status(
+        run_once("KN_OUT(float, x)",
+                 "KN_SHARED volatile float huge[1 << 24]; KN_FOR_THREADS(i, 2) huge[(int)x[i]] = 0;", NULL,
+                 KN_ARRAYS(x)),
+        KN_ERROR_COMPILE, "frame");
+}
+
+TEST(the_grid_is_found_after_other_options) {
+    assert_int_equal(kn_grid_axes_in(".block = {plan.grid}, .grid = {3, 0}"), 2);
+}

@@ -6,8 +6,9 @@
 #include "ops/direct.h"
 #include "plan/read.h"
 
-/* Of the largest element: how far sums of floats may differ when they are made in another order. */
-static const double atomic_rounding = 1e-3;
+/* Of the largest finite element: how far sums of floats may differ when they are made in another order. In
+ * bfloat16 that may be a whole step. */
+static double atomic_rounding(kn_dtype dtype) { return dtype == KN_BFLOAT16 ? 1e-2 : 1e-3; }
 
 static check_report rehearse(call *c, user_launch *u, check_order order) {
     check_report report = {0};
@@ -32,8 +33,9 @@ static bool differ(call *c, node *a, node *b, bool may_round) {
     node *is_nan = binary(c, OP_logical_and, binary(c, OP_not_equal, a, a), binary(c, OP_not_equal, b, b));
     node *agrees = binary(c, OP_logical_or, binary(c, OP_equal, a, b), is_nan);
     if (may_round && a && !dtype_is_exact(a->dtype)) {
-        node *slack = binary(c, OP_multiply, reduced(c, unary(c, OP_abs, a), OP_maximum, 1, false),
-                             weak_float(c, atomic_rounding));
+        node *sizes = choose(c, unary(c, OP_isfinite, a), unary(c, OP_abs, a), weak_int(c, 0));
+        node *slack = binary(c, OP_multiply, reduced(c, sizes, OP_maximum, 1, false),
+                             weak_float(c, atomic_rounding(a->dtype)));
         agrees = binary(c, OP_logical_or, agrees,
                         binary(c, OP_less_equal, unary(c, OP_abs, binary(c, OP_subtract, a, b)), slack));
     }

@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define IDENTIFIER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 enum { LONGEST_NAME = 240 };
 
 /* The driver is not told a cubin's size, and reads as far as the headers say. */
@@ -73,8 +72,8 @@ kn_status kn_kernel_new(const char *name, const char *signature, const void *cod
         kn_kernel_free(k);
         return FAIL(status, "kernel %.64s: %s", name, kn_last_error());
     }
-    k->has_products = o.language == KN_PORTABLE &&
-                      (strstr(code, "KN_MULTIPLY_ADD") || strstr(k->helpers.chars, "KN_MULTIPLY_ADD"));
+    k->has_products =
+        o.language == KN_PORTABLE && (mentions(k, "KN_PRODUCT") || mentions(k, "KN_SPLIT_PRODUCT"));
     *kernel = k;
     return KN_OK;
 }

@@ -7,6 +7,8 @@
 
 #include <kiln/kernel.h>
 
+#define IDENTIFIER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 /* Valid in one generation of a device's kernels. A portable kernel is built for each shape of block. */
 typedef struct built_kernel {
     const kn_device *device;
@@ -40,7 +42,9 @@ kn_status kernel_of_definition(kn_kernel_definition *definition, kn_kernel **ker
 /* Needs the device's lock. */
 kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3], backend_kernel **built);
 
-/* source.c: a whole file for a portable kernel. */
+/* source.c. Whether the word occurs in a portable kernel's body or helpers. */
+bool mentions(const kn_kernel *k, const char *word);
+/* A whole file for a portable kernel. */
 void write_portable_source(const kn_kernel *k, kernel_language language, const device_facts *facts,
                            const int threads[3], text *out);
 

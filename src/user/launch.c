@@ -16,8 +16,11 @@ size_t kn_shared_limit(kn_device *device) {
 }
 
 int kn_grid_axes_in(const char *initialiser) {
-    const char *at = initialiser ? strstr(initialiser, ".grid") : NULL;
-    if (!at || *(at += 5 + strspn(at + 5, " =")) != '{') return 0;
+    const char *at = initialiser;
+    do { /* other options may come first, and read a member of that name */
+        if (!at || !(at = strstr(at, ".grid"))) return 0;
+        at += 5 + strspn(at + 5, " =");
+    } while (*at != '{');
     int axes = 1;
     for (int depth = 0; *++at && (depth || *at != '}');) {
         depth += (*at == '(' || *at == '[' || *at == '{') - (*at == ')' || *at == ']' || *at == '}');

@@ -3,14 +3,41 @@
 #include "user/kernel.h"
 
 #include "backends/cpu/blocks.h"
+#include "backends/cpu/compiler.h"
 
 extern const char kernel_text_public_cpu_half[], kernel_text_public_cpu[], kernel_text_public_philox[],
     kernel_text_public_common[], kernel_text_public_atomics[], kernel_text_public_tiles[],
     kernel_text_user_cuda[], kernel_text_user_cuda_tiles[], kernel_text_user_opencl[], kernel_text_user_gpu[],
     kernel_text_user_text[];
 
-static bool mentions(const kn_kernel *k, const char *word) {
+bool mentions(const kn_kernel *k, const char *word) {
     return strstr(k->code.data, word) || strstr(k->helpers.chars, word);
+}
+
+/* Names that C leaves to the user, but a GPU's language does not. */
+static bool is_reserved(const char *name, size_t length, kernel_language language) {
+    const char *words =
+        language == LANGUAGE_CUDA
+            ? " catch class delete explicit export friend mutable namespace new operator private protected "
+              "public template this throw try using virtual "
+        : language == LANGUAGE_OPENCL
+            ? " all any clamp constant cross degrees distance dot fract generic global half kernel length "
+              "local max min mix normalize pipe private radians rotate select shuffle sign step "
+            : " ";
+    for (const char *word = words + 1; *word; word += strcspn(word, " ") + 1)
+        if (strncmp(word, name, length) == 0 && word[length] == ' ') return true;
+    return false;
+}
+
+/* Gives those names a suffix. A #define would not reach the ones that the dialect's macros paste. */
+static void write_renamed(const char *written, kernel_language language, text *out) {
+    while (*written) {
+        const size_t length = strspn(written, IDENTIFIER_CHARACTERS),
+                     gap = strcspn(written + length, IDENTIFIER_CHARACTERS);
+        text_add(out, "%.*s%s%.*s", (int)length, written, is_reserved(written, length, language) ? "_kn" : "",
+                 (int)gap, written + length);
+        written += length + gap;
+    }
 }
 
 static bool has_tiles(const kn_kernel *k) { return mentions(k, "KN_TILE") || mentions(k, "_PRODUCT"); }
@@ -49,14 +76,33 @@ static void write_gpu_dialect(const kn_kernel *k, kernel_language language, cons
     text_add(out, "%s", kernel_text_user_cuda_tiles);
 }
 
-/* OpenCL passes no bool. */
+static void write_parameter(const kernel_parameter *p, const char *type, kernel_language language,
+                            text *out) {
+    text_add(out, "%s%s%s %s", p->is_array ? "KN_GLOBAL " : "", p->is_array && !p->is_written ? "const " : "",
+             type, p->is_array ? "*__restrict " : "");
+    write_renamed(p->name, language, out);
+}
+
+/* OpenCL passes no bool, so one comes as a byte, under another name. */
+static bool comes_as_byte(const kernel_parameter *p, kernel_language language) {
+    return p->dtype == KN_BOOL && language == LANGUAGE_OPENCL;
+}
+
 static void write_parameters(const kernel_signature *s, kernel_language language, const char *before_first,
                              text *out) {
-    for (const kernel_parameter *p = s->parameters; p < s->parameters + s->count; p++)
-        text_add(out, "%s%s%s%s %s%s", p == s->parameters ? before_first : ", ",
-                 p->is_array ? "KN_GLOBAL " : "", p->is_array && !p->is_written ? "const " : "",
-                 p->dtype == KN_BOOL && language == LANGUAGE_OPENCL ? "uint8_t" : dialect_type(p->dtype),
-                 p->is_array ? "*__restrict " : "", p->name);
+    for (const kernel_parameter *p = s->parameters; p < s->parameters + s->count; p++) {
+        text_add(out, "%s", p == s->parameters ? before_first : ", ");
+        if (!comes_as_byte(p, language)) write_parameter(p, dialect_type(p->dtype), language, out);
+        else text_add(out, "%s kn_byte_%s", p->is_array ? "KN_GLOBAL uint8_t *" : "uint8_t", p->name);
+    }
+}
+
+static void write_bools(const kernel_signature *s, kernel_language language, text *out) {
+    for (const kernel_parameter *p = s->parameters; p < s->parameters + s->count; p++) {
+        if (!comes_as_byte(p, language)) continue;
+        write_parameter(p, "bool", language, out);
+        text_add(out, " = %skn_byte_%s;\n", p->is_array ? "(KN_GLOBAL bool *)" : "", p->name);
+    }
 }
 
 static void write_gpu_head(const kn_kernel *k, kernel_language language, text *out) {
@@ -68,6 +114,7 @@ static void write_gpu_head(const kn_kernel *k, kernel_language language, text *o
              mentions(k, "KN_BLOCK_REDUCE") || mentions(k, "KN_BLOCK_SCAN")
                  ? "KN_SHARED uint64_t kn_scratch[KN_THREADS > 32 ? KN_THREADS : 32];\n"
                  : "");
+    write_bools(&k->signature, language, out);
 }
 
 static void write_block_function(const kernel_signature *s, bool is_checked, text *out) {
@@ -85,14 +132,17 @@ static void write_block_function(const kernel_signature *s, bool is_checked, tex
 void write_portable_source(const kn_kernel *k, kernel_language language, const device_facts *facts,
                            const int threads[3], text *out) {
     const bool is_cpu = language == LANGUAGE_NEST;
-    if (is_cpu) text_add(out, "%s%s", kernel_text_public_cpu_half, kernel_text_public_cpu);
+    if (is_cpu)
+        text_add(out, "%s%s%s", COMPILER_PRAGMAS, kernel_text_public_cpu_half, kernel_text_public_cpu);
     else write_gpu_dialect(k, language, facts, threads, out);
     text_add(out, "%s%s%s%s%s", kernel_text_public_philox, kernel_text_public_common,
              mentions(k, "KN_SINK") || mentions(k, "kn_atomic_") || mentions(k, "kn_shared_")
                  ? kernel_text_public_atomics
                  : "",
              kernel_text_public_tiles, kernel_text_user_text);
-    text_add(out, "#line 1 \"helpers\"\n%s\n#line 1 \"signature\"\n", k->helpers.chars);
+    text_add(out, "#line 1 \"helpers\"\n");
+    write_renamed(k->helpers.chars, language, out);
+    text_add(out, "\n#line 1 \"signature\"\n");
     if (is_cpu) {
         text_add(out, "KN_INLINE void kn_body(const kn_block *__restrict kn_this, const bool kn_checked");
         write_parameters(&k->signature, language, ", ", out);
@@ -100,7 +150,9 @@ void write_portable_source(const kn_kernel *k, kernel_language language, const d
     } else {
         write_gpu_head(k, language, out);
     }
-    text_add(out, "#line %s\n%s\n}\n", k->origin, (const char *)k->code.data);
+    text_add(out, "#line %s\n", k->origin);
+    write_renamed(k->code.data, language, out);
+    text_add(out, "\n}\n");
     for (int is_checked = 0; is_cpu && is_checked <= 1; is_checked++)
         write_block_function(&k->signature, is_checked, out);
 }

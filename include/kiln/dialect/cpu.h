@@ -45,6 +45,8 @@ struct kn_checker {
                  int64_t column, kn_access access);
     /* Whether the address lies in one of the launch's arrays. */
     bool (*reaches)(kn_checker *, const char *name, const void *address);
+    /* The index of a private slot, or 0 if it is out of bounds. */
+    int (*slot)(kn_checker *, const char *name, int count, int64_t index);
 };
 
 /* What the library gives a block. Compiled kernels know this layout, so fields are only appended. */
@@ -83,20 +85,24 @@ static __thread kn_checker *kn_checker_of_thread __attribute__((unused));
          i = kn_checked ? KN_CHECK(turn, kn_turn, kn_count, false) : kn_turn, (void)i, kn_turn < kn_count; \
          kn_turn++)
 
-/* Unchecked, the inner loop runs along a row, so that it vectorises. */
+/* Unchecked, the inner loop runs along a row, so that it vectorises. Checked, it runs once, and counts the
+ * turns that reach their end, so that a break shows. */
 #define KN_FOR_PLANE(x, y, width, height, is_product)                                                       \
     for (int kn_width = (int)(width),                                                                       \
-             kn_count = kn_width > 0 ? (int)(height) * (kn_checked ? kn_width : 1) : 0, kn_turn = 0, kn_at, \
-             y;                                                                                             \
-         kn_at = kn_checked ? KN_CHECK(turn, kn_turn, kn_count, is_product) : kn_turn,                      \
+             kn_count = kn_width > 0 ? (int)(height) * (kn_checked ? kn_width : 1) : 0, kn_turn = 0,        \
+             kn_ended = 0, kn_at, y;                                                                        \
+         kn_at = kn_checked ? KN_CHECK(turn, kn_ended, kn_count, is_product) : kn_turn,                     \
              y = kn_checked && kn_count ? kn_at / kn_width : kn_at, (void)y, kn_turn < kn_count;            \
          kn_turn++)                                                                                         \
         for (int x = kn_checked ? kn_at % kn_width : 0, kn_end = kn_checked ? x + 1 : kn_width; x < kn_end; \
-             x++)
+             x++, kn_ended += kn_checked)
 #define KN_FOR_THREADS_2D(x, y, width, height) KN_FOR_PLANE(x, y, width, height, false)
 
 #define KN_PRIVATE(type, name, n) type kn_slots_##name[n]
-#define KN_SLOT(name, i) kn_slots_##name[i]
+#define KN_SLOT(name, i)                                                                                    \
+    kn_slots_##name[kn_checked                                                                              \
+                        ? KN_CHECK(slot, #name, (int)(sizeof kn_slots_##name / sizeof *kn_slots_##name), i) \
+                        : (i)]
 #define KN_DYNAMIC_SHARED(type, name) type *const name = (type *)kn_this->shared
 
 #define KN_SCRATCH(type, name) type name[1024]

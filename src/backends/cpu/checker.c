@@ -26,6 +26,7 @@ typedef struct watcher {
     check_report *report;
     bool is_backwards;
     int thread; /* NOBODY outside thread loops */
+    int index;  /* of the turn */
     uint64_t interval;
     history histories[HISTORIES];
 } watcher;
@@ -51,7 +52,7 @@ static int take_turn(kn_checker *checker, int turn, int count, bool is_product) 
     const int index = w->is_backwards && turn < count ? count - 1 - turn : turn;
     const int threads = w->block->threads[0] * w->block->threads[1] * w->block->threads[2];
     w->thread = turn >= count ? NOBODY : is_product ? threads + index : index % threads;
-    return index;
+    return w->index = index;
 }
 
 static void note_barrier(kn_checker *checker) {
@@ -125,10 +126,21 @@ static bool reaches(kn_checker *checker, const char *name, const void *address) 
     return false;
 }
 
+static int slot(kn_checker *checker, const char *name, int count, int64_t index) {
+    watcher *w = (watcher *)checker;
+    if (index < 0 || index >= count) {
+        object_to(w, "slot %" PRId64 " is out of bounds for %s, which has %d", index, name, count);
+        return 0;
+    }
+    if (w->thread != NOBODY && index != w->index)
+        object_to(w, "turn %d uses slot %" PRId64 " of %s, which is not its own", w->index, index, name);
+    return (int)index;
+}
+
 kn_checker *checker_begin(void *memory, const kn_block *block, bool is_backwards, int array_count,
                           const bytes *buffers) {
     watcher *w = memset(memory, 0, sizeof *w);
-    w->base = (kn_checker){take_turn, note_barrier, note_atomic, place, reaches};
+    w->base = (kn_checker){take_turn, note_barrier, note_atomic, place, reaches, slot};
     w->block = block, w->is_backwards = is_backwards, w->arrays = buffers, w->array_count = array_count;
     w->report = memset(buffers[array_count].data, 0, sizeof *w->report);
     w->thread = NOBODY, w->interval = 1;

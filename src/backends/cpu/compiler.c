@@ -65,6 +65,7 @@ static kn_status run_compiler(int source, int log, const char *output) {
                                      "-Werror=implicit-function-declaration",
                                      "-Werror=incompatible-pointer-types",
                                      "-Werror=int-conversion",
+                                     COMPILER_FRAME_LIMIT,
                                      "-fPIC",
                                      "-shared",
                                      "-s",

@@ -4,6 +4,13 @@
 
 #include "backends/backend.h"
 
+/* Shared memory is on the stack, which too much of it would overflow. A source begins with the pragmas, since
+ * gcc and clang have no flag in common that makes this warning an error. */
+#define COMPILER_FRAME_LIMIT "-Wframe-larger-than=2097152"
+#define COMPILER_PRAGMAS                                                          \
+    "#ifdef __clang__\n#pragma clang diagnostic error \"-Wframe-larger-than=\"\n" \
+    "#else\n#pragma GCC diagnostic error \"" COMPILER_FRAME_LIMIT "\"\n#endif\n"
+
 /* What a build depends on, apart from its source. */
 void compiler_identity(char *identity, size_t room);
 
