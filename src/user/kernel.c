@@ -49,17 +49,8 @@ static kn_status fill_kernel(kn_kernel *k, const char *name, const char *signatu
     return KN_OK;
 }
 
-kn_status kn_kernel_new(const char *name, const char *signature, const void *code,
-                        const kn_kernel_options *options, kn_kernel **kernel) {
-    if (kernel) *kernel = NULL;
-    if (!name || !signature || !code || !kernel)
-        return FAIL(KN_ERROR_VALUE, "kernel_new: an argument is NULL");
-    kn_kernel_options o;
-    TRY(options_read(options, &o, sizeof o));
-    if ((unsigned)o.language > KN_OPENCL_C)
-        return FAIL(KN_ERROR_VALUE, "kernel_new: %d is not a language", (int)o.language);
-    if (o.helpers && o.language != KN_PORTABLE)
-        return FAIL(KN_ERROR_VALUE, "kernel_new: native code holds its own helpers");
+static kn_status make_kernel(const char *name, const char *signature, const void *code, kn_kernel_options o,
+                             kn_kernel **kernel) {
     kn_kernel *k = calloc(1, sizeof *k);
     if (!k) return FAIL_HOST_MEMORY();
     k->language = o.language;
@@ -76,6 +67,20 @@ kn_status kn_kernel_new(const char *name, const char *signature, const void *cod
         o.language == KN_PORTABLE && (mentions(k, "KN_PRODUCT") || mentions(k, "KN_SPLIT_PRODUCT"));
     *kernel = k;
     return KN_OK;
+}
+
+kn_status kn_kernel_new(const char *name, const char *signature, const void *code,
+                        const kn_kernel_options *options, kn_kernel **kernel) {
+    if (kernel) *kernel = NULL;
+    if (!name || !signature || !code || !kernel)
+        return FAIL(KN_ERROR_VALUE, "kernel_new: an argument is NULL");
+    kn_kernel_options o;
+    TRY(options_read(options, &o, sizeof o));
+    if ((unsigned)o.language > KN_OPENCL_C)
+        return FAIL(KN_ERROR_VALUE, "kernel_new: %d is not a language", (int)o.language);
+    if (o.helpers && o.language != KN_PORTABLE)
+        return FAIL(KN_ERROR_VALUE, "kernel_new: native code holds its own helpers");
+    return make_kernel(name, signature, code, o, kernel);
 }
 
 void kn_kernel_free(kn_kernel *kernel) {
@@ -103,8 +108,8 @@ static kn_status make_defined(const kn_kernel_definition *d, kn_kernel **kernel)
     add_snippets(*d->snippets, d->position, &users, &helpers);
     const kn_status status = users.failed || helpers.failed
                                  ? FAIL_HOST_MEMORY()
-                                 : kn_kernel_new(d->name, d->signature, d->body,
-                                                 KN_KERNEL_OPTIONS(.helpers = helpers.chars), kernel);
+                                 : make_kernel(d->name, d->signature, d->body,
+                                               (kn_kernel_options){.helpers = helpers.chars}, kernel);
     free(users.chars), free(helpers.chars);
     TRY(status);
     const char *slash = strrchr(d->file, '/'), *file = slash ? slash + 1 : d->file;

@@ -102,6 +102,13 @@ static bool add_array(call *c, user_launch *u, const kernel_parameter *p, kn_arr
     return c->status == KN_OK;
 }
 
+static bool add_value(call *c, user_launch *u, const kernel_parameter *p, const void *value) {
+    if (!value) return REFUSE(c, KN_ERROR_VALUE, "parameter %s is NULL", p->name);
+    u->words[u->word_count] = 0;
+    memcpy(&u->words[u->word_count++], value, (size_t)dtype_bytes(p->dtype));
+    return true;
+}
+
 static void run(call *c, user_launch *u, kn_future **done) {
     kn_device *device = u->device;
     const bool is_empty = !u->geometry.grid[0] || !u->geometry.grid[1] || !u->geometry.grid[2];
@@ -131,9 +138,7 @@ static kn_status launch_with(call *c, kn_kernel *k, const kn_launch_options *opt
     for (int i = 0; k && c->status == KN_OK && i < k->signature.count; i++) {
         const kernel_parameter *p = &k->signature.parameters[i];
         if (p->is_array) add_array(c, &u, p, (kn_array *)arguments[i]);
-        else
-            u.words[u.word_count] = 0,
-            memcpy(&u.words[u.word_count++], arguments[i], (size_t)dtype_bytes(p->dtype));
+        else add_value(c, &u, p, arguments[i]);
     }
     if (k && call_device(c, &u.device) && suits_device(c, &u) && read_geometry(c, &o, &u)) run(c, &u, done);
     const kn_status status = call_end(c);

@@ -54,7 +54,7 @@ fault_set *queue_in_place(call *c, user_launch *u) {
     u->geometry.check = UNCHECKED;
     queue_user_launch(c, u);
     fault_set *faults = NULL;
-    for (int i = 0; i < u->array_count && c->status == KN_OK; i++) {
+    for (int i = 0; i < u->array_count && c->status == KN_OK && u->nodes[i]; i++) {
         if (homes[i] && homes[i] != u->nodes[i]) call_check(c, evaluate_into(homes[i], u->nodes[i]));
         call_check(c, fault_set_join(&faults, u->nodes[i]->buffer->faults));
     }
