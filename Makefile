@@ -7,7 +7,7 @@
 #   make sanitize     run the C tests under AddressSanitizer and UBSan
 #   make lint         check with clang-format, clang-tidy, ruff and mypy
 #   make bench        time Kiln beside whichever peers build/venv has; BENCH passes arguments
-#   make bench-kernels  time user kernels beside OpenMP and, if nvcc is there, the driver, CUB and cuBLAS
+#   make bench-c      time user kernels, replays and a pipeline; with nvcc, beside the driver, CUB and cuBLAS
 #   make install      install under PREFIX
 #
 # Elsewhere, use CMake directly.
@@ -55,7 +55,7 @@ TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests
              $(if $(filter x86_64,$(shell uname -m)),-DKILN_ISA=avx512 -march=x86-64-v4,-DKILN_ISA=baseline) \
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3))
 
-.PHONY: all run test test-c test-python python bench bench-kernels sanitize lint format install clean test-packages
+.PHONY: all run test test-c test-python python bench bench-c sanitize lint format install clean test-packages
 
 all:
 	$(call need,$(BUILD_PACKAGES))
@@ -87,11 +87,12 @@ bench: python
 
 NVCC := $(shell command -v nvcc)
 NVCC_ARCH ?= native
-bench-kernels: all
-	cc -O3 -march=native -ffp-contract=off -fopenmp -Iinclude $(if $(NVCC),-DHAS_CUDA_PEERS) -c bench/kernels/main.c -o $(BUILD)/bench.o
-	$(if $(NVCC),$(NVCC) -O3 -arch=$(NVCC_ARCH) -Iinclude bench/kernels/peers.cu -lcublas -lcuda,cc) $(BUILD)/bench.o \
+bench-c: all
+	cc -O3 -march=native -ffp-contract=off -fopenmp -Iinclude $(if $(NVCC),-DHAS_CUDA_PEERS) -c bench/c/kernels.c -o $(BUILD)/bench.o
+	$(if $(NVCC),$(NVCC) -O3 -arch=$(NVCC_ARCH) -Iinclude bench/c/peers.cu -lcublas -lcuda,cc) $(BUILD)/bench.o \
 	    -L$(BUILD)/src -lkiln -lgomp -lm -o $(BUILD)/bench-kernels
-	LD_LIBRARY_PATH=$(BUILD)/src:$$LD_LIBRARY_PATH $(BUILD)/bench-kernels
+	cc -O2 -Iinclude bench/c/service.c -L$(BUILD)/src -lkiln -lm -o $(BUILD)/bench-service
+	export LD_LIBRARY_PATH=$(BUILD)/src:$$LD_LIBRARY_PATH; $(BUILD)/bench-kernels && $(BUILD)/bench-service
 
 SANITIZE_FLAGS := -DKILN_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
 sanitize: test-packages

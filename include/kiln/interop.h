@@ -10,14 +10,15 @@
 /* Declared by dlpack.h, version 1.0 or later, which Kiln's headers do not need. */
 struct DLManagedTensorVersioned;
 
-/* The queue that Kiln's work runs on: a CUstream, a cl_command_queue, or NULL for the CPU or if isolated. */
+/* The queue that this thread's work runs on: a CUstream, a cl_command_queue, or NULL for the CPU or if
+ * isolated. */
 KN_API void *kn_device_stream(kn_device *device);
 
-/* Makes what is queued on a CUDA stream from now on wait for the work that Kiln has queued. Nothing blocks.
+/* Makes what is queued on a CUDA stream from now on wait for the work on that queue. Nothing blocks.
  */
 KN_API kn_status kn_stream_wait_for_kiln(kn_device *device, void *stream);
 
-/* Makes Kiln's later work wait for what has been queued on a CUDA stream. Nothing blocks. */
+/* Makes that queue's later work wait for what has been queued on a CUDA stream. Nothing blocks. */
 KN_API kn_status kn_wait_for_stream(kn_device *device, void *stream);
 
 /* Evaluates x into row-major memory of its own, unless it has that, and gives the address, or on OpenCL the

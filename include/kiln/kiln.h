@@ -19,8 +19,10 @@
 #include <kiln/linalg.h>
 #include <kiln/matmul.h>
 #include <kiln/print.h>
+#include <kiln/queue.h>
 #include <kiln/random.h>
 #include <kiln/reduce.h>
+#include <kiln/replay.h>
 #include <kiln/scan.h>
 #include <kiln/search.h>
 #include <kiln/sort.h>

@@ -1,5 +1,5 @@
 /* What the runtime asks of a kind of device. A back end knows no operation: it moves bytes and runs kernels,
- * in order, on one queue per device. Every function may be called from any thread, and records a message
+ * in order, on a queue. Every function may be called from any thread, and records a message
  * with FAIL when it does not return KN_OK. */
 #ifndef KILN_BACKENDS_BACKEND_H
 #define KILN_BACKENDS_BACKEND_H
@@ -11,6 +11,7 @@ typedef struct backend_device backend_device;
 typedef struct backend_kernel backend_kernel;
 typedef struct backend_event backend_event;
 typedef struct backend_stamp backend_stamp;
+typedef struct backend_graph backend_graph;
 
 /* What `compile` and `load` are given: a loop nest as it is, or source text. */
 typedef enum kernel_language { LANGUAGE_NEST, LANGUAGE_CUDA, LANGUAGE_OPENCL } kernel_language;
@@ -142,6 +143,30 @@ typedef struct backend {
     /* Orders work without blocking: what is queued on `later` from now on waits for what is on `earlier`.
      * Both are native queues. NULL where the platform has no such thing. */
     kn_status (*order_queues)(backend_device *device, void *earlier, void *later);
+
+    /* The rest may be NULL, a group at a time. */
+
+    /* Another queue: the same device, with which it shares memory, kernels and events. `native` points to the
+     * caller's own queue, if the back end can close queues, or is NULL. */
+    kn_status (*open_queue)(backend_device *device, void *const *native, backend_device **sibling);
+    /* Makes what is queued from now on wait for an event of another queue. */
+    kn_status (*await)(backend_device *device, backend_event *event);
+    /* Queues a copy from the start of the memory, or to it, and returns. */
+    kn_status (*start_copy)(backend_device *device, void *memory, bytes host, bool is_upload);
+
+    /* It has no work left. */
+    void (*close_queue)(backend_device *sibling);
+
+    kn_status (*allocate_host)(backend_device *device, size_t size, void **memory);
+    void (*release_host)(backend_device *device, void *memory);
+
+    /* Kernels that are launched as one, in order. A change to one's words holds for later launches. */
+    kn_status (*make_graph)(backend_device *device, int count, const launch *const *launches,
+                            backend_graph **graph);
+    kn_status (*change_graph)(backend_device *device, backend_graph *graph, int position,
+                              const launch *changed);
+    kn_status (*launch_graph)(backend_device *device, backend_graph *graph);
+    void (*free_graph)(backend_device *device, backend_graph *graph);
 } backend;
 
 extern const backend cpu_backend, cuda_backend, opencl_backend;

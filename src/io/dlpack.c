@@ -24,7 +24,7 @@ typedef struct loan {
 } loan;
 
 void *kn_device_stream(kn_device *device) {
-    return device_resolve(&device) == KN_OK ? device->backend->native_queue(device->state) : NULL;
+    return device_resolve(&device) == KN_OK ? device->backend->native_queue(queue_state(device)) : NULL;
 }
 
 static kn_status order_streams(const char *name, kn_device *device, void *stream, bool kiln_first) {
@@ -83,6 +83,7 @@ kn_status kn_data_pointer(kn_array *x, void **data) {
     if (n && (!layout_is_dense(&n->layout, &n->shape) || (is_handle && n->layout.offset)))
         n = REFUSE(c, KN_ERROR_VALUE, "the array wraps memory that is not row-major; copy it, or use DLPack");
     if (n) *data = (char *)n->buffer->memory.data + n->layout.offset * dtype_bytes(n->dtype);
+    if (n) call_check(c, queue_order(x->device, &n->buffer->use, true));
     fault_set *faults = n ? fault_set_retain(n->buffer->faults) : NULL;
     device_unlock(x->device);
     hand_over(c, x->device, faults, device_is_host(x->device));
@@ -94,6 +95,7 @@ static void end_loan(kn_dl_managed_tensor *managed) {
     kn_device *device = lent->buffer->device;
     /* The consumer may have work queued still. Any other stream might be gone by now. */
     if (lent->is_on_default_stream) (void)kn_wait_for_stream(device, NULL);
+    (void)queue_order(device, &lent->buffer->use, true);
     if (lent->is_shared) lent->buffer->shares--;
     buffer_release(lent->buffer);
     free(lent);
@@ -110,6 +112,7 @@ static void begin_loan(call *c, kn_array *x, bool read_only, loan *lent) {
         b = node_locate(n, &lent->layout);
         if (!read_only) x->writes = WRITE_THROUGH;
     }
+    call_check(c, queue_order(x->device, &b->use, !read_only));
     lent->buffer = buffer_retain(b);
     lent->is_shared = !read_only;
     if (lent->is_shared) b->shares++;

@@ -87,6 +87,8 @@ node *placed_at(call *c, node *values, node *positions, int64_t length);
 node *evaluated(call *c, node *x);
 /* Writes to a node that no one else has seen, or to views of one. */
 void write_to(call *c, node *place, node *value);
+/* Whether `size` bytes at `data` are just the room for x's elements. */
+bool fits_host_memory(call *c, const node *x, const void *data, size_t size);
 /* Waits for an integer of one element. 0 if the call has failed. */
 int64_t integer_value(call *c, node *x);
 

@@ -83,7 +83,8 @@ kn_array *kn_wrap(kn_scope *scope, kn_dtype dtype, int ndim, const int64_t *exte
         call_check(c, device_check_raw_access(o.device)) && find_memory(c, &s, dtype, &o, &where, &memory)) {
         b = buffer_wrap(o.device, memory, o.deleter, o.context);
         if (b) b->is_read_only = o.read_only;
-        else call_check(c, error_status());
+        /* Whatever fills it has been ordered before this thread's queue. */
+        call_check(c, b ? queue_order(o.device, &b->use, true) : error_status());
     }
     node *n = b ? call_hold(c, node_stored(b, dtype, &s, &where)) : NULL;
     buffer_release(b);

@@ -52,8 +52,10 @@ static kn_future *start(call *c, int count, kn_array *const *arrays, bool wants_
     call_check(c, evaluate_sharing(c->held, roots));
     device->uses_host_memory = false; /* this caller knows that the work goes on */
     for (int i = 0; i < roots && c->status == KN_OK; i++) call_check(c, buffer_check(c->held[i]->buffer));
-    for (int i = 0; wants_future && i < roots && c->status == KN_OK; i++)
+    for (int i = 0; wants_future && i < roots && c->status == KN_OK; i++) {
+        call_check(c, queue_order(device, &c->held[i]->buffer->use, false)); /* another may be computing it */
         call_check(c, fault_set_join(&faults, c->held[i]->buffer->faults));
+    }
     kn_future *future = wants_future && c->status == KN_OK ? future_of_queue(device, faults) : NULL;
     device_unlock(device);
     fault_set_release(faults);
@@ -73,14 +75,17 @@ kn_future *kn_eval_async(int count, kn_array *const *arrays) {
     return future ? future : future_ended(status);
 }
 
+bool fits_host_memory(call *c, const node *x, const void *data, size_t size) {
+    if (x && size != node_bytes(x))
+        return REFUSE(c, KN_ERROR_VALUE, "%s of shape %s takes %zu bytes, not %zu", kn_dtype_name(x->dtype),
+                      SHAPE_TEXT(&x->shape), node_bytes(x), size);
+    return size && !data ? REFUSE(c, KN_ERROR_VALUE, "the destination is NULL") : x;
+}
+
 kn_status kn_to_host(kn_array *x, void *data, size_t size) {
     BEGIN_CALL(NULL, "to_host");
     node *n = call_operand(c, x);
-    if (n && size != node_bytes(n))
-        call_record_failure(c, KN_ERROR_VALUE, "%s of shape %s takes %zu bytes, not %zu",
-                            kn_dtype_name(n->dtype), SHAPE_TEXT(&n->shape), node_bytes(n), size);
-    else if (size && !data) call_record_failure(c, KN_ERROR_VALUE, "the destination is NULL");
-    else if (n) call_check(c, read_to_host(n, data));
+    if (fits_host_memory(c, n, data, size)) call_check(c, read_to_host(n, data));
     return call_end(c);
 }
 

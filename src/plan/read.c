@@ -96,7 +96,8 @@ static kn_status upload_from_cpu(node *n, buffer *target) {
     kn_status status = find_bytes(n, NULL, &run);
     device_unlock(n->device);
     if (!run.buffer) return status;
-    status = device_finish(n->device);
+    status = tape_allows_reading(run.buffer);
+    if (status == KN_OK) status = device_finish(n->device);
     if (status == KN_OK) status = fault_set_check(run.faults);
     if (status == KN_OK)
         status = buffer_upload(target, 0, (char *)run.buffer->memory.data + run.offset, node_bytes(n));

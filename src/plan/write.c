@@ -58,7 +58,7 @@ node *writable_node(kn_array *x, node *value) {
     if (n->kind != NODE_STORED && evaluate(&n, 1) != KN_OK) return NULL;
     const bool through = writes_through(x);
     if (!through &&
-        (n->buffer->references > 1 || n->buffer->shares || !layout_is_dense(&n->layout, &n->shape)))
+        (!buffer_has_one_holder(n->buffer) || n->buffer->shares || !layout_is_dense(&n->layout, &n->shape)))
         return evaluate_copy(n);
     if (detach_readers(n) != KN_OK) return NULL;
     /* The value may be all that holds on to expressions of the whole array. Beneath its conversions

@@ -101,7 +101,7 @@ static epilogue epilogue_of(const survey *s, const surveyed *product) {
 /* A reshape of a result that nothing else has seen is that result. */
 static void take_over_memory(node *n) {
     const node *source = n->inputs[0];
-    if (source->kind == NODE_STORED && source->references == 1 && source->buffer->references == 1 &&
+    if (source->kind == NODE_STORED && source->references == 1 && buffer_has_one_holder(source->buffer) &&
         !source->buffer->shares && source->layout.offset == 0 &&
         layout_is_dense(&source->layout, &source->shape))
         node_store(n, source->buffer, NULL);

@@ -17,8 +17,12 @@ struct kn_generator {
 static const char state_name[] = "KILNRNG";
 enum { STATE_VERSION = 1 };
 
+static uint64_t derive(uint64_t bits, uint64_t number, uint64_t domain) {
+    return kn_philox_pair(kn_philox(bits, number, domain), 0);
+}
+
 kn_key derived_key(kn_key key, uint64_t number, uint64_t domain) {
-    return (kn_key){kn_philox_pair(kn_philox(key.bits, number, domain), 0), 0};
+    return (kn_key){tape_note_key(derive, key.bits, number, domain), 0};
 }
 
 kn_key kn_key_from_seed(uint64_t seed) { return (kn_key){seed, 0}; }

@@ -26,6 +26,7 @@ static void before_fork(void) {
         pthread_mutex_lock(&device->lock);
         if (device_is_host(device)) (void)device_finish(device);
         pthread_mutex_lock(&device->pool.lock);
+        pthread_mutex_lock(&device->queues.lock);
         pthread_mutex_lock(&device->callbacks.lock);
     }
 }
@@ -34,6 +35,7 @@ static void after_fork(void) {
     if (--fork_guards) return;
     for (kn_device *device = open_devices; device; device = device->next) {
         pthread_mutex_unlock(&device->callbacks.lock);
+        pthread_mutex_unlock(&device->queues.lock);
         pthread_mutex_unlock(&device->pool.lock);
         pthread_mutex_unlock(&device->lock);
     }
@@ -69,6 +71,7 @@ static kn_status open_locked(const backend *kind, int number, kn_device **out) {
     device->number = number;
     memcpy(device->name, name, sizeof name);
     pthread_mutex_init(&device->lock, NULL);
+    pthread_mutex_init(&device->queues.lock, NULL);
     memory_pool_init(&device->pool);
     callback_queue_init(&device->callbacks);
     /* After the CPU's own handlers, so that a fork takes the locks in the order that a launch does. */

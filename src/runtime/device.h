@@ -6,6 +6,7 @@
 #include "base/cache.h"
 #include "runtime/future.h"
 #include "runtime/memory.h"
+#include "runtime/tape.h"
 #include "trace/trace.h"
 
 #include <kiln/device.h>
@@ -36,6 +37,8 @@ struct kn_device {
 
     node_list summaries; /* pending reductions of large arrays to a few numbers */
     memory_pool pool;
+    queue_set queues;
+    atomic_int tapes; /* which point at kernels, so that none is dropped while there are any */
     callback_queue callbacks;
     _Atomic(kn_future *) unmarked; /* see future_of_launch */
     _Atomic uint64_t launches, compiles, disk_cache_hits, plans_made, uploaded_bytes, downloaded_bytes;
@@ -57,8 +60,8 @@ static inline bool device_is_isolated(const kn_device *device) {
 /* Fails for a device whose addresses and streams belong to another process. */
 kn_status device_check_raw_access(const kn_device *device);
 
-static inline trace_place device_track(const kn_device *device) {
-    return (trace_place){device->backend, device->state, device->name, 0};
+static inline trace_place device_track(kn_device *device) {
+    return (trace_place){device->backend, queue_state(device), device->name, queue_number(device)};
 }
 
 /* Has a fork wait for Kiln before it runs the handlers of any library loaded so far. */
@@ -71,6 +74,7 @@ void device_unlock(kn_device *device);
 
 static inline kn_status device_finish(kn_device *device) {
     future_mark_latest(device);
+    if (device->queues.are_several) return queues_finish(device);
     return device->backend->wait(device->state, NULL, __builtin_inf());
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "runtime/memory.h"
+#include "runtime/tape.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -39,24 +39,34 @@ void fault_set_release(fault_set *set) {
     free(set);
 }
 
-kn_status fault_set_new(kn_device *device, fault_set **set, buffer **cell, int64_t *tag) {
-    static _Atomic uint64_t launches;
-    buffer *memory = buffer_new(device, sizeof(fault_cell));
-    if (!memory) return error_status();
+kn_status fault_set_of(buffer *cell, int64_t tag, fault_set **set) {
     check *one = malloc(sizeof *one);
     fault_set *made = malloc(sizeof *made);
     if (!one || !made) {
         free(one);
         free(made);
-        buffer_release(memory);
         return FAIL_HOST_MEMORY();
     }
-    /* The clock keeps tags apart from those that an earlier process left in the device's memory. */
-    *tag = (int64_t)hash_word(hash_word(1, (uint64_t)(clock_seconds() * 1e9)), ++launches);
-    *cell = memory;
-    *one = (check){.references = 1, .cell = memory, .tag = *tag};
+    *one = (check){.references = 1, .cell = buffer_retain(cell), .tag = tag};
     *made = (fault_set){.references = 1, .count = 1, .checks = {one}};
     *set = made;
+    return KN_OK;
+}
+
+static kn_status fresh_check(kn_device *device, fault_set **set) {
+    static _Atomic uint64_t launches;
+    buffer *cell = buffer_new(device, sizeof(fault_cell));
+    if (!cell) return error_status();
+    /* The clock keeps tags apart from those that an earlier process left in the device's memory. */
+    const uint64_t tag = hash_word(hash_word(1, (uint64_t)(clock_seconds() * 1e9)), ++launches);
+    const kn_status status = fault_set_of(cell, (int64_t)tag, set);
+    buffer_release(cell);
+    return status;
+}
+
+kn_status fault_set_new(kn_device *device, fault_set **set, buffer **cell, int64_t *tag) {
+    if (!(*set = fault_set_retain(tape_note_check(device)))) TRY(fresh_check(device, set));
+    *cell = (*set)->checks[0]->cell, *tag = (*set)->checks[0]->tag;
     return KN_OK;
 }
 

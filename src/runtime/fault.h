@@ -24,6 +24,8 @@ struct buffer;
 
 /* A set of one new check, with the cell and the tag to launch with. */
 kn_status fault_set_new(kn_device *device, fault_set **set, struct buffer **cell, int64_t *tag);
+/* A set of the check that reports in this cell, under this tag. */
+kn_status fault_set_of(struct buffer *cell, int64_t tag, fault_set **set);
 /* Replaces *set with its union with `other`. Every check in them must have been launched. */
 kn_status fault_set_join(fault_set **set, fault_set *other);
 /* Waits for the checks. */

@@ -69,11 +69,11 @@ static void conclude(kn_future *future, kn_status status) {
 }
 
 /* Whether it was this call that gave the future its event. */
-static bool mark(kn_future *future) {
+static bool mark(kn_future *future, backend_device *queue) {
     if (future->event || future->outcome) return false;
     const kn_device *device = future->device;
     backend_event *event = NULL, *none = NULL;
-    const kn_status status = device->backend->record(device->state, &event);
+    const kn_status status = device->backend->record(queue, &event);
     if (status != KN_OK) conclude(future, status);
     else if (!atomic_compare_exchange_strong(&future->event, &none, event))
         device->backend->forget(device->state, event);
@@ -82,20 +82,21 @@ static bool mark(kn_future *future) {
 
 kn_future *future_of_queue(kn_device *device, fault_set *faults) {
     kn_future *future = future_new(device, faults);
-    mark(future);
+    mark(future, queue_state(device));
     return future;
 }
 
 void future_mark_latest(kn_device *device) {
     if (!atomic_load_explicit(&device->unmarked, memory_order_relaxed)) return;
     kn_future *latest = atomic_exchange(&device->unmarked, NULL);
-    if (latest && latest->references > 1) mark(latest);
+    if (latest && latest->references > 1) mark(latest, device->state);
     kn_future_release(latest);
 }
 
 kn_future *future_of_launch(kn_device *device, fault_set *faults) {
     /* An isolated device's event must come from the worker that had the launch. */
-    if (faults || device_is_cpu(device) || device_is_isolated(device)) return future_of_queue(device, faults);
+    if (faults || device->queues.are_several || device_is_cpu(device) || device_is_isolated(device))
+        return future_of_queue(device, faults);
     future_mark_latest(device);
     kn_future *future = future_new(device, NULL);
     if (!future->device) return future;
@@ -114,7 +115,7 @@ void kn_future_release(kn_future *future) {
 
 static bool ends_within(kn_future *future, double seconds) {
     /* The work may have ended long ago, so a fresh event is given the time to get through an idle queue. */
-    if (mark(future)) seconds = fmax(seconds, 100e-6);
+    if (!future->outcome && mark(future, future->device->state)) seconds = fmax(seconds, 100e-6);
     if (future->outcome) return true;
     kn_status status = future->device->backend->wait(future->device->state, future->event, seconds);
     if (status == KN_ERROR_TIMEOUT) return false;

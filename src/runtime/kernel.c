@@ -16,7 +16,7 @@ backend_kernel *kernel_find(kn_device *device, bytes key) {
 }
 
 static void make_room(kn_device *device) {
-    if (device->kernels.count < MOST_KERNELS) return;
+    if (device->kernels.count < MOST_KERNELS || device->tapes) return;
     (void)device_finish(device); /* it fails only on a lost device, which runs nothing */
     while (device->kernels.count > MOST_KERNELS / 2)
         device->backend->unload(device->state, cache_evict(&device->kernels));
@@ -69,11 +69,36 @@ kn_status kernel_build(kn_device *device, const char *name, bytes key, bytes sou
     return kernel_build_declared(device, name, key, NULL, source, false, kernel);
 }
 
+static const char *launch_name(const launch *l) {
+    return l->routine ? l->routine->name : l->name ? l->name : "kernel";
+}
+
+static int64_t launch_blocks(const launch *l) {
+    return l->geometry ? l->geometry->grid[0] * l->geometry->grid[1] * l->geometry->grid[2] : l->blocks;
+}
+
+kn_status kernel_submit(kn_device *device, const launch *l) {
+    return TRACED(device_track(device), SPAN_KERNEL, launch_name(l), launch_blocks(l),
+                  device->backend->launch(queue_state(device), l));
+}
+
+static kn_status launch_in_order(kn_device *device, const launch *l, buffer *const *buffers,
+                                 uint32_t written) {
+    kn_queue *q = queue_begin(device);
+    kn_status status = l->routine ? queue_await(q, &device->queues.libraries, true) : KN_OK;
+    for (int i = 0; q && i < l->buffer_count && status == KN_OK; i++)
+        if (buffers[i]) status = queue_await(q, &buffers[i]->use, written >> i & 1);
+    if (status == KN_OK) status = kernel_submit(device, l);
+    queue_end(q);
+    return status;
+}
+
 /* Logging waits for the device on both sides of a launch, so that the time is this kernel's alone. */
-static kn_status launch_and_log(kn_device *device, const launch *l) {
+static kn_status launch_and_log(kn_device *device, const launch *l, buffer *const *buffers,
+                                uint32_t written) {
     TRY(device_finish(device));
     const double start = clock_seconds();
-    TRY(device->backend->launch(device->state, l));
+    TRY(launch_in_order(device, l, buffers, written));
     TRY(device_finish(device));
     const double us = 1e6 * (clock_seconds() - start);
     if (l->routine) fprintf(stderr, "kiln: %s: %s ran in %.0f us\n", device->name, l->routine->name, us);
@@ -83,24 +108,15 @@ static kn_status launch_and_log(kn_device *device, const launch *l) {
     return KN_OK;
 }
 
-static const char *launch_name(const launch *l) {
-    return l->routine ? l->routine->name : l->name ? l->name : "kernel";
-}
-
-static int64_t launch_blocks(const launch *l) {
-    return l->geometry ? l->geometry->grid[0] * l->geometry->grid[1] * l->geometry->grid[2] : l->blocks;
-}
-
 kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uint32_t written) {
-    (void)written;
     bytes memory[LAUNCH_MAX_BUFFERS];
     for (int i = 0; i < l.buffer_count; i++) {
         memory[i] = buffers[i] ? buffers[i]->memory : (bytes){0};
         device->uses_host_memory |= buffers[i] && buffers[i]->shares && device_is_host(device);
     }
     l.buffers = memory;
+    TRY(tape_note_launch(device, &l, buffers, written));
     atomic_fetch_add_explicit(&device->launches, 1, memory_order_relaxed);
     future_mark_latest(device);
-    return TRACED(device_track(device), SPAN_KERNEL, launch_name(&l), launch_blocks(&l),
-                  device->logs ? launch_and_log(device, &l) : device->backend->launch(device->state, &l));
+    return (device->logs ? launch_and_log : launch_in_order)(device, &l, buffers, written);
 }

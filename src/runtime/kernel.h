@@ -19,4 +19,7 @@ kn_status kernel_build_declared(kn_device *device, const char *name, bytes key,
  * that it may write. */
 kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uint32_t written);
 
+/* Its last step, once the launch has its memory and the queue has waited for what it needs. */
+kn_status kernel_submit(kn_device *device, const launch *l);
+
 #endif

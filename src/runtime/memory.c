@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { SMALLEST_BLOCK = 256 };
+enum { SMALLEST_BLOCK = 256, SPARE_BLOCKS = 6 };
 
 void memory_pool_init(memory_pool *pool) {
     pthread_mutex_init(&pool->lock, NULL);
@@ -91,12 +91,22 @@ static void drop_stale(kn_device *device, buffer **list) {
     }
 }
 
+/* Taking a block that another queue is still using would make this one wait. So a few spare ones are allowed
+ * to gather, and then the one that has rested longest is taken. The end of the list means a new one. */
+static buffer **restful_block(kn_device *device, buffer **link) {
+    for (int passed = 1; *link; link = &(*link)->next, passed++)
+        if (queue_has_to_itself(device, &(*link)->use) || (!(*link)->next && passed >= SPARE_BLOCKS))
+            return link;
+    return link;
+}
+
 buffer *buffer_new(kn_device *device, size_t size) {
     memory_pool *pool = &device->pool;
     size_t capacity = 0;
     buffer **list = &pool->cached[size_class(size, &capacity)];
     pthread_mutex_lock(&pool->lock);
     drop_stale(device, list);
+    if (device->queues.are_several) list = restful_block(device, list);
     buffer *b = *list;
     if (b && b->capacity >= size) {
         *list = b->next;
@@ -112,6 +122,7 @@ buffer *buffer_new(kn_device *device, size_t size) {
         if (pool->live_bytes > pool->peak_bytes) pool->peak_bytes = pool->live_bytes;
     }
     pthread_mutex_unlock(&pool->lock);
+    if (b) tape_note_new(b);
     return b;
 }
 
@@ -132,7 +143,8 @@ buffer *buffer_wrap(kn_device *device, bytes memory, void (*deleter)(void *), vo
 
 static void retire(buffer *b) {
     kn_device *device = b->device;
-    if (device->backend->record(device->state, &b->last_use) != KN_OK) {
+    if (queue_order(device, &b->use, true) != KN_OK ||
+        device->backend->record(queue_state(device), &b->last_use) != KN_OK) {
         b->last_use = NULL;
         (void)device_finish(device);
     }
@@ -202,23 +214,6 @@ bool buffers_overlap(const buffer *a, const buffer *b) {
     return a_start < b_start + b->memory.size && b_start < a_start + a->memory.size;
 }
 
-kn_status buffer_upload(buffer *b, size_t offset, const void *host, size_t size) {
-    kn_device *device = b->device;
-    if (!device_is_host(device)) device->uploaded_bytes += size;
-    return size ? TRACED(device_track(device), SPAN_COPY, "upload", (int64_t)size,
-                         device->backend->upload(device->state, b->memory.data, offset, host, size))
-                : KN_OK;
-}
-
-kn_status buffer_download(const buffer *b, size_t offset, void *host, size_t size) {
-    kn_device *device = b->device;
-    if (!device_is_host(device)) device->downloaded_bytes += size;
-    future_mark_latest(device);
-    return size ? TRACED(device_track(device), SPAN_COPY, "download", (int64_t)size,
-                         device->backend->download(device->state, b->memory.data, offset, host, size))
-                : KN_OK;
-}
-
 kn_status kn_set_memory_limit(kn_device *device, size_t limit) {
     TRY(device_resolve(&device));
     pthread_mutex_lock(&device->pool.lock);
@@ -232,6 +227,7 @@ kn_status kn_trim_memory(kn_device *device) {
     TRY(device_resolve(&device));
     pthread_mutex_lock(&device->pool.lock);
     trim_locked(device);
+    host_memory_trim(device);
     pthread_mutex_unlock(&device->pool.lock);
     return KN_OK;
 }

@@ -1,12 +1,15 @@
 /* Buffers of device memory, and the pool that recycles them.
  *
- * A device runs its work in order, so a freed block can be handed out again at once, even while queued work
- * still uses it. Only giving memory back to the system, or to the caller, has to wait. */
+ * A queue runs its work in order, and waits for others, so a freed block can be handed out again at once,
+ * even while queued work still uses it. Only giving memory back to the system, or to the caller, has to wait.
+ */
 #ifndef KILN_RUNTIME_MEMORY_H
 #define KILN_RUNTIME_MEMORY_H
 
 #include "backends/backend.h"
 #include "runtime/fault.h"
+#include "runtime/host_memory.h"
+#include "runtime/queue.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -19,6 +22,9 @@ struct buffer {
     size_t capacity;   /* of the pool's block; 0 for the caller's memory */
     fault_set *faults; /* checks that the contents depend on; changes only under the device's lock */
     atomic_int shares; /* how many parties outside Kiln may read or write the memory */
+
+    memory_use use;
+    _Atomic(struct tape *) taper; /* the running tape that owns it, whose reference is no bar to a write */
 
     bool is_read_only;
     void (*deleter)(void *context);
@@ -35,6 +41,7 @@ typedef struct memory_pool {
     _Atomic(buffer *) retired; /* the caller's memory, awaiting its deleter */
     size_t limit, held_bytes, cached_bytes, live_bytes, peak_bytes;
     uint64_t allocated_bytes;
+    host_block *host_blocks;
 } memory_pool;
 
 void memory_pool_init(memory_pool *pool);
@@ -47,6 +54,8 @@ static inline buffer *buffer_retain(buffer *b) {
     atomic_fetch_add_explicit(&b->references, 1, memory_order_relaxed);
     return b;
 }
+
+static inline bool buffer_has_one_holder(const buffer *b) { return b->references == 1 + (b->taper != NULL); }
 
 /* Never runs a deleter itself: memory_run_deleters does, for memory that the device has finished with. */
 void buffer_release(buffer *b);
@@ -68,6 +77,8 @@ bool buffers_overlap(const buffer *a, const buffer *b);
 
 /* Both follow the queued work and return when they are done. */
 kn_status buffer_upload(buffer *b, size_t offset, const void *host, size_t size);
-kn_status buffer_download(const buffer *b, size_t offset, void *host, size_t size);
+kn_status buffer_download(buffer *b, size_t offset, void *host, size_t size);
+/* Either of them from the buffer's start, but it only waits if the back end has no other way. */
+kn_status buffer_start_copy(buffer *b, void *host, size_t size, bool is_upload);
 
 #endif

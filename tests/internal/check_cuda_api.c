@@ -41,6 +41,13 @@ SAME_SIZE(cuda_stream, CUstream)
 SAME_SIZE(cuda_event, CUevent)
 SAME_SIZE(cuda_module, CUmodule)
 SAME_SIZE(cuda_function, CUfunction)
+SAME_SIZE(cuda_kernel_parameters, CUDA_KERNEL_NODE_PARAMS)
+#define SAME_PLACE(ours, theirs) \
+    SAME_VALUE(offsetof(cuda_kernel_parameters, ours), offsetof(CUDA_KERNEL_NODE_PARAMS, theirs))
+SAME_PLACE(grid, gridDimX)
+SAME_PLACE(block, blockDimX)
+SAME_PLACE(shared_bytes, sharedMemBytes)
+SAME_PLACE(arguments, kernelParams)
 SAME_SIZE(nvrtc_result, nvrtcResult)
 SAME_SIZE(nvrtc_program, nvrtcProgram)
 #define cuda_result CUresult
@@ -53,6 +60,10 @@ SAME_SIZE(nvrtc_program, nvrtcProgram)
 #define cuda_event CUevent
 #define cuda_module CUmodule
 #define cuda_function CUfunction
+#define cuda_graph CUgraph
+#define cuda_node CUgraphNode
+#define cuda_executable CUgraphExec
+#define cuda_kernel_parameters CUDA_KERNEL_NODE_PARAMS
 #define nvrtc_result nvrtcResult
 #define nvrtc_program nvrtcProgram
 

@@ -1,4 +1,5 @@
-/* The CUDA back end: memory, copies and events on one stream per GPU. */
+/* The CUDA back end: memory, copies and events on a GPU's streams. */
+#include "backends/cuda/graph.h"
 #include "backends/cuda/module.h"
 #include "backends/cuda/stamps.h"
 #include "base/error.h"
@@ -85,6 +86,28 @@ static kn_status cuda_download(backend_device *device, void *memory, size_t offs
                                                     : download_directly(device, from, host, size));
 }
 
+static kn_status cuda_start_copy(backend_device *device, void *memory, bytes host, bool is_upload) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    const cuda_address address = address_of(memory, 0);
+    return cuda_leave(visit, "starting a copy",
+                      is_upload ? cuda.cuMemcpyHtoDAsync_v2(address, host.data, host.size, device->stream)
+                                : cuda.cuMemcpyDtoHAsync_v2(host.data, address, host.size, device->stream));
+}
+
+static kn_status cuda_allocate_host(backend_device *device, size_t size, void **memory) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    return cuda_leave(visit, "pinning host memory", cuda.cuMemHostAlloc(memory, size, 0));
+}
+
+static void cuda_release_host(backend_device *device, void *memory) {
+    cuda_visit visit;
+    if (!cuda_enter_quietly(device, &visit)) return;
+    cuda.cuMemFreeHost(memory);
+    cuda_leave_quietly(visit);
+}
+
 static cuda_result mark(cuda_stream stream, cuda_event *event) {
     cuda_result result = cuda.cuEventCreate(event, CUDA_EVENT_UNTIMED);
     if (result) return result;
@@ -131,6 +154,13 @@ static void cuda_forget(backend_device *device, backend_event *event) {
     cuda_leave_quietly(visit);
 }
 
+static kn_status cuda_await(backend_device *device, backend_event *event) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    return cuda_leave(visit, "ordering two queues",
+                      cuda.cuStreamWaitEvent(device->stream, (cuda_event)event, 0));
+}
+
 static void *cuda_native_queue(backend_device *device) { return device->stream; }
 
 static kn_status cuda_order_queues(backend_device *device, void *earlier, void *later) {
@@ -165,4 +195,14 @@ const backend cuda_backend = {
     .read_stamp = cuda_read_stamp,
     .native_queue = cuda_native_queue,
     .order_queues = cuda_order_queues,
+    .open_queue = cuda_open_queue,
+    .await = cuda_await,
+    .start_copy = cuda_start_copy,
+    .close_queue = cuda_close_queue,
+    .allocate_host = cuda_allocate_host,
+    .release_host = cuda_release_host,
+    .make_graph = cuda_make_graph,
+    .change_graph = cuda_change_graph,
+    .launch_graph = cuda_launch_graph,
+    .free_graph = cuda_free_graph,
 };

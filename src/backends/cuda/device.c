@@ -99,10 +99,11 @@ static kn_status create_queue(backend_device *device) {
     cuda_visit visit;
     TRY(cuda_enter(device, &visit));
     void *pinned = NULL;
-    cuda_result result = cuda.cuStreamCreate(&device->stream, CUDA_STREAM_NON_BLOCKING);
+    cuda_result result =
+        device->is_adopted ? 0 : cuda.cuStreamCreate(&device->stream, CUDA_STREAM_NON_BLOCKING);
     if (!result) {
         result = cuda.cuMemHostAlloc(&pinned, CUDA_UPLOAD_RING_BYTES + CUDA_SMALL_COPY_BYTES, 0);
-        if (result) cuda.cuStreamDestroy_v2(device->stream);
+        if (result && !device->is_adopted) cuda.cuStreamDestroy_v2(device->stream);
     }
     TRY(cuda_leave(visit, "creating a stream", result));
     device->upload_ring = pinned;
@@ -110,6 +111,32 @@ static kn_status create_queue(backend_device *device) {
     pthread_mutex_init(&device->upload_lock, NULL);
     pthread_mutex_init(&device->download_lock, NULL);
     return KN_OK;
+}
+
+kn_status cuda_open_queue(backend_device *device, void *const *native, backend_device **sibling) {
+    backend_device *opened = malloc(sizeof *opened);
+    if (!opened) return FAIL_HOST_MEMORY();
+    *opened = (backend_device){.number = device->number,
+                               .architecture = device->architecture,
+                               .max_block_threads = device->max_block_threads,
+                               .max_shared_bytes = device->max_shared_bytes,
+                               .context = device->context,
+                               .stream = native ? *native : NULL,
+                               .is_adopted = native != NULL};
+    const kn_status status = create_queue(opened);
+    if (status == KN_OK) *sibling = opened;
+    else free(opened);
+    return status;
+}
+
+void cuda_close_queue(backend_device *sibling) {
+    cuda_visit visit;
+    if (cuda_enter_quietly(sibling, &visit)) {
+        if (!sibling->is_adopted) cuda.cuStreamDestroy_v2(sibling->stream);
+        cuda.cuMemFreeHost(sibling->upload_ring);
+        cuda_leave_quietly(visit);
+    }
+    free(sibling);
 }
 
 static kn_status attach(backend_device *device, int gpu) {

@@ -17,6 +17,7 @@ struct backend_device {
     size_t max_shared_bytes;
     cuda_context context; /* the primary one, shared with other libraries */
     cuda_stream stream;
+    bool is_adopted;           /* the stream is the caller's */
     _Atomic cuda_result fault; /* the sticky result that lost the device, or 0 */
 
     pthread_mutex_t upload_lock, download_lock;
@@ -31,6 +32,9 @@ typedef struct cuda_visit {
 
 kn_status cuda_count(int *count);
 kn_status cuda_open(int number, backend_device **device, device_facts *facts);
+
+kn_status cuda_open_queue(backend_device *device, void *const *native, backend_device **sibling);
+void cuda_close_queue(backend_device *sibling);
 
 /* Makes the device's context current. If it succeeds, cuda_leave must follow. */
 kn_status cuda_enter(backend_device *device, cuda_visit *visit);

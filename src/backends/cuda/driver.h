@@ -14,6 +14,17 @@ typedef struct cuda_event_handle *cuda_event;
 typedef struct cuda_module_handle *cuda_module;
 typedef struct cuda_function_handle *cuda_function;
 
+typedef struct cuda_graph_handle *cuda_graph;
+typedef struct cuda_node_handle *cuda_node;
+typedef struct cuda_executable_handle *cuda_executable;
+
+typedef struct cuda_kernel_parameters {
+    cuda_function function;
+    unsigned grid[3], block[3], shared_bytes;
+    void **arguments, **packed;
+    void *kernel_in_place_of_function, *its_context;
+} cuda_kernel_parameters;
+
 /* Results; 0 is success. */
 enum {
     CUDA_OUT_OF_MEMORY = 2,
@@ -90,6 +101,14 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuLaunchKernel, (cuda_function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, \
                        unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes, \
                        cuda_stream, void **arguments, void **packed)) \
+    X(cuGraphCreate, (cuda_graph *, unsigned flags)) \
+    X(cuGraphAddKernelNode_v2, (cuda_node *, cuda_graph, const cuda_node *after, size_t count, \
+                                const cuda_kernel_parameters *)) \
+    X(cuGraphInstantiateWithFlags, (cuda_executable *, cuda_graph, unsigned long long flags)) \
+    X(cuGraphExecKernelNodeSetParams_v2, (cuda_executable, cuda_node, const cuda_kernel_parameters *)) \
+    X(cuGraphLaunch, (cuda_executable, cuda_stream)) \
+    X(cuGraphExecDestroy, (cuda_executable)) \
+    X(cuGraphDestroy, (cuda_graph)) \
     X(cuEventCreate, (cuda_event *, unsigned flags)) \
     X(cuEventRecord, (cuda_event, cuda_stream)) \
     X(cuEventQuery, (cuda_event)) \

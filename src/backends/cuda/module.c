@@ -139,18 +139,27 @@ static kn_status list_own(const backend_device *device, const launch *work, void
     return KN_OK;
 }
 
+kn_status cuda_describe_launch(const backend_device *device, const launch *work, cuda_call *call) {
+    const launch_geometry own = {.grid = {work->blocks, 1, 1}, .threads = {work->threads, 1, 1}},
+                          *g = work->geometry ? work->geometry : &own;
+    cuda_kernel_parameters *p = &call->parameters;
+    *p = (cuda_kernel_parameters){.function = work->kernel->function,
+                                  .shared_bytes = (unsigned)g->shared_bytes,
+                                  .arguments = call->arguments};
+    for (int d = 0; d < 3; d++) p->grid[d] = (unsigned)g->grid[d], p->block[d] = (unsigned)g->threads[d];
+    return (work->geometry ? list_declared : list_own)(device, work, call->arguments);
+}
+
 /* The driver bounds the queue itself: a launch blocks while the stream is full. */
 kn_status cuda_launch(backend_device *device, const launch *work) {
     if (work->routine) return run_routine(device, work);
-    void *arguments[LAUNCH_MAX_BUFFERS + 1];
-    TRY((work->geometry ? list_declared : list_own)(device, work, arguments));
-    const launch_geometry own = {.grid = {work->blocks, 1, 1}, .threads = {work->threads, 1, 1}},
-                          *g = work->geometry ? work->geometry : &own;
+    cuda_call call;
+    TRY(cuda_describe_launch(device, work, &call));
+    const cuda_kernel_parameters *p = &call.parameters;
     cuda_visit visit;
     TRY(cuda_enter(device, &visit));
     return cuda_leave(visit, "launching a kernel",
-                      cuda.cuLaunchKernel(work->kernel->function, (unsigned)g->grid[0], (unsigned)g->grid[1],
-                                          (unsigned)g->grid[2], (unsigned)g->threads[0],
-                                          (unsigned)g->threads[1], (unsigned)g->threads[2],
-                                          (unsigned)g->shared_bytes, device->stream, arguments, NULL));
+                      cuda.cuLaunchKernel(p->function, p->grid[0], p->grid[1], p->grid[2], p->block[0],
+                                          p->block[1], p->block[2], p->shared_bytes, device->stream,
+                                          p->arguments, NULL));
 }

@@ -164,6 +164,28 @@ static kn_status describe(backend_device *device, opencl_platform platform, devi
     return KN_OK;
 }
 
+static kn_status create_queue(backend_device *device) {
+    opencl_result result;
+    device->queue = opencl.clCreateCommandQueue(device->context, device->id, 0, &result);
+    TRY(opencl_check("creating an OpenCL queue", result));
+    pthread_mutex_init(&device->launch_lock, NULL);
+    device->launches = 0, device->checkpoint = NULL;
+    device->next_open = open_devices;
+    open_devices = device;
+    return KN_OK;
+}
+
+kn_status opencl_open_queue(backend_device *device, void *const *native, backend_device **sibling) {
+    (void)native;
+    TRY(begin_driver_start());
+    backend_device *opened = malloc(sizeof *opened);
+    const kn_status status =
+        opened ? create_queue(memcpy(opened, device, sizeof *opened)) : FAIL_HOST_MEMORY();
+    if (status == KN_OK) *sibling = opened;
+    else free(opened);
+    return end_driver_start(status);
+}
+
 static kn_status attach(backend_device *device, int number, device_facts *facts) {
     device_list list;
     TRY(list_devices(&list));
@@ -177,15 +199,10 @@ static kn_status attach(backend_device *device, int number, device_facts *facts)
     const intptr_t properties[] = {OPENCL_CONTEXT_PLATFORM, (intptr_t)list.platforms[number], 0};
     device->context = opencl.clCreateContext(properties, 1, &device->id, NULL, NULL, &result);
     TRY(opencl_check("creating an OpenCL context", result));
-    device->queue = opencl.clCreateCommandQueue(device->context, device->id, 0, &result);
-    if (result) opencl.clReleaseContext(device->context);
-    TRY(opencl_check("creating an OpenCL queue", result));
-
-    pthread_mutex_init(&device->launch_lock, NULL);
-    device->next_open = open_devices;
-    open_devices = device;
-    atexit(shut_down);
-    return KN_OK;
+    const kn_status status = create_queue(device);
+    if (status == KN_OK) atexit(shut_down);
+    else opencl.clReleaseContext(device->context);
+    return status;
 }
 
 kn_status opencl_open(int number, backend_device **device, device_facts *facts) {

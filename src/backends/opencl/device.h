@@ -25,6 +25,8 @@ struct backend_device {
 kn_status opencl_count(int *count);
 kn_status opencl_open(int number, backend_device **device, device_facts *facts);
 
+kn_status opencl_open_queue(backend_device *device, void *const *native, backend_device **sibling);
+
 /* The driver is out of bounds after fork, and once exit has begun to dismantle it. The first form records no
  * message, for freeing; the second fails with `refusal`. */
 bool opencl_is_usable(void);

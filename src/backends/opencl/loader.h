@@ -113,6 +113,7 @@ enum { OPENCL_RESULTS(X) OPENCL_CONSTANTS(X) };
                                               const size_t *first, const size_t *all_threads, \
                                               const size_t *block_threads, OPENCL_ORDER)) \
     X(opencl_result, clEnqueueMarkerWithWaitList, (opencl_queue, OPENCL_ORDER)) \
+    X(opencl_result, clEnqueueBarrierWithWaitList, (opencl_queue, OPENCL_ORDER)) \
     X(opencl_result, clWaitForEvents, (uint32_t count, const opencl_event *)) \
     X(opencl_result, clGetEventInfo, (opencl_event, OPENCL_QUERY)) \
     X(opencl_result, clSetEventCallback, (opencl_event, int32_t state, \

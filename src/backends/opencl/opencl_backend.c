@@ -1,4 +1,4 @@
-/* The OpenCL back end: memory, copies, launches and events on one in-order queue per device. */
+/* The OpenCL back end: memory, copies, launches and events on in-order queues. */
 #include "backends/opencl/program.h"
 #include "backends/opencl/stamps.h"
 #include "base/error.h"
@@ -41,6 +41,15 @@ static kn_status opencl_download(backend_device *device, void *memory, size_t of
     return opencl_check("copying from the OpenCL device",
                         opencl.clEnqueueReadBuffer(device->queue, memory, OPENCL_BLOCKING, offset, size, host,
                                                    0, NULL, NULL));
+}
+
+static kn_status opencl_start_copy(backend_device *device, void *memory, bytes host, bool is_upload) {
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    return opencl_check("starting a copy",
+                        is_upload ? opencl.clEnqueueWriteBuffer(device->queue, memory, false, 0, host.size,
+                                                                host.data, 0, NULL, NULL)
+                                  : opencl.clEnqueueReadBuffer(device->queue, memory, false, 0, host.size,
+                                                               host.data, 0, NULL, NULL));
 }
 
 /* OpenCL queues grow without limit, so each new batch first waits for the one before last. */
@@ -151,6 +160,13 @@ static void opencl_forget(backend_device *device, backend_event *event) {
     if (opencl_is_usable()) opencl.clReleaseEvent((opencl_event)event);
 }
 
+static kn_status opencl_await(backend_device *device, backend_event *event) {
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    return opencl_check(
+        "ordering two queues",
+        opencl.clEnqueueBarrierWithWaitList(device->queue, 1, &(opencl_event){(opencl_event)event}, NULL));
+}
+
 static void *opencl_native_queue(backend_device *device) { return device->queue; }
 
 const backend opencl_backend = {
@@ -172,4 +188,7 @@ const backend opencl_backend = {
     .stamp = opencl_stamp,
     .read_stamp = opencl_read_stamp,
     .native_queue = opencl_native_queue,
+    .open_queue = opencl_open_queue,
+    .await = opencl_await,
+    .start_copy = opencl_start_copy,
 };

@@ -1,6 +1,6 @@
 /* What user kernels are timed against on CUDA. Each queues its work on the stream. */
-#ifndef KILN_BENCH_KERNELS_PEERS_H
-#define KILN_BENCH_KERNELS_PEERS_H
+#ifndef KILN_BENCH_C_PEERS_H
+#define KILN_BENCH_C_PEERS_H
 
 #include <kiln/base.h>
 

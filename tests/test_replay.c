@@ -1,0 +1,146 @@
+/* A replay gives what calling the step would. */
+#include "support.h"
+
+#include <kiln/kernel.h>
+
+// clang-format off
+KN_KERNEL(nudge, (KN_INOUT(float, x), KN_VALUE(uint64_t, key)),
+    KN_FOR_THREADS(i, 64) x[i] += kn_uniform_f32(kn_random_u32(key, i));
+)
+// clang-format on
+
+static kn_status mixed_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                            void *weights) {
+    kn_array *noise = kn_random(scope, NULL, KN_FLOAT32, KN_INTS(8, 8), KN_DISTRIBUTION(KN_UNIFORM),
+                                kn_key_fold_in(kn_key_split(key, 1), 7));
+    kn_array *x =
+        kn_add(scope, kn_matmul(scope, kn_multiply(scope, inputs[0], inputs[1]), weights, NULL), noise);
+    for (int i = 0; i < 4; i++)
+        kn_future_release(nudge_launch_async(KN_LAUNCH(.grid = {1}), x, kn_key_split(key, i).bits));
+    const float zeros[64] = {0};
+    kn_array *uploaded = kn_from_host(scope, NULL, KN_FLOAT32, KN_INTS(64), zeros);
+    kn_future_release(nudge_launch_async(KN_LAUNCH(.grid = {1}), uploaded, key.bits));
+    outputs[0] = x, outputs[1] = uploaded, outputs[2] = inputs[1];
+    return kn_scope_status(scope);
+}
+
+TEST(new_inputs_scalars_and_keys_take_effect) {
+    kn_array *weights = counting(KN_FLOAT32, KN_INTS(8, 8)), *then = kn_copy(s, weights),
+             *x = counting(KN_FLOAT32, KN_INTS(8, 8)), *first = NULL;
+    kn_recording *recording = NULL;
+    assert_ok(kn_record(mixed_step, KN_ARRAYS(x, kn_ones(s, NULL, KN_FLOAT32, 0, NULL)), 3,
+                        KN_RECORD(.context = weights), &recording));
+    assert_ok(kn_assign(weights, KN_INDEX(KN_AT(0)), kn_int(s, 99)));
+    for (int turn = 0; turn < 3; turn++) {
+        kn_array *replayed[3], *called[3], *scale = kn_float(s, 0.25 * turn + 0.5);
+        const kn_key key = kn_key_from_seed((uint64_t)turn);
+        assert_ok(kn_replay(s, recording, KN_ARRAYS(x, scale), key, 3, replayed));
+        assert_ok(mixed_step(s, KN_ITEMS(kn_array *, x, kn_full(s, NULL, KN_FLOAT32, 0, NULL, scale)), key,
+                             called, then));
+        for (int i = 0; i < 3; i++) assert_same(replayed[i], called[i]);
+        x = replayed[0], first = first ? first : replayed[2];
+    }
+    kn_recording_free(recording);
+    assert_values(first, 0.5);
+}
+
+static kn_status counting_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                               void *calls) {
+    (void)scope, ++*(int *)calls;
+    for (int i = 0; i < 100; i++)
+        kn_future_release(nudge_launch_async(KN_LAUNCH(.grid = {1}), inputs[0], key.bits));
+    outputs[0] = inputs[0];
+    return KN_OK;
+}
+
+TEST(a_replay_launches_what_was_recorded_and_plans_nothing) {
+    kn_array *x = counting(KN_FLOAT32, KN_INTS(64)), *out = NULL;
+    kn_recording *recording = NULL;
+    int calls = 0;
+    assert_ok(kn_record(counting_step, 1, &x, 1, KN_RECORD(.context = &calls), &recording));
+    assert_ok(kn_replay(s, recording, 1, &x, kn_key_from_seed(1), 1, &out));
+    const kn_stats before = stats_now();
+    assert_ok(kn_replay(s, recording, 1, &x, kn_key_from_seed(2), 1, &out));
+    assert_in_range(RISE(before, launches), 100, 103);
+    assert_int_equal(RISE(before, plans), 0);
+    assert_int_equal(calls, 2);
+    assert_same(x, counting(KN_FLOAT32, KN_INTS(64)));
+
+    assert_status(
+        kn_replay(s, recording, KN_ARRAYS(counting(KN_FLOAT32, KN_INTS(3))), kn_key_from_seed(1), 1, &out),
+        KN_ERROR_VALUE, "input 0 is float32 of shape (3,), but was recorded as");
+    assert_fails(out, KN_ERROR_VALUE, "was recorded as");
+    assert_status(kn_replay(s, recording, 0, NULL, kn_key_from_seed(1), 1, &out), KN_ERROR_VALUE,
+                  "has 1 inputs and 1 outputs");
+    assert_status(kn_replay(s, recording, 1, &x, kn_key_skip(kn_key_from_seed(1), 1), 1, &out),
+                  KN_ERROR_VALUE, "offset");
+    kn_recording_free(recording);
+}
+
+static kn_status taking_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                             void *table) {
+    (void)key;
+    outputs[0] = kn_take(scope, table, inputs[0], 0);
+    return KN_OK;
+}
+
+TEST(an_index_out_of_range_fails_that_replay_alone) {
+    kn_array *table = VECTOR(KN_FLOAT32, 10, 20), *bad = NULL, *good = NULL;
+    kn_recording *recording = NULL;
+    assert_ok(
+        kn_record(taking_step, KN_ARRAYS(VECTOR(KN_INT64, 0)), 1, KN_RECORD(.context = table), &recording));
+    assert_ok(kn_replay(s, recording, KN_ARRAYS(VECTOR(KN_INT64, 5)), kn_key_from_seed(0), 1, &bad));
+    assert_ok(kn_replay(s, recording, KN_ARRAYS(VECTOR(KN_INT64, 1)), kn_key_from_seed(0), 1, &good));
+    kn_recording_free(recording);
+    assert_fails(bad, KN_ERROR_INDEX, "index 5");
+    assert_values(good, 20);
+}
+
+static int misdeed;
+
+static kn_status wrong_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                            void *outside) {
+    double ignored = 0;
+    if (misdeed == 0) kn_item_f64(kn_index(scope, inputs[0], KN_INDEX(KN_AT(0))), &ignored);
+    if (misdeed == 1) nudge_launch(KN_LAUNCH(.grid = {1}), outside, 0);
+    if (misdeed == 2) kn_sobol(scope, NULL, KN_FLOAT32, 4, 1, key, NULL);
+    if (misdeed != 3) outputs[0] = inputs[0];
+    return KN_OK;
+}
+
+TEST(a_step_that_could_not_be_replayed_is_refused) {
+    const char *const reasons[] = {"may not read a value", "write to an array from outside",
+                                   "worked out on the host", "did not set output 0"};
+    kn_array *x = counting(KN_FLOAT32, KN_INTS(64)), *outside = counting(KN_FLOAT32, KN_INTS(64));
+    kn_recording *recording = NULL;
+    for (misdeed = 0; misdeed < COUNT_OF(reasons); misdeed++) {
+        describe_case("misdeed %d", misdeed);
+        assert_status(kn_record(wrong_step, 1, &x, 1, KN_RECORD(.context = outside), &recording),
+                      KN_ERROR_VALUE, reasons[misdeed]);
+    }
+    assert_status(kn_record(wrong_step, KN_ARRAYS(kn_float(s, 1)), 1, NULL, &recording), KN_ERROR_TYPE,
+                  "weak scalar");
+    assert_null(recording);
+}
+
+static kn_status library_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                              void *graph) {
+    (void)key;
+    kn_array *x = inputs[0];
+    outputs[0] = kn_sparse_attention(scope, graph, x, x, x, NULL);
+    outputs[1] = KN_FORMULA(scope, "cumulative_sum(sort(abs(fft(x)), axis=0), axis=1)", x);
+    return KN_OK;
+}
+
+TEST(sparse_products_sorts_and_transforms_replay) {
+    if (runs_on("opencl")) skip_because("transforms run on the host there");
+    kn_sparse *graph = kn_sparse_from_dense(s, random_array(KN_INT8, KN_INTS(300, 300), 0, 1));
+    kn_array *x = random_array(KN_FLOAT32, KN_INTS(300, 16), -1, 1), *replayed[2], *called[2];
+    kn_recording *recording = NULL;
+    assert_ok(kn_record(library_step, KN_ARRAYS(kn_ones(s, NULL, KN_FLOAT32, KN_INTS(300, 16))), 2,
+                        KN_RECORD(.context = graph), &recording));
+    assert_ok(kn_replay(s, recording, 1, &x, kn_key_from_seed(0), 2, replayed));
+    kn_recording_free(recording);
+    assert_ok(library_step(s, &x, kn_key_from_seed(0), called, graph));
+    for (int i = 0; i < 2; i++) assert_same(replayed[i], called[i]);
+}
