@@ -12,6 +12,9 @@ target_link_libraries(pagerank PRIVATE kiln::kiln)
 add_executable(graph_attention graph_attention.c)
 target_link_libraries(graph_attention PRIVATE kiln::kiln m)
 
+add_executable(pricing_service pricing_service.c)
+target_link_libraries(pricing_service PRIVATE kiln::kiln Threads::Threads m)
+
 foreach(example stencil tiled_matmul split_k)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE kiln::kiln)

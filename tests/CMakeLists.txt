@@ -102,6 +102,10 @@ kiln_add_device_tests(cli if_present bash "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_
 kiln_add_device_tests(kmeans if_present "${scripts}/kmeans.sh" $<TARGET_FILE:kmeans>)
 kiln_add_device_tests(asian_option if_present "${scripts}/asian_option.sh" $<TARGET_FILE:asian_option>)
 kiln_add_device_tests(graphs if_present "${scripts}/graphs.sh" $<TARGET_FILE:pagerank> $<TARGET_FILE:graph_attention>)
+# On PoCL a kernel's first launch compiles it, which can outlast this test's deadline.
+foreach(device cpu cuda:0)
+  kiln_add_test(pricing_service@${device} KILN_DEVICE=${device} if_present "${scripts}/pricing_service.sh" $<TARGET_FILE:pricing_service>)
+endforeach()
 add_executable(kernel_macros consumer/kernels.c)
 target_link_libraries(kernel_macros PRIVATE kiln)
 foreach(example kernel_macros stencil tiled_matmul split_k)
