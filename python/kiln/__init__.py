@@ -9,6 +9,7 @@ from kiln._core import (
     Array,
     Device,
     DeviceLostError,
+    StaleError,
     DType,
     Future,
     abs,
@@ -192,7 +193,8 @@ newaxis = None
 globals().update({name: getattr(_core, name) for name in _core.elementwise_names})
 
 __all__ = [
-    "Array", "DType", "Device", "DeviceLostError", "Future", "Kernel", "__array_namespace_info__", "abs",
+    "Array", "DType", "Device", "DeviceLostError", "Future", "Kernel", "StaleError",
+    "__array_namespace_info__", "abs",
     "acos", "acosh", "add", "all", "any", "arange", "argmax", "argmin", "argsort", "asarray", "asin", "asinh",
     "astype", "atan", "atan2", "atanh", "bfloat16", "bincount", "bitwise_and", "bitwise_invert",
     "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "bool", "broadcast_arrays",

@@ -1,6 +1,6 @@
 """The compiled part of the package."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, ClassVar, Self, SupportsFloat, final
 
@@ -26,7 +26,10 @@ class LinAlgError(ValueError):
     """A matrix is singular or indefinite, or otherwise cannot be factorised."""
 
 class DeviceLostError(RuntimeError):
-    """The device has failed for good, and the arrays on it are gone."""
+    """The device or its worker has failed, and the arrays on it are gone."""
+
+class StaleError(DeviceLostError):
+    """An array's memory went with an isolated device's earlier worker."""
 
 @final
 class DType:
@@ -42,7 +45,22 @@ class DType:
 class Device:
     """The device "cpu", "cuda:N" or "opencl:N", or else the default one."""
 
-    def __new__(cls, name: DeviceLike = None, isolated: bool = False) -> Self: ...
+    def __new__(
+        cls,
+        name: DeviceLike = None,
+        isolated: bool = False,
+        *,
+        deadline: float | None = None,
+        failure_limit: int | None = None,
+        failure_window: float | None = None,
+        on_restart: Callable[[Device, str], object] | None = None,
+    ) -> Self: ...
+    @property
+    def isolated(self) -> bool: ...
+    @property
+    def generation(self) -> int: ...
+    @property
+    def worker_pid(self) -> int | None: ...
     @property
     def name(self) -> str: ...
     @property

@@ -19,8 +19,14 @@ def _device_named(dl_device: tuple[int, int]) -> Device:
     return Device("cpu" if _KINDS[code] == "cpu" else f"{_KINDS[code]}:{number}")
 
 
+def _code_of(device: Device) -> tuple[int, int]:
+    if device.isolated:
+        raise BufferError(f"the memory of {device} is in another process; move the array to another device")
+    return _core.dlpack_device(device)
+
+
 def _is_cuda(device: Device) -> bool:
-    return _core.dlpack_device(device)[0] == _CUDA
+    return _code_of(device)[0] == _CUDA
 
 
 def _stream_to_order(stream: int | None, device: Device) -> int | None:
@@ -38,7 +44,7 @@ def _stream_to_order(stream: int | None, device: Device) -> int | None:
 
 def dlpack_device(self: Array, /) -> tuple[int, int]:
     """Give the array's device as DLPack names it."""
-    return _core.dlpack_device(self.device)
+    return _code_of(self.device)
 
 
 def to_dlpack(

@@ -26,6 +26,7 @@ static inline void release_object(PyObject **object) { Py_XDECREF(*object); }
 
 /* errors.c */
 bool errors_init(PyObject *module);
+PyObject *message_object(const char *message);
 /* Sets the exception for the status, and gives NULL. */
 PyObject *raise_status(kn_status status, const char *message);
 /* Sets an exception, and gives false. */

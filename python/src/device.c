@@ -6,12 +6,15 @@
 typedef struct device_instance {
     PyObject header;
     kn_device *device;
+    PyObject *on_restart;
 } device_instance;
 
 static PyTypeObject *device_type;
 static PyObject *open_devices; /* a list, which only grows */
 
 static kn_device *device_of(PyObject *self) { return ((device_instance *)self)->device; }
+
+static bool is_isolated(PyObject *self) { return strstr(kn_device_name(device_of(self)), "isolated:"); }
 
 PyObject *device_object(kn_device *device) {
     for (Py_ssize_t i = 0; i < PyList_Size(open_devices); i++) {
@@ -48,14 +51,61 @@ int to_device(PyObject *object, kn_device **device) {
     return 1;
 }
 
-static PyObject *device_new(PyTypeObject *Py_UNUSED(type), PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"name", "isolated", NULL};
-    PyObject *name = Py_None;
-    int isolated = 0;
+/* Kiln calls this on a thread of its own, even after the interpreter has gone. */
+static void call_on_restart(kn_device *Py_UNUSED(device), const char *cause, void *self) {
+    if (!Py_IsInitialized()) return;
+    const PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *function = Py_XNewRef(((device_instance *)self)->on_restart);
+    PyObject *result = function ? PyObject_CallFunction(function, "ON", self, message_object(cause)) : NULL;
+    if (function && !result) PyErr_WriteUnraisable(function);
+    Py_XDECREF(result);
+    Py_XDECREF(function);
+    PyGILState_Release(state);
+}
+
+static int to_seconds(PyObject *object, double *seconds) {
+    return object == Py_None || PyArg_Parse(object, "d", seconds);
+}
+
+static int to_limit(PyObject *object, int *limit) {
+    return object == Py_None || PyArg_Parse(object, "i", limit);
+}
+
+/* Without options, the device keeps those that it has. */
+static PyObject *open_isolated(PyObject *name, kn_isolation_options *options, PyObject *on_restart) {
+    const char *text = NULL;
+    if (Py_IS_TYPE(name, device_type)) text = kn_device_name(device_of(name));
+    else if (!PyArg_Parse(name, "z", &text)) return NULL;
     kn_device *device = NULL;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|Op:Device", names, &name, &isolated)) return NULL;
-    if (isolated)
-        return PyErr_Format(PyExc_NotImplementedError, "this version of Kiln has no isolated devices");
+    kn_status status;
+    WITHOUT_GIL(status = kn_device_open_isolated(text, NULL, &device));
+    OWNED_OBJECT self = succeeded(status) ? device_object(device) : NULL;
+    if (!self || !options) return Py_XNewRef(self);
+    if (on_restart) options->on_restart = call_on_restart, options->context = self;
+    WITHOUT_GIL(status = kn_device_open_isolated(kn_device_name(device), options, &device));
+    if (!succeeded(status)) return NULL;
+    OWNED_OBJECT replaced = ((device_instance *)self)->on_restart;
+    ((device_instance *)self)->on_restart = Py_XNewRef(on_restart);
+    return Py_NewRef(self);
+}
+
+static PyObject *device_new(PyTypeObject *Py_UNUSED(type), PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"name",           "isolated",   "deadline", "failure_limit",
+                            "failure_window", "on_restart", NULL};
+    PyObject *name = Py_None, *on_restart = Py_None;
+    int isolated = 0;
+    kn_isolation_options o = {.size = sizeof o};
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|Op$O&O&O&O:Device", names, &name, &isolated,
+                                     to_seconds, &o.deadline, to_limit, &o.failure_limit, to_seconds,
+                                     &o.failure_window, &on_restart))
+        return NULL;
+    if (on_restart == Py_None) on_restart = NULL;
+    if (on_restart && !PyCallable_Check(on_restart))
+        return PyErr_Format(PyExc_TypeError, "on_restart must be callable, not %R", on_restart);
+    const bool has_options = o.deadline || o.failure_limit || o.failure_window || on_restart;
+    if (isolated) return open_isolated(name, has_options ? &o : NULL, on_restart);
+    if (has_options) return PyErr_Format(PyExc_ValueError, "a worker's options need isolated=True");
+    kn_device *device = NULL;
     return to_device(name, &device) ? device_object(device) : NULL;
 }
 
@@ -72,7 +122,25 @@ static PyObject *get_description(PyObject *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *get_stream(PyObject *self, void *Py_UNUSED(closure)) {
+    if (is_isolated(self))
+        return PyErr_Format(PyExc_ValueError, "the stream of %S is in another process", self);
     return PyLong_FromVoidPtr(kn_device_stream(device_of(self)));
+}
+
+static PyObject *get_isolated(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(is_isolated(self));
+}
+
+static PyObject *get_generation(PyObject *self, void *Py_UNUSED(closure)) {
+    uint64_t generation;
+    WITHOUT_GIL(generation = kn_device_generation(device_of(self)));
+    return PyLong_FromUnsignedLongLong(generation);
+}
+
+static PyObject *get_worker_pid(PyObject *self, void *Py_UNUSED(closure)) {
+    int64_t pid;
+    WITHOUT_GIL(pid = kn_device_worker_pid(device_of(self)));
+    return pid ? PyLong_FromLongLong(pid) : Py_NewRef(Py_None);
 }
 
 static PyObject *device_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
@@ -83,17 +151,23 @@ static PyGetSetDef attributes[] = {
     {"name", get_name, NULL, "The name that opens the device, such as 'cuda:0'.", NULL},
     {"description", get_description, NULL, "The hardware, and the libraries that drive it.", NULL},
     {"stream", get_stream, NULL, "The CUstream or cl_command_queue that Kiln uses; 0 for the CPU.", NULL},
+    {"isolated", get_isolated, NULL, "Whether a worker process serves it.", NULL},
+    {"generation", get_generation, NULL, "How many of its workers have failed.", NULL},
+    {"worker_pid", get_worker_pid, NULL, "The process id of its worker, or None if it has none.", NULL},
     {0}};
 static PyMethodDef methods[] = {{"__reduce__", device_reduce, METH_NOARGS, NULL}, {0}};
-static PyType_Slot slots[] = {{Py_tp_doc,
-                               "Device(name=None, isolated=False)\n--\n\n"
-                               "The device 'cpu', 'cuda:N' or 'opencl:N', or else the default one."},
-                              {Py_tp_new, device_new},
-                              {Py_tp_str, device_str},
-                              {Py_tp_repr, device_repr},
-                              {Py_tp_getset, attributes},
-                              {Py_tp_methods, methods},
-                              {0}};
+static PyType_Slot slots[] = {
+    {Py_tp_doc, "Device(name=None, isolated=False, *, deadline=None, failure_limit=None, "
+                "failure_window=None, on_restart=None)\n--\n\n"
+                "The device 'cpu', 'cuda:N' or 'opencl:N', or else the default one.\n\n"
+                "An isolated one runs in a worker process, which is replaced if it fails or one kernel "
+                "outlasts the deadline; on_restart(device, cause) is then called on another thread."},
+    {Py_tp_new, device_new},
+    {Py_tp_str, device_str},
+    {Py_tp_repr, device_repr},
+    {Py_tp_getset, attributes},
+    {Py_tp_methods, methods},
+    {0}};
 static PyType_Spec spec = {"kiln.Device", sizeof(device_instance), 0, Py_TPFLAGS_IMMUTABLETYPE, slots};
 
 bool devices_init(PyObject *module) {

@@ -3,14 +3,18 @@
 
 #include <string.h>
 
-static PyObject *device_lost_error, *linalg_error;
+static PyObject *device_lost_error, *stale_error, *linalg_error;
 
 bool errors_init(PyObject *module) {
     device_lost_error = PyErr_NewExceptionWithDoc(
-        "kiln.DeviceLostError", "The device has failed for good, and the arrays on it are gone.",
+        "kiln.DeviceLostError", "The device or its worker has failed, and the arrays on it are gone.",
         PyExc_RuntimeError, NULL);
     if (!device_lost_error || PyModule_AddObjectRef(module, "DeviceLostError", device_lost_error) < 0)
         return false;
+    stale_error = PyErr_NewExceptionWithDoc(
+        "kiln.StaleError", "An array's memory went with an isolated device's earlier worker.",
+        device_lost_error, NULL);
+    if (!stale_error || PyModule_AddObjectRef(module, "StaleError", stale_error) < 0) return false;
     linalg_error = PyErr_NewExceptionWithDoc(
         "kiln.linalg.LinAlgError", "A matrix is singular or indefinite, or otherwise cannot be factorised.",
         PyExc_ValueError, NULL);
@@ -29,14 +33,19 @@ static PyObject *exception_for(kn_status status) {
     case KN_ERROR_UNAVAILABLE: return PyExc_OSError;
     case KN_ERROR_DEVICE_LOST: return device_lost_error;
     case KN_ERROR_TIMEOUT: return PyExc_TimeoutError;
+    case KN_ERROR_STALE: return stale_error;
     case KN_ERROR_LINALG: return linalg_error;
     default: return PyExc_RuntimeError;
     }
 }
 
+/* A message may quote a path or a file's contents, which need not be UTF-8. */
+PyObject *message_object(const char *message) {
+    return PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "backslashreplace");
+}
+
 PyObject *raise_status(kn_status status, const char *message) {
-    /* A message may quote a path or a file's contents, which need not be UTF-8. */
-    OWNED_OBJECT text = PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "backslashreplace");
+    OWNED_OBJECT text = message_object(message);
     if (text) PyErr_SetObject(exception_for(status), text);
     return NULL;
 }

@@ -60,8 +60,6 @@ def test_devices():
     assert kiln.ones(1, device="cpu").device is kiln.ones(1).to_device("cpu").device is cpu
     assert (kiln.ones(1, device=cpu) + np.ones(1)).device is cpu
     assert repr(cpu) == "kiln.Device('cpu')"
-    with pytest.raises(NotImplementedError, match="isolated"):
-        kiln.Device("cpu", isolated=True)
     with pytest.raises(ValueError, match="tpu"):
         kiln.ones(1, device="tpu")
     with pytest.raises(OSError, match=r"(?i)cuda"):
