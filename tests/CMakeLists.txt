@@ -39,6 +39,10 @@ foreach(source IN LISTS programs)
   add_executable(${program} "${source}")
   target_link_libraries(${program} PRIVATE kiln_test_support kiln)
   kiln_add_device_tests(${topic} ${program})
+  # Between them, these send a worker every kind of command, kernel and library call.
+  if(topic MATCHES "^(create|errors|fft|futures|gather|kernel_launch|linalg|matmul|npy|processes|replay|scan|sparse|trace)$")
+    kiln_add_test(${topic}@isolated:cpu KILN_DEVICE=isolated:cpu ${program})
+  endif()
   # The planner, which random graphs are for, is the same for each instruction set: once will do under sanitizers.
   if(topic MATCHES "^(elementwise|casts|random_pins|random_streams|reductions|numerics|scan|sort)$"
      OR (topic STREQUAL "random_graphs" AND NOT KILN_SANITIZE))

@@ -208,10 +208,15 @@ static void reload(kn_device *device, const char *cause, void *context) {
 
 TEST(the_callback_reloads_data_even_if_the_worker_fails_under_it) {
     static service served;
-    replace_worker(twin(KN_ISOLATION(.on_restart = reload, .context = &served)));
+    kn_device *device = twin(KN_ISOLATION(.on_restart = reload, .context = &served));
+    three_on(s, device); /* whose loss must not taint a later future */
+    replace_worker(device);
     for (const double start = seconds_now(); !served.reloads && seconds_now() - start < 60;) pause_for(1e-3);
     twin(KN_ISOLATION());
     assert_int_equal(served.calls, 2);
+    kn_future *future = kn_eval_async(KN_ARRAYS(served.data));
+    assert_ok(kn_future_wait(future));
+    kn_future_release(future);
     assert_values(served.data, 1, 2, 3);
     kn_release(served.data);
 }

@@ -100,7 +100,7 @@ TEST(native_code_is_checked_against_its_signature) {
     kn_array *x = VECTOR(KN_FLOAT32, 1, 2), *ten = kn_int(s, 10);
     if (runs_on("cpu")) {
         assert_status(run_once(SIGNATURE, code, native, KN_ARRAYS(x, ten)), KN_ERROR_VALUE,
-                      "written for OpenCL, and cannot run on cpu");
+                      scratch_text("written for OpenCL, and cannot run on %s", kn_device_name(NULL)));
         return;
     }
     assert_ok(run_once(SIGNATURE, code, native, KN_ARRAYS(x, ten)));

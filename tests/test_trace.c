@@ -159,9 +159,9 @@ SCENARIO(sum_fork_and_exit) {
     setlocale(LC_ALL, "de_DE.UTF-8");
     if (!sums_right()) return fputs(kn_last_error(), stdout) < 0;
     fflush(stdout);
-    if (runs_on("cpu") && fork() == 0) exit(!sums_right());
+    if (runs_on_host() && fork() == 0) exit(!sums_right());
     int status = 0;
-    wait(&status);
+    if (runs_on_host()) wait(&status);
     printf("%d", getpid());
     return status != 0;
 }

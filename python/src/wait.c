@@ -15,7 +15,10 @@ bool wait_for_array(kn_array *x) {
 /* An empty array takes no kernel, and its future ends with the work that was queued before it. */
 bool wait_for_device(kn_device *device) {
     OWNED_HANDLE marker = kn_zeros(NULL, device, KN_BOOL, KN_INTS(0));
-    return wait_for_array(marker);
+    if (!wait_for_array(marker)) return false;
+    kn_status status; /* that future knows nothing of work that went with an earlier worker */
+    WITHOUT_GIL(status = kn_device_generation(device) ? kn_synchronize(device) : KN_OK);
+    return succeeded(status);
 }
 
 static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *name) {

@@ -204,8 +204,10 @@ node *moved(call *c, node *x, kn_device *device) {
 
 node *fallen_back(call *c, node *x) {
     kn_device *cpu = NULL;
-    if (!x || c->status != KN_OK || !call_check(c, kn_device_open("cpu", &cpu))) return NULL;
-    x->device->host_fallbacks += x->device != cpu;
+    if (!x || c->status != KN_OK) return NULL;
+    if (device_is_cpu(x->device)) return x;
+    if (!call_check(c, kn_device_open("cpu", &cpu))) return NULL;
+    x->device->host_fallbacks++;
     return moved(c, x, cpu);
 }
 

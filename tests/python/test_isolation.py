@@ -74,3 +74,12 @@ def test_a_spent_budget_loses_the_device():
     with pytest.raises(kiln.DeviceLostError, match="budget"):
         kiln.asarray([1], device=device)
     assert int(kiln.asarray(1, device=kiln.Device("cpu", isolated=True, failure_limit=50))) == 1
+
+
+def test_synchronize_tells_once_of_work_that_was_lost():
+    device = kiln.Device("cpu", isolated=True)
+    kiln.eval(kiln.arange(5, device=device) + 1)
+    replace_worker(device)
+    with pytest.raises(kiln.DeviceLostError, match="signal 9"):
+        kiln.synchronize(device)
+    kiln.synchronize(device)

@@ -7,31 +7,19 @@
 /* Some hundreds of launches: enough to keep any device busy, and few enough that a wait is not long. */
 enum { MOST_BACKLOG_BYTES = 64 << 10 };
 
-static uint64_t unreported(const backend_device *device) {
-    return (uintptr_t)pthread_getspecific(device->unreported);
-}
-
-static kn_status set_unreported(backend_device *device, uint64_t generation) {
-    void *value = (void *)(uintptr_t)generation; // NOLINT(performance-no-int-to-ptr)
-    return pthread_setspecific(device->unreported, value) == 0 ? KN_OK : FAIL_HOST_MEMORY();
-}
-
-void forward_settle(backend_device *device) { (void)set_unreported(device, 0); }
-
 static kn_status refuse_gone(backend_device *device, const worker *w) {
-    if (unreported(device) <= w->generation) forward_settle(device);
+    ledger_settle(&device->ledger, w->generation);
     return FAIL(KN_ERROR_DEVICE_LOST, "the worker failed: %s", w->cause);
 }
 
 kn_status forward_refuse_stale(backend_device *device) {
-    if (unreported(device) < device->generation) forward_settle(device);
+    ledger_settle(&device->ledger, device->generation - 1);
     return supervisor_refuse_stale(device);
 }
 
-kn_status forward_report_loss(backend_device *device, const worker *w) {
-    const uint64_t generation = unreported(device);
-    if (!generation || generation >= w->generation) return KN_OK;
-    forward_settle(device);
+kn_status forward_report_loss(backend_device *device, const worker *w, reliance what) {
+    if (!ledger_predates(&device->ledger, what, w->generation)) return KN_OK;
+    ledger_settle(&device->ledger, w->generation - 1);
     pthread_mutex_lock(&device->lock);
     error_record(KN_ERROR_DEVICE_LOST, "the worker failed: %s", device->cause);
     pthread_mutex_unlock(&device->lock);
@@ -80,7 +68,7 @@ static kn_status receive(worker *w, request *r) {
 static kn_status exchange(backend_device *device, worker *w, request *r) {
     const bool builds = r->command.kind == COMMAND_COMPILE || r->command.kind == COMMAND_LOAD;
     /* A compiler is given longer, but the work ahead of it is not. */
-    if (builds && device->has_deadline) TRY(forward_await(device, w, forward_ticket(w), INFINITY));
+    if (builds && device->has_deadline) TRY(forward_await(device, w, forward_ticket(w, false), INFINITY));
     pthread_mutex_lock(&w->reply_lock);
     w->is_building = builds;
     const kn_status status = send(device, w, r->command, r->attached) ? receive(w, r) : KN_ERROR_DEVICE_LOST;
@@ -93,11 +81,12 @@ static kn_status exchange(backend_device *device, worker *w, request *r) {
 
 kn_status forward(backend_device *device, worker *w, request *r) {
     const command_kind kind = r->command.kind;
-    if (kind == COMMAND_LAUNCH || kind == COMMAND_UPLOAD) TRY(set_unreported(device, w->generation));
+    for (reliance what = 0; what < RELIANCES && (kind == COMMAND_LAUNCH || kind == COMMAND_UPLOAD); what++)
+        TRY(ledger_note(&device->ledger, what, w->generation));
     const kn_status status = r->command.is_awaited                      ? exchange(device, w, r)
                              : send(device, w, r->command, r->attached) ? KN_OK
                                                                         : KN_ERROR_DEVICE_LOST;
-    if (kind == COMMAND_DOWNLOAD && status == KN_OK) forward_settle(device);
+    if (kind == COMMAND_DOWNLOAD && status == KN_OK) ledger_settle(&device->ledger, w->generation);
     return status == KN_ERROR_DEVICE_LOST && w->is_gone ? refuse_gone(device, w) : status;
 }
 
@@ -108,9 +97,10 @@ void forward_disposal(backend_device *device, uint64_t generation, command c) {
     worker_release(w);
 }
 
-uint64_t forward_ticket(worker *w) {
+uint64_t forward_ticket(worker *w, bool is_fresh) {
     pthread_mutex_lock(&w->send_lock);
-    if (w->has_unticketed) write_command(w, (command){.kind = COMMAND_MARK, .has_ticket = true}, NULL);
+    if (w->has_unticketed || is_fresh)
+        write_command(w, (command){.kind = COMMAND_MARK, .has_ticket = true}, NULL);
     const uint64_t ticket = w->tickets;
     pthread_mutex_unlock(&w->send_lock);
     return ticket;

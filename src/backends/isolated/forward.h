@@ -1,7 +1,4 @@
-/* Sending commands to a worker, and telling each thread what became of them.
- *
- * A worker can be replaced between a thread's launch and its wait, and the new one would report success. So
- * each thread remembers the generation that it last sent work to, until it has been told how that ended. */
+/* Sending commands to a worker, and telling each thread what became of them. */
 #ifndef KILN_BACKENDS_ISOLATED_FORWARD_H
 #define KILN_BACKENDS_ISOLATED_FORWARD_H
 
@@ -21,15 +18,14 @@ kn_status forward(backend_device *device, worker *w, request *r);
  * message. */
 void forward_disposal(backend_device *device, uint64_t generation, command c);
 
-/* A ticket that is finished when all work sent so far has ended. */
-uint64_t forward_ticket(worker *w);
+/* A ticket that is finished when all work sent so far has ended. Unless `is_fresh`, it may be an earlier one.
+ */
+uint64_t forward_ticket(worker *w, bool is_fresh);
 kn_status forward_await(backend_device *device, worker *w, uint64_t ticket, double seconds);
 
-/* Fails, once, if the calling thread sent work to a worker before this one. */
-kn_status forward_report_loss(backend_device *device, const worker *w);
+/* Fails, once, if the calling thread relies on a worker before this one. */
+kn_status forward_report_loss(backend_device *device, const worker *w, reliance what);
 /* Fails for memory of an older generation, which tells the calling thread of any such loss too. */
 kn_status forward_refuse_stale(backend_device *device);
-/* The calling thread has been told how all that it sent ended. */
-void forward_settle(backend_device *device);
 
 #endif

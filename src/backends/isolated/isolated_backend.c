@@ -32,7 +32,8 @@ static void release(backend_device *device, bytes memory) {
 
 static kn_status check_memory(backend_device *device, const void *memory) {
     const remote *block = memory;
-    return block->generation == device->generation ? KN_OK : supervisor_refuse_stale(device);
+    if (block->generation != device->generation) return supervisor_refuse_stale(device);
+    return ledger_note(&device->ledger, RELIES_ON_MEMORY, block->generation);
 }
 
 static kn_status copy(backend_device *device, const remote *memory, request r) {
@@ -59,8 +60,8 @@ static kn_status record(backend_device *device, backend_event **event) {
     worker *w = NULL;
     TRY(supervisor_worker(device, &w));
     backend_event *made = malloc(sizeof *made);
-    const kn_status status = made ? forward_report_loss(device, w) : FAIL_HOST_MEMORY();
-    if (status == KN_OK) *made = (backend_event){w, forward_ticket(w)}, *event = made;
+    const kn_status status = made ? forward_report_loss(device, w, RELIES_ON_MEMORY) : FAIL_HOST_MEMORY();
+    if (status == KN_OK) *made = (backend_event){w, forward_ticket(w, false)}, *event = made;
     else free(made), worker_release(w);
     return status;
 }
@@ -69,9 +70,9 @@ static kn_status record(backend_device *device, backend_event **event) {
 static kn_status finish(backend_device *device) {
     worker *w = NULL;
     TRY(supervisor_worker(device, &w));
-    kn_status status = forward_await(device, w, forward_ticket(w), INFINITY);
-    if (status == KN_OK) status = forward_report_loss(device, w);
-    forward_settle(device);
+    kn_status status = forward_await(device, w, forward_ticket(w, false), INFINITY);
+    if (status == KN_OK) status = forward_report_loss(device, w, RELIES_ON_WORK);
+    ledger_settle(&device->ledger, w->generation);
     worker_release(w);
     return status;
 }
@@ -85,6 +86,28 @@ static kn_status wait_for(backend_device *device, backend_event *event, double s
 static void forget(backend_device *device, backend_event *event) {
     if (!supervisor_is_inherited(device)) worker_release(event->worker);
     free(event);
+}
+
+/* A stamp is an event too. The worker notes the time on the clock that both processes read. */
+static backend_stamp *stamp(backend_device *device) {
+    backend_event *made = malloc(sizeof *made);
+    worker *w = made ? supervisor_worker_of(device, device->generation) : NULL;
+    if (w) *made = (backend_event){w, forward_ticket(w, true)};
+    else free(made);
+    return w ? (backend_stamp *)made : NULL;
+}
+
+static bool read_stamp(backend_device *device, backend_stamp *taken, double *seconds) {
+    backend_event *event = (backend_event *)taken;
+    if (!supervisor_is_inherited(device)) {
+        const channel *c = event->worker->channel;
+        const bool has_ended = c->finished.value >= event->ticket;
+        if (!has_ended && !event->worker->is_gone) return false;
+        const double time = c->finish_times[event->ticket % KEPT_TIMES];
+        if (has_ended && c->finished.value - event->ticket < KEPT_TIMES - 1) *seconds = time;
+    }
+    forget(device, event);
+    return true;
 }
 
 static void *native_queue(backend_device *device) {
@@ -120,6 +143,8 @@ static kn_status open_opencl(int number, backend_device **device, device_facts *
                       .record = record,               \
                       .wait = wait_for,               \
                       .forget = forget,               \
+                      .stamp = stamp,                 \
+                      .read_stamp = read_stamp,       \
                       .native_queue = native_queue}
 
 const backend isolated_backends[3] = {ISOLATED("cpu", LANGUAGE_NEST, open_cpu),

@@ -17,12 +17,15 @@ enum {
 };
 enum { CHANNEL_DESCRIPTOR = 3, EXIT_NO_LIBRARY = 120, EXIT_OTHER_BUILD, EXIT_NO_CHANNEL };
 
+enum { KEPT_TIMES = 1 << 16 };
+
 typedef struct channel {
     ring commands, replies; /* the first reply is to opening the device, with device_facts attached */
     counter finished;       /* tickets whose work has ended */
     counter alarms;         /* the supervisor has something to look at */
     atomic_bool has_failed; /* the worker cannot go on, and has said why */
     char failure[ERROR_MESSAGE_BYTES];
+    _Atomic double finish_times[KEPT_TIMES]; /* by ticket, for a trace */
 } channel;
 
 typedef enum command_kind {

@@ -34,10 +34,11 @@ static _Noreturn void give_up(server *s) {
 
 static _Noreturn void *report_ends(void *argument) {
     server *s = argument;
-    for (;;) {
+    for (uint64_t ticket = 1;; ticket++) {
         backend_event *event = NULL;
         ring_read(&s->events, &event, sizeof(backend_event *), s->patience);
         if (s->backend->wait(s->device, event, INFINITY) != KN_OK) give_up(s);
+        s->channel->finish_times[ticket % KEPT_TIMES] = clock_seconds();
         counter_add(&s->channel->finished, 1);
         s->backend->forget(s->device, event);
     }

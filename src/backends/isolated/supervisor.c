@@ -123,11 +123,11 @@ kn_status supervisor_open(const backend *served, int number, backend_device **op
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .rules = {.failure_limit = DEFAULT_FAILURE_LIMIT, .failure_window = DEFAULT_FAILURE_WINDOW}};
-    const bool has_key = pthread_key_create(&device->unreported, NULL) == 0;
-    kn_status status = has_key ? worker_recipe_init(&device->recipe, served, number) : FAIL_HOST_MEMORY();
+    const bool has_ledger = ledger_init(&device->ledger) == KN_OK;
+    kn_status status = has_ledger ? worker_recipe_init(&device->recipe, served, number) : KN_ERROR_MEMORY;
     if (status == KN_OK) status = begin(device, facts);
     if (status != KN_OK) {
-        if (has_key) pthread_key_delete(device->unreported);
+        if (has_ledger) ledger_free(&device->ledger);
         free(device->recipe.environment), free(device);
         return status;
     }

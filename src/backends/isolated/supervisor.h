@@ -3,6 +3,7 @@
 #define KILN_BACKENDS_ISOLATED_SUPERVISOR_H
 
 #include "backends/isolated/isolated.h"
+#include "backends/isolated/ledger.h"
 #include "backends/isolated/process.h"
 
 struct backend_device {
@@ -10,7 +11,7 @@ struct backend_device {
     int forks;                   /* that the process had been through when it opened the device */
     _Atomic uint64_t generation; /* from 1. It rises before anyone is told that a worker is gone */
     atomic_bool has_deadline;
-    pthread_key_t unreported; /* see forward.h */
+    ledger ledger;
     backend_device *next;
 
     pthread_mutex_t lock; /* guards the rest, and is never held for long */
