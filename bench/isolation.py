@@ -1,6 +1,7 @@
 """Times what isolation adds: the dense rows and copies on a device and on its isolated twin, by turns."""
 
 import argparse
+import sys
 from functools import partial
 
 import dense
@@ -40,7 +41,8 @@ def main() -> None:
         inputs = [generator.random(shape, dtype=np.float32) + 0.5 for shape in row.shapes]
         pair = [(partial(on.functions[row.name], *map(on.to_device, inputs)), on.wait) for on in libraries]
         for plain, isolated in zip(*(peers.as_tuple(start()) for start, _ in pair), strict=True):
-            np.testing.assert_array_equal(np.asarray(plain), np.asarray(isolated))
+            if not np.array_equal(np.asarray(plain), np.asarray(isolated)):
+                sys.exit(f"{row.name}: the two devices disagree")
         report(row.name, pair, [awaited(each) for each in pair])
     if not arguments.rows or "copies" in arguments.rows:
         host = generator.random(2**24, dtype=np.float32)

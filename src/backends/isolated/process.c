@@ -153,6 +153,7 @@ kn_status worker_greet(worker *w, device_facts *facts) {
     reply r = {0};
     if (!counter_await(&w->channel->replies.written, 1, p, LONGEST_START_SECONDS) && !w->has_exited)
         return FAIL(KN_ERROR_UNAVAILABLE, "the worker did not start within %d s", LONGEST_START_SECONDS);
+    while (!w->pid && !w->has_exited) sched_yield(); /* the worker can speak before its starter resumes */
     const kn_status status = worker_read_reply(w, p, &r);
     if (status != KN_OK && status == r.status) return status;
     if (status == KN_OK && ring_read(&w->channel->replies, facts, sizeof *facts, p)) return KN_OK;
