@@ -57,10 +57,12 @@ static double stream(int stages, kn_array *resident, float *const *in, float *co
         kn_array *x = stages & UPLOAD ? kn_from_host_async(turn, NULL, KN_FLOAT32, KN_INTS(LENGTH),
                                                            in[batch % SLOTS], done)
                                       : resident;
-        for (int i = 0; stages & COMPUTE && i < 64; i++) x = kn_cos(turn, x);
-        kn_eval(1, &x);
+        kn_retain(x);
+        for (int i = 0; stages & COMPUTE && i < 28; i++, kn_scope_clear(turn))
+            kn_set(&x, kn_cos(turn, x)), kn_eval(1, &x);
         if (stages & DOWNLOAD)
             kn_future_release(*done), *done = kn_to_host_async(x, out[batch % SLOTS], BYTES);
+        kn_release(x);
     }
     require(kn_synchronize(NULL) == KN_OK, "the pipeline");
     for (int i = 0; i < SLOTS; i++) kn_future_release(last[i]);
