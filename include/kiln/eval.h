@@ -30,6 +30,12 @@ typedef void kn_callback(kn_future *future, kn_status status, void *context);
  * released by then. It may call Kiln. Callbacks of one device run one at a time, in the order given. */
 KN_API kn_status kn_future_then(kn_future *future, kn_callback *callback, void *context);
 
+/* Opens a descriptor for poll, epoll or an event loop, which turns readable once the work has ended, well or
+ * badly, whatever callbacks and other futures are doing. kn_future_wait then gives the result at once. There
+ * is no need to read it. The caller closes it, at any time, after taking it out of any epoll set; it does not
+ * depend on their reference to the future. */
+KN_API kn_status kn_future_open_fd(kn_future *future, int *descriptor);
+
 /* Drops the caller's reference; the work goes on. NULL is allowed. */
 KN_API void kn_future_release(kn_future *future);
 

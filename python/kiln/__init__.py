@@ -2,7 +2,7 @@
 
 from math import e, inf, nan, pi
 
-from kiln import _core, _methods, _wheels, fft, linalg, random, sparse
+from kiln import _core, _events, _methods, _wheels, fft, linalg, random, sparse
 from kiln._assemble import clip, concat, pad, repeat, roll, scatter, stack, take, take_along_axis, tile
 from kiln._convert import asarray, astype
 from kiln._core import (
@@ -167,6 +167,7 @@ from kiln._runtime import (
     set_memory_limit,
     stats,
     synchronize,
+    trace,
     trim_memory,
 )
 from kiln._views import (
@@ -212,7 +213,7 @@ __all__ = [
     "repeat", "reset_peak", "reshape", "result_type", "roll", "round", "save", "scatter", "searchsorted",
     "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh", "softmax", "sort", "sparse", "sqrt",
     "square", "squeeze", "stack", "stats", "std", "subtract", "sum", "synchronize", "take", "take_along_axis",
-    "tan", "tanh", "tensordot", "tile", "top_k", "tril", "trim_memory", "triu", "trunc", "uint8", "uint16",
-    "uint32", "uint64", "unique_all", "unique_counts", "unique_inverse", "unique_values", "unstack", "var",
-    "vecdot", "where", "zeros", "zeros_like",
+    "tan", "tanh", "tensordot", "tile", "top_k", "trace", "tril", "trim_memory", "triu", "trunc", "uint8",
+    "uint16", "uint32", "uint64", "unique_all", "unique_counts", "unique_inverse", "unique_values", "unstack",
+    "var", "vecdot", "where", "zeros", "zeros_like",
 ]  # fmt: skip

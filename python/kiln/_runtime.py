@@ -1,5 +1,9 @@
 """Waiting for devices, their counters and memory, and the standard's inspection API."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from kiln import _core, _dtypes
 from kiln._core import Device, DType
 from kiln._typing import DeviceLike
@@ -29,6 +33,16 @@ def set_memory_limit(limit: int | None, /, device: DeviceLike = None) -> None:
 def trim_memory(device: DeviceLike = None) -> None:
     """Give the blocks that Kiln keeps for reuse back to the system."""
     _core.trim_memory(device)
+
+
+@contextmanager
+def trace(path: str | os.PathLike[str], /) -> Iterator[None]:
+    """Write the kernels, copies and compiles that start within the block to a file that Perfetto opens."""
+    _core.trace_start(path)
+    try:
+        yield
+    finally:
+        _core.trace_stop()
 
 
 class Info:

@@ -2,6 +2,7 @@
 #include "core.h"
 
 #include <math.h>
+#include <unistd.h>
 
 typedef struct future_instance {
     PyObject header;
@@ -53,7 +54,18 @@ static PyObject *future_done(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return PyBool_FromLong(is_done);
 }
 
+static PyObject *future_open_fd(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    int descriptor = -1;
+    if (!succeeded(kn_future_open_fd(future_of(self), &descriptor))) return NULL;
+    PyObject *number = PyLong_FromLong(descriptor);
+    if (!number) close(descriptor);
+    return number;
+}
+
 static PyMethodDef methods[] = {
+    {"open_fd", future_open_fd, METH_NOARGS,
+     "open_fd($self, /)\n--\n\nOpen a descriptor that turns readable when the work ends. The caller closes "
+     "it."},
     {"wait", (PyCFunction)(void (*)(void))future_wait, METH_VARARGS | METH_KEYWORDS,
      "wait($self, /, timeout=None)\n--\n\n"
      "Wait for the work and raise its error, if any, or TimeoutError after that many seconds."},

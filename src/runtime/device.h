@@ -6,6 +6,7 @@
 #include "base/cache.h"
 #include "runtime/future.h"
 #include "runtime/memory.h"
+#include "runtime/notify.h"
 #include "runtime/tape.h"
 #include "trace/trace.h"
 

@@ -1,8 +1,7 @@
-/* Futures, and the thread that runs their callbacks. */
+/* Futures: the end of queued work, and how it went. */
 #include "runtime/future.h"
 
 #include "base/error.h"
-#include "base/thread.h"
 #include "runtime/device.h"
 
 #include <kiln/eval.h>
@@ -22,13 +21,6 @@ struct kn_future {
     fault_set *faults;
     _Atomic(const outcome *) outcome; /* NULL until someone has seen the work end */
 };
-
-typedef struct callback {
-    kn_future *future;
-    kn_callback *function;
-    void *context;
-    struct callback *next;
-} callback;
 
 static const outcome success = {KN_OK, ""}, no_memory = {KN_ERROR_MEMORY, "out of host memory"};
 static kn_future future_without_memory = {.outcome = &no_memory};
@@ -54,6 +46,10 @@ kn_future *future_ended(kn_status status) {
 }
 
 bool future_has_ended(const kn_future *future) { return future->outcome; }
+
+kn_device *future_device(const kn_future *future) { return future->device; }
+
+void future_retain(kn_future *future) { future->references++; }
 
 static kn_future *future_new(kn_device *device, fault_set *faults) {
     kn_future *future = malloc(sizeof *future);
@@ -121,16 +117,25 @@ static bool ends_within(kn_future *future, double seconds) {
     if (status == KN_ERROR_TIMEOUT) return false;
     if (status == KN_OK) status = fault_set_check(future->faults);
     conclude(future, status);
-    memory_run_deleters(future->device);
     return true;
 }
 
-bool kn_future_ready(kn_future *future) { return !future || ends_within(future, 0); }
+bool future_poll(kn_future *future) { return ends_within(future, 0); }
+
+/* Whoever sees the work end may expect the memory that it used to have been handed back. */
+static bool is_seen_to_end(kn_future *future, double seconds) {
+    if (!ends_within(future, seconds)) return false;
+    if (future->device) memory_run_deleters(future->device);
+    return true;
+}
+
+bool kn_future_ready(kn_future *future) { return !future || is_seen_to_end(future, 0); }
 
 kn_status kn_future_wait_for(kn_future *future, double seconds) {
     if (!future) return FAIL(KN_ERROR_VALUE, "future_wait: the future is NULL");
     if (isnan(seconds)) return FAIL(KN_ERROR_VALUE, "future_wait: the timeout is NaN");
-    if (!ends_within(future, fmax(seconds, 0))) return FAIL(KN_ERROR_TIMEOUT, "the work has not ended yet");
+    if (!is_seen_to_end(future, fmax(seconds, 0)))
+        return FAIL(KN_ERROR_TIMEOUT, "the work has not ended yet");
     const outcome *result = future->outcome;
     return result->status == KN_OK ? KN_OK : FAIL(result->status, "%s", result->message);
 }
@@ -140,46 +145,4 @@ kn_status kn_future_wait(kn_future *future) { return kn_future_wait_for(future, 
 const char *kn_future_message(kn_future *future) {
     const outcome *result = future ? future->outcome : NULL;
     return result ? result->message : "";
-}
-
-void callback_queue_init(callback_queue *queue) {
-    *queue = (callback_queue){.lock = PTHREAD_MUTEX_INITIALIZER, .filled = PTHREAD_COND_INITIALIZER};
-}
-
-static _Noreturn void *run_callbacks(void *argument) {
-    callback_queue *queue = argument;
-    for (;;) {
-        pthread_mutex_lock(&queue->lock);
-        while (!queue->first) pthread_cond_wait(&queue->filled, &queue->lock);
-        callback *next = queue->first;
-        queue->first = next->next;
-        pthread_mutex_unlock(&queue->lock);
-        next->function(next->future, kn_future_wait(next->future), next->context);
-        kn_future_release(next->future);
-        free(next);
-    }
-}
-
-kn_status kn_future_then(kn_future *future, kn_callback *function, void *context) {
-    if (!future || !function) return FAIL(KN_ERROR_VALUE, "future_then: the future or the callback is NULL");
-    kn_device *device = future->device;
-    if (!device) TRY(kn_device_open("cpu", &device));
-    callback *added = malloc(sizeof *added);
-    if (!added) return FAIL_HOST_MEMORY();
-    *added = (callback){future, function, context, NULL};
-
-    callback_queue *queue = &device->callbacks;
-    pthread_mutex_lock(&queue->lock);
-    const kn_status status = queue->has_thread ? KN_OK : thread_start(run_callbacks, queue);
-    if (status == KN_OK) {
-        queue->has_thread = true;
-        future->references++;
-        *(queue->first ? &queue->last->next : &queue->first) = added;
-        queue->last = added;
-        pthread_cond_signal(&queue->filled);
-    } else {
-        free(added);
-    }
-    pthread_mutex_unlock(&queue->lock);
-    return status;
 }

@@ -1,19 +1,8 @@
-/* Futures, and the thread that runs their callbacks. */
+/* Futures: the end of queued work, and how it went. */
 #ifndef KILN_RUNTIME_FUTURE_H
 #define KILN_RUNTIME_FUTURE_H
 
 #include "runtime/fault.h"
-
-#include <pthread.h>
-
-typedef struct callback_queue {
-    pthread_mutex_t lock;
-    pthread_cond_t filled;
-    struct callback *first, *last;
-    bool has_thread;
-} callback_queue;
-
-void callback_queue_init(callback_queue *queue);
 
 /* A future for all that is queued on the device, which also reports `faults`. Neither returns NULL. */
 kn_future *future_of_queue(kn_device *device, fault_set *faults);
@@ -25,5 +14,10 @@ void future_mark_latest(kn_device *device);
 kn_future *future_ended(kn_status status);
 /* Whether that is known, without asking the device. */
 bool future_has_ended(const kn_future *future);
+/* As kn_future_ready, but it runs no deleter, and so none of the program's code. */
+bool future_poll(kn_future *future);
+/* NULL for one that was made as ended. */
+kn_device *future_device(const kn_future *future);
+void future_retain(kn_future *future);
 
 #endif
