@@ -5,6 +5,7 @@
 #   make test         run the C tests on every device present (ONLY=<regex> picks some), and the Python tests
 #   make test-c       or make test-python: just those
 #   make sanitize     run the C tests under AddressSanitizer and UBSan
+#   make sanitize-threads  run those that use threads under ThreadSanitizer
 #   make lint         check with clang-format, clang-tidy, ruff and mypy
 #   make bench        time Kiln beside whichever peers build/venv has; BENCH passes arguments
 #   make bench-c      time user kernels, replays and a pipeline; with nvcc, beside the driver, CUB and cuBLAS
@@ -55,7 +56,7 @@ TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests
              $(if $(filter x86_64,$(shell uname -m)),-DKILN_ISA=avx512 -march=x86-64-v4,-DKILN_ISA=baseline) \
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3))
 
-.PHONY: all run test test-c test-python python bench bench-c sanitize lint format install clean test-packages
+.PHONY: all run test test-c test-python python bench bench-c sanitize sanitize-threads lint format install clean test-packages
 
 all:
 	$(call need,$(BUILD_PACKAGES))
@@ -98,6 +99,12 @@ SANITIZE_FLAGS := -DKILN_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None -DCM
 sanitize: test-packages
 	$(call compile,$(BUILD)/sanitize,$(TEST_FLAGS) $(SANITIZE_FLAGS),all)
 	$(CTEST) $(BUILD)/sanitize
+
+# Just the programs that use threads, built without optimisation and with the baseline loops alone.
+THREAD_FLAGS := -DKILN_SANITIZE=thread -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O0 -g1'
+sanitize-threads: test-packages
+	$(call compile,$(BUILD)/threads,$(TEST_FLAGS) $(THREAD_FLAGS),thread_tests)
+	$(CTEST) $(BUILD)/threads -L threads
 
 lint: python
 	$(call need,$(LINT_PACKAGES))

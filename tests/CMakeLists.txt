@@ -12,6 +12,7 @@ set(common_environment
     "KILN_CACHE_DIR=${KILN_TEST_CACHE}/kiln" "POCL_CACHE_DIR=${KILN_TEST_CACHE}/pocl"
     # CUDA maps memory in the shadow gap, and the leak checker now and then misreads a loaded library's TLS.
     "ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0"
+    "TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1:die_after_fork=0:atexit_sleep_ms=0"
     "UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1"
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0")
 
@@ -74,6 +75,18 @@ foreach(source IN LISTS programs)
   elseif(NOT (topic STREQUAL "nvrtc" AND KILN_SANITIZE)) # its time is NVRTC's, and OpenCL runs the same emitter
     kiln_add_test(internal/${topic} KILN_DEVICE=cpu internal_${topic})
   endif()
+endforeach()
+
+target_sources(internal_mock_gpu PRIVATE mocks/gpu.c)
+target_link_options(internal_mock_gpu PRIVATE LINKER:--wrap=dlopen,--wrap=dlsym)
+
+# What ThreadSanitizer runs. Real drivers are not built with it, so the mock stands for them.
+add_custom_target(thread_tests)
+add_dependencies(thread_tests internal_mock_gpu)
+set_tests_properties(internal/mock_gpu PROPERTIES LABELS threads)
+foreach(topic descriptors futures processes queues replay trace)
+  add_dependencies(thread_tests test_${topic})
+  set_tests_properties(${topic}@cpu PROPERTIES LABELS threads)
 endforeach()
 
 # Kiln declares these interfaces itself. Each check compiles only if the real header agrees.

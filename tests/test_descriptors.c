@@ -61,7 +61,7 @@ TEST(a_running_future_holds_up_no_other) {
     const int descriptors[] = {opened(running), opened(plain), opened(checked)};
     assert_true(is_readable(descriptors[1], PATIENCE_MS));
     /* Reading an index check takes a copy, which only these can make beside a kernel. */
-    if (!runs_on("opencl") && !strstr(kn_device_name(NULL), "isolated")) {
+    if (!runs_on("opencl") && !runs_on("isolated")) {
         assert_true(is_readable(descriptors[2], PATIENCE_MS));
         assert_false(kn_future_ready(running));
     }

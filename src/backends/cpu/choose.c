@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const cpu_loops *best_loops(void) {
-#if defined(__x86_64__)
+#if defined(KILN_HAS_AVX_LOOPS)
     const char *setting = getenv("KILN_CPU_LOOPS");
     if (!setting) setting = "";
     const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");

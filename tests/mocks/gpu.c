@@ -1,0 +1,109 @@
+/* Stand-ins for the CUDA driver and NVRTC. */
+#include "mocks/gpu.h"
+
+#include "backends/cuda/driver.h"
+#include "backends/opencl/loader.h"
+#include "base/util.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct mock_gpu mock_gpu = {.architecture = 90, .driver = 13000};
+
+/* Never freed, and unseen by a leak checker, as what a lost GPU holds is. */
+static void *take(size_t size) { return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+
+struct cuda_stream_handle {
+    atomic_bool has_stalled_work;
+};
+
+struct cuda_event_handle {
+    bool follows_stalled_work;
+    double seconds;
+};
+
+static int do_nothing(void) { return mock_gpu.fault; }
+static int give_one(int *count) { return *count = 1, 0; }
+static int give_driver(int *version) { return *version = mock_gpu.driver, 0; }
+static int give_memory(size_t *size) { return *size = 1 << 30, 0; }
+static int give_gpu(int *gpu) { return *gpu = 0; }
+static int give_words(int result, const char **words) { return *words = result ? "mock fault" : "", 0; }
+static int allocate(void **memory, size_t size) { return *memory = take(size), mock_gpu.fault; }
+static int create_stream(cuda_stream *stream) { return allocate((void **)stream, sizeof **stream); }
+
+static int give_attribute(int *value, int which) {
+    *value = which == CUDA_ATTRIBUTE_CAPABILITY_MAJOR   ? mock_gpu.architecture / 10
+             : which == CUDA_ATTRIBUTE_CAPABILITY_MINOR ? mock_gpu.architecture % 10
+             : which == CUDA_ATTRIBUTE_MULTIPROCESSORS  ? 4
+             : which == CUDA_ATTRIBUTE_BLOCK_THREADS    ? 1024
+                                                        : 48 << 10;
+    return 0;
+}
+
+static int copy(void *to, const void *from, size_t size) { return memcpy(to, from, size), mock_gpu.fault; }
+
+static int launch(cuda_function function, unsigned bx, unsigned by, unsigned bz, unsigned tx, unsigned ty, unsigned tz, unsigned shared, cuda_stream stream) {
+    (void)function, (void)bx, (void)by, (void)bz, (void)tx, (void)ty, (void)tz, (void)shared;
+    stream->has_stalled_work = mock_gpu.is_stalled;
+    return mock_gpu.fault;
+}
+
+static int progress(bool is_held) { return mock_gpu.fault ? mock_gpu.fault : is_held && mock_gpu.is_stalled ? CUDA_NOT_READY : 0; }
+
+static int await_progress(bool is_held) {
+    while (progress(is_held) == CUDA_NOT_READY) usleep(100);
+    return mock_gpu.fault;
+}
+
+static int query_stream(cuda_stream stream) { return progress(stream->has_stalled_work); }
+static int await_stream(cuda_stream stream) { return await_progress(stream->has_stalled_work); }
+static int query_event(cuda_event event) { return progress(event->follows_stalled_work); }
+static int await_event(cuda_event event) { return await_progress(event->follows_stalled_work); }
+static int create_event(cuda_event *event) { return mock_gpu.live_events++, allocate((void **)event, sizeof **event); }
+static int destroy_event(cuda_event event) { return mock_gpu.live_events--, munmap(event, sizeof *event); }
+
+static int record_event(cuda_event event, cuda_stream stream) {
+    *event = (struct cuda_event_handle){stream->has_stalled_work, clock_seconds()};
+    return mock_gpu.fault;
+}
+
+static int give_distance(float *milliseconds, cuda_event from, cuda_event to) {
+    return *milliseconds = (float)(1e3 * (to->seconds - from->seconds)), mock_gpu.fault;
+}
+
+static int give_nvrtc_version(int *major, int *minor) { return *major = 13, *minor = 0; }
+static int count_architectures(int *count) { return *count = 3, 0; }
+static int list_architectures(int *known) { return known[0] = 75, known[1] = 90, known[2] = 120, 0; }
+static int give_code_size(void *program, size_t *size) { return (void)program, *size = 1, 0; }
+static int give_code(void *program, char *code) { return (void)program, *code = 0; }
+
+static opencl_functions real_opencl;
+static int finish_opencl(opencl_queue queue) { return mock_gpu.opencl_fault ? mock_gpu.opencl_fault : real_opencl.clFinish(queue); }
+
+static const struct {
+    const char *name;
+    void *function;
+} functions[] = {{"cuDeviceGetCount", give_one}, {"cuDeviceGet", give_gpu}, {"cuDriverGetVersion", give_driver}, {"cuDeviceTotalMem_v2", give_memory},
+    {"cuDeviceGetAttribute", give_attribute}, {"cuGetErrorName", give_words}, {"cuGetErrorString", give_words}, {"cuMemAlloc_v2", allocate}, {"cuMemHostAlloc", allocate},
+    {"cuMemcpyHtoDAsync_v2", copy}, {"cuMemcpyDtoHAsync_v2", copy}, {"cuLaunchKernel", launch}, {"cuStreamCreate", create_stream}, {"cuStreamQuery", query_stream}, {"cuStreamSynchronize", await_stream},
+    {"cuEventCreate", create_event}, {"cuEventRecord", record_event}, {"cuEventQuery", query_event}, {"cuEventSynchronize", await_event}, {"cuEventDestroy_v2", destroy_event}, {"cuEventElapsedTime", give_distance},
+    {"nvrtcVersion", give_nvrtc_version}, {"nvrtcGetNumSupportedArchs", count_architectures}, {"nvrtcGetSupportedArchs", list_architectures}, {"nvrtcGetCUBINSize", give_code_size}, {"nvrtcGetCUBIN", give_code}};
+
+void *real_dlopen(const char *path, int flags) __asm__("__real_dlopen");
+void *real_dlsym(void *handle, const char *name) __asm__("__real_dlsym");
+void *mock_dlopen(const char *path, int flags) __asm__("__wrap_dlopen");
+void *mock_dlsym(void *handle, const char *name) __asm__("__wrap_dlsym");
+
+void *mock_dlopen(const char *path, int flags) {
+    if (mock_gpu.missing && strstr(path, mock_gpu.missing)) return real_dlopen("/absent", flags);
+    return strstr(path, "libcuda.") || strstr(path, "libnvrtc") ? &mock_gpu : real_dlopen(path, flags);
+}
+
+void *mock_dlsym(void *handle, const char *name) {
+    if (strcmp(name, "clFinish") == 0) return real_opencl.clFinish = real_dlsym(handle, name), finish_opencl;
+    if (handle != &mock_gpu) return real_dlsym(handle, name);
+    for (int i = 0; i < LENGTH(functions); i++)
+        if (strcmp(name, functions[i].name) == 0) return functions[i].function;
+    return do_nothing;
+}
