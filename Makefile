@@ -101,7 +101,8 @@ sanitize: test-packages
 	$(CTEST) $(BUILD)/sanitize
 
 # Just the programs that use threads, built without optimisation and with the baseline loops alone.
-THREAD_FLAGS := -DKILN_SANITIZE=thread -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O0 -g1'
+# At -O0, gcc 12 crashes while looking for those two warnings.
+THREAD_FLAGS := -DKILN_SANITIZE=thread -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O0 -g1 -Wno-format-overflow -Wno-format-truncation'
 sanitize-threads: test-packages
 	$(call compile,$(BUILD)/threads,$(TEST_FLAGS) $(THREAD_FLAGS),thread_tests)
 	$(CTEST) $(BUILD)/threads -L threads

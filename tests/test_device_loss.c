@@ -1,4 +1,5 @@
-/* A kernel that fails an assertion on a plain CUDA device. internal/test_mock_gpu.c covers more, without a GPU. */
+/* A kernel that fails an assertion on a plain CUDA device. internal/test_mock_gpu.c covers more, without a
+ * GPU. */
 #include "support.h"
 
 #include <kiln/kernel.h>
@@ -13,7 +14,8 @@ static _Atomic kn_status reported;
 
 static void report(kn_future *future, kn_status status, void *context) {
     (void)future, (void)context;
-    reported = status, calls++;
+    reported = status;
+    calls++;
 }
 
 static kn_status read_sum(kn_array *x) {
@@ -24,7 +26,8 @@ static kn_status read_sum(kn_array *x) {
 static kn_array *product_of(kn_array *x) { return kn_matmul(s, x, x, NULL); }
 
 static void expect_loss(const char *what, kn_status status) {
-    if (status != KN_ERROR_DEVICE_LOST) printf("%s gave %s: %s\n", what, kn_status_name(status), kn_last_error());
+    if (status != KN_ERROR_DEVICE_LOST)
+        printf("%s gave %s: %s\n", what, kn_status_name(status), kn_last_error());
 }
 
 /* With LIBRARY_FIRST, a vendor's library is the first to meet the fault. */
@@ -40,12 +43,14 @@ SCENARIO(fail_an_assertion) {
     if (getenv("LIBRARY_FIRST") && has_library) {
         kn_future_release(faulty);
         sleep(1);
-        expect_loss("a product", kn_eval(KN_ARRAYS(product_of(x))) == KN_ERROR_DEVICE ? KN_ERROR_DEVICE : read_sum(x));
+        expect_loss("a product",
+                    kn_eval(KN_ARRAYS(product_of(x))) == KN_ERROR_DEVICE ? KN_ERROR_DEVICE : read_sum(x));
         faulty = kn_eval_async(KN_ARRAYS(x));
     }
     kn_future *pending = kn_eval_async(KN_ARRAYS(kn_negative(s, x)));
     struct pollfd ended = {-1, POLLIN, 0};
-    if (kn_future_then(pending, report, NULL) != KN_OK || kn_future_open_fd(faulty, &ended.fd) != KN_OK || poll(&ended, 1, 10000) != 1)
+    if (kn_future_then(pending, report, NULL) != KN_OK || kn_future_open_fd(faulty, &ended.fd) != KN_OK ||
+        poll(&ended, 1, 10000) != 1)
         return 2;
     expect_loss("the faulty launch", kn_future_wait_for(faulty, 0));
     expect_loss("pending work", kn_future_wait(pending));

@@ -1,4 +1,4 @@
-"""Futures in asyncio's event loops. Importing this module makes `kiln.Future` awaitable."""
+"""Futures in asyncio's event loops."""
 
 import os
 from collections.abc import Generator
@@ -34,8 +34,6 @@ async def _wait(future: Future) -> None:
     future.wait()
 
 
-def _await(self: Future, /) -> Generator[Any, None, None]:
+def await_future(self: Future, /) -> Generator[Any, None, None]:
+    """Let other tasks run until the work has ended, and raise its error, if any."""
     return _wait(self).__await__()
-
-
-Future.__await__ = _await  # type: ignore[method-assign]

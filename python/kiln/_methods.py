@@ -1,11 +1,11 @@
-"""The array's methods that are not on a hot path. Importing this module adds them to the type."""
+"""The methods that are not on a hot path. Importing this module adds them to their types."""
 
 import sys
 from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
-from kiln import _core, _dlpack, _dtypes, _numpy
+from kiln import _core, _dlpack, _dtypes, _events, _numpy
 from kiln._convert import astype
 from kiln._core import Array, Device, DType
 from kiln._typing import DeviceLike, Operand
@@ -104,3 +104,4 @@ _METHODS: dict[str, Callable[..., object]] = {
 }
 for _name, _method in _METHODS.items():
     setattr(Array, _name, _method)
+_core.Future.__await__ = _events.await_future  # type: ignore[method-assign]

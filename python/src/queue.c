@@ -18,7 +18,8 @@ static PyObject *queue_new(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&O", to_device, &device, &handle)) return NULL;
     void *stream = handle == Py_None ? NULL : PyLong_AsVoidPtr(handle);
     if (PyErr_Occurred()) return NULL;
-    WITHOUT_GIL(status = handle == Py_None ? kn_queue_new(device, &queue) : kn_queue_adopt(device, stream, &queue));
+    WITHOUT_GIL(status = handle == Py_None ? kn_queue_new(device, &queue)
+                                           : kn_queue_adopt(device, stream, &queue));
     PyObject *capsule = succeeded(status) ? PyCapsule_New(queue, queue_name, free_queue) : NULL;
     if (!capsule) kn_queue_free(queue);
     return capsule;
@@ -49,7 +50,8 @@ typedef struct pinned_bytes {
 static PyTypeObject *pinned_type;
 
 static int pinned_get_buffer(PyObject *self, Py_buffer *view, int flags) {
-    return PyBuffer_FillInfo(view, self, ((pinned_bytes *)self)->data, ((pinned_bytes *)self)->size, 0, flags);
+    return PyBuffer_FillInfo(view, self, ((pinned_bytes *)self)->data, ((pinned_bytes *)self)->size, 0,
+                             flags);
 }
 
 static void pinned_dealloc(PyObject *self) {
@@ -60,7 +62,8 @@ static void pinned_dealloc(PyObject *self) {
 }
 
 static PyType_Slot slots[] = {{Py_bf_getbuffer, pinned_get_buffer}, {Py_tp_dealloc, pinned_dealloc}, {0}};
-static PyType_Spec spec = {"kiln.PinnedBytes", sizeof(pinned_bytes), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+static PyType_Spec spec = {"kiln.PinnedBytes", sizeof(pinned_bytes), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                           slots};
 
 static PyObject *host_allocate(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!pinned_type && !(pinned_type = (PyTypeObject *)PyType_FromSpec(&spec))) return NULL;
@@ -81,9 +84,11 @@ static PyObject *upload_async(PyObject *Py_UNUSED(module), PyObject *arguments) 
     kn_device *device = NULL;
     kn_future *future;
     kn_array *x;
-    if (!PyArg_ParseTuple(arguments, "y*O&O&O&", &view, to_dtype, &dtype, to_shape, &extents, to_device, &device))
+    if (!PyArg_ParseTuple(arguments, "y*O&O&O&", &view, to_dtype, &dtype, to_shape, &extents, to_device,
+                          &device))
         return NULL;
-    WITHOUT_GIL(x = kn_from_host_async(NULL, device, dtype, extents.count, extents.values, view.buf, &future));
+    WITHOUT_GIL(
+        x = kn_from_host_async(NULL, device, dtype, extents.count, extents.values, view.buf, &future));
     PyBuffer_Release(&view);
     OWNED_OBJECT done = future_from(future);
     OWNED_OBJECT result = array_from(x);

@@ -10,20 +10,24 @@ typedef struct python_step {
     int input_count, output_count;
 } python_step;
 
-static bool call_step(const python_step *step, kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs) {
+static bool call_step(const python_step *step, kn_scope *scope, kn_array *const *inputs, kn_key key,
+                      kn_array **outputs) {
     for (int i = 0; i < step->input_count; i++) kn_retain(inputs[i]);
     OWNED_OBJECT given = arrays_from(step->input_count, inputs);
-    OWNED_OBJECT results = given ? PyObject_CallFunction(step->function, "OK", given, (unsigned long long)key.bits) : NULL;
+    OWNED_OBJECT results =
+        given ? PyObject_CallFunction(step->function, "OK", given, (unsigned long long)key.bits) : NULL;
     OWNED_OPERANDS o = {0};
     if (!results || !take_tuple(&o, results)) return false;
     if (o.count != step->output_count)
-        return REFUSE(PyExc_ValueError, "record: the step gave %d arrays, and then %d", step->output_count, o.count);
+        return REFUSE(PyExc_ValueError, "record: the step gave %d arrays, and then %d", step->output_count,
+                      o.count);
     for (int i = 0; i < o.count; i++) outputs[i] = kn_copy(scope, o.items[i]);
     return true;
 }
 
 /* It runs on the thread that called record, so its exception is still set when that returns. */
-static kn_status run_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs, void *step) {
+static kn_status run_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                          void *step) {
     const PyGILState_STATE state = PyGILState_Ensure();
     const bool is_done = call_step(step, scope, inputs, key, outputs);
     PyGILState_Release(state);
@@ -40,14 +44,18 @@ static PyObject *record(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *examples;
     kn_device *device = NULL;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OOiO&", &step.function, &examples, &step.output_count, to_device, &device) ||
+    if (!PyArg_ParseTuple(arguments, "OOiO&", &step.function, &examples, &step.output_count, to_device,
+                          &device) ||
         !take_tuple(&o, examples))
         return NULL;
     step.input_count = o.count;
     kn_recording *recording = NULL;
     kn_status status;
-    WITHOUT_GIL(status = kn_record(run_step, o.count, o.items, step.output_count, KN_RECORD(.context = &step, .device = device), &recording));
-    PyObject *capsule = !PyErr_Occurred() && succeeded(status) ? PyCapsule_New(recording, recording_name, free_recording) : NULL;
+    WITHOUT_GIL(status = kn_record(run_step, o.count, o.items, step.output_count,
+                                   KN_RECORD(.context = &step, .device = device), &recording));
+    PyObject *capsule = !PyErr_Occurred() && succeeded(status)
+                            ? PyCapsule_New(recording, recording_name, free_recording)
+                            : NULL;
     if (!capsule) kn_recording_free(recording);
     return capsule;
 }
@@ -63,11 +71,13 @@ static PyObject *replay(PyObject *Py_UNUSED(module), PyObject *arguments) {
     kn_array **outputs = PyMem_Calloc((size_t)count, sizeof(kn_array *));
     if (!outputs) return PyErr_NoMemory();
     kn_status status;
-    WITHOUT_GIL(status = kn_replay(NULL, recording, o.count, o.items, (kn_key){bits, offset}, count, outputs));
+    WITHOUT_GIL(status =
+                    kn_replay(NULL, recording, o.count, o.items, (kn_key){bits, offset}, count, outputs));
     PyObject *results = succeeded(status) ? arrays_from(count, outputs) : NULL;
     for (int i = 0; status != KN_OK && i < count; i++) kn_release(outputs[i]);
     PyMem_Free(outputs);
     return results;
 }
 
-PyMethodDef replay_functions[] = {{"record", record, METH_VARARGS, NULL}, {"replay", replay, METH_VARARGS, NULL}, {0}};
+PyMethodDef replay_functions[] = {
+    {"record", record, METH_VARARGS, NULL}, {"replay", replay, METH_VARARGS, NULL}, {0}};

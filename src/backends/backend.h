@@ -113,6 +113,9 @@ typedef struct backend {
     kn_status (*upload)(backend_device *device, void *memory, size_t offset, const void *host, size_t size);
     kn_status (*download)(backend_device *device, void *memory, size_t offset, void *host, size_t size);
 
+    /* Optional: a small download that does not wait for queued work, none of which writes that memory. */
+    kn_status (*peek)(backend_device *device, void *memory, void *host, size_t size);
+
     /* Builds terminated source text. `binary` gets malloc'd bytes for `load`, or nothing if there is nothing
      * worth keeping on disk. `declared` is NULL for the library's own kernels; a user's is checked against
      * it, and on the CPU is C. */
@@ -134,7 +137,8 @@ typedef struct backend {
 
     /* Optional, for a trace. A stamp notes when the work queued before it ends, and is NULL if it cannot.
      * Reading one gives false until then. After that it frees the stamp, and sets the time by clock_seconds
-     * unless the device has failed. One thread reads at a time. Neither blocks, or records a message. */
+     * unless the device has failed. One thread reads at a time, through the first queue. Neither blocks, or
+     * records a message. */
     backend_stamp *(*stamp)(backend_device *device);
     bool (*read_stamp)(backend_device *device, backend_stamp *stamp, double *seconds);
 

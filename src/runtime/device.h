@@ -62,7 +62,11 @@ static inline bool device_is_isolated(const kn_device *device) {
 kn_status device_check_raw_access(const kn_device *device);
 
 static inline trace_place device_track(kn_device *device) {
-    return (trace_place){device->backend, queue_state(device), device->name, queue_number(device)};
+    const int number = queue_number(device);
+    const char *purpose = number == QUEUE_UPLOADS     ? " (uploads)"
+                          : number == QUEUE_DOWNLOADS ? " (downloads)"
+                                                      : "";
+    return (trace_place){device->backend, device->state, queue_state(device), device->name, purpose, number};
 }
 
 /* Has a fork wait for Kiln before it runs the handlers of any library loaded so far. */

@@ -79,10 +79,10 @@ int64_t fault_position_for(const char *message) {
     return INT64_MIN / 2 + i;
 }
 
-static kn_status read_check(check *c) {
+static kn_status read_check(check *c, bool has_run) {
     if (c->passed) return KN_OK;
     fault_cell cell = {0};
-    TRY(buffer_download(c->cell, 0, &cell, sizeof cell));
+    TRY(has_run ? buffer_peek(c->cell, &cell, sizeof cell) : buffer_download(c->cell, 0, &cell, sizeof cell));
     const uint64_t slot = (uint64_t)cell.position - (uint64_t)(INT64_MIN / 2);
     if (cell.tag == c->tag && slot < LENGTH(messages) && messages[slot])
         return FAIL(KN_ERROR_VALUE, "%s", messages[slot]);
@@ -94,7 +94,12 @@ static kn_status read_check(check *c) {
 }
 
 kn_status fault_set_check(const fault_set *set) {
-    for (int i = 0; set && i < set->count; i++) TRY(read_check(set->checks[i]));
+    for (int i = 0; set && i < set->count; i++) TRY(read_check(set->checks[i], false));
+    return KN_OK;
+}
+
+kn_status fault_set_check_ended(const fault_set *set) {
+    for (int i = 0; set && i < set->count; i++) TRY(read_check(set->checks[i], true));
     return KN_OK;
 }
 
@@ -118,7 +123,7 @@ kn_status fault_set_join(fault_set **set, fault_set *other) {
     int count = list_open_checks(other, open, list_open_checks(*set, open, 0));
     if (count > MOST_CHECKS) {
         int passed = 0;
-        while (passed < count && read_check(open[passed]) == KN_OK) passed++;
+        while (passed < count && read_check(open[passed], false) == KN_OK) passed++;
         if (passed < count) open[0] = open[passed]; /* one failure says all there is to say */
         count = passed < count;
     }

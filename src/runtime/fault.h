@@ -30,6 +30,8 @@ kn_status fault_set_of(struct buffer *cell, int64_t tag, fault_set **set);
 kn_status fault_set_join(fault_set **set, fault_set *other);
 /* Waits for the checks. */
 kn_status fault_set_check(const fault_set *set);
+/* The same if their launches are known to have ended, so that later work need not be waited for. */
+kn_status fault_set_check_ended(const fault_set *set);
 
 fault_set *fault_set_retain(fault_set *set);
 void fault_set_release(fault_set *set);

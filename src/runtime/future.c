@@ -115,7 +115,7 @@ static bool ends_within(kn_future *future, double seconds) {
     if (future->outcome) return true;
     kn_status status = future->device->backend->wait(future->device->state, future->event, seconds);
     if (status == KN_ERROR_TIMEOUT) return false;
-    if (status == KN_OK) status = fault_set_check(future->faults);
+    if (status == KN_OK) status = fault_set_check_ended(future->faults);
     conclude(future, status);
     return true;
 }

@@ -78,7 +78,9 @@ bool buffers_overlap(const buffer *a, const buffer *b);
 /* Both follow the queued work and return when they are done. */
 kn_status buffer_upload(buffer *b, size_t offset, const void *host, size_t size);
 kn_status buffer_download(buffer *b, size_t offset, void *host, size_t size);
-/* Either of them from the buffer's start, but it only waits if the back end has no other way. */
+/* A small download from the start, once whatever writes it has ended. It spares waiting for later work. */
+kn_status buffer_peek(buffer *b, void *host, size_t size);
+/* An upload or a download from the buffer's start, but it only waits if the back end has no other way. */
 kn_status buffer_start_copy(buffer *b, void *host, size_t size, bool is_upload);
 
 #endif

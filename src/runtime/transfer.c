@@ -25,6 +25,14 @@ kn_status buffer_download(buffer *b, size_t offset, void *host, size_t size) {
                   device->backend->download(queue_state(device), b->memory.data, offset, host, size));
 }
 
+kn_status buffer_peek(buffer *b, void *host, size_t size) {
+    kn_device *device = b->device;
+    if (!device->backend->peek) return buffer_download(b, 0, host, size);
+    TRY(tape_allows_reading(b));
+    if (!device_is_host(device)) device->downloaded_bytes += size;
+    return device->backend->peek(device->state, b->memory.data, host, size);
+}
+
 kn_status buffer_start_copy(buffer *b, void *host, size_t size, bool is_upload) {
     kn_device *device = b->device;
     if (!device->backend->start_copy)

@@ -53,7 +53,7 @@ static void finish(span *s, int track_id) {
 
 static bool read_stamps(span *s) {
     for (int i = 0; i < 2; i++) {
-        if (s->stamps[i] && !s->place.backend->read_stamp(s->place.state, s->stamps[i], &s->times[i]))
+        if (s->stamps[i] && !s->place.backend->read_stamp(s->place.first_queue, s->stamps[i], &s->times[i]))
             return false;
         s->stamps[i] = NULL;
     }
@@ -79,7 +79,7 @@ static track *track_of(const trace_place *place) {
     *t = (track){place->device_name, place->queue_number,
                  session.tracks ? session.tracks->id + 1 : FIRST_TRACK, .next = session.tracks};
     char name[96];
-    snprintf(name, sizeof name, "%s, queue %d", place->device_name, place->queue_number);
+    snprintf(name, sizeof name, "%s, queue %d%s", place->device_name, place->queue_number, place->purpose);
     trace_file_name_track(session.file, t->id, name);
     return session.tracks = t;
 }
@@ -104,14 +104,14 @@ span *span_begin(trace_place place, span_kind kind, const char *name, int64_t am
                 {"", categories[kind], place.device_name, units[kind], amount, clock_seconds(), 0},
                 .times = {NAN, NAN}};
     snprintf(s->event.name, sizeof s->event.name, "%s", name);
-    if (is_stamped) s->stamps[0] = place.backend->stamp(place.state);
+    if (is_stamped) s->stamps[0] = place.backend->stamp(place.queue);
     return s;
 }
 
 void span_end(span *s) {
     if (trace_listeners & TO_NVTX) nvtx_pop();
     if (!s) return;
-    if (s->stamps[0]) s->stamps[1] = s->place.backend->stamp(s->place.state);
+    if (s->stamps[0]) s->stamps[1] = s->place.backend->stamp(s->place.queue);
     s->event.end = clock_seconds();
     pthread_mutex_lock(&lock);
     track *t = s->stamps[0] ? track_of(&s->place) : NULL;

@@ -8,11 +8,11 @@
 
 typedef enum span_kind { SPAN_KERNEL, SPAN_COPY, SPAN_COMPILE, SPAN_REPLAY } span_kind;
 
-/* A queue, as a track of the trace. `state` is what its work is given to, and outlives that work. */
+/* A queue, as a track of the trace. */
 typedef struct trace_place {
     const backend *backend;
-    backend_device *state;
-    const char *device_name;
+    backend_device *first_queue, *queue; /* the second may be closed before its stamps are read */
+    const char *device_name, *purpose;
     int queue_number;
 } trace_place;
 

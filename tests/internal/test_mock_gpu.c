@@ -15,7 +15,9 @@ enum { FAILED_ASSERT = 710, OPENCL_OUT_OF_RESOURCES = -5, PATIENCE_MS = 60000 };
 
 /* The mock's kernels must stay out of any real cache. */
 static const char *outcome_of(const char *scenario, const char *settings) {
-    return run_scenario(scenario, scratch_text("KILN_DEVICE= CUDA_HOME= CUDA_PATH= KILN_CACHE_DIR=/dev/null/none %s", settings));
+    return run_scenario(
+        scenario,
+        scratch_text("KILN_DEVICE= CUDA_HOME= CUDA_PATH= KILN_CACHE_DIR=/dev/null/none %s", settings));
 }
 
 static bool cpu_works(kn_device *cpu) {
@@ -36,23 +38,28 @@ SCENARIO(open_a_gpu_that_cannot_work) {
 }
 
 TEST(without_a_usable_gpu_the_cpu_works_and_the_error_says_what_to_do) {
-    const char *const cases[][3] = {{"MISSING=libcuda", "cannot load the CUDA driver", "Tried libcuda.so.1"},
-                                    {"MISSING=libnvrtc", "cannot load NVRTC", "/usr/local/cuda/lib64/libnvrtc.so.12"},
-                                    {"ARCHITECTURE=61", "NVRTC 13.0 cannot compile for sm_61", "an older toolkit"},
-                                    {"ARCHITECTURE=130", "NVRTC 13.0 cannot compile for sm_130", "a newer toolkit"},
-                                    {"OLD_DRIVER=1", "CUDA 12.4 driver cannot load", "update the driver"}};
+    const char *const cases[][3] = {
+        {"MISSING=libcuda", "cannot load the CUDA driver", "Tried libcuda.so.1"},
+        {"MISSING=libnvrtc", "cannot load NVRTC", "/usr/local/cuda/lib64/libnvrtc.so.12"},
+        {"ARCHITECTURE=61", "NVRTC 13.0 cannot compile for sm_61", "an older toolkit"},
+        {"ARCHITECTURE=130", "NVRTC 13.0 cannot compile for sm_130", "a newer toolkit"},
+        {"OLD_DRIVER=1", "CUDA 12.4 driver cannot load", "update the driver"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         const char *message = outcome_of("open_a_gpu_that_cannot_work", cases[i][0]);
-        if (!strstr(message, cases[i][1]) || !strstr(message, cases[i][2])) fail_because("with %s: %s", cases[i][0], message);
+        if (!strstr(message, cases[i][1]) || !strstr(message, cases[i][2]))
+            fail_because("with %s: %s", cases[i][0], message);
     }
 }
 
-static kn_array *uploaded(kn_device *device) { return kn_from_host(s, device, KN_INT64, KN_INTS(2), (int64_t[]){0, 1}); }
+static kn_array *uploaded(kn_device *device) {
+    return kn_from_host(s, device, KN_INT64, KN_INTS(2), (int64_t[]){0, 1});
+}
 static kn_future *started(kn_array *x) { return kn_eval_async(KN_ARRAYS(x)); }
 
 static bool signals_within(kn_future *future, int milliseconds) {
     struct pollfd wanted = {-1, POLLIN, 0};
-    const bool is_readable = kn_future_open_fd(future, &wanted.fd) == KN_OK && poll(&wanted, 1, milliseconds) == 1;
+    const bool is_readable =
+        kn_future_open_fd(future, &wanted.fd) == KN_OK && poll(&wanted, 1, milliseconds) == 1;
     close(wanted.fd);
     return is_readable;
 }
@@ -74,11 +81,18 @@ static kn_status run_failing_routine(kn_device *device) {
 static bool refuses_everything(kn_device *device, kn_array *stored) {
     int64_t host[2];
     kn_future *later = started(kn_negative(s, stored)), *copy = kn_to_host_async(stored, host, sizeof host);
-    const kn_status statuses[] = {kn_future_wait(later), kn_future_wait(copy), kn_to_host(stored, host, sizeof host), kn_array_status(uploaded(device)),
-        kn_eval(KN_ARRAYS(kn_square(s, stored))), kn_eval(KN_ARRAYS(kn_sort(s, stored, 0, NULL))), run_failing_routine(device), kn_synchronize(device)};
+    const kn_status statuses[] = {kn_future_wait(later),
+                                  kn_future_wait(copy),
+                                  kn_to_host(stored, host, sizeof host),
+                                  kn_array_status(uploaded(device)),
+                                  kn_eval(KN_ARRAYS(kn_square(s, stored))),
+                                  kn_eval(KN_ARRAYS(kn_sort(s, stored, 0, NULL))),
+                                  run_failing_routine(device),
+                                  kn_synchronize(device)};
     kn_future_release(later), kn_future_release(copy);
     for (int i = 0; i < COUNT_OF(statuses); i++)
-        if (statuses[i] != KN_ERROR_DEVICE_LOST) return printf("call %d gave %s; ", i, kn_status_name(statuses[i])), false;
+        if (statuses[i] != KN_ERROR_DEVICE_LOST)
+            return printf("call %d gave %s; ", i, kn_status_name(statuses[i])), false;
     return true;
 }
 
@@ -86,7 +100,8 @@ static atomic_int calls, losses;
 
 static void count_call(kn_future *future, kn_status status, void *context) {
     (void)future, (void)context;
-    losses += status == KN_ERROR_DEVICE_LOST, calls++;
+    losses += status == KN_ERROR_DEVICE_LOST;
+    calls++;
 }
 
 SCENARIO(lose_the_gpu_with_work_pending) {
@@ -104,7 +119,8 @@ SCENARIO(lose_the_gpu_with_work_pending) {
 
     mock_gpu.fault = FAILED_ASSERT;
     for (int i = 0; i < COUNT_OF(pending); i++) {
-        REQUIRE(signals_within(pending[i], PATIENCE_MS) && kn_future_wait_for(pending[i], 0) == KN_ERROR_DEVICE_LOST);
+        REQUIRE(signals_within(pending[i], PATIENCE_MS) &&
+                kn_future_wait_for(pending[i], 0) == KN_ERROR_DEVICE_LOST);
         kn_future_release(pending[i]);
     }
     while (calls < COUNT_OF(pending)) usleep(100);
@@ -114,7 +130,9 @@ SCENARIO(lose_the_gpu_with_work_pending) {
     return 0;
 }
 
-TEST(a_lost_gpu_fails_pending_and_later_work_once_each) { assert_string_equal(outcome_of("lose_the_gpu_with_work_pending", ""), ""); }
+TEST(a_lost_gpu_fails_pending_and_later_work_once_each) {
+    assert_string_equal(outcome_of("lose_the_gpu_with_work_pending", ""), "");
+}
 
 SCENARIO(have_a_library_meet_the_fault_first) {
     s = kn_scope_new();
@@ -123,7 +141,8 @@ SCENARIO(have_a_library_meet_the_fault_first) {
     kn_array *x = uploaded(device);
     kn_queue *second = NULL;
     REQUIRE(kn_queue_new(device, &second) == KN_OK && run_failing_routine(device) == KN_ERROR_DEVICE);
-    mock_gpu.fault = FAILED_ASSERT, mock_gpu.opencl_fault = OPENCL_OUT_OF_RESOURCES;
+    mock_gpu.fault = FAILED_ASSERT;
+    mock_gpu.opencl_fault = OPENCL_OUT_OF_RESOURCES;
     REQUIRE(run_failing_routine(device) == KN_ERROR_DEVICE_LOST);
     mock_gpu.opencl_fault = 0; /* OpenCL does not promise that a fault lasts */
     REQUIRE(refuses_everything(device, x));
@@ -151,7 +170,8 @@ SCENARIO(overtake_a_stalled_queue) {
     kn_future *stalled = started(kn_negative(s, x));
     kn_queue_use(NULL);
     kn_future *later = started(x);
-    REQUIRE(!signals_within(stalled, 10) && signals_within(later, PATIENCE_MS) && signals_within(checked, PATIENCE_MS));
+    REQUIRE(!signals_within(stalled, 10) && signals_within(later, PATIENCE_MS) &&
+            signals_within(checked, PATIENCE_MS));
     mock_gpu.is_stalled = false;
     REQUIRE(signals_within(stalled, PATIENCE_MS));
     kn_future_release(checked), kn_future_release(stalled), kn_future_release(later);
@@ -163,4 +183,6 @@ SCENARIO(overtake_a_stalled_queue) {
     return 0;
 }
 
-TEST(a_stalled_queue_holds_up_no_descriptor_and_a_trace_keeps_few_events) { assert_string_equal(outcome_of("overtake_a_stalled_queue", ""), ""); }
+TEST(a_stalled_queue_holds_up_no_descriptor_and_a_trace_keeps_few_events) {
+    assert_string_equal(outcome_of("overtake_a_stalled_queue", ""), "");
+}

@@ -12,7 +12,9 @@
 struct mock_gpu mock_gpu = {.architecture = 90, .driver = 13000};
 
 /* Never freed, and unseen by a leak checker, as what a lost GPU holds is. */
-static void *take(size_t size) { return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+static void *take(size_t size) {
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
 
 struct cuda_stream_handle {
     atomic_bool has_stalled_work;
@@ -43,13 +45,16 @@ static int give_attribute(int *value, int which) {
 
 static int copy(void *to, const void *from, size_t size) { return memcpy(to, from, size), mock_gpu.fault; }
 
-static int launch(cuda_function function, unsigned bx, unsigned by, unsigned bz, unsigned tx, unsigned ty, unsigned tz, unsigned shared, cuda_stream stream) {
+static int launch(cuda_function function, unsigned bx, unsigned by, unsigned bz, unsigned tx, unsigned ty,
+                  unsigned tz, unsigned shared, cuda_stream stream) {
     (void)function, (void)bx, (void)by, (void)bz, (void)tx, (void)ty, (void)tz, (void)shared;
     stream->has_stalled_work = mock_gpu.is_stalled;
     return mock_gpu.fault;
 }
 
-static int progress(bool is_held) { return mock_gpu.fault ? mock_gpu.fault : is_held && mock_gpu.is_stalled ? CUDA_NOT_READY : 0; }
+static int progress(bool is_held) {
+    return mock_gpu.fault ? mock_gpu.fault : is_held && mock_gpu.is_stalled ? CUDA_NOT_READY : 0;
+}
 
 static int await_progress(bool is_held) {
     while (progress(is_held) == CUDA_NOT_READY) usleep(100);
@@ -60,8 +65,14 @@ static int query_stream(cuda_stream stream) { return progress(stream->has_stalle
 static int await_stream(cuda_stream stream) { return await_progress(stream->has_stalled_work); }
 static int query_event(cuda_event event) { return progress(event->follows_stalled_work); }
 static int await_event(cuda_event event) { return await_progress(event->follows_stalled_work); }
-static int create_event(cuda_event *event) { return mock_gpu.live_events++, allocate((void **)event, sizeof **event); }
-static int destroy_event(cuda_event event) { return mock_gpu.live_events--, munmap(event, sizeof *event); }
+static int create_event(cuda_event *event) {
+    mock_gpu.live_events++;
+    return allocate((void **)event, sizeof **event);
+}
+static int destroy_event(cuda_event event) {
+    mock_gpu.live_events--;
+    return munmap(event, sizeof *event);
+}
 
 static int record_event(cuda_event event, cuda_stream stream) {
     *event = (struct cuda_event_handle){stream->has_stalled_work, clock_seconds()};
@@ -79,16 +90,39 @@ static int give_code_size(void *program, size_t *size) { return (void)program, *
 static int give_code(void *program, char *code) { return (void)program, *code = 0; }
 
 static opencl_functions real_opencl;
-static int finish_opencl(opencl_queue queue) { return mock_gpu.opencl_fault ? mock_gpu.opencl_fault : real_opencl.clFinish(queue); }
+static int finish_opencl(opencl_queue queue) {
+    return mock_gpu.opencl_fault ? mock_gpu.opencl_fault : real_opencl.clFinish(queue);
+}
 
 static const struct {
     const char *name;
     void *function;
-} functions[] = {{"cuDeviceGetCount", give_one}, {"cuDeviceGet", give_gpu}, {"cuDriverGetVersion", give_driver}, {"cuDeviceTotalMem_v2", give_memory},
-    {"cuDeviceGetAttribute", give_attribute}, {"cuGetErrorName", give_words}, {"cuGetErrorString", give_words}, {"cuMemAlloc_v2", allocate}, {"cuMemHostAlloc", allocate},
-    {"cuMemcpyHtoDAsync_v2", copy}, {"cuMemcpyDtoHAsync_v2", copy}, {"cuLaunchKernel", launch}, {"cuStreamCreate", create_stream}, {"cuStreamQuery", query_stream}, {"cuStreamSynchronize", await_stream},
-    {"cuEventCreate", create_event}, {"cuEventRecord", record_event}, {"cuEventQuery", query_event}, {"cuEventSynchronize", await_event}, {"cuEventDestroy_v2", destroy_event}, {"cuEventElapsedTime", give_distance},
-    {"nvrtcVersion", give_nvrtc_version}, {"nvrtcGetNumSupportedArchs", count_architectures}, {"nvrtcGetSupportedArchs", list_architectures}, {"nvrtcGetCUBINSize", give_code_size}, {"nvrtcGetCUBIN", give_code}};
+} functions[] = {{"cuDeviceGetCount", give_one},
+                 {"cuDeviceGet", give_gpu},
+                 {"cuDriverGetVersion", give_driver},
+                 {"cuDeviceTotalMem_v2", give_memory},
+                 {"cuDeviceGetAttribute", give_attribute},
+                 {"cuGetErrorName", give_words},
+                 {"cuGetErrorString", give_words},
+                 {"cuMemAlloc_v2", allocate},
+                 {"cuMemHostAlloc", allocate},
+                 {"cuMemcpyHtoDAsync_v2", copy},
+                 {"cuMemcpyDtoHAsync_v2", copy},
+                 {"cuLaunchKernel", launch},
+                 {"cuStreamCreate", create_stream},
+                 {"cuStreamQuery", query_stream},
+                 {"cuStreamSynchronize", await_stream},
+                 {"cuEventCreate", create_event},
+                 {"cuEventRecord", record_event},
+                 {"cuEventQuery", query_event},
+                 {"cuEventSynchronize", await_event},
+                 {"cuEventDestroy_v2", destroy_event},
+                 {"cuEventElapsedTime", give_distance},
+                 {"nvrtcVersion", give_nvrtc_version},
+                 {"nvrtcGetNumSupportedArchs", count_architectures},
+                 {"nvrtcGetSupportedArchs", list_architectures},
+                 {"nvrtcGetCUBINSize", give_code_size},
+                 {"nvrtcGetCUBIN", give_code}};
 
 void *real_dlopen(const char *path, int flags) __asm__("__real_dlopen");
 void *real_dlsym(void *handle, const char *name) __asm__("__real_dlsym");

@@ -93,6 +93,12 @@ static kn_status download(backend_device *device, void *memory, size_t offset, v
     return KN_OK;
 }
 
+static kn_status peek(backend_device *device, void *memory, void *host, size_t size) {
+    (void)device;
+    memcpy(host, memory, size);
+    return KN_OK;
+}
+
 static kn_status load(backend_device *device, const kernel_signature *declared, bytes binary,
                       backend_kernel **kernel) {
     (void)device;
@@ -131,6 +137,7 @@ const backend cpu_backend = {.kind = "cpu",
                              .release = release,
                              .upload = upload,
                              .download = download,
+                             .peek = peek,
                              .compile = compile,
                              .load = load,
                              .unload = unload,

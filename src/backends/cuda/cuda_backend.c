@@ -86,6 +86,15 @@ static kn_status cuda_download(backend_device *device, void *memory, size_t offs
                                                     : download_directly(device, from, host, size));
 }
 
+static kn_status cuda_peek(backend_device *device, void *memory, void *host, size_t size) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    const cuda_result result =
+        cuda.cuMemcpyDtoHAsync_v2(host, address_of(memory, 0), size, device->side_stream);
+    return cuda_leave(visit, "copying from the GPU",
+                      result ? result : cuda.cuStreamSynchronize(device->side_stream));
+}
+
 static kn_status cuda_start_copy(backend_device *device, void *memory, bytes host, bool is_upload) {
     cuda_visit visit;
     TRY(cuda_enter(device, &visit));
@@ -184,6 +193,7 @@ const backend cuda_backend = {
     .release = cuda_release,
     .upload = cuda_upload,
     .download = cuda_download,
+    .peek = cuda_peek,
     .compile = cuda_compile,
     .load = cuda_load,
     .unload = cuda_unload,

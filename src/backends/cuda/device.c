@@ -139,10 +139,20 @@ void cuda_close_queue(backend_device *sibling) {
     free(sibling);
 }
 
+static kn_status create_first_queue(backend_device *device) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    const cuda_result result = cuda.cuStreamCreate(&device->side_stream, CUDA_STREAM_NON_BLOCKING);
+    const kn_status status = result ? KN_OK : create_queue(device);
+    if (status != KN_OK) cuda.cuStreamDestroy_v2(device->side_stream);
+    TRY(cuda_leave(visit, "creating a stream", result));
+    return status;
+}
+
 static kn_status attach(backend_device *device, int gpu) {
     const cuda_result result = cuda.cuDevicePrimaryCtxRetain(&device->context, gpu);
     TRY(to_status(device, "creating a CUDA context", result));
-    const kn_status status = create_queue(device);
+    const kn_status status = create_first_queue(device);
     if (status != KN_OK) cuda.cuDevicePrimaryCtxRelease_v2(gpu);
     return status;
 }

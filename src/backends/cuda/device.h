@@ -10,6 +10,12 @@
 /* Copies up to the first size pass through pinned memory, so the driver need neither stage them nor wait. */
 enum { CUDA_SMALL_COPY_BYTES = 64 << 10, CUDA_UPLOAD_RING_BYTES = 1 << 20 };
 
+/* An event whose time on the host's clock is known, and when the two clocks were last compared. */
+typedef struct gpu_clock {
+    cuda_event anchor;
+    double anchor_time, set_at;
+} gpu_clock;
+
 struct backend_device {
     int number;
     int architecture; /* 90 for sm_90 */
@@ -23,6 +29,10 @@ struct backend_device {
     pthread_mutex_t upload_lock, download_lock;
     char *upload_ring, *download_area; /* pinned */
     size_t ring_used;
+
+    /* Only the first queue has these. */
+    cuda_stream side_stream; /* never has work that lasts */
+    gpu_clock clock;
 };
 
 typedef struct cuda_visit {

@@ -85,6 +85,7 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuCtxPopCurrent_v2, (cuda_context *)) \
     X(cuStreamCreate, (cuda_stream *, unsigned flags)) \
     X(cuStreamDestroy_v2, (cuda_stream)) \
+    X(cuStreamQuery, (cuda_stream)) \
     X(cuStreamSynchronize, (cuda_stream)) \
     X(cuStreamWaitEvent, (cuda_stream, cuda_event, unsigned flags)) \
     X(cuMemAlloc_v2, (cuda_address *, size_t)) \

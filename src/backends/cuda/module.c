@@ -109,7 +109,9 @@ static kn_status run_routine(backend_device *device, const launch *work) {
     cuda_visit visit;
     TRY(cuda_enter(device, &visit));
     const kn_status status = work->routine->run(device, work);
-    cuda_leave_quietly(visit);
+    /* A library reports a dead context in words of its own, so the driver is asked. */
+    const cuda_result state = status == KN_OK ? 0 : cuda.cuStreamQuery(device->stream);
+    TRY(cuda_leave(visit, "earlier work on the GPU", cuda_is_sticky(state) ? state : 0));
     return status;
 }
 

@@ -6,18 +6,8 @@
 
 #include <math.h>
 
-enum { MOST_GPUS = 64 };
-
 /* A distance is a float, which is coarse when it is long, and the two clocks drift apart. */
 static const double longest_distance = 0.5, seconds_between_settings = 10;
-
-typedef struct gpu_clock {
-    cuda_stream idle;
-    cuda_event anchor;
-    double anchor_time, set_at;
-} gpu_clock;
-
-static gpu_clock clocks[MOST_GPUS];
 
 static cuda_event timed_event(cuda_stream stream) {
     cuda_event event = NULL;
@@ -33,9 +23,8 @@ static void move_anchor(gpu_clock *c, cuda_event event, double seconds) {
 }
 
 /* An event on an idle stream ends at once. If other streams hold it up, the old anchor stays. */
-static void set_clock(gpu_clock *c) {
-    if (!c->idle && cuda.cuStreamCreate(&c->idle, CUDA_STREAM_NON_BLOCKING)) return;
-    cuda_event event = timed_event(c->idle);
+static void set_clock(gpu_clock *c, cuda_stream idle) {
+    cuda_event event = timed_event(idle);
     if (!event) return;
     c->set_at = clock_seconds();
     cuda_result result = c->anchor ? CUDA_NOT_READY : cuda.cuEventSynchronize(event);
@@ -47,15 +36,17 @@ static void set_clock(gpu_clock *c) {
 
 backend_stamp *cuda_stamp(backend_device *device) {
     cuda_visit visit;
-    if (device->number >= MOST_GPUS || !cuda_enter_quietly(device, &visit)) return NULL;
+    if (!cuda_enter_quietly(device, &visit)) return NULL;
     cuda_event event = timed_event(device->stream);
     cuda_leave_quietly(visit);
     return (backend_stamp *)event;
 }
 
 /* Takes over an event that has ended. */
-static double time_of(gpu_clock *c, cuda_event event) {
-    if (!c->anchor || clock_seconds() > c->set_at + seconds_between_settings) set_clock(c);
+static double time_of(backend_device *device, cuda_event event) {
+    gpu_clock *c = &device->clock;
+    if (!c->anchor || clock_seconds() > c->set_at + seconds_between_settings)
+        set_clock(c, device->side_stream);
     float milliseconds = 0;
     const bool is_known = c->anchor && !cuda.cuEventElapsedTime(&milliseconds, c->anchor, event);
     const double seconds = is_known ? c->anchor_time + 1e-3 * milliseconds : NAN;
@@ -68,7 +59,7 @@ bool cuda_read_stamp(backend_device *device, backend_stamp *stamp, double *secon
     cuda_visit visit;
     if (!cuda_enter_quietly(device, &visit)) return true;
     const cuda_result result = cuda.cuEventQuery((cuda_event)stamp);
-    if (!result) *seconds = time_of(&clocks[device->number], (cuda_event)stamp);
+    if (!result) *seconds = time_of(device, (cuda_event)stamp);
     cuda_leave_quietly(visit);
     return result != CUDA_NOT_READY;
 }

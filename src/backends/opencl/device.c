@@ -26,6 +26,23 @@ kn_status opencl_check_usable(kn_status refusal) {
     return exiting ? FAIL(refusal, "OpenCL has shut down, as the process is exiting") : KN_OK;
 }
 
+kn_status opencl_enter(const backend_device *device) {
+    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    return opencl_check_wait(device, device->first_queue->fault);
+}
+
+kn_status opencl_check_wait(const backend_device *device, opencl_result result) {
+    const kn_status status = opencl_check("work on the OpenCL device", result);
+    if (status != KN_ERROR_DEVICE) return status;
+    device->first_queue->fault = result;
+    return FAIL(KN_ERROR_DEVICE_LOST, "%s; the device is lost to this process", kn_last_error());
+}
+
+kn_status opencl_leave(const backend_device *device, kn_status status) {
+    if (status == KN_ERROR_DEVICE) TRY(opencl_check_wait(device, opencl.clFinish(device->queue)));
+    return status;
+}
+
 static void drain(void) {
     if (!opencl_is_usable()) return;
     for (backend_device *device = open_devices; device; device = device->next_open)
@@ -193,6 +210,7 @@ static kn_status attach(backend_device *device, int number, device_facts *facts)
         return FAIL(KN_ERROR_UNAVAILABLE, "there is no opencl:%d; the last device is opencl:%d", number,
                     list.count - 1);
     device->id = list.ids[number];
+    device->first_queue = device;
     TRY(describe(device, list.platforms[number], facts));
 
     opencl_result result;

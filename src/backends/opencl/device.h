@@ -15,7 +15,8 @@ struct backend_device {
     bool is_pocl, keeps_binaries;
     uint64_t max_buffer_bytes, max_shared_bytes;
     int max_block_threads;
-    backend_device *next_open;
+    backend_device *next_open, *first_queue;
+    _Atomic opencl_result fault; /* of the first queue: the result that lost the device, or 0 */
 
     pthread_mutex_t launch_lock; /* held from setting a kernel's arguments until it is queued */
     unsigned launches;
@@ -31,6 +32,14 @@ kn_status opencl_open_queue(backend_device *device, void *const *native, backend
  * message, for freeing; the second fails with `refusal`. */
 bool opencl_is_usable(void);
 kn_status opencl_check_usable(kn_status refusal);
+
+/* Fails if the device is lost. */
+kn_status opencl_enter(const backend_device *device);
+/* OpenCL has no result that means a lost device, and need not repeat one. So it counts as lost, for good,
+ * once waiting for its work fails. */
+kn_status opencl_check_wait(const backend_device *device, opencl_result result);
+/* Passes on the status of queueing some work, or else the loss that caused its failure. */
+kn_status opencl_leave(const backend_device *device, kn_status status);
 
 /* Call before whatever may run the driver's compiler: a build or a launch. On PoCL, the calling thread will
  * then wait for queued work when it ends or calls exit. */

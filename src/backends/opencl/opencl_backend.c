@@ -9,7 +9,7 @@
 enum { BATCH_LAUNCHES = 128 }; /* at most two batches are ever queued */
 
 static kn_status opencl_allocate(backend_device *device, size_t size, void **memory) {
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    TRY(opencl_enter(device));
     if (size > device->max_buffer_bytes)
         return FAIL(KN_ERROR_MEMORY,
                     "cannot allocate %zu bytes: the OpenCL device's largest buffer is %llu bytes", size,
@@ -17,7 +17,7 @@ static kn_status opencl_allocate(backend_device *device, size_t size, void **mem
     opencl_result result;
     *memory = opencl.clCreateBuffer(device->context, OPENCL_MEM_READ_WRITE, size, NULL, &result);
     if (result == OPENCL_OUT_OF_RESOURCES) result = OPENCL_MEM_OBJECT_ALLOCATION_FAILURE;
-    return opencl_check("allocating OpenCL memory", result);
+    return opencl_leave(device, opencl_check("allocating OpenCL memory", result));
 }
 
 static void opencl_release(backend_device *device, bytes memory) {
@@ -28,28 +28,31 @@ static void opencl_release(backend_device *device, bytes memory) {
 static kn_status opencl_upload(backend_device *device, void *memory, size_t offset, const void *host,
                                size_t size) {
     if (!size) return KN_OK;
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
-    return opencl_check("copying to the OpenCL device",
-                        opencl.clEnqueueWriteBuffer(device->queue, memory, OPENCL_BLOCKING, offset, size,
-                                                    host, 0, NULL, NULL));
+    TRY(opencl_enter(device));
+    return opencl_leave(device,
+                        opencl_check("copying to the OpenCL device",
+                                     opencl.clEnqueueWriteBuffer(device->queue, memory, OPENCL_BLOCKING,
+                                                                 offset, size, host, 0, NULL, NULL)));
 }
 
 static kn_status opencl_download(backend_device *device, void *memory, size_t offset, void *host,
                                  size_t size) {
     if (!size) return KN_OK;
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
-    return opencl_check("copying from the OpenCL device",
-                        opencl.clEnqueueReadBuffer(device->queue, memory, OPENCL_BLOCKING, offset, size, host,
-                                                   0, NULL, NULL));
+    TRY(opencl_enter(device));
+    return opencl_leave(device,
+                        opencl_check("copying from the OpenCL device",
+                                     opencl.clEnqueueReadBuffer(device->queue, memory, OPENCL_BLOCKING,
+                                                                offset, size, host, 0, NULL, NULL)));
 }
 
 static kn_status opencl_start_copy(backend_device *device, void *memory, bytes host, bool is_upload) {
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
-    return opencl_check("starting a copy",
-                        is_upload ? opencl.clEnqueueWriteBuffer(device->queue, memory, false, 0, host.size,
-                                                                host.data, 0, NULL, NULL)
-                                  : opencl.clEnqueueReadBuffer(device->queue, memory, false, 0, host.size,
-                                                               host.data, 0, NULL, NULL));
+    TRY(opencl_enter(device));
+    return opencl_leave(
+        device, opencl_check("starting a copy",
+                             is_upload ? opencl.clEnqueueWriteBuffer(device->queue, memory, false, 0,
+                                                                     host.size, host.data, 0, NULL, NULL)
+                                       : opencl.clEnqueueReadBuffer(device->queue, memory, false, 0,
+                                                                    host.size, host.data, 0, NULL, NULL)));
 }
 
 /* OpenCL queues grow without limit, so each new batch first waits for the one before last. */
@@ -99,10 +102,10 @@ static opencl_result enqueue_declared(backend_device *device, const launch *work
 }
 
 static kn_status opencl_launch(backend_device *device, const launch *work) {
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    TRY(opencl_enter(device));
     if (work->routine) {
         opencl_guard_exit(device);
-        return work->routine->run(device, work);
+        return opencl_leave(device, work->routine->run(device, work));
     }
     if (work->blocks > INT32_MAX || work->threads > device->max_block_threads)
         return FAIL(KN_ERROR_VALUE, "launch: %lld blocks of %d threads, but the limits are %d and %d",
@@ -118,17 +121,18 @@ static kn_status opencl_launch(backend_device *device, const launch *work) {
     pthread_mutex_lock(&device->launch_lock);
     const opencl_result result = work->geometry ? enqueue_declared(device, work) : enqueue(device, work);
     pthread_mutex_unlock(&device->launch_lock);
-    return opencl_check("launching an OpenCL kernel", result ? result : opencl.clFlush(device->queue));
+    return opencl_leave(
+        device, opencl_check("launching an OpenCL kernel", result ? result : opencl.clFlush(device->queue)));
 }
 
 static kn_status opencl_record(backend_device *device, backend_event **event) {
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    TRY(opencl_enter(device));
     opencl_event marker = NULL;
     opencl_result result = opencl.clEnqueueMarkerWithWaitList(device->queue, 0, NULL, &marker);
     if (!result) result = opencl.clFlush(device->queue); /* polling alone would never submit it */
     if (!result) *event = (backend_event *)marker;
     else if (marker) opencl.clReleaseEvent(marker);
-    return opencl_check("recording an OpenCL event", result);
+    return opencl_leave(device, opencl_check("recording an OpenCL event", result));
 }
 
 /* Gives a result, or a positive state if time ran out. */
@@ -146,13 +150,13 @@ static int32_t poll_event(opencl_event event, double seconds) {
 }
 
 static kn_status opencl_wait(backend_device *device, backend_event *event, double seconds) {
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    TRY(opencl_enter(device));
     opencl_event marker = (opencl_event)event;
     opencl_result result;
     if (!marker) result = opencl.clFinish(device->queue);
     else if (seconds == INFINITY) result = opencl.clWaitForEvents(1, &marker);
     else result = poll_event(marker, seconds);
-    return result > 0 ? KN_ERROR_TIMEOUT : opencl_check("waiting for the OpenCL device", result);
+    return result > 0 ? KN_ERROR_TIMEOUT : opencl_check_wait(device, result);
 }
 
 static void opencl_forget(backend_device *device, backend_event *event) {
@@ -161,10 +165,11 @@ static void opencl_forget(backend_device *device, backend_event *event) {
 }
 
 static kn_status opencl_await(backend_device *device, backend_event *event) {
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
-    return opencl_check(
-        "ordering two queues",
-        opencl.clEnqueueBarrierWithWaitList(device->queue, 1, &(opencl_event){(opencl_event)event}, NULL));
+    TRY(opencl_enter(device));
+    return opencl_leave(device,
+                        opencl_check("ordering two queues",
+                                     opencl.clEnqueueBarrierWithWaitList(
+                                         device->queue, 1, &(opencl_event){(opencl_event)event}, NULL)));
 }
 
 static void *opencl_native_queue(backend_device *device) { return device->queue; }

@@ -75,7 +75,7 @@ static bytes binary_of(opencl_program program) {
 kn_status opencl_compile(backend_device *device, const kernel_signature *declared, bytes source,
                          backend_kernel **kernel, bytes *binary) {
     *binary = (bytes){0};
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    TRY(opencl_enter(device));
     opencl_result result;
     const char *chars = source.data;
     opencl_program program = opencl.clCreateProgramWithSource(device->context, 1, &chars, NULL, &result);
@@ -90,7 +90,7 @@ kn_status opencl_compile(backend_device *device, const kernel_signature *declare
 
 kn_status opencl_load(backend_device *device, const kernel_signature *declared, bytes binary,
                       backend_kernel **kernel) {
-    TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
+    TRY(opencl_enter(device));
     opencl_result result;
     const unsigned char *code = binary.data;
     opencl_program program =

@@ -31,9 +31,8 @@ backend_stamp *opencl_stamp(backend_device *device) {
 }
 
 bool opencl_read_stamp(backend_device *device, backend_stamp *stamp, double *seconds) {
-    (void)device;
     /* A failed driver may report late or never, so such a stamp is left allocated. */
-    if (stamp->seconds == 0) return !opencl_is_usable();
+    if (stamp->seconds == 0) return !opencl_is_usable() || device->fault;
     *seconds = stamp->seconds;
     if (opencl_is_usable()) opencl.clReleaseEvent(stamp->marker);
     free(stamp);
