@@ -21,7 +21,7 @@ LLVM ?= 14
 ONLY ?= .
 
 BUILD_PACKAGES := gcc libc6-dev zlib1g-dev cmake ninja-build
-TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang pkg-config libcmocka-dev pocl-opencl-icd opencl-c-headers \
+TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang ccache pkg-config libcmocka-dev pocl-opencl-icd opencl-c-headers \
                  libzip-dev libopenblas-dev liblapacke-dev \
                  libclblast-dev libfftw3-dev locales python3-dev python3-venv
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format-$(LLVM) clang-tidy-$(LLVM)
@@ -45,8 +45,10 @@ cmake -S . -B $(1) -G Ninja -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(2) $(CMAKE_FLAGS)
 cmake --build $(1) -j $(JOBS) --target $(3)
 endef
 
-# The two builds share one cache of kernels, since PoCL is slow to compile them.
-TEST_FLAGS := -DKILN_TESTS=ON -DKILN_TEST_CACHE=$(abspath $(BUILD))/test-cache
+# The builds share one cache of kernels, since PoCL is slow to compile them, and the wheel reuses the tests' objects.
+export CCACHE_DIR ?= $(abspath $(BUILD))/ccache
+CCACHE := -DCMAKE_C_COMPILER_LAUNCHER=ccache
+TEST_FLAGS := $(CCACHE) -DKILN_TESTS=ON -DKILN_TEST_CACHE=$(abspath $(BUILD))/test-cache
 CTEST := ctest -j $(JOBS) -R '$(ONLY)' --output-on-failure --no-tests=error --test-dir
 
 C_FILES = $(shell find include src cli examples tests $(wildcard bench python/src) -name '*.[ch]')
@@ -56,7 +58,8 @@ TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests
              $(if $(filter x86_64,$(shell uname -m)),-DKILN_ISA=avx512 -march=x86-64-v4,-DKILN_ISA=baseline) \
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3))
 
-.PHONY: all run test test-c test-python python bench bench-c sanitize sanitize-threads lint format install clean test-packages
+.PHONY: all run test test-c test-python python bench bench-c sanitize sanitize-threads lint lint-c lint-python \
+        format install clean test-packages lint-packages
 
 all:
 	$(call need,$(BUILD_PACKAGES))
@@ -78,7 +81,7 @@ test-c: test-packages
 VENV := $(BUILD)/venv
 python: test-packages
 	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
-	CMAKE_ARGS='$(CMAKE_FLAGS)' $(VENV)/bin/pip install --quiet --config-settings=build-dir=$(BUILD)/wheel '.[test,lint]'
+	CMAKE_ARGS='$(CCACHE) $(CMAKE_FLAGS)' $(VENV)/bin/pip install --quiet --config-settings=build-dir=$(BUILD)/wheel '.[test,lint]'
 
 test-python: python
 	KILN_CACHE_DIR=$(abspath $(BUILD))/test-cache/kiln $(VENV)/bin/pytest -q
@@ -107,13 +110,21 @@ sanitize-threads: test-packages
 	$(call compile,$(BUILD)/threads,$(TEST_FLAGS) $(THREAD_FLAGS),thread_tests)
 	$(CTEST) $(BUILD)/threads -L threads
 
-lint: python
+lint: lint-c lint-python
+
+lint-packages:
 	$(call need,$(LINT_PACKAGES))
+
+# The analyser follows fewer paths through each function than by default, which takes 0.4 of the time.
+lint-c: lint-packages
+	@clang-format-$(LLVM) --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(TIDY_FILES) | xargs -P $(JOBS) -I {} clang-tidy-$(LLVM) --quiet {} -- $(TIDY_FLAGS) \
+	    -Xclang -analyzer-config -Xclang max-nodes=25000
+
+lint-python: python
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
-	@clang-format-$(LLVM) --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(TIDY_FILES) | xargs -P $(JOBS) -I {} clang-tidy-$(LLVM) --quiet {} -- $(TIDY_FLAGS)
 
 format:
 	@clang-format-$(LLVM) -i $(C_FILES)

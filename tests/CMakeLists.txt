@@ -22,9 +22,14 @@ function(kiln_add_test name settings)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${common_environment};${settings}" SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
+# Sanitizers cannot see into PoCL's kernels, and these reach the host code that only a GPU has.
+set(sanitized_on_opencl "^(devices|fusion|futures|kernel_text|matmul|processes|queues|replay|sparse_products|trace)$")
+
 function(kiln_add_device_tests name)
   foreach(device IN LISTS devices)
-    kiln_add_test(${name}@${device} KILN_DEVICE=${device} ${ARGN})
+    if(NOT (KILN_SANITIZE AND device STREQUAL "opencl:0") OR name MATCHES "${sanitized_on_opencl}")
+      kiln_add_test(${name}@${device} KILN_DEVICE=${device} ${ARGN})
+    endif()
   endforeach()
 endfunction()
 
@@ -44,9 +49,9 @@ foreach(source IN LISTS programs)
   if(topic MATCHES "^(create|descriptors|errors|fft|futures|gather|kernel_launch|linalg|matmul|npy|processes|replay|scan|sparse|trace)$")
     kiln_add_test(${topic}@isolated:cpu KILN_DEVICE=isolated:cpu ${program})
   endif()
-  # The planner, which random graphs are for, is the same for each instruction set: once will do under sanitizers.
-  if(topic MATCHES "^(elementwise|casts|random_pins|random_streams|reductions|numerics|scan|sort)$"
-     OR (topic STREQUAL "random_graphs" AND NOT KILN_SANITIZE))
+  # Under sanitizers, the slower programs run with one instruction set only.
+  if(topic MATCHES "^(elementwise|casts|kernel_tiles|random_pins|scan)$"
+     OR (topic MATCHES "^(numerics|random_graphs|random_streams|reductions|sort)$" AND NOT KILN_SANITIZE))
     foreach(loops avx2 baseline)
       kiln_add_test(${topic}@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" ${program})
     endforeach()

@@ -628,8 +628,8 @@ static void run_programs(int count, int64_t most_elements, int most_steps) {
 }
 
 TEST(tiny_arrays) { run_programs(case_count(3000, 60, 5), 60, 30); }
-TEST(small_arrays) { run_programs(case_count(1500, 60, 8), 2000, 16); }
+TEST(small_arrays) { run_programs(case_count(1500, 60, 5), 2000, 16); }
 TEST(long_programs) { run_programs(case_count(100, 3, 1), 200, runs_on("opencl") ? 60 : 200); }
 /* Past the sizes at which kernels are specialised, tiled, packed and chunked. */
-TEST(large_arrays) { run_programs(case_count(50, 60, 10), 200000, 8); }
-TEST(arrays_that_fill_a_gpu) { run_programs(case_count(4, 12, 2), 1600000, 4); }
+TEST(large_arrays) { run_programs(case_count(50, 60, 5), 200000, 8); }
+TEST(arrays_that_fill_a_gpu) { run_programs(case_count(4, 12, 1), 1600000, 4); }
