@@ -62,6 +62,8 @@ add_library(mock_profiler MODULE mocks/profiler.c)
 target_link_libraries(mock_profiler PRIVATE kiln_internals)
 add_dependencies(test_trace mock_profiler)
 
+set_tests_properties(isolation@cuda:0 PROPERTIES RUN_SERIAL ON) # it times a restart
+
 # Tests of internals choose their own devices.
 file(GLOB programs CONFIGURE_DEPENDS internal/test_*.c)
 foreach(source IN LISTS programs)
