@@ -1,6 +1,7 @@
 /* Workers as processes: killed under load, and tied to their parent's life and to nothing else of it. */
 #include "support_workers.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>
 #include <pthread.h>
@@ -170,6 +171,37 @@ SCENARIO(exit_with_a_worker) {
     }
     int status = 0;
     return wait(&status) < 0 || status != 0 || wait(NULL) > 0;
+}
+
+/* The shell commands that it is given spoil its own copy of the library, before and after the device opens.
+ */
+SCENARIO(change_the_installation) {
+    kn_device *device = NULL;
+    if (system("eval \"$BEFORE\"") != 0) return 1; // NOLINT(cert-env33-c)
+    if (kn_device_open_isolated("cpu", KN_ISOLATION(.failure_limit = 2), &device) == KN_OK) {
+        if (!copies(device) || system("eval \"$AFTER\"") != 0) return 2; // NOLINT(cert-env33-c)
+        replace_worker(device);
+        if (copies(device)) return 3;
+    }
+    return fputs(kn_last_error(), stdout) < 0;
+}
+
+static const char *outcome_of_change(const char *before, const char *after) {
+    Dl_info library;
+    assert_true(dladdr(kn_version(), &library));
+    const char *folder = scratch_path("");
+    return run_scenario("change_the_installation",
+                        scratch_text("L=%s && cp $L ${L%%/*}/kiln-worker %s && cd %s && export L=${L##*/} && "
+                                     "LD_LIBRARY_PATH=. BEFORE='%s' AFTER='%s'",
+                                     library.dli_fname, folder, folder, before, after));
+}
+
+TEST(a_missing_worker_or_another_build_is_named) {
+    if (!runs_on("cpu")) skip_because("processes are started alike for every device");
+    assert_non_null(
+        strstr(outcome_of_change("rm kiln-worker", ""), "kiln-worker, which is installed beside"));
+    /* That renames the notes, which are what identifies a build. */
+    assert_non_null(strstr(outcome_of_change("", "LC_ALL=C sed -i 1,9s/GNU/NEW/g $L"), "no longer the one"));
 }
 
 TEST(a_worker_lives_as_long_as_its_parent_and_takes_nothing_from_it) {
