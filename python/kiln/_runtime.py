@@ -61,9 +61,10 @@ class Info:
         return Device()
 
     def devices(self) -> tuple[Device, ...]:
-        """Open every device that can be found."""
-        counts = _core.device_counts()
-        return tuple(Device(f"{kind}:{number}") for kind in counts for number in range(counts[kind]))
+        """Open every device that can be found. An isolated one is among them if it is the default."""
+        counts, default = _core.device_counts(), Device()
+        plain = tuple(Device(f"{kind}:{number}") for kind in counts for number in range(counts[kind]))
+        return (*plain, default) if default.isolated else plain
 
     def default_dtypes(self, *, device: DeviceLike = None) -> dict[str, DType]:
         """Give the default type of each kind, which is the same on every device."""

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import kiln
+
+lends_memory = pytest.mark.skipif(kiln.Device().isolated, reason="an isolated device lends no memory")
 from support import arrays, assert_same, run_python
 
 Deleter = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
@@ -141,6 +143,7 @@ def test_lending_does_not_reach_copies_or_earlier_expressions():
     assert (x.tolist(), copy.tolist(), built.tolist()) == ([9] * 3, [1] * 3, [2] * 3)
 
 
+@lends_memory
 def test_kilns_own_arrays_on_any_device():
     x = kiln.arange(6)
     for shared in (kiln.from_dlpack(x[1::2]), kiln.from_dlpack(Legacy(x[1::2]))):
@@ -164,11 +167,13 @@ def test_the_read_only_flag():
 
 
 @pytest.mark.parametrize(("copy", "flags"), [(None, 0), (False, 0), (True, IS_COPIED)])
+@lends_memory
 def test_the_copied_flag(copy, flags):
     capsule = kiln.ones(3).__dlpack__(max_version=(1, 0), copy=copy)
     assert tensor_in(capsule, NAME).contents.flags == flags
 
 
+@lends_memory
 def test_a_capsule_is_used_once():
     capsule = kiln.ones(3).__dlpack__()
     assert kiln.from_dlpack(capsule).tolist() == [1, 1, 1]
@@ -182,6 +187,7 @@ def test_the_cpu_has_no_streams():
 
 
 @pytest.mark.parametrize("max_version", [None, (1, 0)])
+@lends_memory
 def test_an_unused_capsule_frees_its_memory(max_version):
     live = kiln.stats()["live_bytes"]
     capsule = kiln.ones(100_000)[1:].__dlpack__(max_version=max_version)

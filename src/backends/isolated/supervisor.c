@@ -132,7 +132,7 @@ kn_status supervisor_open(const backend *served, int number, backend_device **op
         return status;
     }
     device->next = devices; /* devices open one at a time */
-    *opened = devices = device;
+    devices = *opened = device;
     return KN_OK;
 }
 
