@@ -3,6 +3,7 @@
 
 #include <glob.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -145,6 +146,50 @@ SCENARIO(exit_with_work_pending) {
 
 TEST(exit_is_clean_with_work_pending_and_arrays_freed_late) {
     assert_string_equal(run_scenario("exit_with_work_pending", ""), "freed");
+}
+
+static void do_nothing(kn_future *future, kn_status status, void *context) {
+    (void)future, (void)status, (void)context;
+}
+
+SCENARIO(exit_with_futures_pending) {
+    s = kn_scope_new();
+    for (int i = 0, descriptor = -1; i < 20; i++) {
+        kn_future *done = kn_eval_async(KN_ARRAYS(large_sum(s, NULL)));
+        if (kn_future_then(done, do_nothing, NULL) != KN_OK || kn_future_open_fd(done, &descriptor) != KN_OK)
+            return 1;
+        kn_future_release(done);
+    }
+    return 0;
+}
+
+TEST(exit_is_clean_with_callbacks_and_descriptors_pending) {
+    assert_string_equal(run_scenario("exit_with_futures_pending", ""), "");
+}
+
+static atomic_bool is_forking = true;
+
+static void *sum_until_told(void *cpu) {
+    while (is_forking) large_sum_on(cpu);
+    return NULL;
+}
+
+SCENARIO(fork_beside_a_busy_thread) {
+    kn_device *cpu = NULL;
+    pthread_t thread;
+    if (kn_device_open("cpu", &cpu) != KN_OK || pthread_create(&thread, NULL, sum_until_told, cpu)) return 1;
+    int status = 0;
+    for (int i = 0; i < 5 && status == 0; i++) {
+        if (fork() == 0) alarm(60), _exit(large_sum_on(cpu) != large_total);
+        wait(&status);
+    }
+    is_forking = false;
+    return pthread_join(thread, NULL) || status != 0;
+}
+
+TEST(a_child_can_compute_whatever_the_parents_other_threads_were_doing) {
+    if (!runs_on_host()) skip_because("this is about the CPU");
+    assert_string_equal(run_scenario("fork_beside_a_busy_thread", ""), "");
 }
 
 SCENARIO(print_where_kernels_came_from) {

@@ -1,11 +1,14 @@
-/* The CUDA back end over a mock driver: missing libraries, a lost device, and work that ends out of order. */
+/* The CUDA back end over a mock driver: missing libraries, a lost device, and several queues at once. */
 #include "mocks/gpu.h"
 #include "support.h"
 
+#include "backends/cuda/driver.h"
 #include "ops/direct.h"
 
 #include <kiln/queue.h>
+#include <kiln/replay.h>
 #include <poll.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #define REQUIRE(condition) \
@@ -185,4 +188,78 @@ SCENARIO(overtake_a_stalled_queue) {
 
 TEST(a_stalled_queue_holds_up_no_descriptor_and_a_trace_keeps_few_events) {
     assert_string_equal(outcome_of("overtake_a_stalled_queue", ""), "");
+}
+
+enum { CLIENTS = 4, ROUNDS = 150 };
+
+static kn_array *shared_input;
+static kn_recording *shared_step;
+
+static kn_status gather_thrice(kn_scope *scope, kn_array *const *in, kn_key key, kn_array **out,
+                               void *context) {
+    (void)key, (void)context;
+    *out = *in;
+    for (int i = 0; i < 3; i++) {
+        *out = kn_take(scope, *out, *in, 0);
+        TRY(kn_eval(1, out));
+    }
+    return KN_OK;
+}
+
+static kn_status use_some_queue(int round, kn_queue **queue) {
+    cuda_stream stream = NULL;
+    if (round % 3 == 1) TRY(kn_queue_new(NULL, queue));
+    if (round % 3 == 2 && !cuda.cuStreamCreate(&stream, 0)) TRY(kn_queue_adopt(NULL, stream, queue));
+    kn_queue_use(*queue);
+    return KN_OK;
+}
+
+static bool serve_request(kn_scope *scope, int round) {
+    kn_queue *queue = NULL;
+    int64_t *host = NULL;
+    if (use_some_queue(round, &queue) != KN_OK ||
+        kn_host_allocate(NULL, 4 * sizeof *host, (void **)&host) != KN_OK)
+        return false;
+    host[0] = host[1] = round;
+    kn_future *up = NULL;
+    kn_array *x = kn_from_host_async(scope, NULL, KN_INT64, KN_INTS(2), host, &up), *y = NULL;
+    kn_replay(scope, shared_step, KN_ARRAYS(kn_add(scope, x, shared_input)), kn_key_from_seed(0), 1, &y);
+    kn_future *down = kn_to_host_async(x, host + 2, 2 * sizeof *host), *computed = started(y);
+    const bool is_right = kn_future_then(computed, count_call, NULL) == KN_OK &&
+                          signals_within(computed, PATIENCE_MS) && kn_future_wait(computed) == KN_OK &&
+                          kn_future_wait(down) == KN_OK && host[3] == round &&
+                          (round % 16 || kn_trim_memory(NULL) == KN_OK);
+    kn_future_release(up), kn_future_release(down), kn_future_release(computed);
+    kn_queue_free(queue), kn_host_free(NULL, host);
+    return is_right;
+}
+
+static void *serve_requests(void *is_right) {
+    kn_scope *scope = kn_scope_new();
+    for (int round = 0; round < ROUNDS; round++, kn_scope_clear(scope))
+        if (!serve_request(scope, round)) *(bool *)is_right = printf("%s; ", kn_last_error()) < 0;
+    kn_scope_free(scope);
+    return NULL;
+}
+
+SCENARIO(serve_on_many_threads) {
+    s = kn_scope_new();
+    shared_input = uploaded(NULL);
+    REQUIRE(kn_record(gather_thrice, KN_ARRAYS(shared_input), 1, NULL, &shared_step) == KN_OK);
+    pthread_t threads[CLIENTS];
+    bool is_right[CLIENTS];
+    for (int i = 0; i < CLIENTS; i++)
+        is_right[i] = true, pthread_create(&threads[i], NULL, serve_requests, &is_right[i]);
+    for (int i = 0; i < 20; i++)
+        REQUIRE(kn_trace_start("/dev/null") == KN_OK && !usleep(2000) && kn_synchronize(NULL) == KN_OK &&
+                kn_trace_stop() == KN_OK);
+    for (int i = 0; i < CLIENTS; i++) REQUIRE(pthread_join(threads[i], NULL) == 0 && is_right[i]);
+    while (calls < CLIENTS * ROUNDS) usleep(100);
+    kn_recording_free(shared_step), kn_scope_free(s);
+    return 0;
+}
+
+/* The CPU has one queue, so this is where ThreadSanitizer sees several. */
+TEST(threads_share_queues_copies_a_recording_and_a_trace) {
+    assert_string_equal(outcome_of("serve_on_many_threads", ""), "");
 }
