@@ -3,7 +3,6 @@
 
 #include <glob.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -167,24 +166,21 @@ TEST(exit_is_clean_with_callbacks_and_descriptors_pending) {
     assert_string_equal(run_scenario("exit_with_futures_pending", ""), "");
 }
 
-static atomic_bool is_forking = true;
-
-static void *sum_until_told(void *cpu) {
-    while (is_forking) large_sum_on(cpu);
-    return NULL;
+static _Noreturn void *sum_for_ever(void *cpu) {
+    for (;;) large_sum_on(cpu);
 }
 
 SCENARIO(fork_beside_a_busy_thread) {
     kn_device *cpu = NULL;
     pthread_t thread;
-    if (kn_device_open("cpu", &cpu) != KN_OK || pthread_create(&thread, NULL, sum_until_told, cpu)) return 1;
+    if (kn_device_open("cpu", &cpu) != KN_OK || pthread_create(&thread, NULL, sum_for_ever, cpu)) return 1;
+    pthread_detach(thread);
     int status = 0;
     for (int i = 0; i < 5 && status == 0; i++) {
         if (fork() == 0) alarm(60), _exit(large_sum_on(cpu) != large_total);
         wait(&status);
     }
-    is_forking = false;
-    return pthread_join(thread, NULL) || status != 0;
+    return status != 0;
 }
 
 TEST(a_child_can_compute_whatever_the_parents_other_threads_were_doing) {
