@@ -166,24 +166,29 @@ TEST(exit_is_clean_with_callbacks_and_descriptors_pending) {
     assert_string_equal(run_scenario("exit_with_futures_pending", ""), "");
 }
 
-static _Noreturn void *sum_for_ever(void *cpu) {
-    for (;;) large_sum_on(cpu);
+/* It only builds and frees, so that it spends its time in and around the smallest locks. */
+static _Noreturn void *build_for_ever(void *x) {
+    for (;;) kn_release(kn_sum(NULL, x, NULL));
 }
 
 SCENARIO(fork_beside_a_busy_thread) {
-    kn_device *cpu = NULL;
+    kn_array *x = kn_ones(NULL, NULL, KN_INT8, KN_INTS(LARGE)),
+             *small = kn_index(NULL, x, KN_INDEX(KN_AT(0)));
     pthread_t thread;
-    if (kn_device_open("cpu", &cpu) != KN_OK || pthread_create(&thread, NULL, sum_for_ever, cpu)) return 1;
-    pthread_detach(thread);
+    if (kn_eval(KN_ARRAYS(x)) != KN_OK || pthread_create(&thread, NULL, build_for_ever, x)) return 1;
     int status = 0;
-    for (int i = 0; i < 5 && status == 0; i++) {
-        if (fork() == 0) alarm(60), _exit(large_sum_on(cpu) != large_total);
+    for (int i = 0; i < 200 && status == 0; i++) {
+        if (fork() == 0)
+            alarm(20), _exit(kn_array_status(kn_sum(NULL, x, NULL)) != KN_OK || value_of(small) != 1);
         wait(&status);
     }
     return status != 0;
 }
 
 TEST(a_child_can_compute_whatever_the_parents_other_threads_were_doing) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    skip_because("a sanitizer's own allocator may be locked in the child");
+#endif
     if (!runs_on_host()) skip_because("this is about the CPU");
     assert_string_equal(run_scenario("fork_beside_a_busy_thread", ""), "");
 }

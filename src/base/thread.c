@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <string.h>
 
+unsigned spin_epoch = 1;
+
 static int create_without_signals(pthread_t *thread, void *(*run)(void *), void *argument) {
     sigset_t all, previous;
     sigfillset(&all);

@@ -13,13 +13,19 @@ kn_status thread_start(void *(*run)(void *), void *argument);
  * on the host's own memory, which is no device's. */
 void share_among_threads(int threads, int64_t count, void (*run)(void *context, int64_t task), void *context);
 
-/* For the few instructions that swap a pointer. */
-static inline void spin_lock(atomic_bool *lock) {
-    while (atomic_exchange_explicit(lock, true, memory_order_acquire)) sched_yield();
+/* For the few instructions that swap a pointer. 0 is free. A holder writes its process's number in the line
+ * of forks, so a child finds free the locks whose holders it has left behind. */
+typedef atomic_uint spin;
+extern unsigned spin_epoch;
+
+/* Whether it took the lock over from such a holder. */
+static inline bool spin_lock(spin *lock) {
+    unsigned holder;
+    while ((holder = atomic_exchange_explicit(lock, spin_epoch, memory_order_acquire)) == spin_epoch)
+        sched_yield();
+    return holder != 0;
 }
 
-static inline void spin_unlock(atomic_bool *lock) {
-    atomic_store_explicit(lock, false, memory_order_release);
-}
+static inline void spin_unlock(spin *lock) { atomic_store_explicit(lock, 0, memory_order_release); }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef KILN_GRAPH_ARRAY_H
 #define KILN_GRAPH_ARRAY_H
 
+#include "base/thread.h"
 #include "graph/node.h"
 
 #include <kiln/array.h>
@@ -27,7 +28,7 @@ void attachment_release(attachment *a);
 
 struct kn_array {
     atomic_int references; /* 0 in a static one */
-    atomic_bool locked;    /* guards `node`, which a write replaces */
+    spin locked;           /* guards `node`, which a write replaces */
     _Atomic write_mode writes;
     node *node; /* NULL if it has failed */
     kn_status status;

@@ -43,6 +43,7 @@ static void after_fork(void) {
 }
 
 static void after_fork_in_child(void) {
+    spin_epoch++;
     after_fork();
     for (kn_device *device = open_devices; device && !fork_guards; device = device->next)
         callback_queue_init(&device->callbacks);

@@ -4,6 +4,7 @@
 
 #include "backends/isolated/isolated.h"
 #include "base/cache.h"
+#include "base/thread.h"
 #include "runtime/future.h"
 #include "runtime/memory.h"
 #include "runtime/notify.h"
@@ -14,7 +15,7 @@
 
 /* See graph/list.h. */
 typedef struct node_list {
-    atomic_bool locked;
+    spin locked;
     atomic_int count;
     struct node *newest;
 } node_list;

@@ -124,7 +124,7 @@ kn_status queues_finish(kn_device *device) {
 static kn_status open_queue(kn_device *device, kn_queue *q, void *const *stream) {
     queue_set *set = &device->queues;
     kn_queue *main = &set->queues[QUEUE_MAIN];
-    q->device = device;
+    if (!q->device) q->device = device; /* threads that use the queue read it without the lock */
     if (!device->backend->open_queue || (q->state && !stream)) return KN_OK;
     if (!set->are_several) {
         main->device = device, main->state = device->state, main->ticket = 1, set->latest = main;

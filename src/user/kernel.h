@@ -3,6 +3,7 @@
 #define KILN_USER_KERNEL_H
 
 #include "base/text.h"
+#include "base/thread.h"
 #include "ops/call.h"
 
 #include <kiln/kernel.h>
@@ -27,7 +28,7 @@ struct kn_kernel {
     bool has_products;
     backend_kernel *compiled_in; /* by the user's own compiler, for this process's CPU */
 
-    atomic_bool locked; /* guards the latest few builds */
+    spin locked; /* guards the latest few builds */
     unsigned build_count;
     built_kernel builds[4];
 };
