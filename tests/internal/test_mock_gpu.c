@@ -31,7 +31,8 @@ static bool cpu_works(kn_device *cpu) {
 
 SCENARIO(open_a_gpu_that_cannot_work) {
     mock_gpu.missing = getenv("MISSING");
-    if (getenv("ARCHITECTURE")) mock_gpu.architecture = (int)strtol(getenv("ARCHITECTURE"), NULL, 10);
+    const char *architecture = getenv("ARCHITECTURE");
+    if (architecture) mock_gpu.architecture = (int)strtol(architecture, NULL, 10);
     if (getenv("OLD_DRIVER")) mock_gpu.driver = 12040;
     s = kn_scope_new();
     kn_device *gpu = NULL;
