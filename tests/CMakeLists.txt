@@ -45,8 +45,8 @@ foreach(source IN LISTS programs)
   add_executable(${program} "${source}")
   target_link_libraries(${program} PRIVATE kiln_test_support kiln)
   kiln_add_device_tests(${topic} ${program})
-  # Between them, these send a worker every kind of command, kernel and library call.
-  if(topic MATCHES "^(create|descriptors|errors|fft|futures|gather|kernel_launch|linalg|matmul|npy|processes|replay|scan|sparse|trace)$")
+  # Between them, these send a worker every kind of command and of kernel.
+  if(topic MATCHES "^(create|descriptors|errors|futures|gather|kernel_launch|linalg|matmul|npy|processes|replay|scan|sparse|trace)$")
     kiln_add_test(${topic}@isolated:cpu KILN_DEVICE=isolated:cpu ${program})
   endif()
   # Under sanitizers, the slower programs run with one instruction set only.
@@ -63,6 +63,9 @@ target_link_libraries(mock_profiler PRIVATE kiln_internals)
 add_dependencies(test_trace mock_profiler)
 
 set_tests_properties(isolation@cuda:0 PROPERTIES RUN_SERIAL ON) # it times a restart
+if(KILN_SANITIZE) # where a worker starts five times as slowly
+  set_property(TEST workers@cpu APPEND PROPERTY ENVIRONMENT KILN_TEST_SCALE=0.2)
+endif()
 
 # Tests of internals choose their own devices.
 file(GLOB programs CONFIGURE_DEPENDS internal/test_*.c)

@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import kiln
-
-lends_memory = pytest.mark.skipif(kiln.Device().isolated, reason="an isolated device lends no memory")
 from support import arrays, assert_same, run_python
 
+lends_memory = pytest.mark.skipif(kiln.Device().isolated, reason="an isolated device lends no memory")
 Deleter = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 READ_ONLY, IS_COPIED = 1, 2
 
