@@ -31,6 +31,7 @@ struct span {
 typedef struct track {
     const char *device_name;
     int queue_number, id;
+    bool is_named; /* in the present file */
     double busy_until;
     span *oldest, *newest;
     struct track *next;
@@ -41,8 +42,8 @@ atomic_uint trace_listeners;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct session {
     trace_file *file;
-    track *tracks;
-    int spans; /* begun, and not yet written */
+    track *tracks; /* one for each queue that has ever been traced */
+    int spans;     /* begun, and not yet written */
 } session;
 
 static void finish(span *s, int track_id) {
@@ -72,16 +73,19 @@ static void write_ended(track *t, int most) {
 }
 
 static track *track_of(const trace_place *place) {
-    for (track *t = session.tracks; t; t = t->next)
-        if (t->device_name == place->device_name && t->queue_number == place->queue_number) return t;
-    track *t = malloc(sizeof *t);
-    if (!t) return NULL;
-    *t = (track){place->device_name, place->queue_number,
-                 session.tracks ? session.tracks->id + 1 : FIRST_TRACK, .next = session.tracks};
+    track *t = session.tracks;
+    while (t && (t->device_name != place->device_name || t->queue_number != place->queue_number)) t = t->next;
+    if (!t && (t = malloc(sizeof *t))) {
+        const int id = session.tracks ? session.tracks->id + 1 : FIRST_TRACK;
+        *t = (track){place->device_name, place->queue_number, id, .next = session.tracks};
+        session.tracks = t;
+    }
+    if (!t || t->is_named) return t;
     char name[96];
     snprintf(name, sizeof name, "%s, queue %d%s", place->device_name, place->queue_number, place->purpose);
     trace_file_name_track(session.file, t->id, name);
-    return session.tracks = t;
+    t->is_named = true;
+    return t;
 }
 
 span *span_begin(trace_place place, span_kind kind, const char *name, int64_t amount) {
@@ -129,7 +133,8 @@ static void forget_in_child(void) {
     pthread_mutex_init(&lock, NULL);
     trace_listeners &= ~TO_FILE;
     if (session.file) trace_file_abandon(session.file);
-    session = (struct session){0};
+    session.file = NULL, session.spans = 0;
+    for (track *t = session.tracks; t; t = t->next) t->oldest = NULL;
 }
 
 static void watch_forks_and_exit(void) {
@@ -145,6 +150,7 @@ kn_status kn_trace_start(const char *path) {
     const kn_status status = session.file
                                  ? FAIL(KN_ERROR_VALUE, "trace_start: a trace is being written already")
                                  : trace_file_open(path, &session.file);
+    for (track *t = session.tracks; t && status == KN_OK; t = t->next) t->is_named = false;
     if (status == KN_OK) trace_listeners |= TO_FILE;
     pthread_mutex_unlock(&lock);
     return status;
@@ -155,7 +161,6 @@ static bool try_to_close(bool gives_up, kn_status *status) {
     pthread_mutex_lock(&lock);
     for (track *t = session.tracks; t; t = t->next) write_ended(t, MOST_SPANS);
     const bool is_over = !session.spans || gives_up;
-    for (track *t; !session.spans && (t = session.tracks); free(t)) session.tracks = t->next;
     if (is_over) {
         trace_file *file = session.file;
         session.file = NULL; /* first, in case another thread forks */
