@@ -39,7 +39,7 @@ void emit_from_words(kn_dtype dtype, const char *first, const char *second, text
     }
 }
 
-static void emit_op(op o, kn_dtype dtype, text *out) {
+void emit_op(op o, kn_dtype dtype, text *out) {
     const char *type = element_type(dtype), *result = element_type(op_result_type(o, dtype)),
                *form = op_form(o, dtype);
     const int arity = op_table[o].arity;
@@ -58,7 +58,7 @@ static void emit_op(op o, kn_dtype dtype, text *out) {
     text_add(out, ";\n}\n");
 }
 
-static void emit_cast(kn_dtype from, kn_dtype to, text *out) {
+void emit_cast(kn_dtype from, kn_dtype to, text *out) {
     const char *type = element_type(to), *source = element_type(from), *part = element_type(dtype_part(to));
     text_add(out, "KN_FUNCTION %s %s_to_%s(%s a) { ", type, kn_dtype_name(from), kn_dtype_name(to), source);
     if (dtype_is_complex(to)) text_add(out, "%s pair; ", type);

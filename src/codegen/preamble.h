@@ -18,6 +18,10 @@ void emit_dialect(kernel_language language, bool has_float64, text *out);
  * position. */
 void emit_functions(const nest *n, text *out);
 
+/* One of the first two kinds of function. */
+void emit_op(op o, kn_dtype dtype, text *out);
+void emit_cast(kn_dtype from, kn_dtype to, text *out);
+
 /* An element from the text of its one or two words. */
 void emit_from_words(kn_dtype dtype, const char *first, const char *second, text *out);
 

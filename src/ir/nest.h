@@ -56,7 +56,8 @@ enum step_flags {
     STEP_VARIES = 1,      /* between the lanes, or rows, that one thread holds at once */
     STEP_COOPERATIVE = 2, /* a loop, or an accumulator of one, that the lanes share */
     STEP_PACKED = 4,      /* GPU: a load, store or draw of GPU_PACK aligned neighbours */
-    STEP_PER_PACK = 8     /* GPU: it varies, but not within a pack */
+    STEP_PER_PACK = 8,    /* GPU: it varies, but not within a pack */
+    STEP_COMPILED = 16    /* CPU: it is part of a compiled run */
 };
 
 typedef struct step {

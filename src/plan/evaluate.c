@@ -42,6 +42,7 @@ static kn_status build(kn_device *device, planned_kernel *k) {
     if (k->built && k->generation == device->kernel_generation) return KN_OK;
     const bytes key = {k->nest, nest_bytes(k->nest)};
     nest_describe(k->nest, k->name);
+    k->hot = hot_nest_for(device, k->nest);
     k->built = kernel_find(device, key);
     kn_status status = KN_OK;
     if (!k->built && device_is_cpu(device)) {
@@ -108,7 +109,8 @@ static kn_status gather_arguments(kn_device *device, const planned_kernel *k, en
 static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *entries, run *r) {
     TRY(build(device, k));
     TRY(gather_arguments(device, k, entries, r));
-    const launch l = {.kernel = k->built,
+    backend_kernel *compiled = k->hot ? hot_nest_kernel(device, k->hot, k->work) : NULL;
+    const launch l = {.kernel = compiled ? compiled : k->built,
                       .name = k->name,
                       .blocks = k->blocks,
                       .threads = k->threads,

@@ -3,6 +3,7 @@
 #ifndef KILN_PLAN_PLAN_H
 #define KILN_PLAN_PLAN_H
 
+#include "plan/hot.h"
 #include "plan/lower.h"
 
 typedef struct planned_kernel {
@@ -11,6 +12,7 @@ typedef struct planned_kernel {
     int64_t blocks;
     int threads;
     bool brief;
+    double work; /* on the CPU, in steps */
     int buffers[LAUNCH_MAX_BUFFERS];
     int64_t words[LAUNCH_MAX_WORDS];
     struct {
@@ -23,6 +25,7 @@ typedef struct planned_kernel {
 
     backend_kernel *built; /* valid in this generation of the device's kernels */
     uint64_t generation;
+    hot_nest *hot;
     struct planned_kernel *next;
 } planned_kernel;
 

@@ -1,6 +1,7 @@
 /* How a device's threads share a nest's rows. Nothing decided here changes a result. */
 #include "plan/plan.h"
 
+#include "backends/cpu/loops.h"
 #include "base/util.h"
 #include "graph/order.h"
 #include "runtime/device.h"
@@ -11,10 +12,11 @@ enum {
     CPU_TASK_WORK = 1 << 17, /* in steps: about what waking a thread costs */
     CPU_SHORTEST_RUN = 48,   /* for less, listing addresses costs less than cutting blocks short */
     CPU_ROW_MULTIPLE = 256,
-    CPU_TILE_ROWS = 16,
     GPU_MOST_HELD = 16,
     GPU_FILLING_THREADS = 1 << 17
 };
+
+_Static_assert((int)CPU_LANES == (int)STRIP, "a cooperative loop's lanes are a strip's");
 
 int schedule_residence(const kn_device *device, const lowering *l) {
     const draft *d = &l->draft;
@@ -65,7 +67,7 @@ static int64_t cpu_period(const planned_kernel *k, int64_t required) {
 static void schedule_cpu(const kn_device *device, const lowering *l, planned_kernel *k) {
     const frame *f = &l->frame;
     const double per_row = work_per_row(k);
-    const int64_t multiple = f->tile_width  ? CPU_TILE_ROWS * f->tile_width
+    const int64_t multiple = f->tile_width  ? TRANSPOSE_ROWS * f->tile_width
                              : f->lanes > 1 ? 1
                                             : CPU_ROW_MULTIPLE;
     const int64_t fair_share = l->is_ordered ? f->rows : f->rows / (8 * (int64_t)device->facts.processors);
@@ -74,7 +76,8 @@ static void schedule_cpu(const kn_device *device, const lowering *l, planned_ker
     k->nest->period = period ? kernel_add_word(k, period) : SLOT_ZERO;
     k->nest->rows_per_task = kernel_add_word(k, share);
     k->blocks = divide_up(f->rows, share);
-    k->brief = per_row * (double)f->rows < 4.0 * CPU_TASK_WORK;
+    k->work = per_row * (double)f->rows;
+    k->brief = k->work < 4.0 * CPU_TASK_WORK;
 }
 
 /* What an index or value does across a pack of neighbouring rows or elements that starts at a multiple of 4.

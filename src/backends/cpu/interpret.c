@@ -269,6 +269,12 @@ static void run_steps(machine *m, int first, int end) {
         const instruction *in = &instructions[i];
         const step *s = &in->step;
         result *own = &m->results[i];
+        if (in->run) {
+            prefetch(m, 2 * LINES_PER_STEP);
+            in->run(m->scratch, m->count);
+            i = in->run_end;
+            continue;
+        }
         switch ((step_kind)s->kind) {
         case STEP_ROW: break;
         case STEP_LITERAL: own->index = (address){.base = s->x}; break;

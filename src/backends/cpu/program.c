@@ -2,9 +2,13 @@
  */
 #include "backends/cpu/program.h"
 
+#include "backends/cpu/compiler.h"
+#include "backends/cpu/runs.h"
 #include "base/error.h"
 #include "base/util.h"
 
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -15,14 +19,15 @@ enum {
     TILE_BLOCK = 256
 };
 
-/* A value made outside a loop and used in it must last until the loop ends. */
+/* A value made outside a loop or a run, and used in it, must last until that ends. */
 static void find_last_uses(const nest *n, int16_t *last_use) {
     for (int16_t i = 0; i < n->step_count; i++) {
         const step *s = &n->steps[i];
         last_use[i] = i;
-        if (s->a != NO_STEP) last_use[s->a] = i;
-        if (s->b != NO_STEP) last_use[s->b] = i;
-        if (s->c != NO_STEP) last_use[s->c] = i;
+        const int16_t until = (int16_t)(s->flags & STEP_COMPILED ? end_of_run(n, i) : i);
+        if (s->a != NO_STEP) last_use[s->a] = until;
+        if (s->b != NO_STEP) last_use[s->b] = until;
+        if (s->c != NO_STEP) last_use[s->c] = until;
         if (s->kind == STEP_END)
             for (int j = 0; j < s->a; j++)
                 if (last_use[j] > s->a) last_use[j] = i;
@@ -33,19 +38,24 @@ static void find_last_uses(const nest *n, int16_t *last_use) {
             last_use[n->steps[i].a] = last_use[i];
 }
 
-static bool needs_full_register(const instruction *in) {
-    const step *s = &in->step;
-    return (s->flags & STEP_VARIES) && !step_is_index(s) && s->kind != STEP_RESULT && s->kind < STEP_FOLD;
+static bool stays_in_run(const nest *n, int i, const int16_t *last_use) {
+    return n->steps[i].flags & STEP_COMPILED && last_use[i] <= end_of_run(n, i);
+}
+
+static bool needs_full_register(const nest *n, int i, const int16_t *last_use) {
+    const step *s = &n->steps[i];
+    return (s->flags & STEP_VARIES) && !stays_in_run(n, i, last_use) && !step_is_index(s) &&
+           s->kind != STEP_RESULT && s->kind < STEP_FOLD;
 }
 
 /* Sets `home` to an offset in bytes per lane, reusing the registers of dead values. Returns the total. */
-static uint32_t share_registers(program *p, const int16_t *last_use) {
+static uint32_t share_registers(program *p, const nest *n, const int16_t *last_use) {
     int16_t holders[NEST_MAX_STEPS];
     int registers = 0;
     uint32_t total = 0;
     for (int i = 0; i < p->count; i++) {
         instruction *in = &p->instructions[i];
-        if (!needs_full_register(in)) continue;
+        if (!needs_full_register(n, i, last_use)) continue;
         int r = 0;
         while (r < registers && (last_use[holders[r]] >= i || p->instructions[holders[r]].size != in->size))
             r++;
@@ -74,7 +84,7 @@ static int choose_block(const nest *n, uint32_t bytes_per_lane) {
 static size_t lay_out(program *p, const nest *n) {
     int16_t last_use[NEST_MAX_STEPS] = {0};
     find_last_uses(n, last_use);
-    const uint32_t bytes_per_lane = share_registers(p, last_use);
+    const uint32_t bytes_per_lane = share_registers(p, n, last_use);
     p->block = choose_block(n, bytes_per_lane);
     const size_t block = (size_t)p->block, first = (size_t)round_up(p->count * (int64_t)sizeof(result), 64);
     size_t end = first + bytes_per_lane * block;
@@ -82,9 +92,9 @@ static size_t lay_out(program *p, const nest *n) {
         instruction *in = &p->instructions[i];
         const step *s = &in->step;
         const size_t lanes = s->flags & STEP_VARIES ? block : STRIP;
-        if (needs_full_register(in)) {
+        if (needs_full_register(n, i, last_use)) {
             in->home = (uint32_t)(first + in->home * block);
-        } else if (s->kind < STEP_FOLD) {
+        } else if (s->kind < STEP_FOLD && !stays_in_run(n, i, last_use)) {
             in->home = (uint32_t)end;
             end += (size_t)round_up((int64_t)(lanes * in->size), 64);
         }
@@ -114,6 +124,21 @@ static instruction prepare(const cpu_loops *loops, const nest *n, const step *s)
     return in;
 }
 
+kn_status program_bind(program *p, const nest *n, bytes object) {
+    void *library = NULL;
+    TRY(compiler_open(object, &library));
+    for (int i = 1; i < n->step_count; i++) {
+        if (!starts_run(n, i)) continue;
+        char name[32];
+        snprintf(name, sizeof name, RUN_NAME, i);
+        p->instructions[i].run_end = end_of_run(n, i);
+        if ((p->instructions[i].run = (compiled_run *)dlsym(library, name))) continue;
+        dlclose(library);
+        return FAIL(KN_ERROR_COMPILE, "the compiler's output has no %s", name);
+    }
+    return KN_OK;
+}
+
 kn_status program_new(const nest *n, backend_kernel **kernel) {
     program *p = malloc(sizeof *p + (size_t)n->step_count * sizeof(instruction));
     if (!p) return FAIL_HOST_MEMORY();
@@ -131,7 +156,7 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
         p->instructions[i] = prepare(p->loops, n, &n->steps[i]);
         if (n->steps[i].kind == STEP_ROW) p->row_step = i;
     }
-    if (lay_out(p, n) > CPU_SCRATCH_BYTES) {
+    if ((p->scratch_bytes = lay_out(p, n)) > CPU_SCRATCH_BYTES) {
         free(p);
         return FAIL(KN_ERROR_COMPILE, "a kernel needs more than %d bytes of registers", CPU_SCRATCH_BYTES);
     }

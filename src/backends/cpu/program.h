@@ -6,14 +6,20 @@
 #include "backends/cpu/loops.h"
 #include "ir/nest.h"
 
+/* Does all the steps of a run (see runs.h), and sets the results of those that are needed after it. */
+typedef void compiled_run(char *scratch, size_t count);
+#define RUN_NAME "run_from_%d"
+
 typedef struct instruction {
     step step;
     uint8_t size;          /* of an element of the value made, or stored */
     uint8_t operand_dtype; /* what an op, a cast or a fold works on */
-    uint32_t home;         /* the offset of its register */
+    uint32_t home;         /* the offset of its register; 0 if a compiled run keeps the value to itself */
     uint32_t second_home;  /* a search's positions, or the rows that a transposed load has read ahead */
     apply_loop *apply;
     elementary elementary; /* used instead, if it has a `run` */
+    compiled_run *run;     /* from this step to `run_end` */
+    int run_end;
 } instruction;
 
 typedef struct program {
@@ -21,6 +27,7 @@ typedef struct program {
     const cpu_loops *loops;
     int count, row_step;
     int block; /* the most elements that a register holds */
+    size_t scratch_bytes;
     bool is_cooperative;
     int16_t rows, rows_per_task, period, tile_width, fault_buffer, word_count;
     instruction instructions[];
@@ -37,6 +44,13 @@ typedef struct result {
 
 /* The registers lie after one result per step. The kernel is one allocation, released with free. */
 kn_status program_new(const nest *n, backend_kernel **kernel);
+
+/* Gives the program of a nest with runs its compiled code, which stays loaded. */
+kn_status program_bind(program *p, const nest *n, bytes object);
+
+/* Whether its runs take less time than the loops that they replace. They do not if they were not vectorised.
+ */
+bool program_gains(const program *p);
 
 void interpret(cpu_job *job, void *scratch);
 

@@ -1,0 +1,89 @@
+/* The CPU's second tier gives the interpreter's bits, and only ever stands in for it. */
+#include "support.h"
+#include "support_workloads.h"
+
+#include <time.h>
+
+static kn_array *drawn(kn_dtype dtype, int64_t rows, int64_t columns) {
+    static uint64_t seed;
+    kn_array *x = kn_random(s, NULL, KN_FLOAT64, KN_INTS(rows, columns),
+                            KN_DISTRIBUTION(KN_NORMAL, kn_int(s, 3), kn_int(s, 4)), kn_key_from_seed(++seed));
+    x = kn_astype(s, x, dtype);
+    kn_eval(1, &x);
+    return x;
+}
+
+/* All NaNs count as one. */
+static void print_digest(kn_array *x) {
+    const size_t count = (size_t)kn_array_size(x);
+    double *values = malloc(count * sizeof *values);
+    uint64_t digest = kn_to_host(kn_astype(s, x, KN_FLOAT64), values, count * sizeof *values), bits = 0;
+    if (digest != KN_OK) exit(1);
+    for (size_t i = 0; i < count; i++)
+        memcpy(&bits, &values[i], sizeof bits),
+            digest = digest * 31 + (isnan(values[i]) ? 1 : bits ^ bits >> 32);
+    printf("%llx ", (unsigned long long)digest);
+    free(values);
+}
+
+static uint64_t builds(void) {
+    kn_stats stats = {.size = sizeof stats};
+    kn_device_stats(NULL, &stats);
+    return stats.compiles + stats.disk_cache_hits;
+}
+
+SCENARIO(digests) {
+    s = kn_scope_new();
+    kn_array *a = drawn(KN_FLOAT32, 1001, 10), *b = drawn(KN_FLOAT32, 1001, 10),
+             *i = drawn(KN_INT32, 1001, 10), *prices[2];
+    black_scholes(a, b, a, prices);
+    print_digest(prices[1]);
+    print_digest(nearest_centre(drawn(KN_FLOAT32, 5003, 16), drawn(KN_FLOAT32, 64, 16)));
+    print_digest(nbody(drawn(KN_FLOAT64, 301, 3)));
+    print_digest(layer_norm(drawn(KN_FLOAT32, 7, 999), drawn(KN_FLOAT32, 1, 999), drawn(KN_FLOAT32, 1, 999)));
+    print_digest(KN_FORMULA(s,
+                            "where(isnan(sqrt(a)) | (a < b), maximum(sqrt(b), floor(a)), astype(a * b, int8) "
+                            "// i + (i << i) % 7)",
+                            a, b, i));
+    printf("%d", (int)builds());
+    kn_scope_free(s);
+    return 0;
+}
+
+TEST(compiled_runs_give_the_bits_of_the_interpreter) {
+    if (!runs_on("cpu")) skip_because("it is the CPU's");
+    const char *interpreted = run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=never"),
+               *compiled = run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=always");
+    const size_t length = (size_t)(strrchr(interpreted, ' ') - interpreted);
+    assert_memory_equal(interpreted, compiled, length);
+    assert_true(strtol(compiled + length, NULL, 10) >= strtol(interpreted + length, NULL, 10) + 5);
+    assert_string_equal(run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=always KILN_CC=no-such-cc"),
+                        interpreted);
+}
+
+/* Prints the first result, and one from after the kernel has been built again. */
+SCENARIO(warm_up) {
+    s = kn_scope_new();
+    kn_array *points = drawn(KN_FLOAT32, 20000, 16), *centres = drawn(KN_FLOAT32, 64, 16);
+    print_digest(nearest_centre(points, centres));
+    const uint64_t before = builds();
+    for (const time_t start = time(NULL); builds() == before && time(NULL) - start < 30;) {
+        kn_scope *outer = s;
+        s = kn_scope_new();
+        kn_eval(KN_ARRAYS(nearest_centre(points, centres))), kn_synchronize(NULL);
+        kn_scope_free(s), s = outer;
+    }
+    print_digest(nearest_centre(points, centres));
+    printf("%d", (int)(builds() - before));
+    kn_scope_free(s);
+    return 0;
+}
+
+TEST(a_hot_kernel_is_compiled_in_the_background) {
+    if (!runs_on("cpu")) skip_because("it is the CPU's");
+    const char *digests = run_scenario("warm_up", "KILN_DEVICE=cpu KILN_COMPILE="),
+               *last = strrchr(digests, ' ') + 1;
+    const size_t length = strcspn(digests, " ") + 1;
+    assert_string_equal(last, "1");
+    assert_memory_equal(digests + length, digests, length);
+}
