@@ -9,23 +9,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The linker defines both. */
+/* The linker defines it. */
 extern char image_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-extern char image_end[] __asm__("_end") __attribute__((visibility("hidden")));
+
+typedef ElfW(Ehdr) image_header;
+typedef ElfW(Phdr) segment;
+
+static const segment *list_segments(int *count) {
+    const image_header *header = (const void *)image_start;
+    *count = header->e_phnum;
+    return (const void *)(image_start + header->e_phoff);
+}
 
 size_t image_place_of(const void *object) {
     const uintptr_t place = (uintptr_t)object - (uintptr_t)image_start;
-    return place < (uintptr_t)image_end - (uintptr_t)image_start ? place : 0;
+    int count = 0;
+    const segment *segments = list_segments(&count);
+    for (int i = 0; i < count; i++)
+        if (segments[i].p_type == PT_LOAD && place - segments[i].p_vaddr < segments[i].p_memsz) return place;
+    return 0;
 }
 
 void *image_object_at(size_t place) { return place ? image_start + place : NULL; }
 
 /* One of the notes is the linker's hash of the whole library. */
 uint64_t image_build(void) {
-    const ElfW(Ehdr) *header = (const void *)image_start;
-    const ElfW(Phdr) *segments = image_object_at(header->e_phoff);
+    int count = 0;
+    const segment *segments = list_segments(&count);
     uint64_t hash = 0;
-    for (int i = 0; i < header->e_phnum; i++)
+    for (int i = 0; i < count; i++)
         if (segments[i].p_type == PT_NOTE)
             hash = hash_bytes(hash, image_start + segments[i].p_vaddr, segments[i].p_memsz);
     return hash;
