@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import programs
+
 Shape = tuple[int, ...]
 
 
@@ -13,7 +15,8 @@ class Row:
 
     name: str
     shapes: tuple[Shape, ...]
-    least_bytes: int
+    least_bytes: int | None
+    tolerance: float = 1e-5
 
 
 def rows(on_gpu: bool) -> list[Row]:
@@ -39,6 +42,11 @@ def rows(on_gpu: bool) -> list[Row]:
         Row("sort", ((ordered,),), 8 * ordered),
         Row("add_16", ((16,),) * 2, 192),
     ]
+
+
+def program_rows(on_gpu: bool) -> list[Row]:
+    """Rounding moves a few points across an edge, or a centre's boundary."""
+    return [Row(name, shapes, None, 2e-3) for name, shapes in programs.shapes(on_gpu).items()]
 
 
 def expressions(xp: Any) -> dict[str, Callable[..., Any]]:
@@ -101,4 +109,5 @@ def expressions(xp: Any) -> dict[str, Callable[..., Any]]:
         "cumulative_sum": lambda x: xp.cumulative_sum(x),
         "sort": lambda x: xp.sort(x),
         "add_16": lambda x, y: x + y,
+        **programs.expressions(xp),
     }

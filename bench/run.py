@@ -37,7 +37,7 @@ def check(row: dense.Row, result: Any, reference: peers.Library, inputs: list[An
             error = float(np.mean(got != wanted))
         else:
             error = float(np.linalg.norm(got - wanted) / np.linalg.norm(wanted))
-        if not error < 1e-5:
+        if not error < row.tolerance:
             sys.exit(f"{row.name}: Kiln's result is wrong by {error:.2g}")
 
 
@@ -59,7 +59,9 @@ def reported(result: Result) -> Result:
 
 def time_dense(device: str, wanted: list[str], with_peers: bool) -> list[Result]:
     on_gpu = device != "cpu"
-    rows = [row for row in dense.rows(on_gpu) if not wanted or row.name in wanted]
+    rows = [
+        row for row in dense.rows(on_gpu) + dense.program_rows(on_gpu) if not wanted or row.name in wanted
+    ]
     if not rows:
         return []
     others = peers.installed(peers.peer_makers(on_gpu)[: None if with_peers else 1], on_gpu)
@@ -76,7 +78,7 @@ def time_dense(device: str, wanted: list[str], with_peers: bool) -> list[Result]
             if library.name == "kiln":
                 check(row, start(), reference, inputs)
             seconds[library.name] = seconds_per_call(start, library.wait)
-        results.append(reported(Result(row.name, seconds, row.least_bytes / bandwidth)))
+        results.append(reported(Result(row.name, seconds, row.least_bytes and row.least_bytes / bandwidth)))
     return results
 
 
@@ -115,13 +117,14 @@ def main() -> None:
     if any(name not in os.environ for name in ENVIRONMENT):
         os.execve(sys.executable, [sys.executable, *sys.argv], {**ENVIRONMENT, **os.environ})
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="rows, or dense, random, vendor, linalg; by default all")
+    parser.add_argument("rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg")
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--json", type=Path, help="write the times here too")
     arguments = parser.parse_args()
 
     groups = {"dense": [row.name for row in dense.rows(False)], "random": [row.name for row in draws.rows()]}
+    groups["programs"] = [row.name for row in dense.program_rows(False)]
     groups["vendor"] = [row.name for row in vendor.rows(True)]
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
     wanted = [name for asked in arguments.rows for name in groups.get(asked, [asked])]

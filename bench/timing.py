@@ -1,5 +1,6 @@
 """Timing, and the table that reports it."""
 
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -51,15 +52,20 @@ class Result:
     seconds: dict[str, float]  # by library
     limit: float | None  # the row's bytes at the speed of a copy
 
+    @property
+    def ratio(self) -> float:
+        """The fastest peer's time over Kiln's; NaN if there is no peer."""
+        peers = (t for name, t in self.seconds.items() if name != "kiln")
+        return min(peers, default=math.nan) / self.seconds["kiln"]
+
 
 def table(results: list[Result]) -> str:
-    """Markdown, in microseconds. The ratio is the fastest peer's time over Kiln's."""
+    """Markdown, in microseconds."""
     names = list(dict.fromkeys(name for result in results for name in result.seconds))
     lines = [["row", *names, "limit", "ratio"], ["---", *["--:"] * (len(names) + 2)]]
     for result in results:
         times = [*(result.seconds.get(name) for name in names), result.limit]
         cells = ["" if t is None else f"{t * 1e6:.{1 if t < 2e-5 else 0}f}" for t in times]
-        peers = [t for name, t in result.seconds.items() if name != "kiln"]
-        ratio = f"{min(peers) / result.seconds['kiln']:.2f}" if peers else ""
+        ratio = "" if math.isnan(result.ratio) else f"{result.ratio:.2f}"
         lines.append([result.row, *cells, ratio])
     return "\n".join("| " + " | ".join(line) + " |" for line in lines)
