@@ -46,7 +46,7 @@ static void time_replay(kn_scope *s, const char *name, kn_step *step) {
 enum { UPLOAD = 1, COMPUTE = 2, DOWNLOAD = 4 };
 
 /* Microseconds a batch, with only some of the stages. A batch waits for the one whose slot it takes. */
-static double stream(int stages, kn_array *resident, float *const *in, float *const *out) {
+static double stream(int stages, int passes, kn_array *resident, float *const *in, float *const *out) {
     kn_future *last[SLOTS] = {NULL};
     kn_scope *turn = kn_scope_new();
     const double start = now();
@@ -58,7 +58,7 @@ static double stream(int stages, kn_array *resident, float *const *in, float *co
                                                            in[batch % SLOTS], done)
                                       : resident;
         kn_retain(x);
-        for (int i = 0; stages & COMPUTE && i < 28; i++, kn_scope_clear(turn))
+        for (int i = 0; stages & COMPUTE && i < passes; i++, kn_scope_clear(turn))
             kn_set(&x, kn_cos(turn, x)), kn_eval(1, &x);
         if (stages & DOWNLOAD)
             kn_future_release(*done), *done = kn_to_host_async(x, out[batch % SLOTS], BYTES);
@@ -70,7 +70,7 @@ static double stream(int stages, kn_array *resident, float *const *in, float *co
     return (now() - start) / STREAMED;
 }
 
-static void time_pipeline(kn_scope *s) {
+static void time_pipeline(kn_scope *s, int passes) {
     float *in[SLOTS], *out[SLOTS];
     for (int i = 0; i < SLOTS; i++) {
         require(kn_host_allocate(NULL, BYTES, (void **)&in[i]) == KN_OK &&
@@ -82,13 +82,14 @@ static void time_pipeline(kn_scope *s) {
     const int stages[] = {UPLOAD, COMPUTE, DOWNLOAD, UPLOAD | DOWNLOAD, UPLOAD | COMPUTE | DOWNLOAD};
     double times[5][3], slowest = 0;
     for (int turn = 0; turn < 3; turn++)
-        for (int i = 0; i < 5; i++) times[i][turn] = stream(stages[i], resident, in, out);
+        for (int i = 0; i < 5; i++) times[i][turn] = stream(stages[i], passes, resident, in, out);
     for (int i = 0; i < 5; i++)
         qsort(times[i], 3, sizeof(double), compare), slowest = i < 3 ? fmax(slowest, times[i][1]) : slowest;
     require(fabs(out[0][5] - 0.739085) < 1e-3, "the cosine's fixed point");
     printf("a batch of 64 MiB: upload %.0f us, compute %.0f, download %.0f, both copies %.0f; streamed %.0f, "
            "%.2f of the slowest stage\n",
            times[0][1], times[1][1], times[2][1], times[3][1], times[4][1], times[4][1] / slowest);
+    for (int i = 0; i < SLOTS; i++) kn_host_free(NULL, in[i]), kn_host_free(NULL, out[i]);
 }
 
 int main(void) {
@@ -97,7 +98,8 @@ int main(void) {
     puts(kn_device_description(NULL));
     time_replay(s, "100 user kernels, called", kernel_step);
     time_replay(s, "100 expressions, called", expression_step);
-    if (strcmp(kn_device_name(NULL), "cpu") != 0) time_pipeline(s);
+    for (int passes = 28; passes <= 56 && strcmp(kn_device_name(NULL), "cpu") != 0; passes *= 2)
+        time_pipeline(s, passes);
     kn_scope_free(s);
     return 0;
 }
