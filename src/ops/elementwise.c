@@ -70,7 +70,7 @@ node *placed(call *c, node *x, kn_device *device) {
 bool promote(call *c, int count, node *const *operands, kn_dtype *dtype, kn_device **device) {
     kn_dtype of_arrays = KN_BOOL, of_scalars = KN_BOOL;
     bool has_array = false;
-    for (int i = 0; i < count && c->status == KN_OK; i++) {
+    for (int i = 0; i < count && c->status == KN_OK && operands[i]; i++) {
         const node *x = operands[i];
         if (x->device) of_arrays = kn_result_type(of_arrays, x->dtype), has_array = true;
         else if (x->dtype > of_scalars) of_scalars = x->dtype;
@@ -109,7 +109,7 @@ static node *compare_across_signs(call *c, op o, node *a, node *b) {
 }
 
 static bool is_comparison_across_signs(op o, node *const *operands) {
-    if (op_table[o].rule != RULE_TEST || op_table[o].arity != 2) return false;
+    if (op_table[o].rule != RULE_TEST || op_table[o].arity != 2 || !operands[1]) return false;
     const bool first_is_unsigned = operands[0]->dtype == KN_UINT64;
     const node *unsigned_one = operands[!first_is_unsigned], *other = operands[first_is_unsigned];
     return unsigned_one->dtype == KN_UINT64 && dtype_is_signed(other->dtype) &&

@@ -63,7 +63,8 @@ static void record(call *c, kn_recording *r, kn_step *step, void *context, node 
         call_check(c, error_status());
     device_unlock(r->device);
     fault_set *check = NULL;
-    if (!r->cell || c->status != KN_OK || !call_check(c, fault_set_of(r->cell->buffer, r->tag, &check))) return;
+    if (!r->cell || c->status != KN_OK || !call_check(c, fault_set_of(r->cell->buffer, r->tag, &check)))
+        return;
     if (call_check(c, tape_start(r->device, key, &r->tape))) {
         tape_share_check(r->tape, check);
         tape_note_new(r->cell->buffer);

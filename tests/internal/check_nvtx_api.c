@@ -15,7 +15,8 @@ SAME_VALUE(NVTX_SLOT_POP, NVTX_CBID_CORE_RangePop)
 
 #define FITS(module) HOLDS((int)NVTX_CBID_##module##_SIZE <= (int)NVTX_SLOTS)
 FITS(CORE)
-FITS(CORE2) FITS(CUDA) FITS(CUDART) FITS(OPENCL) FITS(SYNC)
+FITS(CORE2)
+FITS(CUDA) FITS(CUDART) FITS(OPENCL) FITS(SYNC)
 
 #define SAME_TYPE(ours, theirs) HOLDS(__builtin_types_compatible_p(ours, theirs))
     SAME_TYPE(nvtx_function **, NvtxFunctionTable) SAME_TYPE(nvtx_push_function *, nvtxRangePushA_impl_fntype)
