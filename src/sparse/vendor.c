@@ -43,7 +43,7 @@ typedef enum stage { MEASURE, PREPROCESS, RUN } stage;
                        : cusparse.run(__VA_ARGS__, p->workspace.data))
 
 static kn_status call_stage(stage s, const plan *p, const plan_key *key, const instance *in, size_t *size) {
-    const cusparse_type type = cusparse_type_of((kn_dtype)key->csr.dtype);
+    const toolkit_type type = toolkit_type_of((kn_dtype)key->csr.dtype);
     cusparse_result result = 0;
     if (key->depth)
         result = AT_STAGE(cusparseSDDMM_bufferSize, cusparseSDDMM_preprocess, cusparseSDDMM, in->handle,
@@ -61,7 +61,7 @@ static kn_status call_stage(stage s, const plan *p, const plan_key *key, const i
 }
 
 static cusparse_result describe_operand(plan *p, const plan_key *key, int which, void *data) {
-    const cusparse_type type = cusparse_type_of((kn_dtype)key->csr.dtype);
+    const toolkit_type type = toolkit_type_of((kn_dtype)key->csr.dtype);
     const int64_t rows = key->csr.rows, columns = key->csr.columns, k = key->depth + key->width;
     if (key->width == 1)
         return cusparse.cusparseCreateDnVec(&p->vectors[which], which ? rows : columns, data, type);
@@ -96,7 +96,7 @@ static kn_status run_instance(backend_device *device, const plan_key *key, const
     static struct {
         plan *plans;
         unsigned made;
-    } of_devices[CUSPARSE_MOST_DEVICES]; /* each is guarded by its device's lock */
+    } of_devices[TOOLKIT_MOST_DEVICES]; /* each is guarded by its device's lock */
     plan **plans = &of_devices[device->number].plans, *p = NULL;
     if (!*plans && !(*plans = calloc(KEPT_PLANS, sizeof **plans))) return FAIL_HOST_MEMORY();
     for (int i = 0; i < KEPT_PLANS; i++)

@@ -10,7 +10,7 @@ CUSPARSE_CONSTANTS(SAME_VALUE)
 #define cuda_stream cudaStream_t
 #define cusparse_result cusparseStatus_t
 #define cusparse_operation cusparseOperation_t
-#define cusparse_type cudaDataType
+#define toolkit_type cudaDataType
 #define cusparse_index_type cusparseIndexType_t
 #define cusparse_index_base cusparseIndexBase_t
 #define cusparse_order cusparseOrder_t
