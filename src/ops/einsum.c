@@ -62,11 +62,12 @@ static void note_extents(call *c, equation *e, const term *t) {
         const int label = t->axes.items[d];
         const int64_t extent = t->x->shape.extents[d], own = t->x->shape.extents[place_of(&t->axes, label)];
         if (!e->uses[label]++ || e->extents[label] == 1) e->extents[label] = extent;
+        char name[] = "...";
+        if (label < LETTERS) name[0] = letters[label], name[1] = 0;
         if (extent != own || (extent != 1 && extent != e->extents[label]))
             call_record_failure(c, KN_ERROR_VALUE,
-                                "'%.*s' has extent %" PRId64 " in shape %s, and also extent %" PRId64,
-                                label < LETTERS ? 1 : 3, label < LETTERS ? &letters[label] : "...", extent,
-                                SHAPE_TEXT(&t->x->shape), extent != own ? own : e->extents[label]);
+                                "'%s' has extent %" PRId64 " in shape %s, and also extent %" PRId64, name,
+                                extent, SHAPE_TEXT(&t->x->shape), extent != own ? own : e->extents[label]);
     }
 }
 
