@@ -27,8 +27,8 @@ static double loss_of(kn_scope *s, const task *t, kn_array *const *weights, kn_a
     kn_array *error = kn_subtract(s, output, t->targets);
     if (gradients) {
         kn_array *slope = kn_multiply(s, error, kn_float(s, 2 / (double)kn_array_size(error)));
-        kn_sparse_attention_backward(s, t->graph, x[QUERY], x[KEY], x[VALUE], slope, NULL, &dx[QUERY],
-                                     &dx[KEY], &dx[VALUE]);
+        kn_sparse_attention_backward(s, t->graph, x[QUERY], x[KEY], x[VALUE], slope, &dx[QUERY], &dx[KEY],
+                                     &dx[VALUE], NULL);
         for (int i = 0; i < PARTS; i++)
             gradients[i] = kn_matmul(s, kn_matrix_transpose(s, t->features), dx[i], NULL);
     }

@@ -51,7 +51,7 @@ TEST(empty_rows_and_matrices_give_zeros) {
                 0);
             assert_int_equal(kn_sparse_row_count(kn_sparse_from_dense(s, kn_sparse_to_dense(s, m))), rows);
             kn_array *gradient = NULL;
-            assert_ok(kn_sparse_attention_backward(s, m, a, b, b, a, NULL, NULL, &gradient, NULL));
+            assert_ok(kn_sparse_attention_backward(s, m, a, b, b, a, NULL, &gradient, NULL, NULL));
             assert_doubles(gradient, 0, (int64_t)columns * 2, zeros);
         }
     assert_shape(kn_spmm(s, triangle(), counting(KN_FLOAT64, KN_INTS(2, 0)), NULL), 2, 0);
@@ -242,8 +242,8 @@ TEST(running_out_of_memory_at_any_point_is_an_error) {
         kn_sparse *m =
             kn_sparse_from_coo(own, 2000, 2000, KN_FORMULA(own, "at % 2", at),
                                KN_FORMULA(own, "at * 7 % 1499 * (at > 5)", at), kn_int(own, 1), NULL);
-        kn_sparse_attention_backward(own, m, x, x, x, kn_sparse_attention(own, m, x, x, x, NULL), NULL, NULL,
-                                     &gradient, NULL);
+        kn_sparse_attention_backward(own, m, x, x, x, kn_sparse_attention(own, m, x, x, x, NULL), NULL,
+                                     &gradient, NULL, NULL);
         status = kn_eval(1, &gradient);
         kn_scope_free(own);
         assert_ok(kn_set_memory_limit(NULL, SIZE_MAX));

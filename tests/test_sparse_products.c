@@ -205,9 +205,9 @@ TEST(attention_gradients_match_finite_differences) {
     kn_array *inputs[] = {noise(KN_FLOAT64, KN_INTS(2, 5, depth)), noise(KN_FLOAT64, KN_INTS(6, depth)),
                           noise(KN_FLOAT64, KN_INTS(1, 6, width))};
     kn_array *upstream = noise(KN_FLOAT64, KN_INTS(2, 5, width)), *gradients[3];
-    assert_ok(kn_sparse_attention_backward(s, g.matrix, inputs[0], inputs[1], inputs[2], upstream,
-                                           KN_SPARSE_ATTENTION(.scale = kn_float(s, 0.7)), gradients,
-                                           gradients + 1, gradients + 2));
+    assert_ok(kn_sparse_attention_backward(s, g.matrix, inputs[0], inputs[1], inputs[2], upstream, gradients,
+                                           gradients + 1, gradients + 2,
+                                           KN_SPARSE_ATTENTION(.scale = kn_float(s, 0.7))));
     double *const qkv[] = {doubles_of(inputs[0]), doubles_of(inputs[1]), doubles_of(inputs[2])},
                   *given = doubles_of(upstream);
     for (int i = 0; i < 3; i++) {
@@ -224,7 +224,7 @@ TEST(attention_gradients_match_finite_differences) {
         assert_doubles(gradients[i], 1e-7, size, slopes);
     }
     assert_status(kn_sparse_attention_backward(s, g.matrix, inputs[0], inputs[1], inputs[2],
-                                               part(upstream, 0), NULL, NULL, gradients, NULL),
+                                               part(upstream, 0), NULL, gradients, NULL, NULL),
                   KN_ERROR_VALUE, "the gradient has shape");
     assert_fails(gradients[0], KN_ERROR_VALUE, "the gradient has shape");
 }

@@ -161,9 +161,8 @@ KN_API kn_array *kn_sparse_attention(kn_scope *scope, kn_sparse *mask, kn_array 
 /* From a loss's gradient with respect to that result, its gradients with respect to q, k and v, each in its
  * operand's shape. Any of the three may be NULL if it is not wanted. A failure is also carried by each. */
 KN_API kn_status kn_sparse_attention_backward(kn_scope *scope, kn_sparse *mask, kn_array *q, kn_array *k,
-                                              kn_array *v, kn_array *result_gradient,
-                                              const kn_sparse_attention_options *options,
-                                              kn_array **q_gradient, kn_array **k_gradient,
-                                              kn_array **v_gradient);
+                                              kn_array *v, kn_array *result_gradient, kn_array **q_gradient,
+                                              kn_array **k_gradient, kn_array **v_gradient,
+                                              const kn_sparse_attention_options *options);
 
 #endif

@@ -66,7 +66,7 @@ static PyObject *attention(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!gradient) RETURN_ARRAY(kn_sparse_attention(NULL, mask, o.items[0], o.items[1], o.items[2], options));
     kn_array *results[3] = {0};
     WITHOUT_GIL(kn_sparse_attention_backward(NULL, mask, o.items[0], o.items[1], o.items[2], o.items[4],
-                                             options, &results[0], &results[1], &results[2]));
+                                             &results[0], &results[1], &results[2], options));
     return arrays_from(LENGTH(results), results);
 }
 

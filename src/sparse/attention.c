@@ -129,9 +129,9 @@ static void find_gradients(call *c, const attention *a, node *given, kn_array **
 }
 
 kn_status kn_sparse_attention_backward(kn_scope *scope, kn_sparse *mask, kn_array *q, kn_array *k,
-                                       kn_array *v, kn_array *result_gradient,
-                                       const kn_sparse_attention_options *options, kn_array **q_gradient,
-                                       kn_array **k_gradient, kn_array **v_gradient) {
+                                       kn_array *v, kn_array *result_gradient, kn_array **q_gradient,
+                                       kn_array **k_gradient, kn_array **v_gradient,
+                                       const kn_sparse_attention_options *options) {
     BEGIN_CALL(scope, "sparse_attention_backward");
     kn_array **const wanted[] = {q_gradient, k_gradient, v_gradient};
     node *found[3] = {0}, *given = call_array(c, result_gradient);
