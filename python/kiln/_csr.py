@@ -8,6 +8,7 @@ from kiln import _core, _dtypes
 from kiln._assemble import concat
 from kiln._convert import asarray, astype
 from kiln._core import Array, Device, DType
+from kiln._order import nonzero
 from kiln._reduce import max as greatest
 from kiln._reduce import sum as total
 from kiln._typing import DeviceLike, DTypeLike, Operand, SparseHandle
@@ -103,6 +104,12 @@ class csr_array:
     def _beside(self, x: Operand) -> Array:
         """Bring what is not a Kiln array to this matrix's device."""
         return x if isinstance(x, Array) else asarray(x, device=self.device)
+
+    def _as_matrix(self, x: object) -> "csr_array | None":
+        """Bring one of SciPy's matrices to this one's device. What is not sparse gives None."""
+        if isinstance(x, csr_array):
+            return x
+        return csr_array(x, device=self.device) if hasattr(x, "tocoo") else None
 
     @property
     def data(self) -> Array:
@@ -204,15 +211,14 @@ class csr_array:
 
     def __matmul__(self, other: Any) -> Any:
         if not isinstance(other, Array):
-            if isinstance(other, csr_array) or hasattr(other, "tocoo"):
-                right = other if isinstance(other, csr_array) else csr_array(other, device=self.device)
+            if (right := self._as_matrix(other)) is not None:
                 return self._around(_core.spgemm(self._handle, right._handle))
             other = self._beside(other)
         return _core.spmm(self._handle, other, other.ndim == 1)
 
     def __rmatmul__(self, other: Any) -> Any:
-        if hasattr(other, "tocoo"):
-            return csr_array(other, device=self.device) @ self
+        if (left := self._as_matrix(other)) is not None:
+            return left @ self
         x = self._beside(other)
         return self.T @ x if x.ndim < 2 else (self.T @ x.mT).mT
 
@@ -222,12 +228,26 @@ class csr_array:
             return x
         return broadcast_to(x, (*x.shape[:-2], *self.shape[-2:]))[..., self.row, self.col]
 
-    def __mul__(self, other: Operand) -> Self:
-        if isinstance(other, csr_array):
-            return NotImplemented
+    def _times_matrix(self, other: "csr_array") -> Self:
+        """Multiply the entries that both store, which are the duplicates when the two lists are joined."""
+        if other.shape[-2:] != self.shape[-2:]:
+            raise ValueError(f"multiply: sparse matrices have shapes {self.shape} and {other.shape}")
+        row, col = concat((self.row, other.row)), concat((self.col, other.col))
+        _, (order, inverse) = build("coo", row, col, False, self.shape[-2:], self.device, True)
+        firsts = order[inverse[self.nnz :]]
+        (theirs,) = nonzero(firsts < self.nnz)
+        mine = firsts[theirs]
+        return type(self)(
+            (self.data[..., mine] * other.data[..., theirs], (self.row[mine], self.col[mine])),
+            self.shape[-2:],
+        )
+
+    def __mul__(self, other: Any) -> Self:
+        if (matrix := self._as_matrix(other)) is not None:
+            return self._times_matrix(matrix)
         return self.with_data(self.data * self._at_entries(other))
 
-    __rmul__ = __mul__
+    __rmul__ = multiply = __mul__
 
     def __truediv__(self, other: Operand) -> Self:
         if isinstance(other, csr_array):
@@ -240,8 +260,8 @@ class csr_array:
     def __abs__(self) -> Self:
         return self.with_data(abs(self.data))
 
-    def __add__(self, other: "csr_array") -> Self:
-        if not isinstance(other, csr_array):
+    def __add__(self, matrix: object) -> Self:
+        if (other := self._as_matrix(matrix)) is None:
             return NotImplemented
         if other.shape != self.shape:
             raise ValueError(f"add: sparse matrices have shapes {self.shape} and {other.shape}")
@@ -249,10 +269,16 @@ class csr_array:
         row, col, data = (concat(pair, axis=-1) for pair in parts)
         return type(self)((data, (row, col)), self.shape)
 
-    def __sub__(self, other: "csr_array") -> Self:
-        if not isinstance(other, csr_array):
+    __radd__ = __add__
+
+    def __sub__(self, matrix: object) -> Self:
+        if (other := self._as_matrix(matrix)) is None:
             return NotImplemented
         return self + -other.astype(_dtypes.result_type(self.dtype, other.dtype))
+
+    def __rsub__(self, matrix: object) -> "csr_array":
+        other = self._as_matrix(matrix)
+        return NotImplemented if other is None else other - self
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), ((self.data, self.indices, self.indptr), self.shape)

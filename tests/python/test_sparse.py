@@ -261,6 +261,20 @@ def test_arithmetic_and_batches():
     assert_near(heads.sum(-2), both.sum(-2))
 
 
+def test_elementwise_arithmetic_of_two():
+    a, b = generated(8, 6), generated(6, 8).T
+    s, expected = sparse.csr_array(a), a.toarray() * b.toarray()
+    assert (
+        0 < (s * b).nnz == (with_data(a, np.ones(a.nnz)) * with_data(b.tocsr(), np.ones(b.nnz))).nnz < a.nnz
+    )
+    assert_near((s * sparse.csr_array(b)).toarray(), expected)
+    assert_near((s.with_data(np.stack([a.data, -a.data])) * b).toarray(), np.stack([expected, -expected]))
+    assert_near((b - (b + s - b) * b).toarray(), b.toarray() - expected)
+    assert (s * sparse.csr_array((8, 6))).nnz == 0
+    with pytest.raises(ValueError, match="shapes"):
+        s * s.T
+
+
 def test_scipy_is_not_needed():
     source = """
         import sys
