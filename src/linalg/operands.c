@@ -15,7 +15,7 @@ node *square_operand(call *c, kn_array *x) {
 
 node *solvable(call *c, node *x, origin *home) {
     *home = (origin){0};
-    if (!x) return NULL;
+    if (!x || !has_32_bit_matrices(c, &x->shape)) return NULL;
     *home = (origin){x->device, dtype_is_exact(x->dtype) ? KN_FLOAT64 : x->dtype};
     return converted(c, is_on_cuda(x) ? x : fallen_back(c, x),
                      dtype_is_half(x->dtype) ? KN_FLOAT32 : home->dtype);

@@ -12,7 +12,7 @@ kn_array *kn_trace(kn_scope *scope, kn_array *x, int64_t offset, kn_dtype dtype)
 static node *power_of(call *c, node *x, uint64_t exponent) {
     if (!x || exponent == 1) return x;
     if (exponent == 0) return identities(c, x, row_count(x), row_count(x));
-    node *half = evaluated(c, power_of(c, x, exponent / 2)), *even = multiplied(c, half, half);
+    node *half = power_of(c, x, exponent / 2), *even = multiplied(c, half, half);
     return exponent % 2 ? multiplied(c, even, x) : even;
 }
 

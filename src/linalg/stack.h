@@ -58,6 +58,8 @@ typedef struct step_request {
     int64_t width;
     bool wants_vectors, is_upper, is_transposed, has_unit_diagonal;
 } step_request;
+/* Fails the call if a solver could not index them. */
+bool has_32_bit_matrices(call *c, const shape *s);
 /* Room for a step's result: an item of these extents for each matrix of x. */
 node *allocated_for(call *c, const node *x, kn_dtype dtype, int count, const int64_t *extents);
 /* A copy of x for a step to overwrite. */

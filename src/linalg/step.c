@@ -6,7 +6,7 @@
 
 extern const char kernel_text_solver_addresses[], kernel_text_solver_row_places[];
 
-static bool has_32_bit_matrices(call *c, const shape *s) {
+bool has_32_bit_matrices(call *c, const shape *s) {
     if (shape_size(s) && shape_span(s, s->ndim - 2, s->ndim) > INT32_MAX)
         call_record_failure(c, KN_ERROR_VALUE, "matrices of shape %s have 2^31 elements or more",
                             SHAPE_TEXT(s));

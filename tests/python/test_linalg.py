@@ -336,6 +336,7 @@ def test_products():
         (lambda x: linalg.outer(x, x), "not both vectors"),
         (lambda x: linalg.cross(x, x, axis=0), "of extent 3"),
         (lambda x: linalg.det(kiln.ones((50_000, 50_000))), r"2\^31 elements"),
+        (lambda x: linalg.eigvalsh(kiln.ones((2**20, 2**20))), r"2\^31 elements"),
         (lambda x: linalg.svd(kiln.broadcast_to(x[0, 0], (50_000, 1))), r"2\^31 elements"),
     ],
 )
