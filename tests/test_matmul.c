@@ -113,10 +113,28 @@ TEST(parts_of_a_huge_product_take_no_memory) {
     assert_values(KN_FORMULA(s, "p[199999, 2]", p), squares[2]);
     assert_values(KN_FORMULA(s, "(p + 1)[7:8, 14:22:7]", p), squares[0] + 1, squares[0] + 1);
     assert_values(KN_FORMULA(s, "p[arange(2), arange(2)]", p), squares[0], squares[1]);
+    assert_values(KN_FORMULA(s, "q = p - min(p, axis=1, keepdims=true); max(q, axis=1)[7]", p), 6 * 2016);
+    assert_values(KN_FORMULA(s, "matrix_power(p < 0, 2)[3, 4]", p), 0);
     const double *diagonal = doubles_of(kn_diagonal(s, p, 0));
     for (int64_t i = 0; i < side; i++) assert_true(diagonal[i] == squares[i % 7]), trace += diagonal[i];
     assert_close(kn_sum(s, kn_diagonal(s, p, 0), NULL), 1e-6, trace);
     assert_true(RISE(before, peak_bytes) < 4 << 20);
+}
+
+TEST(a_row_of_a_product_holds_that_rows_maximum) {
+    kn_array *a = whole(KN_FORMULA(s, "sin(reshape(arange(15000), [300, 50]))"));
+    assert_values(KN_FORMULA(s, "p = a @ a.T; any((p == max(p, axis=1, keepdims=true))[7])", a), 1);
+    assert_values(KN_FORMULA(s, "p = a @ a.T; all(any((p == min(p, axis=0))[:, 9:30:7], axis=0))", a), 1);
+}
+
+static void lift_the_cap(void) { kn_set_memory_limit(NULL, SIZE_MAX); }
+
+TEST(a_product_that_cannot_be_stored_can_be_reduced) {
+    kn_array *a = whole(KN_FORMULA(s, "reshape(arange(20000.0) % 2000, [10, 2000])"));
+    on_failure(lift_the_cap);
+    assert_ok(kn_set_memory_limit(NULL, stats_now().live_bytes + (4 << 20)));
+    assert_values(KN_FORMULA(s, "sum(max(a.T @ a, axis=1))", a), 10 * 1999 * 1999000.0);
+    lift_the_cap();
 }
 
 TEST(a_product_that_is_needed_whole_is_computed_once) {

@@ -1,6 +1,6 @@
-/* Moves a view of a product down to its factors, through views and elementwise ops: a slice becomes a smaller
- * product, and a diagonal a sum of terms. Under anything else, a product of which little is needed is spelled
- * out, for the planner to compute just where it is read. */
+/* Moves a view of a product down to its factors, through views, elementwise ops and reductions: a slice
+ * becomes a smaller product, and a diagonal a sum of terms. Under anything else, a product of which little is
+ * needed is spelled out, for the planner to compute just where it is read. */
 #include "product/product.h"
 
 #include "base/util.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* An entry computed alone costs about as much as this many of a library's. */
-enum { ENTRY_COST = 64, LONGEST_SERIAL_SUM = 4096, MOST_PARTS = 512 };
+enum { ENTRY_COST = 64, MOST_PARTS = 512 };
 
 /* A view of a node, or with no shape the whole of it, and what stands for that now. */
 typedef struct part {
@@ -135,6 +135,31 @@ static bool through_unit_axes(const node *n, const node *input, const view *v, v
     return true;
 }
 
+static node *narrowed(rewriter *r, node *n, const shape *s, view v);
+
+/* The reduction, in the same order, of a slice of its input. NULL for a diagonal, or for some of the chunks.
+ */
+static node *part_of_reduction(rewriter *r, const node *n, const shape *s, const view *v) {
+    shape slice = n->inputs[0]->shape;
+    view inward = identity_view(slice.ndim), outward = identity_view(n->shape.ndim);
+    uint32_t followed = 0;
+    for (int d = 0; d < slice.ndim; d++) {
+        const int own = reduced_axis_of(n, d);
+        if (own < 0) continue;
+        const int via = (int)v->follows[own];
+        const int64_t extent = via < 0 ? 1 : s->extents[via];
+        if (via >= 0 && followed >> via & 1) return NULL;
+        if (via >= 0) followed |= 1U << via;
+        outward.follows[own] = (int8_t)via;
+        if (d == n->axis && (extent != n->shape.extents[own] || v->start[own])) return NULL;
+        if (d == n->axis) continue;
+        slice.extents[d] = extent, inward.start[d] = v->start[own];
+        inward.follows[d] = (int8_t)(via < 0 ? -1 : d), inward.step[d] = via < 0 ? 0 : v->step[own];
+    }
+    node *terms = narrowed(r, n->inputs[0], &slice, inward);
+    return terms ? viewed(r->call, call_hold(r->call, node_like(n, &terms)), s, &outward) : NULL;
+}
+
 static node *narrowed(rewriter *r, node *n, const shape *s, view v) {
     call *c = r->call;
     if (!is_sparing(r, n)) return viewed(c, n, s, &v);
@@ -146,6 +171,8 @@ static node *narrowed(rewriter *r, node *n, const shape *s, view v) {
     if (recalled(r, &wanted)) return recalled(r, &wanted);
     r->has_gained |= n->kind == NODE_PRODUCT;
     if (n->kind == NODE_PRODUCT) return remembered(r, &wanted, part_of_product(c, n, s, &v));
+    node *folded = n->kind == NODE_REDUCE ? part_of_reduction(r, n, s, &v) : NULL;
+    if (folded) return remembered(r, &wanted, folded);
     if (n->kind != NODE_APPLY) return remembered(r, &wanted, viewed(c, respelled(r, n), s, &v));
     node *inputs[3];
     for (int i = 0; i < n->input_count; i++) {

@@ -51,11 +51,14 @@ node *carry_out_product(call *c, node *product, epilogue after) {
                       .n = b->shape.extents[last],
                       .k = a->shape.extents[last],
                       .allows_tf32 = product->allows_tf32};
-    if (!library || max_i64(max_i64(p.batch, p.k), max_i64(p.m, p.n)) > library->largest_extent ||
+    /* One that could never be stored may yet be reduced as it is computed. */
+    const bool is_too_large = node_bytes(product) > memory_room(product->device);
+    if (!library || is_too_large ||
+        max_i64(max_i64(p.batch, p.k), max_i64(p.m, p.n)) > library->largest_extent ||
         saturating_product(product->size, p.k) < library->least_work) {
         a = reshaped(c, a, last + 1 < KN_MAX_DIMS ? &a->shape : &(shape){3, {p.batch, p.m, p.k}});
         b = reshaped(c, b, last + 1 < KN_MAX_DIMS ? &b->shape : &(shape){3, {p.batch, p.k, p.n}});
-        node *spelled = a && b ? spelled_product(c, a, b, false) : NULL;
+        node *spelled = a && b ? spelled_product(c, a, b, is_too_large && p.k <= LONGEST_SERIAL_SUM) : NULL;
         if (spelled) node_become(product, spelled);
         return product;
     }

@@ -7,6 +7,8 @@
 
 #include "ops/build.h"
 
+enum { LONGEST_SERIAL_SUM = 4096 }; /* a longer one would round too much */
+
 /* The factors have one type, and the same extents before their last two axes. */
 node *new_product(call *c, node *a, node *b, bool allows_tf32);
 /* The same in graph primitives, for generated kernels. A serial one fuses with any consumer. */
@@ -16,10 +18,11 @@ node *summed_terms(call *c, node *a, node *b, int axis, bool is_serial);
 
 /* A node that has products beneath it, or is one. */
 typedef struct surveyed {
-    node *node;      /* a reference, or NULL once it is settled */
-    int64_t demand;  /* at least as many as the elements that are needed */
-    bool is_sparing; /* not all of it is needed, and at most half of some product beneath */
-    int uses, user;  /* by listed nodes and as a root; the place of one listed node that uses it */
+    node *node;                 /* a reference, or NULL once it is settled */
+    int64_t demand;             /* at least as many as the elements that are needed */
+    int64_t reach[KN_MAX_DIMS]; /* the same for the positions along each axis */
+    bool is_sparing;            /* not all of it is needed, and at most half of some product beneath */
+    int uses, user;             /* by listed nodes and as a root; the place of one listed node that uses it */
 } surveyed;
 
 /* All such nodes beneath some roots, inputs first. A node's `place` is its position, until the next walk. */
@@ -32,6 +35,10 @@ typedef struct survey {
 static inline surveyed *survey_find(const survey *s, const node *n) {
     return n->walk == s->number ? &s->items[n->place] : NULL;
 }
+
+/* Replaces what the survey held. It is empty if the call fails. */
+void survey_take(call *c, survey *s, node *const *roots, int count);
+void survey_clear(survey *s);
 
 settler settle_products;
 

@@ -1,77 +1,13 @@
-/* Finds the products beneath an evaluation's roots, and how much is needed of each, and settles them. */
+/* Narrows the products beneath an evaluation's roots to what is needed of them, and carries them out. */
 #include "product/product.h"
 
-#include "base/util.h"
 #include "graph/layout.h"
-#include "graph/order.h"
 #include "plan/evaluate.h"
 
 #include <stdlib.h>
 
 /* Each round gets through one more product of a chain. */
 enum { MOST_ROUNDS = 32 };
-
-static void list_from(call *c, survey *s, node *n) {
-    if (!n->settle || n->walk == s->number) return;
-    for (int i = 0; i < n->input_count; i++) list_from(c, s, n->inputs[i]);
-    if (s->count == s->capacity && c->status == KN_OK) {
-        surveyed *grown = realloc(s->items, (size_t)(2 * s->capacity + 16) * sizeof *grown);
-        if (grown) s->items = grown, s->capacity = 2 * s->capacity + 16;
-        else call_check(c, FAIL_HOST_MEMORY());
-    }
-    n->walk = s->number, n->place = s->count;
-    if (s->count < s->capacity) s->items[s->count++] = (surveyed){.node = node_retain(n)};
-}
-
-static void forget(survey *s) {
-    while (s->count) node_release(s->items[--s->count].node);
-}
-
-static void add_demand(const survey *s, const node *n, int64_t demand, int user) {
-    surveyed *item = survey_find(s, n);
-    if (!item) return;
-    item->demand = min_i64(item->demand + min_i64(demand, n->size), n->size);
-    item->uses++, item->user = user;
-}
-
-/* How many elements of an input each element of a node needs. */
-static int64_t fan_in(const node *n, const node *input) {
-    if (n->kind == NODE_PRODUCT) return n->inputs[0]->shape.extents[n->shape.ndim - 1];
-    return n->kind == NODE_REDUCE || n->kind == NODE_SCAN ? input->shape.extents[n->axis] : 1;
-}
-
-/* A product that is read bit by bit is computed whole once the bits have cost as much. */
-static bool product_is_sparing(node *n, int64_t demand) {
-    if (demand > n->size / 2 ||
-        (n->computed >= n->size && node_bytes(n) <= n->device->facts.memory_bytes / 16))
-        return false;
-    n->computed = min_i64(n->computed + demand + SMALL_WORK / fan_in(n, NULL), n->size);
-    return true;
-}
-
-static void take_survey(call *c, survey *s, node *const *roots, int count) {
-    forget(s);
-    s->number = ++roots[0]->device->walks;
-    for (int i = 0; i < count; i++) list_from(c, s, roots[i]);
-    if (c->status != KN_OK) forget(s);
-    for (int i = 0; i < count && s->count; i++) add_demand(s, roots[i], roots[i]->size, -1);
-    for (int place = s->count - 1; place >= 0; place--) {
-        const node *n = s->items[place].node;
-        /* Elementwise consumers of one node need the same elements of it, more often than not. */
-        const int64_t demand = s->items[place].demand;
-        for (int i = 0; i < n->input_count; i++) {
-            const surveyed *input = survey_find(s, n->inputs[i]);
-            const int64_t counted = n->kind == NODE_APPLY && input ? min_i64(input->demand, demand) : 0;
-            add_demand(s, n->inputs[i], saturating_product(demand, fan_in(n, n->inputs[i])) - counted, place);
-        }
-    }
-    for (surveyed *item = s->items; item < s->items + s->count; item++) {
-        node *n = item->node;
-        if (n->kind == NODE_PRODUCT) item->is_sparing = product_is_sparing(n, item->demand);
-        for (int i = 0; n->kind != NODE_PRODUCT && item->demand < n->size && i < n->input_count; i++)
-            item->is_sparing |= survey_find(s, n->inputs[i]) && survey_find(s, n->inputs[i])->is_sparing;
-    }
-}
 
 /* The only user of a listed node, if that is this op and broadcasts only its other input. */
 static const surveyed *sole_user(const survey *s, const surveyed *item, op o, node **other) {
@@ -145,12 +81,12 @@ kn_status settle_products(node *const *roots, int count) {
     bool has_changed = true;
     for (int round = 0; has_changed; round++) {
         BEGIN_NESTED_CALL(step, c);
-        take_survey(step, &s, roots, count);
+        survey_take(step, &s, roots, count);
         has_changed = round < MOST_ROUNDS && push_demand(step, &s);
         c->status = call_end_locked(step);
     }
     carry_out(c, &s);
-    forget(&s);
+    survey_clear(&s);
     free(s.items);
     return call_end_locked(c);
 }

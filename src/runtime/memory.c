@@ -197,6 +197,13 @@ void memory_run_deleters(kn_device *device) {
     }
 }
 
+size_t memory_room(kn_device *device) {
+    pthread_mutex_lock(&device->pool.lock);
+    const size_t limit = device->pool.limit;
+    pthread_mutex_unlock(&device->pool.lock);
+    return limit < device->facts.memory_bytes ? limit : device->facts.memory_bytes;
+}
+
 bool memory_is_scarce(kn_device *device) {
     memory_pool *pool = &device->pool;
     pthread_mutex_lock(&pool->lock);

@@ -61,6 +61,8 @@ static inline bool buffer_has_one_holder(const buffer *b) { return b->references
 void buffer_release(buffer *b);
 void memory_run_deleters(kn_device *device);
 
+/* The most that arrays may hold: the device's memory, or its limit. */
+size_t memory_room(kn_device *device);
 /* Whether arrays hold over half of what they may. */
 bool memory_is_scarce(kn_device *device);
 

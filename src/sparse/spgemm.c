@@ -11,10 +11,7 @@ bool product_fits(call *c, const spgemm *job, kn_device *device, int64_t entries
     const kn_dtype index_dtype = index_dtype_for(max_i64(max_i64(job->rows, job->columns), entries));
     const int64_t value_bytes = shape_size(&job->batch) * dtype_bytes(job->a.values->dtype);
     const int64_t size = saturating_product(entries, value_bytes + 2 * dtype_bytes(index_dtype));
-    pthread_mutex_lock(&device->pool.lock);
-    const size_t room =
-        device->pool.limit < device->facts.memory_bytes ? device->pool.limit : device->facts.memory_bytes;
-    pthread_mutex_unlock(&device->pool.lock);
+    const size_t room = memory_room(device);
     if ((size_t)size > room)
         call_record_failure(c, KN_ERROR_MEMORY,
                             "the product has %" PRId64 " entries, which take %" PRId64
