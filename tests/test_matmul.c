@@ -121,6 +121,14 @@ TEST(parts_of_a_huge_product_take_no_memory) {
     assert_true(RISE(before, peak_bytes) < 4 << 20);
 }
 
+TEST(an_empty_part_of_a_product_computes_nothing) {
+    kn_array *a = matrices(KN_FLOAT32, KN_INTS(2, 17, 17));
+    kn_array *none = KN_FORMULA(s, "((a @ a)[:, ::-1] + 1)[2:, :, 7:4:-2]", a);
+    const kn_stats before = stats_now();
+    assert_shape(whole(none), 0, 17, 2);
+    assert_int_equal(RISE(before, launches), 0);
+}
+
 TEST(a_row_of_a_product_holds_that_rows_maximum) {
     kn_array *a = whole(KN_FORMULA(s, "sin(reshape(arange(15000), [300, 50]))"));
     assert_values(KN_FORMULA(s, "p = a @ a.T; any((p == max(p, axis=1, keepdims=true))[7])", a), 1);

@@ -186,6 +186,8 @@ static node *narrowed(rewriter *r, node *n, const shape *s, view v) {
 /* What a node that is needed whole had better be, or NULL. */
 static node *rewritten(rewriter *r, node *n) {
     if ((n->kind != NODE_VIEW && n->kind != NODE_GATHER) || !is_sparing(r, n->inputs[0])) return NULL;
+    r->has_gained |= !n->size; /* an empty view's positions need not be in range */
+    if (!n->size) return filled(r->call, n->device, n->dtype, &n->shape, weak_int(r->call, 0));
     if (n->kind == NODE_VIEW) return narrowed(r, n->inputs[0], &n->shape, n->view);
     node *source = respelled(r, n->inputs[0]);
     return source && source != n->inputs[0]
