@@ -19,7 +19,6 @@ node *converted(call *c, node *x, kn_dtype dtype);
 node *detached(call *c, node *x);
 /* What the operands promote to, and the device that they are on, if any. */
 bool promote(call *c, int count, node *const *operands, kn_dtype *dtype, kn_device **device);
-node *apply(call *c, op o, node *const *operands);
 node *unary(call *c, op o, node *x);
 node *binary(call *c, op o, node *a, node *b);
 node *choose(call *c, node *condition, node *a, node *b);

@@ -70,7 +70,7 @@ node *placed(call *c, node *x, kn_device *device) {
 bool promote(call *c, int count, node *const *operands, kn_dtype *dtype, kn_device **device) {
     kn_dtype of_arrays = KN_BOOL, of_scalars = KN_BOOL;
     bool has_array = false;
-    for (int i = 0; i < count && c->status == KN_OK && operands[i]; i++) {
+    for (int i = 0; i < count && c->status == KN_OK; i++) {
         const node *x = operands[i];
         if (x->device) of_arrays = kn_result_type(of_arrays, x->dtype), has_array = true;
         else if (x->dtype > of_scalars) of_scalars = x->dtype;
@@ -109,7 +109,7 @@ static node *compare_across_signs(call *c, op o, node *a, node *b) {
 }
 
 static bool is_comparison_across_signs(op o, node *const *operands) {
-    if (op_table[o].rule != RULE_TEST || op_table[o].arity != 2 || !operands[1]) return false;
+    if (op_table[o].rule != RULE_TEST || op_table[o].arity != 2) return false;
     const bool first_is_unsigned = operands[0]->dtype == KN_UINT64;
     const node *unsigned_one = operands[!first_is_unsigned], *other = operands[first_is_unsigned];
     return unsigned_one->dtype == KN_UINT64 && dtype_is_signed(other->dtype) &&
@@ -131,9 +131,10 @@ static node *apply_to_scalars(call *c, op o, kn_dtype dtype, node *const operand
     return weak(c, kept, cpu_convert(cpu_apply(o, dtype, values), result, kept));
 }
 
-node *apply(call *c, op o, node *const *operands) {
+/* There are always three operands; those that the op does not take repeat an earlier one. */
+static node *apply(call *c, op o, node *const *operands) {
     const int arity = op_table[o].arity < 3 ? op_table[o].arity : 3, first = o == OP_where;
-    if (c->status != KN_OK) return NULL;
+    if (c->status != KN_OK || !operands[0] || !operands[1] || !operands[2]) return NULL;
     kn_device *device = operands[0]->device;
     kn_dtype promoted = KN_BOOL;
     promote(c, arity - first, operands + first, &promoted, &device);
@@ -169,7 +170,7 @@ node *choose(call *c, node *condition, node *a, node *b) {
 static kn_array *call_op(kn_scope *scope, op o, kn_array *const *operands) {
     BEGIN_CALL(scope, op_table[o].name);
     node *inputs[3] = {0};
-    for (int i = 0; i < op_table[o].arity; i++) inputs[i] = call_operand(c, operands[i]);
+    for (int i = 0; i < 3; i++) inputs[i] = i < op_table[o].arity ? call_operand(c, operands[i]) : inputs[0];
     return call_result(c, apply(c, o, inputs));
 }
 
