@@ -64,8 +64,7 @@ node *carry_out_product(call *c, node *product, epilogue after) {
     }
 
     p.has_bias = after.bias && library->folds_bias && dtype == product->dtype;
-    p.has_relu = p.has_bias && after.rectified && library->folds_relu;
-    node *target = p.has_relu ? after.rectified : p.has_bias ? after.biased : product, *nodes[4];
+    node *target = p.has_bias ? after.biased : product, *nodes[4];
     int count = 0;
     nodes[count++] = factor(c, converted(c, a, dtype), library, &p.a);
     nodes[count++] = factor(c, converted(c, b, dtype), library, &p.b);

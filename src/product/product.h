@@ -45,12 +45,12 @@ settler settle_products;
 /* Rewrites the nodes that need only a part of a product. False if there was none. */
 bool push_demand(call *c, const survey *s);
 
-/* What a library may do to a product before it stores it: maximum(product + bias, 0). */
+/* A row that a library may add to a product before it stores it, and their sum; or two NULLs. */
 typedef struct epilogue {
-    node *bias, *biased, *rectified; /* NULL from where it ends */
+    node *bias, *biased;
 } epilogue;
 
-/* Stores a product, or as much of its epilogue as the library does, or else spells it out. Gives the node
+/* Stores a product, or its sum with the bias if the library adds that, or else spells it out. Gives the node
  * that is thereby settled. */
 node *carry_out_product(call *c, node *product, epilogue after);
 

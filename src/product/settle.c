@@ -9,29 +9,17 @@
 /* Each round gets through one more product of a chain. */
 enum { MOST_ROUNDS = 32 };
 
-/* The only user of a listed node, if that is this op and broadcasts only its other input. */
-static const surveyed *sole_user(const survey *s, const surveyed *item, op o, node **other) {
-    const surveyed *user = item->uses == 1 && item->user >= 0 ? &s->items[item->user] : NULL;
-    if (!user || user->node->kind != NODE_APPLY || user->node->op != o || item->node->computed ||
-        !shape_equal(&user->node->shape, &item->node->shape))
-        return NULL;
-    *other = user->node->inputs[user->node->inputs[0] == item->node];
-    return user;
-}
-
-static epilogue epilogue_of(const survey *s, const surveyed *product) {
-    epilogue found = {0};
-    node *bias = NULL, *floor = NULL;
-    const surveyed *biased = sole_user(s, product, OP_add, &bias);
-    const int64_t columns = product->node->shape.extents[product->node->shape.ndim - 1];
-    if (!biased || bias->settle || bias->size != columns || !bias->shape.ndim ||
-        bias->shape.extents[bias->shape.ndim - 1] != columns)
-        return found;
-    found.bias = bias, found.biased = biased->node;
-    const surveyed *rectified = sole_user(s, biased, OP_maximum, &floor);
-    if (rectified && floor->kind == NODE_CONSTANT && !floor->constant.words[0])
-        found.rectified = rectified->node;
-    return found;
+/* Only if that sum is all that needs the product, which has not been asked for before. */
+static epilogue epilogue_of(const survey *s, const surveyed *item) {
+    const node *product = item->node;
+    node *sum = item->uses == 1 && item->user >= 0 && !product->computed ? s->items[item->user].node : NULL;
+    if (!sum || sum->kind != NODE_APPLY || sum->op != OP_add || !shape_equal(&sum->shape, &product->shape))
+        return (epilogue){0};
+    node *bias = sum->inputs[sum->inputs[0] == product];
+    const int64_t columns = product->shape.extents[product->shape.ndim - 1];
+    const bool is_row =
+        bias->shape.ndim && bias->size == columns && bias->shape.extents[bias->shape.ndim - 1] == columns;
+    return is_row && !bias->settle ? (epilogue){bias, sum} : (epilogue){0};
 }
 
 /* A reshape of a result that nothing else has seen is that result. */

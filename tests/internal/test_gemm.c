@@ -54,8 +54,7 @@ static void check_product(kn_dtype dtype, const int64_t extents[4], int variant)
                       .a.is_transposed = variant & 1,
                       .b.is_transposed = variant >> 1 & 1,
                       .out_offset = variant % 3,
-                      .has_bias = library->folds_bias && extents[3] < LONG_SUM && random_below(2),
-                      .has_relu = library->folds_relu && random_below(2)};
+                      .has_bias = library->folds_bias && extents[3] < LONG_SUM && random_below(2)};
     describe_case("%s, %d of %d by %d by %d, variant %d, bias %d", kn_dtype_name(dtype), (int)p.batch,
                   (int)p.m, (int)p.n, (int)p.k, variant, (int)p.has_bias);
     kn_array *a = operand(&p.a, &p, p.m, p.k, variant % ARRANGEMENTS),
@@ -73,7 +72,6 @@ static void check_product(kn_dtype dtype, const int64_t extents[4], int variant)
             *entry = p.has_bias ? added[column] : 0;
             for (int64_t i = 0; i < p.k; i++)
                 *entry += at(left, p.a, row / p.m, row % p.m, i) * at(right, p.b, row / p.m, i, column);
-            if (p.has_relu && real_of(*entry) < 0) *entry = 0;
         }
     }
     run_routine(&p, library->routine, a, b, bias, out);
