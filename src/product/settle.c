@@ -43,18 +43,16 @@ static void carry_out(call *c, survey *s) {
     size_t stored_bytes = 0;
     for (surveyed *item = s->items; item < s->items + s->count && c->status == KN_OK; item++) {
         node *n = item->node;
-        if (!n) continue;
         if (n->kind == NODE_PRODUCT) {
             BEGIN_NESTED_CALL(step, c);
             const node *settled = carry_out_product(step, n, epilogue_of(s, item));
             if ((c->status = call_end_locked(step)) != KN_OK) return;
             stored_bytes += node_bytes(n);
-            /* What the library has skipped stays pending, and is stored if it is asked for again. */
-            for (surveyed *skipped = item; skipped->node != settled; skipped = &s->items[skipped->user]) {
-                skipped->node->computed = skipped->node->size;
-                node_release(skipped->node), skipped->node = NULL;
+            if (settled != n) { /* it stays pending, and is stored if it is asked for again */
+                n->computed = n->size;
+                node_release(n), item->node = NULL;
+                continue;
             }
-            if (settled != n) continue;
         }
         n->settle = NULL;
         if (n->kind == NODE_RESHAPE) take_over_memory(n);
