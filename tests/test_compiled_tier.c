@@ -2,7 +2,9 @@
 #include "support.h"
 #include "support_workloads.h"
 
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 static kn_array *drawn(kn_dtype dtype, int64_t rows, int64_t columns) {
     static uint64_t seed;
@@ -59,6 +61,27 @@ TEST(compiled_runs_give_the_bits_of_the_interpreter) {
     assert_true(strtol(compiled + length, NULL, 10) >= strtol(interpreted + length, NULL, 10) + 5);
     assert_string_equal(run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=always KILN_CC=no-such-cc"),
                         interpreted);
+}
+
+SCENARIO(compile_with_a_descriptor_open) {
+    s = kn_scope_new();
+    if (dup2(STDOUT_FILENO, 9) < 0) return 1;
+    kn_array *a = drawn(KN_FLOAT32, 100, 10);
+    const kn_status status = kn_eval(KN_ARRAYS(KN_FORMULA(s, "(a * a + a) * a - a", a)));
+    kn_scope_free(s);
+    return status != KN_OK;
+}
+
+TEST(the_compiler_inherits_none_of_the_programs_descriptors) {
+    if (!runs_on("cpu") || !__GLIBC_PREREQ(2, 34)) skip_because("it is the CPU's, from glibc 2.34");
+    const char *compiler = scratch_path("cc");
+    FILE *script = fopen(compiler, "w");
+    assert_non_null(script);
+    fputs("#!/bin/sh\n: >\"$0.ran\"\necho inherited >&9\n", script);
+    assert_int_equal(fclose(script) || chmod(compiler, S_IRWXU), 0);
+    const char *settings = scratch_text("KILN_DEVICE=cpu KILN_COMPILE=always KILN_CC=%s", compiler);
+    assert_string_equal(run_scenario("compile_with_a_descriptor_open", settings), "");
+    assert_int_equal(access(scratch_text("%s.ran", compiler), F_OK), 0);
 }
 
 /* Prints the first result, and one from after the kernel has been built again. */

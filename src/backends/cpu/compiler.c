@@ -82,6 +82,9 @@ static kn_status run_compiler(int source, int log, const char *output) {
     int error = posix_spawn_file_actions_adddup2(&actions, source, STDIN_FILENO);
     if (!error) error = posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
     if (!error) error = posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
+#if __GLIBC_PREREQ(2, 34) /* it runs unasked, and must not keep the program's pipes and sockets open */
+    if (!error) error = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+#endif
     pid_t child = 0;
     if (!error) error = posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
