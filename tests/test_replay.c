@@ -1,7 +1,9 @@
 /* A replay gives what calling the step would. */
 #include "support.h"
 
+#include <kiln/interop.h>
 #include <kiln/kernel.h>
+#include <pthread.h>
 
 // clang-format off
 KN_KERNEL(nudge, (KN_INOUT(float, x), KN_VALUE(uint64_t, key)),
@@ -96,6 +98,72 @@ TEST(an_index_out_of_range_fails_that_replay_alone) {
     assert_values(good, 20);
 }
 
+static kn_status passing_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                              void *outside) {
+    (void)scope, (void)inputs, (void)key;
+    outputs[0] = outside;
+    return KN_OK;
+}
+
+TEST(a_constant_that_is_an_output_keeps_its_failure) {
+    kn_array *bad = kn_take(s, VECTOR(KN_FLOAT32, 10, 20), VECTOR(KN_INT64, 5), 0), *out = NULL;
+    kn_recording *recording = NULL;
+    assert_ok(kn_record(passing_step, 0, NULL, 1, KN_RECORD(.context = bad), &recording));
+    assert_ok(kn_replay(s, recording, 0, NULL, kn_key_from_seed(0), 1, &out));
+    kn_recording_free(recording);
+    assert_fails(out, KN_ERROR_INDEX, "index 5");
+}
+
+static kn_status loading_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                              void *path) {
+    (void)key;
+    outputs[0] = kn_load_npy(scope, NULL, path);
+    return kn_scatter(outputs[0], KN_SCATTER_ADD, KN_INDEX(KN_AT(0)), inputs[0]);
+}
+
+TEST(each_replay_writes_to_a_fresh_copy_of_what_the_step_loaded) {
+    const char *path = scratch_path("start.npy");
+    assert_ok(kn_save_npy(path, VECTOR(KN_FLOAT32, 1, 2, 3)));
+    kn_array *one = kn_ones(s, NULL, KN_FLOAT32, 0, NULL), *out = NULL;
+    kn_recording *recording = NULL;
+    assert_ok(kn_record(loading_step, 1, &one, 1, KN_RECORD(.context = (void *)path), &recording));
+    assert_ok(kn_replay(s, recording, 1, &one, kn_key_from_seed(0), 1, &out));
+    kn_recording_free(recording);
+    assert_values(out, 2, 2, 3);
+}
+
+enum { LARGE = 1 << 20 };
+
+/* Enough pending sums for the device to start evaluating the oldest. */
+static void *pile_up_sums(void *unused) {
+    kn_scope *scope = kn_scope_new();
+    kn_array *x = kn_ones(scope, NULL, KN_FLOAT32, KN_INTS(LARGE));
+    kn_eval(1, &x);
+    for (int i = 0; i < 20; i++) kn_sum(scope, x, NULL);
+    kn_scope_free(scope);
+    return unused;
+}
+
+static kn_status summing_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                              void *unused) {
+    (void)key;
+    outputs[0] = kn_sum(scope, inputs[0], NULL);
+    pthread_t other;
+    if (pthread_create(&other, NULL, pile_up_sums, unused) != 0) return KN_ERROR_MEMORY;
+    pthread_join(other, NULL);
+    return KN_OK;
+}
+
+TEST(another_thread_takes_no_work_from_a_step_that_is_being_recorded) {
+    kn_array *out = NULL;
+    kn_recording *recording = NULL;
+    assert_ok(kn_record(summing_step, KN_ARRAYS(kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(LARGE))), 1, NULL,
+                        &recording));
+    assert_ok(kn_replay(s, recording, KN_ARRAYS(kn_float(s, 1)), kn_key_from_seed(0), 1, &out));
+    kn_recording_free(recording);
+    assert_values(out, LARGE);
+}
+
 static int misdeed;
 
 static kn_status wrong_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
@@ -104,16 +172,29 @@ static kn_status wrong_step(kn_scope *scope, kn_array *const *inputs, kn_key key
     if (misdeed == 0) kn_item_f64(kn_index(scope, inputs[0], KN_INDEX(KN_AT(0))), &ignored);
     if (misdeed == 1) nudge_launch(KN_LAUNCH(.grid = {1}), outside, 0);
     if (misdeed == 2) kn_sobol(scope, NULL, KN_FLOAT32, 4, 1, key, NULL);
+    if (misdeed == 4) kn_assign(outside, 0, NULL, inputs[0]);
+    if (misdeed == 5 || misdeed == 6) kn_copy(scope, outside); /* so that the write is not in place */
+    if (misdeed == 5) kn_assign(outside, KN_INDEX(KN_AT(0)), kn_int(scope, 1));
+    if (misdeed == 6) nudge_launch(KN_LAUNCH(.grid = {1}), outside, 0);
+    if (misdeed == 7) kn_data_pointer(inputs[0], &(void *){NULL});
+    if (misdeed == 8) {
+        struct DLManagedTensorVersioned *tensor = NULL;
+        if (kn_to_dlpack(inputs[0], KN_DLPACK(.read_only = true), &tensor) == KN_OK)
+            kn_from_dlpack(scope, tensor);
+    }
     if (misdeed != 3) outputs[0] = inputs[0];
     return KN_OK;
 }
 
 TEST(a_step_that_could_not_be_replayed_is_refused) {
-    const char *const reasons[] = {"may not read a value", "write to an array from outside",
-                                   "worked out on the host", "did not set output 0"};
+    const char *const reads = "may not read a value", *const writes = "write to an array from outside";
+    const char *const reasons[] = {
+        reads, writes, "worked out on the host", "did not set output 0", writes, writes, writes,
+        reads, reads};
+    const int raw_pointer_cases = runs_on("isolated") ? 2 : 0;
     kn_array *x = counting(KN_FLOAT32, KN_INTS(64)), *outside = counting(KN_FLOAT32, KN_INTS(64));
     kn_recording *recording = NULL;
-    for (misdeed = 0; misdeed < COUNT_OF(reasons); misdeed++) {
+    for (misdeed = 0; misdeed < COUNT_OF(reasons) - raw_pointer_cases; misdeed++) {
         describe_case("misdeed %d", misdeed);
         assert_status(kn_record(wrong_step, 1, &x, 1, KN_RECORD(.context = outside), &recording),
                       KN_ERROR_VALUE, reasons[misdeed]);

@@ -9,9 +9,11 @@ typedef struct kn_recording kn_recording;
 
 /* Sets each output to an array in the scope. All that it does must depend only on its inputs' shapes and
  * types:
- * - it may not read a value that it has computed, nor call what waits for one, such as kn_nonzero;
- * - it may write to its inputs, which are copies, and to arrays that it makes, but must not keep any of them;
- * - any other array that it uses counts as a constant, with the value that it has now;
+ * - it may not read a value that it has computed, nor call what waits for one, such as kn_nonzero, a linear
+ *   solve or an assignment through a mask;
+ * - it may write only to its inputs, which are copies, and to arrays that it makes, and must keep none;
+ * - any other array that it uses counts as a constant, with the value that it has now; but each replay reads
+ *   wrapped or lent memory anew, so that must outlive the recording;
  * - draws are new in each replay if their keys come from `key`, directly or by splitting and folding in. */
 typedef kn_status kn_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
                           void *context);

@@ -28,8 +28,9 @@ def _takes_key(step: Callable[..., Any]) -> bool:
 def record(step: Callable[..., Any], /, *examples: Operand, device: DeviceLike = None) -> Callable[..., Any]:
     """Give a function that replays the kernels of `step(*examples)` on new inputs of those shapes and types.
 
-    The step is called three times now and never again, and may not read a value that it computes. If it has a
-    parameter `key`, so has the result: a `kiln.random.Key`, which the step's draws should come from.
+    The step is called three times now and never again. It may not read a value that it computes, or write to
+    an array from outside. If it has a parameter `key`, so has the result: a `kiln.random.Key`, which the
+    step's draws should come from.
     """
     if device is None:
         device = next((x.device for x in examples if isinstance(x, Array)), None)

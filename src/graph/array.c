@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "runtime/memory.h"
+#include "runtime/tape.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +44,7 @@ kn_array *array_new(kn_scope *scope, node *n) {
         atomic_init(&x->locked, false);
         atomic_init(&x->writes, WRITE_VALUE);
         x->node = node_retain(n), x->status = KN_OK, x->message = "", x->attachment = NULL;
-        x->device = n->device, x->dtype = n->dtype, x->shape = n->shape;
+        x->device = n->device, x->dtype = n->dtype, x->shape = n->shape, x->epoch = tape_epoch();
     }
     return adopt(scope, x);
 }

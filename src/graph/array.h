@@ -37,6 +37,7 @@ struct kn_array {
     kn_dtype dtype;
     shape shape;
     attachment *attachment; /* usually NULL */
+    uint64_t epoch;         /* tape_epoch when it was made */
 };
 
 /* Both give a handle that belongs to the scope, and never NULL. */

@@ -27,7 +27,7 @@ bool call_in_memory(call *c, kn_array *x) {
 bool call_writable(call *c, kn_array *x) {
     if (call_in_memory(c, x) && x->writes == WRITE_REFUSED)
         call_record_failure(c, KN_ERROR_VALUE, "the array is read-only");
-    return c->status == KN_OK;
+    return c->status == KN_OK && call_check(c, tape_allows_writing(x->epoch));
 }
 
 node *with_own_memory(call *c, kn_array *x, node *value) {

@@ -19,7 +19,8 @@ static bool should_cut(const node *n) {
  * use. */
 static void settle_summaries(kn_device *device) {
     const int most = memory_is_scarce(device) ? FEW_SUMMARIES : MANY_SUMMARIES;
-    if (device->summaries.count < most) return;
+    /* They may be any thread's, and a tape must get all of its own step's work and no other. */
+    if (device->summaries.count < most || tape_is_running_anywhere()) return;
     node *members[4 * MANY_SUMMARIES];
     const int count = list_members(&device->summaries, members, 4 * MANY_SUMMARIES);
     for (int i = count - 1; i >= 0; i--) {

@@ -109,6 +109,7 @@ static kn_status copy_between(node *n, node *copy) {
     if (device_is_host(n->device)) return upload_from_cpu(n, copy->buffer);
     if (device_is_host(copy->device)) {
         TRY(device_finish(copy->device)); /* queued work may still be using the block */
+        tape_note_upload(copy->buffer);
         return read_to_host(n, copy->buffer->memory.data);
     }
     kn_device *cpu = NULL;

@@ -8,6 +8,10 @@
 #include <string.h>
 
 static _Thread_local tape *running;
+static _Atomic uint64_t started, stopped;
+
+uint64_t tape_epoch(void) { return atomic_load_explicit(&started, memory_order_relaxed); }
+bool tape_is_running_anywhere(void) { return started != stopped; }
 
 static kn_status spoil(tape *t, kn_status status) {
     if (t->status == KN_OK && status != KN_OK)
@@ -53,14 +57,14 @@ kn_status tape_start(kn_device *device, uint64_t key, tape **out) {
     t->device = device;
     device->tapes++;
     taped_key *root = append(t, &t->keys, sizeof *root);
-    if (root) root->bits = key, running = t;
+    if (root) root->bits = key, t->epoch = ++started, running = t;
     return t->status;
 }
 
 void tape_share_check(tape *t, fault_set *check) { t->check = fault_set_retain(check); }
 
 void tape_stop(tape *t) {
-    running = NULL;
+    running = NULL, stopped++;
     for (int i = 0; i < t->buffers.count; i++) {
         buffer *b = ((taped_buffer *)t->buffers.items[i])->buffer;
         if (b->taper == t) b->taper = NULL;
@@ -103,7 +107,6 @@ kn_status tape_note_launch(kn_device *device, const launch *l, buffer *const *bu
         kept->has_keys |= (kept->keys[i] = 1 + find_key(t, (uint64_t)(kept->words[i] = l->words[i]))) != 0;
     if (l->name) kept->launch.name = strncpy(kept->name, l->name, sizeof kept->name - 1);
     if (l->geometry) kept->geometry = *l->geometry, kept->launch.geometry = &kept->geometry;
-    t->kernel_generation = device->kernel_generation;
     t->has_routines |= l->routine != NULL;
     return KN_OK;
 }
@@ -129,6 +132,10 @@ kn_status tape_allows(const char *action) {
 
 kn_status tape_allows_reading(const buffer *b) {
     return running && b->taper == running ? tape_allows("read a value that it computes") : KN_OK;
+}
+
+kn_status tape_allows_writing(uint64_t epoch_of_array) {
+    return running && epoch_of_array < running->epoch ? tape_allows("write to an array from outside") : KN_OK;
 }
 
 kn_status tape_allows_key_on_host(uint64_t bits) {

@@ -18,6 +18,10 @@ void tape_stop(tape *t);
 /* The first failure since the start, even if the step took no notice of it. */
 kn_status tape_status(const tape *t);
 
+/* How many tapes any thread has started; and whether one of them is still running. */
+uint64_t tape_epoch(void);
+bool tape_is_running_anywhere(void);
+
 /* A key from an earlier one. */
 typedef uint64_t key_derivation(uint64_t bits, uint64_t number, uint64_t domain);
 
@@ -33,6 +37,7 @@ void tape_free(tape *t);
 /* What the runtime tells the calling thread's tape, if it has one. */
 
 void tape_note_new(buffer *b);
+/* The host has filled it, by whatever means. */
 void tape_note_upload(buffer *b);
 kn_status tape_note_launch(kn_device *device, const launch *l, buffer *const *buffers, uint32_t written);
 uint64_t tape_note_key(key_derivation *derive, uint64_t bits, uint64_t number, uint64_t domain);
@@ -42,6 +47,7 @@ fault_set *tape_note_check(kn_device *device);
 /* Each fails, and fails the tape, if a replay would not do the same. `action` completes "may not ...". */
 kn_status tape_allows(const char *action);
 kn_status tape_allows_reading(const buffer *b);
+kn_status tape_allows_writing(uint64_t epoch_of_array);
 kn_status tape_allows_key_on_host(uint64_t bits);
 
 #endif

@@ -37,7 +37,7 @@ typedef struct item_list {
 
 struct tape {
     kn_device *device;
-    uint64_t kernel_generation;
+    uint64_t epoch;
     item_list launches, keys, buffers;
     fault_set *check, *constant_faults;
     bool checks_indices, has_routines, has_graphs;

@@ -60,8 +60,6 @@ static kn_status launch_all(tape *t, backend_device *queue) {
 kn_status tape_play(tape *t, uint64_t key) {
     kn_device *device = t->device;
     TRY(tape_allows("replay another"));
-    if (t->launches.count && t->kernel_generation != device->kernel_generation)
-        return FAIL(KN_ERROR_STALE, "%s has restarted since the step was recorded", device->name);
     if (!t->has_graphs && device->backend->make_graph) TRY(make_graphs(t));
     derive_keys(t, key);
     device->launches += (uint64_t)t->launches.count;
@@ -86,13 +84,14 @@ static void free_items(item_list *list) {
 void tape_free(tape *t) {
     if (!t) return;
     kn_device *device = t->device;
+    /* Not under the lock: some may be another device's, and a fork takes the locks in its own order. */
+    for (int i = 0; i < t->buffers.count; i++) buffer_release(((taped_buffer *)t->buffers.items[i])->buffer);
+    fault_set_release(t->check), fault_set_release(t->constant_faults);
     device_lock(device);
     for (int i = 0; i < t->launches.count; i++) {
         backend_graph *graph = ((taped_launch *)t->launches.items[i])->graph;
         if (graph) device->backend->free_graph(device->state, graph);
     }
-    for (int i = 0; i < t->buffers.count; i++) buffer_release(((taped_buffer *)t->buffers.items[i])->buffer);
-    fault_set_release(t->check), fault_set_release(t->constant_faults);
     device->tapes--;
     device_unlock(device);
     free_items(&t->launches), free_items(&t->keys), free_items(&t->buffers);

@@ -43,6 +43,9 @@ static void run_step(call *c, const kn_recording *r, kn_step *step, void *contex
         r->copies[i] = n ? converted_on(c, n, n->dtype, r->device) : NULL;
     }
     device_lock(r->device);
+    /* The tape learns of a constant's failed checks only from a launch that reads it. */
+    for (node **n = r->copies; n < r->copies + r->output_count && c->status == KN_OK; n++)
+        if (*n && (*n)->kind == NODE_STORED && !(*n)->buffer->taper) *n = detached(c, *n);
     if (c->status == KN_OK && r->output_count) call_check(c, evaluate(r->copies, r->output_count));
     device_unlock(r->device);
     for (int i = 0; kept && i < r->output_count && c->status == KN_OK; i++)

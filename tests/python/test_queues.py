@@ -135,3 +135,14 @@ def test_a_failing_step_raises_its_own_exception():
     with pytest.raises(TypeError, match="returns an array"):
         kiln.record(lambda x: {"x": x}, kiln.ones(2))
     assert kiln.record(step, kiln.ones(2))([3.0, 4.0]).tolist() == [-3, -4]
+
+
+def test_a_step_may_not_update_an_array_from_outside():
+    weights = kiln.zeros(3)
+
+    def step(x):
+        weights[...] -= x
+        return x
+
+    with pytest.raises(ValueError, match="write to an array from outside"):
+        kiln.record(step, kiln.ones(3))
