@@ -6,6 +6,7 @@
 #include <Python.h>
 
 #include <kiln/kiln.h>
+#include <string.h> /* which the limited API leaves out */
 
 #define LENGTH(items) ((int)(sizeof(items) / sizeof((items)[0])))
 

@@ -87,10 +87,11 @@ static void entry_path(char path[PATH_MAX], const char *folder, bytes entry) {
     snprintf(path, PATH_MAX, "%s/" ENTRY_FORMAT, folder, hash_bytes(0, header + 1, header->key_size));
 }
 
-/* An entry is code that will be run, so one that another user could have written is passed over. */
+/* An entry is code that will be run, so one that any user but this one and root could have written is passed
+ * over. */
 static bytes read_whole(int file) {
     struct stat facts;
-    if (fstat(file, &facts) || facts.st_size < 1 || facts.st_uid != geteuid() ||
+    if (fstat(file, &facts) || facts.st_size < 1 || (facts.st_uid != geteuid() && facts.st_uid != 0) ||
         facts.st_mode & (S_IWGRP | S_IWOTH))
         return (bytes){0};
     void *data = malloc((size_t)facts.st_size);

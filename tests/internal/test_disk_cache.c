@@ -182,6 +182,15 @@ static void a_read_only_folder_still_serves(void **state) {
     chmod("cache", 0700);
 }
 
+static void an_entry_that_others_could_write_is_a_miss(void **state) {
+    (void)state;
+    char path[PATH_MAX];
+    store(1);
+    only_entry(path);
+    assert_false(chmod(path, 0660));
+    assert_int_equal(find(1), MISS);
+}
+
 static void a_file_in_place_of_the_folder_is_a_miss(void **state) {
     (void)state;
     make_old_file("cache", 10);
@@ -244,11 +253,17 @@ static void a_limit_of_zero_stores_nothing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(a_hit_needs_the_whole_key),          TEST(a_name_collision_is_a_miss),
-        TEST(any_damage_is_a_miss_until_rebuilt), TEST(the_folder_follows_the_environment_and_is_private),
-        TEST(a_read_only_folder_still_serves),    TEST(a_file_in_place_of_the_folder_is_a_miss),
-        TEST(processes_share_one_cache),          TEST(eviction_spares_what_is_in_use),
-        TEST(eviction_deletes_only_kilns_files),  TEST(a_limit_of_zero_stores_nothing),
+        TEST(a_hit_needs_the_whole_key),
+        TEST(a_name_collision_is_a_miss),
+        TEST(any_damage_is_a_miss_until_rebuilt),
+        TEST(the_folder_follows_the_environment_and_is_private),
+        TEST(a_read_only_folder_still_serves),
+        TEST(a_file_in_place_of_the_folder_is_a_miss),
+        TEST(processes_share_one_cache),
+        TEST(eviction_spares_what_is_in_use),
+        TEST(eviction_deletes_only_kilns_files),
+        TEST(a_limit_of_zero_stores_nothing),
+        TEST(an_entry_that_others_could_write_is_a_miss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
