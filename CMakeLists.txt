@@ -36,6 +36,7 @@ if(SKBUILD) # building the Python package
 endif()
 
 if(KILN_PROGRAMS OR KILN_TESTS)
+  find_package(MPI QUIET COMPONENTS C) # only for examples and tests
   add_subdirectory(cli)
   add_subdirectory(examples)
 endif()

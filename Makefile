@@ -23,7 +23,7 @@ ONLY ?= .
 BUILD_PACKAGES := gcc libc6-dev zlib1g-dev cmake ninja-build
 TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang ccache pkg-config libcmocka-dev pocl-opencl-icd opencl-c-headers \
                  libzip-dev libopenblas-dev liblapacke-dev \
-                 libclblast-dev libfftw3-dev locales python3-dev python3-venv
+                 libopenmpi-dev openmpi-bin libclblast-dev libfftw3-dev locales python3-dev python3-venv
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format-$(LLVM) clang-tidy-$(LLVM)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -53,10 +53,10 @@ CTEST := ctest -j $(JOBS) -R '$(ONLY)' --output-on-failure --no-tests=error --te
 
 C_FILES = $(shell find include src cli examples tests $(wildcard bench python/src) -name '*.[ch]')
 # Those checks need the CUDA toolkit, and hold no code.
-TIDY_FILES = $(filter-out tests/internal/check_cu% tests/internal/check_nv%,$(filter %.c,$(C_FILES)))
+TIDY_FILES = $(filter-out tests/internal/check_cu% tests/internal/check_n%,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests \
              $(if $(filter x86_64,$(shell uname -m)),-DKILN_ISA=avx512 -march=x86-64-v4,-DKILN_ISA=baseline) \
-             $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3))
+             $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3 mpi-c))
 
 .PHONY: all run test test-c test-python python bench bench-c sanitize sanitize-threads lint lint-c lint-python \
         format install clean test-packages lint-packages

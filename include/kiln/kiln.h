@@ -7,6 +7,7 @@
 #include <kiln/base.h>
 #include <kiln/create.h>
 #include <kiln/device.h>
+#include <kiln/distributed.h>
 #include <kiln/elementwise.h>
 #include <kiln/eval.h>
 #include <kiln/fft.h>

@@ -17,6 +17,11 @@ static inline int64_t clamp_i64(int64_t x, int64_t low, int64_t high) {
 static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
 static inline int64_t round_up(int64_t a, int64_t multiple) { return divide_up(a, multiple) * multiple; }
 
+/* Where a part begins, if the first `total % parts` parts have one item more than the others. */
+static inline int64_t share_start(int64_t total, int part, int parts) {
+    return total / parts * part + min_i64(part, total % parts);
+}
+
 /* For estimates, where "too large" is answer enough. */
 static inline int64_t saturating_product(int64_t a, int64_t b) {
     int64_t product;

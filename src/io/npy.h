@@ -15,6 +15,15 @@ typedef struct npy_source {
 
 node *npy_read(call *c, kn_device *device, npy_source *source);
 
+/* One of so many equal parts of a file's rows. Loading fills in which rows those are. */
+typedef struct npy_share {
+    int part, parts;
+    int64_t first, count;
+} npy_share;
+
+/* `share` is NULL for the whole array. */
+node *npy_load(call *c, kn_device *device, const char *path, npy_share *share);
+
 /* SciPy's sparse files name their format in a member that is a lone string of three letters. */
 enum { NPY_TAG_LETTERS = 3 };
 kn_status npy_read_tag(npy_source *source, char tag[NPY_TAG_LETTERS + 1]);

@@ -91,27 +91,34 @@ static kn_status read_elements(npy_source *source, const npy_header *header, buf
     return status;
 }
 
-node *npy_read(call *c, kn_device *device, npy_source *source) {
-    npy_header header = {0};
-    if (!call_device(c, &device) || !call_check(c, read_header(source, &header))) return NULL;
-    if (!header.dtype)
+static bool begin_array(call *c, npy_source *source, npy_header *header) {
+    if (!call_check(c, read_header(source, header))) return false;
+    if (!header->dtype)
         return REFUSE(c, KN_ERROR_TYPE, "the string dtype '%s3' is not supported",
-                      header.letter_bytes == 1 ? "|S" : "<U");
-    const size_t size = (size_t)shape_size(&header.shape) * kn_dtype_size(header.dtype);
+                      header->letter_bytes == 1 ? "|S" : "<U");
+    const size_t size = (size_t)shape_size(&header->shape) * kn_dtype_size(header->dtype);
     if (size > source->remaining)
         return REFUSE(c, KN_ERROR_FORMAT,
                       "the file is cut short: %s of shape %s takes %zu bytes, but only %" PRIu64 " follow",
-                      kn_dtype_name(header.dtype), SHAPE_TEXT(&header.shape), size, source->remaining);
+                      kn_dtype_name(header->dtype), SHAPE_TEXT(&header->shape), size, source->remaining);
+    return true;
+}
 
-    /* Column-major data is the row-major data of the transpose. */
-    shape stored = header.shape;
+/* Column-major data is the row-major data of the transpose. */
+static node *read_array(call *c, kn_device *device, npy_source *source, const npy_header *header) {
+    shape stored = header->shape;
     int axes[KN_MAX_DIMS];
     for (int d = 0; d < stored.ndim; d++) {
-        axes[d] = header.is_column_major ? stored.ndim - 1 - d : d;
-        stored.extents[d] = header.shape.extents[axes[d]];
+        axes[d] = header->is_column_major ? stored.ndim - 1 - d : d;
+        stored.extents[d] = header->shape.extents[axes[d]];
     }
-    node *n = call_hold(c, node_allocate(device, header.dtype, &stored));
-    return n && call_check(c, read_elements(source, &header, n->buffer, size)) ? permuted(c, n, axes) : NULL;
+    node *n = call_hold(c, node_allocate(device, header->dtype, &stored));
+    return n && call_check(c, read_elements(source, header, n->buffer, node_bytes(n))) ? permuted(c, n, axes) : NULL;
+}
+
+node *npy_read(call *c, kn_device *device, npy_source *source) {
+    npy_header header = {0};
+    return call_device(c, &device) && begin_array(c, source, &header) ? read_array(c, device, source, &header) : NULL;
 }
 
 kn_status npy_read_tag(npy_source *source, char tag[NPY_TAG_LETTERS + 1]) {
@@ -133,16 +140,51 @@ static int64_t read_file(void *descriptor, void *data, size_t size) {
     return count;
 }
 
-kn_array *kn_load_npy(kn_scope *scope, kn_device *device, const char *path) {
-    const file_call_name name = name_file_call("load_npy", path);
-    BEGIN_CALL(scope, name.chars);
-    if (!path) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "a path is needed"));
+/* Runs of bytes at equal distances in a file, read as if nothing lay between them. */
+typedef struct runs {
+    int descriptor;
+    int64_t start, length, distance, done;
+} runs;
+
+static int64_t read_runs(void *stream, void *data, size_t size) {
+    runs *r = stream;
+    const int64_t within = r->done % r->length, at = r->start + r->done / r->length * r->distance + within;
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(pread(r->descriptor, data, (size_t)min_i64((int64_t)size, r->length - within), at));
+    if (count < 0) error_record(KN_ERROR_IO, "%s", strerror(errno));
+    else r->done += count;
+    return count;
+}
+
+/* The rows are one run, or one in each column if the data is column-major. */
+static node *read_share(call *c, kn_device *device, npy_source *file, npy_share *share) {
+    npy_header header = {0};
+    if (!begin_array(c, file, &header)) return NULL;
+    if (!header.shape.ndim) return REFUSE(c, KN_ERROR_VALUE, "an array with no dimensions has no rows");
+    const int64_t rows = header.shape.extents[0], elements = shape_size(&header.shape);
+    const int64_t step = dtype_bytes(header.dtype) * (!elements ? 0 : header.is_column_major ? 1 : elements / rows);
+    share->first = share_start(rows, share->part, share->parts);
+    header.shape.extents[0] = share->count = share_start(rows, share->part + 1, share->parts) - share->first;
+    const int descriptor = *(int *)file->stream;
+    runs r = {descriptor, lseek(descriptor, 0, SEEK_CUR) + share->first * step, share->count * step, rows * step, 0};
+    if (file->remaining > INT64_MAX) return REFUSE(c, KN_ERROR_IO, "only a regular file can be read in part");
+    return read_array(c, device, &(npy_source){read_runs, &r, file->remaining}, &header);
+}
+
+node *npy_load(call *c, kn_device *device, const char *path, npy_share *share) {
+    if (!path) return REFUSE(c, KN_ERROR_VALUE, "a path is needed");
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return call_result(c, REFUSE(c, KN_ERROR_IO, "%s", strerror(errno)));
+    if (descriptor < 0) return REFUSE(c, KN_ERROR_IO, "%s", strerror(errno));
     struct stat facts;
     const bool has_size = fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode);
     npy_source source = {read_file, &descriptor, has_size ? (uint64_t)facts.st_size : UINT64_MAX};
-    node *n = npy_read(c, device, &source);
+    node *n = share ? read_share(c, device, &source, share) : npy_read(c, device, &source);
     close(descriptor);
-    return call_result(c, n);
+    return n;
+}
+
+kn_array *kn_load_npy(kn_scope *scope, kn_device *device, const char *path) {
+    const file_call_name name = name_file_call("load_npy", path);
+    BEGIN_CALL(scope, name.chars);
+    return call_result(c, npy_load(c, device, path, NULL));
 }

@@ -90,7 +90,7 @@ kn_status read_to_host(node *n, void *host) {
     return status;
 }
 
-static kn_status upload_from_cpu(node *n, buffer *target) {
+static kn_status copy_directly(node *n, buffer *target) {
     run_of_bytes run = {0};
     device_lock(n->device);
     kn_status status = find_bytes(n, NULL, &run);
@@ -99,14 +99,14 @@ static kn_status upload_from_cpu(node *n, buffer *target) {
     status = tape_allows_reading(run.buffer);
     if (status == KN_OK) status = device_finish(n->device);
     if (status == KN_OK) status = fault_set_check(run.faults);
-    if (status == KN_OK)
-        status = buffer_upload(target, 0, (char *)run.buffer->memory.data + run.offset, node_bytes(n));
+    if (status == KN_OK) status = buffer_fill_from(target, run.buffer, run.offset, node_bytes(n));
     let_go(&run, n->device);
     return status;
 }
 
 static kn_status copy_between(node *n, node *copy) {
-    if (device_is_host(n->device)) return upload_from_cpu(n, copy->buffer);
+    const bool are_peers = n->device->backend == copy->device->backend && n->device->backend->copy_from_peer;
+    if (device_is_host(n->device) || are_peers) return copy_directly(n, copy->buffer);
     if (device_is_host(copy->device)) {
         TRY(device_finish(copy->device)); /* queued work may still be using the block */
         tape_note_upload(copy->buffer);
@@ -116,7 +116,7 @@ static kn_status copy_between(node *n, node *copy) {
     TRY(kn_device_open("cpu", &cpu));
     node *staged = transfer(n, cpu);
     if (!staged) return error_status();
-    const kn_status status = upload_from_cpu(staged, copy->buffer);
+    const kn_status status = copy_directly(staged, copy->buffer);
     node_release(staged);
     return status;
 }

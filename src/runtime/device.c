@@ -133,6 +133,17 @@ kn_status device_resolve(kn_device **device) {
     return KN_OK;
 }
 
+kn_status device_resolve_for_rank(int local_rank, kn_device **device) {
+    const char *name = getenv("KILN_DEVICE");
+    const bool is_named = *device || (name && *name && strcasecmp(name, cuda_backend.kind) != 0);
+    int gpus = 0;
+    if (is_named || cuda_backend.count(&gpus) != KN_OK) return device_resolve(device);
+    TRY(open_numbered(&cuda_backend, local_rank % gpus, device));
+    kn_device *unset = NULL;
+    atomic_compare_exchange_strong(&default_device, &unset, *device);
+    return KN_OK;
+}
+
 kn_status device_check_raw_access(const kn_device *device) {
     if (!device_is_isolated(device)) return KN_OK;
     return FAIL(KN_ERROR_VALUE,

@@ -49,6 +49,8 @@ struct kn_device {
 
 /* Replaces NULL with the default device. */
 kn_status device_resolve(kn_device **device);
+/* The same for one of several processes on a machine, which take its GPUs in turn. */
+kn_status device_resolve_for_rank(int local_rank, kn_device **device);
 
 /* Whether it runs loop nests and the CPU's kernels, here or in a worker. */
 static inline bool device_is_cpu(const kn_device *device) {

@@ -82,6 +82,8 @@ kn_status buffer_upload(buffer *b, size_t offset, const void *host, size_t size)
 kn_status buffer_download(buffer *b, size_t offset, void *host, size_t size);
 /* A small download from the start, once whatever writes it has ended. It spares waiting for later work. */
 kn_status buffer_peek(buffer *b, void *host, size_t size);
+/* Fills it from finished memory of the host, or of a device that is its peer, and waits. */
+kn_status buffer_fill_from(buffer *b, const buffer *source, size_t offset, size_t size);
 /* An upload or a download from the buffer's start, but it only waits if the back end has no other way. */
 kn_status buffer_start_copy(buffer *b, void *host, size_t size, bool is_upload);
 

@@ -1,4 +1,4 @@
-/* Copies between a buffer and the host. */
+/* Copies between a buffer and the host, or another device. */
 #include "base/error.h"
 #include "runtime/device.h"
 
@@ -31,6 +31,17 @@ kn_status buffer_peek(buffer *b, void *host, size_t size) {
     TRY(tape_allows_reading(b));
     if (!device_is_host(device)) device->downloaded_bytes += size;
     return device->backend->peek(device->state, b->memory.data, host, size);
+}
+
+kn_status buffer_fill_from(buffer *b, const buffer *source, size_t offset, size_t size) {
+    kn_device *device = b->device;
+    if (device_is_host(source->device)) return buffer_upload(b, 0, (char *)source->memory.data + offset, size);
+    tape_note_upload(b);
+    if (!size) return KN_OK;
+    TRY(queue_order(device, &b->use, true));
+    return TRACED(device_track(device), SPAN_COPY, "peer copy", (int64_t)size,
+                  device->backend->copy_from_peer(queue_state(device), b->memory.data, source->device->state,
+                                                  source->memory.data, offset, size));
 }
 
 kn_status buffer_start_copy(buffer *b, void *host, size_t size, bool is_upload) {

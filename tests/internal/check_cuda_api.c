@@ -37,6 +37,7 @@ SAME_SIZE(cuda_function_attribute, CUfunction_attribute)
 SAME_SIZE(cuda_jit_option, CUjit_option)
 SAME_SIZE(cuda_address, CUdeviceptr)
 SAME_SIZE(cuda_context, CUcontext)
+SAME_SIZE(cuda_uuid, CUuuid)
 SAME_SIZE(cuda_stream, CUstream)
 SAME_SIZE(cuda_event, CUevent)
 SAME_SIZE(cuda_module, CUmodule)
@@ -56,6 +57,7 @@ SAME_SIZE(nvrtc_program, nvrtcProgram)
 #define cuda_jit_option CUjit_option
 #define cuda_address CUdeviceptr
 #define cuda_context CUcontext
+#define cuda_uuid CUuuid
 #define cuda_stream CUstream
 #define cuda_event CUevent
 #define cuda_module CUmodule

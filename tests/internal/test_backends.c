@@ -401,6 +401,20 @@ static void streams_can_be_ordered(void **state) {
     assert_false(cuda.cuStreamDestroy_v2(other));
 }
 
+/* One GPU stands for both peers. */
+static void a_peer_copy_starts_at_its_offset(void **state) {
+    start(state);
+    const uint32_t given[] = {5, 6, 7};
+    uint32_t copied[2] = {0};
+    bytes other = {.size = sizeof copied};
+    OK(subject->allocate(device, other.size, &other.data));
+    OK(subject->upload(device, items.data, 0, given, sizeof given));
+    OK(subject->copy_from_peer(device, other.data, device, items.data, sizeof *given, other.size));
+    OK(subject->download(device, other.data, 0, copied, sizeof copied));
+    assert_memory_equal(copied, given + 1, sizeof copied);
+    subject->release(device, other);
+}
+
 static void the_callers_context_stays_current(void **state) {
     start(state);
     static cuda_result (*create)(cuda_context *, unsigned flags, int gpu), (*destroy)(cuda_context);
@@ -484,6 +498,7 @@ int main(int argc, char **argv) {
     };
     const struct CMUnitTest on_cuda[] = {
         cmocka_unit_test(streams_can_be_ordered),
+        cmocka_unit_test(a_peer_copy_starts_at_its_offset),
         cmocka_unit_test(the_callers_context_stays_current),
         cmocka_unit_test(a_trap_loses_the_device),
     };

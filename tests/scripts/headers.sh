@@ -15,7 +15,12 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 for header in "$root"/include/kiln/*.h; do
-    echo "#include <kiln/${header##*/}>" | "$compiler" "${flags[@]}" -fsyntax-only -
+    mpi=()
+    if [[ $header == */mpi.h ]]; then
+        folders=$(pkg-config --cflags-only-I mpi-c) || { echo "mpi.h is left out, as there is no MPI" && continue; }
+        read -ra mpi <<<"${folders//-I/-isystem}"
+    fi
+    echo "#include <kiln/${header##*/}>" | "$compiler" "${flags[@]}" "${mpi[@]}" -fsyntax-only -
 done
 for program in macros kernels; do
     "$compiler" "${flags[@]}" -O2 "$root/tests/consumer/$program.c" -x none "$library" -lm \

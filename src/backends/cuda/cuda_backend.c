@@ -104,6 +104,17 @@ static kn_status cuda_start_copy(backend_device *device, void *memory, bytes hos
                                 : cuda.cuMemcpyDtoHAsync_v2(host.data, address, host.size, device->stream));
 }
 
+/* Access may be enabled already, or be impossible, and then the driver goes through the host. */
+static kn_status cuda_copy_from_peer(backend_device *device, void *memory, backend_device *peer,
+                                     void *its_memory, size_t offset, size_t size) {
+    cuda_visit visit;
+    TRY(cuda_enter(device, &visit));
+    (void)cuda.cuCtxEnablePeerAccess(peer->context, 0);
+    const cuda_result result = cuda.cuMemcpyPeerAsync(
+        address_of(memory, 0), device->context, address_of(its_memory, offset), peer->context, size, device->stream);
+    return cuda_leave(visit, "copying between GPUs", result ? result : cuda.cuStreamSynchronize(device->stream));
+}
+
 static kn_status cuda_allocate_host(backend_device *device, size_t size, void **memory) {
     cuda_visit visit;
     TRY(cuda_enter(device, &visit));
@@ -208,6 +219,7 @@ const backend cuda_backend = {
     .open_queue = cuda_open_queue,
     .await = cuda_await,
     .start_copy = cuda_start_copy,
+    .copy_from_peer = cuda_copy_from_peer,
     .close_queue = cuda_close_queue,
     .allocate_host = cuda_allocate_host,
     .release_host = cuda_release_host,

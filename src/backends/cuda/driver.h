@@ -14,6 +14,10 @@ typedef struct cuda_event_handle *cuda_event;
 typedef struct cuda_module_handle *cuda_module;
 typedef struct cuda_function_handle *cuda_function;
 
+typedef struct cuda_uuid {
+    char bytes[16];
+} cuda_uuid;
+
 typedef struct cuda_graph_handle *cuda_graph;
 typedef struct cuda_node_handle *cuda_node;
 typedef struct cuda_executable_handle *cuda_executable;
@@ -75,6 +79,7 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuDeviceGetCount, (int *count)) \
     X(cuDeviceGet, (int *gpu, int number)) \
     X(cuDeviceGetName, (char *name, int room, int gpu)) \
+    X(cuDeviceGetUuid_v2, (cuda_uuid *, int gpu)) \
     X(cuDeviceGetAttribute, (int *value, cuda_attribute, int gpu)) \
     X(cuDeviceTotalMem_v2, (size_t *size, int gpu)) \
     X(cuDevicePrimaryCtxRetain, (cuda_context *, int gpu)) \
@@ -83,6 +88,7 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuCtxSetCurrent, (cuda_context)) \
     X(cuCtxPushCurrent_v2, (cuda_context)) \
     X(cuCtxPopCurrent_v2, (cuda_context *)) \
+    X(cuCtxEnablePeerAccess, (cuda_context peer, unsigned flags)) \
     X(cuStreamCreate, (cuda_stream *, unsigned flags)) \
     X(cuStreamDestroy_v2, (cuda_stream)) \
     X(cuStreamQuery, (cuda_stream)) \
@@ -94,6 +100,7 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuMemFreeHost, (void *pinned)) \
     X(cuMemcpyHtoDAsync_v2, (cuda_address to, const void *from, size_t, cuda_stream)) \
     X(cuMemcpyDtoHAsync_v2, (void *to, cuda_address from, size_t, cuda_stream)) \
+    X(cuMemcpyPeerAsync, (cuda_address to, cuda_context, cuda_address from, cuda_context, size_t, cuda_stream)) \
     X(cuModuleLoadDataEx, (cuda_module *, const void *image, unsigned count, cuda_jit_option *, void **values)) \
     X(cuFuncGetAttribute, (int *value, cuda_function_attribute, cuda_function)) \
     X(cuFuncSetAttribute, (cuda_function, cuda_function_attribute, int value)) \
