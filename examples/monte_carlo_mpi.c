@@ -19,7 +19,8 @@ static kn_status price(kn_scope *s, kn_communicator *ranks, int64_t paths) {
         const int64_t first = (own.first + i) * CHUNK, count = paths - first < CHUNK ? paths - first : CHUNK;
         const kn_key key = kn_key_skip(kn_key_from_seed(1), (uint64_t)first * STEPS);
         kn_scope *step = kn_scope_new();
-        kn_array *sum = kn_sum(step, discounted_payoffs(step, count, STEPS, key), KN_REDUCE(.dtype = KN_FLOAT64));
+        kn_array *sum =
+            kn_sum(step, discounted_payoffs(step, count, STEPS, key), KN_REDUCE(.dtype = KN_FLOAT64));
         const kn_status status = kn_assign(sums, KN_INDEX(KN_AT(i)), sum);
         kn_scope_free(step);
         if (status != KN_OK) sums = NULL; /* which fails the collective on every rank */

@@ -86,7 +86,8 @@ KN_API kn_array *kn_all_to_all(kn_scope *scope, kn_communicator *communicator, k
                                const int64_t *rows, kn_future **done);
 
 /* These two involve only their two ranks, and each returns once the other has been called. So in a ring, half
- * of the ranks receive first, or all use kn_all_to_all. The caller releases the future, which is never NULL. */
+ * of the ranks receive first, or all use kn_all_to_all. The caller releases the future, which is never NULL.
+ */
 KN_API kn_future *kn_send(kn_communicator *communicator, kn_array *x, int to);
 /* The array has the sender's shape and type, and is on the communicator's device. */
 KN_API kn_array *kn_receive(kn_scope *scope, kn_communicator *communicator, int from, kn_future **done);

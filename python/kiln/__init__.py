@@ -2,7 +2,7 @@
 
 from math import e, inf, nan, pi
 
-from kiln import _core, _methods, _wheels, fft, linalg, random, sparse
+from kiln import _core, _methods, _wheels, distributed, fft, linalg, random, sparse
 from kiln._assemble import clip, concat, pad, repeat, roll, scatter, stack, take, take_along_axis, tile
 from kiln._convert import asarray, astype
 from kiln._core import (
@@ -202,20 +202,20 @@ __all__ = [
     "bitwise_and", "bitwise_invert", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor",
     "bool", "broadcast_arrays", "broadcast_shapes", "broadcast_to", "can_cast", "ceil", "clip", "complex64",
     "complex128", "concat", "conj", "copysign", "cos", "cosh", "count_nonzero", "cumulative_prod",
-    "cumulative_sum", "diagonal", "diagonal_matrix", "diff", "divide", "download_async", "e", "einsum",
-    "empty", "empty_like", "equal", "erf", "erfc", "eval", "eval_async", "exp", "expand_dims", "expm1", "eye",
-    "fft", "finfo", "flip", "float16", "float32", "float64", "floor", "floor_divide", "from_dlpack", "full",
-    "full_like", "greater", "greater_equal", "histogram", "hypot", "iinfo", "imag", "inf", "int8", "int16",
-    "int32", "int64", "isdtype", "isfinite", "isin", "isinf", "isnan", "less", "less_equal", "linalg",
-    "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not",
-    "logical_or", "logical_xor", "logsumexp", "matmul", "matrix_transpose", "max", "maximum", "mean",
-    "meshgrid", "min", "minimum", "moveaxis", "multiply", "nan", "ndtr", "ndtri", "negative", "newaxis",
-    "nextafter", "nonzero", "not_equal", "ones", "ones_like", "pad", "permute_dims", "pi", "pinned_empty",
-    "positive", "pow", "prod", "quantile", "random", "real", "reciprocal", "record", "remainder", "repeat",
-    "reset_peak", "reshape", "result_type", "roll", "round", "save", "scatter", "searchsorted",
-    "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh", "softmax", "sort", "sparse", "sqrt",
-    "square", "squeeze", "stack", "stats", "std", "subtract", "sum", "synchronize", "take", "take_along_axis",
-    "tan", "tanh", "tensordot", "tile", "top_k", "trace", "tril", "trim_memory", "triu", "trunc", "uint8",
-    "uint16", "uint32", "uint64", "unique_all", "unique_counts", "unique_inverse", "unique_values", "unstack",
-    "upload_async", "var", "vecdot", "where", "zeros", "zeros_like",
+    "cumulative_sum", "diagonal", "diagonal_matrix", "diff", "distributed", "divide", "download_async", "e",
+    "einsum", "empty", "empty_like", "equal", "erf", "erfc", "eval", "eval_async", "exp", "expand_dims",
+    "expm1", "eye", "fft", "finfo", "flip", "float16", "float32", "float64", "floor", "floor_divide",
+    "from_dlpack", "full", "full_like", "greater", "greater_equal", "histogram", "hypot", "iinfo", "imag",
+    "inf", "int8", "int16", "int32", "int64", "isdtype", "isfinite", "isin", "isinf", "isnan", "less",
+    "less_equal", "linalg", "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and",
+    "logical_not", "logical_or", "logical_xor", "logsumexp", "matmul", "matrix_transpose", "max", "maximum",
+    "mean", "meshgrid", "min", "minimum", "moveaxis", "multiply", "nan", "ndtr", "ndtri", "negative",
+    "newaxis", "nextafter", "nonzero", "not_equal", "ones", "ones_like", "pad", "permute_dims", "pi",
+    "pinned_empty", "positive", "pow", "prod", "quantile", "random", "real", "reciprocal", "record",
+    "remainder", "repeat", "reset_peak", "reshape", "result_type", "roll", "round", "save", "scatter",
+    "searchsorted", "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh", "softmax", "sort",
+    "sparse", "sqrt", "square", "squeeze", "stack", "stats", "std", "subtract", "sum", "synchronize", "take",
+    "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k", "trace", "tril", "trim_memory", "triu",
+    "trunc", "uint8", "uint16", "uint32", "uint64", "unique_all", "unique_counts", "unique_inverse",
+    "unique_values", "unstack", "upload_async", "var", "vecdot", "where", "zeros", "zeros_like",
 ]  # fmt: skip

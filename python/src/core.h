@@ -73,10 +73,11 @@ bool wait_for_array(kn_array *x);
 bool wait_for_device(kn_device *device);
 
 /* The module's functions, by the file that defines them. */
-extern PyMethodDef assemble_functions[], create_functions[], device_functions[], dlpack_functions[],
-    dtype_functions[], fft_functions[], file_functions[], histogram_functions[], host_functions[],
-    index_functions[], kernel_functions[], linalg_functions[], order_functions[], product_functions[],
-    random_functions[], reduce_functions[], sparse_functions[], sparse_product_functions[], queue_functions[],
-    replay_functions[], trace_functions[], view_functions[], wait_functions[];
+extern PyMethodDef assemble_functions[], create_functions[], device_functions[], distributed_functions[],
+    dlpack_functions[], dtype_functions[], fft_functions[], file_functions[], histogram_functions[],
+    host_functions[], index_functions[], kernel_functions[], linalg_functions[], order_functions[],
+    product_functions[], random_functions[], reduce_functions[], sparse_functions[],
+    sparse_product_functions[], queue_functions[], replay_functions[], trace_functions[], view_functions[],
+    wait_functions[];
 
 #endif

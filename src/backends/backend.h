@@ -158,8 +158,8 @@ typedef struct backend {
     /* Queues a copy from the start of the memory, or to it, and returns. */
     kn_status (*start_copy)(backend_device *device, void *memory, bytes host, bool is_upload);
 
-    /* Fills the start of the memory from another device of this back end, on which no work is left that writes
-     * those bytes. It follows all queued work, and returns when the copy has ended. */
+    /* Fills the start of the memory from another device of this back end, on which no work is left that
+     * writes those bytes. It follows all queued work, and returns when the copy has ended. */
     kn_status (*copy_from_peer)(backend_device *device, void *memory, backend_device *peer, void *its_memory,
                                 size_t offset, size_t size);
 

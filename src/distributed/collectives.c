@@ -29,9 +29,9 @@ static bool begin(meeting *m, call *c, kn_communicator *group) {
     return true;
 }
 
-#define ADD_TO_REQUEST(m, ...)                          \
-    snprintf((m)->own.request + strlen((m)->own.request), \
-             sizeof(m)->own.request - strlen((m)->own.request), __VA_ARGS__)
+#define ADD_TO_REQUEST(m, ...)                                                                               \
+    snprintf((m)->own.request + strlen((m)->own.request), sizeof(m)->own.request - strlen((m)->own.request), \
+             __VA_ARGS__)
 
 static bool is_a_rank(meeting *m, int rank) {
     if (rank >= 0 && rank < m->group->size) return true;

@@ -52,7 +52,8 @@ bool agree(meeting *m);
 node *nothing(meeting *m);
 /* Both agree, and then queue messages from x into a new array. */
 node *carried(meeting *m, message_kind kind, node *x, const shape *result, int root);
-/* Sends group->rows_out[r] rows to each rank r, and gets rows_in[r]. They are x's next, or always its first. */
+/* Sends group->rows_out[r] rows to each rank r, and gets rows_in[r]. They are x's next, or always its first.
+ */
 node *exchanged(meeting *m, node *x, bool always_first);
 
 #endif

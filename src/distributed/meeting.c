@@ -40,8 +40,9 @@ static void compare(const meeting *m, int one, int other) {
     shape like_a = b->shape;
     if (m->rows_may_differ) like_a.extents[0] = a->shape.extents[0];
     if (strcmp(a->request, b->request) != 0)
-        call_record_failure(m->c, KN_ERROR_VALUE, "the ranks disagree: rank %d asks for %s, and rank %d for %s",
-                            one, a->request, other, b->request);
+        call_record_failure(m->c, KN_ERROR_VALUE,
+                            "the ranks disagree: rank %d asks for %s, and rank %d for %s", one, a->request,
+                            other, b->request);
     if (!a->dtype || !b->dtype) return;
     if (a->dtype != b->dtype || !shape_equal(&a->shape, &like_a))
         call_record_failure(m->c, a->dtype != b->dtype ? KN_ERROR_TYPE : KN_ERROR_VALUE,

@@ -47,12 +47,14 @@ kn_array *kn_share_npy(kn_scope *scope, const kn_communicator *group, const char
 static int64_t first_row(call *c, const pattern *p, int rank, int ranks) {
     if (!p->entries || rank == ranks) return share_start(p->rows, rank, ranks);
     node *starts = converted(c, p->row_starts, KN_INT64);
-    node *middles = binary(c, OP_add, sliced(c, starts, 0, 0, p->rows, 1), sliced(c, starts, 0, 1, p->rows, 1));
+    node *middles =
+        binary(c, OP_add, sliced(c, starts, 0, 0, p->rows, 1), sliced(c, starts, 0, 1, p->rows, 1));
     node *are_earlier = binary(c, OP_less, middles, weak_int(c, share_start(2 * p->entries, rank, ranks)));
     return integer_value(c, reduced(c, converted(c, are_earlier, KN_INT64), OP_add, 1, false));
 }
 
-kn_sparse *kn_share_sparse(kn_scope *scope, const kn_communicator *group, kn_sparse *matrix, kn_range *range) {
+kn_sparse *kn_share_sparse(kn_scope *scope, const kn_communicator *group, kn_sparse *matrix,
+                           kn_range *range) {
     BEGIN_CALL(scope, "share_sparse");
     if (range) *range = (kn_range){0, 0};
     const sparse whole = call_group(c, group) ? sparse_operand(c, matrix) : (sparse){0};
@@ -66,7 +68,8 @@ kn_sparse *kn_share_sparse(kn_scope *scope, const kn_communicator *group, kn_spa
     if (c->status != KN_OK) return sparse_result(c, NULL, NULL);
 
     /* Copies, so that the whole matrix can go. */
-    node *starts = binary(c, OP_subtract, part_of(c, group, p->row_starts, 0, first, rows + 1), weak_int(c, start));
+    node *starts =
+        binary(c, OP_subtract, part_of(c, group, p->row_starts, 0, first, rows + 1), weak_int(c, start));
     node *columns = detached(c, part_of(c, group, p->column_indices, 0, start, entries));
     node *values = part_of(c, group, whole.values, whole.values->shape.ndim - 1, start, entries);
     values = evaluated(c, detached(c, values));

@@ -113,12 +113,14 @@ static node *read_array(call *c, kn_device *device, npy_source *source, const np
         stored.extents[d] = header->shape.extents[axes[d]];
     }
     node *n = call_hold(c, node_allocate(device, header->dtype, &stored));
-    return n && call_check(c, read_elements(source, header, n->buffer, node_bytes(n))) ? permuted(c, n, axes) : NULL;
+    return n && call_check(c, read_elements(source, header, n->buffer, node_bytes(n))) ? permuted(c, n, axes)
+                                                                                       : NULL;
 }
 
 node *npy_read(call *c, kn_device *device, npy_source *source) {
     npy_header header = {0};
-    return call_device(c, &device) && begin_array(c, source, &header) ? read_array(c, device, source, &header) : NULL;
+    return call_device(c, &device) && begin_array(c, source, &header) ? read_array(c, device, source, &header)
+                                                                      : NULL;
 }
 
 kn_status npy_read_tag(npy_source *source, char tag[NPY_TAG_LETTERS + 1]) {
@@ -149,8 +151,8 @@ typedef struct runs {
 static int64_t read_runs(void *stream, void *data, size_t size) {
     runs *r = stream;
     const int64_t within = r->done % r->length, at = r->start + r->done / r->length * r->distance + within;
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(pread(r->descriptor, data, (size_t)min_i64((int64_t)size, r->length - within), at));
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        pread(r->descriptor, data, (size_t)min_i64((int64_t)size, r->length - within), at));
     if (count < 0) error_record(KN_ERROR_IO, "%s", strerror(errno));
     else r->done += count;
     return count;
@@ -162,11 +164,14 @@ static node *read_share(call *c, kn_device *device, npy_source *file, npy_share 
     if (!begin_array(c, file, &header)) return NULL;
     if (!header.shape.ndim) return REFUSE(c, KN_ERROR_VALUE, "an array with no dimensions has no rows");
     const int64_t rows = header.shape.extents[0], elements = shape_size(&header.shape);
-    const int64_t step = dtype_bytes(header.dtype) * (!elements ? 0 : header.is_column_major ? 1 : elements / rows);
+    const int64_t step = dtype_bytes(header.dtype) * (!elements                ? 0
+                                                      : header.is_column_major ? 1
+                                                                               : elements / rows);
     share->first = share_start(rows, share->part, share->parts);
     header.shape.extents[0] = share->count = share_start(rows, share->part + 1, share->parts) - share->first;
     const int descriptor = *(int *)file->stream;
-    runs r = {descriptor, lseek(descriptor, 0, SEEK_CUR) + share->first * step, share->count * step, rows * step, 0};
+    runs r = {descriptor, lseek(descriptor, 0, SEEK_CUR) + share->first * step, share->count * step,
+              rows * step, 0};
     if (file->remaining > INT64_MAX) return REFUSE(c, KN_ERROR_IO, "only a regular file can be read in part");
     return read_array(c, device, &(npy_source){read_runs, &r, file->remaining}, &header);
 }

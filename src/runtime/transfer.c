@@ -35,7 +35,8 @@ kn_status buffer_peek(buffer *b, void *host, size_t size) {
 
 kn_status buffer_fill_from(buffer *b, const buffer *source, size_t offset, size_t size) {
     kn_device *device = b->device;
-    if (device_is_host(source->device)) return buffer_upload(b, 0, (char *)source->memory.data + offset, size);
+    if (device_is_host(source->device))
+        return buffer_upload(b, 0, (char *)source->memory.data + offset, size);
     tape_note_upload(b);
     if (!size) return KN_OK;
     TRY(queue_order(device, &b->use, true));

@@ -22,7 +22,8 @@ static void join(void) {
 
 TEST(reductions_match_one_process) {
     join();
-    kn_array *(*const folds[])(kn_scope *, kn_array *, const kn_reduce_options *) = {kn_sum, kn_prod, kn_max, kn_min};
+    kn_array *(*const folds[])(kn_scope *, kn_array *, const kn_reduce_options *) = {kn_sum, kn_prod, kn_max,
+                                                                                     kn_min};
     const int64_t lengths[] = {0, 1, 6, 20001};
     for (kn_dtype t = KN_BOOL; t <= KN_COMPLEX128; t++)
         for (int i = 0; i < COUNT_OF(lengths) && (runs_on("cpu") || t == KN_FLOAT32 || t == KN_INT64); i++) {
@@ -41,7 +42,8 @@ TEST(reductions_match_one_process) {
                             me == size - 1 ? whole : kn_zeros(s, NULL, t, KN_INTS(0)));
             }
         }
-    assert_values(kn_all_reduce(s, ranks, kn_float(s, me == size / 2 ? NAN : 1), KN_COLLECTIVE_MAX, NULL), NAN);
+    assert_values(kn_all_reduce(s, ranks, kn_float(s, me == size / 2 ? NAN : 1), KN_COLLECTIVE_MAX, NULL),
+                  NAN);
 }
 
 TEST(rows_arrive_in_order) {
@@ -52,22 +54,25 @@ TEST(rows_arrive_in_order) {
         assert_same(kn_broadcast(s, ranks, me == size - 1 ? whole : NULL, size - 1, NULL), whole);
         kn_array *by_rank = counting(KN_INT32, KN_INTS(size, rows));
         const kn_range own = kn_share(ranks, rows);
-        assert_same(kn_all_to_all(s, ranks, PART(by_rank, KN_AT(me)), NULL, NULL),
-                    kn_reshape(s, PART(by_rank, KN_ALL, KN_RANGE(own.first, own.first + own.count)), KN_INTS(-1)));
+        assert_same(
+            kn_all_to_all(s, ranks, PART(by_rank, KN_AT(me)), NULL, NULL),
+            kn_reshape(s, PART(by_rank, KN_ALL, KN_RANGE(own.first, own.first + own.count)), KN_INTS(-1)));
         int64_t *to_next = scratch((size_t)size * sizeof *to_next);
         to_next[(me + 1) % size] = rows;
         assert_same(kn_all_to_all(s, ranks, PART(by_rank, KN_AT(me)), to_next, NULL),
                     PART(by_rank, KN_AT((me + size - 1) % size)));
         if (me > 0) assert_same(kn_receive(s, ranks, me - 1, NULL), whole);
         kn_future *sent = kn_send(ranks, whole, me + 1);
-        assert_status(kn_future_wait(sent), me + 1 < size ? KN_OK : KN_ERROR_VALUE, me + 1 < size ? "" : "no rank");
+        assert_status(kn_future_wait(sent), me + 1 < size ? KN_OK : KN_ERROR_VALUE,
+                      me + 1 < size ? "" : "no rank");
         kn_future_release(sent);
     }
 }
 
 static kn_array *summed(kn_array *x) { return kn_all_reduce(s, ranks, x, KN_COLLECTIVE_SUM, NULL); }
 
-static kn_status summing_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs, void *context) {
+static kn_status summing_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                              void *context) {
     (void)key, (void)context;
     return kn_array_status(*outputs = kn_all_reduce(scope, ranks, *inputs, KN_COLLECTIVE_SUM, NULL));
 }
@@ -87,7 +92,8 @@ TEST(one_ranks_mistake_fails_all) {
         assert_fails(errs ? kn_all_gather(s, ranks, x, NULL) : summed(x), KN_ERROR_VALUE, "all_gather");
         assert_fails(kn_all_reduce(s, ranks, x, errs, NULL), KN_ERROR_VALUE, "by prod");
         assert_fails(kn_broadcast(s, ranks, x, me, NULL), KN_ERROR_VALUE, "from rank 1");
-        assert_fails(kn_all_gather(s, ranks, counting(KN_INT8, KN_INTS(1, 1 + errs)), NULL), KN_ERROR_VALUE, "(1, 2)");
+        assert_fails(kn_all_gather(s, ranks, counting(KN_INT8, KN_INTS(1, 1 + errs)), NULL), KN_ERROR_VALUE,
+                     "(1, 2)");
         if (me < 2) assert_fails(kn_receive(s, ranks, 1 - me, NULL), KN_ERROR_VALUE, "disagree");
     }
     assert_values(summed(x), size, 2 * size);
@@ -98,7 +104,8 @@ TEST(shares_make_up_the_whole) {
     for (int64_t rows = 0; rows < 8; rows = 2 * rows + 1) {
         const kn_key key = kn_key_from_seed(3);
         kn_array *whole = kn_random(s, NULL, KN_FLOAT32, KN_INTS(rows, 5), KN_DISTRIBUTION(KN_UNIFORM), key);
-        kn_array *own = kn_share_random(s, ranks, KN_FLOAT32, KN_INTS(rows, 5), KN_DISTRIBUTION(KN_UNIFORM), key);
+        kn_array *own =
+            kn_share_random(s, ranks, KN_FLOAT32, KN_INTS(rows, 5), KN_DISTRIBUTION(KN_UNIFORM), key);
         assert_same(kn_all_gather(s, ranks, own, NULL), whole);
         assert_ok(kn_save_npy(scratch_path("x.npy"), whole));
         assert_same(kn_share_npy(s, ranks, scratch_path("x.npy"), NULL), own);

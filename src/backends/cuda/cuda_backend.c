@@ -110,9 +110,11 @@ static kn_status cuda_copy_from_peer(backend_device *device, void *memory, backe
     cuda_visit visit;
     TRY(cuda_enter(device, &visit));
     (void)cuda.cuCtxEnablePeerAccess(peer->context, 0);
-    const cuda_result result = cuda.cuMemcpyPeerAsync(
-        address_of(memory, 0), device->context, address_of(its_memory, offset), peer->context, size, device->stream);
-    return cuda_leave(visit, "copying between GPUs", result ? result : cuda.cuStreamSynchronize(device->stream));
+    const cuda_result result =
+        cuda.cuMemcpyPeerAsync(address_of(memory, 0), device->context, address_of(its_memory, offset),
+                               peer->context, size, device->stream);
+    return cuda_leave(visit, "copying between GPUs",
+                      result ? result : cuda.cuStreamSynchronize(device->stream));
 }
 
 static kn_status cuda_allocate_host(backend_device *device, size_t size, void **memory) {

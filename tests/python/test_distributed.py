@@ -1,0 +1,60 @@
+"""Collectives through mpi4py. The test starts this file on three ranks."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import kiln
+
+WHOLE = np.arange(24.0).reshape(4, 3, 2)
+
+
+def test_three_ranks(tmp_path):
+    if not shutil.which("mpiexec"):
+        pytest.skip("MPI is not installed")
+    np.save(tmp_path / "columns.npy", np.asfortranarray(WHOLE.astype(">f8")))
+    settings = {
+        "KILN_DEVICE": "cpu",
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "OMPI_MCA_mpi_yield_when_idle": "1",
+        "OMPI_MCA_pml": "ob1",
+        "OMPI_MCA_btl": "self,vader",
+    }
+    command = ["mpiexec", "-n", "3", sys.executable, "-m", "mpi4py", __file__, tmp_path / "columns.npy"]
+    subprocess.run(command, env=os.environ | settings, check=True, timeout=100)
+
+
+def on_each_rank(path):
+    ranks = kiln.distributed.Communicator()
+    same, me = np.testing.assert_array_equal, ranks.rank
+    own, rows = ranks.share_npy(path)
+    same(own, WHOLE[rows])
+    same(ranks.all_gather(own), WHOLE)
+    same(ranks.all_reduce(WHOLE * me, "max"), WHOLE * 2)
+    same(ranks.reduce_scatter(WHOLE), 3 * WHOLE[rows])
+    assert (ranks.reduce(1, root=1) is None) == (me != 1)
+    same(ranks.broadcast(WHOLE if me == 2 else None, root=2), WHOLE)
+    same(ranks.all_to_all([me, me], [2, 0, 0]), [] if me else [0, 0, 1, 1, 2, 2])
+    if me == 0:
+        ranks.send(WHOLE, 2).wait()
+    if me == 2:
+        same(ranks.receive(0), WHOLE)
+    draw = kiln.random.key(1).normal(size=(2, 5))
+    same(ranks.all_gather(ranks.share_rows(draw)), draw)
+    part, rows = ranks.share_sparse(kiln.sparse.csr_array(np.tri(9)))
+    same(part.to_scipy().toarray(), np.tri(9)[rows])
+    with pytest.raises(ValueError, match="disagree"):
+        ranks.all_reduce(kiln.zeros(me))
+    with pytest.raises(ValueError, match="NULL"):
+        ranks.all_reduce(1 if me else object())
+    ranks.all_reduce(kiln.ones(1 << 20))  # still under way at exit
+
+
+if __name__ == "__main__":
+    on_each_rank(sys.argv[1])
