@@ -74,7 +74,7 @@ static void disconnect(kn_communicator *group) {
 kn_status kn_communicator_new(uintptr_t comm, int count, const uintptr_t *values,
                               const kn_communicator_options *options, kn_communicator **communicator) {
     BEGIN_CALL(NULL, "communicator");
-    kn_communicator group = {0}, *made = malloc(sizeof *made);
+    kn_communicator group = {.size = 1}, *made = malloc(sizeof *made);
     kn_communicator_options asked = {0};
     int local_rank = 0;
     if (call_check(c, mpi_bind(count, values)) && call_check(c, connect_ranks(comm, &group, &local_rank))) {
