@@ -19,7 +19,9 @@ void put_forward(meeting *m, const node *x) {
 
 node *bring(meeting *m, node *x) {
     put_forward(m, x = placed(m->c, x, m->group->device));
-    return m->own.by_nccl ? x : fallen_back(m->c, x);
+    if (!x || m->own.by_nccl) return x;
+    x->device->host_fallbacks += x->device != m->group->cpu;
+    return moved(m->c, x, m->group->cpu); /* not a worker's CPU, since MPI is in this process */
 }
 
 static int swap_with_peer(const meeting *m, const void *own, void *other, int size) {

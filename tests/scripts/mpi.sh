@@ -10,6 +10,7 @@ on() { timeout 100 "$mpiexec" -n "$@"; }
 
 best=$("$examples/pagerank" | grep ^node)
 price=$("$examples/asian_option" 20000 | tr -d , | cut -d' ' -f2)
+if [[ ${KILN_DEVICE:-} == cpu ]]; then KILN_DEVICE=isolated:cpu on 2 "$tests" "rows_*"; fi
 for ranks in 1 2 3; do
     on $ranks "$tests"
     [[ $(on $ranks "$examples/pagerank_mpi" | grep ^node) == "$best" ]]
