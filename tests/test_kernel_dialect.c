@@ -49,11 +49,11 @@ KN_KERNEL(atomics, (KN_INOUT(int32_t, narrow), KN_INOUT(uint64_t, wide), KN_INOU
     KN_FOR_THREADS(i, 1) kn_atomic_add_f64(&twice[0], least);
 )
 
+// NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes n for two different numbers
 KN_KERNEL(normalise, (KN_INOUT(float, x), KN_OUT(int64_t, running), KN_VALUE(int, n)),
     KN_PRIVATE(float, own, 1000);
     KN_SHARED int64_t counts[1000];
     KN_FOR_THREADS(i, n) KN_SLOT(own, i) = x[KN_BLOCK_X * n + i], counts[i] = i + 1;
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes n for two different numbers
     KN_BLOCK_REDUCE(float, largest, KN_MAX, i, n, KN_SLOT(own, i));
     KN_BLOCK_REDUCE(double, total, KN_ADD, i, n, KN_SLOT(own, i) - largest);
     KN_BLOCK_SCAN(int64_t, counts, KN_ADD, n);
