@@ -42,8 +42,9 @@ KN_API kn_status kn_communicator_new(uintptr_t comm, int count, const uintptr_t 
 /* Waits for its work. Every rank calls it. NULL is allowed. */
 KN_API void kn_communicator_free(kn_communicator *communicator);
 
-/* This process's rank, and the number of ranks; 0 for NULL. */
+/* This process's rank; 0 for NULL. */
 KN_API int kn_communicator_rank(const kn_communicator *communicator);
+/* The number of ranks; 0 for NULL. */
 KN_API int kn_communicator_size(const kn_communicator *communicator);
 
 /* This rank's device. */

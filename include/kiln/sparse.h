@@ -14,18 +14,23 @@
 
 typedef struct kn_sparse kn_sparse;
 
-/* As kn_retain, kn_release and kn_set. */
+/* Adds a reference and returns the matrix. NULL is allowed. */
 KN_API kn_sparse *kn_sparse_retain(kn_sparse *matrix);
+/* Drops a reference that the caller owns. NULL is allowed. */
 KN_API void kn_sparse_release(kn_sparse *matrix);
+/* Retains the matrix, releases *slot, and stores the matrix there. */
 KN_API void kn_sparse_set(kn_sparse **slot, kn_sparse *matrix);
 
-/* The error that the matrix carries, or KN_OK; and its message, or "". */
+/* The error that the matrix carries, or KN_OK. */
 KN_API kn_status kn_sparse_status(const kn_sparse *matrix);
+/* Its message, or "". */
 KN_API const char *kn_sparse_message(const kn_sparse *matrix);
 
-/* The numbers of rows, of columns and of stored entries; 0 for a failed matrix. */
+/* The number of rows. This and the next two give 0 for a failed matrix. */
 KN_API int64_t kn_sparse_row_count(const kn_sparse *matrix);
+/* The number of columns. */
 KN_API int64_t kn_sparse_column_count(const kn_sparse *matrix);
+/* The number of stored entries. */
 KN_API int64_t kn_sparse_entry_count(const kn_sparse *matrix);
 
 /* Each field that is not NULL gets an int64 vector. */
@@ -70,10 +75,12 @@ KN_API kn_sparse *kn_sparse_transpose(kn_scope *scope, kn_sparse *matrix);
 /* The values, of shape (..., entries). They also tell the matrix's type and device. */
 KN_API kn_array *kn_sparse_values(kn_scope *scope, kn_sparse *matrix);
 
-/* Each entry's row; each entry's column; and where each row starts, with the number of entries last. They are
- * int32 where that holds the numbers of rows, columns and entries, else int64. */
+/* Each entry's row. This and the next two are int32 where that holds the numbers of rows, columns and
+ * entries, else int64. */
 KN_API kn_array *kn_sparse_row_indices(kn_scope *scope, kn_sparse *matrix);
+/* Each entry's column. */
 KN_API kn_array *kn_sparse_column_indices(kn_scope *scope, kn_sparse *matrix);
+/* Where each row starts, with the number of entries last. */
 KN_API kn_array *kn_sparse_row_starts(kn_scope *scope, kn_sparse *matrix);
 
 /* An array of shape (..., rows, columns), with 0 where nothing is stored. */
