@@ -9,6 +9,7 @@
 #   make lint         check with clang-format, clang-tidy, ruff and mypy
 #   make bench        time Kiln beside whichever peers build/venv has; BENCH passes arguments
 #   make bench-c      time user kernels, replays and a pipeline; with nvcc, beside the driver, CUB and cuBLAS
+#   make reference    write the API reference, build/reference.html
 #   make install      install under PREFIX
 #
 # Elsewhere, use CMake directly.
@@ -59,7 +60,7 @@ TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3 mpi-c))
 
 .PHONY: all run test test-c test-python python bench bench-c sanitize sanitize-threads lint lint-c lint-python \
-        format install clean test-packages lint-packages
+        format reference install clean test-packages lint-packages
 
 all:
 	$(call need,$(BUILD_PACKAGES))
@@ -128,6 +129,10 @@ lint-python: python
 
 format:
 	@clang-format-$(LLVM) -i $(C_FILES)
+
+reference:
+	mkdir -p $(BUILD)
+	python3 docs/reference.py >$(BUILD)/reference.html
 
 # The loader finds a new system library only once its cache knows of it.
 install: all

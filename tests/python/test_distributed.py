@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import kiln
+from support import MPI_SETTINGS
 
 WHOLE = np.arange(24.0).reshape(4, 3, 2)
 
@@ -17,15 +18,7 @@ def test_three_ranks(tmp_path):
     if not shutil.which("mpiexec"):
         pytest.skip("MPI is not installed")
     np.save(tmp_path / "columns.npy", np.asfortranarray(WHOLE.astype(">f8")))
-    settings = {
-        "KILN_DEVICE": "cpu",
-        "OMPI_ALLOW_RUN_AS_ROOT": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        "OMPI_MCA_rmaps_base_oversubscribe": "1",
-        "OMPI_MCA_mpi_yield_when_idle": "1",
-        "OMPI_MCA_pml": "ob1",
-        "OMPI_MCA_btl": "self,vader",
-    }
+    settings = MPI_SETTINGS | {"KILN_DEVICE": "cpu"}
     command = ["mpiexec", "-n", "3", sys.executable, "-m", "mpi4py", __file__, tmp_path / "columns.npy"]
     subprocess.run(command, env=os.environ | settings, check=True, timeout=100)
 
