@@ -30,9 +30,10 @@ typedef struct kn_communicator_options {
     X(MPI_Comm_dup) X(MPI_Comm_split_type) X(MPI_Comm_free) X(MPI_Comm_rank) X(MPI_Comm_size) \
     X(MPI_Comm_set_errhandler) X(MPI_Comm_create_keyval) X(MPI_Comm_set_attr) X(MPI_Allreduce) X(MPI_Reduce) \
     X(MPI_Reduce_scatter_block) X(MPI_Bcast) X(MPI_Allgather) X(MPI_Alltoall) X(MPI_Sendrecv) \
+    X(MPI_Isend) X(MPI_Request_free) X(MPI_Recv) \
     X(MPI_COMM_NULL) X(MPI_COMM_SELF) X(MPI_COMM_TYPE_SHARED) X(MPI_INFO_NULL) X(MPI_ERRORS_RETURN) \
-    X(MPI_THREAD_MULTIPLE) X(MPI_PROC_NULL) X(MPI_SUM) X(MPI_BYTE) X(MPI_UINT32_T) X(MPI_UINT64_T) \
-    X(MPI_FLOAT) X(MPI_DOUBLE)
+    X(MPI_THREAD_MULTIPLE) X(MPI_PROC_NULL) X(MPI_ANY_SOURCE) X(MPI_SUM) X(MPI_BYTE) X(MPI_UINT32_T) \
+    X(MPI_UINT64_T) X(MPI_FLOAT) X(MPI_DOUBLE)
 // clang-format on
 
 /* What kn_communicator_from_mpi calls: `comm` and the value of each name above are converted to integers. */
@@ -86,9 +87,9 @@ KN_API kn_array *kn_all_gather(kn_scope *scope, kn_communicator *communicator, k
 KN_API kn_array *kn_all_to_all(kn_scope *scope, kn_communicator *communicator, kn_array *x,
                                const int64_t *rows, kn_future **done);
 
-/* These two involve only their two ranks, and each returns once the other has been called. So in a ring, half
- * of the ranks receive first, or all use kn_all_to_all. The caller releases the future, which is never NULL.
- */
+/* These two involve only their two ranks, which may be one, and arrays arrive in the order that they were
+ * sent. A send waits for the other rank to be in a send or a receive, though not necessarily the one that
+ * matches it, so every rank may send first. The caller releases the future, which is never NULL. */
 KN_API kn_future *kn_send(kn_communicator *communicator, kn_array *x, int to);
 /* The array has the sender's shape and type, and is on the communicator's device. */
 KN_API kn_array *kn_receive(kn_scope *scope, kn_communicator *communicator, int from, kn_future **done);

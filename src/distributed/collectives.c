@@ -2,11 +2,8 @@
  * rest are exchanges of rows and Kiln's own reductions, so every type behaves alike by either route. */
 #include "base/util.h"
 #include "distributed/communicator.h"
-#include "ops/direct.h"
-#include "runtime/device.h"
 
 #include <inttypes.h>
-#include <kiln/eval.h>
 #include <stdio.h>
 
 /* Up to here, a rank may as well fold everything itself, which takes one exchange instead of two. */
@@ -19,44 +16,9 @@ static const struct {
 
 static const shape no_elements = {1, {0}};
 
-/* False if no other rank can be reached. */
-static bool begin(meeting *m, call *c, kn_communicator *group) {
-    *m = (meeting){.c = c, .group = group, .peer = EVERY_RANK, .home = kn_communicator_device(group)};
-    if (!group) return REFUSE(c, KN_ERROR_VALUE, "the communicator is NULL");
-    if (!call_check(c, mpi_check_running())) return false;
-    snprintf(m->own.request, sizeof m->own.request, "%s", c->name);
-    call_check(c, tape_allows("communicate with other ranks"));
-    return true;
-}
-
 #define ADD_TO_REQUEST(m, ...)                                                                               \
     snprintf((m)->own.request + strlen((m)->own.request), sizeof(m)->own.request - strlen((m)->own.request), \
              __VA_ARGS__)
-
-static bool is_a_rank(meeting *m, int rank) {
-    if (rank >= 0 && rank < m->group->size) return true;
-    return REFUSE(m->c, KN_ERROR_VALUE, "there is no rank %d; the last is %d", rank, m->group->size - 1);
-}
-
-/* Starts whatever is left to compute of x. */
-static kn_future *future_for(call *c, node *x) {
-    if (!x) return NULL;
-    device_lock(x->device);
-    const node *stored = in_memory(c, x);
-    kn_future *future = stored ? future_of_queue(x->device, stored->buffer->faults) : NULL;
-    device_unlock(x->device);
-    return future;
-}
-
-/* `arrived` is what the last message filled, or is computed from that. It is the result, unless `own` is. */
-static kn_array *end(meeting *m, node *arrived, node *own, kn_future **done) {
-    call *c = m->c;
-    kn_future *future = done ? future_for(c, arrived) : NULL;
-    kn_array *result = call_result(c, own ? own : moved(c, arrived, m->home));
-    if (result->status != KN_OK) kn_future_release(future), future = NULL;
-    if (done) *done = future ? future : future_ended(result->status);
-    return result;
-}
 
 static node *with_rows(call *c, node *x) {
     return x && !x->shape.ndim ? REFUSE(c, KN_ERROR_VALUE, "an array with no dimensions has no rows") : x;
@@ -140,50 +102,50 @@ kn_array *kn_all_reduce(kn_scope *scope, kn_communicator *group, kn_array *x, kn
                         kn_future **done) {
     BEGIN_CALL(scope, "all_reduce");
     meeting m;
-    if (!begin(&m, c, group)) return end(&m, NULL, NULL, done);
-    return end(&m, combined(&m, to_combine(&m, x, how), how, EVERY_RANK), NULL, done);
+    if (!meeting_begin(&m, c, group)) return meeting_end(&m, NULL, NULL, done);
+    return meeting_end(&m, combined(&m, to_combine(&m, x, how), how, EVERY_RANK), NULL, done);
 }
 
 kn_array *kn_reduce(kn_scope *scope, kn_communicator *group, kn_array *x, kn_collective_op how, int root,
                     kn_future **done) {
     BEGIN_CALL(scope, "reduce");
     meeting m;
-    if (!begin(&m, c, group)) return end(&m, NULL, NULL, done);
+    if (!meeting_begin(&m, c, group)) return meeting_end(&m, NULL, NULL, done);
     if (is_a_rank(&m, root)) ADD_TO_REQUEST(&m, " to rank %d", root);
-    return end(&m, combined(&m, to_combine(&m, x, how), how, root), NULL, done);
+    return meeting_end(&m, combined(&m, to_combine(&m, x, how), how, root), NULL, done);
 }
 
 kn_array *kn_reduce_scatter(kn_scope *scope, kn_communicator *group, kn_array *x, kn_collective_op how,
                             kn_future **done) {
     BEGIN_CALL(scope, "reduce_scatter");
     meeting m;
-    if (!begin(&m, c, group)) return end(&m, NULL, NULL, done);
-    return end(&m, scattered_fold(&m, with_rows(c, to_combine(&m, x, how)), how), NULL, done);
+    if (!meeting_begin(&m, c, group)) return meeting_end(&m, NULL, NULL, done);
+    return meeting_end(&m, scattered_fold(&m, with_rows(c, to_combine(&m, x, how)), how), NULL, done);
 }
 
 kn_array *kn_broadcast(kn_scope *scope, kn_communicator *group, kn_array *x, int root, kn_future **done) {
     BEGIN_CALL(scope, "broadcast");
     meeting m;
-    if (!begin(&m, c, group)) return end(&m, NULL, NULL, done);
+    if (!meeting_begin(&m, c, group)) return meeting_end(&m, NULL, NULL, done);
     if (is_a_rank(&m, root)) ADD_TO_REQUEST(&m, " from rank %d", root);
     const bool is_root = root == group->rank;
     node *own = x || is_root ? placed(c, call_operand(c, x), group->device) : NULL;
     node *sent = is_root ? bring(&m, own) : (put_forward(&m, own), NULL);
-    if (!agree(&m)) return end(&m, NULL, NULL, done);
-    if (is_root) return end(&m, carried(&m, MESSAGE_BROADCAST, sent, &no_elements, root), own, done);
-    return end(&m, carried(&m, MESSAGE_BROADCAST, nothing(&m), &m.own.shape, root), NULL, done);
+    if (!agree(&m)) return meeting_end(&m, NULL, NULL, done);
+    if (is_root) return meeting_end(&m, carried(&m, MESSAGE_BROADCAST, sent, &no_elements, root), own, done);
+    return meeting_end(&m, carried(&m, MESSAGE_BROADCAST, nothing(&m), &m.own.shape, root), NULL, done);
 }
 
 kn_array *kn_all_gather(kn_scope *scope, kn_communicator *group, kn_array *x, kn_future **done) {
     BEGIN_CALL(scope, "all_gather");
     meeting m;
-    if (!begin(&m, c, group)) return end(&m, NULL, NULL, done);
+    if (!meeting_begin(&m, c, group)) return meeting_end(&m, NULL, NULL, done);
     m.rows_may_differ = true;
     node *n = placed(c, call_operand(c, x), group->device);
     n = bring(&m, n && !n->shape.ndim ? flattened(c, n) : n);
-    if (!agree(&m)) return end(&m, NULL, NULL, done);
+    if (!agree(&m)) return meeting_end(&m, NULL, NULL, done);
     for (int r = 0; r < group->size; r++) group->rows_in[r] = group->terms[r].shape.extents[0];
-    return end(&m, collected(&m, n, EVERY_RANK), NULL, done);
+    return meeting_end(&m, collected(&m, n, EVERY_RANK), NULL, done);
 }
 
 static void count_rows_out(meeting *m, int64_t total, const int64_t *rows) {
@@ -202,42 +164,12 @@ kn_array *kn_all_to_all(kn_scope *scope, kn_communicator *group, kn_array *x, co
                         kn_future **done) {
     BEGIN_CALL(scope, "all_to_all");
     meeting m;
-    if (!begin(&m, c, group)) return end(&m, NULL, NULL, done);
+    if (!meeting_begin(&m, c, group)) return meeting_end(&m, NULL, NULL, done);
     m.rows_may_differ = true;
     node *n = bring(&m, with_rows(c, call_operand(c, x)));
     if (n) count_rows_out(&m, n->shape.extents[0], rows);
     if (agree(&m))
         call_check(c, mpi_check(mpi.MPI_Alltoall(group->rows_out, 1, mpi.MPI_UINT64_T, group->rows_in, 1,
                                                  mpi.MPI_UINT64_T, group->control)));
-    return end(&m, exchanged(&m, n, false), NULL, done);
-}
-
-/* The sender's x goes to the receiver, whose x is NULL. */
-static node *passed(meeting *m, kn_array *x, int peer, bool is_sender) {
-    call *c = m->c;
-    const kn_communicator *group = m->group;
-    if (!is_a_rank(m, peer)) return NULL;
-    if (peer == group->rank) return REFUSE(c, KN_ERROR_VALUE, "a rank cannot send to itself");
-    m->peer = peer;
-    snprintf(m->own.request, sizeof m->own.request, "a send from rank %d", is_sender ? group->rank : peer);
-    node *sent = is_sender ? flattened(c, bring(m, call_operand(c, x))) : NULL;
-    if (!agree(m)) return NULL;
-    for (int r = 0; r < group->size; r++) group->rows_out[r] = group->rows_in[r] = 0;
-    (is_sender ? group->rows_out : group->rows_in)[peer] = shape_size(&m->own.shape);
-    return is_sender ? exchanged(m, sent, true) : reshaped(c, exchanged(m, nothing(m), true), &m->own.shape);
-}
-
-kn_future *kn_send(kn_communicator *group, kn_array *x, int to) {
-    BEGIN_CALL(NULL, "send");
-    meeting m;
-    node *sent = begin(&m, c, group) ? passed(&m, x, to, true) : NULL;
-    kn_future *done = NULL;
-    kn_release(end(&m, sent, sent, &done));
-    return done;
-}
-
-kn_array *kn_receive(kn_scope *scope, kn_communicator *group, int from, kn_future **done) {
-    BEGIN_CALL(scope, "receive");
-    meeting m;
-    return end(&m, begin(&m, c, group) ? passed(&m, NULL, from, false) : NULL, NULL, done);
+    return meeting_end(&m, exchanged(&m, n, false), NULL, done);
 }

@@ -62,13 +62,14 @@ static void join_nccl(call *c, kn_communicator *group, bool is_wanted) {
 }
 
 static void disconnect(kn_communicator *group) {
+    discard_letters(group);
     if (group->cpu) (void)device_finish(group->cpu);
     if (group->nccl) (void)device_finish(group->device), nccl_leave(group->device->state, group->nccl);
     int has_ended = 0;
     if (group->control) mpi.MPI_Finalized(&has_ended);
     if (group->control && !has_ended) mpi.MPI_Comm_free(&group->control);
     if (group->payload && !has_ended) mpi.MPI_Comm_free(&group->payload);
-    free(group->terms), free(group->rows_out), free(group->rows_in);
+    free(group->terms), free(group->rows_out), free(group->rows_in), free(group->has_knocked);
 }
 
 kn_status kn_communicator_new(uintptr_t comm, int count, const uintptr_t *values,
@@ -81,8 +82,10 @@ kn_status kn_communicator_new(uintptr_t comm, int count, const uintptr_t *values
         group.terms = calloc((size_t)group.size, sizeof(terms));
         group.rows_out = calloc((size_t)group.size, sizeof(int64_t));
         group.rows_in = calloc((size_t)group.size, sizeof(int64_t));
+        group.has_knocked = calloc((size_t)group.size, sizeof *group.has_knocked);
+        for (role r = SENDER; r <= RECEIVER; r++) group.knocks[r] = (caller){group.rank, r};
         if (!communicator) call_record_failure(c, KN_ERROR_VALUE, "the result pointer is NULL");
-        if (!made || !group.terms || !group.rows_out || !group.rows_in)
+        if (!made || !group.terms || !group.rows_out || !group.rows_in || !group.has_knocked)
             call_record_failure(c, KN_ERROR_MEMORY, "out of host memory");
         if (c->status == KN_OK && call_options(c, options, &asked, sizeof asked) &&
             call_check(c, device_resolve_for_rank(local_rank, &asked.device)))

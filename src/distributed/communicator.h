@@ -18,6 +18,17 @@ typedef struct terms {
     shape shape;
 } terms;
 
+/* How a rank tells another that it is waiting to send to it, or to receive from it. */
+typedef enum role { SENDER, RECEIVER } role;
+typedef struct caller {
+    int rank;
+    role role;
+} caller;
+
+/* An array that has come before its receive. */
+typedef struct letter letter;
+void discard_letters(kn_communicator *group);
+
 struct kn_communicator {
     int rank, size;
     kn_device *device, *cpu;
@@ -28,6 +39,9 @@ struct kn_communicator {
     /* One of each for every rank, so that a rank with no memory left can still say so. */
     terms *terms;
     int64_t *rows_out, *rows_in;
+    bool (*has_knocked)[2]; /* by role */
+    caller knocks[2];       /* this rank's, which MPI may read until they arrive */
+    letter *letters;
 };
 
 enum { EVERY_RANK = -1 };
@@ -42,6 +56,12 @@ typedef struct meeting {
     terms own;
     kn_device *home; /* of the result */
 } meeting;
+
+/* False if no other rank can be reached. */
+bool meeting_begin(meeting *m, call *c, kn_communicator *group);
+/* `arrived` is what the last message filled, or is computed from that. It is the result, unless `own` is. */
+kn_array *meeting_end(meeting *m, node *arrived, node *own, kn_future **done);
+bool is_a_rank(meeting *m, int rank);
 
 /* Both make x this rank's array. The second gives it on the device that it will leave from. */
 void put_forward(meeting *m, const node *x);

@@ -5,10 +5,44 @@
 #include "ops/direct.h"
 #include "runtime/kernel.h"
 
+#include <kiln/eval.h>
 #include <stdio.h>
 
 /* Up to here, handing a message to another thread takes longer than sending it. */
 enum { BRIEF_BYTES = 64 << 10 };
+
+bool meeting_begin(meeting *m, call *c, kn_communicator *group) {
+    *m = (meeting){.c = c, .group = group, .peer = EVERY_RANK, .home = kn_communicator_device(group)};
+    if (!group) return REFUSE(c, KN_ERROR_VALUE, "the communicator is NULL");
+    if (!call_check(c, mpi_check_running())) return false;
+    snprintf(m->own.request, sizeof m->own.request, "%s", c->name);
+    call_check(c, tape_allows("communicate with other ranks"));
+    return true;
+}
+
+bool is_a_rank(meeting *m, int rank) {
+    if (rank >= 0 && rank < m->group->size) return true;
+    return REFUSE(m->c, KN_ERROR_VALUE, "there is no rank %d; the last is %d", rank, m->group->size - 1);
+}
+
+/* Starts whatever is left to compute of x. */
+static kn_future *future_for(call *c, node *x) {
+    if (!x) return NULL;
+    device_lock(x->device);
+    const node *stored = in_memory(c, x);
+    kn_future *future = stored ? future_of_queue(x->device, stored->buffer->faults) : NULL;
+    device_unlock(x->device);
+    return future;
+}
+
+kn_array *meeting_end(meeting *m, node *arrived, node *own, kn_future **done) {
+    call *c = m->c;
+    kn_future *future = done ? future_for(c, arrived) : NULL;
+    kn_array *result = call_result(c, own ? own : moved(c, arrived, m->home));
+    if (result->status != KN_OK) kn_future_release(future), future = NULL;
+    if (done) *done = future ? future : future_ended(result->status);
+    return result;
+}
 
 void put_forward(meeting *m, const node *x) {
     if (!x) return;
@@ -108,7 +142,8 @@ static bool agree_to_ship(meeting *m, node *x, const shape *result, shipment *s)
     fault_set_release(open_checks);
     if (x && (s->output = allocated(c, x->device, x->dtype, result)) && !m->own.by_nccl)
         call_check(c, fault_set_new(x->device, &s->output->buffer->faults, &s->cell, &s->message.fault_tag));
-    s->message.fault_position = fault_position_for("MPI failed while it moved the elements of a collective");
+    s->message.fault_position =
+        fault_position_for(KN_ERROR_DEVICE, "MPI failed while it moved the elements of a collective");
     s->message.comm = m->own.by_nccl ? m->group->nccl : m->group->payload;
     s->message.dtype = dtype_part(m->own.dtype);
     if (!agree(m) || !s->input || !s->output) return false;

@@ -30,7 +30,8 @@ node *required(call *c, node *x, node *condition, const char *message) {
         if (!condition->constant.u8) c->status = FAIL(KN_ERROR_VALUE, "%s", message);
         return c->status == KN_OK ? x : NULL;
     }
-    node *verdict = choose(c, condition, weak_int(c, 0), weak_int(c, fault_position_for(message)));
+    node *verdict =
+        choose(c, condition, weak_int(c, 0), weak_int(c, fault_position_for(KN_ERROR_VALUE, message)));
     const shape column = {2, {condition->size, 1}};
     node *values = reshaped(c, broadcast(c, placed(c, x, condition->device), &condition->shape), &column);
     return reshaped(c, gathered(c, values, reshaped(c, verdict, &column), 1, BOUNDS_CHECK),

@@ -71,11 +71,13 @@ kn_status fault_set_new(kn_device *device, fault_set **set, buffer **cell, int64
 }
 
 static _Atomic(const char *) messages[256];
+static _Atomic kn_status statuses[LENGTH(messages)];
 
-int64_t fault_position_for(const char *message) {
+int64_t fault_position_for(kn_status status, const char *message) {
     int i = 0;
     for (const char *found = NULL; i < LENGTH(messages); i++, found = NULL)
         if (atomic_compare_exchange_strong(&messages[i], &found, message) || found == message) break;
+    if (i < LENGTH(messages)) statuses[i] = status;
     return INT64_MIN / 2 + i;
 }
 
@@ -85,7 +87,7 @@ static kn_status read_check(check *c, bool has_run) {
     TRY(has_run ? buffer_peek(c->cell, &cell, sizeof cell) : buffer_download(c->cell, 0, &cell, sizeof cell));
     const uint64_t slot = (uint64_t)cell.position - (uint64_t)(INT64_MIN / 2);
     if (cell.tag == c->tag && slot < LENGTH(messages) && messages[slot])
-        return FAIL(KN_ERROR_VALUE, "%s", messages[slot]);
+        return FAIL(statuses[slot], "%s", messages[slot]);
     if (cell.tag == c->tag)
         return FAIL(KN_ERROR_INDEX, "index %" PRId64 " is out of range for an axis of extent %" PRId64,
                     cell.position, cell.extent);

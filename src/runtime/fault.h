@@ -14,9 +14,9 @@ typedef struct fault_cell {
     int64_t tag, position, extent;
 } fault_cell;
 
-/* A position that is out of range on every axis, and that is reported as KN_ERROR_VALUE with this message. It
+/* A position that is out of range on every axis, and that is reported with this status and message. It
  * lets a kernel check a requirement on values. The message must be a constant. */
-int64_t fault_position_for(const char *message);
+int64_t fault_position_for(kn_status status, const char *message);
 
 /* Immutable and counted. NULL is the empty set. */
 typedef struct fault_set fault_set;

@@ -13,11 +13,13 @@ FITS(MPI_Datatype)
 FITS(MPI_Op)
 FITS(MPI_Info)
 FITS(MPI_Errhandler)
+FITS(MPI_Request)
 #define mpi_comm MPI_Comm
 #define mpi_type MPI_Datatype
 #define mpi_op MPI_Op
 #define mpi_info MPI_Info
 #define mpi_handler MPI_Errhandler
+#define mpi_request MPI_Request
 #define mpi_status MPI_Status
 
 #define SAME_PROTOTYPE(name, parameters) \

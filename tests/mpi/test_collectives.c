@@ -69,6 +69,32 @@ TEST(rows_arrive_in_order) {
     }
 }
 
+static void send_to(int rank, kn_array *x) { kn_future_release(kn_send(ranks, x, rank)); }
+
+TEST(ranks_may_all_send_first) {
+    join();
+    const int next = (me + 1) % size, previous = (me + size - 1) % size;
+    for (int64_t rows = 0; rows < 200000; rows = 300 * rows + 1) {
+        kn_array *by_rank = counting(KN_INT32, KN_INTS(rows, size));
+        send_to(next, PART(by_rank, KN_ALL, KN_AT(me)));
+        send_to(previous, kn_int(s, me));
+        kn_future *done = NULL;
+        assert_same(kn_receive(s, ranks, previous, &done), PART(by_rank, KN_ALL, KN_AT(previous)));
+        assert_ok(kn_future_wait(done));
+        kn_future_release(done);
+        assert_values(kn_receive(s, ranks, next, NULL), next);
+    }
+    for (int i = 0; i < 20 * size; i++) /* each to each, in an order of its own; the fourth has failed */
+        send_to(i * (me % 2 ? size - 1 : 1) % size, i / size == 3 ? NULL : kn_int(s, i / size * 10 + me));
+    for (int i = 0; i < 20 * size; i++) {
+        const int from = (me + i / 20) % size;
+        kn_array *x = kn_receive(s, ranks, from, NULL);
+        if (i % 20 == 3) assert_fails(x, KN_ERROR_VALUE, "is NULL");
+        else assert_values(x, i % 20 * 10 + from);
+    }
+    assert_fails(kn_receive(s, ranks, me, NULL), KN_ERROR_VALUE, "sent nothing to itself");
+}
+
 static kn_array *summed(kn_array *x) { return kn_all_reduce(s, ranks, x, KN_COLLECTIVE_SUM, NULL); }
 
 static kn_status summing_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
@@ -97,6 +123,24 @@ TEST(one_ranks_mistake_fails_all) {
         if (me < 2) assert_fails(kn_receive(s, ranks, 1 - me, NULL), KN_ERROR_VALUE, "disagree");
     }
     assert_values(summed(x), size, 2 * size);
+}
+
+/* MPI's profiling interface lets a program stand in for any of its functions. */
+static bool links_are_down;
+int MPI_Bcast(void *data, int count, MPI_Datatype type, int root, MPI_Comm comm) {
+    return links_are_down ? MPI_ERR_OTHER : PMPI_Bcast(data, count, type, root, comm);
+}
+
+TEST(a_failed_transfer_fails_its_result) {
+    join();
+    if (kn_communicator_has_nccl(ranks)) skip_because("the elements go by NCCL");
+    kn_future *done = NULL;
+    links_are_down = true;
+    kn_array *x = kn_broadcast(s, ranks, VECTOR(KN_INT8, 1), 0, &done);
+    assert_status(kn_future_wait(done), KN_ERROR_DEVICE, "MPI failed");
+    links_are_down = false;
+    if (me) assert_fails(x, KN_ERROR_DEVICE, "MPI failed");
+    kn_future_release(done);
 }
 
 TEST(shares_make_up_the_whole) {
