@@ -3,8 +3,10 @@
 import atexit
 import ctypes
 import os
-import struct
-from collections.abc import Sequence
+import threading
+from array import array
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from operator import index
 from typing import Any
@@ -19,6 +21,7 @@ from kiln._typing import DeviceLike
 __all__ = ["Communicator"]
 
 _OPS = ("sum", "prod", "max", "min")
+_RANK_LIMIT = 2**31 - 1
 
 
 class Communicator:
@@ -42,28 +45,39 @@ class Communicator:
             raise TypeError(f"Communicator: {comm!r} is not an mpi4py communicator")
         made = _core.communicator_new(comm.handle, find, device, nccl)
         self._handle, self.rank, self.size, self.device, self.has_nccl = made
+        self._lock = threading.RLock()
         atexit.register(self.close)
 
     def close(self) -> None:
         """Wait for its work and free it, as exiting does. Every rank calls it."""
         atexit.unregister(self.close)
-        handle, self._handle = self._handle, None
+        with self._lock:
+            handle, self._handle = self._handle, None
         if handle is not None:
             _core.communicator_free(handle)
 
-    def _open(self) -> object:
-        if self._handle is None:
-            raise ValueError("the communicator is closed")
-        return self._handle
+    def _use(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with self._lock:
+            if self._handle is None:
+                raise ValueError("the communicator is closed")
+            return function(self._handle, *arguments)
 
-    def _call(self, name: str, x: Any, op: str = "sum", rank: int = 0, rows: bytes | None = None) -> Any:
-        code = _OPS.index(op) if op in _OPS else -1
-        operand = None
+    def _call(
+        self, name: str, x: Any, op: str = "sum", rank: int = 0, rows: Sequence[int] | None = None
+    ) -> Any:
+        peer = -1
         try:
+            peer = max(-_RANK_LIMIT, min(index(rank), _RANK_LIMIT))
+            code = _OPS.index(op) if op in _OPS else -1
+            if rows is not None and len(rows) != self.size:
+                raise ValueError(f"{name}: there are {len(rows)} counts of rows for {self.size} ranks")
+            counts = None if rows is None else array("q", rows).tobytes()
             operand = x if x is None or isinstance(x, Array) else asarray(x, device=self.device)
-        finally:  # the other ranks are waiting, whatever has happened here
-            result = _core.collective(self._open(), name, operand, code, rank, rows)
-        return result
+        except Exception:
+            with suppress(ValueError):  # the other ranks are waiting, and this call fails theirs
+                self._use(_core.collective, name, None, -1, peer if name == "send" else -1, None)
+            raise
+        return self._use(_core.collective, name, operand, code, peer, counts)
 
     def all_reduce(self, x: Any, op: str = "sum") -> Array:
         """Combine the ranks' arrays by "sum", "prod", "max" or "min"."""
@@ -88,13 +102,10 @@ class Communicator:
 
     def all_to_all(self, x: Any, rows: Sequence[int] | None = None) -> Array:
         """Send `rows[r]` rows, or else an equal share, to each rank r, and give those that arrive."""
-        if rows is not None and len(rows) != self.size:
-            rows = [-1] * self.size  # which every rank refuses
-        counts = None if rows is None else struct.pack(f"{self.size}q", *rows)
-        return asarray(self._call("all_to_all", x, rows=counts))
+        return asarray(self._call("all_to_all", x, rows=rows))
 
     def send(self, x: Any, to: int) -> Future:
-        """Start sending, once that rank has called `receive`."""
+        """Start sending, once that rank is in any `send` or `receive`. So every rank may send first."""
         future: Future = self._call("send", x, rank=to)
         return future
 
@@ -104,20 +115,21 @@ class Communicator:
 
     def share(self, total: int) -> range:
         """Give this rank's part of `range(total)`."""
-        _, first, count = _core.share(self._open(), index(total))
+        _, first, count = self._use(_core.share, index(total))
         return range(first, first + count)
 
     def share_rows(self, x: Any) -> Array:
         """Give this rank's rows. Of a lazy array, such as a random draw, no others are computed."""
         own = self.share(len(x))
-        return asarray(x[own.start : own.stop, ...], device=self.device)
+        return asarray(x[own.start : own.stop], device=self.device)
 
     def share_npy(self, path: Path) -> tuple[Array, range]:
         """Read only this rank's rows of a .npy file, and tell which they are."""
-        own, first, count = _core.share(self._open(), os.fsencode(path))
+        own, first, count = self._use(_core.share, os.fsencode(path))
         return own, range(first, first + count)
 
-    def share_sparse(self, matrix: csr_array) -> tuple[csr_array, range]:
+    def share_sparse(self, matrix: Any) -> tuple[csr_array, range]:
         """Give this rank's rows, balanced by entries, and tell which they are."""
-        own, first, count = _core.share(self._open(), matrix._handle)
+        whole = matrix if isinstance(matrix, csr_array) else csr_array(matrix)
+        own, first, count = self._use(_core.share, whole._handle)
         return csr_array._around(own), range(first, first + count)

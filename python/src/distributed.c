@@ -14,21 +14,22 @@ static PyObject *communicator_new(PyObject *Py_UNUSED(module), PyObject *argumen
     static const char *const names[] = {KN_MPI_NAMES(NAME)};
     uintptr_t values[LENGTH(names)];
     unsigned long long comm;
-    PyObject *find;
-    kn_device *device = NULL;
+    PyObject *find, *place;
     int nccl;
-    if (!PyArg_ParseTuple(arguments, "KOO&p", &comm, &find, to_device, &device, &nccl)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "KOOp", &comm, &find, &place, &nccl)) return NULL;
     for (int i = 0; i < LENGTH(names); i++) {
         OWNED_OBJECT value = PyObject_CallFunction(find, "s", names[i]);
         if (value) values[i] = PyLong_AsUnsignedLongLongMask(value);
         if (!value || PyErr_Occurred()) return NULL;
     }
-    kn_communicator *ranks;
+    kn_device *device = NULL; /* which picks a GPU by local rank, and is not the default device */
+    kn_communicator *ranks = NULL;
+    /* With a bad device, the call is still made, and made to fail, so that the other ranks hear of it. */
+    kn_communicator **result = place == Py_None || to_device(place, &device) ? &ranks : NULL;
+    const kn_communicator_options *options = KN_COMMUNICATOR(.device = device, .without_nccl = !nccl);
     kn_status status;
-    WITHOUT_GIL(status =
-                    kn_communicator_new(comm, LENGTH(names), values,
-                                        KN_COMMUNICATOR(.device = device, .without_nccl = !nccl), &ranks));
-    if (!succeeded(status)) return NULL;
+    WITHOUT_GIL(status = kn_communicator_new(comm, LENGTH(names), values, options, result));
+    if (!result || !succeeded(status)) return NULL;
     return Py_BuildValue("NiiNN", PyCapsule_New(ranks, capsule_name, NULL), kn_communicator_rank(ranks),
                          kn_communicator_size(ranks), device_object(kn_communicator_device(ranks)),
                          PyBool_FromLong(kn_communicator_has_nccl(ranks)));

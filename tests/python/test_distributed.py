@@ -40,12 +40,25 @@ def on_each_rank(path):
         same(ranks.receive(0), WHOLE)
     draw = kiln.random.key(1).normal(size=(2, 5))
     same(ranks.all_gather(ranks.share_rows(draw)), draw)
-    part, rows = ranks.share_sparse(kiln.sparse.csr_array(np.tri(9)))
+    part, rows = ranks.share_sparse(np.tri(9))
     same(part.to_scipy().toarray(), np.tri(9)[rows])
     with pytest.raises(ValueError, match="disagree"):
         ranks.all_reduce(kiln.zeros(me))
-    with pytest.raises(ValueError, match="NULL"):
-        ranks.all_reduce(1 if me else object())
+    for mistake in (
+        lambda: ranks.all_reduce(1 if me else object()),
+        lambda: ranks.broadcast(None if me else 1, root=0 if me else "0"),
+        lambda: ranks.broadcast(1 if me else object(), root=1),
+        lambda: ranks.reduce(1, root=0 if me else 2**40),
+        lambda: ranks.all_to_all([1, 2, 3], [1, 1, 1 if me else 1.0]),
+        lambda: ranks.all_to_all([1, 2, 3], [1, 1, 1] if me else [3]),
+    ):
+        with pytest.raises(ValueError if me else (TypeError, ValueError), match="rank 0 has" if me else None):
+            mistake()
+    with pytest.raises(OSError if me else ValueError, match="another rank" if me else "unknown device"):
+        kiln.distributed.Communicator(device="cpu" if me else "abacus")
+    ranks.send(me, (me + 1) % 3)
+    same(ranks.receive((me - 1) % 3), (me - 1) % 3)
+    same(ranks.share_rows([0, 1, 2]), [me])
     ranks.all_reduce(kiln.ones(1 << 20))  # still under way at exit
 
 
