@@ -9,6 +9,7 @@
 #   make lint         check with clang-format, clang-tidy, ruff and mypy
 #   make bench        time Kiln beside whichever peers build/venv has; BENCH passes arguments
 #   make bench-c      time user kernels, replays and a pipeline; with nvcc, beside the driver, CUB and cuBLAS
+#   make bench-mpi    time all_reduce beside MPI's own, on RANKS=2 ranks
 #   make reference    write the API reference, build/reference.html
 #   make install      install under PREFIX
 #
@@ -59,8 +60,8 @@ TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests
              $(if $(filter x86_64,$(shell uname -m)),-DKILN_ISA=avx512 -march=x86-64-v4,-DKILN_ISA=baseline) \
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3 mpi-c))
 
-.PHONY: all run test test-c test-python python bench bench-c sanitize sanitize-threads lint lint-c lint-python \
-        format reference install clean test-packages lint-packages
+.PHONY: all run test test-c test-python python bench bench-c bench-mpi sanitize sanitize-threads lint lint-c \
+        lint-python format reference install clean test-packages lint-packages
 
 all:
 	$(call need,$(BUILD_PACKAGES))
@@ -98,6 +99,12 @@ bench-c: all
 	    -L$(BUILD)/src -lkiln -lgomp -lm -o $(BUILD)/bench-kernels
 	cc -O2 -Iinclude bench/c/service.c -L$(BUILD)/src -lkiln -lm -o $(BUILD)/bench-service
 	export LD_LIBRARY_PATH=$(BUILD)/src:$$LD_LIBRARY_PATH; $(BUILD)/bench-kernels && $(BUILD)/bench-service
+
+RANKS ?= 2
+bench-mpi: all
+	$(call need,libopenmpi-dev openmpi-bin)
+	mpicc -O2 -Iinclude bench/c/collectives.c -L$(BUILD)/src -lkiln -Wl,-rpath,$(abspath $(BUILD))/src -o $(BUILD)/bench-collectives
+	KILN_THREADS=1 mpiexec -n $(RANKS) $(BUILD)/bench-collectives
 
 SANITIZE_FLAGS := -DKILN_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
 sanitize: test-packages
