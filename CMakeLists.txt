@@ -9,6 +9,8 @@ set(KILN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,und
 
 if(kiln_is_top_level AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES) # for Kiln's folders, leaving the parent's alone
+  set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -30,7 +32,7 @@ if(KILN_SANITIZE)
 endif()
 
 add_subdirectory(src)
-if(SKBUILD) # building the Python package
+if(SKBUILD AND kiln_is_top_level) # building the Python package
   add_subdirectory(python)
   return()
 endif()
@@ -41,6 +43,9 @@ if(KILN_PROGRAMS OR KILN_TESTS)
   add_subdirectory(examples)
 endif()
 include(cmake/install.cmake)
+if(kiln_is_top_level)
+  include(cmake/package.cmake)
+endif()
 if(KILN_TESTS)
   enable_testing()
   add_subdirectory(tests)

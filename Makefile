@@ -12,6 +12,7 @@
 #   make bench-mpi    time all_reduce beside MPI's own, on RANKS=2 ranks
 #   make reference    write the API reference, build/reference.html
 #   make install      install under PREFIX
+#   make deb          or make wheel: build that package in dist/
 #
 # Elsewhere, use CMake directly.
 
@@ -23,9 +24,11 @@ LLVM ?= 14
 ONLY ?= .
 
 BUILD_PACKAGES := gcc libc6-dev zlib1g-dev cmake ninja-build
+DEB_PACKAGES := dpkg-dev file
+WHEEL_PACKAGES := python3-dev python3-venv
 TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang ccache pkg-config libcmocka-dev pocl-opencl-icd opencl-c-headers \
                  libzip-dev libopenblas-dev liblapacke-dev \
-                 libopenmpi-dev openmpi-bin libclblast-dev libfftw3-dev locales python3-dev python3-venv
+                 libopenmpi-dev openmpi-bin libclblast-dev libfftw3-dev locales $(DEB_PACKAGES) $(WHEEL_PACKAGES)
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format-$(LLVM) clang-tidy-$(LLVM)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -61,7 +64,7 @@ TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3 mpi-c))
 
 .PHONY: all run test test-c test-python python bench bench-c bench-mpi sanitize sanitize-threads lint lint-c \
-        lint-python format reference install clean test-packages lint-packages
+        lint-python format reference install deb wheel clean test-packages lint-packages
 
 all:
 	$(call need,$(BUILD_PACKAGES))
@@ -145,6 +148,17 @@ reference:
 install: all
 	cmake --install $(BUILD)
 	$(if $(SUDO)$(DESTDIR),,ldconfig)
+
+deb:
+	$(call need,$(BUILD_PACKAGES) $(DEB_PACKAGES))
+	$(call compile,$(BUILD)/deb,-DCMAKE_INSTALL_PREFIX=/usr,kiln kiln_cli)
+	cd $(BUILD)/deb && cpack
+	mkdir -p dist && mv $(BUILD)/deb/*.deb dist
+
+wheel:
+	$(call need,$(BUILD_PACKAGES) $(WHEEL_PACKAGES))
+	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	$(VENV)/bin/pip wheel --no-deps --wheel-dir dist .
 
 clean:
 	rm -rf $(BUILD)

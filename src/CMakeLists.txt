@@ -60,7 +60,7 @@ add_library(kiln SHARED ${objects})
 add_library(kiln::kiln ALIAS kiln)
 target_include_directories(kiln PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                        "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(kiln PRIVATE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
+target_link_libraries(kiln PRIVATE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS} PUBLIC m) # users' kernels call libm
 # Its threads never end, so it must never be unloaded.
 target_link_options(kiln PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 # A worker compares this with its parent's.

@@ -168,6 +168,10 @@ if(NOT KILN_SANITIZE)
     kiln_add_test(mpi "" sh -c "echo 'skipped: no MPI' && exit 77")
   endif()
 
+  kiln_add_test(deb "" "${scripts}/deb.sh" "${PROJECT_BINARY_DIR}")
+  kiln_add_test(fetched "" "${scripts}/fetched.sh" -G "${CMAKE_GENERATOR}" -DKILN_WERROR=${KILN_WERROR}
+                "-DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}")
+
   set(installed "${CMAKE_CURRENT_BINARY_DIR}/installed")
   kiln_add_test(install "" "${scripts}/install.sh" "${PROJECT_BINARY_DIR}" "${CMAKE_INSTALL_LIBDIR}" "${installed}")
   set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
