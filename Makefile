@@ -11,6 +11,7 @@
 #   make bench-c      time user kernels, replays and a pipeline; with nvcc, beside the driver, CUB and cuBLAS
 #   make bench-mpi    time all_reduce beside MPI's own, on RANKS=2 ranks
 #   make reference    write the API reference, build/reference.html
+#   make abi-baseline rewrite the ABI that the tests hold the library to
 #   make install      install under PREFIX
 #   make deb          or make wheel: build that package in dist/
 #
@@ -28,7 +29,7 @@ DEB_PACKAGES := dpkg-dev file
 WHEEL_PACKAGES := python3-dev python3-venv
 TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang ccache pkg-config libcmocka-dev pocl-opencl-icd opencl-c-headers \
                  libzip-dev libopenblas-dev liblapacke-dev \
-                 libopenmpi-dev openmpi-bin libclblast-dev libfftw3-dev locales $(DEB_PACKAGES) $(WHEEL_PACKAGES)
+                 libopenmpi-dev openmpi-bin libclblast-dev libfftw3-dev locales $(DEB_PACKAGES) $(WHEEL_PACKAGES) abigail-tools
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format-$(LLVM) clang-tidy-$(LLVM)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -64,7 +65,7 @@ TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3 mpi-c))
 
 .PHONY: all run test test-c test-python python bench bench-c bench-mpi sanitize sanitize-threads lint lint-c \
-        lint-python format reference install deb wheel clean test-packages lint-packages
+        lint-python format reference abi-baseline install deb wheel clean test-packages lint-packages
 
 all:
 	$(call need,$(BUILD_PACKAGES))
@@ -143,6 +144,11 @@ format:
 reference:
 	mkdir -p $(BUILD)
 	python3 docs/reference.py >$(BUILD)/reference.html
+
+abi-baseline:
+	$(call need,$(BUILD_PACKAGES) abigail-tools python3)
+	$(call compile,$(BUILD),,kiln)
+	python3 tests/abi/check.py $(BUILD)/src/libkiln.so --rewrite
 
 # The loader finds a new system library only once its cache knows of it.
 install: all

@@ -168,6 +168,7 @@ if(NOT KILN_SANITIZE)
     kiln_add_test(mpi "" sh -c "echo 'skipped: no MPI' && exit 77")
   endif()
 
+  kiln_add_test(abi "" python3 "${CMAKE_CURRENT_SOURCE_DIR}/abi/check.py" $<TARGET_FILE:kiln>)
   kiln_add_test(deb "" "${scripts}/deb.sh" "${PROJECT_BINARY_DIR}")
   kiln_add_test(fetched "" "${scripts}/fetched.sh" -G "${CMAKE_GENERATOR}" -DKILN_WERROR=${KILN_WERROR}
                 "-DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}")

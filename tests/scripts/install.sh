@@ -16,7 +16,3 @@ cmake -S "$consumer" -B "$work/by_cmake" -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build "$work/by_cmake"
 
 "$prefix/bin/kiln" info
-if nm -D --defined-only "$libraries/libkiln.so" | grep -v ' kn_'; then
-    echo "libkiln exports those names, which lack its prefix"
-    exit 1
-fi
