@@ -379,19 +379,23 @@
       <enumerator name='abi_MPI_Allgather' value='17'/>
       <enumerator name='abi_MPI_Alltoall' value='18'/>
       <enumerator name='abi_MPI_Sendrecv' value='19'/>
-      <enumerator name='abi_MPI_COMM_NULL' value='20'/>
-      <enumerator name='abi_MPI_COMM_SELF' value='21'/>
-      <enumerator name='abi_MPI_COMM_TYPE_SHARED' value='22'/>
-      <enumerator name='abi_MPI_INFO_NULL' value='23'/>
-      <enumerator name='abi_MPI_ERRORS_RETURN' value='24'/>
-      <enumerator name='abi_MPI_THREAD_MULTIPLE' value='25'/>
-      <enumerator name='abi_MPI_PROC_NULL' value='26'/>
-      <enumerator name='abi_MPI_SUM' value='27'/>
-      <enumerator name='abi_MPI_BYTE' value='28'/>
-      <enumerator name='abi_MPI_UINT32_T' value='29'/>
-      <enumerator name='abi_MPI_UINT64_T' value='30'/>
-      <enumerator name='abi_MPI_FLOAT' value='31'/>
-      <enumerator name='abi_MPI_DOUBLE' value='32'/>
+      <enumerator name='abi_MPI_Isend' value='20'/>
+      <enumerator name='abi_MPI_Request_free' value='21'/>
+      <enumerator name='abi_MPI_Recv' value='22'/>
+      <enumerator name='abi_MPI_COMM_NULL' value='23'/>
+      <enumerator name='abi_MPI_COMM_SELF' value='24'/>
+      <enumerator name='abi_MPI_COMM_TYPE_SHARED' value='25'/>
+      <enumerator name='abi_MPI_INFO_NULL' value='26'/>
+      <enumerator name='abi_MPI_ERRORS_RETURN' value='27'/>
+      <enumerator name='abi_MPI_THREAD_MULTIPLE' value='28'/>
+      <enumerator name='abi_MPI_PROC_NULL' value='29'/>
+      <enumerator name='abi_MPI_ANY_SOURCE' value='30'/>
+      <enumerator name='abi_MPI_SUM' value='31'/>
+      <enumerator name='abi_MPI_BYTE' value='32'/>
+      <enumerator name='abi_MPI_UINT32_T' value='33'/>
+      <enumerator name='abi_MPI_UINT64_T' value='34'/>
+      <enumerator name='abi_MPI_FLOAT' value='35'/>
+      <enumerator name='abi_MPI_DOUBLE' value='36'/>
     </enum-decl>
     <enum-decl name='kn_access' id='5cb620f0'>
       <underlying-type type-id='9cac1fee'/>
