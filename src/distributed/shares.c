@@ -35,8 +35,7 @@ kn_array *kn_share_random(kn_scope *scope, const kn_communicator *group, kn_dtyp
 }
 
 kn_array *kn_share_npy(kn_scope *scope, const kn_communicator *group, const char *path, kn_range *range) {
-    const file_call_name name = name_file_call("share_npy", path);
-    BEGIN_CALL(scope, name.chars);
+    BEGIN_FILE_CALL(scope, "share_npy", path);
     npy_share share = {kn_communicator_rank(group), kn_communicator_size(group), 0, 0};
     node *n = call_group(c, group) ? npy_load(c, group->device, path, &share) : NULL;
     if (range) *range = (kn_range){share.first, share.count};

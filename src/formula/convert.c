@@ -62,6 +62,13 @@ kn_array *as_array_of(formula *f, value v, kn_dtype dtype) {
     return formula_result(f, kn_astype(f->scope, as_operand(f, v), dtype)).array;
 }
 
+kn_array *as_array_along(formula *f, value x, value axis, int64_t *along) {
+    kn_array *array = as_array(f, x);
+    *along = axis.kind == VALUE_NONE ? 0 : as_integer(f, axis);
+    return formula_result(f, axis.kind == VALUE_NONE ? kn_reshape(f->scope, array, KN_INTS(-1)) : array)
+        .array;
+}
+
 kn_array **as_arrays(formula *f, value v) {
     if (!value_is_sequence(v)) value_refused(f, v, "a list or tuple of arrays");
     kn_array **arrays = formula_memory(f, (size_t)v.count, sizeof(kn_array *));

@@ -16,6 +16,8 @@ kn_array *as_optional_operand(formula *f, value v);
 kn_array *as_array(formula *f, value v);
 /* The same, converted unless the type is KN_DEFAULT_DTYPE. A tuple of arrays is stacked too. */
 kn_array *as_array_of(formula *f, value v, kn_dtype dtype);
+/* For NumPy's axis=None, which means the elements in row-major order: the array, and the axis along it. */
+kn_array *as_array_along(formula *f, value x, value axis, int64_t *along);
 /* v.count arrays. */
 kn_array **as_arrays(formula *f, value v);
 

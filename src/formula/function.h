@@ -24,6 +24,9 @@ extern const function creation_functions[], view_functions[], assembly_functions
 /* table_random.c, whose rows come from the list of distributions. */
 bool find_random_function(span name, function *out);
 
+/* arguments.c. Fills in a value for each parameter of f->called. */
+void bind_arguments(formula *f, int count, const value *arguments, value *bound);
+
 /* Arguments that have a name are keywords. Failures are reported at f->at. */
 value formula_call(formula *f, span name, int count, const value *arguments);
 bool formula_has_function(span name);
@@ -31,11 +34,9 @@ bool formula_has_function(span name);
 /* v.name */
 value formula_attribute(formula *f, value v, span name);
 
-/* The function that an operator stands for, except that numbers alone follow Python's arithmetic. */
+/* operator.c. The function that an operator stands for, except that numbers alone follow Python's arithmetic.
+ */
 value formula_unary(formula *f, const char *function_name, value x);
 value formula_binary(formula *f, const char *function_name, value a, value b);
-
-/* For NumPy's axis=None, which means the elements in row-major order: the array, and the axis along it. */
-kn_array *as_array_along(formula *f, value x, value axis, int64_t *along);
 
 #endif

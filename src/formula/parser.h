@@ -11,21 +11,36 @@ typedef struct parser {
     value_list variables; /* named, and retained */
 } parser;
 
-/* expression.c */
-/* An expression, or a tuple of several with commas between them. */
-value parse_expressions(parser *p);
-/* From '[' to ']'. */
-value parse_subscript(parser *p);
+static inline value placed_in_text(value v, const char *at) {
+    v.at = at, v.name = (span){0};
+    return v;
+}
+
+/* parser.c */
 /* Fails the formula at the token at hand. */
 value parser_expected(parser *p, const char *wanted);
-/* The function behind a binary operator, or NULL. */
-const char *binary_operator_function(span symbol);
-
-/* statement.c */
+/* Passes over the token at hand, and gives its place. */
+const char *parser_pass(parser *p);
+/* Each call is matched by a `p->nesting--`. */
+bool parser_descend(parser *p, const char *at);
 /* NULL if there is none. */
 value *parser_variable(parser *p, span name);
 void parser_set_variable(parser *p, span name, value v);
-/* The value of the last statement. */
+
+/* primary.c */
+/* An atom, with any subscripts, attributes and method calls after it. */
+value parse_primary(parser *p);
+/* From '[' to ']'. */
+value parse_subscript(parser *p);
+
+/* expression.c */
+value parse_expression(parser *p);
+/* An expression, or a tuple of several with commas between them. */
+value parse_expressions(parser *p);
+/* The function behind a binary operator, or NULL. */
+const char *binary_operator_function(span symbol);
+
+/* statement.c. Gives the value of the last statement. */
 value parse_statements(parser *p);
 
 #endif

@@ -1,23 +1,7 @@
-/* Statements, and the variables that they assign. */
+/* Statements and assignments. */
 #include "formula/function.h"
 #include "formula/parser.h"
 #include "graph/array.h"
-
-value *parser_variable(parser *p, span name) {
-    for (int i = 0; i < p->variables.count; i++)
-        if (span_equal(p->variables.items[i].name, name)) return &p->variables.items[i];
-    return NULL;
-}
-
-void parser_set_variable(parser *p, span name, value v) {
-    if (!parser_variable(p, name)) value_list_add(p->f, &p->variables, (value){.name = name});
-    value *variable = parser_variable(p, name);
-    if (!variable || p->f->status != KN_OK) return;
-    value_retain(v);
-    value_release(*variable);
-    *variable = v;
-    variable->name = name;
-}
 
 static bool ends_statement(const lexer *t) { return t->kind == TOKEN_END || t->kind == TOKEN_SEPARATOR; }
 

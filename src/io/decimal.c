@@ -38,9 +38,13 @@ static void fill_powers(void) {
     }
 }
 
-void decimal_prepare(void) {
+fenv_t decimal_begin(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_powers);
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    return callers;
 }
 
 /* whole * 10^power, which is not 0. The bits are too low by less than 5. */

@@ -1,8 +1,8 @@
-/* Doubles to and from decimal text, in bulk: quickly, exactly, and whatever the locale. The caller's rounding
- * mode must be the default. */
+/* Doubles to and from decimal text, in bulk: quickly, exactly, and whatever the locale. */
 #ifndef KILN_IO_DECIMAL_H
 #define KILN_IO_DECIMAL_H
 
+#include <fenv.h>
 #include <kiln/base.h>
 #include <string.h>
 
@@ -11,8 +11,9 @@ enum {
     DECIMAL_PADDING = 8 /* text is read a word at a time, so this many zero bytes must follow it */
 };
 
-/* Must be called before the others. Cheap after the first time, and safe from any thread. */
-void decimal_prepare(void);
+/* Comes before the others. It sets the default rounding mode, which new threads inherit, and gives the
+ * environment that the caller must restore with fesetenv. */
+fenv_t decimal_begin(void);
 
 /* Reads the nearest double, and gives the end of its text, or NULL if there is no number. It takes what C and
  * Fortran write: 12, -.5, 1.e3, 1D-3, inf, Infinity and NaN. */

@@ -5,8 +5,6 @@
 #include "io/mtx_parser.h"
 #include "io/staging.h"
 
-#include <fenv.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { PIECE_BYTES = 256 << 10 };
@@ -123,7 +121,7 @@ static kn_status read_piece(const parser *p, piece *own) {
         if (!h.is_array) TRY(read_index(p, &at, line, "the row", h.rows, &e->row));
         if (h.is_vector) e->column = 0;
         else if (!h.is_array) TRY(read_index(p, &at, line, "the column", h.columns, &e->column));
-        if (!h.is_array) above += e->row<e->column, below += e->row> e->column;
+        if (!h.is_array) above += e->column > e->row, below += e->row > e->column;
         mtx_number *value = e->value;
         if (h.field == MTX_PATTERN) value->real = 1;
         else TRY(read_number(p, &at, line, expected[h.field].value, value));
@@ -179,10 +177,7 @@ static kn_status read_entries(parser *p) {
 kn_status mtx_parse(const char *text, size_t size, int threads, mtx_header *header, mtx_entries *out) {
     parser p = {.header = header, .out = out, .end = text + size, .threads = threads};
     *out = (mtx_entries){0};
-    decimal_prepare();
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV); /* new threads inherit it */
+    const fenv_t callers = decimal_begin();
     kn_status status = mtx_read_header(&text, p.end, header);
     if (status == KN_OK) status = count_entries(&p, text);
     if (status == KN_OK) status = read_entries(&p);

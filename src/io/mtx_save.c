@@ -7,7 +7,6 @@
 #include "plan/read.h"
 
 #include <errno.h>
-#include <fenv.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -122,10 +121,7 @@ static kn_status write_file(const char *path, void *context) {
     gzFile file = gzopen(path, m->is_gzipped ? "wbe" : "wbeT");
     if (!file) return FAIL(KN_ERROR_IO, "%s", strerror(errno));
     gzbuffer(file, 256 << 10);
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
-    decimal_prepare();
+    const fenv_t callers = decimal_begin();
     write_header(file, m);
     int code = Z_OK;
     write_entries(file, m);
@@ -151,14 +147,13 @@ static mtx_field field_for(kn_dtype dtype) {
 }
 
 kn_status kn_sparse_save_mtx(const char *path, kn_sparse *matrix, const kn_save_mtx_options *options) {
-    const file_call_name name = name_file_call("sparse_save_mtx", path);
-    BEGIN_CALL(NULL, name.chars);
+    BEGIN_FILE_CALL(NULL, "sparse_save_mtx", path);
     kn_save_mtx_options o;
     call_options(c, options, &o, sizeof o);
     if ((unsigned)o.symmetry > KN_MTX_HERMITIAN)
         call_record_failure(c, KN_ERROR_VALUE, "%d is not a symmetry", (int)o.symmetry);
     if (o.pattern && o.dense) call_record_failure(c, KN_ERROR_VALUE, "a pattern cannot be dense");
-    const sparse s = matrix_to_save(c, path, matrix);
+    const sparse s = matrix_to_save(c, matrix);
     if (!s.pattern) return call_end(c);
 
     const char *extension = strrchr(path, '.');

@@ -2,7 +2,7 @@
 #ifndef KILN_IO_NPY_H
 #define KILN_IO_NPY_H
 
-#include "ops/call.h"
+#include "io/file_call.h"
 
 #include <kiln/io.h>
 
@@ -33,22 +33,5 @@ size_t npy_size(const kn_array *x);
 
 /* Evaluates x into npy_size(x) bytes that the caller frees, or gives NULL with the failure recorded. */
 char *npy_encode(kn_array *x);
-
-/* A call's name with the path after it, to head its messages. */
-typedef struct file_call_name {
-    char chars[ERROR_MESSAGE_BYTES / 2];
-} file_call_name;
-file_call_name name_file_call(const char *name, const char *path);
-
-/* npz_load.c */
-kn_status npz_open(const char *path, kn_npz **archive);
-bool npz_has(const kn_npz *archive, const char *name);
-/* Both put the member's name at the head of a failure. */
-node *npz_array(call *c, kn_device *device, kn_npz *archive, const char *name);
-bool npz_tag(call *c, kn_npz *archive, const char *name, char tag[NPY_TAG_LETTERS + 1]);
-
-/* npz_save.c. As kn_save_npz, for arrays that have not failed. A NULL array stands for the tag. */
-kn_status npz_write(const char *path, int count, const char *const *names, kn_array *const *arrays,
-                    const char *tag, bool compressed);
 
 #endif

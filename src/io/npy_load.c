@@ -8,19 +8,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <kiln/io.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { LONGEST_HEADER = 1 << 20, CHUNK_BYTES = 8 << 20 };
-
-file_call_name name_file_call(const char *name, const char *path) {
-    file_call_name out;
-    snprintf(out.chars, sizeof out.chars, "%s: %s", name, path ? path : "NULL");
-    return out;
-}
 
 static kn_status read_exactly(npy_source *source, void *data, size_t size, const char *part) {
     for (size_t done = 0; done < size;) {
@@ -177,7 +169,7 @@ static node *read_share(call *c, kn_device *device, npy_source *file, npy_share 
 }
 
 node *npy_load(call *c, kn_device *device, const char *path, npy_share *share) {
-    if (!path) return REFUSE(c, KN_ERROR_VALUE, "a path is needed");
+    if (c->status != KN_OK) return NULL;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return REFUSE(c, KN_ERROR_IO, "%s", strerror(errno));
     struct stat facts;
@@ -189,7 +181,6 @@ node *npy_load(call *c, kn_device *device, const char *path, npy_share *share) {
 }
 
 kn_array *kn_load_npy(kn_scope *scope, kn_device *device, const char *path) {
-    const file_call_name name = name_file_call("load_npy", path);
-    BEGIN_CALL(scope, name.chars);
+    BEGIN_FILE_CALL(scope, "load_npy", path);
     return call_result(c, npy_load(c, device, path, NULL));
 }

@@ -5,7 +5,6 @@
 
 #include <kiln/elementwise.h>
 #include <kiln/eval.h>
-#include <kiln/io.h>
 #include <stdlib.h>
 
 static kn_dtype saved_dtype(const kn_array *x) { return x->dtype == KN_BFLOAT16 ? KN_FLOAT32 : x->dtype; }
@@ -35,9 +34,7 @@ char *npy_encode(kn_array *x) {
 }
 
 kn_status kn_save_npy(const char *path, kn_array *x) {
-    const file_call_name name = name_file_call("save_npy", path);
-    BEGIN_CALL(NULL, name.chars);
-    if (!path) call_record_failure(c, KN_ERROR_VALUE, "a path is needed");
+    BEGIN_FILE_CALL(NULL, "save_npy", path);
     if (!call_operand(c, x)) return call_end(c);
     char *contents = npy_encode(x);
     call_check(c, contents ? replace_with_bytes(path, contents, npy_size(x)) : error_status());

@@ -1,10 +1,9 @@
 /* Loading .npz files: zip archives of .npy files. */
 #include "base/util.h"
 #include "io/libzip.h"
-#include "io/npy.h"
+#include "io/npz.h"
 
 #include <errno.h>
-#include <kiln/io.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,9 +74,9 @@ kn_status npz_open(const char *path, kn_npz **archive) {
 kn_status kn_npz_open(const char *path, kn_npz **archive) {
     if (archive) *archive = NULL;
     if (!path || !archive) return FAIL(KN_ERROR_VALUE, "npz_open: an argument is NULL");
-    const kn_status status = npz_open(path, archive);
-    return status == KN_OK ? KN_OK
-                           : FAIL(status, "%s: %s", name_file_call("npz_open", path).chars, kn_last_error());
+    BEGIN_FILE_CALL(NULL, "npz_open", path);
+    call_check(c, npz_open(path, archive));
+    return call_end(c);
 }
 
 int kn_npz_count(const kn_npz *archive) { return archive ? archive->count : 0; }
@@ -153,8 +152,7 @@ bool npz_tag(call *c, kn_npz *archive, const char *name, char tag[NPY_TAG_LETTER
 }
 
 kn_array *kn_npz_load(kn_scope *scope, kn_device *device, kn_npz *archive, const char *name) {
-    const file_call_name heading = name_file_call("npz_load", archive ? archive->path : NULL);
-    BEGIN_CALL(scope, heading.chars);
+    BEGIN_FILE_CALL(scope, "npz_load", archive ? archive->path : "NULL");
     if (!archive || !name) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "an argument is NULL"));
     return call_result(c, npz_array(c, device, archive, name));
 }

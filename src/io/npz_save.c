@@ -1,11 +1,10 @@
 /* Saving .npz files. Each array is fetched when libzip asks for it, so the host holds one at a time. */
 #include "base/util.h"
 #include "io/libzip.h"
-#include "io/npy.h"
 #include "io/npy_header.h"
+#include "io/npz.h"
 #include "io/replace.h"
 
-#include <kiln/io.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -106,11 +105,9 @@ kn_status npz_write(const char *path, int count, const char *const *names, kn_ar
 
 kn_status kn_save_npz(const char *path, int count, const char *const *names, kn_array *const *arrays,
                       const kn_save_npz_options *options) {
-    const file_call_name name = name_file_call("save_npz", path);
-    BEGIN_CALL(NULL, name.chars);
+    BEGIN_FILE_CALL(NULL, "save_npz", path);
     kn_save_npz_options o;
     call_options(c, options, &o, sizeof o);
-    if (!path) call_record_failure(c, KN_ERROR_VALUE, "a path is needed");
     if (count < 0 || (count && (!names || !arrays))) {
         call_record_failure(c, KN_ERROR_VALUE, "a list of %d arrays is not valid", count);
         return call_end(c);

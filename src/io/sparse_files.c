@@ -19,11 +19,9 @@ static bool is_archive(const char *path) {
 }
 
 kn_sparse *kn_sparse_load(kn_scope *scope, kn_device *device, const char *path) {
-    const file_call_name name = name_file_call("sparse_load", path);
-    BEGIN_CALL(NULL, name.chars);
+    BEGIN_FILE_CALL(NULL, "sparse_load", path);
     kn_device *cpu = NULL;
-    if (!path) call_record_failure(c, KN_ERROR_VALUE, "a path is needed");
-    const bool valid = path && call_device(c, &device) && call_check(c, kn_device_open("cpu", &cpu));
+    const bool valid = call_device(c, &device) && call_check(c, kn_device_open("cpu", &cpu));
     kn_sparse *loaded = !valid             ? sparse_result(c, NULL, NULL)
                         : is_archive(path) ? load_sparse_npz(c, cpu, path)
                                            : load_mtx(c, cpu, path);
@@ -32,8 +30,7 @@ kn_sparse *kn_sparse_load(kn_scope *scope, kn_device *device, const char *path) 
     return result;
 }
 
-sparse matrix_to_save(call *c, const char *path, kn_sparse *matrix) {
-    if (!path) call_record_failure(c, KN_ERROR_VALUE, "a path is needed");
+sparse matrix_to_save(call *c, kn_sparse *matrix) {
     const sparse s = sparse_operand(c, matrix);
     if (s.pattern && s.values->shape.ndim > 1)
         call_record_failure(c, KN_ERROR_VALUE, "a file holds one matrix, not a batch with values of shape %s",

@@ -2,7 +2,7 @@
 #ifndef KILN_IO_SPARSE_FILES_H
 #define KILN_IO_SPARSE_FILES_H
 
-#include "io/npy.h"
+#include "io/npz.h"
 #include "sparse/matrix.h"
 
 #include <kiln/sparse_io.h>
@@ -11,7 +11,7 @@
 kn_sparse *load_mtx(call *c, kn_device *cpu, const char *path);
 kn_sparse *load_sparse_npz(call *c, kn_device *cpu, const char *path);
 
-/* Checks the arguments of a save. */
-sparse matrix_to_save(call *c, const char *path, kn_sparse *matrix);
+/* The matrix, unless it has failed or is a batch. */
+sparse matrix_to_save(call *c, kn_sparse *matrix);
 
 #endif

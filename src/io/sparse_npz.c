@@ -148,11 +148,10 @@ kn_sparse *load_sparse_npz(call *c, kn_device *cpu, const char *path) {
 }
 
 kn_status kn_sparse_save_npz(const char *path, kn_sparse *matrix, const kn_save_npz_options *options) {
-    const file_call_name name = name_file_call("sparse_save_npz", path);
-    BEGIN_CALL(NULL, name.chars);
+    BEGIN_FILE_CALL(NULL, "sparse_save_npz", path);
     kn_save_npz_options o;
     call_options(c, options, &o, sizeof o);
-    const sparse s = matrix_to_save(c, path, matrix);
+    const sparse s = matrix_to_save(c, matrix);
     const pattern *p = s.pattern;
     kn_device *cpu = NULL;
     if (!p || !call_check(c, kn_device_open("cpu", &cpu))) return call_end(c);
