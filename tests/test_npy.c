@@ -112,6 +112,7 @@ TEST(malformed_files_are_refused) {
     assert_fails(load_made(1, "{'descr': '<f4', 'shape': ()}", "", 0), KN_ERROR_FORMAT, "no 'fortran_order'");
     assert_fails(load_made(1, "{'descr': '<f4", "", 0), KN_ERROR_FORMAT, "a string");
     assert_fails(load_made(1, "{'strides': ()}", "", 0), KN_ERROR_FORMAT, "unknown key 'strides'");
+    assert_fails(load_made(1, "{'\33[2J\xff': ()}", "", 0), KN_ERROR_FORMAT, "unknown key '.[2J.'");
     assert_fails(load_made(4, "{}", "", 0), KN_ERROR_FORMAT, "version 4.0");
     const char *path = scratch_path("text.npy");
     assert_fails(kn_load_npy(s, NULL, path), KN_ERROR_IO, "text.npy: No such file");

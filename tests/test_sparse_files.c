@@ -91,6 +91,7 @@ TEST(a_malformed_file_gives_its_line_and_the_cause) {
         {REAL "2 2 1\n1 1.5 1\n", "line 3: expected the column, found '1.5'"},
         {REAL "2 2 2\n1 1\n2 2 1\n", "line 3: expected a real number, but the line ends"},
         {REAL "2 2 1\n1 1 1,5\n", "found '1,5'; numbers take a decimal point"},
+        {REAL "2 2 1\n1\xc2\xa0+1 1\n", "replace the no-break spaces"},
         {REAL "2 2 1\n1 1 1e\n", "found '1e'"},
         {REAL "2 2 1\n1 1 1 2\n", "line 3: expected nothing after a real value, found '2'"},
         {BANNER "coordinate integer general\n1 1 1\n1 1 9223372036854775808\n", "fits in int64"},

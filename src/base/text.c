@@ -4,6 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+const char *past_byte_order_mark(const char *written) {
+    return written + (strncmp(written, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+}
 
 void text_add(text *out, const char *format, ...) {
     while (!out->failed) {

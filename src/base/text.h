@@ -11,6 +11,9 @@ typedef struct text {
     bool failed;
 } text;
 
+/* Some editors save one at the start of a file. */
+const char *past_byte_order_mark(const char *written);
+
 void text_add(text *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -1,4 +1,5 @@
 /* The public entry points: checking the operands, and handing the result over. */
+#include "base/text.h"
 #include "formula/convert.h"
 #include "formula/parser.h"
 #include "ops/call.h"
@@ -43,6 +44,7 @@ static kn_array *run(kn_scope *scope, const char *text, int count, const char *c
         return call_result(
             c, REFUSE(c, KN_ERROR_VALUE, "the text is longer than %d bytes", KN_FORMULA_MAX_LENGTH));
 
+    text = past_byte_order_mark(text);
     formula f = {.text = text, .at = text, .scope = kn_scope_new(), .key = o.key};
     parser p = {.f = &f, .tokens = lexer_start(text)};
     for (int i = 0; i < count && c->status == KN_OK; i++) {

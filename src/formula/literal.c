@@ -33,6 +33,10 @@ value value_of_number(formula *f, span text) {
         end += is_imaginary;
         number = is_imaginary ? kn_complex(f->scope, 0, real) : kn_float(f->scope, real);
     } else {
+        /* C would read 010 as 8, and 1,000 would quietly be a tuple. */
+        if (base == 10 && digits[0] == '0' && digits[1])
+            formula_fail(f, text.chars, KN_ERROR_VALUE,
+                         "'%.*s' begins with 0; octal is written 0o17, and thousands 1_000", SPAN_TEXT(text));
         errno = 0;
         const uint64_t integer = strtoull(start, &end, base);
         if (errno == ERANGE)

@@ -20,7 +20,12 @@ value parser_expected(parser *p, const char *wanted) {
     if (p->tokens.kind == TOKEN_END || is_line_break(*found.chars))
         return formula_fail(p->f, found.chars, KN_ERROR_VALUE, "expected %s, but the %s ends", wanted,
                             found.length ? "line" : "formula");
-    const char *advice = "";
+    const unsigned char first = (unsigned char)*found.chars;
+    if (first < ' ' || first == 0x7f)
+        return formula_fail(p->f, found.chars, KN_ERROR_VALUE,
+                            "expected %s, found the control character 0x%02x", wanted, first);
+    /* No-break spaces, long dashes and curly quotes come with text that is copied from a page. */
+    const char *advice = first > 0x7f ? "it is not ASCII, so type it again" : "";
     for (int i = 0; i < LENGTH(hints); i++)
         if (span_is(found, hints[i].symbol)) advice = hints[i].advice;
     return formula_fail(p->f, found.chars, KN_ERROR_VALUE, "expected %s, found '%.*s'%s%s", wanted,
@@ -49,7 +54,7 @@ value *parser_variable(parser *p, span name) {
 void parser_set_variable(parser *p, span name, value v) {
     if (!parser_variable(p, name)) value_list_add(p->f, &p->variables, (value){.name = name});
     value *variable = parser_variable(p, name);
-    if (!variable || p->f->status != KN_OK) return;
+    if (!variable || !formula_handle_items(p->f, value_is_sequence(v) ? (size_t)v.weight : 0)) return;
     value_retain(v);
     value_release(*variable);
     *variable = v;

@@ -32,13 +32,22 @@ value formula_result(formula *f, kn_array *x) {
     return f->status == KN_OK ? (value){.kind = VALUE_ARRAY, .at = f->at, .array = x} : (value){0};
 }
 
+bool formula_handle_items(formula *f, size_t count) {
+    enum { MOST_ITEMS_HANDLED = 8 * KN_FORMULA_MAX_LENGTH };
+    if ((f->items_handled += count) > MOST_ITEMS_HANDLED)
+        formula_fail(f, f->at, KN_ERROR_VALUE,
+                     "the formula goes through more than %d items; make a list that it reuses an array",
+                     MOST_ITEMS_HANDLED);
+    return f->status == KN_OK;
+}
+
 typedef struct formula_block {
     struct formula_block *next;
     max_align_t contents[];
 } formula_block;
 
 void *formula_memory(formula *f, size_t count, size_t size) {
-    formula_block *block = f->status == KN_OK ? calloc(1, sizeof *block + count * size) : NULL;
+    formula_block *block = formula_handle_items(f, count) ? calloc(1, sizeof *block + count * size) : NULL;
     if (!block) {
         formula_fail(f, f->at, KN_ERROR_MEMORY, "out of host memory");
         return NULL;

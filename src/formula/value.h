@@ -45,6 +45,7 @@ typedef struct formula {
     const kn_key *key;
     uint64_t draws, draw_number; /* how many random calls the text has begun, and which is at work */
     struct formula_block *blocks;
+    size_t items_handled;
     const struct function *called; /* the function at work, if any */
     const char *at;                /* the operation at work */
     kn_status status;
@@ -59,7 +60,11 @@ bool formula_check(formula *f, kn_status status);
 /* The result of the operation at work, or None if that has failed. */
 value formula_result(formula *f, kn_array *x);
 
-/* Zeroed memory that lasts until formula_free_memory, or NULL once the formula has failed. */
+/* Counts work on the items of lists, which a short formula could otherwise repeat without end. */
+bool formula_handle_items(formula *f, size_t count);
+
+/* Zeroed memory for so many items, which counts as handling them. It lasts until formula_free_memory. NULL
+ * once the formula has failed. */
 void *formula_memory(formula *f, size_t count, size_t size);
 void formula_free_memory(formula *f);
 

@@ -58,11 +58,17 @@ static inline bool mtx_is_zero(mtx_field field, const mtx_number *value) {
     return value->real == 0 && value[mtx_parts(field) - 1].real == 0;
 }
 
+/* What a load may use of the host. */
+typedef struct mtx_means {
+    int threads;
+    size_t memory; /* for the text and the entries together */
+} mtx_means;
+
 /* Parses a whole file, which may hold any bytes; DECIMAL_PADDING zero bytes must follow them. The entries,
  * with those that the symmetry implies, come by row and then by column, and duplicates are added up. Memory
  * is in proportion to `size`, whatever the header says. A message begins with the line. The caller frees
  * out->memory, after a failure too. */
-kn_status mtx_parse(const char *text, size_t size, int threads, mtx_header *header, mtx_entries *out);
+kn_status mtx_parse(const char *text, size_t size, mtx_means means, mtx_header *header, mtx_entries *out);
 
 /* Its last step. */
 kn_status mtx_put_in_order(const mtx_header *h, int threads, mtx_entries *entries);

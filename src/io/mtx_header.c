@@ -1,5 +1,6 @@
 /* Reading the banner, the comments and the sizes of a Matrix Market file. */
 #include "base/shape.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "io/mtx_text.h"
 
@@ -23,7 +24,7 @@ static int take_one_of(const char **at, const char *const *words) {
 static kn_status read_banner(const char **at, const char *end, mtx_header *h) {
     if (after_word(*at, "\xff\xfe") || after_word(*at, "\xfe\xff"))
         return FAIL_AT_LINE(h->lines, "the text is UTF-16; save it as ASCII or UTF-8");
-    if (after_word(*at, "\xef\xbb\xbf")) *at += 3;
+    *at = past_byte_order_mark(*at);
     for (*at = after_blanks(*at); **at == '\n'; h->lines++) *at = after_blanks(*at + 1);
     if (!take_word(at, "%%matrixmarket") && !take_word(at, "%matrixmarket"))
         return mtx_expected(h->lines, "a Matrix Market file's first word, %%MatrixMarket", *at, end);
@@ -48,6 +49,10 @@ static kn_status read_banner(const char **at, const char *end, mtx_header *h) {
         return FAIL_AT_LINE(h->lines, "lines end with CR alone; they must end with LF or CRLF");
     *at = line_end + strcspn(line_end, "\n"); /* some programs add words of their own */
     return KN_OK;
+}
+
+kn_status mtx_check_banner(const char *text, const char *end) {
+    return read_banner(&text, end, &(mtx_header){.lines = 1});
 }
 
 static kn_status read_size(const char **at, const char *end, int64_t line, const char *what, int64_t *out) {

@@ -161,11 +161,16 @@ static void number_array(const parser *p) {
     }
 }
 
-static kn_status read_entries(parser *p) {
+static kn_status read_entries(parser *p, size_t text_bytes, size_t memory) {
     const mtx_header *h = p->header;
     mtx_entries *out = p->out;
     const int64_t room = h->symmetry == KN_MTX_GENERAL ? h->count : 2 * h->count + h->is_array * h->rows;
     out->entry_bytes = sizeof(mtx_entry) + mtx_parts(h->field) * sizeof(mtx_number);
+    const size_t needed = text_bytes + 2 * (size_t)room * out->entry_bytes; /* sorting takes a second copy */
+    if (needed > memory)
+        return FAIL(KN_ERROR_MEMORY,
+                    "reading %" PRId64 " entries takes %zu bytes; the CPU's memory limit is %zu", h->count,
+                    needed, memory);
     out->memory = staging_memory((size_t)room * out->entry_bytes);
     if (!out->memory) return FAIL_HOST_MEMORY();
     TRY(for_each_piece(p, read_piece));
@@ -174,14 +179,14 @@ static kn_status read_entries(parser *p) {
     return h->symmetry == KN_MTX_GENERAL ? KN_OK : add_mirror_images(p);
 }
 
-kn_status mtx_parse(const char *text, size_t size, int threads, mtx_header *header, mtx_entries *out) {
-    parser p = {.header = header, .out = out, .end = text + size, .threads = threads};
+kn_status mtx_parse(const char *text, size_t size, mtx_means means, mtx_header *header, mtx_entries *out) {
+    parser p = {.header = header, .out = out, .end = text + size, .threads = means.threads};
     *out = (mtx_entries){0};
     const fenv_t callers = decimal_begin();
     kn_status status = mtx_read_header(&text, p.end, header);
     if (status == KN_OK) status = count_entries(&p, text);
-    if (status == KN_OK) status = read_entries(&p);
-    if (status == KN_OK) status = mtx_put_in_order(header, threads, out);
+    if (status == KN_OK) status = read_entries(&p, size, means.memory);
+    if (status == KN_OK) status = mtx_put_in_order(header, means.threads, out);
     fesetenv(&callers);
     free(p.pieces);
     return status;

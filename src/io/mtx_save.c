@@ -98,8 +98,9 @@ static void write_header(gzFile file, const saving *m) {
              mtx_field_names[h->field], mtx_symmetry_names[h->symmetry]);
     for (const char *at = m->comment; at && *at; at += *at == '\n') {
         gzputc(file, '%');
-        while (*at && *at != '\n') gzputc(file, *at++);
+        while (*at && *at != '\n' && *at != '\r') gzputc(file, *at++); /* some readers end a line at either */
         gzputc(file, '\n');
+        at += *at == '\r';
     }
     gzprintf(file, "%" PRId64 " %" PRId64, h->rows, h->columns);
     gzprintf(file, h->is_array ? "\n" : " %" PRId64 "\n", h->count);

@@ -27,9 +27,12 @@ kn_status mtx_expected(int64_t line, const char *what, const char *at, const cha
     if (at == end || *at == '\n')
         return FAIL_AT_LINE(line, "expected %s, but the %s ends", what, at == end ? "file" : "line");
     char word[48] = "";
-    const bool has_comma = memchr(at, ',', strcspn(at, " \t\n"));
+    const size_t length = strcspn(at, " \t\n");
+    const char *advice = memmem(at, length, "\xc2\xa0", 2) ? "; replace the no-break spaces with plain ones"
+                         : memchr(at, ',', length)
+                             ? "; numbers take a decimal point, and only blanks part them"
+                             : "";
     for (size_t used = 0; at < end && *at != '\n' && !is_blank(*at) && used < sizeof word - 5; at++)
         used += (size_t)sprintf(word + used, *at > ' ' && *at <= '~' ? "%c" : "\\x%02x", (unsigned char)*at);
-    return FAIL_AT_LINE(line, "expected %s, found '%s'%s", what, word,
-                        has_comma ? "; numbers take a decimal point, and only blanks part them" : "");
+    return FAIL_AT_LINE(line, "expected %s, found '%s'%s", what, word, advice);
 }

@@ -40,6 +40,9 @@ const char *mtx_read_whole(const char *at, bool is_signed, mtx_number *out);
 /* Fails with a message that quotes the next word. */
 kn_status mtx_expected(int64_t line, const char *what, const char *at, const char *end);
 
+/* From the start of a file, up to any point after its banner. */
+kn_status mtx_check_banner(const char *text, const char *end);
+
 /* Moves *at to the line after the sizes. */
 kn_status mtx_read_header(const char **at, const char *end, mtx_header *h);
 

@@ -40,6 +40,7 @@ static kn_status read_string(const char **at, char out[STRING_ROOM]) {
     const char *end = quote == '\'' || quote == '"' ? strchr(*at + 1, quote) : NULL;
     if (!end) return expected("a string", *at);
     snprintf(out, STRING_ROOM, "%.*s", (int)(end - *at - 1), *at + 1);
+    for (; *out; out++) *out = printable(*out);
     *at = end + 1;
     return KN_OK;
 }

@@ -15,6 +15,9 @@ typedef struct npy_header {
     bool is_column_major;
 } npy_header;
 
+/* A file's byte as a message may quote it. */
+static inline char printable(char c) { return c >= ' ' && c <= '~' ? c : '.'; }
+
 kn_status npy_parse_header(const char *dictionary, npy_header *out);
 
 /* Writes all that comes before row-major data in this machine's byte order, and gives its length. */

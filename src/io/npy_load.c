@@ -122,7 +122,7 @@ kn_status npy_read_tag(npy_source *source, char tag[NPY_TAG_LETTERS + 1]) {
     for (int i = 0; i < NPY_TAG_LETTERS; i++) {
         unsigned char letter[4] = {0};
         TRY(read_exactly(source, letter, (size_t)header.letter_bytes, "data"));
-        tag[i] = (char)(letter[0] | letter[3]); /* in either byte order */
+        tag[i] = printable((char)(letter[0] | letter[3])); /* in either byte order */
     }
     tag[NPY_TAG_LETTERS] = '\0';
     return KN_OK;
@@ -169,7 +169,7 @@ static node *read_share(call *c, kn_device *device, npy_source *file, npy_share 
 }
 
 node *npy_load(call *c, kn_device *device, const char *path, npy_share *share) {
-    if (c->status != KN_OK) return NULL;
+    if (!call_device(c, &device)) return NULL;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return REFUSE(c, KN_ERROR_IO, "%s", strerror(errno));
     struct stat facts;

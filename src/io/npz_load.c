@@ -1,5 +1,4 @@
 /* Loading .npz files: zip archives of .npy files. */
-#include "base/util.h"
 #include "io/libzip.h"
 #include "io/npz.h"
 
@@ -7,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum { BEST_DEFLATE_RATIO = 1032 };
@@ -14,6 +14,7 @@ enum { BEST_DEFLATE_RATIO = 1032 };
 typedef struct member {
     char *name;
     uint64_t index, most_bytes;
+    int compression;
 } member;
 
 struct kn_npz {
@@ -24,13 +25,9 @@ struct kn_npz {
 };
 
 /* The size in the archive's directory is only a claim: the compressed bytes must be able to back it. */
-static uint64_t most_bytes_in(const libzip_stat *entry, int64_t file_size) {
-    const int64_t present =
-        entry->compressed_size < (uint64_t)file_size ? (int64_t)entry->compressed_size : file_size;
-    uint64_t most = entry->size;
-    if (entry->compression == LIBZIP_STORE) most = (uint64_t)present;
-    if (entry->compression == LIBZIP_DEFLATE)
-        most = (uint64_t)saturating_product(present, BEST_DEFLATE_RATIO);
+static uint64_t most_bytes_in(const libzip_stat *entry) {
+    const uint64_t most =
+        entry->compressed_size * (entry->compression == LIBZIP_STORE ? 1 : BEST_DEFLATE_RATIO);
     return most < entry->size ? most : entry->size;
 }
 
@@ -49,15 +46,19 @@ static kn_status list_members(kn_npz *archive, const char *path) {
     archive->path = strdup(path);
     archive->members = calloc((size_t)entries + 1, sizeof(member));
     if (!archive->path || !archive->members) return FAIL_HOST_MEMORY();
+    uint64_t unclaimed = (uint64_t)facts.st_size;
     for (uint64_t index = 0; index < (uint64_t)entries; index++) {
         libzip_stat entry;
         if (libzip.zip_stat_index(archive->zip, index, 0, &entry) != 0)
             return libzip_failure(libzip.zip_get_error(archive->zip));
+        /* Members that shared their bytes could unpack to any size. */
+        if (__builtin_sub_overflow(unclaimed, entry.compressed_size, &unclaimed))
+            return FAIL(KN_ERROR_FORMAT, "its members claim more bytes than it has");
         if (ends_with(entry.name, "/")) continue; /* a folder */
         char *name =
             strndup(entry.name, strlen(entry.name) - (ends_with(entry.name, ".npy") ? strlen(".npy") : 0));
         if (!name) return FAIL_HOST_MEMORY();
-        archive->members[archive->count++] = (member){name, index, most_bytes_in(&entry, facts.st_size)};
+        archive->members[archive->count++] = (member){name, index, most_bytes_in(&entry), entry.compression};
     }
     return KN_OK;
 }
@@ -117,6 +118,18 @@ static const member *member_named(const kn_npz *archive, const char *name) {
 
 bool npz_has(const kn_npz *archive, const char *name) { return member_named(archive, name); }
 
+static kn_status open_member(kn_npz *archive, const char *name, npy_source *source) {
+    const member *wanted = member_named(archive, name);
+    if (!wanted) return FAIL(KN_ERROR_VALUE, "there is no such member");
+    /* NumPy writes no other kind, and nothing bounds what those unpack to. */
+    if (wanted->compression != LIBZIP_STORE && wanted->compression != LIBZIP_DEFLATE)
+        return FAIL(KN_ERROR_FORMAT, "it is neither stored nor deflated, but has compression method %d",
+                    wanted->compression);
+    *source =
+        (npy_source){read_member, libzip.zip_fopen_index(archive->zip, wanted->index, 0), wanted->most_bytes};
+    return source->stream ? KN_OK : libzip_failure(libzip.zip_get_error(archive->zip));
+}
+
 /* As an array, or else into `tag`. */
 static node *load_member(call *c, kn_device *device, kn_npz *archive, const char *name, char *tag) {
     if (c->status != KN_OK) return NULL;
@@ -124,19 +137,13 @@ static node *load_member(call *c, kn_device *device, kn_npz *archive, const char
     char heading[ERROR_MESSAGE_BYTES / 2];
     snprintf(heading, sizeof heading, "%s: member '%s'", outer, name);
     c->name = heading;
-    const member *wanted = member_named(archive, name);
-    libzip_file *file = wanted ? libzip.zip_fopen_index(archive->zip, wanted->index, 0) : NULL;
+    npy_source source = {0};
     node *n = NULL;
-    if (file) {
-        npy_source source = {read_member, file, wanted->most_bytes};
+    if (call_check(c, open_member(archive, name, &source))) {
         if (tag) call_check(c, npy_read_tag(&source, tag));
         else n = npy_read(c, device, &source);
-        if (c->status == KN_OK) call_check(c, read_to_end(file));
-        libzip.zip_fclose(file);
-    } else if (wanted) {
-        call_check(c, libzip_failure(libzip.zip_get_error(archive->zip)));
-    } else {
-        call_record_failure(c, KN_ERROR_VALUE, "there is no such member");
+        if (c->status == KN_OK) call_check(c, read_to_end(source.stream));
+        libzip.zip_fclose(source.stream);
     }
     c->name = outer;
     return c->status == KN_OK ? n : NULL;

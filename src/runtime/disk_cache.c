@@ -23,7 +23,12 @@
 /* Holds the entries' total size, so that only a store that crosses the limit has to scan. */
 #define TALLY_NAME "kiln-cache-size"
 
-enum { NAME_BYTES = 64, FOLDER_BYTES = PATH_MAX - NAME_BYTES, DEFAULT_LIMIT = 256 << 20 };
+enum {
+    NAME_BYTES = 64,
+    FOLDER_BYTES = PATH_MAX - NAME_BYTES,
+    DEFAULT_LIMIT = 256 << 20,
+    LARGEST_ENTRY = 64 << 20
+};
 
 typedef struct entry_header {
     uint64_t checksum; /* of all that follows it */
@@ -91,8 +96,8 @@ static void entry_path(char path[PATH_MAX], const char *folder, bytes entry) {
  * over. */
 static bytes read_whole(int file) {
     struct stat facts;
-    if (fstat(file, &facts) || facts.st_size < 1 || (facts.st_uid != geteuid() && facts.st_uid != 0) ||
-        facts.st_mode & (S_IWGRP | S_IWOTH))
+    if (fstat(file, &facts) || facts.st_size < 1 || facts.st_size > LARGEST_ENTRY ||
+        (facts.st_uid != geteuid() && facts.st_uid != 0) || facts.st_mode & (S_IWGRP | S_IWOTH))
         return (bytes){0};
     void *data = malloc((size_t)facts.st_size);
     if (data && read(file, data, (size_t)facts.st_size) == facts.st_size)
@@ -204,7 +209,7 @@ static bool write_atomically(const char *path, bytes entry) {
 
 static void write_entry(char *folder, bytes entry) {
     const int64_t limit = size_limit();
-    if ((int64_t)entry.size > limit) return;
+    if ((int64_t)entry.size > min_i64(limit, LARGEST_ENTRY)) return;
     char path[PATH_MAX];
     entry_path(path, folder, entry);
     make_folders(folder);

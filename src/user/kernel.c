@@ -26,11 +26,6 @@ static bool is_whole_cubin(bytes code) {
            (size_t)header.e_phnum * header.e_phentsize <= code.size - header.e_phoff;
 }
 
-/* As some editors save it. */
-static const char *past_byte_order_mark(const char *written) {
-    return written + (strncmp(written, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-}
-
 static kn_status fill_kernel(kn_kernel *k, const char *name, const char *signature, bytes code) {
     const size_t length = strspn(name, IDENTIFIER_CHARACTERS);
     if (!length || name[length] || isdigit((unsigned char)*name) || length > LONGEST_NAME)

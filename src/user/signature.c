@@ -32,6 +32,8 @@ static kn_status read_parameter(const char **at, kernel_parameter *p) {
     char role[8] = "", type[32] = "";
     int length = 0;
     sscanf(*at, "KN_%7[A-Z] ( %31[A-Za-z0-9_ ] , %63[A-Za-z0-9_] )%n", role, type, p->name, &length);
+    if (!length && strlen(p->name) == sizeof p->name - 1)
+        return FAIL(KN_ERROR_VALUE, "a parameter's name has at most %zu characters", sizeof p->name - 1);
     p->is_written = strcmp(role, "OUT") == 0 || strcmp(role, "INOUT") == 0;
     p->is_array = p->is_written || strcmp(role, "IN") == 0;
     if (!length || (!p->is_array && strcmp(role, "VALUE") != 0) || isdigit((unsigned char)*p->name))

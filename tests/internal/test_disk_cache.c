@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -249,6 +250,29 @@ static void a_limit_of_zero_stores_nothing(void **state) {
     assert_int_equal(access("cache", F_OK), -1);
 }
 
+static long peak_kib(void) {
+    struct rusage usage;
+    assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
+    return usage.ru_maxrss;
+}
+
+static void an_entry_over_64_mib_is_neither_read_nor_stored(void **state) {
+    (void)state;
+    enum { LARGEST = 64 << 20 };
+    char path[PATH_MAX];
+    store(1);
+    only_entry(path);
+    assert_int_equal(truncate(path, LARGEST + 1), 0);
+    const long before = peak_kib();
+    assert_int_equal(find(1), MISS);
+    assert_in_range(peak_kib() - before, 0, 8 << 10);
+    assert_int_equal(unlink(path), 0);
+    const bytes binary = {calloc(LARGEST, 1), LARGEST};
+    disk_cache_store("device", (bytes){"source", 6}, binary);
+    free(binary.data);
+    assert_int_equal(stored_bytes(), 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter_scratch, leave_scratch)
 
 int main(void) {
@@ -263,6 +287,7 @@ int main(void) {
         TEST(eviction_spares_what_is_in_use),
         TEST(eviction_deletes_only_kilns_files),
         TEST(a_limit_of_zero_stores_nothing),
+        TEST(an_entry_over_64_mib_is_neither_read_nor_stored),
         TEST(an_entry_that_others_could_write_is_a_miss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
