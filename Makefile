@@ -6,6 +6,7 @@
 #   make test-c       or make test-python: just those
 #   make sanitize     run the C tests under AddressSanitizer and UBSan
 #   make sanitize-threads  run those that use threads under ThreadSanitizer
+#   make fuzz         fuzz each parser for FUZZ_SECONDS=60, under AddressSanitizer and UBSan
 #   make lint         check with clang-format, clang-tidy, ruff and mypy
 #   make bench        time Kiln beside whichever peers build/venv has; BENCH passes arguments
 #   make bench-c      time user kernels, replays and a pipeline; with nvcc, beside the driver, CUB and cuBLAS
@@ -31,6 +32,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang ccache pkg-config libcmocka-dev poc
                  libzip-dev libopenblas-dev liblapacke-dev \
                  libopenmpi-dev openmpi-bin libclblast-dev libfftw3-dev locales $(DEB_PACKAGES) $(WHEEL_PACKAGES) abigail-tools
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format-$(LLVM) clang-tidy-$(LLVM)
+FUZZ_PACKAGES := $(TEST_PACKAGES) libclang-rt-dev
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # $(call need,packages)
@@ -121,6 +123,18 @@ THREAD_FLAGS := -DKILN_SANITIZE=thread -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='
 sanitize-threads: test-packages
 	$(call compile,$(BUILD)/threads,$(TEST_FLAGS) $(THREAD_FLAGS),thread_tests)
 	$(CTEST) $(BUILD)/threads -L threads
+
+FUZZ ?= formula npy mtx cache others
+FUZZ_SECONDS ?= 60
+FUZZ_FLAGS ?= -max_total_time=$(FUZZ_SECONDS)
+.PHONY: fuzz
+fuzz:
+	$(call need,$(FUZZ_PACKAGES))
+	$(call compile,$(BUILD)/sanitize,$(TEST_FLAGS) $(SANITIZE_FLAGS),kiln_objects)
+	cmake -S tests/fuzz -B $(BUILD)/fuzz -G Ninja $(CCACHE) -DCMAKE_C_COMPILER=clang \
+	    -DKILN_OBJECTS=$(abspath $(BUILD))/sanitize/src/libkiln_objects.a
+	cmake --build $(BUILD)/fuzz -j $(JOBS)
+	tests/fuzz/run.sh $(BUILD)/fuzz '$(FUZZ)' $(FUZZ_FLAGS)
 
 lint: lint-c lint-python
 
