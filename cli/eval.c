@@ -17,6 +17,11 @@ typedef struct request {
     kn_array **operands;
 } request;
 
+static bool matches(const char *path, const char *pattern) {
+    return fnmatch(pattern, path, FNM_CASEFOLD) == 0;
+}
+static bool is_matrix_market(const char *path) { return matches(path, "*.mtx") || matches(path, "*.mtx.gz"); }
+
 /* Takes "--name VALUE" and "--name=VALUE". The value is "" if the arguments end first. */
 static bool take_option(const char *name, char ***at, const char **value) {
     const char *argument = **at;
@@ -45,14 +50,9 @@ static int read_arguments(char **at, request *r) {
     }
     if (r->output && !*r->output) return complain(EXIT_USAGE, "-o needs a file name");
     if (r->device && !*r->device) return complain(EXIT_USAGE, "--device needs a name, such as cpu or cuda:0");
-    const char *extension = r->output ? strrchr(r->output, '.') : NULL;
-    if (extension && strcmp(extension, ".npz") == 0)
+    if (r->output && matches(r->output, "*.npz"))
         return complain(EXIT_USAGE, "-o writes a .npy or .mtx file, not a .npz file");
     return EXIT_SUCCESS;
-}
-
-static bool is_matrix_market(const char *path) {
-    return fnmatch("*.mtx", path, FNM_CASEFOLD) == 0 || fnmatch("*.mtx.gz", path, FNM_CASEFOLD) == 0;
 }
 
 static bool has_member(const kn_npz *archive, const char *name) {
@@ -90,13 +90,12 @@ static kn_array *load_operand(kn_scope *s, kn_device *device, char *source) {
     kn_array *number =
         exists ? NULL : kn_formula(s, source, 0, NULL, NULL, KN_FORMULA_OPTIONS(.device = device));
     if (kn_array_status(number) == KN_OK && !kn_array_device(number)) return number;
-    char *extension = strstr(source, ".npz:");
+    char *extension = strcasestr(source, ".npz:");
     if (extension) {
         extension[strlen(".npz")] = '\0';
         return load_member(s, device, source, extension + strlen(".npz:"));
     }
-    extension = strrchr(source, '.');
-    if (extension && strcmp(extension, ".npz") == 0) return load_member(s, device, source, NULL);
+    if (matches(source, "*.npz")) return load_member(s, device, source, NULL);
     if (!exists && source[strspn(source, "0123456789+-.,eE ")] == '\0')
         return complain(EXIT_FAILURE, "'%s' is neither a file nor a number, such as 1234.5", source), NULL;
     return (is_matrix_market(source) ? load_sparse : kn_load_npy)(s, device, source);

@@ -150,7 +150,7 @@ TEST(every_elementwise_function_is_known) {
 TEST(creation_and_conversion) {
     CHECK_EXAMPLES(
         {"zeros((1, 2))", "[[0.,0.]]"}, {"ones(2, dtype=int8)", "[1,1]"}, {"full([2], 7)", "[7,7]"},
-        {"zeros_like(i)", "[0,0,0]"}, {"ones_like(i, bool)", "[True,True,True]"},
+        {"int(2.5)", "2"}, {"zeros_like(i)", "[0,0,0]"}, {"ones_like(i, bool)", "[True,True,True]"},
         {"full_like(i, 2.5)", "[2,2,2]"}, {"arange(3)", "[0,1,2]"}, {"arange(1, 0, -0.5)", "[1.,0.5]"},
         {"linspace(0, 1, 2, endpoint=False)", "[0.,0.5]"}, {"size(linspace(0, 1))", "50"},
         {"eye(2, M=3, k=1, dtype=int)", "[[0,1,0],[0,0,1]]"}, {"asarray([[1], [2.5]])", "[[1.],[2.5]]"},

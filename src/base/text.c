@@ -1,4 +1,4 @@
-/* A growing string. */
+/* Reading and writing text. */
 #include "base/text.h"
 
 #include <stdarg.h>

@@ -57,9 +57,8 @@ static bool find_function(span name, function *out) {
     for (int t = 0; t < LENGTH(tables); t++)
         for (const function *row = tables[t]; row->name; row++)
             if (span_is(name, row->name)) return *out = *row, true;
-    for (kn_dtype t = KN_BOOL; t <= KN_COMPLEX128; t++)
-        if (span_is(name, kn_dtype_name(t)))
-            return *out = (function){kn_dtype_name(t), "x", run_conversion, (int)t}, true;
+    const kn_dtype dtype = dtype_named(name);
+    if (dtype) return *out = (function){kn_dtype_name(dtype), "x", run_conversion, (int)dtype}, true;
     for (int i = 0; i < LENGTH(aliases); i++)
         if (span_is(name, aliases[i].alias)) return find_function(span_of(aliases[i].name), out);
     return find_random_function(name, out);

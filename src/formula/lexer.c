@@ -1,6 +1,7 @@
 /* Splits a formula into tokens. Characters are classed here because ctype.h follows the locale. */
 #include "formula/lexer.h"
 
+#include "base/text.h"
 #include "base/util.h"
 
 /* The longer come first. Those that Python lacks are here so that an error can say what to write instead. */
@@ -9,7 +10,6 @@ static const char *const long_symbols[] = {"...", "**=", "//=", "<<=", ">>=", "*
                                            "/=",  "%=",  "&=",  "|=",  "^=",  "@=", "&&", "||"};
 static const char *const reserved_words[] = {"and", "or", "not", "if", "else", "for", "in"};
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 
 static const char *after_space(const char *at, bool in_brackets) {

@@ -49,7 +49,7 @@ value value_of_number(formula *f, span text) {
     return formula_result(f, number);
 }
 
-static kn_dtype dtype_named(span name) {
+kn_dtype dtype_named(span name) {
     for (kn_dtype t = KN_BOOL; t <= KN_COMPLEX128; t++)
         if (span_is(name, kn_dtype_name(t))) return t;
     if (span_is(name, "int")) return KN_INT64;

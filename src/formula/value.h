@@ -89,6 +89,8 @@ void value_release(value v);
 
 /* literal.c */
 value value_of_number(formula *f, span text);
+/* KN_DEFAULT_DTYPE if the name is not that of a type. */
+kn_dtype dtype_named(span name);
 /* False if the name is not that of a constant or a type. */
 bool value_of_constant(formula *f, span name, value *out);
 

@@ -2,6 +2,8 @@
 #ifndef KILN_IO_DECIMAL_H
 #define KILN_IO_DECIMAL_H
 
+#include "base/text.h"
+
 #include <fenv.h>
 #include <kiln/base.h>
 #include <string.h>
@@ -29,8 +31,6 @@ static inline const char *after_word(const char *at, const char *word) {
         if ((*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at) != *word) return NULL;
     return at;
 }
-
-static inline bool is_digit(char c) { return (unsigned char)(c - '0') < 10; }
 
 /* How many of the next 8 bytes are digits, before the first that is not; and their value. It has no branch to
  * mispredict. */

@@ -165,7 +165,7 @@ kn_status kn_sparse_save_mtx(const char *path, kn_sparse *matrix, const kn_save_
                       .columns = s.pattern->columns,
                       .count = s.pattern->entries},
                 .comment = o.comment,
-                .is_gzipped = extension && strcmp(extension, ".gz") == 0};
+                .is_gzipped = extension && strcasecmp(extension, ".gz") == 0};
     if (m.h.symmetry == KN_MTX_HERMITIAN && m.h.field != MTX_COMPLEX)
         m.h.symmetry = KN_MTX_SYMMETRIC; /* as the format asks */
     m.starts = fetched(c, s.pattern->row_starts, KN_INT64);

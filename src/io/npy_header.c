@@ -3,6 +3,7 @@
 
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "base/util.h"
 
 #include <stdio.h>
@@ -83,7 +84,7 @@ static kn_status read_shape(const char **at, npy_header *out) {
     shape *s = &out->shape;
     if (!take(at, "(")) return expected("a tuple", *at);
     for (s->ndim = 0; !take(at, ")");) {
-        if (**at < '0' || **at > '9') return expected("an extent", *at);
+        if (!is_digit(**at)) return expected("an extent", *at);
         if (s->ndim == KN_MAX_DIMS)
             return FAIL(KN_ERROR_FORMAT, "the array has more than %d dimensions", KN_MAX_DIMS);
         char *end = NULL;

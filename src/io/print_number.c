@@ -3,6 +3,7 @@
 #include "io/print_number.h"
 
 #include "base/half.h"
+#include "base/text.h"
 #include "base/util.h"
 
 #include <inttypes.h>
@@ -30,7 +31,7 @@ static decimal rounded_decimal(double magnitude, bool is_scientific, int places)
     decimal d = {0, -places};
     const char *at = written;
     for (; *at && *at != 'e'; at++)
-        if (*at >= '0' && *at <= '9') d.digits = 10 * d.digits + (uint64_t)(*at - '0');
+        if (is_digit(*at)) d.digits = 10 * d.digits + (uint64_t)(*at - '0');
     if (*at) d.exponent += (int)strtol(at + 1, NULL, 10);
     return d;
 }

@@ -3,7 +3,6 @@
 
 #include "base/util.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 const char *dialect_type(kn_dtype dtype) {
@@ -36,7 +35,7 @@ static kn_status read_parameter(const char **at, kernel_parameter *p) {
         return FAIL(KN_ERROR_VALUE, "a parameter's name has at most %zu characters", sizeof p->name - 1);
     p->is_written = strcmp(role, "OUT") == 0 || strcmp(role, "INOUT") == 0;
     p->is_array = p->is_written || strcmp(role, "IN") == 0;
-    if (!length || (!p->is_array && strcmp(role, "VALUE") != 0) || isdigit((unsigned char)*p->name))
+    if (!length || (!p->is_array && strcmp(role, "VALUE") != 0) || is_digit(*p->name))
         return FAIL(
             KN_ERROR_VALUE,
             "the signature has \"%.40s\" where KN_IN, KN_OUT, KN_INOUT or KN_VALUE(type, name) belongs", *at);

@@ -39,8 +39,9 @@ expect 0 '0.33333334' eval 'x[0, 1]' x=<(cat x.npy)
 expect 0 '*...*' eval 'arange(2000)'
 expect 0 '* 1000 *' eval 'arange(2000)' --full
 printf '%%%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 1 7\n' >a.mtx
-expect 0 '' eval 'a[::-1]' a=a.mtx -o b.mtx.gz --device cpu
-expect 0 '\[7. 0. 4. 7.\]' eval 'b.reshape(4)' b=b.mtx.gz --device cpu
+expect 0 '' eval 'a[::-1]' a=a.mtx -o b.MTX.GZ --device cpu
+expect 0 '\[7. 0. 4. 7.\]' eval 'b.reshape(4)' b=b.MTX.GZ --device cpu
+gzip -t <b.MTX.GZ || failures=$((failures + 1))
 echo '2 2 1' >>a.mtx
 expect 1 '*a.mtx: line 5: *' eval a a=a.mtx
 
@@ -71,7 +72,7 @@ expect 2 '*needs a formula*' eval
 expect 2 '*needs quotes*' eval 1 + 1
 expect 2 "*unknown option '--fast'*" eval 1 --fast
 expect 2 '*needs a file name*' eval 1 -o
-expect 2 '*not a .npz*' eval 1 -o y.npz
+expect 2 '*not a .npz*' eval 1 -o y.NPZ
 
 if [[ -z $data ]]; then
     echo "skipped the real files: KILN_TEST_DATA is not set"

@@ -1,4 +1,4 @@
-/* Telling the kinds of sparse file apart, and what every save checks. */
+/* Loading a sparse file of either kind. */
 #include "io/sparse_files.h"
 
 #include <fcntl.h>
@@ -28,12 +28,4 @@ kn_sparse *kn_sparse_load(kn_scope *scope, kn_device *device, const char *path) 
     kn_sparse *result = kn_sparse_to_device(scope, loaded, device);
     kn_sparse_release(loaded);
     return result;
-}
-
-sparse matrix_to_save(call *c, kn_sparse *matrix) {
-    const sparse s = sparse_operand(c, matrix);
-    if (s.pattern && s.values->shape.ndim > 1)
-        call_record_failure(c, KN_ERROR_VALUE, "a file holds one matrix, not a batch with values of shape %s",
-                            SHAPE_TEXT(&s.values->shape));
-    return c->status == KN_OK ? s : (sparse){0};
 }
