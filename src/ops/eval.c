@@ -50,12 +50,12 @@ static kn_future *start(call *c, int count, kn_array *const *arrays, bool wants_
     fault_set *faults = NULL;
     device_lock(device);
     call_check(c, evaluate_sharing(c->held, roots));
-    device->uses_host_memory = false; /* this caller knows that the work goes on */
     for (int i = 0; i < roots && c->status == KN_OK; i++) call_check(c, buffer_check(c->held[i]->buffer));
     for (int i = 0; wants_future && i < roots && c->status == KN_OK; i++) {
         call_check(c, queue_order(device, &c->held[i]->buffer->use, false)); /* another may be computing it */
         call_check(c, fault_set_join(&faults, c->held[i]->buffer->faults));
     }
+    device->uses_host_memory &= c->status != KN_OK; /* else this caller knows that the work goes on */
     kn_future *future = wants_future && c->status == KN_OK ? future_of_queue(device, faults) : NULL;
     device_unlock(device);
     fault_set_release(faults);

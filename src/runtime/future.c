@@ -51,9 +51,17 @@ kn_device *future_device(const kn_future *future) { return future->device; }
 
 void future_retain(kn_future *future) { future->references++; }
 
+/* Even a future that fails promises that the work has ended, so that the caller may reuse its memory. */
+static void await_unmarked_work(const kn_device *device, backend_device *queue) {
+    (void)device->backend->wait(queue, NULL, INFINITY);
+}
+
 static kn_future *future_new(kn_device *device, fault_set *faults) {
     kn_future *future = malloc(sizeof *future);
-    if (!future) return &future_without_memory;
+    if (!future) {
+        await_unmarked_work(device, queue_state(device));
+        return &future_without_memory;
+    }
     *future = (kn_future){.references = 1, .device = device, .faults = fault_set_retain(faults)};
     return future;
 }
@@ -70,7 +78,7 @@ static bool mark(kn_future *future, backend_device *queue) {
     const kn_device *device = future->device;
     backend_event *event = NULL, *none = NULL;
     const kn_status status = device->backend->record(queue, &event);
-    if (status != KN_OK) conclude(future, status);
+    if (status != KN_OK) await_unmarked_work(device, queue), conclude(future, status);
     else if (!atomic_compare_exchange_strong(&future->event, &none, event))
         device->backend->forget(device->state, event);
     return status == KN_OK;

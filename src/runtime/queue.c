@@ -102,8 +102,10 @@ kn_status queues_finish(kn_device *device) {
     pthread_mutex_lock(&set->lock);
     for (int number = 0; number < MOST_QUEUES; number++) {
         tickets[number] = set->queues[number].ticket;
-        if (set->queues[number].state && status == KN_OK)
-            status = device->backend->record(set->queues[number].state, &events[number]);
+        backend_device *state = set->queues[number].state;
+        /* Callers go on to free memory, so the want of an event must not keep this from waiting. */
+        if (state && status == KN_OK && device->backend->record(state, &events[number]) != KN_OK)
+            status = device->backend->wait(state, NULL, INFINITY);
     }
     pthread_mutex_unlock(&set->lock);
     for (int number = 0; number < MOST_QUEUES; number++) {

@@ -57,5 +57,6 @@ kn_status buffer_start_copy(buffer *b, void *host, size_t size, bool is_upload) 
             device_track(device), SPAN_COPY, is_upload ? "upload" : "download", (int64_t)size,
             device->backend->start_copy(queue_state(device), b->memory.data, (bytes){host, size}, is_upload));
     queue_end(q);
-    return status == KN_OK ? queue_mark(device) : status;
+    if (status == KN_OK) (void)queue_mark(device); /* the copy goes on; a queue that needs it marks again */
+    return status;
 }

@@ -21,7 +21,7 @@ static kn_future *copy_by_kernel(call *c, node *stored, void *host, bool is_uplo
     kn_future *done = call_check(c, evaluate_into(to, is_upload ? on_host : stored))
                           ? future_of_queue(to->device, to->buffer->faults)
                           : NULL;
-    to->device->uses_host_memory = false; /* the caller knows that the work goes on */
+    to->device->uses_host_memory &= !done; /* else the caller knows that the work goes on */
     device_unlock(to->device);
     return done;
 }
