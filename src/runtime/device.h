@@ -35,12 +35,12 @@ struct kn_device {
     uint64_t kernel_generation; /* goes up when kernels are dropped, which voids pointers to them */
     bool uses_host_memory; /* a launch under this hold of the lock reads or writes the caller's host memory */
     uint64_t walks;        /* numbers each walk over a graph, to mark the nodes that it has seen */
+    tape *tapes;           /* whose kernels are not dropped */
     struct planner *planner; /* working memory, kept between evaluations */
 
     node_list summaries; /* pending reductions of large arrays to a few numbers */
     memory_pool pool;
     queue_set queues;
-    atomic_int tapes; /* which point at kernels, so that none is dropped while there are any */
     callback_queue callbacks;
     _Atomic(kn_future *) unmarked; /* see future_of_launch */
     _Atomic uint64_t launches, compiles, disk_cache_hits, plans_made, uploaded_bytes, downloaded_bytes;

@@ -122,19 +122,18 @@ kn_status fault_set_join(fault_set **set, fault_set *other) {
         return KN_OK;
     }
     check *open[2 * MOST_CHECKS];
-    int count = list_open_checks(other, open, list_open_checks(*set, open, 0));
-    if (count > MOST_CHECKS) {
-        int passed = 0;
-        while (passed < count && read_check(open[passed], false) == KN_OK) passed++;
-        if (passed < count) open[0] = open[passed]; /* one failure says all there is to say */
-        count = passed < count;
-    }
-    fault_set *joined = NULL;
-    if (count) {
-        joined = malloc(sizeof *joined);
-        if (!joined) return FAIL_HOST_MEMORY();
+    const int count = list_open_checks(other, open, list_open_checks(*set, open, 0));
+    fault_set *joined = count && count <= MOST_CHECKS ? malloc(sizeof *joined) : NULL;
+    if (joined) {
         *joined = (fault_set){.references = 1, .count = count};
         for (int i = 0; i < count; i++) (joined->checks[i] = open[i])->references++;
+    } else if (count) {
+        /* A lack of memory is no failure, since the work that needs the union may be queued already. */
+        if (count <= MOST_CHECKS) tape_note_status(FAIL_HOST_MEMORY());
+        const kn_status status = fault_set_check(*set);
+        if (status == KN_ERROR_INDEX || status == KN_ERROR_VALUE) return KN_OK; /* one failure says it all */
+        TRY(status);
+        joined = fault_set_retain(other);
     }
     fault_set_release(*set);
     *set = joined;

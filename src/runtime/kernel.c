@@ -16,10 +16,11 @@ backend_kernel *kernel_find(kn_device *device, bytes key) {
 }
 
 static void make_room(kn_device *device) {
-    if (device->kernels.count < MOST_KERNELS || device->tapes) return;
+    if (device->kernels.count < MOST_KERNELS) return;
     (void)device_finish(device); /* it fails only on a lost device, which runs nothing */
-    while (device->kernels.count > MOST_KERNELS / 2)
-        device->backend->unload(device->state, cache_evict(&device->kernels));
+    for (int i = 0; i < MOST_KERNELS / 2; i++)
+        if (tapes_launch(device, cache_oldest(&device->kernels))) cache_spare_oldest(&device->kernels);
+        else device->backend->unload(device->state, cache_evict(&device->kernels));
     device->kernel_generation++;
 }
 
@@ -118,5 +119,6 @@ kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uin
     TRY(tape_note_launch(device, &l, buffers, written));
     atomic_fetch_add_explicit(&device->launches, 1, memory_order_relaxed);
     future_mark_latest(device);
-    return (device->logs ? launch_and_log : launch_in_order)(device, &l, buffers, written);
+    const kn_status status = (device->logs ? launch_and_log : launch_in_order)(device, &l, buffers, written);
+    return status == KN_OK ? KN_OK : tape_note_status(status);
 }

@@ -55,7 +55,9 @@ kn_status tape_start(kn_device *device, uint64_t key, tape **out) {
     tape *t = *out = calloc(1, sizeof *t);
     if (!t) return FAIL_HOST_MEMORY();
     t->device = device;
-    device->tapes++;
+    device_lock(device);
+    t->next = device->tapes, device->tapes = t;
+    device_unlock(device);
     taped_key *root = append(t, &t->keys, sizeof *root);
     if (root) root->bits = key, t->epoch = ++started, running = t;
     return t->status;
@@ -119,6 +121,8 @@ uint64_t tape_note_key(key_derivation *derive, uint64_t bits, uint64_t number, u
     return child;
 }
 
+kn_status tape_note_status(kn_status status) { return running ? spoil(running, status) : status; }
+
 fault_set *tape_note_check(kn_device *device) {
     if (!running || running->device != device) return NULL;
     running->checks_indices = true;
@@ -126,8 +130,9 @@ fault_set *tape_note_check(kn_device *device) {
 }
 
 kn_status tape_allows(const char *action) {
-    return running ? spoil(running, FAIL(KN_ERROR_VALUE, "a step that is being recorded may not %s", action))
-                   : KN_OK;
+    if (!running) return KN_OK;
+    spoil(running, FAIL(KN_ERROR_VALUE, "a step that is being recorded may not %s", action));
+    return tape_status(running); /* an earlier failure may be the cause */
 }
 
 kn_status tape_allows_reading(const buffer *b) {

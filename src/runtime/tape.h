@@ -31,6 +31,9 @@ kn_status tape_play(tape *t, uint64_t key);
 bool tape_checks_indices(const tape *t);
 fault_set *tape_constant_faults(const tape *t);
 
+/* Whether any of the device's tapes has the kernel. Needs the device's lock. */
+bool tapes_launch(const kn_device *device, const backend_kernel *kernel);
+
 /* It takes the device's lock. NULL is allowed. */
 void tape_free(tape *t);
 
@@ -41,6 +44,8 @@ void tape_note_new(buffer *b);
 void tape_note_upload(buffer *b);
 kn_status tape_note_launch(kn_device *device, const launch *l, buffer *const *buffers, uint32_t written);
 uint64_t tape_note_key(key_derivation *derive, uint64_t bits, uint64_t number, uint64_t domain);
+/* Gives the status back. A failure fails the tape too, as the caller may go on by another way. */
+kn_status tape_note_status(kn_status status);
 /* The check to report to, or NULL. */
 fault_set *tape_note_check(kn_device *device);
 

@@ -37,6 +37,7 @@ typedef struct item_list {
 
 struct tape {
     kn_device *device;
+    tape *next; /* of the device's */
     uint64_t epoch;
     item_list launches, keys, buffers;
     fault_set *check, *constant_faults;

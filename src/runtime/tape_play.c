@@ -11,6 +11,13 @@ enum { SHORTEST_GRAPH = 3 };
 bool tape_checks_indices(const tape *t) { return t->checks_indices; }
 fault_set *tape_constant_faults(const tape *t) { return t->constant_faults; }
 
+bool tapes_launch(const kn_device *device, const backend_kernel *kernel) {
+    for (const tape *t = device->tapes; t; t = t->next)
+        for (int i = 0; i < t->launches.count; i++)
+            if (((const taped_launch *)t->launches.items[i])->launch.kernel == kernel) return true;
+    return false;
+}
+
 static kn_status make_graphs(tape *t) {
     taped_launch **launches = (taped_launch **)t->launches.items;
     for (int first = 0, end = 0; first < t->launches.count; first = end + 1) {
@@ -92,7 +99,9 @@ void tape_free(tape *t) {
         backend_graph *graph = ((taped_launch *)t->launches.items[i])->graph;
         if (graph) device->backend->free_graph(device->state, graph);
     }
-    device->tapes--;
+    tape **link = &device->tapes;
+    while (*link != t) link = &(*link)->next;
+    *link = t->next;
     device_unlock(device);
     free_items(&t->launches), free_items(&t->keys), free_items(&t->buffers);
     free(t);

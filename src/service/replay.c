@@ -29,14 +29,12 @@ static void forget_faults(const node *n) {
  */
 static void run_step(call *c, const kn_recording *r, kn_step *step, void *context, kn_key key,
                      node *const *inputs, kn_array **arrays, node **kept) {
-    kn_scope *scope = c->status == KN_OK ? kn_scope_new() : NULL;
-    if (!scope) {
-        call_check(c, c->status == KN_OK ? FAIL_HOST_MEMORY() : KN_OK);
-        return;
-    }
+    if (c->status != KN_OK) return;
+    kn_scope *scope = kn_scope_new();
     kn_array **outputs = memset(arrays + r->input_count, 0, (size_t)r->output_count * sizeof *arrays);
     for (int i = 0; i < r->input_count; i++) arrays[i] = array_new(scope, inputs[i]);
-    call_check(c, step(scope, arrays, key, outputs, context));
+    if (kn_scope_status(scope) != KN_OK) call_check(c, FAIL_HOST_MEMORY());
+    else call_check(c, step(scope, arrays, key, outputs, context));
     for (int i = 0; i < r->output_count && c->status == KN_OK; i++) {
         if (!outputs[i]) call_record_failure(c, KN_ERROR_VALUE, "the step did not set output %d", i);
         node *n = call_operand(c, outputs[i]);
