@@ -60,6 +60,7 @@ bool cuda_read_stamp(backend_device *device, backend_stamp *stamp, double *secon
     if (!cuda_enter_quietly(device, &visit)) return true;
     const cuda_result result = cuda.cuEventQuery((cuda_event)stamp);
     if (!result) *seconds = time_of(device, (cuda_event)stamp);
+    else if (result != CUDA_NOT_READY) cuda.cuEventDestroy_v2((cuda_event)stamp);
     cuda_leave_quietly(visit);
     return result != CUDA_NOT_READY;
 }

@@ -104,17 +104,21 @@ static kn_status end_driver_start(kn_status status) {
 static kn_status list_devices(device_list *list) {
     opencl_platform platforms[MAX_PLATFORMS];
     uint32_t platform_count = 0;
-    if (opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count)) platform_count = 0;
+    opencl_result result = opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
+    if (result) platform_count = 0;
     const uint64_t types[] = {OPENCL_DEVICE_TYPE_GPU, OPENCL_DEVICE_TYPE_ACCELERATOR, OPENCL_DEVICE_TYPE_CPU};
     list->count = 0;
     for (int t = 0; t < LENGTH(types); t++) {
         for (int p = 0; p < min_i64(platform_count, MAX_PLATFORMS) && list->count < MAX_DEVICES; p++) {
             uint32_t room = (uint32_t)(MAX_DEVICES - list->count), found = 0;
-            if (opencl.clGetDeviceIDs(platforms[p], types[t], room, list->ids + list->count, &found))
-                continue;
-            for (int d = 0; d < min_i64(found, room); d++) list->platforms[list->count++] = platforms[p];
+            if (result != OPENCL_OUT_OF_HOST_MEMORY)
+                result = opencl.clGetDeviceIDs(platforms[p], types[t], room, list->ids + list->count, &found);
+            for (int d = 0; !result && d < min_i64(found, room); d++)
+                list->platforms[list->count++] = platforms[p];
         }
     }
+    /* Other failures mean that there is none, but passing over a device would renumber the rest. */
+    if (result == OPENCL_OUT_OF_HOST_MEMORY) return opencl_check("listing OpenCL devices", result);
     if (list->count) return KN_OK;
     return FAIL(
         KN_ERROR_UNAVAILABLE,
