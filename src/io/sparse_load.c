@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 /* A pipe must not lose its first bytes, and cannot hold an archive. */
-static bool is_archive(const char *path) {
+static bool is_archive(call *c, const char *path) {
     struct stat facts;
-    const int descriptor =
-        stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (descriptor < 0) return false;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode)) return false;
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return REFUSE(c, KN_ERROR_IO, "%m");
     char start[2] = {0};
     const bool is_zip =
         read(descriptor, start, sizeof start) == sizeof start && start[0] == 'P' && start[1] == 'K';
@@ -21,9 +21,10 @@ static bool is_archive(const char *path) {
 kn_sparse *kn_sparse_load(kn_scope *scope, kn_device *device, const char *path) {
     BEGIN_FILE_CALL(NULL, "sparse_load", path);
     kn_device *cpu = NULL;
-    const bool valid = call_device(c, &device) && call_check(c, kn_device_open("cpu", &cpu));
-    kn_sparse *loaded = !valid             ? sparse_result(c, NULL, NULL)
-                        : is_archive(path) ? load_sparse_npz(c, cpu, path)
+    const bool is_npz =
+        call_device(c, &device) && call_check(c, kn_device_open("cpu", &cpu)) && is_archive(c, path);
+    kn_sparse *loaded = c->status != KN_OK ? sparse_result(c, NULL, NULL)
+                        : is_npz           ? load_sparse_npz(c, cpu, path)
                                            : load_mtx(c, cpu, path);
     kn_sparse *result = kn_sparse_to_device(scope, loaded, device);
     kn_sparse_release(loaded);
