@@ -7,6 +7,7 @@
 #   make sanitize     run the C tests under AddressSanitizer and UBSan
 #   make sanitize-threads  run those that use threads under ThreadSanitizer
 #   make fuzz         fuzz each parser for FUZZ_SECONDS=60, under AddressSanitizer and UBSan
+#   make coverage     run the C tests, and report which lines of src/ they reach
 #   make lint         check with clang-format, clang-tidy, ruff and mypy
 #   make bench        time Kiln beside whichever peers build/venv has; BENCH passes arguments
 #   make bench-c      time user kernels, replays and a pipeline; with nvcc, beside the driver, CUB and cuBLAS
@@ -67,7 +68,7 @@ TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -DKILN_VERSION='"0"' -Iinclude -Isrc -Itests
              $(patsubst -I%,-isystem%,$(shell pkg-config --cflags python3 mpi-c))
 
 .PHONY: all run test test-c test-python python bench bench-c bench-mpi sanitize sanitize-threads lint lint-c \
-        lint-python format reference abi-baseline install deb wheel clean test-packages lint-packages
+        lint-python coverage format reference abi-baseline install deb wheel clean test-packages lint-packages
 
 all:
 	$(call need,$(BUILD_PACKAGES))
@@ -135,6 +136,20 @@ fuzz:
 	    -DKILN_OBJECTS=$(abspath $(BUILD))/sanitize/src/libkiln_objects.a
 	cmake --build $(BUILD)/fuzz -j $(JOBS)
 	tests/fuzz/run.sh $(BUILD)/fuzz '$(FUZZ)' $(FUZZ_FLAGS)
+
+# Left out: what runs only with NVIDIA's libraries on a GPU. The CUDA back end counts, since it runs on a mock.
+GPU_ONLY := fft/cuda.c sparse/vendor.c vendor/cusolver.c vendor/cusolver_steps.c vendor/cusparse.c \
+            vendor/cusparse_spgemm.c vendor/gemm_cublaslt.c vendor/nccl.c vendor/toolkit.c
+COVERAGE_FLAGS := -DCMAKE_BUILD_TYPE=None \
+                  -DCMAKE_C_FLAGS='-O0 --coverage -fprofile-update=atomic -Wno-format-overflow -Wno-format-truncation'
+coverage: test-packages
+	$(call need,lcov libjson-xs-perl)
+	$(call compile,$(BUILD)/coverage,$(TEST_FLAGS) $(COVERAGE_FLAGS),all)
+	find $(BUILD)/coverage -name '*.gcda' -delete
+	$(CTEST) $(BUILD)/coverage
+	lcov -q --capture --directory $(BUILD)/coverage/src --include '$(CURDIR)/src/*' \
+	    $(GPU_ONLY:%=--exclude '*/src/%') --output-file $(BUILD)/coverage/lines.info
+	lcov --list $(BUILD)/coverage/lines.info
 
 lint: lint-c lint-python
 

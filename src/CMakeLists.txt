@@ -43,6 +43,8 @@ if(KILN_SANITIZE STREQUAL "thread")
   set(simd_optimisation -O0)
 elseif(KILN_SANITIZE)
   set(simd_optimisation -O1)
+elseif(CMAKE_C_FLAGS MATCHES "--coverage") # atomic counters would slow these loops a hundredfold
+  set(simd_optimisation -O1 -fprofile-update=single)
 endif()
 foreach(isa IN LISTS instruction_sets)
   add_library(kiln_${isa} OBJECT ${simd_sources})

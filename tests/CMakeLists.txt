@@ -90,6 +90,8 @@ endforeach()
 target_sources(internal_mock_gpu PRIVATE mocks/gpu.c)
 target_link_options(internal_mock_gpu PRIVATE LINKER:--wrap=dlopen,--wrap=dlsym)
 
+add_subdirectory(faults)
+
 # What ThreadSanitizer runs. Real drivers are not built with it, so the mock stands for them.
 add_custom_target(thread_tests)
 add_dependencies(thread_tests internal_mock_gpu)

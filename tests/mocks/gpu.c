@@ -11,9 +11,20 @@
 
 struct mock_gpu mock_gpu = {.architecture = 90, .driver = 13000};
 
-/* Never freed, and unseen by a leak checker, as what a lost GPU holds is. */
-static void *take(size_t size) {
-    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+enum { HEADER_BYTES = 256 };
+
+/* Mapped, so that a leak checker does not see what a lost GPU holds. */
+static int allocate(void **memory, size_t size) {
+    size_t *header =
+        mmap(NULL, HEADER_BYTES + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (header == MAP_FAILED) return CUDA_OUT_OF_MEMORY;
+    *header = HEADER_BYTES + size, *memory = (char *)header + HEADER_BYTES;
+    return mock_gpu.fault;
+}
+
+static int release(void *memory) {
+    size_t *header = (void *)((char *)memory - HEADER_BYTES);
+    return munmap(header, *header);
 }
 
 struct cuda_stream_handle {
@@ -30,8 +41,13 @@ static int give_one(int *count) { return *count = 1, 0; }
 static int give_driver(int *version) { return *version = mock_gpu.driver, 0; }
 static int give_memory(size_t *size) { return *size = 1 << 30, 0; }
 static int give_gpu(int *gpu) { return *gpu = 0; }
-static int give_words(int result, const char **words) { return *words = result ? "mock fault" : "", 0; }
-static int allocate(void **memory, size_t size) { return *memory = take(size), mock_gpu.fault; }
+static int give_handle(void **handle) { return *handle = &mock_gpu, mock_gpu.fault; }
+static int give_limit(int *value, int which) {
+    return *value = which == CUDA_FUNCTION_MAX_THREADS ? 1024 : 0, 0;
+}
+static int give_words(int result, const char **words) {
+    return *words = result == CUDA_OUT_OF_MEMORY ? "out of memory" : result ? "mock fault" : "", 0;
+}
 static int create_stream(cuda_stream *stream) { return allocate((void **)stream, sizeof **stream); }
 
 static int give_attribute(int *value, int which) {
@@ -71,11 +87,11 @@ static int create_event(cuda_event *event) {
 }
 static int destroy_event(cuda_event event) {
     mock_gpu.live_events--;
-    return munmap(event, sizeof *event);
+    return release(event);
 }
 
 static int record_event(cuda_event event, cuda_stream stream) {
-    *event = (struct cuda_event_handle){stream->has_stalled_work, clock_seconds()};
+    *event = (struct cuda_event_handle){stream && stream->has_stalled_work, clock_seconds()};
     return mock_gpu.fault;
 }
 
@@ -106,6 +122,12 @@ static const struct {
                  {"cuGetErrorString", give_words},
                  {"cuMemAlloc_v2", allocate},
                  {"cuMemHostAlloc", allocate},
+                 {"cuMemFree_v2", release},
+                 {"cuMemFreeHost", release},
+                 {"cuModuleLoadDataEx", give_handle},
+                 {"cuFuncGetAttribute", give_limit},
+                 {"cuGraphCreate", give_handle},
+                 {"cuGraphInstantiateWithFlags", give_handle},
                  {"cuMemcpyHtoDAsync_v2", copy},
                  {"cuMemcpyDtoHAsync_v2", copy},
                  {"cuLaunchKernel", launch},
@@ -130,6 +152,7 @@ void *mock_dlopen(const char *path, int flags) __asm__("__wrap_dlopen");
 void *mock_dlsym(void *handle, const char *name) __asm__("__wrap_dlsym");
 
 void *mock_dlopen(const char *path, int flags) {
+    if (mock_gpu.is_off) return real_dlopen(path, flags);
     if (mock_gpu.missing && strstr(path, mock_gpu.missing)) return real_dlopen("/absent", flags);
     return strstr(path, "libcuda.") || strstr(path, "libnvrtc") ? &mock_gpu : real_dlopen(path, flags);
 }

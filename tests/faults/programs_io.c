@@ -1,0 +1,65 @@
+/* Programs over files, text and other libraries' memory. */
+#include "faults/sweep.h"
+
+#include <kiln/dlpack.h>
+
+PROGRAM(npy_files, ON_MOCK) {
+    kn_array *x = kn_matrix_transpose(s, matrix());
+    INSIST(kn_save_npy("x.npy", x));
+    SHOW(kn_load_npy(s, NULL, "x.npy"));
+}
+
+PROGRAM(npz_files, 0) {
+    kn_array *x = matrix(), *k = positions();
+    INSIST(kn_save_npz("x.npz", 2, KN_ITEMS(const char *, "x", "k"), KN_ITEMS(kn_array *, x, k),
+                       KN_SAVE_NPZ(.compressed = true)));
+    kn_npz *archive = NULL;
+    if (kn_scope_status(s) == KN_OK) INSIST(kn_npz_open("x.npz", &archive));
+    if (archive) INSIST(show_array(kn_npz_load(s, NULL, archive, "k")));
+    kn_npz_close(archive);
+}
+
+static void save_and_load(const char *path, const kn_save_mtx_options *options) {
+    fault_pause(true);
+    kn_sparse *a = kn_sparse_from_dense(s, matrix());
+    fault_pause(false);
+    INSIST(strstr(path, ".npz") ? kn_sparse_save_npz(path, a, NULL) : kn_sparse_save_mtx(path, a, options));
+    SHOW(kn_sparse_values(s, kn_sparse_load(s, NULL, path)));
+}
+
+PROGRAM(mtx_files, 0) { save_and_load("a.mtx", KN_SAVE_MTX(.symmetry = KN_MTX_SYMMETRIC)); }
+PROGRAM(gzipped_mtx_files, 0) { save_and_load("a.mtx.gz", KN_SAVE_MTX(.dense = true)); }
+PROGRAM(sparse_npz_files, 0) { save_and_load("a.npz", NULL); }
+
+PROGRAM(printing, ON_MOCK) {
+    kn_array *x = matrix();
+    char text[256] = "";
+    INSIST(kn_format(text, sizeof text, NULL, x, KN_PRINT(.threshold = 4, .edge_items = 1)));
+    show_bytes(text, sizeof text);
+}
+
+static void count_call(void *calls) { ++*(int *)calls; }
+
+/* The deleter runs once, whatever fails. */
+PROGRAM(wrapped_memory, 0) {
+    double host[4] = {1, 2, 3, 4};
+    int calls = 0;
+    kn_array *x = kn_wrap(s, KN_FLOAT64, KN_INTS(4), host, KN_WRAP(.deleter = count_call, .context = &calls));
+    kn_array *before = kn_negative(s, x);
+    INSIST(kn_assign(x, 0, NULL, kn_flip(s, x, 0, NULL)));
+    SHOW(before);
+    show_bytes(host, sizeof host);
+    kn_scope_clear(s);
+    INSIST(kn_synchronize(NULL));
+    EXPECT(calls == 1);
+}
+
+PROGRAM(dlpack, ON_MOCK | ON_OPENCL | RAW_POINTERS) {
+    kn_array *x = kn_negative(s, vector()), *other = kn_copy(s, x);
+    struct DLManagedTensorVersioned *tensor = NULL;
+    INSIST(kn_to_dlpack(x, NULL, &tensor));
+    if (tensor) SHOW(kn_add(s, kn_from_dlpack(s, tensor), other));
+    void *address = NULL;
+    INSIST(kn_data_pointer(other, &address));
+    SHOW(other);
+}
