@@ -189,7 +189,6 @@ static kn_status create_queue(backend_device *device) {
     opencl_result result;
     device->queue = opencl.clCreateCommandQueue(device->context, device->id, 0, &result);
     TRY(opencl_check("creating an OpenCL queue", result));
-    pthread_mutex_init(&device->launch_lock, NULL);
     device->launches = 0, device->checkpoint = NULL;
     device->next_open = open_devices;
     open_devices = device;
@@ -215,6 +214,7 @@ static kn_status attach(backend_device *device, int number, device_facts *facts)
                     list.count - 1);
     device->id = list.ids[number];
     device->first_queue = device;
+    pthread_mutex_init(&device->launch_lock, NULL);
     TRY(describe(device, list.platforms[number], facts));
 
     opencl_result result;

@@ -18,7 +18,9 @@ struct backend_device {
     backend_device *next_open, *first_queue;
     _Atomic opencl_result fault; /* of the first queue: the result that lost the device, or 0 */
 
-    pthread_mutex_t launch_lock; /* held from setting a kernel's arguments until it is queued */
+    /* The first queue's, as all share kernels, is held from setting a kernel's arguments until it is queued.
+     */
+    pthread_mutex_t launch_lock;
     unsigned launches;
     opencl_event checkpoint; /* behind the last full batch of launches, or NULL */
 };

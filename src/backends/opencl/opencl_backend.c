@@ -118,9 +118,9 @@ static kn_status opencl_launch(backend_device *device, const launch *work) {
                     "launch: the kernel needs %llu bytes of shared memory, but the limit is %llu",
                     (unsigned long long)shared_bytes, (unsigned long long)device->max_shared_bytes);
     opencl_guard_exit(device);
-    pthread_mutex_lock(&device->launch_lock);
+    pthread_mutex_lock(&device->first_queue->launch_lock);
     const opencl_result result = work->geometry ? enqueue_declared(device, work) : enqueue(device, work);
-    pthread_mutex_unlock(&device->launch_lock);
+    pthread_mutex_unlock(&device->first_queue->launch_lock);
     return opencl_leave(
         device, opencl_check("launching an OpenCL kernel", result ? result : opencl.clFlush(device->queue)));
 }
