@@ -38,7 +38,7 @@ static int64_t take_step(call *c, const cusparse_spgemm_words *words, node **nod
                       .blocks = 1,
                       .word_count = sizeof *words / sizeof(int64_t),
                       .words = (const int64_t *)words};
-    launch_on(c, l, SPGEMM_BUFFERS - 1, 1, nodes);
+    launch_on(c, l, SPGEMM_ANSWER, SPGEMM_BUFFERS - SPGEMM_ANSWER, nodes);
     int64_t answer = 0;
     if (c->status == KN_OK && words->step != SPGEMM_COPY)
         call_check(c, buffer_download(nodes[SPGEMM_ANSWER]->buffer, 0, &answer, sizeof answer));
