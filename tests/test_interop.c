@@ -74,6 +74,13 @@ TEST(strides_and_offsets_are_honoured_and_the_deleter_runs_once) {
     assert_int_equal(deletions, 2);
 }
 
+TEST(an_empty_tensor_has_no_data) {
+    need_raw_pointers();
+    kn_dl_managed_tensor *tensor = lent(counting(KN_INT32, KN_INTS(2, 0)), NULL);
+    assert_null(tensor->tensor.data);
+    assert_values(kn_sum(s, borrowed(s, tensor), KN_REDUCE(KN_AXES(1))), 0, 0);
+}
+
 TEST(a_refused_tensor_is_deleted_too) {
     int64_t data[] = {0}, length = 1;
     atomic_int deletions = 0;

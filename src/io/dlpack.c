@@ -140,7 +140,8 @@ static void describe_loan(const kn_array *x, loan *lent) {
     (void)kn_device_to_dlpack(x->device, &t->device_type, &t->device_id);
     /* Many consumers ignore byte_offset, so it is used only where the data is a handle. */
     const int64_t offset = lent->layout.offset * dtype_bytes(x->dtype);
-    if (t->device_type == KN_DL_OPENCL) t->byte_offset = (uint64_t)offset;
+    if (!shape_size(&x->shape)) t->data = NULL;
+    else if (t->device_type == KN_DL_OPENCL) t->byte_offset = (uint64_t)offset;
     else if (offset) t->data = (char *)t->data + offset;
 }
 
