@@ -47,16 +47,16 @@ static kn_status call_stage(stage s, const plan *p, const plan_key *key, const i
     cusparse_result result = 0;
     if (key->depth)
         result = AT_STAGE(cusparseSDDMM_bufferSize, cusparseSDDMM_preprocess, cusparseSDDMM, in->handle,
-                          CUSPARSE_AS_IS, CUSPARSE_AS_IS, &in->alpha, p->dense[0], p->dense[1],
-                          cusparse_zero(), p->matrix, type, CUSPARSE_USUAL_SDDMM);
+                          CUSPARSE_AS_IS, CUSPARSE_AS_IS, &in->alpha, p->dense[0], p->dense[1], factor_zero(),
+                          p->matrix, type, CUSPARSE_USUAL_SDDMM);
     else if (key->width > 1)
         result = AT_STAGE(cusparseSpMM_bufferSize, cusparseSpMM_preprocess, cusparseSpMM, in->handle,
-                          CUSPARSE_AS_IS, CUSPARSE_AS_IS, &in->alpha, p->matrix, p->dense[0], cusparse_zero(),
+                          CUSPARSE_AS_IS, CUSPARSE_AS_IS, &in->alpha, p->matrix, p->dense[0], factor_zero(),
                           p->dense[1], type, CUSPARSE_ROW_MAJOR_SPMM);
     else
         result = AT_STAGE(cusparseSpMV_bufferSize, cusparseSpMV_preprocess, cusparseSpMV, in->handle,
-                          CUSPARSE_AS_IS, &in->alpha, p->matrix, p->vectors[0], cusparse_zero(),
-                          p->vectors[1], type, CUSPARSE_USUAL_SPMV);
+                          CUSPARSE_AS_IS, &in->alpha, p->matrix, p->vectors[0], factor_zero(), p->vectors[1],
+                          type, CUSPARSE_USUAL_SPMV);
     return cusparse_status(result, s == RUN ? "multiplying" : "analysing a matrix");
 }
 
@@ -85,7 +85,7 @@ static kn_status make_plan(backend_device *device, plan *p, const plan_key *key,
         TRY(cusparse_status(describe_operand(p, key, i, in->dense[i]), "describing an operand"));
     size_t size = 0;
     TRY(call_stage(MEASURE, p, key, in, &size));
-    TRY(cusparse_resize_workspace(device, &p->workspace, size));
+    TRY(toolkit_resize(device, &p->workspace, size));
     TRY(call_stage(PREPROCESS, p, key, in, NULL));
     p->key = *key;
     return KN_OK;
