@@ -2,14 +2,18 @@
 
 import numpy as np
 import pytest
+import scipy.fft
 import scipy.signal
 import scipy.special
 import scipy.stats
 import sklearn
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import r2_score
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.mixture import GaussianMixture
+from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import kiln
@@ -81,11 +85,34 @@ def analytic_signal(x, _):
     return scipy.signal.hilbert(x), scipy.signal.hilbert(x, axis=0)
 
 
+def summaries(x, _):
+    return scipy.stats.quantile(x, 0.3), scipy.fft.rfft(x)
+
+
+def classifiers(x, labels):
+    logistic = LogisticRegression(C=1e-3).fit(x[:200] / 16, labels[:200])
+    return logistic.predict_proba(x / 16), GaussianNB().fit(x, labels).predict(x)
+
+
+def metrics(x, _):
+    return rbf_kernel(x[:50], gamma=1e-3), r2_score(x[1:], x[:-1], multioutput="raw_values")
+
+
 @pytest.mark.parametrize(
     "client",
-    [principal_components, principal_components_by_eigh, ridge, discriminants, mixture, analytic_signal],
+    [
+        principal_components,
+        principal_components_by_eigh,
+        ridge,
+        discriminants,
+        mixture,
+        analytic_signal,
+        summaries,
+        classifiers,
+        metrics,
+    ],
 )
-def test_factorising_the_digits(real_data, client):
+def test_clients_on_the_digits(real_data, client):
     digits = np.load(real_data / "npy" / "digits.npy").astype(float)
     labels = np.load(real_data / "npy" / "digits_labels.npy")
     x = kiln.asarray(digits)
