@@ -29,6 +29,7 @@ KN_API void fault_print_stack(void);
 
 /* With KILN_TEST_MOCK set, cuda:0 is the mock driver, whose kernels do nothing. */
 KN_API bool is_mocked(void);
+#define NO_CACHE "/dev/null/none"
 
 typedef enum resource { HOST_BLOCKS, DEVICE_BLOCKS, EVENTS, DRIVER_OBJECTS, RESOURCES } resource;
 

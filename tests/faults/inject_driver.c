@@ -87,5 +87,5 @@ bool is_mocked(void) { return !mock_gpu.is_off; }
 /* The mock's kernels must stay out of any real cache, and its streams away from NVIDIA's libraries. */
 __attribute__((constructor)) static void choose_driver(void) {
     mock_gpu.is_off = !getenv("KILN_TEST_MOCK");
-    if (is_mocked()) setenv("KILN_CACHE_DIR", "/dev/null/none", true), mock_gpu.missing = "libcublas";
+    if (is_mocked()) setenv("KILN_CACHE_DIR", NO_CACHE, true), mock_gpu.missing = "libcublas";
 }

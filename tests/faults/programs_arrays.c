@@ -1,7 +1,8 @@
-/* Programs over arrays: operations, the planner, writes, draws, and those with kernels of their own. */
+/* Programs over arrays: operations, the planner and writes. */
 #include "faults/sweep.h"
 
 #include <ctype.h>
+#include <glob.h>
 
 kn_array *matrix(void) {
     static const double values[] = {9, 1, 2, 0, 1, 8, -1, 3, 2, -1, 7, 1, 0, 3, 1, 6};
@@ -35,8 +36,29 @@ kn_array *formula(const char *text) {
 /* Operations and the planner */
 
 /* It is long enough to start the CPU's threads. */
-PROGRAM(first_result, ON_MOCK | ON_OPENCL | ON_ISOLATED | FROM_COLD) {
+PROGRAM(first_result, ON_MOCK | ON_OPENCL | ON_ISOLATED | FROM_COLD | ISOLATED_FROM_COLD) {
     SHOW(kn_sum(s, kn_arange_i64(s, NULL, KN_INT32, 0, 200000, 1), NULL));
+}
+
+/* The setting is read once, so it is from cold that this compiles. */
+PROGRAM(compiled_tier, FROM_COLD) {
+    setenv("KILN_COMPILE", "always", true);
+    kn_array *v = vector();
+    SHOW(kn_add(s, kn_multiply(s, v, v), v));
+    unsetenv("KILN_COMPILE");
+}
+
+PROGRAM(cache_on_disk, ONLY_ON_MOCK) {
+    setenv("KILN_CACHE_DIR", ".", true);
+    for (int i = 0; i < 2; i++) {
+        SHOW(kn_negative(s, vector()));
+        empty_caches(false);
+    }
+    setenv("KILN_CACHE_DIR", NO_CACHE, true);
+    glob_t entries = {0};
+    glob("*.kernel", 0, NULL, &entries);
+    for (size_t i = 0; i < entries.gl_pathc; i++) remove(entries.gl_pathv[i]);
+    globfree(&entries), remove("kiln-cache-size");
 }
 
 FORMULA(creation, ON_MOCK, "eye(3) * linspace(0, 1, 3) + full((3, 3), 2.5)")
@@ -46,6 +68,17 @@ FORMULA(windows, ON_MOCK, "exp(sin(arange(4000.0)))[5:45, None] * ones(64)")
 FORMULA(scans, ON_MOCK, "cumsum(arange(20000))[-1] + diff(v, prepend=1)")
 FORMULA(gathers, ON_MOCK | ON_OPENCL | ON_ISOLATED, "v[k] + x[k, k]")
 FORMULA(assembly, ON_MOCK, "pad(concat([roll(v, 2), tile(v, 2), k]), 1)")
+FORMULA(empty_arrays, ON_MOCK, "concat([sort(v[:0]), exp(v)[3:3]]).sum() + (x[:, :0] @ x[:0]).sum()")
+FORMULA(conversions, ON_MOCK, "clip(float32(v) ** 2, 1, 9) + full_like(v, len(v)) + copy(asarray(k, int8))")
+FORMULA(rearrangements, ON_MOCK,
+        "squeeze(moveaxis(expand_dims(x.mT), 0, 2)) + broadcast_to(ravel(x)[:4], x.shape)")
+FORMULA(transposes, ON_MOCK, "(arange(8192).reshape(64, 128) * 1.5).T.copy()[:2]")
+FORMULA(moments, ON_MOCK, "logsumexp(v) + var(v, correction=1) + prod(v) + count_nonzero(k) * all(k)")
+FORMULA(long_searches, ON_MOCK, "argmin(arange(40000, dtype=int16))")
+FORMULA(running_products, ON_MOCK, "cumulative_prod(x, axis=0, include_initial=True)")
+FORMULA(normal_functions, ON_MOCK, "ndtri(ndtr(v))")
+FORMULA(gathers_along_axes, ON_MOCK, "take_along_axis(x, k[:4, None]) + take(x, 1, axis=0)")
+FORMULA(triangles, ON_MOCK, "stack([tril(x), pad(triu(x[:2, :2]), 1, 'reflect'), diagonal_matrix(x[0])])")
 FORMULA(repeats, 0, "repeat(v, k)")
 FORMULA(masks, 0, "v[v > 1] + nonzero(k == 2)[0]")
 FORMULA(lists_and_tuples, ON_MOCK, "a, b = meshgrid(v, [1.5, 2]); a[1, ...] * 2j + (0 < b < 2)")
@@ -112,56 +145,9 @@ PROGRAM(scatters, ON_MOCK) {
     kn_array *k = positions(), *v = kn_take(s, vector(), k, 0), *added = kn_take(s, vector(), k, 0);
     INSIST(kn_scatter(v, KN_SCATTER_ADD, KN_INDEX(KN_BY(k)), added));
     INSIST(kn_scatter(v, KN_SCATTER_ADD, KN_INDEX(KN_BY(k)), added));
+    INSIST(kn_scatter(v, KN_SCATTER_ADD, KN_INDEX(KN_ALL), k));
     SHOW(v);
 }
 
+FORMULA(scatters_to_new_arrays, ON_MOCK, "scatter_max(float16(v), k, 2)")
 FORMULA(writes_through_a_mask, 0, "v[v > 1] *= -1")
-
-/* Draws */
-
-FORMULA(draws, ON_MOCK, "normal(v, 2) + integers(0, 9, 6)")
-FORMULA(rejection_samplers, ON_MOCK, "gamma(k + 1) + poisson(30, 6)")
-FORMULA(counts_and_bounds, ON_MOCK, "binomial(40, 0.3, 4) + truncated_normal(-1, 2, size=4)")
-FORMULA(weighted_draws, 0, "choice(6, 3, p=k / 10) + choice(6, 3, replace=False, p=k / 10)")
-FORMULA(permutations, ON_MOCK, "permutation(5)")
-FORMULA(sobol_points, ON_MOCK, "sobol(4, 3)")
-
-PROGRAM(generators, ON_MOCK) {
-    kn_generator *first = NULL, *second = NULL;
-    char state[KN_GENERATOR_STATE_BYTES];
-    INSIST(kn_generator_new(kn_key_from_seed(3), &first));
-    INSIST(kn_generator_save(first, state, sizeof state));
-    INSIST(kn_generator_restore(state, sizeof state, &second));
-    const kn_key key = kn_generator_next(second);
-    kn_array *x = matrix();
-    INSIST(awaited(kn_random_fill(x, KN_INDEX(KN_AT(1)), KN_DISTRIBUTION(KN_UNIFORM), key)));
-    SHOW(x);
-    kn_generator_free(first), kn_generator_free(second);
-}
-
-/* Sorting and counting */
-
-FORMULA(short_sorts, ON_MOCK, "sort(x, axis=0) + argsort(x, descending=True)")
-FORMULA(long_sorts, ON_MOCK, "argsort(arange(20000, dtype=int16) * 77)[:4]")
-FORMULA(ranks, ON_MOCK, "top_k(v, 2)[0] + quantile(v, 0.3)")
-FORMULA(unique_values, 0, "unique_all(k)[2]")
-FORMULA(searches, ON_MOCK, "searchsorted(arange(4), v) + isin(v, k)")
-FORMULA(bin_counts, 0, "bincount(k, weights=v)")
-FORMULA(histograms, 0, "histogram(v, 3, density=True)[0]")
-FORMULA(histograms_of_a_range, ON_MOCK, "histogram(v, 3, range=(0, 4))[0]")
-
-/* Products, transforms and factorisations */
-
-FORMULA(products, ON_MOCK, "(x @ x + 1) @ x.T")
-FORMULA(parts_of_products, ON_MOCK, "diagonal(x @ x * 2) + (x @ x)[1]")
-FORMULA(products_by_library, 0, "(tile(x, (16, 16)) @ ones((64, 64))).sum()")
-FORMULA(contractions, ON_MOCK, "einsum('ij,jl,l->i', x, x, x[0]) + tensordot(x, x)")
-FORMULA(transforms, FROM_COLD, "fft(v, n=5)")
-FORMULA(real_transforms, 0, "irfftn(fftshift(rfftn(x), 0)) + fftfreq(4)")
-FORMULA(solves, 0, "solve(x, x[0])")
-FORMULA(cholesky_factors, 0, "solve_triangular(cholesky(x), x)")
-FORMULA(lu_factors, 0, "lu(x)[0] * slogdet(x)[1]")
-FORMULA(qr_factors, 0, "qr(x)[0]")
-FORMULA(spectra, 0, "eigh(x)[1] * eigvals(x)")
-FORMULA(least_squares, 0, "lstsq(x, x[0])[0]")
-FORMULA(norms_and_powers, 0, "matrix_power(x, -2) * vector_norm(v)")

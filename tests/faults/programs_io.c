@@ -31,6 +31,14 @@ PROGRAM(mtx_files, 0) { save_and_load("a.mtx", KN_SAVE_MTX(.symmetry = KN_MTX_SY
 PROGRAM(gzipped_mtx_files, 0) { save_and_load("a.mtx.gz", KN_SAVE_MTX(.dense = true)); }
 PROGRAM(sparse_npz_files, 0) { save_and_load("a.npz", NULL); }
 
+PROGRAM(mtx_files_with_both_triangles, 0) {
+    FILE *file = fopen("b.mtx", "w");
+    EXPECT(file &&
+           fputs("%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n1 2 0.1\n3 1 1e-320\n", file) >= 0);
+    if (file) fclose(file);
+    SHOW(kn_sparse_values(s, kn_sparse_load(s, NULL, "b.mtx")));
+}
+
 PROGRAM(printing, ON_MOCK) {
     kn_array *x = matrix();
     char text[256] = "";

@@ -27,6 +27,14 @@ PROGRAM(collectives, 0) {
     kn_communicator_free(ranks);
 }
 
+PROGRAM(sends, 0) {
+    kn_communicator *ranks = alone();
+    kn_array *v = vector();
+    INSIST(awaited(kn_send(ranks, v, 0)));
+    if (kn_scope_status(s) == KN_OK) SHOW(kn_receive(s, ranks, 0, NULL));
+    kn_communicator_free(ranks);
+}
+
 PROGRAM(shares, 0) {
     kn_communicator *ranks = alone();
     SHOW(kn_share_random(s, ranks, KN_FLOAT64, KN_INTS(3), KN_DISTRIBUTION(KN_UNIFORM), kn_key_from_seed(1)));

@@ -48,6 +48,19 @@ PROGRAM(sparse_products, ON_MOCK) {
     SHOW(kn_spmv(s, a, kn_diagonal(s, x, 0), KN_SPMM(.reduction = KN_SPARSE_MEAN)));
 }
 
+PROGRAM(sparse_reductions, 0) {
+    kn_sparse *a = kn_sparse_with_values(s, triangle(), positions());
+    kn_array *x = matrix();
+    SHOW(kn_sparse_reduce_rows(s, a, KN_SPARSE_MAX));
+    SHOW(kn_spmm(s, a, kn_astype(s, x, KN_INT32), KN_SPMM(.addend = x, .beta = kn_float(s, 2))));
+}
+
+PROGRAM(sparse_from_columns, 0) {
+    kn_sparse *a = triangle();
+    SHOW(kn_sparse_row_indices(s, kn_sparse_from_csc(s, 4, 4, kn_sparse_row_starts(s, a),
+                                                     kn_sparse_column_indices(s, a), vector(), NULL)));
+}
+
 PROGRAM(sampled_products, ON_MOCK) {
     kn_array *x = matrix();
     SHOW_VALUES(kn_sparse_softmax(s, kn_sddmm(s, triangle(), x, x, NULL)));

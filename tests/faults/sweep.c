@@ -212,6 +212,7 @@ SCENARIO(sweep_from_cold) {
 
 void sweep(const char *name, program *p, int traits) {
     if (traits & RAW_POINTERS) need_raw_pointers();
+    if (!is_mocked() && (traits & ONLY_ON_MOCK) == ONLY_ON_MOCK) skip_because("a real compiler is too slow");
     if (is_mocked() && !(traits & ON_MOCK)) skip_because("it needs kernels that compute");
     if (!is_wide() &&
         ((runs_on("opencl") && !(traits & ON_OPENCL)) || (runs_on("isolated") && !(traits & ON_ISOLATED))))
@@ -221,7 +222,8 @@ void sweep(const char *name, program *p, int traits) {
     if (*findings->complaint) fail_because("%s", findings->complaint);
     print_message("%d faults\n", count);
     assert_true(count > 0);
-    if (traits & FROM_COLD && is_thorough() && (runs_on("cpu") || is_mocked())) {
+    if (traits & (runs_on("isolated") ? ISOLATED_FROM_COLD : FROM_COLD) && is_thorough() &&
+        (runs_on("cpu") || is_mocked())) {
         const char *complaint = run_scenario("sweep_from_cold", scratch_text("PROGRAM=%s", name));
         if (*complaint) fail_because("from cold, %s", complaint);
     }

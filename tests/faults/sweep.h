@@ -12,11 +12,13 @@
 
 /* All run on the CPU and on a real GPU. */
 enum {
-    ON_MOCK = 1,     /* also on the mock driver: nothing depends on what its kernels compute */
-    ON_OPENCL = 2,   /* also on OpenCL, where the rest wait for KILN_TEST_SCALE */
-    ON_ISOLATED = 4, /* likewise on an isolated device */
-    FROM_COLD = 8,   /* each run is also made in a new process, for what the library does only once */
-    RAW_POINTERS = 16
+    ON_MOCK = 1,             /* also on the mock driver: nothing depends on what its kernels compute */
+    ON_OPENCL = 2,           /* also on OpenCL, where the rest wait for KILN_TEST_SCALE */
+    ON_ISOLATED = 4,         /* likewise on an isolated device */
+    FROM_COLD = 8,           /* each run is also made in a new process, for what the library does only once */
+    ISOLATED_FROM_COLD = 16, /* likewise, with a new worker */
+    RAW_POINTERS = 32,       /* not on an isolated device */
+    ONLY_ON_MOCK = 64 | ON_MOCK
 };
 
 /* It runs in a folder of its own, with the scope s. */
