@@ -31,6 +31,8 @@ static inline bool dtype_is_valid(kn_dtype t) { return t >= KN_BOOL && t <= KN_C
 static inline bool dtype_is_signed(kn_dtype t) { return t >= KN_INT8 && t <= KN_INT64; }
 static inline bool dtype_is_unsigned(kn_dtype t) { return t >= KN_UINT8 && t <= KN_UINT64; }
 static inline bool dtype_is_half(kn_dtype t) { return t == KN_FLOAT16 || t == KN_BFLOAT16; }
+/* 16-bit floats are worked on in float32. */
+static inline kn_dtype dtype_worked_in(kn_dtype t) { return dtype_is_half(t) ? KN_FLOAT32 : t; }
 static inline bool dtype_is_complex(kn_dtype t) { return t >= KN_COMPLEX64; }
 static inline bool dtype_is_exact(kn_dtype t) { return t <= KN_UINT64; }
 

@@ -17,7 +17,7 @@ static node *frequencies(call *c, kn_device *device, kn_dtype dtype, int64_t n, 
     if (!is_halved)
         k = choose(c, binary(c, OP_less, k, weak_int(c, (n + 1) / 2)), k,
                    binary(c, OP_subtract, k, weak_int(c, n)));
-    k = converted(c, k, dtype_is_half(dtype) ? KN_FLOAT32 : dtype);
+    k = converted(c, k, dtype_worked_in(dtype));
     return converted(c, binary(c, OP_multiply, k, weak_float(c, 1 / ((double)n * spacing))), dtype);
 }
 

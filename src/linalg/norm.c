@@ -8,10 +8,7 @@ static kn_dtype norm_type(const node *x) {
 }
 
 static node *widened(call *c, node *x) {
-    return converted(c, x,
-                     dtype_is_exact(x->dtype)  ? KN_FLOAT64
-                     : dtype_is_half(x->dtype) ? KN_FLOAT32
-                                               : x->dtype);
+    return converted(c, x, dtype_is_exact(x->dtype) ? KN_FLOAT64 : dtype_worked_in(x->dtype));
 }
 
 static node *norm_over(call *c, node *x, double order, uint32_t axes, bool keepdims) {

@@ -2,7 +2,7 @@
 #ifndef KILN_LINALG_STACK_H
 #define KILN_LINALG_STACK_H
 
-#include "ops/build.h"
+#include "product/matmul.h"
 #include "vendor/solver.h"
 
 #include <kiln/linalg.h>

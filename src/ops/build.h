@@ -26,6 +26,8 @@ node *choose(call *c, node *condition, node *a, node *b);
 /* create.c */
 node *filled(call *c, kn_device *device, kn_dtype dtype, const shape *s, node *value);
 node *positions_along(call *c, kn_device *device, const shape *s, int axis);
+
+/* place.c */
 /* x on that device. It waits for x, unless x is there already. */
 node *moved(call *c, node *x, kn_device *device);
 /* x on the CPU, for work that its own device has no library for. That device's counters record it. */
@@ -64,10 +66,6 @@ node *normal_ratio(call *c, node *w);
  * The message must be a constant, and begin with the operation's name. */
 node *required(call *c, node *x, node *condition, const char *message);
 node *gathered(call *c, node *x, node *positions, int axis, bounds b);
-
-/* product/matmul.c. As kn_matmul. */
-node *multiplied(call *c, node *a, node *b);
-node *multiplied_allowing(call *c, node *a, node *b, bool allows_tf32);
 
 /* scan.c. As `reduced`. */
 node *scanned(call *c, node *x, op fold, int axis);

@@ -1,4 +1,4 @@
-/* Sorting, and what rests on it. */
+/* Sorting, and the greatest few. */
 #include "sort/sort.h"
 #include "base/util.h"
 #include "graph/layout.h"
@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 #include <kiln/sort.h>
-#include <math.h>
 
 static void sort_real(call *c, node *x, bool descending, node **sorted, node **positions) {
     kn_device *device = x->device;
@@ -94,98 +93,5 @@ kn_array *kn_top_k(kn_scope *scope, kn_array *x, int64_t k, int64_t axis, const 
         call_record_failure(c, KN_ERROR_VALUE, "k is %" PRId64, k);
     sort_axis(c, x, axis, !o.smallest, k, &values, o.indices ? &positions : NULL);
     if (o.indices) *o.indices = call_extra_result(c, positions);
-    return call_result(c, values);
-}
-
-/* `lines` is sorted, of shape (rows, length), and `q` a vector; the result has shape (rows, quantiles). */
-static node *interpolated(call *c, node *lines, node *q) {
-    const int64_t last = lines->shape.extents[1] - 1;
-    node *at = binary(c, OP_multiply, with_unit_axes(c, q, 1), weak_int(c, last));
-    node *whole = unary(c, OP_floor, at),
-         *fraction = converted(c, binary(c, OP_subtract, at, whole), lines->dtype);
-    node *low = gathered(c, lines, converted(c, whole, KN_INT64), 1, BOUNDS_CLAMP);
-    node *high = gathered(c, lines, converted(c, unary(c, OP_ceil, at), KN_INT64), 1, BOUNDS_CLAMP);
-    /* From the nearer end, as NumPy does, which keeps the result monotonic in q. */
-    node *gap = binary(c, OP_subtract, high, low);
-    node *from_low = binary(c, OP_add, low, binary(c, OP_multiply, gap, fraction));
-    node *from_high = binary(c, OP_subtract, high,
-                             binary(c, OP_multiply, gap, binary(c, OP_subtract, weak_int(c, 1), fraction)));
-    node *between = choose(c, binary(c, OP_less, fraction, weak_float(c, 0.5)), from_low, from_high);
-    node *greatest = sliced(c, lines, 1, last, 1, 1);
-    return choose(c, unary(c, OP_isnan, greatest), greatest,
-                  choose(c, binary(c, OP_equal, low, high), low, between));
-}
-
-static node *quantiles(call *c, node *x, node *q, uint32_t axes, bool keepdims) {
-    if (dtype_is_complex(x->dtype) || dtype_is_complex(q->dtype))
-        return REFUSE(c, KN_ERROR_TYPE, "not defined for complex numbers");
-    node *is_fraction = binary(c, OP_logical_and, binary(c, OP_greater_equal, q, weak_int(c, 0)),
-                               binary(c, OP_less_equal, q, weak_int(c, 1)));
-    if (q->device) is_fraction = reduced(c, flattened(c, is_fraction), OP_multiply, 1, false);
-    if (!integer_value(c, is_fraction)) return REFUSE(c, KN_ERROR_VALUE, "a quantile is not between 0 and 1");
-
-    shape s = q->shape;
-    int64_t rows = 1, length = 1;
-    for (int d = 0; d < x->shape.ndim; d++) {
-        *(axes >> d & 1 ? &length : &rows) *= x->shape.extents[d];
-        if (axes >> d & 1 && !keepdims) continue;
-        if (s.ndim == KN_MAX_DIMS)
-            return REFUSE(c, KN_ERROR_VALUE, "that takes more than %d dimensions", KN_MAX_DIMS);
-        s.extents[s.ndim++] = axes >> d & 1 ? 1 : x->shape.extents[d];
-    }
-    const kn_dtype dtype = dtype_is_exact(x->dtype) ? KN_FLOAT64 : x->dtype;
-    if (!x->size) return filled(c, x->device, dtype, &s, weak_float(c, NAN));
-    int axis = 0;
-    node *lines = axes_merged(c, x, axes, &axis);
-    lines = lines ? axis_moved(c, lines, axis, lines->shape.ndim - 1) : NULL;
-    sort_last_axis(c, reshaped(c, lines, &(shape){2, {rows, length}}), false, &lines, NULL);
-    lines = converted(c, lines, dtype_is_half(dtype) ? KN_FLOAT32 : dtype);
-    node *result =
-        lines ? interpolated(c, lines, flattened(c, converted_on(c, q, KN_FLOAT64, x->device))) : NULL;
-    return reshaped(c, axis_moved(c, converted(c, result, dtype), 1, 0), &s);
-}
-
-kn_array *kn_quantile(kn_scope *scope, kn_array *x, kn_array *q, const kn_reduce_options *options) {
-    BEGIN_CALL(scope, "quantile");
-    node *n = call_array(c, x), *fractions = call_operand(c, q);
-    kn_reduce_options o;
-    uint32_t axes = 0;
-    const bool valid = n && fractions && call_options(c, options, &o, sizeof o) &&
-                       call_axes(c, o.axis_count, o.axes, n->shape.ndim, &axes) &&
-                       call_dtype(c, &o.dtype, n->dtype) && (n = converted(c, n, o.dtype));
-    return call_result(c, valid ? quantiles(c, n, fractions, axes, o.keepdims) : NULL);
-}
-
-/* The vector's element at each position plus `by`; `beyond` where there is none. */
-static node *neighbours(call *c, node *vector, int64_t by, node *beyond) {
-    if (!vector) return NULL;
-    node *at = binary(c, OP_add, positions_along(c, vector->device, &vector->shape, 0), weak_int(c, by));
-    node *exists = binary(c, OP_less, converted(c, at, KN_UINT64), weak_int(c, vector->size));
-    return choose(c, exists, gathered(c, vector, at, 0, BOUNDS_CLAMP), beyond);
-}
-
-kn_array *kn_unique(kn_scope *scope, kn_array *x, const kn_unique_options *options) {
-    BEGIN_CALL(scope, "unique");
-    kn_unique_options o;
-    call_options(c, options, &o, sizeof o);
-    node *n = call_array(c, x), *sorted = NULL, *order = NULL;
-    sort_last_axis(c, flattened(c, n), false, &sorted, o.indices || o.inverse_indices ? &order : NULL);
-    node *is_later = sorted ? positions_along(c, sorted->device, &sorted->shape, 0) : NULL;
-    node *is_first = binary(c, OP_logical_or, unary(c, OP_logical_not, is_later),
-                            binary(c, OP_not_equal, sorted, neighbours(c, sorted, -1, sorted)));
-    node *starts = nonzero_positions(c, is_first);
-    node *values = evaluated(c, gathered(c, sorted, starts, 0, BOUNDS_CLAMP));
-    node *indices = o.indices ? evaluated(c, gathered(c, order, starts, 0, BOUNDS_CLAMP)) : NULL,
-         *inverse = NULL, *counts = NULL;
-    if (n && o.inverse_indices) {
-        node *rank =
-            binary(c, OP_subtract, scanned(c, converted(c, is_first, KN_INT64), OP_add, 0), weak_int(c, 1));
-        inverse = reshaped(c, placed_at(c, rank, order, n->size), &n->shape);
-    }
-    if (n && o.counts)
-        counts = binary(c, OP_subtract, neighbours(c, starts, 1, weak_int(c, n->size)), starts);
-    if (o.indices) *o.indices = call_extra_result(c, indices);
-    if (o.inverse_indices) *o.inverse_indices = call_extra_result(c, inverse);
-    if (o.counts) *o.counts = call_extra_result(c, counts);
     return call_result(c, values);
 }

@@ -5,7 +5,7 @@
 #ifndef KILN_PRODUCT_PRODUCT_H
 #define KILN_PRODUCT_PRODUCT_H
 
-#include "ops/build.h"
+#include "product/matmul.h"
 
 enum { LONGEST_SERIAL_SUM = 4096 }; /* a longer one would round too much */
 

@@ -70,6 +70,15 @@ kn_status kernel_build(kn_device *device, const char *name, bytes key, bytes sou
     return kernel_build_declared(device, name, key, NULL, source, false, kernel);
 }
 
+kn_status kernel_build_text(kn_device *device, const char *name, bytes key, text source,
+                            backend_kernel **kernel) {
+    const kn_status status =
+        source.failed ? FAIL_HOST_MEMORY()
+                      : kernel_build(device, name, key, (bytes){source.chars, source.length}, kernel);
+    free(source.chars);
+    return status;
+}
+
 static const char *launch_name(const launch *l) {
     return l->routine ? l->routine->name : l->name ? l->name : "kernel";
 }

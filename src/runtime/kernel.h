@@ -2,6 +2,7 @@
 #ifndef KILN_RUNTIME_KERNEL_H
 #define KILN_RUNTIME_KERNEL_H
 
+#include "base/text.h"
 #include "runtime/device.h"
 
 /* The kernel that was built under this key, or NULL. It is valid until kernel_generation changes. */
@@ -9,6 +10,9 @@ backend_kernel *kernel_find(kn_device *device, bytes key);
 
 /* Builds a kernel, or reads it from the disk, and keeps it under the key. The name is for a trace. */
 kn_status kernel_build(kn_device *device, const char *name, bytes key, bytes source, backend_kernel **kernel);
+/* The same from text, which it frees, and which may have failed. */
+kn_status kernel_build_text(kn_device *device, const char *name, bytes key, text source,
+                            backend_kernel **kernel);
 
 /* The same for a user's kernel, from its source or from a binary of their own. */
 kn_status kernel_build_declared(kn_device *device, const char *name, bytes key,

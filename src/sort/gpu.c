@@ -7,8 +7,6 @@
 #include "runtime/kernel.h"
 #include "sort/targets.h"
 
-#include <stdlib.h>
-
 extern const char kernel_text_lanes[], kernel_text_sort_common[], kernel_text_sort_rank[],
     kernel_text_sort_tiny[], kernel_text_sort_short[], kernel_text_sort_count[], kernel_text_sort_scan[],
     kernel_text_sort_move[];
@@ -68,11 +66,7 @@ static kn_status find_kernel(const gpu_sort *g, sort_kernel which, backend_kerne
              "typedef uint%d_t word_t;\ntypedef uint%d_t index_t;\n%s%s%s%s",
              THREADS, held_by(g, which), word_bits, index_bits, kernel_text_lanes, kernel_text_sort_common,
              kernel_text_sort_rank, bodies[which]);
-    const kn_status status = source.failed ? FAIL_HOST_MEMORY()
-                                           : kernel_build(g->device, names[which], key,
-                                                          (bytes){source.chars, source.length}, kernel);
-    free(source.chars);
-    return status;
+    return kernel_build_text(g->device, names[which], key, source, kernel);
 }
 
 static kn_status run(const gpu_sort *g, sort_kernel which, int64_t blocks) {

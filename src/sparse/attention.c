@@ -21,8 +21,6 @@ static kn_dtype real_type(call *c, kn_dtype dtype) {
     return dtype_as_float(dtype);
 }
 
-static kn_dtype working_type(kn_dtype dtype) { return dtype_is_half(dtype) ? KN_FLOAT32 : dtype; }
-
 kn_sparse *kn_sparse_softmax(kn_scope *scope, kn_sparse *matrix) {
     BEGIN_CALL(scope, "sparse_softmax");
     const sparse s = sparse_operand(c, matrix);
@@ -30,7 +28,7 @@ kn_sparse *kn_sparse_softmax(kn_scope *scope, kn_sparse *matrix) {
     const kn_dtype dtype = real_type(c, s.values->dtype);
     return sparse_result(
         c, s.pattern,
-        converted(c, softmax_of(c, s.pattern, converted(c, s.values, working_type(dtype))), dtype));
+        converted(c, softmax_of(c, s.pattern, converted(c, s.values, dtype_worked_in(dtype))), dtype));
 }
 
 /* Attention's checked arguments. */
@@ -58,7 +56,7 @@ static bool call_attention(call *c, kn_sparse *mask, kn_array *q, kn_array *k, k
     a->scale =
         o.scale ? scalar_option(c, o.scale, "the scale") : weak_float(c, depth ? 1 / sqrt((double)depth) : 1);
     if (a->scale) real_type(c, a->scale->dtype);
-    if (a->scale && a->scale->device) a->scale = converted(c, a->scale, working_type(a->dtype));
+    if (a->scale && a->scale->device) a->scale = converted(c, a->scale, dtype_worked_in(a->dtype));
     return c->status == KN_OK;
 }
 
@@ -68,7 +66,7 @@ kn_array *kn_sparse_attention(kn_scope *scope, kn_sparse *mask, kn_array *q, kn_
     attention a;
     if (!call_attention(c, mask, q, k, v, options, &a)) return call_result(c, NULL);
     product p = {.pattern = a.pattern, .form = SPARSE_ATTENTION, .scale = take_constant(&a.scale)};
-    const kn_dtype dtype = a.scale ? working_type(a.dtype) : a.dtype;
+    const kn_dtype dtype = a.scale ? dtype_worked_in(a.dtype) : a.dtype;
     kn_device *device = a.pattern->device;
     p.operands[LEFT] = converted_on(c, a.q, dtype, device);
     p.operands[RIGHT] = converted_on(c, a.k, dtype, device);
@@ -109,7 +107,7 @@ static void check_result_shape(call *c, const attention *a, const node *weights,
 static void find_gradients(call *c, const attention *a, node *given, kn_array **const wanted[3],
                            node *found[3]) {
     pattern *p = a->pattern;
-    const kn_dtype dtype = working_type(a->dtype);
+    const kn_dtype dtype = dtype_worked_in(a->dtype);
     real_type(c, given->dtype);
     node *q = converted(c, a->q, dtype), *k = converted(c, a->k, dtype), *v = converted(c, a->v, dtype);
     node *upstream = converted(c, given, dtype);

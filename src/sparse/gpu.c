@@ -6,8 +6,6 @@
 #include "runtime/kernel.h"
 #include "sparse/product.h"
 
-#include <stdlib.h>
-
 extern const char kernel_text_sparse_words[], kernel_text_sparse_common[], kernel_text_sparse_dots[],
     kernel_text_sparse_partial[], kernel_text_sparse_fold[], kernel_text_sparse_short[],
     kernel_text_sparse_join[];
@@ -82,11 +80,7 @@ static kn_status find_kernel(kn_device *device, variant v, backend_kernel **kern
                  "%d\n%s%s",
                  v.width.lanes, v.width.pack, v.width.held, v.is_mean, v.is_vector,
                  kernel_text_sparse_partial, bodies[v.which]);
-    const kn_status status = source.failed ? FAIL_HOST_MEMORY()
-                                           : kernel_build(device, names[v.which], key,
-                                                          (bytes){source.chars, source.length}, kernel);
-    free(source.chars);
-    return status;
+    return kernel_build_text(device, names[v.which], key, source, kernel);
 }
 
 static void run(call *c, const sparse_launch *l, const variant *v, int64_t blocks_per_matrix) {

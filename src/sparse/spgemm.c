@@ -112,7 +112,7 @@ kn_sparse *kn_spgemm(kn_scope *scope, kn_sparse *a, kn_sparse *b) {
                             p->rows, p->columns, q->rows, q->columns);
     spgemm job = {.device = device, .rows = p->rows, .columns = q->columns};
     if (!common_batch(c, left.values, 1, right.values, 1, &job.batch)) return sparse_result(c, NULL, NULL);
-    const kn_dtype working = dtype_is_exact(dtype) ? KN_INT64 : dtype_is_half(dtype) ? KN_FLOAT32 : dtype;
+    const kn_dtype working = dtype_is_exact(dtype) ? KN_INT64 : dtype_worked_in(dtype);
     job.a = (csr){p->row_starts, p->column_indices, values_over(c, left.values, working, device, &job.batch)};
     job.b =
         (csr){q->row_starts, q->column_indices, values_over(c, right.values, working, device, &job.batch)};

@@ -10,7 +10,6 @@
 #include "sparse/batch.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 extern const char kernel_text_sparse_triangular[];
 
@@ -31,11 +30,7 @@ static kn_status find_kernel(kn_device *device, const solve_words *w, backend_ke
              "int%d_t index_t;\n%s",
              THREADS, dtype == part ? 1 : 2, part == KN_FLOAT32 ? "float" : "double", 8 * dtype_bytes(part),
              w->is_wide ? 64 : 32, kernel_text_sparse_triangular);
-    const kn_status status =
-        source.failed ? FAIL_HOST_MEMORY()
-                      : kernel_build(device, kernel_name, key, (bytes){source.chars, source.length}, kernel);
-    free(source.chars);
-    return status;
+    return kernel_build_text(device, kernel_name, key, source, kernel);
 }
 
 /* Memory for an array, in which every bit is set. */
@@ -112,7 +107,7 @@ kn_array *kn_sparse_solve_triangular(kn_scope *scope, kn_sparse *matrix, kn_arra
     shape whole = shape_with(&batch, batch.ndim, p->rows);
     if (axes == 2) whole = shape_with(&whole, whole.ndim, k);
     if (dtype_is_exact(dtype)) dtype = KN_FLOAT64;
-    const kn_dtype working = dtype_is_half(dtype) ? KN_FLOAT32 : dtype;
+    const kn_dtype working = dtype_worked_in(dtype);
     node *values = values_over(c, s.values, working, device, &batch);
     right = broadcast(c, converted_on(c, right, working, device), &whole);
     if (!right || !right->size) return call_result(c, allocated(c, device, dtype, &whole));

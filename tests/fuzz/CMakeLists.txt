@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.20)
 project(kiln_fuzz LANGUAGES C)
 
 set(KILN_OBJECTS "" CACHE FILEPATH "libkiln_objects.a, built with the same sanitizers")
-set(KILN_COVERED "formula/*.c;io/*.c;runtime/disk_cache.c;user/kernel.c;user/signature.c;user/source.c;ops/einsum.c"
+set(KILN_COVERED "formula/*.c;io/*.c;runtime/disk_cache.c;user/kernel.c;user/signature.c;user/source.c;product/einsum.c"
     CACHE STRING "The sources whose coverage guides the search")
 
 get_filename_component(root ../.. ABSOLUTE)

@@ -1,10 +1,9 @@
-/* Finds and opens OpenCL devices, and shields the process from their drivers' side effects. */
+/* Finds and opens OpenCL devices, and notes when one is lost. */
 #include "backends/opencl/device.h"
 
 #include "base/error.h"
 #include "base/util.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,16 +14,6 @@ typedef struct device_list {
     opencl_platform platforms[MAX_DEVICES];
     opencl_device ids[MAX_DEVICES];
 } device_list;
-
-static backend_device *_Atomic open_devices;
-static atomic_bool exiting;
-
-bool opencl_is_usable(void) { return !exiting && !library_is_inherited(&opencl_library); }
-
-kn_status opencl_check_usable(kn_status refusal) {
-    TRY(library_check_fork(&opencl_library, refusal));
-    return exiting ? FAIL(refusal, "OpenCL has shut down, as the process is exiting") : KN_OK;
-}
 
 kn_status opencl_enter(const backend_device *device) {
     TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
@@ -40,64 +29,6 @@ kn_status opencl_check_wait(const backend_device *device, opencl_result result) 
 
 kn_status opencl_leave(const backend_device *device, kn_status status) {
     if (status == KN_ERROR_DEVICE) TRY(opencl_check_wait(device, opencl.clFinish(device->queue)));
-    return status;
-}
-
-static void drain(void) {
-    if (!opencl_is_usable()) return;
-    for (backend_device *device = open_devices; device; device = device->next_open)
-        opencl.clFinish(device->queue);
-}
-
-static void shut_down(void) {
-    drain();
-    exiting = true;
-}
-
-/* PoCL generates code on its own threads, and crashes if exit destroys LLVM under them. An exit handler comes
- * too late, as LLVM keeps registering destructors that run before it. Only a thread's destructors run earlier
- * still, and this is glibc's way to add one. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *owner);
-extern void *__dso_handle;
-// NOLINTEND(bugprone-reserved-identifier)
-
-static void end_thread(void *unused) {
-    (void)unused;
-    drain();
-    atexit(shut_down); /* if the whole process is ending, this is now the first handler */
-}
-
-void opencl_guard_exit(const backend_device *device) {
-    static _Thread_local bool guarded;
-    if (!device->is_pocl || guarded) return;
-    guarded = true;
-    __cxa_thread_atexit_impl(end_thread, NULL, &__dso_handle);
-}
-
-/* As PoCL starts, it and LLVM take over fifteen signals, SIGINT and SIGSEGV among them, and the signal stack.
- * The lock keeps one thread from saving what another is about to undo. */
-static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct sigaction saved_actions[NSIG];
-static stack_t saved_stack;
-
-static kn_status begin_driver_start(void) {
-    TRY(opencl_check_usable(KN_ERROR_UNAVAILABLE));
-    TRY(library_load(&opencl_library));
-    pthread_mutex_lock(&start_lock);
-    for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &saved_actions[number]);
-    sigaltstack(NULL, &saved_stack);
-    return KN_OK;
-}
-
-static kn_status end_driver_start(kn_status status) {
-    for (int number = 1; number < NSIG; number++) {
-        struct sigaction action;
-        if (!sigaction(number, NULL, &action) && action.sa_handler != saved_actions[number].sa_handler)
-            sigaction(number, &saved_actions[number], NULL);
-    }
-    sigaltstack(&saved_stack, NULL);
-    pthread_mutex_unlock(&start_lock);
     return status;
 }
 
@@ -127,9 +58,9 @@ static kn_status list_devices(device_list *list) {
 
 kn_status opencl_count(int *count) {
     *count = 0;
-    TRY(begin_driver_start());
+    TRY(opencl_begin_start());
     device_list list;
-    TRY(end_driver_start(list_devices(&list)));
+    TRY(opencl_end_start(list_devices(&list)));
     *count = list.count;
     return KN_OK;
 }
@@ -190,20 +121,19 @@ static kn_status create_queue(backend_device *device) {
     device->queue = opencl.clCreateCommandQueue(device->context, device->id, 0, &result);
     TRY(opencl_check("creating an OpenCL queue", result));
     device->launches = 0, device->checkpoint = NULL;
-    device->next_open = open_devices;
-    open_devices = device;
+    opencl_drain_at_exit(device);
     return KN_OK;
 }
 
 kn_status opencl_open_queue(backend_device *device, void *const *native, backend_device **sibling) {
     (void)native;
-    TRY(begin_driver_start());
+    TRY(opencl_begin_start());
     backend_device *opened = malloc(sizeof *opened);
     const kn_status status =
         opened ? create_queue(memcpy(opened, device, sizeof *opened)) : FAIL_HOST_MEMORY();
     if (status == KN_OK) *sibling = opened;
     else free(opened);
-    return end_driver_start(status);
+    return opencl_end_start(status);
 }
 
 static kn_status attach(backend_device *device, int number, device_facts *facts) {
@@ -222,16 +152,15 @@ static kn_status attach(backend_device *device, int number, device_facts *facts)
     device->context = opencl.clCreateContext(properties, 1, &device->id, NULL, NULL, &result);
     TRY(opencl_check("creating an OpenCL context", result));
     const kn_status status = create_queue(device);
-    if (status == KN_OK) atexit(shut_down);
-    else opencl.clReleaseContext(device->context);
+    if (status != KN_OK) opencl.clReleaseContext(device->context);
     return status;
 }
 
 kn_status opencl_open(int number, backend_device **device, device_facts *facts) {
-    TRY(begin_driver_start());
+    TRY(opencl_begin_start());
     backend_device *opened = calloc(1, sizeof *opened);
     const kn_status status = opened ? attach(opened, number, facts) : FAIL_HOST_MEMORY();
     if (status == KN_OK) *device = opened;
     else free(opened);
-    return end_driver_start(status);
+    return opencl_end_start(status);
 }

@@ -2,8 +2,8 @@
 #ifndef KILN_BACKENDS_OPENCL_DEVICE_H
 #define KILN_BACKENDS_OPENCL_DEVICE_H
 
-#include "backends/backend.h"
 #include "backends/opencl/loader.h"
+#include "backends/opencl/shield.h"
 
 #include <pthread.h>
 
@@ -30,11 +30,6 @@ kn_status opencl_open(int number, backend_device **device, device_facts *facts);
 
 kn_status opencl_open_queue(backend_device *device, void *const *native, backend_device **sibling);
 
-/* The driver is out of bounds after fork, and once exit has begun to dismantle it. The first form records no
- * message, for freeing; the second fails with `refusal`. */
-bool opencl_is_usable(void);
-kn_status opencl_check_usable(kn_status refusal);
-
 /* Fails if the device is lost. */
 kn_status opencl_enter(const backend_device *device);
 /* OpenCL has no result that means a lost device, and need not repeat one. So it counts as lost, for good,
@@ -42,9 +37,5 @@ kn_status opencl_enter(const backend_device *device);
 kn_status opencl_check_wait(const backend_device *device, opencl_result result);
 /* Passes on the status of queueing some work, or else the loss that caused its failure. */
 kn_status opencl_leave(const backend_device *device, kn_status status);
-
-/* Call before whatever may run the driver's compiler: a build or a launch. On PoCL, the calling thread will
- * then wait for queued work when it ends or calls exit. */
-void opencl_guard_exit(const backend_device *device);
 
 #endif

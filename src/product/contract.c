@@ -1,5 +1,5 @@
 /* Contractions of two arrays, as matrix products wherever they are such. */
-#include "ops/contract.h"
+#include "product/contract.h"
 
 #include "base/util.h"
 

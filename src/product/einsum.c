@@ -1,5 +1,5 @@
 /* einsum: reading the subscripts, and choosing the order of the contractions. */
-#include "ops/contract.h"
+#include "product/contract.h"
 
 #include <inttypes.h>
 #include <kiln/matmul.h>

@@ -1,8 +1,8 @@
 /* Sums of products over labelled axes, which tensordot and einsum are written in. */
-#ifndef KILN_OPS_CONTRACT_H
-#define KILN_OPS_CONTRACT_H
+#ifndef KILN_PRODUCT_CONTRACT_H
+#define KILN_PRODUCT_CONTRACT_H
 
-#include "ops/build.h"
+#include "product/matmul.h"
 
 /* Labels are numbers below this: enough for each letter, and for each axis of an ellipsis. */
 enum { LABEL_LIMIT = 52 + KN_MAX_DIMS };
