@@ -27,16 +27,21 @@ ENVIRONMENT = {
 }
 
 
+def warming(on_gpu: bool) -> float:
+    """On the CPU, long enough for Kiln's second tier to have compiled what it will."""
+    return 0 if on_gpu else 1.5
+
+
 def check(row: dense.Row, result: Any, reference: peers.Library, inputs: list[Any]) -> None:
     """Compares Kiln's result with the same expression in float64."""
-    wide = [reference.to_device(a.astype(np.float64)) for a in inputs]
+    wide = [reference.to_device(a).astype(np.float64) for a in inputs]
     expected = peers.as_tuple(reference.functions[row.name](*wide))
-    for ours, theirs in zip(peers.as_tuple(result), expected, strict=True):
-        got, wanted = np.asarray(ours), reference.to_host(theirs)
+    for ours, wanted in zip(peers.as_tuple(result), expected, strict=True):
+        got = reference.to_device(np.asarray(ours))
         if got.dtype.kind == "i":  # a near tie may go either way
-            error = float(np.mean(got != wanted))
+            error = float((got != wanted).mean())
         else:
-            error = float(np.linalg.norm(got - wanted) / np.linalg.norm(wanted))
+            error = float(((got - wanted) ** 2).sum() / (wanted**2).sum()) ** 0.5
         if not error < row.tolerance:
             sys.exit(f"{row.name}: Kiln's result is wrong by {error:.2g}")
 
@@ -65,19 +70,19 @@ def time_dense(device: str, wanted: list[str], with_peers: bool) -> list[Result]
     if not rows:
         return []
     others = peers.installed(peers.peer_makers(on_gpu)[: None if with_peers else 1], on_gpu)
-    reference = others[0] if others else peers.numpy_peer(on_gpu)
+    reference = others[0] if others and others[0].name == "cupy" else peers.numpy_peer(on_gpu)
     libraries = [peers.kiln_on(device), *(others if with_peers else [])]
     bandwidth = copy_bandwidth(libraries, on_gpu)
     print(f"copy: {bandwidth / 1e9:.0f} GB/s")
-    generator, results = np.random.default_rng(1), []
+    generator, results = kiln.random.default_rng(1, device="cpu"), []
     for row in rows:
-        inputs = [generator.random(shape, dtype=np.float32) + 0.5 for shape in row.shapes]
+        inputs = [np.array(generator.random(shape, dtype=kiln.float32) + 0.5) for shape in row.shapes]
         seconds = {}
         for library in (each for each in libraries if row.name in each.functions):
             start = partial(library.functions[row.name], *map(library.to_device, inputs))
             if library.name == "kiln":
                 check(row, start(), reference, inputs)
-            seconds[library.name] = seconds_per_call(start, library.wait)
+            seconds[library.name] = seconds_per_call(start, library.wait, warming(on_gpu))
         results.append(reported(Result(row.name, seconds, row.least_bytes and row.least_bytes / bandwidth)))
     return results
 
@@ -95,7 +100,9 @@ def time_draws(device: str, wanted: list[str], with_peers: bool) -> list[Result]
         if not abs(mean - row.mean) < 6 * row.deviation / draws.count(on_gpu) ** 0.5:
             sys.exit(f"{row.name}: Kiln's mean is {mean}, not {row.mean}")
         having = [source for source in sources if row.name in source.functions]
-        seconds = {each.name: seconds_per_call(each.functions[row.name], each.wait) for each in having}
+        seconds = {
+            each.name: seconds_per_call(each.functions[row.name], each.wait, warming(on_gpu)) for each in having
+        }
         results.append(reported(Result(row.name, seconds, None)))
     return results
 

@@ -28,7 +28,7 @@ def softmax(xp: Any, x: Any) -> Any:
     return weights / xp.sum(weights, axis=1, keepdims=True)
 
 
-def cases(n: int, is_real: bool) -> Iterator[Case]:
+def cases(n: int, dtype: str) -> Iterator[Case]:
     side = math.isqrt(n) // 8 * 8
     square, odd, cube = (side, side), (side + 1, side + 1), (round(n ** (1 / 3)),) * 3
     yield "add", [(n,)] * 2, lambda _, a, b: a + b
@@ -44,7 +44,7 @@ def cases(n: int, is_real: bool) -> Iterator[Case]:
     for length in (length for length in (3, 10, 100, 1000, 4097, 50257, 10**6) if length <= n):
         yield f"sum rows of {length}", [(n // length, length)], lambda xp, x: xp.sum(x, axis=1)
         yield f"sum {length} columns", [(n // length, length)], lambda xp, x: xp.sum(x, axis=0)
-        if is_real:
+        if dtype != "int32" and (dtype != "float16" or length < 2**16):  # a longer row's sum overflows
             yield f"softmax rows of {length}", [(n // length, length)], softmax
 
 
@@ -63,7 +63,7 @@ def time_case(name: str, case: Case, dtype: str, device: str) -> Result:
         (start, lambda _: kiln.synchronize(device)),
         (partial(function, torch, *theirs), lambda _: finish()),
     ]
-    return Result(name, dict(zip(("kiln", "torch"), seconds_in_turns(contenders), strict=True)), None)
+    return Result(name, dict(zip(("kiln", "torch"), seconds_in_turns(contenders, 3), strict=True)), None)
 
 
 def main() -> None:
@@ -76,7 +76,7 @@ def main() -> None:
     results = []
     for power in arguments.powers:
         for dtype in arguments.dtypes:
-            for case in cases(10**power, dtype != "int32"):
+            for case in cases(10**power, dtype):
                 result = time_case(f"{case[0]}, {dtype}, 10^{power}", case, dtype, arguments.device)
                 print(f"{result.row}: {result.ratio:.2f}", file=sys.stderr)
                 results.append(result)

@@ -11,7 +11,7 @@ from typing import Any
 BATCHES = 7
 BATCH_SECONDS = 0.03
 TURNS, TURN_SECONDS = 9, 0.003
-SETTLE_SECONDS = 0.25  # another library's idle threads spin for a while
+WARMING_SECONDS = 0.25  # another library's idle threads spin for a while
 
 
 Contender = tuple[Callable[[], Any], Callable[[Any], Any]]  # starts a call; waits for the latest one
@@ -25,20 +25,29 @@ def time_batch(start: Callable[[], Any], wait: Callable[[Any], Any], calls: int)
     return (time.perf_counter() - began) / calls
 
 
-def seconds_in_turns(contenders: list[Contender]) -> list[float]:
+def calls_per_turn(batch: Callable[[int], float]) -> int:
+    each = min(batch(1), batch(2))
+    return int(TURN_SECONDS / (min(each, batch(10)) if each < TURN_SECONDS / 10 else each)) + 2
+
+
+def seconds_in_turns(contenders: list[Contender], turn_count: int = TURNS) -> list[float]:
     """Medians of short batches, taken by turns: a call of a few microseconds varies with the host's load."""
     batches = [partial(time_batch, *contender) for contender in contenders]
-    counts = [int(TURN_SECONDS / min(batch(2), batch(10))) + 3 for batch in batches]
-    turns = [[batch(calls) for batch, calls in zip(batches, counts, strict=True)] for _ in range(TURNS)]
+    counts = [calls_per_turn(batch) for batch in batches]
+    turns = [[batch(calls) for batch, calls in zip(batches, counts, strict=True)] for _ in range(turn_count)]
     return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
-def seconds_per_call(start: Callable[[], Any], wait: Callable[[Any], Any]) -> float:
+def seconds_per_call(
+    start: Callable[[], Any], wait: Callable[[Any], Any], warming: float = WARMING_SECONDS
+) -> float:
     """The median over batches of calls, each batch followed by a wait for the device."""
     batch = partial(time_batch, start, wait)
-    time.sleep(SETTLE_SECONDS)
     calls = 1
     batch(calls)
+    warm = time.perf_counter() + warming
+    while time.perf_counter() < warm:
+        batch(calls)
     while (each := batch(calls)) * calls < BATCH_SECONDS / 2:
         calls = int(BATCH_SECONDS / each) + 1
     if each > 1:  # too slow to be the fastest, or to repeat

@@ -1,41 +1,8 @@
-/* Writes a loop nest as one kernel, for CUDA and OpenCL alike.
- *
- * Step i becomes the variable v<i>: an array of HELD elements if it varies. A row or element past the end is
- * replaced by the last one, so that every load is safe and every thread reaches every barrier; live<i> then
- * keeps it out of folds and stores. */
+/* Writes a loop nest as one kernel, for CUDA and OpenCL alike: its signature and its values. */
 #include "codegen/emit.h"
 
 #include "base/error.h"
-#include "codegen/preamble.h"
-
-#include <stdio.h>
-
-typedef struct writer {
-    const nest *nest;
-    text *out;
-    int row, shared_loop; /* steps; the second is NO_STEP outside a cooperative loop */
-    bool has_scan;
-} writer;
-
-typedef struct phrase {
-    char chars[64];
-} phrase;
-
-static phrase slot_phrase(int slot) {
-    phrase p;
-    if (slot < 0) snprintf(p.chars, sizeof p.chars, "%d", slot == SLOT_ONE);
-    else snprintf(p.chars, sizeof p.chars, "(index_t)w.at[%d]", slot);
-    return p;
-}
-
-/* Step i's value for held element u. */
-static phrase value_phrase(const writer *w, int i, const char *u) {
-    const uint8_t flags = w->nest->steps[i].flags;
-    phrase p;
-    if (!(flags & STEP_VARIES)) snprintf(p.chars, sizeof p.chars, "v%d", i);
-    else snprintf(p.chars, sizeof p.chars, "v%d[%s%s]", i, u, flags & STEP_PER_PACK ? " & ~3" : "");
-    return p;
-}
+#include "codegen/writer.h"
 
 static phrase fold_phrase(const step *start) {
     phrase p;
@@ -43,9 +10,6 @@ static phrase fold_phrase(const step *start) {
     return p;
 }
 
-/* Each is valid until the end of the statement. */
-#define SLOT(slot) (slot_phrase(slot).chars)
-#define VALUE(i) (value_phrase(w, i, "u").chars)
 #define FOLD(start) (fold_phrase(start).chars)
 
 static const char *each(const step *s) {
@@ -61,75 +25,6 @@ static void begin_definition(const writer *w, int i) {
     const step *s = &w->nest->steps[i];
     declare(w, i, element_type(s->dtype));
     text_add(w->out, "%s%s = ", each(s), VALUE(i));
-}
-
-/* Defines counter i from `at`, an expression of u, and `limit`. Whole packs are replaced by the last pack. */
-static void define_counter(const writer *w, int i, const char *at, const char *limit) {
-    text_add(w->out, "    index_t v%d[HELD]; bool live%d[HELD];\n", i, i);
-    if (w->nest->packed == PACKS_FULL)
-        text_add(w->out,
-                 "    EACH_PACK(u) { const index_t at = %1$s; IN_PACK(v, u) live%3$d[v] = at < %2$s, "
-                 "v%3$d[v] = LESSER(at, %2$s - 4) + v %% 4; }\n",
-                 at, limit, i);
-    else
-        text_add(w->out,
-                 "    EACH(u) { const index_t at = %1$s; live%3$d[u] = at < %2$s; v%3$d[u] = LESSER(at, %2$s "
-                 "- 1); }\n",
-                 at, limit, i);
-}
-
-/* A warp takes 8 rows of 16 columns, so that it uses whole sectors whichever way an array lies. */
-static void emit_tiled_row(const writer *w, int i) {
-    text_add(
-        w->out,
-        "    const index_t width = %s, across = (width + %d - 1) / %d;\n"
-        "    const index_t y = (index_t)KN_BLOCK / across * %d + KN_THREAD / 4 %% 8 + KN_THREAD / 64 * 8;\n"
-        "    const index_t x = (index_t)KN_BLOCK %% across * %d + KN_THREAD %% 4 * 4 + KN_THREAD / 32 %% 2 * "
-        "16;\n"
-        "    const index_t height = rows / width;\n",
-        SLOT(w->nest->tile_width), GPU_TILE, GPU_TILE, GPU_TILE, GPU_TILE);
-    define_counter(w, i, "x + u", "width");
-    text_add(w->out, "    EACH(u) live%1$d[u] &= y < height, v%1$d[u] += LESSER(y, height - 1) * width;\n",
-             i);
-}
-
-static void emit_row(const writer *w, int i) {
-    const nest *n = w->nest;
-    text_add(w->out, "    const index_t rows = %s;\n", SLOT(n->rows));
-    if (n->lanes > 1)
-        text_add(w->out,
-                 "    const index_t row = (index_t)KN_BLOCK * (THREADS / LANES) + KN_THREAD / LANES;\n"
-                 "    const bool live%1$d = row < rows;\n    const index_t v%1$d = LESSER(row, rows - 1);\n",
-                 i);
-    else if (n->tile_width != SLOT_ZERO) emit_tiled_row(w, i);
-    else if (n->packed)
-        define_counter(w, i, "(((index_t)KN_BLOCK * (HELD / 4) + u / 4) * THREADS + KN_THREAD) * 4 + u % 4",
-                       "rows");
-    else define_counter(w, i, "((index_t)KN_BLOCK * HELD + u) * THREADS + KN_THREAD", "rows");
-}
-
-static void emit_loop(writer *w, int i) {
-    const step *s = &w->nest->steps[i];
-    text *out = w->out;
-    text_add(out, "    const index_t limit%d = LESSER(%s, %s);\n", i, SLOT(s->x),
-             s->a == NO_STEP ? SLOT(s->x) : value_phrase(w, s->a, "0").chars);
-    if (!(s->flags & STEP_COOPERATIVE)) {
-        int end = i;
-        while (w->nest->steps[end].kind != STEP_END || w->nest->steps[end].a != i) end++;
-        text_add(out, "    _Pragma(\"unroll %d\") for (index_t v%d = 0; v%d < limit%d; v%d++) {\n",
-                 end - i <= 16 ? 8 : 1, i, i, i, i);
-        return;
-    }
-    /* A scan has barriers, so all of a block's rows must make the same number of trips. */
-    char at[80], limit[24];
-    snprintf(limit, sizeof limit, "limit%d", i);
-    if (w->nest->resident) text_add(out, "    { const index_t base%d = 0;\n", i);
-    else
-        text_add(out, "    for (index_t base%1$d = 0; base%1$d < %2$s; base%1$d += LANES * HELD) {\n", i,
-                 w->has_scan ? SLOT(s->x) : limit);
-    snprintf(at, sizeof at, "base%d + (u / 4 * LANES + LANE) * 4 + u %% 4", i);
-    define_counter(w, i, at, limit);
-    w->shared_loop = i;
 }
 
 static void emit_quotient(const writer *w, const char *dividend, int slot) {
@@ -184,32 +79,23 @@ static void emit_load(const writer *w, int i) {
     text_add(w->out, "b%d[%s];\n", s->x, VALUE(s->a));
 }
 
-static void emit_store(const writer *w, const step *s) {
-    text *out = w->out;
-    const bool has_lanes = w->nest->lanes > 1;
-    const int counter = has_lanes ? w->shared_loop : w->row;
-    text_add(out, "    ");
-    if (has_lanes) text_add(out, "if (live%d%s) ", w->row, s->flags & STEP_VARIES ? "" : " && LANE == 0");
-    if (s->flags & STEP_PACKED) {
-        text_add(out,
-                 "EACH_PACK(u) if (live%1$d[u + 3]) { pack_of_%2$s p; IN_PACK(v, u) p.at[v %% 4] = %3$s; "
-                 "*(KN_GLOBAL pack_of_%2$s *)(b%4$d + %5$s) = p; }",
-                 counter, kn_dtype_name(s->dtype), value_phrase(w, s->b, "v").chars, s->x, VALUE(s->a));
-        if (w->nest->packed == PACKS_RAGGED)
-            text_add(out, " else IN_PACK(v, u) if (live%d[v]) b%d[%s + v %% 4] = %s;", counter, s->x,
-                     VALUE(s->a), value_phrase(w, s->b, "v").chars);
-        text_add(out, "\n");
-        return;
-    }
-    if (s->flags & STEP_VARIES) text_add(out, "EACH(u) if (live%d[u]) ", counter);
-    if (s->c != NO_STEP) text_add(out, "if (%s) ", VALUE(s->c));
-    text_add(out, "b%d[%s] = %s;\n", s->x, VALUE(s->a), VALUE(s->b));
+/* Tries an op's quick form on all the held elements. The caller adds the exact form, for when one is unsure.
+ */
+static void begin_retry(const writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    declare(w, i, element_type(s->dtype));
+    text_add(w->out, "bool sure%1$d = true; %2$s%3$s = quick_%4$s(&sure%1$d, %5$s", i, each(s), VALUE(i),
+             op_table[s->op].name, VALUE(s->a));
+    if (s->b != NO_STEP) text_add(w->out, ", %s", VALUE(s->b));
+    text_add(w->out, ");\n    if (KN_UNLIKELY(!sure%d)) %s%s = ", i, each(s), VALUE(i));
 }
 
 static void emit_apply(const writer *w, int i) {
     const step *s = &w->nest->steps[i];
     const char *operands = kn_dtype_name(w->nest->steps[s->op == OP_where ? s->b : s->a].dtype);
-    begin_definition(w, i);
+    if (w->language == LANGUAGE_CUDA && s->dtype == KN_FLOAT32 && (s->op == OP_divide || s->op == OP_sqrt))
+        begin_retry(w, i);
+    else begin_definition(w, i);
     if (s->op == OP_cast) text_add(w->out, "%s_to_%s(%s", operands, kn_dtype_name(s->dtype), VALUE(s->a));
     else text_add(w->out, "%s_%s(%s", op_table[s->op].name, operands, VALUE(s->a));
     if (s->b != NO_STEP) text_add(w->out, ", %s", VALUE(s->b));
@@ -266,7 +152,9 @@ static void emit_fold(const writer *w, const step *s) {
     if (fold_finds_position(s->op))
         text_add(w->out, "{ if (%1$s(%2$s, %3$s.value)) %3$s.value = %2$s, %3$s.at = %4$s; }\n", FOLD(start),
                  VALUE(s->b), VALUE(s->a), VALUE(s->c));
-    else text_add(w->out, "%2$s = %1$s(%2$s, %3$s);\n", FOLD(start), VALUE(s->a), VALUE(s->b));
+    else
+        text_add(w->out, "%2$s = %4$s%1$s(%2$s, %3$s);\n", FOLD(start), VALUE(s->a), VALUE(s->b),
+                 start->flags & STEP_COOPERATIVE ? "join_" : "");
 }
 
 static void emit_result(const writer *w, int i) {
@@ -318,9 +206,7 @@ static void emit_plain(const writer *w, int i) {
 static void emit_step(writer *w, int i) {
     const step *s = &w->nest->steps[i];
     switch (s->kind) {
-    case STEP_ROW: emit_row(w, w->row = i); break;
-    case STEP_LOOP: emit_loop(w, i); break;
-    case STEP_END: text_add(w->out, "    }\n"); break;
+    case STEP_ROW: emit_row(w, i); break;
     case STEP_DIGIT: emit_digit(w, i); break;
     case STEP_PICK: emit_pick(w, i); break;
     case STEP_LOAD: emit_load(w, i); break;
@@ -335,13 +221,20 @@ static void emit_step(writer *w, int i) {
     }
 }
 
+void emit_steps(writer *w, int first, int end) {
+    for (int i = first; i < end; i++) {
+        if (w->nest->steps[i].kind == STEP_LOOP) i = emit_loop(w, i);
+        else emit_step(w, i);
+    }
+}
+
 static void emit_signature(const nest *n, text *out) {
     kn_dtype types[LAUNCH_MAX_BUFFERS] = {0};
     for (const step *s = n->steps; s < n->steps + n->step_count; s++)
         if (s->kind == STEP_LOAD || s->kind == STEP_STORE) types[s->x] = s->dtype;
     if (n->fault_buffer >= 0) types[n->fault_buffer] = KN_INT64;
-    text_add(out, "typedef struct { int64_t at[%d]; } words;\n\nKN_KERNEL_OF(THREADS) " KERNEL_ENTRY "(",
-             n->word_count);
+    text_add(out, "typedef struct { int64_t at[%d]; } words;\n\nKN_%sKERNEL_OF(THREADS) " KERNEL_ENTRY "(",
+             n->word_count, n->is_crowded ? "CROWDED_" : "");
     for (int i = 0; i < n->buffer_count; i++)
         text_add(out, "KN_GLOBAL %s%s *KN_RESTRICT b%d, ", i < n->first_output ? "const " : "",
                  element_type(types[i]), i);
@@ -349,22 +242,26 @@ static void emit_signature(const nest *n, text *out) {
 }
 
 kn_status emit_kernel(const nest *n, kernel_language language, bool has_float64, text *out) {
-    writer w = {.nest = n, .out = out, .shared_loop = NO_STEP};
+    writer w = {.nest = n, .out = out, .language = language, .shared_loop = NO_STEP};
     for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
         if (!has_float64 && dtype_part(s->dtype) == KN_FLOAT64)
             return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
         w.has_scan |= s->kind == STEP_SCAN;
     }
     emit_dialect(language, has_float64, out);
-    text_add(out, "#define THREADS %d\n#define LANES %d\n#define HELD %d\ntypedef int%d_t index_t;\n",
-             n->threads, n->lanes, n->held, n->wide ? 64 : 32);
+    text_add(
+        out,
+        "#define THREADS %d\n#define LANES %d\n#define HELD %d\n#define PACK %d\ntypedef int%d_t index_t;\n",
+        n->threads, n->lanes, n->held, n->interleaves ? 1 : GPU_PACK, n->wide ? 64 : 32);
     text_add(out, "typedef uint%d_t unsigned_index_t;\n", n->wide ? 64 : 32);
     emit_functions(n, out);
     emit_signature(n, out);
     for (int i = 0; i < n->step_count; i++)
         if (n->steps[i].kind == STEP_START && (n->steps[i].flags & STEP_COOPERATIVE))
             text_add(out, "    KN_SHARED running_%s slots%d[SHARED_SLOTS];\n", FOLD(&n->steps[i]), i);
-    for (int i = 0; i < n->step_count; i++) emit_step(&w, i);
+    emit_stages(&w);
+    emit_steps(&w, 0, n->step_count);
+    emit_unstaging(&w);
     text_add(out, "}\n");
     return out->failed ? FAIL_HOST_MEMORY() : KN_OK;
 }

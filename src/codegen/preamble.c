@@ -98,7 +98,8 @@ static void emit_fold(op fold, kn_dtype dtype, bool has_lanes, text *out) {
                  "return a;\n}\n",
                  name);
     } else {
-        text_add(out, "typedef %s running_%s;\n#define join_%s %s\n", element_type(dtype), name, name, name);
+        text_add(out, "typedef %1$s running_%2$s;\n#ifndef join_%2$s\n#define join_%2$s %2$s\n#endif\n",
+                 element_type(dtype), name);
     }
     if (has_lanes)
         text_add(out,

@@ -35,9 +35,14 @@ typedef struct view {
 /* The order in which a reduction or scan takes its elements, which decides how floats round. It is fixed when
  * the node is made, so the node has one value whichever kernel computes it. */
 typedef struct fold_order {
-    int lanes;     /* 1: one after another */
-    int64_t chunk; /* 0: the whole axis */
+    int lanes;        /* 1: one after another */
+    int64_t chunk;    /* 0: the whole axis */
+    bool interleaves; /* a GPU's lanes take elements one at a time, not in packs */
 } fold_order;
+
+static inline bool have_same_lanes(fold_order a, fold_order b) {
+    return a.lanes == b.lanes && a.interleaves == b.interleaves;
+}
 
 typedef struct node node;
 

@@ -21,17 +21,21 @@ static int64_t even_chunk(int64_t extent, int64_t longest, int64_t multiple) {
 static fold_order cooperative_order(const kn_device *device, int64_t extent, int64_t rows) {
     if (device_is_cpu(device)) {
         const bool split = extent > LONG_ROW && (rows < 32 || extent > 4 * (int64_t)LONG_ROW);
-        return (fold_order){CPU_LANES, split ? even_chunk(extent, LONG_ROW, 1024) : 0};
+        return (fold_order){.lanes = CPU_LANES, .chunk = split ? even_chunk(extent, LONG_ROW, 1024) : 0};
     }
     const int64_t work = extent * rows,
                   most_lanes = min_i64(1024, power_of_two_above(device->facts.max_block_threads + 1) / 2);
-    fold_order order = {GPU_BLOCK, 0};
-    if (extent > LONG_ROW && (rows < 512 || extent > 32 * (int64_t)LONG_ROW))
+    /* Rows of such a length are misaligned, so a pack could not be one access. */
+    fold_order order = {.interleaves = work >= SMALL_WORK && extent % GPU_PACK};
+    if (extent > LONG_ROW && (rows < 512 || extent > 32 * (int64_t)LONG_ROW)) {
         order.chunk = even_chunk(extent, clamp_i64(power_of_two_above(work / 4096), 4096, 65536), 1024);
-    else if (work < SMALL_WORK) order.lanes = extent <= 512 ? 32 : GPU_BLOCK;
-    else
-        order.lanes =
-            (int)clamp_i64(power_of_two_above(divide_up(extent, rows < 1024 ? GPU_PACK : 16)), 4, 1024);
+        order.lanes = order.chunk > 4096 ? 2 * GPU_BLOCK : GPU_BLOCK;
+    } else if (work < SMALL_WORK) {
+        order.lanes = extent <= 512 ? 32 : extent <= 2048 ? GPU_BLOCK : 1024;
+    } else {
+        const int64_t each = rows < 1024 ? GPU_PACK : 12, fewest = order.interleaves ? 8 : 4;
+        order.lanes = (int)clamp_i64(power_of_two_above(divide_up(extent, each)), fewest, 1024);
+    }
     order.lanes = (int)min_i64(order.lanes, most_lanes);
     return order;
 }
@@ -39,12 +43,12 @@ static fold_order cooperative_order(const kn_device *device, int64_t extent, int
 static fold_order serial_order(const kn_device *device, int64_t extent, int64_t rows) {
     const int64_t wanted_rows = device_is_cpu(device) ? 1 << 16 : 1 << 19;
     const int64_t chunk = clamp_i64(power_of_two_above(extent * rows / wanted_rows), SHORT_AXIS, 1024);
-    return (fold_order){1, extent >= 2 * chunk ? even_chunk(extent, chunk, 1) : 0};
+    return (fold_order){.lanes = 1, .chunk = extent >= 2 * chunk ? even_chunk(extent, chunk, 1) : 0};
 }
 
 fold_order fold_order_for(const node *x, int axis) {
     const int64_t extent = x->shape.extents[axis], rows = x->size / extent;
-    if (extent <= TINY_AXIS) return (fold_order){1, 0};
+    if (extent <= TINY_AXIS) return (fold_order){.lanes = 1};
 
     /* Where few elements are combined in many ways, they come from the cache, and one thread per row is best.
      */

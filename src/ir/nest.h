@@ -15,7 +15,8 @@ enum { NEST_MAX_STEPS = 2048, NEST_MAX_LOOPS = 16, NEST_MAX_INPUTS = 24, NEST_MA
 /* Slots that need no word. */
 enum { SLOT_ZERO = -1, SLOT_ONE = -2 };
 
-/* On a GPU, a lane of a cooperative loop takes this many neighbouring elements at a time. */
+/* On a GPU, a lane of a cooperative loop takes a pack of neighbouring elements at a time, unless lanes
+ * interleave. */
 enum { GPU_PACK = 4, GPU_BLOCK = 256, GPU_TILE = 32 };
 /* On a CPU, a cooperative loop has as many lanes as a strip. */
 enum { CPU_LANES = 32 };
@@ -87,7 +88,12 @@ typedef struct nest {
     int16_t held;   /* GPU: the rows, or the elements of a cooperative loop, that a thread holds at once */
     int16_t packed; /* GPU: a `packing` */
     int16_t wide;   /* GPU: indices need 64 bits */
-    int16_t period; /* CPU, slot: a block of rows does not cross a multiple of this */
+    int16_t interleaves; /* GPU: as in a fold_order */
+    int16_t
+        held_apart; /* GPU, slot: how far apart a thread's rows are. SLOT_ZERO if they lie within its block */
+    int16_t staged; /* GPU: if not 0, each row stores this many neighbours, by way of shared memory */
+    int16_t is_crowded;    /* GPU: it is to use so few registers that blocks fill a multiprocessor */
+    int16_t period;        /* CPU, slot: a block of rows does not cross a multiple of this */
     int16_t rows_per_task; /* CPU, slot */
     step steps[];
 } nest;
@@ -98,6 +104,11 @@ void nest_describe(const nest *n, char description[NEST_DESCRIPTION_BYTES]);
 
 static inline size_t nest_bytes(const nest *n) { return sizeof *n + (size_t)n->step_count * sizeof(step); }
 static inline bool step_is_index(const step *s) { return s->kind <= STEP_PICK; }
+
+/* With a gap after every 32, so that neighbouring rows use different banks. */
+static inline int nest_stage_elements(int threads, int staged) {
+    return threads * staged + threads * staged / 32;
+}
 
 static inline int64_t slot_value(const int64_t *words, int slot) {
     return slot >= 0 ? words[slot] : slot == SLOT_ONE;

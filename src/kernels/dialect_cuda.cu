@@ -11,12 +11,14 @@ typedef unsigned long long uint64_t;
 #define KN_FUNCTION static __device__ __forceinline__
 #define KN_RARELY_CALLED static __device__ __noinline__
 #define KN_KERNEL_OF(threads) extern "C" __global__ __launch_bounds__(threads) void
+#define KN_CROWDED_KERNEL_OF(threads) extern "C" __global__ __launch_bounds__(threads, 2048 / threads) void
 #define KN_GLOBAL
 #define KN_RESTRICT __restrict__
 #define KN_SHARED __shared__
 #define KN_SHARED_POINTER
 #define KN_THREAD ((int)threadIdx.x)
 #define KN_BLOCK blockIdx.x
+#define KN_UNLIKELY(condition) __builtin_expect(condition, 0)
 #define KN_SYNC() __syncthreads()
 #define KN_WARP 32 /* threads that can pass values without shared memory */
 #define KN_MULHI(a, b) __umulhi(a, b)
@@ -71,15 +73,50 @@ KN_FUNCTION uint16_t float16_from_float(float x) {
     return bits;
 }
 
-/* The x of another thread of the warp. Every thread of the warp must call it. */
-template <class T> KN_FUNCTION T warp_read(T x, int thread) {
+/* These give the bits of a / b and sqrt(a), or else clear *sure: for NaN, infinity, zero, and numbers so small that
+ * the remainder would be rounded. The compiler's own forms branch around such cases for each element. */
+KN_FUNCTION float quick_divide(bool *sure, float a, float b) {
+    float inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
+    inverse = fmaf(inverse, fmaf(-b, inverse, 1), inverse);
+    const float rough = a * inverse, quotient = fmaf(inverse, fmaf(-b, rough, a), rough);
+    *sure &= (fabsf(a) >= 0x1p-100f) & (fabsf(quotient) >= 0x1p-100f);
+    return quotient;
+}
+
+KN_FUNCTION float quick_sqrt(bool *sure, float a) {
+    float inverse, rough; /* both flush a subnormal to zero, which gives NaN whatever its sign */
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(a));
+    asm("mul.ftz.f32 %0, %1, %2;" : "=f"(rough) : "f"(a), "f"(inverse));
+    const float root = fmaf(fmaf(-rough, rough, a), 0.5f * inverse, rough);
+    *sure &= root >= 0x1p-50f;
+    return root;
+}
+
+#if __CUDA_ARCH__ >= 800
+/* One instruction where the ops take three. These tell the zeros apart, so they serve only among lanes. */
+KN_FUNCTION float join_maximum_float32(float a, float b) {
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+KN_FUNCTION float join_minimum_float32(float a, float b) {
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+#define join_maximum_float32 join_maximum_float32
+#define join_minimum_float32 join_minimum_float32
+#endif
+
+/* The x of another thread of the warp: by number, or by the bits that differ from this one's. Every thread of the warp must call it. */
+template <bool by_bits, class T> KN_FUNCTION T warp_read(T x, int thread) {
     int words[(sizeof(T) + 3) / 4] = {0};
     memcpy(words, &x, sizeof(T));
-    for (int i = 0; i < (sizeof(T) + 3) / 4; i++) words[i] = __shfl_sync(0xffffffffu, words[i], thread);
+    for (int i = 0; i < (sizeof(T) + 3) / 4; i++) words[i] = by_bits ? __shfl_xor_sync(~0u, words[i], thread) : __shfl_sync(~0u, words[i], thread);
     memcpy(&x, words, sizeof(T));
     return x;
 }
-#define KN_WARP_READ(x, thread) warp_read(x, thread)
+#define KN_WARP_READ(x, thread) warp_read<false>(x, thread)
+#define KN_WARP_SWAP(x, bits) warp_read<true>(x, bits)
 
 #define KN_POPCOUNT(x) __popc(x)
 #define KN_SHARED_INCREMENT(counter) atomicAdd(counter, 1u)

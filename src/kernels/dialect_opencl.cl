@@ -16,6 +16,7 @@
 #define KN_FUNCTION static inline __attribute__((always_inline))
 #define KN_RARELY_CALLED KN_FUNCTION
 #define KN_KERNEL_OF(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define KN_CROWDED_KERNEL_OF KN_KERNEL_OF
 #define KN_GLOBAL __global
 #define KN_RESTRICT restrict
 #define KN_SHARED __local
@@ -25,6 +26,7 @@
 #define KN_SYNC() barrier(CLK_LOCAL_MEM_FENCE)
 #define KN_WARP 1 /* sub-groups are optional, so threads pass values only through shared memory */
 #define KN_WARP_READ(x, thread) (x)
+#define KN_WARP_SWAP(x, bits) (x)
 #define KN_MULHI(a, b) mul_hi(a, b)
 #define KN_MULHI_64(a, b) mul_hi(a, b)
 #define KN_WIDE_PRODUCT(a, b) ((uint64_t)(a) * (b))

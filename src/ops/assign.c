@@ -3,6 +3,7 @@
 
 #include "base/util.h"
 #include "graph/layout.h"
+#include "ops/direct.h"
 #include "plan/backlog.h"
 #include "plan/evaluate.h"
 #include "plan/write.h"
@@ -77,6 +78,33 @@ static void write_along(call *c, kn_array *x, const path *p, node *value) {
     if (part) call_check(c, evaluate_into(part, value));
 }
 
+/* Whether a write to a box that is nearly all of a large array would have to copy the array first. */
+static bool is_worth_rebuilding(const kn_array *x, const selection *chosen) {
+    const node *old = x->node;
+    bool is_box = chosen->shape.ndim == old->shape.ndim;
+    for (int d = 0; d < old->shape.ndim; d++)
+        is_box &= chosen->view.follows[d] == d && chosen->view.step[d] == 1;
+    return is_box && old->kind == NODE_STORED && old->references > 1 && !writes_through(x) &&
+           old->size >= 1 << 18 && shape_size(&chosen->shape) >= old->size / 4 * 3;
+}
+
+/* Gives x new memory, and copies only what lies around the box. */
+static void rebuild(call *c, kn_array *x, const selection *box, node *value) {
+    node *from = call_hold(c, node_retain(x->node)), *fresh = allocated(c, x->device, x->dtype, &x->shape),
+         *to = fresh;
+    for (int d = 0; to && from && d < x->shape.ndim; d++) {
+        const int64_t start = box->view.start[d], end = start + box->shape.extents[d];
+        const int64_t margins[2][2] = {{0, start}, {end, x->shape.extents[d] - end}};
+        for (int i = 0; i < 2; i++) {
+            node *part = sliced(c, to, d, margins[i][0], margins[i][1], 1);
+            node *kept = sliced(c, from, d, margins[i][0], margins[i][1], 1);
+            if (c->status == KN_OK && part->size) call_check(c, evaluate_into(part, kept));
+        }
+        to = sliced(c, to, d, start, end - start, 1), from = sliced(c, from, d, start, end - start, 1);
+    }
+    if (c->status == KN_OK && call_check(c, evaluate_into(to, value))) array_replace_node(x, fresh);
+}
+
 void assign_slice(call *c, kn_array *x, const selection *chosen, node *value) {
     node *n = fitted(c, value, x, &chosen->shape);
     if (!n) return;
@@ -84,7 +112,8 @@ void assign_slice(call *c, kn_array *x, const selection *chosen, node *value) {
     p.count = !is_identity(&x->shape, &chosen->shape, &chosen->view);
     p.steps[0].is_reshape = false, p.steps[0].shape = chosen->shape, p.steps[0].view = chosen->view;
     device_lock(x->device);
-    write_along(c, x, &p, n);
+    if (p.count && is_worth_rebuilding(x, chosen)) rebuild(c, x, chosen, n);
+    else write_along(c, x, &p, n);
     finish_write(c, x);
 }
 

@@ -74,7 +74,7 @@ static void note_reduction(probe *p, const node *n, axis_set columns, bool is_ne
     if (n->order.lanes > 1) {
         const bool writes_runs = columns >> p->last_axis & 1 || extent_of(p, p->all) <= 1 << 20;
         if (!is_nested && (!columns || (width <= 4 * extent && writes_runs)))
-            lead(p, columns, (fold_order){n->order.lanes, 0});
+            lead(p, columns, (fold_order){.lanes = n->order.lanes, .interleaves = n->order.interleaves});
     } else if (p->may_unroll && !p->unrolled && width <= TINY_AXIS && n->inputs[0]->size >= SMALL_WORK) {
         p->unrolled = columns;
     } else if (!is_nested && !p->looped && width <= 4 * extent &&
@@ -141,7 +141,7 @@ static void trace(probe *p, const node *n, const dependence *at, bool is_nested)
 
 static void assign_axes(frame *f, const probe *p, axis_set columns) {
     const bool tiled =
-        !columns && f->lanes == 1 && !f->period && p->across >= 0 &&
+        !columns && f->order.lanes == 1 && !f->period && p->across >= 0 &&
         min_i64(f->shape.extents[p->across], f->shape.extents[p->last_axis]) >= SHORTEST_TILE_SIDE;
     for (int d = 0; d < f->shape.ndim; d++) {
         if (tiled && d == p->last_axis) f->row_axes[f->row_axis_count++] = p->across;
@@ -155,7 +155,7 @@ static void assign_axes(frame *f, const probe *p, axis_set columns) {
 
 frame frame_choose(walk *w, const shape *s, node *const *roots, int count, bool may_unroll) {
     frame f = {.shape = *s};
-    probe p = {.walk = w, .shape = &f.shape, .may_unroll = may_unroll, .order = {1, 0}, .across = -1};
+    probe p = {.walk = w, .shape = &f.shape, .may_unroll = may_unroll, .order.lanes = 1, .across = -1};
     dependence identity = {{0}};
     for (int d = 0; d < f.shape.ndim; d++)
         if (f.shape.extents[d] > 1) p.all |= identity.on[d] = 1U << d, p.last_axis = d;
@@ -165,13 +165,12 @@ frame frame_choose(walk *w, const shape *s, node *const *roots, int count, bool 
     const bool is_serially_chunked = attempt_entry(w, first)->is_output && first->kind == NODE_REDUCE &&
                                      first->order.chunk && first->order.lanes == 1;
     if (is_serially_chunked) p.unrolled &= ~1U;
-    f.lanes = p.order.lanes;
-    f.scan_chunk = p.order.chunk;
+    f.order = p.order;
     const bool unrolls = !p.has_leader && p.unrolled;
     const axis_set columns = p.has_leader ? p.columns : unrolls ? p.unrolled : p.looped;
     f.mode = !columns ? COLUMNS_NONE : unrolls ? COLUMNS_UNROLLED : COLUMNS_LOOP;
     if (is_serially_chunked) f.period = extent_of(&p, ~columns & ~1U);
     assign_axes(&f, &p, columns);
-    if (f.scan_chunk) f.rows *= divide_up(f.columns, f.scan_chunk);
+    if (f.order.chunk) f.rows *= divide_up(f.columns, f.order.chunk);
     return f;
 }

@@ -16,8 +16,7 @@ typedef struct frame {
     int row_axis_count, column_axis_count;
     int64_t rows, columns;
     column_mode mode;
-    int lanes;
-    int64_t scan_chunk; /* if not 0, the one column axis is cut into chunks, and each chunk is a row */
+    fold_order order;   /* with a chunk, a scan cuts the one column axis, and each chunk is a row */
     int64_t tile_width; /* if not 0, some input lies across the last two row axes */
     int64_t period;     /* if not 0, a serial loop's limit changes every so many rows */
 } frame;

@@ -118,7 +118,7 @@ static bool can_share_kernel(const node *a, const node *b) {
     if (!shape_equal(&a->shape, &b->shape) || node_is_chunked(a) != node_is_chunked(b)) return false;
     return !node_is_chunked(a) ||
            (a->kind == b->kind && a->axis == b->axis && a->order.chunk == b->order.chunk &&
-            a->order.lanes == b->order.lanes && shape_equal(&a->inputs[0]->shape, &b->inputs[0]->shape));
+            have_same_lanes(a->order, b->order) && shape_equal(&a->inputs[0]->shape, &b->inputs[0]->shape));
 }
 
 /* Plans the kernel of the node at `first`, with those after it that can join. They leave the level. */

@@ -232,8 +232,8 @@ static value_id lower_reduce(lowering *l, const node *n, const position *at) {
     const int64_t extent = x->shape.extents[n->axis];
     const uint32_t loops = loops_of(l, at, n->shape.ndim);
     const bool is_nested = loops & ~(uint32_t)ROW_LOOP, is_cooperative = n->order.lanes > 1;
-    if (is_cooperative ? is_nested || n->order.lanes != l->frame.lanes
-                       : extent > SHORT_AXIS && (is_nested || l->frame.lanes > 1))
+    if (is_cooperative ? is_nested || !have_same_lanes(n->order, l->frame.order)
+                       : extent > SHORT_AXIS && (is_nested || l->frame.order.lanes > 1))
         return ask_to_store(l, n);
 
     const int chunks = reduced_axis_of(n, n->axis);
@@ -265,8 +265,9 @@ static value_id lower_scan(lowering *l, const node *n, const position *at) {
 
     position others = *at;
     others.at[n->axis] = n->order.chunk ? l->scan_chunk : d->zero;
-    const bool in_step = along.kind == STEP_LOOP && along.x == (n->order.chunk ? n->order.chunk : extent) &&
-                         (along.cooperative ? l->frame.lanes : 1) == n->order.lanes;
+    const bool in_step =
+        along.kind == STEP_LOOP && along.x == (n->order.chunk ? n->order.chunk : extent) &&
+        (along.cooperative ? have_same_lanes(l->frame.order, n->order) : n->order.lanes == 1);
     if (!in_step || loops_of(l, &others, n->shape.ndim) & ~(uint32_t)ROW_LOOP) return ask_to_store(l, n);
     const value_id element = lower(l, n->inputs[0], *at);
     const value scan = {.kind = STEP_SCAN, .dtype = n->dtype, .op = n->op, .loops = ROW_LOOP};
@@ -356,17 +357,16 @@ static position open_frame(lowering *l) {
     position at = {{0}};
     value_id row = f->rows > 1 ? d->row : d->zero;
     l->column_loop = NO_STEP;
-    if (f->scan_chunk) {
-        const int64_t chunks = divide_up(f->columns, f->scan_chunk), others = f->rows / chunks;
-        const bool is_serial = f->lanes == 1; /* then the chunks come first, as in a reduction */
+    if (f->order.chunk) {
+        const int64_t chunks = divide_up(f->columns, f->order.chunk), others = f->rows / chunks;
+        const bool is_serial = f->order.lanes == 1; /* then the chunks come first, as in a reduction */
         l->scan_chunk = is_serial || others == 1 ? index_digit(d, row, is_serial ? others : 1, 0)
                                                  : index_digit(d, row, 1, chunks);
         row = is_serial ? index_digit(d, row, 1, others) : index_digit(d, row, chunks, 0);
         if (is_serial) l->frame.period = others;
-        at.at[f->column_axes[0]] =
-            chunk_loop(l, l->scan_chunk, f->columns, (fold_order){f->lanes, f->scan_chunk}, &l->column_loop);
+        at.at[f->column_axes[0]] = chunk_loop(l, l->scan_chunk, f->columns, f->order, &l->column_loop);
     } else if (f->mode == COLUMNS_LOOP) {
-        l->column_loop = draft_loop(d, f->columns, NO_STEP, f->lanes > 1, 0);
+        l->column_loop = draft_loop(d, f->columns, NO_STEP, f->order.lanes > 1, 0);
         index_split(d, l->column_loop, &f->shape, f->column_axes, f->column_axis_count, &at);
     }
     if (l->column_loop != NO_STEP) enter_loop(l, l->column_loop, 0);
@@ -388,6 +388,7 @@ bool lower_kernel(lowering *l, node *const *outputs, int count, const node *dest
     l->input_count = l->scalar_count = l->open_count = l->done_count = l->best_cut_score = 0;
     l->largest_index = 0;
     l->is_ordered = false;
+    l->has_fresh_outputs = !destination;
     l->to_store = l->best_cut = NULL;
 
     node *sources[NEST_MAX_OUTPUTS] = {outputs[0]};

@@ -28,7 +28,8 @@ typedef struct lowering {
     int scalar_count;
     int64_t largest_index;
     bool has_unrolled;
-    bool is_ordered; /* its stores may meet at one address, so one thread makes them all */
+    bool has_fresh_outputs; /* which are dense, unlike a destination */
+    bool is_ordered;        /* its stores may meet at one address, so one thread makes them all */
 
     /* Why it stopped: this node should be stored first, or else the draft has overflowed. */
     const node *to_store;

@@ -57,6 +57,11 @@ bool sequence(sequencer *s, const lowering *l, int resident, planned_kernel *k);
 int schedule_residence(const kn_device *device, const lowering *l);
 /* Decides how the device's threads share the rows. False if that needs more words than there are. */
 bool schedule(const kn_device *device, const lowering *l, planned_kernel *k);
+void schedule_gpu(const kn_device *device, const lowering *l, planned_kernel *k);
+/* Marks the steps that gain from packs, if packs pay. */
+packing choose_packing(const lowering *l, planned_kernel *k);
+/* In steps. */
+double work_per_row(const planned_kernel *k);
 
 /* The slot of a number, or SLOT_ZERO with the count past its limit if there is no room. */
 int16_t kernel_add_word(planned_kernel *k, int64_t number);

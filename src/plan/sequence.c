@@ -222,7 +222,7 @@ static void place_stores(sequencer *s, scope *in) {
         st.a = place(s, store->address, in), st.c = place(s, store->condition, in);
         st.op = store->combine;
         st.dtype = s->draft->values[store->value].dtype;
-        st.flags = l->frame.lanes == 1 || l->column_loop != NO_STEP ? STEP_VARIES : 0;
+        st.flags = l->frame.order.lanes == 1 || l->column_loop != NO_STEP ? STEP_VARIES : 0;
         st.x = (int16_t)(l->input_count + store->buffer);
         append(s, in, st);
     }
@@ -247,9 +247,11 @@ bool sequence(sequencer *s, const lowering *l, int resident, planned_kernel *k) 
     *k->nest = (nest){.buffer_count = (int16_t)l->buffer_count,
                       .first_output = (int16_t)l->input_count,
                       .fault_buffer = -1,
-                      .lanes = (int16_t)l->frame.lanes,
+                      .lanes = (int16_t)l->frame.order.lanes,
+                      .interleaves = l->frame.order.interleaves,
+                      .held_apart = SLOT_ZERO,
                       .resident = (int16_t)resident};
-    s->varying_loops = l->frame.lanes > 1 ? 0 : ROW_LOOP;
+    s->varying_loops = l->frame.order.lanes > 1 ? 0 : ROW_LOOP;
     value_id shared_loop = NO_STEP;
     for (int i = 0; i < d->loop_count; i++)
         if (d->values[d->loops[i]].cooperative)
@@ -265,7 +267,7 @@ bool sequence(sequencer *s, const lowering *l, int resident, planned_kernel *k) 
         in->step_of[d->row] = row->first;
     }
     scope *columns = l->column_loop == NO_STEP ? NULL : begin_loop(s, l->column_loop, in);
-    if (l->frame.lanes == 1 && !columns) place_loads_early(s, in);
+    if (l->frame.order.lanes == 1 && !columns) place_loads_early(s, in);
     place_stores(s, columns ? columns : in);
     if (columns) end_loop(s, columns);
     s->resident = NULL;

@@ -98,7 +98,7 @@ static int64_t *describe(const entry *e, int64_t *key) {
     case NODE_DRAW: *key++ = n->sampler * 4 + n->phase; break;
     case NODE_GATHER: *key++ = n->bounds; break;
     case NODE_REDUCE:
-    case NODE_SCAN: *key++ = n->order.lanes, *key++ = n->order.chunk; break;
+    case NODE_SCAN: *key++ = 2 * n->order.lanes + n->order.interleaves, *key++ = n->order.chunk; break;
     default: break;
     }
     return key;

@@ -53,7 +53,11 @@ node *carry_out_product(call *c, node *product, epilogue after) {
                       .allows_tf32 = product->allows_tf32};
     /* One that could never be stored may yet be reduced as it is computed. */
     const bool is_too_large = node_bytes(product) > memory_room(product->device);
-    if (!library || is_too_large ||
+    /* Generated sums read a matrix at the speed of memory, which a GPU's BLAS does not, and they fuse. */
+    const bool is_large_by_vector = !device_is_cpu(product->device) && p.batch == 1 &&
+                                    min_i64(p.m, p.n) == 1 &&
+                                    saturating_product(product->size, p.k) >= 1 << 20;
+    if (!library || is_too_large || is_large_by_vector ||
         max_i64(max_i64(p.batch, p.k), max_i64(p.m, p.n)) > library->largest_extent ||
         saturating_product(product->size, p.k) < library->least_work) {
         a = reshaped(c, a, last + 1 < KN_MAX_DIMS ? &a->shape : &(shape){3, {p.batch, p.m, p.k}});

@@ -26,7 +26,7 @@ node *summed_terms(call *c, node *a, node *b, int axis, bool is_serial) {
     const bool is_bool = dtype == KN_BOOL;
     node *terms =
         binary(c, is_bool ? OP_logical_and : OP_multiply, converted(c, a, wide), converted(c, b, wide));
-    const fold_order order = {is_serial || !terms ? 1 : lanes_for_crossed(terms, a, b, axis), 0};
+    const fold_order order = {.lanes = is_serial || !terms ? 1 : lanes_for_crossed(terms, a, b, axis)};
     if (!terms || !order.lanes) return converted(c, reduced(c, terms, OP_add, 1U << axis, false), dtype);
     return converted(c, call_hold(c, node_reduce(terms, is_bool ? OP_maximum : OP_add, axis, order)), dtype);
 }

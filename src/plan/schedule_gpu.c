@@ -1,0 +1,138 @@
+/* How a GPU's blocks and threads share a nest's rows. Nothing decided here changes a result. */
+#include "plan/plan.h"
+
+#include "base/util.h"
+#include "graph/order.h"
+#include "runtime/device.h"
+
+enum {
+    GPU_MOST_HELD = 16,
+    GPU_FILLING_THREADS = 1 << 17,
+    GPU_MOST_STAGED_BYTES = 36 << 10,
+    GPU_CACHED_ROW_BYTES = 128 << 10 /* two for each multiprocessor stay in the second cache */
+};
+
+/* What a nest's steps are like. */
+typedef struct census {
+    bool has_loop, has_limit, has_scan, has_bits, has_sampler, has_float64;
+    bool rereads; /* two loads that vary read one buffer */
+    int loads, scalars, passes;
+    int widest_access; /* in bytes, of those that vary */
+} census;
+
+static census take_census(const nest *n) {
+    census c = {0};
+    uint32_t read = 0;
+    for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
+        c.has_loop |= s->kind == STEP_LOOP;
+        c.has_limit |= s->kind == STEP_LOOP && s->a != NO_STEP;
+        c.has_scan |= s->kind == STEP_SCAN;
+        c.has_bits |= s->kind == STEP_DRAW;
+        c.has_sampler |= s->kind == STEP_DRAW && s->op > SAMPLER_BELOW;
+        c.has_float64 |= dtype_part(s->dtype) == KN_FLOAT64;
+        c.scalars += s->kind == STEP_SCALAR;
+        c.passes += s->kind == STEP_LOOP && (s->flags & STEP_COOPERATIVE);
+        if (!(s->flags & STEP_VARIES) || (s->kind != STEP_LOAD && s->kind != STEP_STORE)) continue;
+        c.widest_access = (int)max_i64(c.widest_access, dtype_bytes(s->dtype));
+        if (s->kind == STEP_LOAD) c.loads++, c.rereads |= read >> s->x & 1, read |= 1U << s->x;
+    }
+    return c;
+}
+
+/* Packs share what is the same for a whole thread: scalars, and the schedule of keys for random bits. */
+static int held_in_packs(const nest *n, const census *c) {
+    if (c->has_bits)
+        return n->step_count > 64 ? GPU_PACK : c->has_float64 ? GPU_MOST_HELD / 2 : GPU_MOST_HELD;
+    if (c->has_float64 || c->loads > 3) return GPU_PACK;
+    if (c->widest_access == 1 && n->step_count <= 64) return GPU_MOST_HELD;
+    return c->widest_access <= 2 || c->scalars >= 12 ? 2 * GPU_PACK : GPU_PACK;
+}
+
+/* More rows to a thread put more loads in flight and share the uniform ones, but take registers and threads.
+ */
+static int rows_held(const lowering *l, const nest *n, const census *c) {
+    const int64_t fills = l->frame.rows / GPU_FILLING_THREADS;
+    if (l->frame.tile_width) return GPU_PACK;
+    if (n->packed) return fills >= 16 && !c->has_loop ? held_in_packs(n, c) : GPU_PACK;
+    if (c->has_limit) return 1;
+    if (c->has_loop) return fills >= 2 ? 2 : 1;
+    if (c->rereads && c->loads <= 5 && !c->has_float64 && fills >= 16) return 2 * GPU_PACK;
+    return c->loads <= 8 ? GPU_PACK : 1;
+}
+
+/* A thread that stores a few neighbours would touch a sector of its own with each. */
+static bool should_stage(const kn_device *device, const lowering *l, const planned_kernel *k) {
+    const frame *f = &l->frame;
+    if (!l->has_fresh_outputs || f->columns < 3 || f->columns > SHORT_AXIS || f->rows < GPU_FILLING_THREADS ||
+        f->order.chunk || work_per_row(k) > 128.0 * (double)f->columns ||
+        shape_span(&f->shape, f->column_axes[0], f->shape.ndim) != f->columns)
+        return false;
+    size_t bytes = 0;
+    for (int i = l->input_count; i < l->buffer_count; i++) {
+        const entry *output = &l->walk->entries[l->buffers[i]];
+        bytes += (size_t)nest_stage_elements(k->threads, (int)f->columns) *
+                 (size_t)dtype_bytes(output->node->dtype);
+    }
+    return bytes <= GPU_MOST_STAGED_BYTES && bytes <= device->facts.max_shared_bytes;
+}
+
+/* In a stencil, neighbouring lines of the output read the same lines of an input. A thread's rows then lie
+ * nearly above each other, and find those in the first cache; a whole number of warps keeps stores aligned.
+ */
+static int64_t distance_of_held_rows(const frame *f, const nest *n) {
+    const int64_t line = f->row_axis_count ? f->shape.extents[f->row_axes[f->row_axis_count - 1]] : 0;
+    const bool pays =
+        n->held > 1 && !n->packed && line >= GPU_BLOCK && f->rows / line >= 16 * (int64_t)n->held;
+    return pays ? (line + 16) / 32 * 32 : 0;
+}
+
+static void share_rows(const kn_device *device, const lowering *l, planned_kernel *k, bool is_small) {
+    nest *n = k->nest;
+    const frame *f = &l->frame;
+    const census c = take_census(n);
+    const bool has_room = !is_small && !c.has_sampler && c.loads <= 32 && f->rows >= GPU_FILLING_THREADS;
+    if (k->threads != GPU_BLOCK) n->tile_width = SLOT_ZERO;
+    n->held = 1;
+    if (should_stage(device, l, k)) {
+        n->staged = (int16_t)f->columns;
+    } else if (has_room || f->tile_width) {
+        n->packed = (int16_t)choose_packing(l, k);
+        n->held = (int16_t)rows_held(l, n, &c);
+    }
+    const int64_t apart = c.rereads && n->tile_width == SLOT_ZERO ? distance_of_held_rows(f, n) : 0;
+    if (apart) n->held_apart = kernel_add_word(k, apart);
+
+    if (n->tile_width != SLOT_ZERO)
+        k->blocks = divide_up(f->tile_width, GPU_TILE) * divide_up(f->rows / f->tile_width, GPU_TILE);
+    else
+        k->blocks =
+            divide_up(apart ? round_up(f->rows, apart * n->held) : f->rows, (int64_t)k->threads * n->held);
+}
+
+static void share_lanes(const lowering *l, planned_kernel *k, bool is_small) {
+    nest *n = k->nest;
+    const census c = take_census(n);
+    const bool is_simple = n->step_count <= 64;
+    n->packed = (int16_t)(is_small || n->interleaves ? PACKS_NONE : choose_packing(l, k));
+    n->held = (int16_t)(n->resident              ? n->resident / n->lanes
+                        : is_small || !is_simple ? GPU_PACK
+                                                 : 2 * GPU_PACK);
+    k->blocks = divide_up(l->frame.rows, k->threads / n->lanes);
+    /* While a large block waits at a barrier, only other blocks keep its multiprocessor busy. But a row that
+     * is read again should still be in the cache. */
+    const bool rereads_much = c.passes > 1 && l->frame.columns * c.widest_access > GPU_CACHED_ROW_BYTES;
+    n->is_crowded =
+        (int16_t)(n->lanes > GPU_BLOCK && !is_small && is_simple && n->held <= 2 * GPU_PACK && c.loads <= 3 &&
+                  !c.has_float64 && !c.has_bits && !(c.has_scan && n->interleaves) && !rereads_much);
+}
+
+void schedule_gpu(const kn_device *device, const lowering *l, planned_kernel *k) {
+    nest *n = k->nest;
+    const bool is_small = work_per_row(k) * (double)l->frame.rows < 4.0 * SMALL_WORK;
+    n->wide = (int16_t)(l->largest_index > INT32_MAX / 2);
+    k->threads = (int)max_i64(GPU_BLOCK, n->lanes);
+    while (k->threads > device->facts.max_block_threads) k->threads /= 2;
+    n->threads = (int16_t)k->threads;
+    if (n->lanes > 1) share_lanes(l, k, is_small);
+    else share_rows(device, l, k, is_small);
+}

@@ -1,0 +1,118 @@
+/* The ways of sharing work among threads that only large arrays take, against plain loops. */
+#include "support.h"
+
+static kn_array *small_integers(kn_dtype dtype, int ndim, const int64_t *shape) {
+    return kn_astype(s, random_array(KN_INT8, ndim, shape, -9, 9), dtype);
+}
+
+static kn_array *stored(kn_array *x) {
+    assert_ok(kn_eval(KN_ARRAYS(x)));
+    return x;
+}
+
+TEST(short_rows_of_several_outputs) {
+    static const int64_t widths[] = {10, 3, 16, 7};
+    for (int i = 0; i < case_count(4, 4, 1) && i < COUNT_OF(widths); i++) {
+        const int64_t rows = 131101, width = widths[i];
+        describe_case("rows of %d", (int)width);
+        kn_array *x = stored(small_integers(i % 2 ? KN_FLOAT64 : KN_FLOAT32, KN_INTS(rows, width)));
+        kn_array *rest = KN_FORMULA(s, "sum(x, axis=1, keepdims=true) - x", x),
+                 *is_top = KN_FORMULA(s, "x == max(x, axis=1, keepdims=true)", x);
+        assert_ok(kn_eval(KN_ARRAYS(rest, is_top)));
+        double *rests = doubles_of(x), *tops = doubles_of(x);
+        for (int64_t at = 0; at < rows * width; at += width) {
+            double total = 0, top = -INFINITY;
+            for (int64_t j = at; j < at + width; j++) total += rests[j], top = fmax(top, rests[j]);
+            for (int64_t j = at; j < at + width; j++) rests[j] = total - rests[j], tops[j] = tops[j] == top;
+        }
+        assert_doubles(rest, 0, rows * width, rests);
+        assert_doubles(is_top, 0, rows * width, tops);
+    }
+}
+
+TEST(rows_of_odd_lengths) {
+    static const int64_t shapes[][2] = {{1030, 259},  {3, 50257},   {4001, 17},
+                                        {1025, 4097}, {513, 16411}, {1, 99999}};
+    for (int i = 0; i < case_count(6, 6, 1) && i < COUNT_OF(shapes); i++) {
+        const int64_t rows = shapes[i][0], width = shapes[i][1];
+        describe_case("%d by %d", (int)rows, (int)width);
+        kn_array *x = stored(small_integers(KN_FLOAT32, 2, shapes[i]));
+        double *expected = doubles_of(x), *firsts = scratch((size_t)rows * sizeof(double));
+        for (int64_t r = 0; r < rows; r++) {
+            double *row = expected + r * width, total = 0;
+            for (int64_t j = 0; j < width; j++) {
+                total += row[j];
+                if (row[j] > row[(int64_t)firsts[r]]) firsts[r] = (double)j;
+            }
+            for (int64_t j = 0; j < width; j++) row[j] -= total;
+        }
+        assert_doubles(KN_FORMULA(s, "x - sum(x, axis=1, keepdims=true)", x), 0, rows * width, expected);
+        assert_doubles(KN_FORMULA(s, "argmax(x, axis=1)", x), 0, rows, firsts);
+        expected = doubles_of(x);
+        for (int64_t j = 0; j < rows * width; j++) expected[j] += j % width ? expected[j - 1] : 0;
+        assert_doubles(kn_cumulative_sum(s, x, 1, NULL), 0, rows * width, expected);
+    }
+}
+
+TEST(a_stencil_and_a_transpose_of_odd_size) {
+    const int64_t side = 421, inner = side - 2;
+    kn_array *u = stored(small_integers(KN_FLOAT32, KN_INTS(side, side)));
+    const double *v = doubles_of(u);
+    double *expected = scratch((size_t)(side * side) * sizeof(double));
+    for (int64_t i = 0; i < inner * inner; i++)
+        expected[i] = v[i / inner * side + i % inner + 1] - 2 * v[(i / inner + 2) * side + i % inner];
+    assert_doubles(KN_FORMULA(s, "u[:-2, 1:-1] - 2 * u[2:, :-2]", u), 0, inner * inner, expected);
+    for (int64_t i = 0; i < side * side; i++) expected[i] = v[i] - 2 * v[i % side * side + i / side];
+    assert_doubles(KN_FORMULA(s, "u - 2 * matrix_transpose(u)", u), 0, side * side, expected);
+}
+
+TEST(a_write_to_most_of_an_array_that_the_value_reads) {
+    const int64_t height = 601, width = 503;
+    kn_array *before = stored(small_integers(KN_FLOAT32, KN_INTS(height, width))), *u = kn_copy(s, before);
+    const double *old = doubles_of(before);
+    double *expected = doubles_of(u);
+    for (int64_t y = 1; y < height - 2; y++)
+        for (int64_t x = 3; x < width; x++)
+            expected[y * width + x] = old[(y - 1) * width + x] + old[(y + 2) * width + x - 3];
+    assert_ok(kn_assign(u, KN_INDEX(KN_RANGE(1, -2), KN_RANGE(3, width)),
+                        KN_FORMULA(s, "u[:-3, 3:] + u[3:, :-3]", u)));
+    assert_doubles(u, 0, height * width, expected);
+    assert_doubles(before, 0, height * width, old);
+}
+
+TEST(a_large_matrix_times_a_vector_either_way) {
+    const int64_t rows = 1100, width = 1001;
+    kn_array *a = stored(small_integers(KN_FLOAT32, KN_INTS(rows, width))),
+             *v = stored(small_integers(KN_FLOAT32, KN_INTS(width)));
+    const double *m = doubles_of(a), *x = doubles_of(v);
+    double *there = scratch((size_t)rows * sizeof(double)), *back = scratch((size_t)width * sizeof(double));
+    for (int64_t i = 0; i < rows * width; i++) there[i / width] += m[i] * x[i % width];
+    for (int64_t i = 0; i < rows * width; i++) back[i % width] += m[i] * (there[i / width] > 0);
+    assert_doubles(KN_FORMULA(s, "a @ v", a, v), 0, rows, there);
+    assert_doubles(KN_FORMULA(s, "(a @ v > 0) @ a", a, v), 0, width, back);
+    assert_doubles(KN_FORMULA(s, "a.mT @ (a @ v > 0)", a, v), 0, width, back);
+}
+
+/* Blocks of any bits alternate with blocks of ordinary numbers, since one strange element slows its
+ * neighbours. */
+TEST(quotients_and_roots_are_rounded_correctly) {
+    if (runs_on("opencl")) skip_because("OpenCL need not round them correctly");
+    const int64_t count = case_count(1 << 18, 1 << 24, 0);
+    float *a = scratch(2 * (size_t)count * sizeof(float)), *b = a + count;
+    for (int64_t i = 0; i < 2 * count; i++) {
+        uint32_t bits = (uint32_t)random_bits();
+        if (i >> 12 & 1) bits = (bits & 0x7fffff) | (uint32_t)(100 + random_below(50)) << 23;
+        if (i >> 13 & 1) bits = bits & 1 ? bits | 0x7ffff0 : bits & ~0x7ffff0U;
+        memcpy(&a[i], &bits, sizeof bits);
+    }
+    kn_array *x = kn_from_host(s, NULL, KN_FLOAT32, KN_INTS(count), a),
+             *y = kn_from_host(s, NULL, KN_FLOAT32, KN_INTS(count), b);
+    const float *quotients = bytes_of(kn_divide(s, x, y)), *roots = bytes_of(kn_sqrt(s, x));
+    for (int64_t i = 0; i < count; i++) {
+        const float got[] = {quotients[i], roots[i]}, wanted[] = {a[i] / b[i], sqrtf(a[i])};
+        for (int j = 0; j < 2; j++)
+            if (isnan(wanted[j]) ? !isnan(got[j])
+                                 : got[j] != wanted[j] || !signbit(got[j]) != !signbit(wanted[j]))
+                fail_because("%a and %a give %a, not %a", a[i], b[i], got[j], wanted[j]);
+    }
+}
