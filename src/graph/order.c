@@ -26,7 +26,7 @@ static fold_order cooperative_order(const kn_device *device, int64_t extent, int
     const int64_t work = extent * rows,
                   most_lanes = min_i64(1024, power_of_two_above(device->facts.max_block_threads + 1) / 2);
     /* Rows of such a length are misaligned, so a pack could not be one access. */
-    fold_order order = {.interleaves = work >= SMALL_WORK && extent % GPU_PACK};
+    fold_order order = {.interleaves = work >= SMALL_WORK && rows > 1 && extent % GPU_PACK};
     if (extent > LONG_ROW && (rows < 512 || extent > 32 * (int64_t)LONG_ROW)) {
         order.chunk = even_chunk(extent, clamp_i64(power_of_two_above(work / 4096), 4096, 65536), 1024);
         order.lanes = order.chunk > 4096 ? 2 * GPU_BLOCK : GPU_BLOCK;

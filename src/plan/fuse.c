@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "graph/order.h"
 
 #include <stdlib.h>
 
@@ -70,6 +71,13 @@ static kn_status make_fit(fusion *f, node *output, const node *destination) {
         f->has_stored_more = true;
     }
     return KN_OK;
+}
+
+/* An iterative method's few numbers each depend on all earlier ones, which every later kernel would redo. */
+static bool is_redone_too_often(const entry *e, int64_t discarded) {
+    const node *n = e->node;
+    return n->kind == NODE_REDUCE && !e->stored && n->size <= TINY_AXIS &&
+           n->inputs[0]->size > SHORT_AXIS * n->size && discarded > 2 * n->size;
 }
 
 static kn_status keep_draft(fusion *f) {
@@ -158,6 +166,9 @@ static kn_status list_kernels(fusion *f) {
     for (int level = 0; level <= highest; level++)
         for (int i = 0; i < w->count; i++)
             if (needs_kernel(&w->entries[i]) && w->entries[i].level == level) TRY(plan_group(f, i));
+    for (int i = 0; i < w->count; i++)
+        if (is_redone_too_often(&w->entries[i], f->plan->discarded[i]))
+            w->entries[i].stored = f->has_stored_more = true;
     if (!w->request.destination) return KN_OK;
     TRY(make_fit(f, w->request.roots[0], w->request.destination));
     return keep_draft(f);

@@ -9,6 +9,7 @@
 enum { STORING_COST = 12, LAUNCH_COST = 1 << 17, UNROLLING_BUDGET = 512 };
 /* Leaves words for extents and strides. */
 enum { MOST_SCALARS = 64 };
+enum { FEW_ROWS = 4 };
 
 static value_id lower(lowering *l, const node *n, position at);
 
@@ -232,8 +233,12 @@ static value_id lower_reduce(lowering *l, const node *n, const position *at) {
     const int64_t extent = x->shape.extents[n->axis];
     const uint32_t loops = loops_of(l, at, n->shape.ndim);
     const bool is_nested = loops & ~(uint32_t)ROW_LOOP, is_cooperative = n->order.lanes > 1;
+    const bool has_lanes = l->frame.order.lanes > 1;
+    /* Its own kernel would have a thread for each result, where this one has a few rows' lanes for all. */
+    const bool is_starved =
+        has_lanes && l->frame.rows < FEW_ROWS && x->size >= SMALL_WORK && n->size > l->frame.rows;
     if (is_cooperative ? is_nested || !have_same_lanes(n->order, l->frame.order)
-                       : extent > SHORT_AXIS && (is_nested || l->frame.order.lanes > 1))
+                       : (extent > SHORT_AXIS && (is_nested || has_lanes)) || is_starved)
         return ask_to_store(l, n);
 
     const int chunks = reduced_axis_of(n, n->axis);
