@@ -68,16 +68,16 @@ KN_API kn_array *kn_all_reduce(kn_scope *scope, kn_communicator *communicator, k
                                kn_collective_op op, kn_future **done);
 
 /* The same on the root. The others get an empty vector. */
-KN_API kn_array *kn_reduce(kn_scope *scope, kn_communicator *communicator, kn_array *x, kn_collective_op op,
-                           int root, kn_future **done);
+KN_API kn_array *kn_reduce_to_root(kn_scope *scope, kn_communicator *communicator, kn_array *x,
+                                   kn_collective_op op, int root, kn_future **done);
 
 /* The same, but each rank gets its rows, as kn_share divides them. */
 KN_API kn_array *kn_reduce_scatter(kn_scope *scope, kn_communicator *communicator, kn_array *x,
                                    kn_collective_op op, kn_future **done);
 
 /* The root's x. The others pass NULL, and get it on the communicator's device, or an array like it. */
-KN_API kn_array *kn_broadcast(kn_scope *scope, kn_communicator *communicator, kn_array *x, int root,
-                              kn_future **done);
+KN_API kn_array *kn_broadcast_from_root(kn_scope *scope, kn_communicator *communicator, kn_array *x, int root,
+                                        kn_future **done);
 
 /* The ranks' rows, of which each may have any number, in order of rank. A scalar counts as one row. */
 KN_API kn_array *kn_all_gather(kn_scope *scope, kn_communicator *communicator, kn_array *x, kn_future **done);

@@ -8,7 +8,7 @@
 #include <kiln/base.h>
 
 /* Which direction is divided by the number of points; with ORTHO, both are by its square root. */
-typedef enum kn_fft_norm { KN_FFT_BACKWARD, KN_FFT_ORTHO, KN_FFT_FORWARD } kn_fft_norm;
+typedef enum kn_fft_norm { KN_FFT_BACKWARD = 0, KN_FFT_ORTHO = 1, KN_FFT_FORWARD = 2 } kn_fft_norm;
 
 typedef struct kn_fft_options {
     size_t size KN_ZERO;

@@ -31,8 +31,8 @@ typedef struct kn_launch_options {
      * later ones that are not 0. KN_LAUNCH counts those in the braces. */
     int grid_axes KN_ZERO;
     int64_t grid[3] KN_ZERO; /* blocks: at most 2^31 - 1, 65,535 and 65,535. An empty grid launches nothing */
-    int64_t
-        block[3] KN_ZERO; /* threads, at most 1,024 in all. An extent of 0 is 1, and all three 0 are 256 */
+    /* Threads, at most 1,024 in all. An extent of 0 is 1, and all three 0 are 256. */
+    int64_t block[3] KN_ZERO;
     size_t shared_bytes KN_ZERO; /* for KN_DYNAMIC_SHARED */
     kn_device *device KN_ZERO;   /* for a kernel that takes no array */
     /* On the CPU, runs the kernel slowly, twice, and fails if it breaks the dialect's rules. KILN_CHECK=1

@@ -6,8 +6,8 @@
 
 typedef struct kn_matmul_options {
     size_t size KN_ZERO;
-    bool tf32
-        KN_ZERO; /* lets a CUDA GPU round float32 factors to 10 bits of fraction, for its tensor cores */
+    /* Lets a CUDA GPU round float32 factors to 10 bits of fraction, for its tensor cores. */
+    bool tf32 KN_ZERO;
 } kn_matmul_options;
 #define KN_MATMUL(...) KN_OPTIONS(kn_matmul_options, __VA_ARGS__)
 

@@ -33,9 +33,8 @@ typedef enum kn_distribution_kind {
     KN_CAUCHY = 5,      /* loc = 0, scale = 1 */
     KN_GAMMA = 6,       /* shape, scale = 1 */
     KN_BETA = 7,        /* a, b */
-    KN_TRUNCATED_NORMAL =
-        8,           /* low, high, loc = 0, scale = 1. The bounds are on the result, and may be infinite */
-    KN_INTEGERS = 9, /* low, high, which is left out: int64, or any integer type, or bool */
+    KN_TRUNCATED_NORMAL = 8,    /* low, high, loc = 0, scale = 1. The result's bounds may be infinite */
+    KN_INTEGERS = 9,            /* low, high, which is left out: int64, or any integer type, or bool */
     KN_INTEGERS_INCLUSIVE = 10, /* low, high, which is included: the same types */
     KN_BERNOULLI = 11,          /* p = 0.5: bool, or any real type */
     KN_POISSON = 12,  /* lam = 1, at most 2^52: int64, any integer type, float32, float64, as are the rest */

@@ -55,9 +55,9 @@ static PyObject *collective(PyObject *Py_UNUSED(module), PyObject *arguments) {
     OWNED_HANDLE x = is_array(object) ? array_acquire((array *)object) : NULL;
     const kn_collective_op how = (kn_collective_op)op;
     if (!strcmp(name, "all_reduce")) RETURN_ARRAY(kn_all_reduce(NULL, ranks, x, how, NULL));
-    if (!strcmp(name, "reduce")) RETURN_ARRAY(kn_reduce(NULL, ranks, x, how, rank, NULL));
+    if (!strcmp(name, "reduce")) RETURN_ARRAY(kn_reduce_to_root(NULL, ranks, x, how, rank, NULL));
     if (!strcmp(name, "reduce_scatter")) RETURN_ARRAY(kn_reduce_scatter(NULL, ranks, x, how, NULL));
-    if (!strcmp(name, "broadcast")) RETURN_ARRAY(kn_broadcast(NULL, ranks, x, rank, NULL));
+    if (!strcmp(name, "broadcast")) RETURN_ARRAY(kn_broadcast_from_root(NULL, ranks, x, rank, NULL));
     if (!strcmp(name, "all_gather")) RETURN_ARRAY(kn_all_gather(NULL, ranks, x, NULL));
     if (!strcmp(name, "all_to_all")) RETURN_ARRAY(kn_all_to_all(NULL, ranks, x, (const int64_t *)rows, NULL));
     if (!strcmp(name, "receive")) RETURN_ARRAY(kn_receive(NULL, ranks, rank, NULL));

@@ -106,8 +106,8 @@ kn_array *kn_all_reduce(kn_scope *scope, kn_communicator *group, kn_array *x, kn
     return meeting_end(&m, combined(&m, to_combine(&m, x, how), how, EVERY_RANK), NULL, done);
 }
 
-kn_array *kn_reduce(kn_scope *scope, kn_communicator *group, kn_array *x, kn_collective_op how, int root,
-                    kn_future **done) {
+kn_array *kn_reduce_to_root(kn_scope *scope, kn_communicator *group, kn_array *x, kn_collective_op how,
+                            int root, kn_future **done) {
     BEGIN_CALL(scope, "reduce");
     meeting m;
     if (!meeting_begin(&m, c, group)) return meeting_end(&m, NULL, NULL, done);
@@ -123,7 +123,8 @@ kn_array *kn_reduce_scatter(kn_scope *scope, kn_communicator *group, kn_array *x
     return meeting_end(&m, scattered_fold(&m, with_rows(c, to_combine(&m, x, how)), how), NULL, done);
 }
 
-kn_array *kn_broadcast(kn_scope *scope, kn_communicator *group, kn_array *x, int root, kn_future **done) {
+kn_array *kn_broadcast_from_root(kn_scope *scope, kn_communicator *group, kn_array *x, int root,
+                                 kn_future **done) {
     BEGIN_CALL(scope, "broadcast");
     meeting m;
     if (!meeting_begin(&m, c, group)) return meeting_end(&m, NULL, NULL, done);

@@ -37,7 +37,7 @@
     <elf-symbol name='kn_bitwise_right_shift' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_bitwise_xor' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_bool' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='kn_broadcast' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_broadcast_from_root' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_broadcast_to' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_ceil' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_choice' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -224,8 +224,8 @@
     <elf-symbol name='kn_reciprocal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_record' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_recording_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='kn_reduce' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_reduce_scatter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_reduce_to_root' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_release' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_remainder' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_repeat' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -2403,7 +2403,7 @@
       <parameter type-id='b4beba86'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
-    <function-decl name='kn_reduce' mangled-name='kn_reduce' visibility='default' binding='global' elf-symbol-id='kn_reduce'>
+    <function-decl name='kn_reduce_to_root' mangled-name='kn_reduce_to_root' visibility='default' binding='global' elf-symbol-id='kn_reduce_to_root'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='77bb8bc0'/>
       <parameter type-id='9e0dc0c8'/>
@@ -2420,7 +2420,7 @@
       <parameter type-id='b4beba86'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
-    <function-decl name='kn_broadcast' mangled-name='kn_broadcast' visibility='default' binding='global' elf-symbol-id='kn_broadcast'>
+    <function-decl name='kn_broadcast_from_root' mangled-name='kn_broadcast_from_root' visibility='default' binding='global' elf-symbol-id='kn_broadcast_from_root'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='77bb8bc0'/>
       <parameter type-id='9e0dc0c8'/>

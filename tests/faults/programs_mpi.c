@@ -20,7 +20,7 @@ PROGRAM(collectives, 0) {
     kn_array *v = vector();
     INSIST(show_array(kn_all_reduce(s, ranks, v, KN_COLLECTIVE_MAX, NULL)));
     INSIST(show_array(kn_reduce_scatter(s, ranks, v, KN_COLLECTIVE_SUM, NULL)));
-    INSIST(show_array(kn_all_to_all(s, ranks, kn_broadcast(s, ranks, v, 0, NULL), NULL, NULL)));
+    INSIST(show_array(kn_all_to_all(s, ranks, kn_broadcast_from_root(s, ranks, v, 0, NULL), NULL, NULL)));
     kn_future *done = NULL;
     SHOW(kn_all_gather(s, ranks, v, &done));
     kn_future_release(done);

@@ -38,7 +38,7 @@ TEST(reductions_match_one_process) {
                 assert_ok(kn_future_wait(done));
                 kn_future_release(done);
                 assert_same(kn_reduce_scatter(s, ranks, own, op, NULL), kn_share_rows(s, ranks, whole));
-                assert_same(kn_reduce(s, ranks, own, op, size - 1, NULL),
+                assert_same(kn_reduce_to_root(s, ranks, own, op, size - 1, NULL),
                             me == size - 1 ? whole : kn_zeros(s, NULL, t, KN_INTS(0)));
             }
         }
@@ -51,7 +51,7 @@ TEST(rows_arrive_in_order) {
     for (int64_t rows = 0; rows < 30000; rows = rows * 5 + 1) {
         kn_array *whole = counting(KN_INT32, KN_INTS(rows, 3));
         assert_same(kn_all_gather(s, ranks, kn_share_rows(s, ranks, whole), NULL), whole);
-        assert_same(kn_broadcast(s, ranks, me == size - 1 ? whole : NULL, size - 1, NULL), whole);
+        assert_same(kn_broadcast_from_root(s, ranks, me == size - 1 ? whole : NULL, size - 1, NULL), whole);
         kn_array *by_rank = counting(KN_INT32, KN_INTS(size, rows));
         const kn_range own = kn_share(ranks, rows);
         assert_same(
@@ -117,7 +117,7 @@ TEST(one_ranks_mistake_fails_all) {
         assert_fails(summed(errs ? VECTOR(KN_INT8, 1, 2) : x), KN_ERROR_TYPE, "int8");
         assert_fails(errs ? kn_all_gather(s, ranks, x, NULL) : summed(x), KN_ERROR_VALUE, "all_gather");
         assert_fails(kn_all_reduce(s, ranks, x, errs, NULL), KN_ERROR_VALUE, "by prod");
-        assert_fails(kn_broadcast(s, ranks, x, me, NULL), KN_ERROR_VALUE, "from rank 1");
+        assert_fails(kn_broadcast_from_root(s, ranks, x, me, NULL), KN_ERROR_VALUE, "from rank 1");
         assert_fails(kn_all_gather(s, ranks, counting(KN_INT8, KN_INTS(1, 1 + errs)), NULL), KN_ERROR_VALUE,
                      "(1, 2)");
         if (me < 2) assert_fails(kn_receive(s, ranks, 1 - me, NULL), KN_ERROR_VALUE, "disagree");
@@ -136,7 +136,7 @@ TEST(a_failed_transfer_fails_its_result) {
     if (kn_communicator_has_nccl(ranks)) skip_because("the elements go by NCCL");
     kn_future *done = NULL;
     links_are_down = true;
-    kn_array *x = kn_broadcast(s, ranks, VECTOR(KN_INT8, 1), 0, &done);
+    kn_array *x = kn_broadcast_from_root(s, ranks, VECTOR(KN_INT8, 1), 0, &done);
     assert_status(kn_future_wait(done), KN_ERROR_DEVICE, "MPI failed");
     links_are_down = false;
     if (me) assert_fails(x, KN_ERROR_DEVICE, "MPI failed");
