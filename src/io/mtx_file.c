@@ -74,7 +74,8 @@ static kn_status read_contents(contents *file, gzFile stream, mtx_means means) {
     TRY(mtx_check_banner(file->text, file->text + file->size));
     const size_t most = means.memory / 2;
     struct stat facts;
-    const bool is_plain = fstat(file->descriptor, &facts) == 0 && S_ISREG(facts.st_mode) && gzdirect(stream);
+    const bool is_plain = fstat(file->descriptor, &facts) == 0 && S_ISREG(facts.st_mode) &&
+                          gzdirect(stream) && facts.st_size >= BANNER_BYTES; /* some file systems say 0 */
     if (is_plain) file->size = (size_t)facts.st_size;
     else TRY(read_stream(file, stream, most + 1));
     if (file->size > most)
