@@ -126,8 +126,16 @@ static value parse_after(parser *p, value left, precedence least) {
     return left;
 }
 
+/* Each bracket could hold an operator of every precedence, and each of those takes a frame of the stack. */
 static value parse_operators(parser *p, precedence least) {
-    return parse_after(p, parse_prefixed(p, least), least);
+    enum { MOST_OPEN = 3 * KN_FORMULA_MAX_NESTING };
+    if (p->open_expressions > MOST_OPEN)
+        return formula_fail(p->f, p->tokens.text.chars, KN_ERROR_VALUE,
+                            "more than %d brackets and operators wait for this operand", MOST_OPEN);
+    p->open_expressions++;
+    const value v = parse_after(p, parse_prefixed(p, least), least);
+    p->open_expressions--;
+    return v;
 }
 
 value parse_expressions(parser *p) {

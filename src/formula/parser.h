@@ -7,7 +7,7 @@
 typedef struct parser {
     formula *f;
     lexer tokens;
-    int nesting;
+    int nesting, open_expressions;
     value_list variables; /* named, and retained */
 } parser;
 

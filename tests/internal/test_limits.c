@@ -1,6 +1,7 @@
 /* Input past a stated limit is refused quickly, in a small address space. */
 #include "files.h"
 
+#include <pthread.h>
 #include <time.h>
 #include <zlib.h>
 
@@ -65,6 +66,32 @@ TEST(formulas) {
         describe_case("%s", reuses[i]);
         assert_refused(KN_FORMULA(s, text), KN_ERROR_VALUE, "more than 524288 items");
     }
+}
+
+static void *evaluate_text(void *text) { return KN_FORMULA(s, text); }
+
+static kn_array *nested_on_a_small_stack(const char *opening) {
+    enum { DEEPEST = KN_FORMULA_MAX_NESTING };
+    const char *text =
+        scratch_text("%sint(sum(arange(2)))%s", repeated(opening, DEEPEST - 3), repeated(")", DEEPEST - 3));
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+#ifndef __SANITIZE_ADDRESS__ /* whose frames are larger */
+    pthread_attr_setstacksize(&attributes, 512 << 10);
+#endif
+    pthread_t thread;
+    void *result = NULL;
+    assert_int_equal(pthread_create(&thread, &attributes, evaluate_text, (void *)text), 0);
+    pthread_join(thread, &result);
+    pthread_attr_destroy(&attributes);
+    return result;
+}
+
+TEST(the_deepest_formulas_fit_a_small_stack) {
+    assert_values(nested_on_a_small_stack("1 + 1 * ("), 98);
+    assert_values(nested_on_a_small_stack("0 < 1 * abs("), 1);
+    assert_fails(nested_on_a_small_stack("1 or 1 and 1 < 1 | 1 ^ 1 & 1 << 1 + 1 * abs("), KN_ERROR_VALUE,
+                 "more than 300 brackets and operators");
 }
 
 TEST(the_longest_formulas_that_reuse_no_list_are_within_the_limit_on_items) {
