@@ -13,7 +13,8 @@ target_link_options(kiln_faulty PRIVATE ${intercepted} LINKER:--build-id LINKER:
 set_target_properties(kiln_faulty PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/src")
 add_dependencies(kiln_faulty kiln_worker)
 
-add_executable(test_faults sweep.c programs_arrays.c programs_numerics.c programs_sparse.c programs_io.c programs_services.c)
+add_executable(test_faults sweep.c programs_arrays.c programs_numerics.c programs_sparse.c programs_io.c
+                           programs_services.c)
 target_link_libraries(test_faults PRIVATE kiln_test_support kiln_faulty)
 if(MPI_C_FOUND AND NOT KILN_SANITIZE) # which would find MPI's own leaks
   target_sources(test_faults PRIVATE programs_mpi.c)

@@ -34,8 +34,10 @@ void fault_print_stack(void) { backtrace_symbols_fd(stack, stack_depth, STDERR_F
 bool strikes(fault_kind kind, const char *function) {
     if (kind != armed || is_paused) return false;
     const int left = --calls_left;
-    if (left == 0) stack_depth = backtrace(stack, sizeof stack / sizeof *stack), victim = function;
-    return left == 0 || (left < 0 && lasts);
+    if (left > 0 || (left < 0 && !lasts)) return false;
+    if (!victim) victim = function;
+    if (left == 0) stack_depth = backtrace(stack, sizeof stack / sizeof *stack);
+    return true;
 }
 
 void note_held(resource r, int change) { holdings[r] += change; }

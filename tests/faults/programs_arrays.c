@@ -36,7 +36,7 @@ kn_array *formula(const char *text) {
 /* Operations and the planner */
 
 /* It is long enough to start the CPU's threads. */
-PROGRAM(first_result, ON_MOCK | ON_OPENCL | ON_ISOLATED | FROM_COLD | ISOLATED_FROM_COLD) {
+PROGRAM(first_result, ON_MOCK | ON_GPU | ON_ISOLATED | FROM_COLD | ISOLATED_FROM_COLD) {
     SHOW(kn_sum(s, kn_arange_i64(s, NULL, KN_INT32, 0, 200000, 1), NULL));
 }
 
@@ -66,7 +66,7 @@ FORMULA(views, ON_MOCK, "flip(x.T.reshape(2, 8), 1)[:, ::3] + diagonal(x)[1:]")
 FORMULA(reductions, ON_MOCK, "softmax(x, axis=1) / std(x) + argmax(x, axis=0)")
 FORMULA(windows, ON_MOCK, "exp(sin(arange(4000.0)))[5:45, None] * ones(64)")
 FORMULA(scans, ON_MOCK, "cumsum(arange(20000))[-1] + diff(v, prepend=1)")
-FORMULA(gathers, ON_MOCK | ON_OPENCL | ON_ISOLATED, "v[k] + x[k, k]")
+FORMULA(gathers, ON_MOCK | ON_GPU | ON_ISOLATED, "v[k] + x[k, k]")
 FORMULA(assembly, ON_MOCK, "pad(concat([roll(v, 2), tile(v, 2), k]), 1)")
 FORMULA(empty_arrays, ON_MOCK, "concat([sort(v[:0]), exp(v)[3:3]]).sum() + (x[:, :0] @ x[:0]).sum()")
 FORMULA(conversions, ON_MOCK, "clip(float32(v) ** 2, 1, 9) + full_like(v, len(v)) + copy(asarray(k, int8))")
@@ -118,7 +118,7 @@ PROGRAM(index_errors, ON_ISOLATED) {
     INSIST(read_out_of_range(total));
 }
 
-PROGRAM(between_devices, ON_MOCK | ON_OPENCL | ON_ISOLATED) {
+PROGRAM(between_devices, ON_MOCK | ON_GPU | ON_ISOLATED) {
     kn_device *cpu = NULL;
     INSIST(kn_device_open("cpu", &cpu));
     SHOW(kn_to_device(s, kn_negative(s, kn_to_device(s, vector(), cpu)), NULL));

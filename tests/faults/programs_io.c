@@ -62,7 +62,7 @@ PROGRAM(wrapped_memory, 0) {
     EXPECT(calls == 1);
 }
 
-PROGRAM(dlpack, ON_MOCK | ON_OPENCL | RAW_POINTERS) {
+PROGRAM(dlpack, ON_MOCK | ON_GPU | RAW_POINTERS) {
     kn_array *x = kn_negative(s, vector()), *other = kn_copy(s, x);
     struct DLManagedTensorVersioned *tensor = NULL;
     INSIST(kn_to_dlpack(x, NULL, &tensor));

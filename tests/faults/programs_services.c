@@ -27,7 +27,7 @@ PROGRAM(checked_kernels, 0) {
     SHOW(y);
 }
 
-PROGRAM(kernels_from_text, ON_MOCK | ON_OPENCL | ON_ISOLATED) {
+PROGRAM(kernels_from_text, ON_MOCK | ON_GPU | ON_ISOLATED) {
     kn_kernel *kernel = NULL;
     kn_array *x = vector();
     INSIST(kn_kernel_new("fill", "KN_OUT(double, x), KN_VALUE(double, a)", "KN_FOR_THREADS(i, 3) x[i] = a;",
@@ -53,13 +53,13 @@ static kn_status await_in_every_way(kn_future *future) {
     return awaited(future);
 }
 
-PROGRAM(futures, ON_MOCK | ON_OPENCL | ON_ISOLATED | FROM_COLD) {
+PROGRAM(futures, ON_MOCK | ON_GPU | ON_ISOLATED | FROM_COLD) {
     kn_array *x = kn_take(s, vector(), positions(), 0);
     if (kn_scope_status(s) == KN_OK) INSIST(await_in_every_way(kn_eval_async(KN_ARRAYS(x))));
     SHOW(x);
 }
 
-PROGRAM(traces, ON_MOCK | ON_OPENCL | ON_ISOLATED | FROM_COLD) {
+PROGRAM(traces, ON_MOCK | ON_GPU | ON_ISOLATED | FROM_COLD) {
     INSIST(kn_trace_start("trace.json"));
     SHOW(kn_negative(s, vector()));
     INSIST(kn_trace_stop());
@@ -77,7 +77,7 @@ static kn_status step(kn_scope *scope, kn_array *const *in, kn_key key, kn_array
     return KN_OK;
 }
 
-PROGRAM(replays, ON_MOCK | ON_OPENCL | ON_ISOLATED) {
+PROGRAM(replays, ON_MOCK | ON_GPU | ON_ISOLATED) {
     kn_array *v = vector(), *k = positions(), *example = kn_ones(s, NULL, KN_FLOAT64, 0, NULL);
     kn_recording *recording = NULL;
     INSIST(kn_record(step, KN_ARRAYS(v, k, example), 1, NULL, &recording));
@@ -89,7 +89,7 @@ PROGRAM(replays, ON_MOCK | ON_OPENCL | ON_ISOLATED) {
     kn_recording_free(recording);
 }
 
-PROGRAM(queues, ON_MOCK | ON_OPENCL | FROM_COLD) {
+PROGRAM(queues, ON_MOCK | ON_GPU | FROM_COLD) {
     kn_queue *queue = NULL;
     kn_array *x = vector(), *y = kn_negative(s, x);
     INSIST(kn_queue_new(NULL, &queue));
@@ -114,7 +114,7 @@ static kn_status there_and_back(double *host) {
 }
 
 /* Even a future that fails must not end while the copy still reads the caller's memory. */
-PROGRAM(long_uploads, ON_OPENCL) {
+PROGRAM(long_uploads, ON_GPU) {
     enum { LENGTH = 1 << 18 };
     static int32_t host[LENGTH];
     kn_future *uploaded = NULL;
@@ -125,7 +125,7 @@ PROGRAM(long_uploads, ON_OPENCL) {
     SHOW(kn_index(s, x, KN_INDEX(KN_AT(-1))));
 }
 
-PROGRAM(copies_that_do_not_wait, ON_MOCK | ON_OPENCL | ON_ISOLATED | FROM_COLD) {
+PROGRAM(copies_that_do_not_wait, ON_MOCK | ON_GPU | ON_ISOLATED | FROM_COLD) {
     double *host = NULL;
     INSIST(kn_host_allocate(NULL, 12 * sizeof *host, (void **)&host));
     for (int i = 0; i < 12; i++) host[i] = i;

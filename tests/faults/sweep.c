@@ -164,14 +164,13 @@ static void try_cold(program *p) {
     int status = 0;
     if (waitpid(child, &status, 0) != child || status)
         complain("call %d of kind %d gave wait status %#x", present.call, present.kind, status);
-    while (wait(NULL) > 0) {
-    } /* its workers */
+    while (wait(NULL) > 0) continue; /* for its workers */
 }
 
 static bool is_wide(void) { return getenv("KILN_TEST_SCALE"); }
 
-/* Lasting faults and cold starts would treble the time that a sanitizer takes. */
-static bool is_thorough(void) { return !IS_SANITIZED || is_wide(); }
+/* They double the time, so where that is long already they wait for KILN_TEST_SCALE. */
+static bool tries_lasting_faults(void) { return is_wide() || !(IS_SANITIZED || is_mocked()); }
 
 /* Gives the number of faults tried. */
 static int try_every_fault(program *p, void (*try)(program *)) {
@@ -182,7 +181,7 @@ static int try_every_fault(program *p, void (*try)(program *)) {
     try(p);
     int count = 0;
     for (fault_kind kind = 0; kind < FAULT_KINDS; kind++)
-        for (int lasts = 0; lasts <= is_thorough(); lasts++)
+        for (int lasts = 0; lasts <= tries_lasting_faults(); lasts++)
             for (present = (fault){kind, 1, lasts}; !*findings->complaint; present.call++, count++) {
                 try(p);
                 if (!findings->has_struck) break;
@@ -205,26 +204,31 @@ SCENARIO(sweep_from_cold) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     const char *name = getenv("PROGRAM");
     for (int i = 0; name && i < program_count; i++)
-        if (strcmp(programs[i].name, name) == 0 && try_every_fault(programs[i].run, try_cold) >= 0)
-            fputs(findings->complaint, stdout);
-    return !findings;
+        if (strcmp(programs[i].name, name) == 0) try_every_fault(programs[i].run, try_cold);
+    return !findings || fputs(findings->complaint, stdout) < 0;
+}
+
+static void skip_unless_suited(int traits) {
+    if (traits & RAW_POINTERS) need_raw_pointers();
+    if (is_mocked()) {
+        if (!(traits & ON_MOCK)) skip_because("it needs kernels that compute");
+    } else if ((traits & ONLY_ON_MOCK) == ONLY_ON_MOCK) {
+        skip_because("a real compiler is too slow");
+    } else if (!runs_on_host() && !(traits & (runs_on("cpu") ? ON_ISOLATED : ON_GPU)) && !is_wide()) {
+        skip_because("it is slow on this device; set KILN_TEST_SCALE");
+    }
 }
 
 void sweep(const char *name, program *p, int traits) {
-    if (traits & RAW_POINTERS) need_raw_pointers();
-    if (!is_mocked() && (traits & ONLY_ON_MOCK) == ONLY_ON_MOCK) skip_because("a real compiler is too slow");
-    if (is_mocked() && !(traits & ON_MOCK)) skip_because("it needs kernels that compute");
-    if (!is_wide() &&
-        ((runs_on("opencl") && !(traits & ON_OPENCL)) || (runs_on("isolated") && !(traits & ON_ISOLATED))))
-        skip_because("it is slow on this device; set KILN_TEST_SCALE");
+    skip_unless_suited(traits);
     assert_int_equal(chdir(scratch_path("")), 0);
     const int count = try_every_fault(p, try_warm);
     if (*findings->complaint) fail_because("%s", findings->complaint);
     print_message("%d faults\n", count);
     assert_true(count > 0);
-    if (traits & (runs_on("isolated") ? ISOLATED_FROM_COLD : FROM_COLD) && is_thorough() &&
-        (runs_on("cpu") || is_mocked())) {
-        const char *complaint = run_scenario("sweep_from_cold", scratch_text("PROGRAM=%s", name));
-        if (*complaint) fail_because("from cold, %s", complaint);
-    }
+
+    const int cold = runs_on_host() || is_mocked() ? FROM_COLD : runs_on("cpu") ? ISOLATED_FROM_COLD : 0;
+    if (!(traits & cold) || (IS_SANITIZED && !is_wide())) return;
+    const char *complaint = run_scenario("sweep_from_cold", scratch_text("PROGRAM=%s", name));
+    if (*complaint) fail_because("from cold, %s", complaint);
 }

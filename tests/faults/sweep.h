@@ -10,10 +10,10 @@
 #include "faults/inject.h"
 #include "support.h"
 
-/* All run on the CPU and on a real GPU. */
+/* All run on the CPU. */
 enum {
     ON_MOCK = 1,             /* also on the mock driver: nothing depends on what its kernels compute */
-    ON_OPENCL = 2,           /* also on OpenCL, where the rest wait for KILN_TEST_SCALE */
+    ON_GPU = 2,              /* also on OpenCL and a real GPU, where the rest wait for KILN_TEST_SCALE */
     ON_ISOLATED = 4,         /* likewise on an isolated device */
     FROM_COLD = 8,           /* each run is also made in a new process, for what the library does only once */
     ISOLATED_FROM_COLD = 16, /* likewise, with a new worker */
@@ -36,7 +36,7 @@ enum {
 #define SHOW(x)                      \
     do {                             \
         kn_array *const shown = (x); \
-        INSIST(show_array(shown)) {} \
+        INSIST(show_array(shown));   \
     } while (0)
 kn_status show_array(kn_array *x);
 /* The same for bytes that the program has. */
