@@ -121,8 +121,9 @@ static kn_status opencl_launch(backend_device *device, const launch *work) {
     pthread_mutex_lock(&device->first_queue->launch_lock);
     const opencl_result result = work->geometry ? enqueue_declared(device, work) : enqueue(device, work);
     pthread_mutex_unlock(&device->first_queue->launch_lock);
-    return opencl_leave(
-        device, opencl_check("launching an OpenCL kernel", result ? result : opencl.clFlush(device->queue)));
+    if (result) return opencl_leave(device, opencl_check("launching an OpenCL kernel", result));
+    /* The kernel will run now, so only a wait can say that it has failed. */
+    return opencl.clFlush(device->queue) ? opencl_check_wait(device, opencl.clFinish(device->queue)) : KN_OK;
 }
 
 static kn_status opencl_record(backend_device *device, backend_event **event) {
