@@ -126,7 +126,7 @@ PROGRAM(between_devices, ON_MOCK | ON_GPU | ON_ISOLATED) {
 
 /* Writes. One that fails must change nothing, or else making it again would add twice. */
 
-PROGRAM(writes_in_place, ON_MOCK) {
+PROGRAM(writes_in_place, ON_MOCK | ON_GPU) {
     kn_array *x = matrix(), *row = kn_index(s, x, KN_INDEX(KN_AT(0)));
     INSIST(kn_assign(x, KN_INDEX(KN_AT(0)), kn_add(s, kn_index(s, x, KN_INDEX(KN_AT(0))), row)));
     INSIST(kn_assign_view(x, kn_diagonal(s, x, 0), kn_float(s, 2)));
