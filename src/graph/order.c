@@ -64,3 +64,14 @@ fold_order fold_order_for(const node *x, int axis) {
         return cooperative_order(x->device, extent, rows);
     return serial_order(x->device, extent, rows);
 }
+
+int64_t rows_abreast(const node *x, int axis) {
+    const int64_t extent = x->shape.extents[axis], width = shape_span(&x->shape, axis + 1, x->shape.ndim);
+    if (!device_is_cpu(x->device) || x->fast_axis <= axis || width >= 256 || extent * width < SMALL_WORK ||
+        x->span / 4 >= x->footprint || x->shape.ndim == KN_MAX_DIMS)
+        return 0;
+    const int64_t most = 1024 / width;
+    for (int64_t group = most; group * width >= 512; group--)
+        if (extent % group == 0) return group;
+    return most;
+}

@@ -23,16 +23,18 @@ enum { CPU_LANES = 32 };
 
 typedef enum step_kind {
     /* Indices. a and b are indices too, unless said otherwise. */
-    STEP_ROW,     /* the row's number */
-    STEP_LOOP,    /* the counter, from 0 to slot x, or to index a if there is one and it is less */
-    STEP_LITERAL, /* x itself: a turn of an unrolled loop */
-    STEP_OFFSET,  /* slot x */
-    STEP_SCALE,   /* a * slot x, plus b if there is one */
-    STEP_DIGIT,   /* a / slot x % slot y. SLOT_ZERO as y leaves out the modulo */
-    STEP_PICK,    /* the int64 value a, as a position on an axis of extent slot x. Bounds are in `bounds` */
+    STEP_ROW,          /* the row's number */
+    STEP_LOOP,         /* the counter, from 0 to slot x, or to index a if there is one and it is less */
+    STEP_LITERAL,      /* x itself: a turn of an unrolled loop */
+    STEP_OFFSET,       /* slot x */
+    STEP_SCALE,        /* a * slot x, plus b if there is one */
+    STEP_DIGIT,        /* a / slot x % slot y. SLOT_ZERO as y leaves out the modulo */
+    STEP_REPEAT_INDEX, /* CPU: each line's a, for all of the line's elements */
+    STEP_PICK, /* the int64 value a, as a position on an axis of extent slot x. Bounds are in `bounds` */
     /* Values. */
     STEP_SCALAR,   /* the element in slot x and, if it is a complex128, the next slot */
     STEP_POSITION, /* index a, as an int64 */
+    STEP_REPEAT,   /* CPU: each line's a, for all of the line's elements */
     STEP_LOAD,     /* buffer x at index a */
     STEP_APPLY,    /* op of a, b and c */
     STEP_DRAW,     /* element a of the random_stream at slot x, by the sampler `op` with operands b and c */
@@ -56,9 +58,10 @@ typedef enum bounds {
 enum step_flags {
     STEP_VARIES = 1,      /* between the lanes, or rows, that one thread holds at once */
     STEP_COOPERATIVE = 2, /* a loop, or an accumulator of one, that the lanes share */
-    STEP_PACKED = 4,      /* GPU: a load, store or draw of GPU_PACK aligned neighbours */
+    STEP_PACKED = 4,      /* GPU: an access or draw of a whole pack. CPU: a load of one of several columns */
     STEP_PER_PACK = 8,    /* GPU: it varies, but not within a pack */
-    STEP_COMPILED = 16    /* CPU: it is part of a compiled run */
+    STEP_COMPILED = 16,   /* CPU: it is part of a compiled run */
+    STEP_PER_LINE = 32    /* CPU: in a batch, it has one element for each row */
 };
 
 typedef struct step {
@@ -92,8 +95,11 @@ typedef struct nest {
     int16_t
         held_apart; /* GPU, slot: how far apart a thread's rows are. SLOT_ZERO if they lie within its block */
     int16_t staged; /* GPU: if not 0, each row stores this many neighbours, by way of shared memory */
-    int16_t is_crowded;    /* GPU: it is to use so few registers that blocks fill a multiprocessor */
-    int16_t period;        /* CPU, slot: a block of rows does not cross a multiple of this */
+    int16_t is_crowded; /* GPU: it is to use so few registers that blocks fill a multiprocessor */
+    int16_t period;     /* CPU, slot: a block of rows does not cross a multiple of this */
+    /* CPU, slot: a block is made of lines this long. With lanes, a line is a row's loop, and the nest is a
+     * batch. */
+    int16_t line;
     int16_t rows_per_task; /* CPU, slot */
     step steps[];
 } nest;

@@ -15,6 +15,19 @@ static node *search_chunks(call *c, node *x, op fold, int axis, fold_order order
                              1U << chunks);
 }
 
+/* Folds groups of so many positions as if each were one, then within the group, and then whatever is left
+ * over. */
+static node *fold_abreast(call *c, node *x, op fold, int axis, int64_t group) {
+    const int64_t extent = x->shape.extents[axis], whole = extent - extent % group;
+    shape grouped = shape_with(&x->shape, axis + 1, group);
+    grouped.extents[axis] = extent / group;
+    node *most = fold_axis(
+        c, fold_axis(c, reshaped(c, sliced(c, x, axis, 0, whole, 1), &grouped), fold, axis), fold, axis);
+    return whole == extent ? most
+                           : binary(c, fold, most,
+                                    fold_axis(c, sliced(c, x, axis, whole, extent - whole, 1), fold, axis));
+}
+
 static node *fold_axis(call *c, node *x, op fold, int axis) {
     if (!x || c->status != KN_OK) return NULL;
     if (x->size == 0) {
@@ -25,6 +38,8 @@ static node *fold_axis(call *c, node *x, op fold, int axis) {
         return filled(c, x->device, fold_finds_position(fold) ? KN_INT64 : x->dtype, &rest,
                       weak_int(c, fold == OP_multiply));
     }
+    const int64_t abreast = fold_finds_position(fold) ? 0 : rows_abreast(x, axis);
+    if (abreast) return fold_abreast(c, x, fold, axis, abreast);
     const fold_order order = fold_order_for(x, axis);
     if (order.chunk && fold_finds_position(fold)) return search_chunks(c, x, fold, axis, order);
     node *result = call_hold(c, node_reduce(x, fold, axis, order));

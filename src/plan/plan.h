@@ -57,6 +57,11 @@ bool sequence(sequencer *s, const lowering *l, int resident, planned_kernel *k);
 int schedule_residence(const kn_device *device, const lowering *l);
 /* Decides how the device's threads share the rows. False if that needs more words than there are. */
 bool schedule(const kn_device *device, const lowering *l, planned_kernel *k);
+/* Their parts. */
+int cpu_residence(const lowering *l, const value *loop);
+/* How often a row's cooperative loop is gone through, unless it is resident. */
+int count_passes(const lowering *l);
+void schedule_cpu(const kn_device *device, const lowering *l, planned_kernel *k);
 void schedule_gpu(const kn_device *device, const lowering *l, planned_kernel *k);
 /* Marks the steps that gain from packs, if packs pay. */
 packing choose_packing(const lowering *l, planned_kernel *k);

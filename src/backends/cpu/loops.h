@@ -29,6 +29,12 @@ static inline int64_t address_at(address at, size_t lane) {
     return at.list ? at.list[lane] : at.base + at.slope * (int64_t)lane;
 }
 
+/* Element j of line i is at base + leap * i + slope * j. */
+typedef struct lines {
+    int64_t base, slope, leap;
+    size_t width, count;
+} lines;
+
 enum { TRANSPOSE_ROWS = 16 };
 
 typedef struct cpu_loops {
@@ -44,6 +50,9 @@ typedef struct cpu_loops {
     void (*fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first, size_t count);
     /* Combines the STRIP lanes into the first, pairwise. */
     void (*fold_lanes)(op fold, kn_dtype dtype, accumulator lanes);
+    /* Both of those from the identity, for each of `count` lines that lie end to end and have a strip of
+     * padding. False if it has no loop for the fold or type. */
+    bool (*fold_lines)(op fold, kn_dtype dtype, void *out, const void *in, size_t width, size_t count);
     /* Element i goes to lane i of a search, from `position`. */
     void (*search_across)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t position,
                           size_t count);
@@ -54,10 +63,12 @@ typedef struct cpu_loops {
     void (*fold_into)(op fold, kn_dtype dtype, void *memory, address at, operand in, size_t count);
 
     void (*fill)(int size, void *out, const void *element, size_t count);
-    /* These four touch exactly `count` elements of memory. A streamed store bypasses the caches. */
+    /* These touch exactly `count` elements of memory. A streamed store bypasses the caches. */
     void (*load)(int size, void *out, const void *memory, address at, size_t count);
     void (*store)(int size, void *memory, address at, operand in, size_t count, bool streamed);
     void (*store_where)(int size, void *memory, address at, operand in, operand condition, size_t count);
+    void (*load_lines)(int size, void *out, const void *memory, lines at);
+    void (*store_lines)(int size, void *memory, lines at, operand in);
     /* Loads from `at` and the TRANSPOSE_ROWS - 1 addresses after it, into rows `pitch` elements apart. */
     void (*load_transposed)(int size, void *out, size_t pitch, const void *memory, address at, size_t count);
     /* out = a * factor + b, listed. */

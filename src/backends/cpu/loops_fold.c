@@ -81,6 +81,45 @@ void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operan
         return;                             \
     }
 
+#define FOLD_LINES(dtype, Element, U, join)                                    \
+    case dtype: {                                                              \
+        typedef Element T;                                                     \
+        const T *x = in;                                                       \
+        T start, running[STRIP];                                               \
+        memcpy(&start, &identity, sizeof start);                               \
+        for (T *to = out; to < (T *)out + count; to++, x += rest) {            \
+            EACH_LANE(i) running[i] = start;                                   \
+            for (size_t strip = 0; strip < width / STRIP; strip++, x += STRIP) \
+                EACH_LANE(i) running[i] = join(U, running[i], x[i]);           \
+            EACH_LANE(i) {                                                     \
+                const T joined = join(U, running[i], x[i]);                    \
+                running[i] = in_tail[i] ? joined : running[i];                 \
+            }                                                                  \
+            FOLD_HALVES(U, join, STRIP / 2)                                    \
+            FOLD_HALVES(U, join, STRIP / 4)                                    \
+            FOLD_HALVES(U, join, STRIP / 8)                                    \
+            FOLD_HALVES(U, join, STRIP / 16)                                   \
+            FOLD_HALVES(U, join, STRIP / 32)                                   \
+            *to = running[0];                                                  \
+        }                                                                      \
+        return true;                                                           \
+    }
+
+/* Just the folds and types that are common, since each loop is long. */
+bool FOR_THIS_ISA(fold_lines)(op fold, kn_dtype dtype, void *out, const void *in, size_t width,
+                              size_t count) {
+    const scalar identity = fold_identity(fold, dtype);
+    const size_t rest = width % STRIP;
+    int32_t in_tail[STRIP];
+    EACH_LANE(i) in_tail[i] = i < rest;
+    // clang-format off
+    if (fold == OP_add) switch (dtype) { EACH_REAL(FOLD_LINES, ADD) FOLD_LINES(KN_INT64, int64_t, uint64_t, ADD) default: break; }
+    if (fold == OP_maximum) switch (dtype) { EACH_REAL(FOLD_LINES, MAXIMUM) default: break; }
+    if (fold == OP_minimum) switch (dtype) { EACH_REAL(FOLD_LINES, MINIMUM) default: break; }
+    // clang-format on
+    return false;
+}
+
 #define SEARCH_LANES(dtype, T, U, beats)                                                \
     case dtype: {                                                                       \
         T *best = lanes.values;                                                         \

@@ -1,6 +1,7 @@
 /* Moving elements between memory and strips, and the table of all the loops. */
 #include "backends/cpu/loops_parts.h"
 
+#include <stdlib.h>
 #include <string.h>
 #if defined(__AVX2__)
 #include <immintrin.h>
@@ -52,12 +53,85 @@ static void load(int size, void *restrict out, const void *memory, address at, s
     })
 }
 
+/* The three loops are one, but the compiler vectorises the first two. */
+static void load_lines(int size, void *restrict out, const void *memory, lines at) {
+    BY_SIZE({
+        T *restrict to = out;
+        const T *from = (const T *)memory + at.base;
+        for (size_t i = 0; i < at.count; i++, to += at.width) {
+            const T *line = from + (int64_t)i * at.leap;
+            if (at.slope == 1 && at.width >= 8)
+                for (size_t j = 0; j < at.width; j++) to[j] = line[j];
+            else if (at.slope == 0 && at.width >= 8)
+                for (size_t j = 0; j < at.width; j++) to[j] = *line;
+            else
+                for (size_t j = 0; j < at.width; j++) to[j] = line[(int64_t)j * at.slope];
+        }
+    })
+}
+
+static void store_lines(int size, void *memory, lines at, operand in) {
+    const size_t step = in.step != 0;
+    BY_SIZE({
+        const T *restrict from = in.data;
+        for (size_t i = 0; i < at.count; i++, from += at.width * step) {
+            T *restrict line = (T *)memory + at.base + (int64_t)i * at.leap;
+            if (at.slope == 1 && step && at.width >= 8) memcpy(line, from, at.width * sizeof(T));
+            else
+                for (size_t j = 0; j < at.width; j++) line[(int64_t)j * at.slope] = from[j * step];
+        }
+    })
+}
+
+#if defined(__AVX2__)
+/* Transposes 16 bytes from each of 32 / size lines, which lie `slope` bytes apart. Each half of a vector is a
+ * square. */
+static inline void transpose_squares(int size, char *to, size_t pitch, const char *from, int64_t slope) {
+    const int side = 16 / size;
+    __m256 v[4];
+    for (int i = 0; i < side; i++)
+        v[i] =
+            _mm256_loadu2_m128((const float *)(from + (i + side) * slope), (const float *)(from + i * slope));
+    if (size == 4) {
+        const __m256 low = _mm256_unpacklo_ps(v[0], v[1]), high = _mm256_unpackhi_ps(v[0], v[1]);
+        v[1] = _mm256_unpacklo_ps(v[2], v[3]), v[3] = _mm256_unpackhi_ps(v[2], v[3]);
+        v[0] = low, v[2] = high;
+    }
+    for (int i = 0; i < side; i += 2) {
+        _mm256_storeu_ps((float *)(to + (size_t)i * pitch), _mm256_shuffle_ps(v[i], v[i + 1], 0x44));
+        _mm256_storeu_ps((float *)(to + (size_t)(i + 1) * pitch), _mm256_shuffle_ps(v[i], v[i + 1], 0xee));
+    }
+}
+
+/* Returns how many lines it has done. */
+static inline size_t transpose_vectors(int size, char *to, size_t pitch, const char *from, int64_t slope,
+                                       size_t count) {
+    const size_t lines_at_once = 32 / (size_t)size, side = 16 / (size_t)size;
+    size_t i = 0;
+    for (; i + lines_at_once <= count; i += lines_at_once) {
+        const char *line = from + (int64_t)i * slope;
+        for (int64_t j = 0; llabs(slope) > 256 && i + 24 <= count && j < (int64_t)lines_at_once; j++)
+            __builtin_prefetch(line + (16 + j) * slope);
+        for (size_t row = 0; row < TRANSPOSE_ROWS; row += side)
+            transpose_squares(size, to + row * pitch + i * (size_t)size, pitch, line + row * (size_t)size,
+                              slope);
+    }
+    return i;
+}
+#endif
+
 static void load_transposed(int size, void *restrict out, size_t pitch, const void *memory, address at,
                             size_t count) {
+    size_t done = 0;
+#if defined(__AVX2__)
+    const char *first = (const char *)memory + at.base * size;
+    if (size == 4) done = transpose_vectors(4, out, 4 * pitch, first, 4 * at.slope, count);
+    if (size == 8) done = transpose_vectors(8, out, 8 * pitch, first, 8 * at.slope, count);
+#endif
     BY_SIZE({
         T *to = out;
         const T *from = (const T *)memory + at.base;
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = done; i < count; i++) {
             const T *line = from + (int64_t)i * at.slope;
             if (i + 8 < count)
                 __builtin_prefetch(line + 8 * at.slope); /* the hardware stops at a page's end */
@@ -136,6 +210,9 @@ const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
                                            .load = load,
                                            .store = store,
                                            .store_where = store_where,
+                                           .load_lines = load_lines,
+                                           .store_lines = store_lines,
+                                           .fold_lines = FOR_THIS_ISA(fold_lines),
                                            .load_transposed = load_transposed,
                                            .scale = scale,
                                            .multiply_add = FOR_THIS_ISA(multiply_add_tiles),

@@ -44,6 +44,7 @@ void FOR_THIS_ISA(cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_
 void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first,
                               size_t count);
 void FOR_THIS_ISA(fold_lanes)(op fold, kn_dtype dtype, accumulator lanes);
+bool FOR_THIS_ISA(fold_lines)(op fold, kn_dtype dtype, void *out, const void *in, size_t width, size_t count);
 void FOR_THIS_ISA(search_across)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t position,
                                  size_t count);
 void FOR_THIS_ISA(fold_into)(op fold, kn_dtype dtype, void *memory, address at, operand in, size_t count);

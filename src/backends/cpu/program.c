@@ -74,11 +74,27 @@ static uint32_t share_registers(program *p, const nest *n, const int16_t *last_u
 static int choose_block(const nest *n, uint32_t bytes_per_lane) {
     if (n->resident) return n->resident;
     if (n->tile_width != SLOT_ZERO) return TILE_BLOCK;
+    for (int i = 0; i < n->step_count; i++)
+        if (n->steps[i].flags & STEP_PACKED) return TILE_BLOCK;
     bool has_serial_loop = false; /* it jumps through memory, so each visit should read as much as it can */
     for (int i = 0; i < n->step_count; i++) has_serial_loop |= n->steps[i].kind == STEP_LOOP && n->lanes == 1;
     int block = has_serial_loop ? LARGEST_BLOCK : USUAL_BLOCK;
     while (block > SMALLEST_BLOCK && (size_t)block * bytes_per_lane > CACHE_BUDGET) block /= 2;
     return block;
+}
+
+static int16_t keeper_of(const nest *n, int i) {
+    int16_t first = 0;
+    while (first < i &&
+           !(n->steps[first].flags & n->steps[i].flags & STEP_PACKED && n->steps[first].x == n->steps[i].x))
+        first++;
+    return first;
+}
+
+static bool feeds_next_store(const nest *n, int i) {
+    const step *s = &n->steps[i], *next = s + 1;
+    return s->kind == STEP_APPLY && i + 1 < n->step_count && next->kind == STEP_STORE && next->b == i &&
+           next->c == NO_STEP && next->op == OP_where && next->flags == s->flags && s->flags & STEP_VARIES;
 }
 
 static size_t lay_out(program *p, const nest *n) {
@@ -98,10 +114,11 @@ static size_t lay_out(program *p, const nest *n) {
             in->home = (uint32_t)end;
             end += (size_t)round_up((int64_t)(lanes * in->size), 64);
         }
-        const bool reads_ahead =
-            s->kind == STEP_LOAD && (s->flags & STEP_VARIES) && n->tile_width != SLOT_ZERO;
-        in->second_home = (uint32_t)end;
-        if (reads_ahead) end += TRANSPOSE_ROWS * (block + STRIP) * in->size;
+        const bool reads_ahead = s->kind == STEP_LOAD && (s->flags & STEP_VARIES) &&
+                                 (n->tile_width != SLOT_ZERO || s->flags & STEP_PACKED);
+        in->keeper = keeper_of(n, i);
+        in->second_home = in->keeper == i ? (uint32_t)end : p->instructions[in->keeper].second_home;
+        if (reads_ahead && in->keeper == i) end += TRANSPOSE_ROWS * (block + STRIP) * in->size;
         if (s->kind == STEP_START && fold_finds_position(s->op)) end += lanes * sizeof(int64_t);
     }
     return end;
@@ -149,11 +166,14 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
                    .rows = n->rows,
                    .rows_per_task = n->rows_per_task,
                    .period = n->period,
+                   .line = n->line,
+                   .is_batched = n->lanes > 1 && n->line != SLOT_ZERO,
                    .tile_width = n->tile_width,
                    .fault_buffer = n->fault_buffer,
                    .word_count = n->word_count};
     for (int i = 0; i < n->step_count; i++) {
         p->instructions[i] = prepare(p->loops, n, &n->steps[i]);
+        p->instructions[i].writes_in_place = feeds_next_store(n, i);
         if (n->steps[i].kind == STEP_ROW) p->row_step = i;
     }
     if ((p->scratch_bytes = lay_out(p, n)) > CPU_SCRATCH_BYTES) {

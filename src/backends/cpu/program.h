@@ -14,6 +14,8 @@ typedef struct instruction {
     step step;
     uint8_t size;          /* of an element of the value made, or stored */
     uint8_t operand_dtype; /* what an op, a cast or a fold works on */
+    bool writes_in_place;  /* the next step stores its value, so it may go straight there */
+    int16_t keeper;        /* the load whose result says what has been read ahead */
     uint32_t home;         /* the offset of its register; 0 if a compiled run keeps the value to itself */
     uint32_t second_home;  /* a search's positions, or the rows that a transposed load has read ahead */
     apply_loop *apply;
@@ -28,14 +30,15 @@ typedef struct program {
     int count, row_step;
     int block; /* the most elements that a register holds */
     size_t scratch_bytes;
-    bool is_cooperative;
-    int16_t rows, rows_per_task, period, tile_width, fault_buffer, word_count;
+    bool is_cooperative, is_batched;
+    int16_t rows, rows_per_task, period, line, tile_width, fault_buffer, word_count;
     instruction instructions[];
 } program;
 
 /* What a step last produced: an index or a value. */
 typedef struct result {
     address index;
+    int64_t skip; /* added to the index after each line of a block */
     operand value;
     int64_t previous; /* the byte at which a load's last block began */
     int64_t limit;    /* of a loop */

@@ -22,7 +22,7 @@ static bool can_be_compiled(const nest *n, const step *s) {
         const step *start = &n->steps[s->a];
         return (start->flags & (STEP_VARIES | STEP_COOPERATIVE)) == STEP_VARIES && is_plain(start->dtype);
     }
-    if (s->kind != STEP_APPLY || !(s->flags & STEP_VARIES)) return false;
+    if (s->kind != STEP_APPLY || (s->flags & (STEP_VARIES | STEP_PER_LINE)) != STEP_VARIES) return false;
     const kn_dtype operands = n->steps[s->op == OP_where ? s->b : s->a].dtype;
     return is_plain(operands) && is_plain(s->dtype) && (s->op == OP_cast || is_arithmetic(s->op, operands));
 }

@@ -1,0 +1,105 @@
+/* The interpreter's steps that make indices. */
+#include "backends/cpu/machine.h"
+
+#include "base/util.h"
+
+static int64_t *list_of(const machine *m, const instruction *in) {
+    return (int64_t *)(m->scratch + in->home);
+}
+
+static void set_index(result *own, address at, int64_t skip) { own->index = at, own->skip = skip; }
+
+address machine_address(const machine *m, int step_number) {
+    const result *r = &m->results[step_number];
+    if (!r->skip) return r->index;
+    int64_t *list = list_of(m, &m->program->instructions[step_number]), at = r->index.base;
+    for (size_t line = 0, i = 0; line < m->lines; line++, at += r->skip)
+        for (size_t j = 0; j < m->width; j++, at += r->index.slope) list[i++] = at;
+    return (address){.list = list};
+}
+
+void machine_scale(const machine *m, const instruction *in, result *own) {
+    static const result nothing;
+    const step *s = &in->step;
+    const result *a = &m->results[s->a], *b = s->b == NO_STEP ? &nothing : &m->results[s->b];
+    const int64_t factor = word(m, s->x);
+    if (!a->index.list && !b->index.list) {
+        const address at = {NULL, a->index.base * factor + b->index.base,
+                            a->index.slope * factor + b->index.slope};
+        set_index(own, at, a->skip * factor + b->skip);
+        return;
+    }
+    m->loops->scale(list_of(m, in), machine_address(m, s->a), factor,
+                    s->b == NO_STEP ? b->index : machine_address(m, s->b), m->count);
+    set_index(own, (address){.list = list_of(m, in)}, 0);
+}
+
+/* False unless the digit needs no list. */
+static bool find_regular_digit(const machine *m, address a, int64_t divisor, int64_t modulus, result *own) {
+    const int64_t value = a.base / divisor % modulus, rest = a.base % divisor, width = (int64_t)m->width;
+    const int64_t end = (divisor == 1 ? value : rest) + a.slope * ((int64_t)m->count - 1);
+    const bool counts_lines = a.slope == 1 && m->lines > 1 && !m->program->is_batched;
+    if (end >= 0 && end < (divisor == 1 ? modulus : divisor))
+        set_index(own, (address){NULL, value, divisor == 1 ? a.slope : 0}, 0);
+    else if (counts_lines && divisor == 1 && modulus == width && !value)
+        set_index(own, (address){NULL, 0, 1}, -width);
+    else if (counts_lines && divisor == width && !rest && value + (int64_t)m->lines <= modulus)
+        set_index(own, (address){.base = value}, 1);
+    else return false;
+    return true;
+}
+
+void machine_digit(const machine *m, const instruction *in, result *own) {
+    const address a = machine_address(m, in->step.a);
+    const int64_t divisor = max_i64(word(m, in->step.x), 1), given = word(m, in->step.y),
+                  modulus = given ? given : INT64_MAX;
+    if (!a.list && find_regular_digit(m, a, divisor, modulus, own)) return;
+    int64_t *list = list_of(m, in);
+    set_index(own, (address){.list = list}, 0);
+    if (a.list || a.slope != 1) {
+        for (size_t i = 0; i < m->count; i++) list[i] = address_at(a, i) / divisor % modulus;
+        return;
+    }
+    int64_t value = a.base / divisor % modulus, rest = a.base % divisor;
+    for (size_t i = 0; i < m->count; i++) {
+        list[i] = value;
+        if (++rest < divisor) continue;
+        rest = 0;
+        value = value + 1 < modulus ? value + 1 : 0;
+    }
+}
+
+void machine_repeat_index(const machine *m, const instruction *in, result *own) {
+    const address of_lines = m->results[in->step.a].index;
+    if (!of_lines.list) {
+        set_index(own, (address){.base = of_lines.base}, of_lines.slope);
+        return;
+    }
+    m->loops->load_lines(sizeof(int64_t), list_of(m, in), of_lines.list,
+                         (lines){0, 0, 1, m->width, m->lines});
+    set_index(own, (address){.list = list_of(m, in)}, 0);
+}
+
+/* Several threads may report at once; any of their reports will do. */
+static void report_fault(const machine *m, int64_t position, int64_t extent) {
+    _Atomic int64_t *cell = m->job->buffers[m->program->fault_buffer].data;
+    const int64_t report[] = {m->job->words[m->program->word_count - 1], position, extent};
+    for (int i = 0; i < LENGTH(report); i++) atomic_store_explicit(&cell[i], report[i], memory_order_relaxed);
+}
+
+void machine_pick(const machine *m, const instruction *in, result *own) {
+    const operand from = m->results[in->step.a].value;
+    const int64_t *positions = from.data, extent = word(m, in->step.x),
+                  count = from.step ? (int64_t)m->count : 1;
+    const int64_t wrap = in->step.op == BOUNDS_CHECK ? extent : 0;
+    int64_t *list = list_of(m, in);
+    bool any_outside = false;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t position = positions[i] + (positions[i] < 0 ? wrap : 0);
+        list[i] = clamp_i64(position, 0, extent - 1);
+        any_outside |= list[i] != position;
+    }
+    for (int64_t i = 0; wrap && any_outside && i < count; i++)
+        if (positions[i] < -extent || positions[i] >= extent) report_fault(m, positions[i], extent);
+    set_index(own, from.step ? (address){.list = list} : (address){.base = list[0]}, 0);
+}

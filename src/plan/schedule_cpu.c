@@ -1,0 +1,141 @@
+/* How the CPU's threads share a nest's rows, and cut them into blocks. Nothing decided here changes a result.
+ */
+#include "plan/plan.h"
+
+#include "backends/cpu/loops.h"
+#include "base/util.h"
+#include "graph/order.h"
+#include "runtime/device.h"
+
+enum {
+    RESIDENT_ROW = 8192,
+    RESIDENT_VALUES = 100,
+    TASK_WORK = 1 << 17,  /* in steps: about what waking a thread costs */
+    SHORTEST_PERIOD = 48, /* for less, listing addresses costs less than cutting blocks short */
+    ROW_MULTIPLE = 256,
+    FEWEST_COLUMNS = 4
+};
+
+_Static_assert((int)CPU_LANES == (int)STRIP, "a cooperative loop's lanes are a strip's");
+
+/* Short rows are taken many at a time, as the lines of a block, if their elements' indices are plain sums. */
+static int batch_size(const lowering *l, const value *loop, int passes) {
+    const draft *d = &l->draft;
+    if (d->loop_count > 1 || l->frame.rows < 4 || loop->x > (passes > 1 ? 512 : 1024)) return 0;
+    for (const value *v = d->values; v < d->values + d->value_count; v++)
+        if (v->kind == STEP_SCAN || v->kind == STEP_PICK || (v->kind == STEP_DIGIT && v->loops & loop->loops))
+            return 0;
+    return passes < 2 ? 4096 : loop->x > 256 ? 2048 : 1024;
+}
+
+int cpu_residence(const lowering *l, const value *loop) {
+    const int passes = count_passes(l);
+    if (loop->x > RESIDENT_ROW || l->draft.value_count > RESIDENT_VALUES) return 0;
+    const int batch = batch_size(l, loop, passes);
+    if (batch || passes < 2) return batch;
+    return loop->x <= RESIDENT_ROW / 8 ? RESIDENT_ROW / 8 : RESIDENT_ROW;
+}
+
+static bool is_per_line(const step *s) {
+    return !(s->flags & STEP_VARIES) && s->kind != STEP_START && s->kind != STEP_FOLD && s->kind != STEP_END;
+}
+
+/* What was the same for a whole row now differs between lines, and is repeated where their elements need it.
+ * A result takes over its fold's operand. */
+static void make_batch(nest *n) {
+    step old[2 * RESIDENT_VALUES + DRAFT_MAX_STORES];
+    int16_t place[LENGTH(old)], repeated[LENGTH(old)], folded[LENGTH(old)];
+    const int count = n->step_count;
+    memcpy(old, n->steps, (size_t)count * sizeof(step));
+    n->step_count = 0;
+    bool is_in_row = false;
+    for (int i = 0; i < count; i++) {
+        step s = old[i];
+        is_in_row |= s.kind == STEP_ROW;
+        int16_t *const operands[] = {&s.a, &s.b, &s.c};
+        for (int j = 0; j < LENGTH(operands); j++) {
+            const int from = *operands[j];
+            if (from == NO_STEP) continue;
+            *operands[j] = place[from];
+            if (is_per_line(&s) || !(n->steps[place[from]].flags & STEP_PER_LINE)) continue;
+            if (repeated[from] == NO_STEP)
+                n->steps[repeated[from] = n->step_count++] =
+                    (step){.kind = step_is_index(&old[from]) ? STEP_REPEAT_INDEX : STEP_REPEAT,
+                           .dtype = old[from].dtype,
+                           .flags = STEP_VARIES,
+                           .a = place[from],
+                           .b = NO_STEP,
+                           .c = NO_STEP};
+            *operands[j] = repeated[from];
+        }
+        if (s.kind == STEP_FOLD) folded[old[i].a] = s.b;
+        if (s.kind == STEP_RESULT) s.b = folded[old[i].a];
+        if (is_in_row && is_per_line(&s)) s.flags |= STEP_VARIES | STEP_PER_LINE;
+        repeated[i] = NO_STEP;
+        n->steps[place[i] = n->step_count++] = s;
+    }
+}
+
+/* Marks loads that take several columns of short rows, which one transposition can serve. */
+static void mark_columns(planned_kernel *k) {
+    nest *n = k->nest;
+    int64_t slopes[NEST_MAX_STEPS];
+    int columns[LAUNCH_MAX_BUFFERS] = {0};
+    for (int i = 0; i < n->step_count; i++) {
+        step *s = &n->steps[i];
+        slopes[i] = s->kind == STEP_ROW;
+        if (s->kind == STEP_SCALE)
+            slopes[i] = slopes[s->a] * slot_value(k->words, s->x) + (s->b == NO_STEP ? 0 : slopes[s->b]);
+        if (s->kind == STEP_LOAD && slopes[s->a] >= FEWEST_COLUMNS && slopes[s->a] <= SHORT_AXIS &&
+            dtype_bytes(s->dtype) >= 4 && dtype_bytes(s->dtype) <= 8)
+            s->flags |= STEP_PACKED, columns[s->x]++;
+    }
+    for (step *s = n->steps; s < n->steps + n->step_count; s++)
+        if (s->kind == STEP_LOAD && columns[s->x] < FEWEST_COLUMNS) s->flags &= (uint8_t)~STEP_PACKED;
+}
+
+/* The shortest run of rows, of at least `least`, within which some digit of the row is regular; or 0. */
+static int64_t shortest_run(const planned_kernel *k, int64_t least) {
+    int64_t shortest = 0;
+    for (const step *s = k->nest->steps; s < k->nest->steps + k->nest->step_count; s++) {
+        if (s->kind != STEP_DIGIT || k->nest->steps[s->a].kind != STEP_ROW) continue;
+        const int64_t run = slot_value(k->words, s->x == SLOT_ONE ? s->y : s->x);
+        if (run >= least && (!shortest || run < shortest)) shortest = run;
+    }
+    return shortest;
+}
+
+static int16_t word_unless_zero(planned_kernel *k, int64_t number) {
+    return number ? kernel_add_word(k, number) : SLOT_ZERO;
+}
+
+static void cut_blocks(const lowering *l, planned_kernel *k) {
+    nest *n = k->nest;
+    int64_t line = 0, period = 0;
+    if (n->lanes == 1) {
+        line = shortest_run(k, 2);
+        period = l->frame.period ? l->frame.period : shortest_run(k, max_i64(line + 1, SHORTEST_PERIOD));
+        if (!l->frame.tile_width) mark_columns(k);
+    } else if (n->resident && batch_size(l, &l->draft.values[l->draft.loops[0]], count_passes(l))) {
+        line = l->draft.values[l->draft.loops[0]].x;
+        period = shortest_run(k, 2);
+        make_batch(n);
+    }
+    n->line = word_unless_zero(k, line);
+    n->period = word_unless_zero(k, period);
+}
+
+void schedule_cpu(const kn_device *device, const lowering *l, planned_kernel *k) {
+    const frame *f = &l->frame;
+    const double per_row = work_per_row(k);
+    const int64_t multiple = f->tile_width        ? TRANSPOSE_ROWS * f->tile_width
+                             : f->order.lanes > 1 ? 1
+                                                  : ROW_MULTIPLE;
+    const int64_t fair_share = l->is_ordered ? f->rows : f->rows / (8 * (int64_t)device->facts.processors);
+    const int64_t share = round_up(max_i64(fair_share, 1 + (int64_t)(TASK_WORK / per_row)), multiple);
+    cut_blocks(l, k);
+    k->nest->rows_per_task = kernel_add_word(k, share);
+    k->blocks = divide_up(f->rows, share);
+    k->work = per_row * (double)f->rows;
+    k->brief = k->work < 4.0 * TASK_WORK;
+}
