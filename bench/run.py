@@ -101,7 +101,8 @@ def time_draws(device: str, wanted: list[str], with_peers: bool) -> list[Result]
             sys.exit(f"{row.name}: Kiln's mean is {mean}, not {row.mean}")
         having = [source for source in sources if row.name in source.functions]
         seconds = {
-            each.name: seconds_per_call(each.functions[row.name], each.wait, warming(on_gpu)) for each in having
+            each.name: seconds_per_call(each.functions[row.name], each.wait, warming(on_gpu))
+            for each in having
         }
         results.append(reported(Result(row.name, seconds, None)))
     return results
