@@ -3,6 +3,7 @@
 from math import e, inf, nan, pi
 
 from kiln import _core, _methods, _wheels, distributed, fft, linalg, random, sparse
+from kiln import _numpy_methods as _numpy_methods
 from kiln._assemble import clip, concat, pad, repeat, roll, scatter, stack, take, take_along_axis, tile
 from kiln._convert import asarray, astype
 from kiln._core import (
@@ -73,7 +74,6 @@ from kiln._core import (
     real,
     reciprocal,
     remainder,
-    round,
     sign,
     signbit,
     sin,
@@ -84,7 +84,6 @@ from kiln._core import (
     tan,
     tanh,
     trunc,
-    where,
 )
 from kiln._create import (
     arange,
@@ -127,6 +126,29 @@ from kiln._dtypes import (
 )
 from kiln._files import load, save
 from kiln._histogram import bincount, histogram
+from kiln._idioms import (
+    allclose,
+    array,
+    array_equal,
+    array_split,
+    column_stack,
+    copy,
+    cumprod,
+    cumsum,
+    diag,
+    dot,
+    hstack,
+    identity,
+    isclose,
+    median,
+    outer,
+    percentile,
+    round,
+    split,
+    unique,
+    vstack,
+    where,
+)
 from kiln._kernel import Kernel, shared_limit
 from kiln._order import (
     argsort,
@@ -169,7 +191,7 @@ from kiln._runtime import (
     set_memory_limit,
     stats,
     synchronize,
-    trace,
+    tracing,
     trim_memory,
 )
 from kiln._views import (
@@ -181,10 +203,14 @@ from kiln._views import (
     matrix_transpose,
     moveaxis,
     permute_dims,
+    ravel,
     reshape,
     squeeze,
+    swapaxes,
+    transpose,
     unstack,
 )
+from kiln.linalg import cross, trace
 
 __version__ = _core.version
 _wheels.announce()
@@ -192,30 +218,56 @@ _wheels.announce()
 __array_api_version__ = _methods.API_VERSIONS[-1]
 newaxis = None
 
+# NumPy's spellings.
+absolute = abs
+amax = max
+amin = min
+arccos = acos
+arccosh = acosh
+arcsin = asin
+arcsinh = asinh
+arctan = atan
+arctan2 = atan2
+arctanh = atanh
+bool_ = bool
+concatenate = concat
+conjugate = conj
+invert = bitwise_invert
+left_shift = bitwise_left_shift
+mod = remainder
+ndarray = Array
+power = pow
+right_shift = bitwise_right_shift
+
 # A function that is new in C's table needs no line here, though type checkers see only those above.
-globals().update({name: getattr(_core, name) for name in _core.elementwise_names})
+globals().update({name: getattr(_core, name) for name in _core.elementwise_names if name not in globals()})
 
 __all__ = [
     "Array", "DType", "Device", "DeviceLostError", "Future", "Kernel", "Queue", "StaleError",
-    "__array_namespace_info__", "abs", "acos", "acosh", "add", "all", "any", "arange", "argmax", "argmin",
-    "argsort", "asarray", "asin", "asinh", "astype", "atan", "atan2", "atanh", "bfloat16", "bincount",
-    "bitwise_and", "bitwise_invert", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor",
-    "bool", "broadcast_arrays", "broadcast_shapes", "broadcast_to", "can_cast", "ceil", "clip", "complex64",
-    "complex128", "concat", "conj", "copysign", "cos", "cosh", "count_nonzero", "cumulative_prod",
-    "cumulative_sum", "diagonal", "diagonal_matrix", "diff", "distributed", "divide", "download_async", "e",
-    "einsum", "empty", "empty_like", "equal", "erf", "erfc", "eval", "eval_async", "exp", "expand_dims",
-    "expm1", "eye", "fft", "finfo", "flip", "float16", "float32", "float64", "floor", "floor_divide",
-    "from_dlpack", "full", "full_like", "greater", "greater_equal", "histogram", "hypot", "iinfo", "imag",
-    "inf", "int8", "int16", "int32", "int64", "isdtype", "isfinite", "isin", "isinf", "isnan", "less",
-    "less_equal", "linalg", "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and",
-    "logical_not", "logical_or", "logical_xor", "logsumexp", "matmul", "matrix_transpose", "max", "maximum",
-    "mean", "meshgrid", "min", "minimum", "moveaxis", "multiply", "nan", "ndtr", "ndtri", "negative",
-    "newaxis", "nextafter", "nonzero", "not_equal", "ones", "ones_like", "pad", "permute_dims", "pi",
-    "pinned_empty", "positive", "pow", "prod", "quantile", "random", "real", "reciprocal", "record",
-    "remainder", "repeat", "reset_peak", "reshape", "result_type", "roll", "round", "save", "scatter",
-    "searchsorted", "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh", "softmax", "sort",
-    "sparse", "sqrt", "square", "squeeze", "stack", "stats", "std", "subtract", "sum", "synchronize", "take",
-    "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k", "trace", "tril", "trim_memory", "triu",
-    "trunc", "uint8", "uint16", "uint32", "uint64", "unique_all", "unique_counts", "unique_inverse",
-    "unique_values", "unstack", "upload_async", "var", "vecdot", "where", "zeros", "zeros_like",
+    "__array_namespace_info__", "abs", "absolute", "acos", "acosh", "add", "all", "allclose", "amax", "amin",
+    "any", "arange", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "argmax",
+    "argmin", "argsort", "array", "array_equal", "array_split", "asarray", "asin", "asinh", "astype", "atan",
+    "atan2", "atanh", "bfloat16", "bincount", "bitwise_and", "bitwise_invert", "bitwise_left_shift",
+    "bitwise_or", "bitwise_right_shift", "bitwise_xor", "bool", "bool_", "broadcast_arrays",
+    "broadcast_shapes", "broadcast_to", "can_cast", "ceil", "clip", "column_stack", "complex64", "complex128",
+    "concat", "concatenate", "conj", "conjugate", "copy", "copysign", "cos", "cosh", "count_nonzero", "cross",
+    "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "diag", "diagonal", "diagonal_matrix", "diff",
+    "distributed", "divide", "dot", "download_async", "e", "einsum", "empty", "empty_like", "equal", "erf",
+    "erfc", "eval", "eval_async", "exp", "expand_dims", "expm1", "eye", "fft", "finfo", "flip", "float16",
+    "float32", "float64", "floor", "floor_divide", "from_dlpack", "full", "full_like", "greater",
+    "greater_equal", "histogram", "hstack", "hypot", "identity", "iinfo", "imag", "inf", "int8", "int16",
+    "int32", "int64", "invert", "isclose", "isdtype", "isfinite", "isin", "isinf", "isnan", "left_shift",
+    "less", "less_equal", "linalg", "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp",
+    "logical_and", "logical_not", "logical_or", "logical_xor", "logsumexp", "matmul", "matrix_transpose",
+    "max", "maximum", "mean", "median", "meshgrid", "min", "minimum", "mod", "moveaxis", "multiply", "nan",
+    "ndarray", "ndtr", "ndtri", "negative", "newaxis", "nextafter", "nonzero", "not_equal", "ones",
+    "ones_like", "outer", "pad", "percentile", "permute_dims", "pi", "pinned_empty", "positive", "pow",
+    "power", "prod", "quantile", "random", "ravel", "real", "reciprocal", "record", "remainder", "repeat",
+    "reset_peak", "reshape", "result_type", "right_shift", "roll", "round", "save", "scatter", "searchsorted",
+    "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh", "softmax", "sort", "sparse",
+    "split", "sqrt", "square", "squeeze", "stack", "stats", "std", "subtract", "sum", "swapaxes",
+    "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k", "trace", "tracing",
+    "transpose", "tril", "trim_memory", "triu", "trunc", "uint8", "uint16", "uint32", "uint64", "unique",
+    "unique_all", "unique_counts", "unique_inverse", "unique_values", "unstack", "upload_async", "var",
+    "vecdot", "vstack", "where", "zeros", "zeros_like",
 ]  # fmt: skip

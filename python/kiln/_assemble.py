@@ -6,40 +6,35 @@ from typing import Any, Literal, get_args
 
 from kiln import _core
 from kiln._core import Array
+from kiln._options import check_option
 from kiln._typing import Axes, Integers, Operand
-from kiln._views import flattened
+from kiln._views import ravel
 
 # Both are in the order of C's enumerations.
 PadMode = Literal["constant", "edge", "reflect", "symmetric", "wrap"]
 ScatterOp = Literal["set", "add", "min", "max"]
 
 
-def _code_of(function: str, name: str, choices: tuple[str, ...]) -> int:
-    if name not in choices:
-        raise ValueError(f"{function}: {name!r} is none of {', '.join(map(repr, choices))}")
-    return choices.index(name)
-
-
-def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
+def concat(arrays: Sequence[Array], /, axis: int | None = 0) -> Array:
     """Join arrays along an existing axis; with None, flatten them first."""
     if axis is None:
-        return _core.concat(tuple(map(flattened, arrays)), 0)
+        return _core.concat(tuple(map(ravel, arrays)), 0)
     return _core.concat(tuple(arrays), axis)
 
 
-def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
+def stack(arrays: Sequence[Array], /, axis: int = 0) -> Array:
     """Join arrays of one shape along a new axis."""
     return _core.stack(tuple(arrays), axis)
 
 
-def roll(x: Array, /, shift: Integers, *, axis: Axes = None) -> Array:
+def roll(x: Array, /, shift: Integers, axis: Axes = None) -> Array:
     """Shift elements cyclically along these axes, or in row-major order."""
     return _core.roll(x, shift, axis)
 
 
-def repeat(x: Array, repeats: Operand, /, *, axis: int | None = None) -> Array:
+def repeat(x: Array, repeats: Operand, /, axis: int | None = None) -> Array:
     """Repeat each element along an axis; with None, flatten first. An array of counts is read at once."""
-    return _core.repeat(flattened(x), repeats, 0) if axis is None else _core.repeat(x, repeats, axis)
+    return _core.repeat(ravel(x), repeats, 0) if axis is None else _core.repeat(x, repeats, axis)
 
 
 def tile(x: Array, repetitions: Integers, /) -> Array:
@@ -62,15 +57,15 @@ def pad(
         widths = tuple(chain.from_iterable(widths))
     elif isinstance(widths, Sequence) and len(widths) > 2:
         raise ValueError(f"pad: the widths {pad_width} are not a (before, after) pair")
-    return _core.pad(x, widths, _code_of("pad", mode, get_args(PadMode)), constant_values)
+    return _core.pad(x, widths, check_option("pad", "mode", mode, get_args(PadMode)), constant_values)
 
 
-def take(x: Array, indices: Operand, /, *, axis: int | None = None) -> Array:
+def take(x: Array, indices: Operand, /, axis: int | None = None) -> Array:
     """Pick positions along an axis; with None, flatten first. One out of range fails the read."""
-    return _core.take(flattened(x), indices, 0) if axis is None else _core.take(x, indices, axis)
+    return _core.take(ravel(x), indices, 0) if axis is None else _core.take(x, indices, axis)
 
 
-def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
+def take_along_axis(x: Array, indices: Array, /, axis: int = -1) -> Array:
     """Let each element of `indices` pick from its own line along the axis."""
     return _core.take_along_axis(x, indices, axis)
 
@@ -80,7 +75,7 @@ def scatter(x: Array, key: object, values: Operand, /, *, op: ScatterOp = "set")
 
     An element that is named twice takes both values; with "set", the last wins.
     """
-    _core.scatter(x, key, values, _code_of("scatter", op, get_args(ScatterOp)))
+    _core.scatter(x, key, values, check_option("scatter", "op", op, get_args(ScatterOp)))
 
 
 def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:

@@ -24,7 +24,7 @@ def astype(x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLi
 
 
 def asarray(
-    obj: object, /, *, dtype: DTypeLike = None, device: DeviceLike = None, copy: bool | None = None
+    obj: object, /, dtype: DTypeLike = None, *, device: DeviceLike = None, copy: bool | None = None
 ) -> Array:
     """Make an array from a Kiln array, a number, nested sequences, a buffer or another library's array.
 
@@ -51,6 +51,12 @@ def asarray(
 def as_operand(obj: object, device: Device | None) -> Array:
     """Convert an operand that is not a Kiln array. The extension calls this."""
     return asarray(obj, device=device)
+
+
+def together(*operands: object) -> list[Array]:
+    """Convert those that are not Kiln arrays, on the device of the first that is."""
+    device = next((x.device for x in operands if isinstance(x, Array)), None)
+    return [x if isinstance(x, Array) else asarray(x, device=device) for x in operands]
 
 
 def _as_buffer(obj: Any) -> tuple[memoryview, DType | None] | None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Generator, Iterator
 from types import ModuleType
-from typing import Any, ClassVar, Self, SupportsFloat, final
+from typing import Any, ClassVar, Self, SupportsFloat, final, overload
 
 from _typeshed import ReadableBuffer, StrOrBytesPath, WriteableBuffer
 
+from kiln import _assemble, _convert, _idioms, _numpy_methods, _order, _products, _reduce, _views, linalg
 from kiln._typing import (
     Axes,
     DeviceLike,
@@ -36,6 +37,7 @@ class DType:
     """An element type, from its name or from Python's or NumPy's type."""
 
     def __new__(cls, name: object, /) -> Self: ...
+    def __call__(self, obj: object, /) -> Array: ...
     @property
     def name(self) -> str: ...
     @property
@@ -98,6 +100,48 @@ class Array:
     def T(self) -> Array: ...
     @property
     def mT(self) -> Array: ...
+    @property
+    def real(self) -> Array: ...
+    @property
+    def imag(self) -> Array: ...
+    @property
+    def itemsize(self) -> int: ...
+    @property
+    def nbytes(self) -> int: ...
+    all = _reduce.all
+    any = _reduce.any
+    argmax = _reduce.argmax
+    argmin = _reduce.argmin
+    argsort = _order.argsort
+    astype = _convert.astype
+    clip = _assemble.clip
+    copy = _idioms.copy
+    cumprod = _idioms.cumprod
+    cumsum = _idioms.cumsum
+    diagonal = _products.diagonal
+    dot = _idioms.dot
+    fill = _numpy_methods.fill
+    flatten = _numpy_methods.flatten
+    max = _reduce.max
+    mean = _reduce.mean
+    min = _reduce.min
+    nonzero = _order.nonzero
+    prod = _reduce.prod
+    ravel = _views.ravel
+    repeat = _assemble.repeat
+    reshape = _numpy_methods.reshape
+    round = _idioms.round
+    searchsorted = _order.searchsorted
+    sort = _numpy_methods.sort
+    squeeze = _views.squeeze
+    std = _reduce.std
+    sum = _reduce.sum
+    swapaxes = _views.swapaxes
+    take = _assemble.take
+    trace = linalg.trace
+    transpose = _numpy_methods.transpose
+    var = _reduce.var
+    def conj(self, /) -> Array: ...
     def item(self, /) -> Scalar: ...
     def tolist(self, /) -> Any: ...
     def tobytes(self, /) -> bytes: ...
@@ -125,6 +169,12 @@ class Array:
     def __index__(self, /) -> int: ...
     def __float__(self, /) -> float: ...
     def __complex__(self, /) -> complex: ...
+    @overload
+    def __round__(self, digits: None = None, /) -> int: ...
+    @overload
+    def __round__(self, digits: int, /) -> Array: ...
+    def __divmod__(self, other: Operand, /) -> tuple[Array, Array]: ...
+    def __rdivmod__(self, other: Operand, /) -> tuple[Array, Array]: ...
     def __abs__(self, /) -> Array: ...
     def __neg__(self, /) -> Array: ...
     def __pos__(self, /) -> Array: ...

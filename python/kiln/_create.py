@@ -6,13 +6,14 @@ from typing import Literal
 from kiln import _core, _dtypes
 from kiln._convert import asarray, astype
 from kiln._core import Array, DType
+from kiln._options import check_option
 from kiln._typing import DeviceLike, DTypeLike, Integers, Operand
 
 _INT64_RANGE = range(-(2**63), 2**63)
 
 
 def full(
-    shape: Integers, fill_value: Operand, *, dtype: DTypeLike = None, device: DeviceLike = None
+    shape: Integers, fill_value: Operand, dtype: DTypeLike = None, *, device: DeviceLike = None
 ) -> Array:
     """Make an array in which every element is `fill_value`, by default of that value's type."""
     if type(fill_value) in (bool, float, complex) or (type(fill_value) is int and fill_value in _INT64_RANGE):
@@ -20,39 +21,40 @@ def full(
     return _core.copy(_core.broadcast_to(asarray(fill_value, dtype=dtype, device=device), shape))
 
 
-def zeros(shape: Integers, *, dtype: DTypeLike = None, device: DeviceLike = None) -> Array:
+def zeros(shape: Integers, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
     """Make an array of zeros, by default of float64."""
     return _core.full(shape, 0.0, dtype, device)
 
 
-def ones(shape: Integers, *, dtype: DTypeLike = None, device: DeviceLike = None) -> Array:
+def ones(shape: Integers, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
     """Make an array of ones, by default of float64."""
     return _core.full(shape, 1.0, dtype, device)
 
 
-def empty(shape: Integers, *, dtype: DTypeLike = None, device: DeviceLike = None) -> Array:
+def empty(shape: Integers, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
     """Make an array to be written to. It holds zeros."""
     return zeros(shape, dtype=dtype, device=device)
 
 
 def full_like(
-    x: Array, /, fill_value: Operand, *, dtype: DTypeLike = None, device: DeviceLike = None
+    x: Array, /, fill_value: Operand, dtype: DTypeLike = None, *, device: DeviceLike = None
 ) -> Array:
     """Make an array of `fill_value` with x's shape, and by default its type and device."""
+    x = x if isinstance(x, Array) else asarray(x, device=device)
     return full(x.shape, fill_value, dtype=x.dtype if dtype is None else dtype, device=device or x.device)
 
 
-def zeros_like(x: Array, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> Array:
+def zeros_like(x: Array, /, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
     """Make an array of zeros with x's shape, and by default its type and device."""
     return full_like(x, 0, dtype=dtype, device=device)
 
 
-def ones_like(x: Array, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> Array:
+def ones_like(x: Array, /, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
     """Make an array of ones with x's shape, and by default its type and device."""
     return full_like(x, 1, dtype=dtype, device=device)
 
 
-def empty_like(x: Array, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> Array:
+def empty_like(x: Array, /, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
     """Make an array to be written to, with x's shape, and by default its type and device."""
     return zeros_like(x, dtype=dtype, device=device)
 
@@ -81,8 +83,8 @@ def arange(
     /,
     stop: float | None = None,
     step: float = 1,
-    *,
     dtype: DTypeLike = None,
+    *,
     device: DeviceLike = None,
 ) -> Array:
     """Count from `start` up to but without `stop`, or from 0 up to `start`."""
@@ -98,11 +100,11 @@ def linspace(
     start: complex,
     stop: complex,
     /,
-    num: int,
+    num: int = 50,
+    endpoint: bool = True,
     *,
     dtype: DTypeLike = None,
     device: DeviceLike = None,
-    endpoint: bool = True,
 ) -> Array:
     """Give `num` evenly spaced values from `start`; the last is `stop` if `endpoint` is set."""
     if not isinstance(start, complex) and not isinstance(stop, complex):
@@ -116,9 +118,9 @@ def eye(
     n_rows: int,
     n_cols: int | None = None,
     /,
-    *,
     k: int = 0,
     dtype: DTypeLike = None,
+    *,
     device: DeviceLike = None,
 ) -> Array:
     """Make a matrix with ones on diagonal k, which is above the main one if k is positive."""
@@ -127,16 +129,15 @@ def eye(
 
 def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
     """Spread vector i along axis i of a grid. With "xy", the first two axes swap."""
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f"meshgrid: indexing is 'xy' or 'ij', not {indexing!r}")
+    check_option("meshgrid", "indexing", indexing, ("xy", "ij"))
     return tuple(map(_core.copy, _core.meshgrid(arrays, indexing == "xy")))
 
 
-def tril(x: Array, /, *, k: int = 0) -> Array:
+def tril(x: Array, /, k: int = 0) -> Array:
     """Put zeros above diagonal k of the last two axes."""
     return _core.tril(x, k)
 
 
-def triu(x: Array, /, *, k: int = 0) -> Array:
+def triu(x: Array, /, k: int = 0) -> Array:
     """Put zeros below diagonal k of the last two axes."""
     return _core.triu(x, k)

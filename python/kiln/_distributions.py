@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from kiln import _core
 from kiln._convert import asarray
 from kiln._core import Array, Device, DType
+from kiln._options import check_option
 from kiln._typing import DTypeLike, Integers, Operand
 
 Size: TypeAlias = Integers | None
@@ -121,8 +122,7 @@ class Distributions(ABC):
         self, size: Size = None, dtype: DTypeLike = None, method: str = "zig", out: Array | None = None
     ) -> Array:
         """Draw exponentials of mean 1. Both of NumPy's methods give the same draws, by inversion."""
-        if method not in ("zig", "inv"):
-            raise ValueError(f"standard_exponential: method is 'zig' or 'inv', not {method!r}")
+        check_option("standard_exponential", "method", method, ("zig", "inv"))
         return self._draw_into(out, "exponential", size, dtype)
 
     def exponential(self, scale: Operand = 1.0, size: Size = None, dtype: DTypeLike = None) -> Array:

@@ -11,7 +11,7 @@ from kiln._typing import DeviceLike
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
-def _is_archive(path: bytes) -> bool:
+def _is_archive(path: Path) -> bool:
     if not os.path.isfile(path):
         os.stat(path)  # raises FileNotFoundError; a pipe must not lose its first bytes
         return False
@@ -22,7 +22,7 @@ def _is_archive(path: bytes) -> bool:
 def load(path: Path, /, *, device: DeviceLike = None) -> Any:
     """Read a .npy file as an array, or a .npz file as a dict of arrays. The contents decide which."""
     name = os.fsencode(path)
-    return _core.load_npz(name, device) if _is_archive(name) else _core.load_npy(name, device)
+    return _core.load_npz(name, device) if _is_archive(path) else _core.load_npy(name, device)
 
 
 def save(path: Path, x: Array | Mapping[str, Array], /, *, compressed: bool = False) -> None:

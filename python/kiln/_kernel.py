@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 from kiln import _core
 from kiln._convert import asarray
 from kiln._core import Array, Future
+from kiln._options import check_option
 from kiln._typing import DeviceLike, Integers, Operand
 
 Language = Literal["portable", "cuda", "ptx", "cubin", "opencl"]  # in the order of kn_language
@@ -49,9 +50,7 @@ class Kernel:
         helpers: str = "",
         constants: Mapping[str, int | float | str] | None = None,
     ) -> None:
-        languages = get_args(Language)
-        if language not in languages:
-            raise ValueError(f"the language is one of {languages}, not {language!r}")
+        language_code = check_option("Kernel", "language", language, get_args(Language))
         if constants and language in ("ptx", "cubin"):
             raise ValueError(f"{language} takes no constants")
         code = code.encode() if isinstance(code, str) else bytes(memoryview(code))
@@ -62,7 +61,7 @@ class Kernel:
                 helpers = f"{defined}#line 1\n{helpers}"
             else:
                 code = f"{defined}#line 1\n".encode() + code.removeprefix(b"\xef\xbb\xbf")
-        self._handle = _core.kernel_new(name, signature, code, languages.index(language), helpers or None)
+        self._handle = _core.kernel_new(name, signature, code, language_code, helpers or None)
         self._parameters = re.findall(r"KN_([A-Z]+)\s*\([^,]*,\s*(\w+)", signature)
         self.name, self.signature = name, signature
 

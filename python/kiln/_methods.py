@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
-from kiln import _core, _dlpack, _dtypes, _events, _numpy
+from kiln import _core, _dlpack, _dtypes, _events, _idioms, _numpy
 from kiln._convert import astype
 from kiln._core import Array, Device, DType
 from kiln._typing import DeviceLike, Operand
@@ -73,6 +73,14 @@ def _format(self: Array, specification: str, /) -> str:
     return format(self.item() if specification and not self.ndim else str(self), specification)
 
 
+def _round(self: Array, digits: int | None = None, /) -> Array | int:
+    return int(_core.round(self)) if digits is None else _idioms.round(self, digits)
+
+
+def _divmod(a: Operand, b: Operand, /) -> tuple[Array, Array]:
+    return _core.floor_divide(a, b), _core.remainder(a, b)
+
+
 def _copy(self: Array, _memo: object = None, /) -> Array:
     return _core.copy(self)
 
@@ -93,11 +101,14 @@ _METHODS: dict[str, Callable[..., object]] = {
     "__contains__": _contains,
     "__copy__": _copy,
     "__deepcopy__": _copy,
+    "__divmod__": _divmod,
     "__dlpack__": _dlpack.to_dlpack,
     "__dlpack_device__": _dlpack.dlpack_device,
     "__format__": _format,
     "__iter__": _iterate,
+    "__rdivmod__": lambda self, other: _divmod(other, self),
     "__reduce__": _reduce,
+    "__round__": _round,
     "to_device": _to_device,
     "tobytes": _tobytes,
     "tolist": _tolist,

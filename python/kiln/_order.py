@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from kiln import _core
 from kiln._core import Array
+from kiln._options import check_option
 from kiln._typing import Operand
 
 
@@ -37,20 +38,19 @@ class UniqueInverse(NamedTuple):
     inverse_indices: Array
 
 
-def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
+def sort(x: Array, /, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Array:
     """Sort along an axis. The sort is stable whatever `stable` says."""
     return _core.sort(x, axis, descending)
 
 
-def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
+def argsort(x: Array, /, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Array:
     """Give the positions that sort x along an axis. The sort is stable whatever `stable` says."""
     return _core.argsort(x, axis, descending)
 
 
-def top_k(x: Array, k: int, /, *, axis: int = -1, mode: Literal["largest", "smallest"] = "largest") -> TopK:
+def top_k(x: Array, k: int, /, axis: int = -1, *, mode: Literal["largest", "smallest"] = "largest") -> TopK:
     """Give the first k elements of a descending sort, or of an ascending one, and their positions."""
-    if mode not in ("largest", "smallest"):
-        raise ValueError(f"top_k: the mode is 'largest' or 'smallest', not {mode!r}")
+    check_option("top_k", "mode", mode, ("largest", "smallest"))
     return TopK(*_core.top_k(x, k, axis, mode == "smallest"))
 
 
@@ -83,11 +83,10 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
 
 
 def searchsorted(
-    x1: Array, x2: Operand, /, *, side: Literal["left", "right"] = "left", sorter: Array | None = None
+    x1: Array, x2: Operand, /, side: Literal["left", "right"] = "left", sorter: Array | None = None
 ) -> Array:
     """Give the positions at which the values x2 would go in the ascending vector x1."""
-    if side not in ("left", "right"):
-        raise ValueError(f"searchsorted: the side is 'left' or 'right', not {side!r}")
+    check_option("searchsorted", "side", side, ("left", "right"))
     return _core.searchsorted(x1, x2, side == "right", sorter)
 
 

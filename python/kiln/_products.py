@@ -13,7 +13,7 @@ def matmul(x1: Array, x2: Array, /, *, tf32: bool = False) -> Array:
 
 
 def tensordot(
-    x1: Array, x2: Array, /, *, axes: int | tuple[Integers, Integers] = 2, tf32: bool = False
+    x1: Array, x2: Array, /, axes: int | tuple[Integers, Integers] = 2, *, tf32: bool = False
 ) -> Array:
     """Sum the products over these axes of x1 and of x2, or over x1's last `axes` axes and x2's first."""
     if isinstance(axes, Sequence):
@@ -34,11 +34,11 @@ def einsum(subscripts: str, /, *operands: Operand, optimize: object = True, tf32
     return _core.einsum(subscripts, operands, tf32)
 
 
-def diagonal(x: Array, /, *, offset: int = 0) -> Array:
+def diagonal(x: Array, /, offset: int = 0) -> Array:
     """Give a diagonal of the last two axes, above the main one if `offset` is positive. It is read-only."""
     return _core.diagonal(x, offset)
 
 
-def diagonal_matrix(x: Array, /, *, offset: int = 0) -> Array:
+def diagonal_matrix(x: Array, /, offset: int = 0) -> Array:
     """Give square matrices of zeros with x's last axis on a diagonal: the reverse of `diagonal`."""
     return _core.diagonal_matrix(x, offset)

@@ -69,7 +69,7 @@ def _checked(host: Any, name: str) -> DType:
     return DType(host.dtype.name)
 
 
-def pinned_empty(shape: int | tuple[int, ...], *, dtype: DTypeLike = None, device: DeviceLike = None) -> Any:
+def pinned_empty(shape: int | tuple[int, ...], dtype: DTypeLike = None, *, device: DeviceLike = None) -> Any:
     """Give a NumPy array, not yet filled, that the device can copy to and from on its own."""
     import numpy
 

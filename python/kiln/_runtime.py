@@ -36,7 +36,7 @@ def trim_memory(device: DeviceLike = None) -> None:
 
 
 @contextmanager
-def trace(path: str | os.PathLike[str], /) -> Iterator[None]:
+def tracing(path: str | os.PathLike[str], /) -> Iterator[None]:
     """Write the kernels, copies and compiles that start within the block to a file that Perfetto opens."""
     _core.trace_start(path)
     try:

@@ -10,12 +10,7 @@ from kiln._convert import asarray, astype
 from kiln._core import Array, Device
 from kiln._distributions import Distributions, Size, as_shape
 from kiln._typing import DTypeLike, Operand, SupportsArray
-
-
-def _axis_of(x: Array, axis: int, caller: str) -> int:
-    if not -x.ndim <= index(axis) < x.ndim:
-        raise ValueError(f"{caller}: axis {axis} is out of range for shape {x.shape}")
-    return axis % x.ndim
+from kiln._views import checked_axis
 
 
 def _as_array(x: object, device: Device | None) -> Array:
@@ -58,7 +53,7 @@ class Selections(Distributions):
         items, count = None, _as_count(a)
         if count is None:
             items = _as_array(a, device)
-            axis = _axis_of(items, axis, "choice")
+            axis = checked_axis("choice", items, axis)
             count = items.shape[axis]
         shape = () if size is None else as_shape(size)
         wanted = prod(shape)
@@ -82,14 +77,14 @@ class Selections(Distributions):
         if count is not None:
             return astype(_core.permutation(count, self.device, self._take_key()), dtype, copy=False)
         items = _as_array(x, self.device)
-        axis = _axis_of(items, axis, "permutation")
+        axis = checked_axis("permutation", items, axis)
         order = _core.permutation(items.shape[axis], items.device, self._take_key())
         return astype(_core.take(items, order, axis), dtype, copy=False)
 
     def shuffle(self, x: Array | SupportsArray | MutableSequence[Any], axis: int = 0) -> None:
         """Put the slices along an axis of an array, or the items of a list, in random order, in place."""
         if isinstance(x, Array):
-            _axis_of(x, axis, "shuffle")
+            checked_axis("shuffle", x, axis)
             x[...] = self.permutation(x, axis)
         elif isinstance(x, MutableSequence):
             if axis != 0:

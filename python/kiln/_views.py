@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
+from operator import index
 
 from kiln import _core
-from kiln._convert import asarray
+from kiln._convert import asarray, together
 from kiln._core import Array
 from kiln._typing import Axes, Integers
+
+
+def checked_axis(function: str, x: Array, axis: int) -> int:
+    """Count an axis of x from the front."""
+    if not -x.ndim <= index(axis) < x.ndim:
+        raise ValueError(f"{function}: axis {axis} is out of range for shape {x.shape}")
+    return index(axis) % x.ndim
 
 
 def reshape(x: Array, /, shape: Integers, *, copy: bool | None = None) -> Array:
@@ -17,14 +25,26 @@ def reshape(x: Array, /, shape: Integers, *, copy: bool | None = None) -> Array:
     return _core.copy(result) if copy else result
 
 
-def flattened(x: Array) -> Array:
-    """Give the elements as a vector, in row-major order."""
+def ravel(x: Array, /) -> Array:
+    """Give the elements as a vector, in row-major order. It is a view where `reshape`'s is."""
     return _core.reshape(x, -1)
 
 
 def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
     """Give a view whose axis i is axis `axes[i]` of x."""
     return _core.permute_dims(x, axes)
+
+
+def transpose(x: Array, /, axes: Axes = None) -> Array:
+    """Do as `permute_dims` does, or reverse the axes."""
+    return _core.permute_dims(x, axes)
+
+
+def swapaxes(x: Array, axis1: int, axis2: int, /) -> Array:
+    """Give a view with two axes swapped."""
+    x = asarray(x)
+    first, second = checked_axis("swapaxes", x, axis1), checked_axis("swapaxes", x, axis2)
+    return permute_dims(x, [{first: second, second: first}.get(axis, axis) for axis in range(x.ndim)])
 
 
 def matrix_transpose(x: Array, /) -> Array:
@@ -37,13 +57,13 @@ def moveaxis(x: Array, source: Integers, destination: Integers, /) -> Array:
     return _core.moveaxis(x, source, destination)
 
 
-def flip(x: Array, /, *, axis: Axes = None) -> Array:
+def flip(x: Array, /, axis: Axes = None) -> Array:
     """Give a view that runs backwards along these axes, or along all."""
     return _core.flip(x, axis)
 
 
-def squeeze(x: Array, /, axis: Axes) -> Array:
-    """Give a view without these axes, which must have extent 1."""
+def squeeze(x: Array, /, axis: Axes = None) -> Array:
+    """Give a view without these axes, which must have extent 1, or without all that have."""
     return _core.squeeze(x, axis)
 
 
@@ -74,13 +94,13 @@ def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
     for extents in zip_longest(*map(reversed, shapes), fillvalue=1):
         stretched = set(extents) - {1}
         if len(stretched) > 1 or min(extents) < 0:
-            raise ValueError(f"shapes {', '.join(map(str, shapes))} do not broadcast")
+            raise ValueError(f"broadcast_shapes: shapes {', '.join(map(str, shapes))} do not broadcast")
         result.append(stretched.pop() if stretched else 1)
     return tuple(reversed(result))
 
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     """Give views of the arrays, all broadcast to one shape."""
-    converted = [asarray(x) for x in arrays]
+    converted = together(*arrays)
     shape = broadcast_shapes(*(x.shape for x in converted))
     return tuple(_core.broadcast_to(x, shape) for x in converted)

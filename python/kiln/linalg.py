@@ -4,20 +4,23 @@ The matrices are in the last two axes. A function that can fail on its values wa
 LinAlgError names the first matrix at fault.
 """
 
+from collections.abc import Sequence
 from math import inf
 from typing import Literal, NamedTuple, cast
 
 from kiln import _core
+from kiln._convert import asarray
 from kiln._core import Array, LinAlgError
+from kiln._options import check_option
 from kiln._products import diagonal, matmul, tensordot, vecdot
 from kiln._typing import Axes, DTypeLike
-from kiln._views import matrix_transpose
+from kiln._views import matrix_transpose, moveaxis
 
 __all__ = [
     "LinAlgError", "cholesky", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh", "inv",
-    "lstsq", "lu", "matmul", "matrix_norm", "matrix_power", "matrix_rank", "matrix_transpose", "outer",
-    "pinv", "qr", "slogdet", "solve", "solve_triangular", "svd", "svdvals", "tensordot", "trace", "vecdot",
-    "vector_norm",
+    "lstsq", "lu", "matmul", "matrix_norm", "matrix_power", "matrix_rank", "matrix_transpose", "norm",
+    "outer", "pinv", "qr", "slogdet", "solve", "solve_triangular", "svd", "svdvals", "tensordot", "trace",
+    "vecdot", "vector_norm",
 ]  # fmt: skip
 
 _NORMS = ("fro", "nuc", 1, 2, inf, -1, -2, -inf)  # in the order of kn_norm
@@ -87,14 +90,13 @@ def lu(x: Array, /, *, p_indices: bool = False) -> LUResult:
     return LUResult(*_several("lu", x, bool(p_indices)))
 
 
-def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
+def qr(x: Array, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
     """Factorise x as Q R, with orthonormal columns in Q, which is square if the mode is 'complete'."""
-    if mode not in ("reduced", "complete"):
-        raise ValueError(f"qr: the mode is 'reduced' or 'complete', not {mode!r}")
+    check_option("qr", "mode", mode, ("reduced", "complete"))
     return QRResult(*_several("qr", x, mode == "complete"))
 
 
-def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
+def svd(x: Array, /, full_matrices: bool = True) -> SVDResult:
     """Factorise x as U diag(S) Vh, with the singular values in descending order."""
     return SVDResult(*_several("svd", x, not full_matrices))
 
@@ -134,9 +136,13 @@ def solve_triangular(x1: Array, x2: Array, /, *, upper: bool = False, unit_diago
     return _core.of_two_arrays("solve_triangular", x1, x2, bool(upper), bool(unit_diagonal))
 
 
-def lstsq(x1: Array, x2: Array, /, *, rtol: float | Array | None = None) -> LstsqResult:
-    """Give the shortest of the x that bring x1 @ x closest to x2. `rtol` is as for `matrix_rank`."""
-    return LstsqResult(*_core.lstsq(x1, x2, rtol))
+def lstsq(
+    x1: Array, x2: Array, /, rcond: float | None = None, *, rtol: float | Array | None = None
+) -> LstsqResult:
+    """Give the shortest of the x that bring x1 @ x closest to x2. `rtol`, NumPy's `rcond`, is `pinv`'s."""
+    if rcond is not None and rtol is not None:
+        raise ValueError("lstsq: rcond is another name for rtol, so give one of them")
+    return LstsqResult(*_core.lstsq(x1, x2, rtol if rcond is None else rcond))
 
 
 def inv(x: Array, /) -> Array:
@@ -171,9 +177,7 @@ def matrix_power(x: Array, n: int, /) -> Array:
 
 def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] = "fro") -> Array:
     """Give each matrix's norm: 'fro', 'nuc', or that of order ±1, ±2 or ±inf."""
-    if ord not in _NORMS:
-        raise ValueError(f"matrix_norm: the order is one of {_NORMS}, not {ord!r}")
-    norms = _one("matrix_norm", x, _NORMS.index(ord))
+    norms = _one("matrix_norm", x, check_option("matrix_norm", "ord", ord, _NORMS))
     return norms[..., None, None] if keepdims else norms
 
 
@@ -182,7 +186,23 @@ def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: 
     return _core.vector_norm(x, ord, axis, keepdims)
 
 
-def trace(x: Array, /, *, offset: int = 0, dtype: DTypeLike = None) -> Array:
+def norm(
+    x: Array, /, ord: float | Literal["fro", "nuc"] | None = None, axis: Axes = None, keepdims: bool = False
+) -> Array:
+    """Give `vector_norm` along one axis, or `matrix_norm` along two. By default, it is Euclidean."""
+    if ord is None:
+        return vector_norm(x, axis=axis, keepdims=keepdims)
+    x = asarray(x)
+    axes = range(x.ndim) if axis is None else axis if isinstance(axis, Sequence) else (axis,)
+    if len(axes) == 2:
+        norms = matrix_norm(moveaxis(x, axes, (-2, -1)), keepdims=keepdims, ord=ord)
+        return moveaxis(norms, (-2, -1), axes) if keepdims else norms
+    if len(axes) != 1 or isinstance(ord, str):
+        raise ValueError(f"norm: there is none of order {ord!r} along the axes {tuple(axes)}")
+    return vector_norm(x, axis=axes, keepdims=keepdims, ord=ord)
+
+
+def trace(x: Array, /, offset: int = 0, *, dtype: DTypeLike = None) -> Array:
     """Add a diagonal up. Types are as for `sum`."""
     return _core.trace(x, offset, dtype)
 

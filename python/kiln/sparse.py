@@ -8,6 +8,7 @@ from kiln import _core
 from kiln._core import Array
 from kiln._csr import build, csr_array
 from kiln._files import Path
+from kiln._options import check_option
 from kiln._typing import DeviceLike, Operand, SparseHandle
 
 __all__ = [
@@ -34,12 +35,6 @@ Symmetry: TypeAlias = Literal["general", "symmetric", "skew-symmetric", "hermiti
 # In the order of the C API's constants.
 _REDUCTIONS, _ALGORITHMS, _SYMMETRIES = map(get_args, (Reduction, Algorithm, Symmetry))
 _ONE, _ZERO = 1, 0
-
-
-def _constant(name: str, names: tuple[str, ...]) -> int:
-    if name not in names:
-        raise ValueError(f"{name!r} is none of {', '.join(names)}")
-    return names.index(name)
 
 
 def _handle(matrix: csr_array) -> SparseHandle:
@@ -111,9 +106,8 @@ def from_csc(
 
 def load(path: Path, /, *, device: DeviceLike = None) -> csr_array:
     """Read a Matrix Market file, gzipped or not, or one from `scipy.sparse.save_npz`."""
-    name = os.fsencode(path)
-    os.stat(name)  # raises FileNotFoundError
-    return csr_array._around(_core.sparse_load(name, device))
+    os.stat(path)  # raises FileNotFoundError
+    return csr_array._around(_core.sparse_load(os.fsencode(path), device))
 
 
 def save(
@@ -131,7 +125,7 @@ def save(
 
     `compressed` is for .npz files, and the other options are for Matrix Market.
     """
-    name, kind = os.fsencode(path), _constant(symmetry, _SYMMETRIES)
+    name, kind = os.fsencode(path), check_option("save", "symmetry", symmetry, _SYMMETRIES)
     if not name.endswith(b".npz"):
         _core.sparse_save_mtx(name, _handle(matrix), kind, pattern, dense, comment)
     elif kind or pattern or dense or comment:
@@ -142,7 +136,9 @@ def save(
 
 def reduce_rows(matrix: csr_array, /, reduce: Reduction = "sum") -> Array:
     """Combine each row's stored values. A row with none gives 0."""
-    return _core.sparse_reduce_rows(_handle(matrix), _constant(reduce, _REDUCTIONS))
+    return _core.sparse_reduce_rows(
+        _handle(matrix), check_option("reduce_rows", "reduce", reduce, _REDUCTIONS)
+    )
 
 
 def _product(
@@ -155,7 +151,11 @@ def _product(
     reduce: Reduction,
     algorithm: Algorithm,
 ) -> Array:
-    choices = _constant(reduce, _REDUCTIONS), _constant(algorithm, _ALGORITHMS)
+    name = "spmv" if is_vector else "spmm"
+    choices = (
+        check_option(name, "reduce", reduce, _REDUCTIONS),
+        check_option(name, "algorithm", algorithm, _ALGORITHMS),
+    )
     return _core.spmm(
         _handle(matrix), matrix._beside(x), is_vector, _unless(alpha, 1), _unless(beta, 1), addend, *choices
     )
@@ -207,7 +207,7 @@ def sddmm(
         result = object.__new__(csr_array)
         result._handle = _core.sddmm(matrix._handle, a, b, None, None, 0)
         return result
-    handle, choice = _handle(matrix), _constant(algorithm, _ALGORITHMS)
+    handle, choice = _handle(matrix), check_option("sddmm", "algorithm", algorithm, _ALGORITHMS)
     factors = _unless(alpha, 1), _unless(beta, 0)
     return csr_array._around(_core.sddmm(handle, matrix._beside(a), b, *factors, choice))
 

@@ -51,6 +51,26 @@ static PyObject *dtype_repr(PyObject *self) {
     return PyUnicode_FromFormat("kiln.%s", kn_dtype_name(code_of(self)));
 }
 
+/* A type equals whatever names it, so that `x.dtype == numpy.float32` is not quietly false. */
+static PyObject *dtype_compare(PyObject *self, PyObject *other, int how) {
+    kn_dtype named;
+    if (how != Py_EQ && how != Py_NE) Py_RETURN_NOTIMPLEMENTED;
+    if (to_dtype(other, &named)) return PyBool_FromLong((named == code_of(self)) == (how == Py_EQ));
+    if (!PyErr_ExceptionMatches(PyExc_TypeError)) return NULL;
+    PyErr_Clear();
+    Py_RETURN_NOTIMPLEMENTED;
+}
+
+static Py_hash_t dtype_hash(PyObject *self) { return code_of(self); }
+
+static PyObject *dtype_call(PyObject *self, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"", NULL};
+    PyObject *object;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O", names, &object)) return NULL;
+    OWNED_OBJECT package = PyImport_ImportModule("kiln");
+    return package ? PyObject_CallMethod(package, "array", "OO", object, self) : NULL;
+}
+
 static PyObject *get_name(PyObject *self, void *Py_UNUSED(closure)) { return dtype_str(self); }
 
 static PyObject *get_itemsize(PyObject *self, void *Py_UNUSED(closure)) {
@@ -70,6 +90,9 @@ static PyType_Slot slots[] = {
     {Py_tp_new, dtype_new},
     {Py_tp_str, dtype_str},
     {Py_tp_repr, dtype_repr},
+    {Py_tp_richcompare, dtype_compare},
+    {Py_tp_hash, dtype_hash},
+    {Py_tp_call, dtype_call},
     {Py_tp_getset, attributes},
     {Py_tp_methods, methods},
     {0}};

@@ -116,10 +116,10 @@ def test_an_await_raises_the_failure_each_time():
 
 def test_a_trace_is_json_with_named_tracks_even_after_an_exception(tmp_path):
     def work():
-        with kiln.trace(tmp_path / "trace.json"):
+        with kiln.tracing(tmp_path / "trace.json"):
             x = kiln.asarray(np.ones((8, 8), dtype=np.float32))
             kiln.eval(kiln.sum(kiln.tanh(x), axis=0), kiln.sort(x))
-            with pytest.raises(ValueError, match="already"), kiln.trace(tmp_path / "inner.json"):
+            with pytest.raises(ValueError, match="already"), kiln.tracing(tmp_path / "inner.json"):
                 pass
             raise KeyError
 
@@ -130,5 +130,5 @@ def test_a_trace_is_json_with_named_tracks_even_after_an_exception(tmp_path):
     kernels = {event["name"]: event for event in events if event.get("cat") == "kernel"}
     assert tracks[kernels["tanh, sum: float32"]["tid"]] == f"{kiln.Device()}, queue 0"
     assert any(name.startswith("sort") for name in kernels)
-    with pytest.raises(OSError, match="absent"), kiln.trace(tmp_path / "absent" / "trace.json"):
+    with pytest.raises(OSError, match="absent"), kiln.tracing(tmp_path / "absent" / "trace.json"):
         pass

@@ -15,7 +15,7 @@ from support import run_python
 def test_work_on_several_queues_gives_the_results_of_one(tmp_path):
     first, second = kiln.Queue(), kiln.Queue()
     x = kiln.asarray(np.zeros(1 << 16, dtype=np.int32))
-    with kiln.trace(tmp_path / "trace.json"):
+    with kiln.tracing(tmp_path / "trace.json"):
         for _ in range(10):
             with first:
                 kiln.eval(x := x + 1)
