@@ -102,7 +102,7 @@ static void share_rows(const kn_device *device, const lowering *l, planned_kerne
     const int64_t apart = c.rereads && n->tile_width == SLOT_ZERO ? distance_of_held_rows(f, n) : 0;
     if (apart) n->held_apart = kernel_add_word(k, apart);
 
-    if (n->tile_width != SLOT_ZERO)
+    if (f->tile_width && n->tile_width != SLOT_ZERO)
         k->blocks = divide_up(f->tile_width, GPU_TILE) * divide_up(f->rows / f->tile_width, GPU_TILE);
     else
         k->blocks =

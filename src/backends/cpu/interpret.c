@@ -194,9 +194,7 @@ static void run_rows(machine *m, int64_t row, int64_t end) {
                     run_block(m, at + x, 1, min_i64(p->block, width - x));
         return;
     }
-    const int64_t line = word(m, p->line), most = p->is_batched       ? p->block / line
-                                                  : p->is_cooperative ? 1
-                                                                      : p->block;
+    const int64_t line = word(m, p->line), most = !p->is_cooperative ? p->block : line ? p->block / line : 1;
     for (int64_t count = 0; row < end; row += count) {
         count = min_i64(most, end - row);
         if (period) count = min_i64(count, period - row % period);

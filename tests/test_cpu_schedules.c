@@ -1,0 +1,74 @@
+/* The CPU's ways with short rows, which it takes many at a time. */
+#include "support.h"
+
+static kn_array *stored_noise(kn_dtype dtype, int ndim, const int64_t *shape) {
+    if (!runs_on("cpu")) skip_because("only the CPU's order of sums is the same for any number of rows");
+    return random_array(dtype, ndim, shape, -9, 9);
+}
+
+static const kn_dtype dtypes[] = {KN_FLOAT32, KN_FLOAT64, KN_FLOAT16, KN_INT32};
+
+TEST(a_row_has_the_same_bits_among_others_as_alone) {
+    static const int64_t widths[] = {17, 31, 32, 33, 100, 257, 512, 1000};
+    static const char *const formulas[] = {
+        "sum(x, axis=1)",
+        "max(x, axis=1)",
+        "argmin(x, axis=1)",
+        "any(x > 8, axis=1)",
+        "x - mean(x, axis=1, keepdims=true)",
+        "sum(x * x[:, :1], axis=1)",
+        "var(x[:, ::-1], axis=1)",
+        "e = exp(x - max(x, axis=1, keepdims=true)); e / sum(e, axis=1, keepdims=true)"};
+    for (int i = 0; i < COUNT_OF(widths) * COUNT_OF(formulas); i++) {
+        const int64_t rows = 131, width = widths[i / COUNT_OF(formulas)];
+        const char *formula = formulas[i % COUNT_OF(formulas)];
+        describe_case("%s, in rows of %d", formula, (int)width);
+        kn_array *all = stored_noise(dtypes[random_below(COUNT_OF(dtypes))], KN_INTS(rows, width)), *x = all;
+        kn_array *together = KN_FORMULA(s, formula, x);
+        assert_ok(kn_eval(KN_ARRAYS(together)));
+        for (int64_t row = 0; row < rows; row += 26) {
+            x = kn_index(s, all, KN_INDEX(KN_RANGE(row, row + 1)));
+            assert_same(kn_index(s, together, KN_INDEX(KN_RANGE(row, row + 1))), KN_FORMULA(s, formula, x));
+        }
+    }
+}
+
+TEST(short_lines_are_broadcast_and_written_in_slices) {
+    static const int64_t widths[] = {2, 3, 8, 10, 47, 100, 1025};
+    for (int i = 0; i < COUNT_OF(widths); i++) {
+        const int64_t planes = 3, rows = 211, width = widths[i], count = planes * rows * width;
+        describe_case("lines of %d", (int)width);
+        kn_array *x = stored_noise(KN_INT32, KN_INTS(planes, rows, width + 2)),
+                 *row = stored_noise(KN_INT32, KN_INTS(width)),
+                 *column = stored_noise(KN_INT32, KN_INTS(rows, 1));
+        const double *across = doubles_of(row), *down = doubles_of(column);
+        double *whole = doubles_of(x), *sums = scratch((size_t)count * sizeof(double));
+        for (int64_t at = 0; at < count; at++) {
+            double *element = &whole[at / width * (width + 2) + at % width + 1];
+            sums[at] = *element += across[at % width] * down[at / width % rows];
+        }
+        kn_array *sum = KN_FORMULA(s, "x[:, :, 1:-1] + row * column", x, row, column);
+        assert_doubles(sum, 0, count, sums);
+        assert_ok(kn_assign(x, KN_INDEX(KN_ALL, KN_ALL, KN_RANGE(1, -1)), sum));
+        assert_doubles(x, 0, planes * rows * (width + 2), whole);
+    }
+}
+
+TEST(a_few_long_columns_are_folded) {
+    static const int64_t shapes[][2] = {{30011, 3}, {8192, 10}, {4099, 16}, {1009, 100}, {521, 255}};
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        const int64_t rows = shapes[i][0], width = shapes[i][1];
+        describe_case("%d by %d", (int)rows, (int)width);
+        kn_array *x = stored_noise(KN_INT32, 2, shapes[i]);
+        const double *elements = doubles_of(x);
+        double *sums = scratch((size_t)width * sizeof(double)),
+               *tops = scratch((size_t)width * sizeof(double));
+        for (int64_t at = 0; at < rows * width; at++) {
+            sums[at % width] += elements[at];
+            tops[at % width] = fmax(tops[at % width], elements[at] * (double)at);
+        }
+        assert_doubles(KN_FORMULA(s, "sum(x * 1.0, axis=0)", x), 0, width, sums);
+        kn_array *position = counting(KN_INT32, 2, shapes[i]);
+        assert_doubles(KN_FORMULA(s, "max(x * position, axis=0)", x, position), 0, width, tops);
+    }
+}
