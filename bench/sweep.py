@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import json
 import math
+import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -17,6 +18,7 @@ from timing import Result, seconds_in_turns, table
 import kiln
 
 CLIFF = 0.7
+SPINNING_SECONDS = 0.02  # OpenMP's idle threads keep a core busy for some milliseconds
 Shape = tuple[int, ...]
 Case = tuple[str, list[Shape], Callable[..., Any]]  # the function takes a namespace, and the arrays
 
@@ -63,7 +65,8 @@ def time_case(name: str, case: Case, dtype: str, device: str) -> Result:
         (start, lambda _: kiln.synchronize(device)),
         (partial(function, torch, *theirs), lambda _: finish()),
     ]
-    return Result(name, dict(zip(("kiln", "torch"), seconds_in_turns(contenders, 3), strict=True)), None)
+    seconds = seconds_in_turns(contenders, 3, SPINNING_SECONDS if device == "cpu" else 0)
+    return Result(name, dict(zip(("kiln", "torch"), seconds, strict=True)), None)
 
 
 def main() -> None:
@@ -71,14 +74,18 @@ def main() -> None:
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--dtypes", nargs="+", default=["float16", "float32", "float64", "int32"])
     parser.add_argument("--powers", nargs="+", type=int, default=[3, 5, 7, 9], help="of ten elements")
+    parser.add_argument("--only", default="", help="a pattern that picks cases by name")
     parser.add_argument("--json", type=Path, help="write every time here")
     arguments = parser.parse_args()
     results = []
     for power in arguments.powers:
         for dtype in arguments.dtypes:
-            for case in cases(10**power, dtype):
+            for case in (case for case in cases(10**power, dtype) if re.search(arguments.only, case[0])):
                 result = time_case(f"{case[0]}, {dtype}, 10^{power}", case, dtype, arguments.device)
-                print(f"{result.row}: {result.ratio:.2f}", file=sys.stderr)
+                print(
+                    f"{result.row}: {result.seconds['kiln'] * 1e6:.1f} us, {result.ratio:.2f}",
+                    file=sys.stderr,
+                )
                 results.append(result)
     if arguments.json:
         arguments.json.write_text(json.dumps([dataclasses.asdict(r) for r in results], indent=1))

@@ -25,16 +25,26 @@ def time_batch(start: Callable[[], Any], wait: Callable[[Any], Any], calls: int)
     return (time.perf_counter() - began) / calls
 
 
+def warmed(batch: Callable[[int], float], seconds: float) -> Callable[[int], float]:
+    until = time.perf_counter() + seconds
+    while time.perf_counter() < until:
+        batch(1)
+    return batch
+
+
 def calls_per_turn(batch: Callable[[int], float]) -> int:
     each = min(batch(1), batch(2))
     return int(TURN_SECONDS / (min(each, batch(10)) if each < TURN_SECONDS / 10 else each)) + 2
 
 
-def seconds_in_turns(contenders: list[Contender], turn_count: int = TURNS) -> list[float]:
+def seconds_in_turns(contenders: list[Contender], turn_count: int = TURNS, warming: float = 0) -> list[float]:
     """Medians of short batches, taken by turns: a call of a few microseconds varies with the host's load."""
     batches = [partial(time_batch, *contender) for contender in contenders]
     counts = [calls_per_turn(batch) for batch in batches]
-    turns = [[batch(calls) for batch, calls in zip(batches, counts, strict=True)] for _ in range(turn_count)]
+    turns = [
+        [warmed(batch, warming)(calls) for batch, calls in zip(batches, counts, strict=True)]
+        for _ in range(turn_count)
+    ]
     return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
@@ -45,9 +55,7 @@ def seconds_per_call(
     batch = partial(time_batch, start, wait)
     calls = 1
     batch(calls)
-    warm = time.perf_counter() + warming
-    while time.perf_counter() < warm:
-        batch(calls)
+    warmed(batch, warming)
     while (each := batch(calls)) * calls < BATCH_SECONDS / 2:
         calls = int(BATCH_SECONDS / each) + 1
     if each > 1:  # too slow to be the fastest, or to repeat

@@ -75,3 +75,7 @@ target_include_directories(kiln_worker PRIVATE . "${PROJECT_SOURCE_DIR}/include"
 target_link_libraries(kiln_worker PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(kiln_worker PROPERTIES OUTPUT_NAME kiln-worker RUNTIME_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:kiln>")
 add_dependencies(kiln kiln_worker)
+
+# Each step reads fields that the one before has just written, and a vector load of two such would stall.
+set_source_files_properties(backends/cpu/interpret.c backends/cpu/machine_indices.c backends/cpu/machine_memory.c
+                            PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)

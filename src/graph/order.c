@@ -57,8 +57,9 @@ fold_order fold_order_for(const node *x, int axis) {
         return serial_order(x->device, extent, rows);
 
     const bool is_cpu = device_is_cpu(x->device);
-    const int64_t run =
-        x->fast_axis < 0 ? shape_span(&x->shape, axis + 1, x->shape.ndim) : x->shape.extents[x->fast_axis];
+    const int64_t run = x->fast_axis < 0 || (is_cpu && x->fast_axis > axis)
+                            ? shape_span(&x->shape, axis + 1, x->shape.ndim)
+                            : x->shape.extents[x->fast_axis];
     const bool is_latency_bound = !is_cpu && extent > SHORT_AXIS && x->size <= 1 << 20;
     if (x->fast_axis == axis || run < (is_cpu ? 16 : 8) || is_latency_bound)
         return cooperative_order(x->device, extent, rows);

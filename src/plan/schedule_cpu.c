@@ -10,7 +10,8 @@
 enum {
     RESIDENT_ROW = 8192,
     RESIDENT_VALUES = 100,
-    TASK_WORK = 1 << 17,  /* in steps: about what waking a thread costs */
+    TASK_WORK = 1 << 16,  /* in steps: about what sharing a kernel costs */
+    BRIEF_WORK = 1 << 20, /* for each thread */
     SHORTEST_PERIOD = 48, /* for less, listing addresses costs less than cutting blocks short */
     ROW_MULTIPLE = 256,
     FEWEST_COLUMNS = 4
@@ -131,11 +132,13 @@ void schedule_cpu(const kn_device *device, const lowering *l, planned_kernel *k)
     const int64_t multiple = f->tile_width        ? TRANSPOSE_ROWS * f->tile_width
                              : f->order.lanes > 1 ? 1
                                                   : ROW_MULTIPLE;
-    const int64_t fair_share = l->is_ordered ? f->rows : f->rows / (8 * (int64_t)device->facts.processors);
-    const int64_t share = round_up(max_i64(fair_share, 1 + (int64_t)(TASK_WORK / per_row)), multiple);
+    k->work = per_row * (double)f->rows;
+    k->brief = k->work < (double)BRIEF_WORK * device->facts.processors;
+    /* A thread that gets the same rows of each brief kernel finds them in its own cache. */
+    const int64_t most = l->is_ordered ? 1 : (k->brief ? 1 : 8) * (int64_t)device->facts.processors;
+    const int64_t share =
+        round_up(divide_up(f->rows, clamp_i64((int64_t)(k->work / TASK_WORK), 1, most)), multiple);
     cut_blocks(l, k);
     k->nest->rows_per_task = kernel_add_word(k, share);
     k->blocks = divide_up(f->rows, share);
-    k->work = per_row * (double)f->rows;
-    k->brief = k->work < 4.0 * TASK_WORK;
 }

@@ -156,7 +156,9 @@ static void run_steps(machine *m, int first, int end) {
         case STEP_RESULT: own->value = is_batched ? fold_lines(m, in) : finish(m, in); break;
         case STEP_SCAN: own->value = scan(m, in); break;
         case STEP_FOLD:
-            machine_prefetch(m, 2 * PREFETCHES_PER_STEP); /* often the only step */
+            /* Along a row, a fold straight from memory keeps the hardware's prefetcher going. */
+            if (!m->program->is_cooperative || instructions[s->b].step.kind != STEP_LOAD)
+                machine_prefetch(m, 2 * PREFETCHES_PER_STEP);
             if (!is_batched) fold(m, in);
             break;
         case STEP_STORE: machine_store(m, in); break;

@@ -81,28 +81,42 @@ void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operan
         return;                             \
     }
 
-#define FOLD_LINES(dtype, Element, U, join)                                    \
-    case dtype: {                                                              \
-        typedef Element T;                                                     \
-        const T *x = in;                                                       \
-        T start, running[STRIP];                                               \
-        memcpy(&start, &identity, sizeof start);                               \
-        for (T *to = out; to < (T *)out + count; to++, x += rest) {            \
-            EACH_LANE(i) running[i] = start;                                   \
-            for (size_t strip = 0; strip < width / STRIP; strip++, x += STRIP) \
-                EACH_LANE(i) running[i] = join(U, running[i], x[i]);           \
-            EACH_LANE(i) {                                                     \
-                const T joined = join(U, running[i], x[i]);                    \
-                running[i] = in_tail[i] ? joined : running[i];                 \
-            }                                                                  \
-            FOLD_HALVES(U, join, STRIP / 2)                                    \
-            FOLD_HALVES(U, join, STRIP / 4)                                    \
-            FOLD_HALVES(U, join, STRIP / 8)                                    \
-            FOLD_HALVES(U, join, STRIP / 16)                                   \
-            FOLD_HALVES(U, join, STRIP / 32)                                   \
-            *to = running[0];                                                  \
-        }                                                                      \
-        return true;                                                           \
+enum { LINES_AT_ONCE = 16 };
+
+/* Across several lines, so that even the last halves fill a vector. */
+#define HALVE_LINES(U, join, halves, wholes, width)  \
+    T halves[LINES_AT_ONCE * (width)];               \
+    for (int line = 0; line < LINES_AT_ONCE; line++) \
+        for (int i = 0; i < (width); i++)            \
+            halves[line * (width) + i] =             \
+                join(U, wholes[2 * line * (width) + i], wholes[(2 * line + 1) * (width) + i]);
+
+#define FOLD_LINES(dtype, Element, U, join)                                        \
+    case dtype: {                                                                  \
+        typedef Element T;                                                         \
+        const T *x = in;                                                           \
+        T start, running[STRIP], strips[LINES_AT_ONCE * STRIP];                    \
+        memcpy(&start, &identity, sizeof start);                                   \
+        for (size_t first = 0; first < count; first += LINES_AT_ONCE) {            \
+            for (size_t line = 0; line < LINES_AT_ONCE; line++) {                  \
+                EACH_LANE(i) running[i] = strips[line * STRIP + i] = start;        \
+                if (first + line >= count) continue;                               \
+                for (size_t strip = 0; strip < width / STRIP; strip++, x += STRIP) \
+                    EACH_LANE(i) running[i] = join(U, running[i], x[i]);           \
+                EACH_LANE(i) {                                                     \
+                    const T joined = join(U, running[i], x[i]);                    \
+                    strips[line * STRIP + i] = in_tail[i] ? joined : running[i];   \
+                }                                                                  \
+                x += rest;                                                         \
+            }                                                                      \
+            HALVE_LINES(U, join, sixteens, strips, 16)                             \
+            HALVE_LINES(U, join, eights, sixteens, 8)                              \
+            HALVE_LINES(U, join, fours, eights, 4)                                 \
+            HALVE_LINES(U, join, twos, fours, 2)                                   \
+            HALVE_LINES(U, join, ones, twos, 1)                                    \
+            memcpy((T *)out + first, ones, sizeof ones);                           \
+        }                                                                          \
+        return true;                                                               \
     }
 
 /* Just the folds and types that are common, since each loop is long. */

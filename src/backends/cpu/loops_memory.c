@@ -53,16 +53,35 @@ static void load(int size, void *restrict out, const void *memory, address at, s
     })
 }
 
-/* The three loops are one, but the compiler vectorises the first two. */
+enum { MOVE = 32 };
+
+/* For lines of at least one move, and so short that a call to memcpy would take longer. */
+static void copy_lines(char *restrict to, int64_t to_leap, const char *from, int64_t from_leap, size_t size,
+                       size_t count) {
+    for (int64_t i = 0; i < (int64_t)count; i++) {
+        char *line = to + i * to_leap;
+        const char *source = from + i * from_leap;
+        for (size_t at = 0; at < size; at += MOVE) {
+            const size_t within = at + MOVE < size ? at : size - MOVE;
+            memcpy(line + within, source + within, MOVE);
+        }
+    }
+}
+
+/* The two loops are one, but the compiler vectorises the first. */
 static void load_lines(int size, void *restrict out, const void *memory, lines at) {
+    const size_t line_bytes = at.width * (size_t)size;
+    if (at.slope == 1 && line_bytes >= MOVE) {
+        copy_lines(out, (int64_t)line_bytes, (const char *)memory + at.base * size, at.leap * size,
+                   line_bytes, at.count);
+        return;
+    }
     BY_SIZE({
         T *restrict to = out;
         const T *from = (const T *)memory + at.base;
         for (size_t i = 0; i < at.count; i++, to += at.width) {
             const T *line = from + (int64_t)i * at.leap;
-            if (at.slope == 1 && at.width >= 8)
-                for (size_t j = 0; j < at.width; j++) to[j] = line[j];
-            else if (at.slope == 0 && at.width >= 8)
+            if (at.slope == 0 && at.width >= 8)
                 for (size_t j = 0; j < at.width; j++) to[j] = *line;
             else
                 for (size_t j = 0; j < at.width; j++) to[j] = line[(int64_t)j * at.slope];
@@ -71,14 +90,18 @@ static void load_lines(int size, void *restrict out, const void *memory, lines a
 }
 
 static void store_lines(int size, void *memory, lines at, operand in) {
-    const size_t step = in.step != 0;
+    const size_t step = in.step != 0, line_bytes = at.width * (size_t)size;
+    if (at.slope == 1 && step && line_bytes >= MOVE) {
+        copy_lines((char *)memory + at.base * size, at.leap * size, in.data, (int64_t)line_bytes, line_bytes,
+                   at.count);
+        return;
+    }
     BY_SIZE({
         const T *restrict from = in.data;
         for (size_t i = 0; i < at.count; i++, from += at.width * step) {
             T *restrict line = (T *)memory + at.base + (int64_t)i * at.leap;
-            if (at.slope == 1 && step && at.width >= 8) memcpy(line, from, at.width * sizeof(T));
-            else
-                for (size_t j = 0; j < at.width; j++) line[(int64_t)j * at.slope] = from[j * step];
+
+            for (size_t j = 0; j < at.width; j++) line[(int64_t)j * at.slope] = from[j * step];
         }
     })
 }

@@ -7,6 +7,8 @@
 
 /* An output this large will have left the caches before anything reads it. */
 enum { STREAM_FROM_BYTES = 16 << 20 };
+/* A smaller input is likely to be in a cache already. */
+enum { PREFETCH_FROM_BYTES = 2 << 20 };
 
 enum { CACHE_LINE = 64, SHORTEST_EXPECTED = 256, WIDEST_EXPECTED = 64 };
 
@@ -73,7 +75,8 @@ static operand load(machine *m, const instruction *in, result *own) {
         const char *first = (const char *)memory.data + at.base * in->size;
         if (at.slope == 0) return spread(m, in, first);
         const bool is_column = in->step.flags & STEP_PACKED;
-        if (at.slope > 0 && at.slope <= (is_column ? WIDEST_EXPECTED : TRANSPOSE_ROWS - 1))
+        if (memory.size >= PREFETCH_FROM_BYTES && at.slope > 0 &&
+            at.slope <= (is_column ? WIDEST_EXPECTED : TRANSPOSE_ROWS - 1))
             expect_next_block(m, in, own, at);
         /* Folding lines reads a whole strip from wherever the last one's tail begins. */
         const size_t padded =

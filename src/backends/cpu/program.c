@@ -78,7 +78,8 @@ static int choose_block(const nest *n, uint32_t bytes_per_lane) {
         if (n->steps[i].flags & STEP_PACKED) return TILE_BLOCK;
     bool has_serial_loop = false; /* it jumps through memory, so each visit should read as much as it can */
     for (int i = 0; i < n->step_count; i++) has_serial_loop |= n->steps[i].kind == STEP_LOOP && n->lanes == 1;
-    int block = has_serial_loop ? LARGEST_BLOCK : USUAL_BLOCK;
+    int block =
+        has_serial_loop || bytes_per_lane * LARGEST_BLOCK <= CACHE_BUDGET ? LARGEST_BLOCK : USUAL_BLOCK;
     while (block > SMALLEST_BLOCK && (size_t)block * bytes_per_lane > CACHE_BUDGET) block /= 2;
     return block;
 }

@@ -29,10 +29,11 @@ static struct {
     pthread_cond_t work, progress;
     cpu_job jobs[QUEUE_LENGTH];
     backend_stamp *stamps[QUEUE_LENGTH]; /* those that await the end of each job */
-    _Atomic uint64_t queued, ended;
-    int busy_threads, started_threads, threads;
+    _Atomic uint64_t queued, begun, ended;
+    uint64_t awaited; /* no thread sleeps for an earlier position */
+    int busy_threads, spinning_threads, started_threads, threads;
     char *scratch; /* the first part is for callers, the others for the threads */
-} queue = {.lock = PTHREAD_MUTEX_INITIALIZER,
+} queue = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
            .work = PTHREAD_COND_INITIALIZER,
            .progress = PTHREAD_COND_INITIALIZER};
 
@@ -57,42 +58,54 @@ static cpu_job *job_with_tasks(void) {
     return queue.ended < queue.queued && job->next_task < job->tasks ? job : NULL;
 }
 
-static void wake_threads(void) {
+/* Tells the pool of the oldest job, for which `others` threads from outside it are at hand. */
+static void begin_job(int others) {
     const cpu_job *job = job_with_tasks();
     if (!job) return;
-    if (job->tasks >= queue.threads) pthread_cond_broadcast(&queue.work);
+    queue.begun++;
+    const int64_t wanted = min_i64(job->tasks, queue.threads) - others - queue.spinning_threads;
+    if (wanted == queue.threads) pthread_cond_broadcast(&queue.work);
     else
-        for (int64_t i = 0; i < job->tasks; i++) pthread_cond_signal(&queue.work);
+        for (int64_t i = 0; i < wanted; i++) pthread_cond_signal(&queue.work);
+}
+
+/* Lets go of the lock until the counter rises, or it is that late. */
+static void spin_on(const _Atomic uint64_t *counter, double until) {
+    const uint64_t seen = *counter;
+    pthread_mutex_unlock(&queue.lock);
+    while (*counter == seen && clock_seconds() < until) sched_yield();
+    pthread_mutex_lock(&queue.lock);
 }
 
 static cpu_job *await_job(void) {
-    if (!job_with_tasks()) {
-        const uint64_t seen = queue.queued + queue.ended;
-        pthread_mutex_unlock(&queue.lock);
+    for (;; pthread_cond_wait(&queue.work, &queue.lock)) {
         const double until = clock_seconds() + spin_seconds;
-        while (queue.queued + queue.ended == seen && clock_seconds() < until) sched_yield();
-        pthread_mutex_lock(&queue.lock);
+        queue.spinning_threads++;
+        cpu_job *job = NULL;
+        while (!(job = job_with_tasks()) && clock_seconds() < until) spin_on(&queue.begun, until);
+        queue.spinning_threads--;
+        if (job) return job;
     }
-    cpu_job *job = NULL;
-    while (!(job = job_with_tasks())) pthread_cond_wait(&queue.work, &queue.lock);
-    return job;
+}
+
+static void take_part(cpu_job *job, void *scratch) {
+    queue.busy_threads++;
+    pthread_mutex_unlock(&queue.lock);
+    run_in_default_mode(job, scratch);
+    pthread_mutex_lock(&queue.lock);
+    if (--queue.busy_threads > 0) return;
+    for (backend_stamp **next = &queue.stamps[queue.ended % QUEUE_LENGTH]; *next; *next = (*next)->next)
+        (*next)->seconds = clock_seconds();
+    if (++queue.ended >= queue.awaited) {
+        queue.awaited = UINT64_MAX;
+        pthread_cond_broadcast(&queue.progress);
+    }
+    begin_job(scratch != queue.scratch);
 }
 
 static _Noreturn void *work(void *scratch) {
     pthread_mutex_lock(&queue.lock);
-    for (;;) {
-        cpu_job *job = await_job();
-        queue.busy_threads++;
-        pthread_mutex_unlock(&queue.lock);
-        run_in_default_mode(job, scratch);
-        pthread_mutex_lock(&queue.lock);
-        if (--queue.busy_threads > 0) continue;
-        for (backend_stamp **next = &queue.stamps[queue.ended % QUEUE_LENGTH]; *next; *next = (*next)->next)
-            (*next)->seconds = clock_seconds();
-        queue.ended++;
-        pthread_cond_broadcast(&queue.progress);
-        wake_threads();
-    }
+    for (;;) take_part(await_job(), scratch);
 }
 
 /* Results do not depend on the number of threads, so any that start are enough. */
@@ -115,16 +128,37 @@ static void copy_launch(cpu_job *job, const launch *l) {
     for (int i = 0; i < l->word_count; i++) job->words[i] = l->words[i];
 }
 
+/* False if the time ran out. */
+static bool sleep_until(uint64_t position, double seconds) {
+    const double deadline = clock_seconds() + fmin(seconds, 1e9);
+    const struct timespec until = {(time_t)deadline, (long)(1e9 * (deadline - floor(deadline)))};
+    for (int late = 0; queue.ended < position && !late;) {
+        if (position < queue.awaited) queue.awaited = position;
+        late = pthread_cond_clockwait(&queue.progress, &queue.lock, CLOCK_MONOTONIC, &until);
+    }
+    return queue.ended >= position;
+}
+
+/* The caller never waits for a thread to wake: it takes the tasks of any that come late. It stays for the end
+ * if that is near, so that its next launch finds the queue idle too. */
+static void lead(cpu_job *job) {
+    queue.queued++;
+    begin_job(1);
+    take_part(job, queue.scratch);
+    if (queue.ended < queue.queued) spin_on(&queue.ended, clock_seconds() + spin_seconds);
+}
+
 kn_status cpu_queue_launch(const launch *l) {
     pthread_mutex_lock(&queue.lock);
-    while (queue.queued - queue.ended == QUEUE_LENGTH) pthread_cond_wait(&queue.progress, &queue.lock);
+    while (queue.queued - queue.ended == QUEUE_LENGTH) sleep_until(queue.queued - QUEUE_LENGTH / 2, INFINITY);
     cpu_job *job = &queue.jobs[queue.queued % QUEUE_LENGTH];
     copy_launch(job, l);
     kn_status status = KN_OK;
     if (l->brief && queue.queued == queue.ended) {
-        run_in_default_mode(job, queue.scratch);
+        if (job->tasks > 1 && queue.threads > 1 && start_threads() == KN_OK) lead(job);
+        else run_in_default_mode(job, queue.scratch);
     } else if ((status = start_threads()) == KN_OK) {
-        if (queue.queued++ == queue.ended) wake_threads();
+        if (queue.queued++ == queue.ended) begin_job(0);
     }
     pthread_mutex_unlock(&queue.lock);
     return status;
@@ -137,14 +171,10 @@ uint64_t cpu_queue_position(void) { return queue.queued; }
 kn_status cpu_queue_wait(uint64_t position, double seconds) {
     if (queue.ended >= position) return KN_OK;
     if (seconds == 0) return KN_ERROR_TIMEOUT;
-    const double deadline = clock_seconds() + fmin(seconds, 1e9);
-    const struct timespec until = {(time_t)deadline, (long)(1e9 * (deadline - floor(deadline)))};
     pthread_mutex_lock(&queue.lock);
-    while (queue.ended < position &&
-           !pthread_cond_clockwait(&queue.progress, &queue.lock, CLOCK_MONOTONIC, &until)) {
-    }
+    const bool has_ended = sleep_until(position, seconds);
     pthread_mutex_unlock(&queue.lock);
-    return queue.ended >= position ? KN_OK : KN_ERROR_TIMEOUT;
+    return has_ended ? KN_OK : KN_ERROR_TIMEOUT;
 }
 
 backend_stamp *cpu_queue_stamp(backend_device *device) {
@@ -170,7 +200,7 @@ bool cpu_queue_read_stamp(backend_device *device, backend_stamp *stamp, double *
 /* A child of fork has none of the threads, so the queue is drained first and the child starts its own. */
 static void before_fork(void) {
     pthread_mutex_lock(&queue.lock);
-    while (queue.ended < queue.queued) pthread_cond_wait(&queue.progress, &queue.lock);
+    while (queue.ended < queue.queued) sleep_until(queue.queued, INFINITY);
 }
 
 static void after_fork(void) { pthread_mutex_unlock(&queue.lock); }
@@ -178,7 +208,7 @@ static void after_fork(void) { pthread_mutex_unlock(&queue.lock); }
 static void after_fork_in_child(void) {
     pthread_cond_init(&queue.work, NULL);
     pthread_cond_init(&queue.progress, NULL);
-    queue.started_threads = 0;
+    queue.started_threads = queue.spinning_threads = 0;
     after_fork();
 }
 
