@@ -47,6 +47,8 @@ SCENARIO(digests) {
                             "where(isnan(sqrt(a)) | (a < b), maximum(sqrt(b), floor(a)), astype(a * b, int8) "
                             "// i + (i << i) % 7)",
                             a, b, i));
+    print_digest(
+        KN_FORMULA(s, "(a < b) * a + astype(a > 1, int16) * (b > 1) + astype(a == a, float64)", a, b));
     printf("%d", (int)builds());
     kn_scope_free(s);
     return 0;

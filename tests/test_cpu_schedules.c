@@ -54,6 +54,24 @@ TEST(short_lines_are_broadcast_and_written_in_slices) {
     }
 }
 
+TEST(columns_of_short_rows_are_read_together) {
+    static const int64_t widths[] = {4, 10, 16, 17, 40, 64};
+    for (int i = 0; i < 2 * COUNT_OF(widths); i++) {
+        const int64_t rows = 9001, width = widths[i / 2];
+        describe_case("rows of %d", (int)width);
+        kn_array *x =
+            kn_astype(s, stored_noise(KN_INT8, KN_INTS(rows + 1, width)), i % 2 ? KN_INT64 : KN_FLOAT32);
+        const double *v = doubles_of(x);
+        double *expected = scratch((size_t)rows * sizeof(double));
+        for (int64_t r = 0; r < rows; r++)
+            for (int64_t j = 0; j < 4; j++)
+                expected[r] +=
+                    v[r * width + j] * v[(r + 1) * width + width - 4 + j] + v[r * width + width - 1 - j];
+        assert_doubles(KN_FORMULA(s, "sum(x[:-1, :4] * x[1:, -4:] + x[:-1, :-5:-1], axis=1)", x), 0, rows,
+                       expected);
+    }
+}
+
 TEST(a_few_long_columns_are_folded) {
     static const int64_t shapes[][2] = {{30011, 3}, {8192, 10}, {4099, 16}, {1009, 100}, {521, 255}};
     for (int i = 0; i < COUNT_OF(shapes); i++) {

@@ -54,6 +54,18 @@ TEST(factors_may_lie_in_any_way) {
     assert_product(kn_broadcast_to(s, a, KN_INTS(2, 3, 20, 20)), a);
 }
 
+TEST(threads_share_one_product_by_rows_or_by_columns) {
+    static const int64_t shapes[][3] = {{333, 211, 35}, {35, 211, 333}, {1001, 600, 1}, {1, 600, 1001}};
+    for (int i = 0; i < case_count(16, 16, 1) && i < 4 * COUNT_OF(shapes); i++) {
+        const int64_t m = shapes[i / 4][0], k = shapes[i / 4][1], n = shapes[i / 4][2];
+        describe_case("%d by %d by %d, layout %d", (int)m, (int)k, (int)n, i % 4);
+        assert_product(i & 1 ? kn_matrix_transpose(s, matrices(KN_FLOAT32, KN_INTS(k, m)))
+                             : matrices(KN_FLOAT32, KN_INTS(3, m, k)),
+                       i & 2 ? kn_matrix_transpose(s, matrices(KN_FLOAT32, KN_INTS(n, k)))
+                             : matrices(KN_FLOAT32, KN_INTS(k, n)));
+    }
+}
+
 TEST(vectors_and_empty_axes) {
     kn_array *v = VECTOR(KN_FLOAT32, 1, 2, 3), *m = counting(KN_FLOAT32, KN_INTS(3, 2));
     assert_no_dimensions(times(v, v));

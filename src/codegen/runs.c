@@ -85,6 +85,14 @@ static void write_op(op o, kn_dtype dtype, text *out) {
     else text_add(out, "(%s a, %s b), %.*s, a, b)\n", type, type, (int)(choice - form), form);
 }
 
+/* gcc would turn a bool's conversion into a branch too. */
+static void write_cast(kn_dtype from, kn_dtype to, text *out) {
+    if (from != KN_BOOL) emit_cast(from, to, out);
+    else
+        text_add(out, "DEFINE_CHOICE(bool_to_%s, %s, uint%d_t, (uint8_t a), a, 1, 0)\n", kn_dtype_name(to),
+                 element_type(to), 8 * dtype_bytes(to));
+}
+
 void emit_runs(const nest *n, const program *p, text *out) {
     text_add(out, "#define STRIP %d\n%s", STRIP, kernel_text_dialect_runs);
     bool has_op[OP_LIMIT][DTYPE_LIMIT] = {0}, has_cast[DTYPE_LIMIT][DTYPE_LIMIT] = {0};
@@ -93,7 +101,7 @@ void emit_runs(const nest *n, const program *p, text *out) {
         if (!(s->flags & STEP_COMPILED)) continue;
         bool *has =
             s->op == OP_cast ? &has_cast[in->operand_dtype][s->dtype] : &has_op[s->op][in->operand_dtype];
-        if (!*has && s->op == OP_cast) emit_cast(in->operand_dtype, s->dtype, out);
+        if (!*has && s->op == OP_cast) write_cast(in->operand_dtype, s->dtype, out);
         else if (!*has) write_op(s->op, in->operand_dtype, out);
         *has = true;
     }

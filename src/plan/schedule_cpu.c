@@ -77,22 +77,37 @@ static void make_batch(nest *n) {
     }
 }
 
-/* Marks loads that take several columns of short rows, which one transposition can serve. */
+/* An index as base + slope * row, at the first turn of any loop. */
+static address linear_part(const planned_kernel *k, const step *s, const address *earlier) {
+    if (s->kind == STEP_LITERAL) return (address){.base = s->x};
+    if (s->kind == STEP_OFFSET) return (address){.base = slot_value(k->words, s->x)};
+    if (s->kind != STEP_SCALE) return (address){.slope = s->kind == STEP_ROW};
+    const address a = earlier[s->a], b = s->b == NO_STEP ? (address){0} : earlier[s->b];
+    const int64_t factor = slot_value(k->words, s->x);
+    return (address){NULL, a.base * factor + b.base, a.slope * factor + b.slope};
+}
+
+static bool is_column_near(const step *s, const step *first, const address *indices) {
+    if (s->kind != STEP_LOAD || s->x != first->x || s->flags & STEP_PACKED) return false;
+    const address at = indices[s->a], from = indices[first->a];
+    return at.slope == from.slope && at.base >= from.base &&
+           at.base < from.base + min_i64(at.slope, TRANSPOSE_ROWS);
+}
+
+/* Groups the loads that take neighbouring columns of short rows, which one transposition can serve. */
 static void mark_columns(planned_kernel *k) {
-    nest *n = k->nest;
-    int64_t slopes[NEST_MAX_STEPS];
-    int columns[LAUNCH_MAX_BUFFERS] = {0};
-    for (int i = 0; i < n->step_count; i++) {
-        step *s = &n->steps[i];
-        slopes[i] = s->kind == STEP_ROW;
-        if (s->kind == STEP_SCALE)
-            slopes[i] = slopes[s->a] * slot_value(k->words, s->x) + (s->b == NO_STEP ? 0 : slopes[s->b]);
-        if (s->kind == STEP_LOAD && slopes[s->a] >= FEWEST_COLUMNS && slopes[s->a] <= SHORT_AXIS &&
-            dtype_bytes(s->dtype) >= 4 && dtype_bytes(s->dtype) <= 8)
-            s->flags |= STEP_PACKED, columns[s->x]++;
+    step *steps = k->nest->steps, *end = steps + k->nest->step_count;
+    address indices[NEST_MAX_STEPS];
+    for (const step *s = steps; s < end; s++) indices[s - steps] = linear_part(k, s, indices);
+    for (step *first = steps; first < end; first++) {
+        if (first->kind != STEP_LOAD || first->flags & STEP_PACKED || indices[first->a].slope > SHORT_AXIS ||
+            dtype_bytes(first->dtype) < 4 || dtype_bytes(first->dtype) > 8)
+            continue;
+        int columns = 0;
+        for (const step *s = first; s < end; s++) columns += is_column_near(s, first, indices);
+        for (step *s = first; columns >= FEWEST_COLUMNS && s < end; s++)
+            if (is_column_near(s, first, indices)) s->flags |= STEP_PACKED, s->y = (int16_t)(first - steps);
     }
-    for (step *s = n->steps; s < n->steps + n->step_count; s++)
-        if (s->kind == STEP_LOAD && columns[s->x] < FEWEST_COLUMNS) s->flags &= (uint8_t)~STEP_PACKED;
 }
 
 /* The shortest run of rows, of at least `least`, within which some digit of the row is regular; or 0. */

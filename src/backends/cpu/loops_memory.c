@@ -128,14 +128,14 @@ static inline void transpose_squares(int size, char *to, size_t pitch, const cha
 
 /* Returns how many lines it has done. */
 static inline size_t transpose_vectors(int size, char *to, size_t pitch, const char *from, int64_t slope,
-                                       size_t count) {
+                                       size_t rows, size_t count) {
     const size_t lines_at_once = 32 / (size_t)size, side = 16 / (size_t)size;
     size_t i = 0;
     for (; i + lines_at_once <= count; i += lines_at_once) {
         const char *line = from + (int64_t)i * slope;
         for (int64_t j = 0; llabs(slope) > 256 && i + 24 <= count && j < (int64_t)lines_at_once; j++)
             __builtin_prefetch(line + (16 + j) * slope);
-        for (size_t row = 0; row < TRANSPOSE_ROWS; row += side)
+        for (size_t row = 0; row < rows; row += side)
             transpose_squares(size, to + row * pitch + i * (size_t)size, pitch, line + row * (size_t)size,
                               slope);
     }
@@ -144,12 +144,12 @@ static inline size_t transpose_vectors(int size, char *to, size_t pitch, const c
 #endif
 
 static void load_transposed(int size, void *restrict out, size_t pitch, const void *memory, address at,
-                            size_t count) {
+                            size_t rows, size_t count) {
     size_t done = 0;
 #if defined(__AVX2__)
     const char *first = (const char *)memory + at.base * size;
-    if (size == 4) done = transpose_vectors(4, out, 4 * pitch, first, 4 * at.slope, count);
-    if (size == 8) done = transpose_vectors(8, out, 8 * pitch, first, 8 * at.slope, count);
+    if (size == 4) done = transpose_vectors(4, out, 4 * pitch, first, 4 * at.slope, rows, count);
+    if (size == 8) done = transpose_vectors(8, out, 8 * pitch, first, 8 * at.slope, rows, count);
 #endif
     BY_SIZE({
         T *to = out;
@@ -158,7 +158,7 @@ static void load_transposed(int size, void *restrict out, size_t pitch, const vo
             const T *line = from + (int64_t)i * at.slope;
             if (i + 8 < count)
                 __builtin_prefetch(line + 8 * at.slope); /* the hardware stops at a page's end */
-            for (size_t row = 0; row < TRANSPOSE_ROWS; row++) to[row * pitch + i] = line[row];
+            for (size_t row = 0; row < rows; row++) to[row * pitch + i] = line[row];
         }
     })
 }

@@ -13,23 +13,23 @@ enum { PREFETCH_FROM_BYTES = 2 << 20 };
 enum { CACHE_LINE = 64, SHORTEST_EXPECTED = 256, WIDEST_EXPECTED = 64 };
 
 /* The next rows of a tile, or the next columns of short rows, use the rest of each cache line that this load
- * touches, so they are read with it. Loads of one buffer's columns share what the first of them keeps. */
+ * touches, so they are read with it. A group of columns shares what the first of them keeps. */
 static const void *load_ahead(const machine *m, const instruction *in, address at) {
     const bytes memory = m->job->buffers[in->step.x];
     result *kept = &m->results[in->keeper];
     const size_t pitch = (size_t)m->program->block + STRIP;
+    const int64_t rows = min_i64(round_up(llabs(at.slope), 4), TRANSPOSE_ROWS);
     int64_t row = at.base - kept->ahead.base;
-    if (kept->limit != (int64_t)m->count || kept->ahead.slope != at.slope || row < 0 ||
-        row >= TRANSPOSE_ROWS) {
-        const int64_t end = at.base + max_i64(at.slope * ((int64_t)m->count - 1), 0) + TRANSPOSE_ROWS;
-        if ((size_t)end * in->size > memory.size) return NULL;
-        m->loops->load_transposed(in->size, m->scratch + in->second_home, pitch, memory.data, at, m->count);
+    if (kept->limit != (int64_t)m->count || kept->ahead.slope != at.slope || row < 0 || row >= rows) {
+        const int64_t end = at.base + max_i64(at.slope * ((int64_t)m->count - 1), 0) + rows;
+        if (in != &m->program->instructions[in->keeper] || (size_t)end * in->size > memory.size) return NULL;
+        m->loops->load_transposed(in->size, m->scratch + in->second_home, pitch, memory.data, at,
+                                  (size_t)rows, m->count);
         kept->ahead = at;
         kept->limit = (int64_t)m->count;
         row = 0;
     }
-    const char *found = m->scratch + in->second_home + (size_t)row * pitch * in->size;
-    return in->step.flags & STEP_PACKED ? memcpy(m->scratch + in->home, found, m->count * in->size) : found;
+    return m->scratch + in->second_home + (size_t)row * pitch * in->size;
 }
 
 /* The hardware's prefetcher follows a stream only while it is being read. So a load guesses its next block
@@ -73,7 +73,7 @@ static operand load(machine *m, const instruction *in, result *own) {
     }
     if (!at.list) {
         const char *first = (const char *)memory.data + at.base * in->size;
-        if (at.slope == 0) return spread(m, in, first);
+        if (at.slope == 0) return in->needs_no_strip ? (operand){first, 0} : spread(m, in, first);
         const bool is_column = in->step.flags & STEP_PACKED;
         if (memory.size >= PREFETCH_FROM_BYTES && at.slope > 0 &&
             at.slope <= (is_column ? WIDEST_EXPECTED : TRANSPOSE_ROWS - 1))

@@ -87,7 +87,7 @@ static int choose_block(const nest *n, uint32_t bytes_per_lane) {
 static int16_t keeper_of(const nest *n, int i) {
     int16_t first = 0;
     while (first < i &&
-           !(n->steps[first].flags & n->steps[i].flags & STEP_PACKED && n->steps[first].x == n->steps[i].x))
+           !(n->steps[first].flags & n->steps[i].flags & STEP_PACKED && n->steps[first].y == n->steps[i].y))
         first++;
     return first;
 }
@@ -96,6 +96,12 @@ static bool feeds_next_store(const nest *n, int i) {
     const step *s = &n->steps[i], *next = s + 1;
     return s->kind == STEP_APPLY && i + 1 < n->step_count && next->kind == STEP_STORE && next->b == i &&
            next->c == NO_STEP && next->op == OP_where && next->flags == s->flags && s->flags & STEP_VARIES;
+}
+
+static bool is_for_runs_alone(const nest *n, int i) {
+    for (const step *s = &n->steps[i + 1]; s < n->steps + n->step_count; s++)
+        if ((s->a == i || s->b == i || s->c == i) && !(s->flags & STEP_COMPILED)) return false;
+    return true;
 }
 
 static size_t lay_out(program *p, const nest *n) {
@@ -175,6 +181,8 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
     for (int i = 0; i < n->step_count; i++) {
         p->instructions[i] = prepare(p->loops, n, &n->steps[i]);
         p->instructions[i].writes_in_place = feeds_next_store(n, i);
+        p->instructions[i].needs_no_strip =
+            n->steps[i].kind == STEP_LOAD && !(n->steps[i].flags & STEP_VARIES) && is_for_runs_alone(n, i);
         if (n->steps[i].kind == STEP_ROW) p->row_step = i;
     }
     if ((p->scratch_bytes = lay_out(p, n)) > CPU_SCRATCH_BYTES) {

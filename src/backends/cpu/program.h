@@ -15,6 +15,7 @@ typedef struct instruction {
     uint8_t size;          /* of an element of the value made, or stored */
     uint8_t operand_dtype; /* what an op, a cast or a fold works on */
     bool writes_in_place;  /* the next step stores its value, so it may go straight there */
+    bool needs_no_strip;   /* it loads one element, which only compiled runs read */
     int16_t keeper;        /* the load whose result says what has been read ahead */
     uint32_t home;         /* the offset of its register; 0 if a compiled run keeps the value to itself */
     uint32_t second_home;  /* a search's positions, or the rows that a transposed load has read ahead */
