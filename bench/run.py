@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 import json
-import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -15,16 +14,9 @@ import factorisations
 import numpy as np
 import peers
 import vendor
-from timing import Result, seconds_per_call, table
+from timing import Result, seconds_per_call, settle_environment, table
 
 import kiln
-
-# Without huge pages, page faults would make every CPU peer look slow.
-ENVIRONMENT = {
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
-    "THP_MEM_ALLOC_ENABLE": "1",
-    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-}
 
 
 def warming(on_gpu: bool) -> float:
@@ -122,8 +114,7 @@ def time_linalg(device: str, wanted: list[str], with_peers: bool) -> list[Result
 
 
 def main() -> None:
-    if any(name not in os.environ for name in ENVIRONMENT):
-        os.execve(sys.executable, [sys.executable, *sys.argv], {**ENVIRONMENT, **os.environ})
+    settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg")
     parser.add_argument("--device", default=str(kiln.empty(0).device))

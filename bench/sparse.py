@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import sparse_peers
 from peers import installed
-from run import ENVIRONMENT, reported
-from timing import Result, seconds_in_turns, seconds_per_call, table
+from run import reported
+from timing import Result, seconds_in_turns, seconds_per_call, settle_environment, table
 
 import kiln
 from kiln import sparse
@@ -157,8 +157,7 @@ def time_matrix(name: str, device: str, widths: list[int], peers: list[sparse_pe
 
 
 def main() -> None:
-    if any(name not in os.environ for name in ENVIRONMENT):
-        os.execve(sys.executable, [sys.executable, *sys.argv], {**ENVIRONMENT, **os.environ})
+    settle_environment()
     if threads := os.environ.get("KILN_THREADS"):
         os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, NUMBA_NUM_THREADS=threads)
     parser = argparse.ArgumentParser(description=__doc__)

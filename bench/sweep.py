@@ -13,12 +13,12 @@ from typing import Any
 
 import peers
 import torch
-from timing import Result, seconds_in_turns, table
+from timing import Result, seconds_in_turns, settle_environment, table
 
 import kiln
 
 CLIFF = 0.7
-SPINNING_SECONDS = 0.02  # OpenMP's idle threads keep a core busy for some milliseconds
+SPINNING_SECONDS = 0.03  # longer than OpenMP's idle threads keep a core busy
 Shape = tuple[int, ...]
 Case = tuple[str, list[Shape], Callable[..., Any]]  # the function takes a namespace, and the arrays
 
@@ -70,6 +70,7 @@ def time_case(name: str, case: Case, dtype: str, device: str) -> Result:
 
 
 def main() -> None:
+    settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--dtypes", nargs="+", default=["float16", "float32", "float64", "int32"])

@@ -1,7 +1,9 @@
 """Timing, and the table that reports it."""
 
 import math
+import os
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +16,20 @@ TURNS, TURN_SECONDS = 9, 0.003
 WARMING_SECONDS = 0.25  # another library's idle threads spin for a while
 
 
+ENVIRONMENT = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # else page faults would make every CPU peer look slow
+    "THP_MEM_ALLOC_ENABLE": "1",
+    "KMP_BLOCKTIME": "10",  # OpenMP's idle threads spin through a batch, but not through the next library's
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+}
+
 Contender = tuple[Callable[[], Any], Callable[[Any], Any]]  # starts a call; waits for the latest one
+
+
+def settle_environment() -> None:
+    """Starts the program again if need be, since libraries read these settings as they load."""
+    if any(name not in os.environ for name in ENVIRONMENT):
+        os.execve(sys.executable, [sys.executable, *sys.argv], {**ENVIRONMENT, **os.environ})
 
 
 def time_batch(start: Callable[[], Any], wait: Callable[[Any], Any], calls: int) -> float:

@@ -220,7 +220,7 @@ void interpret(cpu_job *job, void *scratch) {
     memset(m.results, 0, (size_t)p->count * sizeof(result));
     run_steps(&m, 0, p->row_step);
     const int64_t rows = word(&m, p->rows), share = word(&m, p->rows_per_task);
-    for (int64_t task = 0; cpu_job_claim(job, &task);)
+    for (int64_t task = 0; cpu_job_claim_nearby(job, &task);)
         run_rows(&m, task * share, min_i64(rows, (task + 1) * share));
     if (job->tasks > 1) atomic_thread_fence(memory_order_seq_cst); /* completes the streamed stores */
 }

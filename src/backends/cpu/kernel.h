@@ -4,10 +4,13 @@
 
 #include "backends/backend.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 /* Each thread has this much working memory, of which only the pages that it touches exist. */
 enum { CPU_SCRATCH_BYTES = 16 << 20 };
+
+enum { CPU_MOST_SHARES = 64 };
 
 /* A launch, with its arguments copied. */
 typedef struct cpu_job {
@@ -17,12 +20,27 @@ typedef struct cpu_job {
     launch_geometry geometry;
     int64_t tasks;
     _Atomic int64_t next_task;
+    int shares; /* runs of tasks, one for each thread */
+    _Atomic int64_t claimed[CPU_MOST_SHARES];
 } cpu_job;
 
 /* Gives the calling thread a task that no other has, while there are any. */
 static inline bool cpu_job_claim(cpu_job *job, int64_t *task) {
     *task = atomic_fetch_add_explicit(&job->next_task, 1, memory_order_relaxed);
     return *task < job->tasks;
+}
+
+/* Likewise, in no fixed order. A processor starts with the same share of every job, which its caches may
+ * still hold. */
+static inline bool cpu_job_claim_nearby(cpu_job *job, int64_t *task) {
+    if (!cpu_job_claim(job, task)) return false;
+    if (job->shares == 1) return true;
+    for (int64_t turn = (unsigned)sched_getcpu();; turn++) {
+        const int64_t share = turn % job->shares;
+        *task = job->tasks * share / job->shares +
+                atomic_fetch_add_explicit(&job->claimed[share], 1, memory_order_relaxed);
+        if (*task < job->tasks * (share + 1) / job->shares) return true;
+    }
 }
 
 /* An interpreted nest starts with one of these; a kernel written in C is a static one. */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* An output this large will have left the caches before anything reads it. */
-enum { STREAM_FROM_BYTES = 16 << 20 };
+enum { STREAM_FROM_BYTES = 32 << 20 };
 /* A smaller input is likely to be in a cache already. */
 enum { PREFETCH_FROM_BYTES = 2 << 20 };
 

@@ -124,6 +124,8 @@ static void copy_launch(cpu_job *job, const launch *l) {
     job->tasks = l->blocks;
     if (l->geometry) job->geometry = *l->geometry;
     atomic_init(&job->next_task, 0);
+    job->shares = (int)clamp_i64(min_i64(job->tasks, queue.threads), 1, CPU_MOST_SHARES);
+    for (int i = 0; i < job->shares; i++) atomic_init(&job->claimed[i], 0);
     for (int i = 0; i < l->buffer_count; i++) job->buffers[i] = l->buffers[i];
     for (int i = 0; i < l->word_count; i++) job->words[i] = l->words[i];
 }
