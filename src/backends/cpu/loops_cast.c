@@ -56,29 +56,34 @@ FROM(uint64, uint64_t, PLAIN)
 FROM(float32, float, SATURATED)
 FROM(float64, double, SATURATED)
 
+#if defined(__AVX512F__)
+enum { HALVES_AT_ONCE = 16 };
+#define WIDEN(to, from) _mm512_storeu_ps(to, _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(from))))
+#define NARROW(to, from) \
+    _mm256_storeu_si256((__m256i *)(to), _mm512_cvtps_ph(_mm512_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT))
+#elif defined(__F16C__)
+enum { HALVES_AT_ONCE = 8 };
+#define WIDEN(to, from) _mm256_storeu_ps(to, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from))))
+#define NARROW(to, from) \
+    _mm_storeu_si128((__m128i *)(to), _mm256_cvtps_ph(_mm256_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT))
+#else
+enum { HALVES_AT_ONCE = 1 };
+#define WIDEN(to, from) (*(to) = float_from_float16(*(from)))
+#define NARROW(to, from) (*(to) = float16_from_float(*(from)))
+#endif
+
 static void half_to_float32(kn_dtype half, void *out, operand in, size_t count) {
     if (half == KN_BFLOAT16) LOOP(uint16_t, float, float_from_bfloat16(a))
-#if defined(__F16C__)
     const uint16_t *from = in.data;
     for (float *to = out, *end = to + count; to < end; to += STRIP, from += in.step)
-        for (int i = 0; i < STRIP; i += 8)
-            _mm256_storeu_ps(to + i, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from + i))));
-#else
-    LOOP(uint16_t, float, float_from_float16(a))
-#endif
+        for (int i = 0; i < STRIP; i += HALVES_AT_ONCE) WIDEN(to + i, from + i);
 }
 
 static void float32_to_half(kn_dtype half, void *out, operand in, size_t count) {
     if (half == KN_BFLOAT16) LOOP(float, uint16_t, bfloat16_from_float(a))
-#if defined(__F16C__)
     const float *from = in.data;
     for (uint16_t *to = out, *end = to + count; to < end; to += STRIP, from += in.step)
-        for (int i = 0; i < STRIP; i += 8)
-            _mm_storeu_si128((__m128i *)(to + i),
-                             _mm256_cvtps_ph(_mm256_loadu_ps(from + i), _MM_FROUND_TO_NEAREST_INT));
-#else
-    LOOP(float, uint16_t, float16_from_float(a))
-#endif
+        for (int i = 0; i < STRIP; i += HALVES_AT_ONCE) NARROW(to + i, from + i);
 }
 
 /* Rounds to the neighbour whose last bit is odd, after which a second rounding to 16 bits gives what a single

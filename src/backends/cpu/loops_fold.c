@@ -60,6 +60,10 @@
             TAKE_IF(beats(x[i], best[i]), i, x[i], first + (int64_t)i) return;            \
     }
 
+/* It mostly waits for memory, which AMD's processors fetch sooner for narrower loads. */
+#if defined(__AVX512F__) && !defined(__clang__)
+__attribute__((target("prefer-vector-width=256")))
+#endif
 void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first,
                               size_t count) {
     BY_FOLD(FOLD_ALONG)

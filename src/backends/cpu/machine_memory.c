@@ -36,10 +36,10 @@ static const void *load_ahead(const machine *m, const instruction *in, address a
  * from its last two, and the steps after it each ask for some of that block's lines, to arrive meanwhile. Of
  * several loads from one buffer, the furthest ahead is the one that misses. */
 static void expect_next_block(machine *m, const instruction *in, result *own, address at) {
-    const int64_t first = at.base * in->size, next = 2 * first - own->previous;
-    own->previous = first;
-    const int64_t end =
-        min_i64(next + (int64_t)m->count * at.slope * in->size, (int64_t)m->job->buffers[in->step.x].size);
+    const int64_t first = at.base * in->size, length = (int64_t)m->count * at.slope * in->size;
+    const int64_t next = first == own->previous_end ? first + length : 2 * first - own->previous;
+    own->previous = first, own->previous_end = first + length;
+    const int64_t end = min_i64(next + length, (int64_t)m->job->buffers[in->step.x].size);
     if (next < 0 || next >= end || m->count < SHORTEST_EXPECTED) return;
     int i = 0;
     while (i < m->expected_count && m->expected[i].buffer != in->step.x) i++;

@@ -41,9 +41,9 @@ typedef struct result {
     address index;
     int64_t skip; /* added to the index after each line of a block */
     operand value;
-    int64_t previous; /* the byte at which a load's last block began */
-    int64_t limit;    /* of a loop */
-    address ahead;    /* where a transposed load's rows came from; their length is in `limit` */
+    int64_t previous, previous_end; /* the bytes of a load's last block */
+    int64_t limit;                  /* of a loop */
+    address ahead;                  /* where a transposed load's rows came from; their length is in `limit` */
 } result;
 
 /* The registers lie after one result per step. The kernel is one allocation, released with free. */
