@@ -82,5 +82,5 @@ def test_lengths_alone_name_the_last_axes():
         kiln.fft.fftn(x, s=(2, 2), axes=(0,))
     with pytest.raises(ValueError, match="cannot be 0 points"):
         kiln.fft.fft(x, n=0)
-    with pytest.raises(ValueError, match="the norm is"):
+    with pytest.raises(ValueError, match="norm is 'backward'"):
         kiln.fft.fft(x, norm="unit")

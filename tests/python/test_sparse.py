@@ -242,7 +242,7 @@ def test_ways_to_build_a_matrix():
         sparse.csr_array(right, shape=(3, 3), device="cpu")
     with pytest.raises(TypeError, match="csr_array"):
         sparse.softmax(sp.csr_array(right))
-    with pytest.raises(ValueError, match="none of sum"):
+    with pytest.raises(ValueError, match="reduce is 'sum'"):
         sparse.reduce_rows(s, "median")
 
 
