@@ -33,6 +33,15 @@ TEST(a_row_has_the_same_bits_among_others_as_alone) {
     }
 }
 
+/* Under AddressSanitizer, this finds a fold that reads past the end of an output. */
+TEST(lines_are_both_stored_and_folded) {
+    kn_array *x = stored_noise(KN_FLOAT32, KN_INTS(1024, 64));
+    kn_array *squares = kn_multiply(s, x, x),
+             *shares = KN_FORMULA(s, "d = x * x; d / sum(d, axis=1, keepdims=true)", x);
+    assert_ok(kn_eval(KN_ARRAYS(squares, shares)));
+    assert_same(shares, KN_FORMULA(s, "squares / sum(squares, axis=1, keepdims=true)", squares));
+}
+
 TEST(short_lines_are_broadcast_and_written_in_slices) {
     static const int64_t widths[] = {2, 3, 8, 10, 47, 100, 1025};
     for (int i = 0; i < COUNT_OF(widths); i++) {

@@ -148,9 +148,11 @@ void schedule_cpu(const kn_device *device, const lowering *l, planned_kernel *k)
                              : f->order.lanes > 1 ? 1
                                                   : ROW_MULTIPLE;
     k->work = per_row * (double)f->rows;
-    k->brief = k->work < (double)BRIEF_WORK * device->facts.processors;
+    const int64_t threads =
+        l->is_ordered ? 1 : clamp_i64(divide_up(f->rows, multiple), 1, device->facts.processors);
+    k->brief = k->work < (double)BRIEF_WORK * (double)threads;
     /* A thread that gets the same rows of each brief kernel finds them in its own cache. */
-    const int64_t most = l->is_ordered ? 1 : (k->brief ? 1 : 8) * (int64_t)device->facts.processors;
+    const int64_t most = k->brief || threads == 1 ? threads : 8 * threads;
     const int64_t share =
         round_up(divide_up(f->rows, clamp_i64((int64_t)(k->work / TASK_WORK), 1, most)), multiple);
     cut_blocks(l, k);

@@ -92,8 +92,11 @@ static int16_t keeper_of(const nest *n, int i) {
     return first;
 }
 
+/* Not if its lines are folded, which reads past the last one's end. */
 static bool feeds_next_store(const nest *n, int i) {
     const step *s = &n->steps[i], *next = s + 1;
+    for (const step *later = next; later < n->steps + n->step_count; later++)
+        if (later->kind == STEP_RESULT && later->b == i) return false;
     return s->kind == STEP_APPLY && i + 1 < n->step_count && next->kind == STEP_STORE && next->b == i &&
            next->c == NO_STEP && next->op == OP_where && next->flags == s->flags && s->flags & STEP_VARIES;
 }
