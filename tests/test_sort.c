@@ -219,6 +219,15 @@ TEST(quantiles_of_integers_nan_and_nothing) {
     assert_fails(kn_quantile(s, VECTOR(KN_COMPLEX64, 1), half, NULL), KN_ERROR_TYPE, "complex");
 }
 
+TEST(quantiles_span_infinite_gaps) {
+    kn_array *pairs =
+        array_of(KN_FLOAT32, KN_INTS(5, 2),
+                 VALUES(1, INFINITY, -INFINITY, 1, -3e38, 3e38, INFINITY, INFINITY, -INFINITY, INFINITY));
+    assert_values(kn_quantile(s, pairs, kn_float(s, 0.5), KN_REDUCE(KN_AXES(1))), INFINITY, -INFINITY, 0,
+                  INFINITY, NAN);
+    assert_values(kn_quantile(s, VECTOR(KN_FLOAT32, 1, 2, INFINITY), kn_float(s, 0.5), NULL), 2);
+}
+
 TEST(unique_values_with_their_places_and_counts) {
     enum { LIMIT = 300, LENGTH = 20000 };
     kn_array *x = random_array(KN_INT32, KN_INTS(4, LENGTH / 4), 0, LIMIT - 1), *first, *inverse, *counts;

@@ -4,6 +4,19 @@
 #include <kiln/sort.h>
 #include <math.h>
 
+/* From the nearer end, as NumPy does, which keeps the result monotonic in the fraction. An infinite gap
+ * cannot be scaled, so there the ends are weighted instead. */
+static node *between(call *c, node *low, node *high, node *fraction) {
+    node *gap = binary(c, OP_subtract, high, low), *rest = binary(c, OP_subtract, weak_int(c, 1), fraction);
+    node *from_low = binary(c, OP_add, low, binary(c, OP_multiply, gap, fraction));
+    node *from_high = binary(c, OP_subtract, high, binary(c, OP_multiply, gap, rest));
+    node *weighted =
+        binary(c, OP_add, binary(c, OP_multiply, low, rest), binary(c, OP_multiply, high, fraction));
+    node *nearer = choose(c, binary(c, OP_less, fraction, weak_float(c, 0.5)), from_low, from_high);
+    return choose(c, binary(c, OP_equal, low, high), low,
+                  choose(c, unary(c, OP_isinf, gap), weighted, nearer));
+}
+
 /* `lines` is sorted, of shape (rows, length), and `q` a vector; the result has shape (rows, quantiles). */
 static node *interpolated(call *c, node *lines, node *q) {
     const int64_t last = lines->shape.extents[1] - 1;
@@ -12,15 +25,8 @@ static node *interpolated(call *c, node *lines, node *q) {
          *fraction = converted(c, binary(c, OP_subtract, at, whole), lines->dtype);
     node *low = gathered(c, lines, converted(c, whole, KN_INT64), 1, BOUNDS_CLAMP);
     node *high = gathered(c, lines, converted(c, unary(c, OP_ceil, at), KN_INT64), 1, BOUNDS_CLAMP);
-    /* From the nearer end, as NumPy does, which keeps the result monotonic in q. */
-    node *gap = binary(c, OP_subtract, high, low);
-    node *from_low = binary(c, OP_add, low, binary(c, OP_multiply, gap, fraction));
-    node *from_high = binary(c, OP_subtract, high,
-                             binary(c, OP_multiply, gap, binary(c, OP_subtract, weak_int(c, 1), fraction)));
-    node *between = choose(c, binary(c, OP_less, fraction, weak_float(c, 0.5)), from_low, from_high);
     node *greatest = sliced(c, lines, 1, last, 1, 1);
-    return choose(c, unary(c, OP_isnan, greatest), greatest,
-                  choose(c, binary(c, OP_equal, low, high), low, between));
+    return choose(c, unary(c, OP_isnan, greatest), greatest, between(c, low, high, fraction));
 }
 
 static node *quantiles(call *c, node *x, node *q, uint32_t axes, bool keepdims) {
