@@ -6,6 +6,7 @@ from kiln import _core
 from kiln._core import Array
 from kiln._options import check_option
 from kiln._typing import Operand
+from kiln._views import ravel
 
 
 class TopK(NamedTuple):
@@ -38,14 +39,14 @@ class UniqueInverse(NamedTuple):
     inverse_indices: Array
 
 
-def sort(x: Array, /, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Array:
-    """Sort along an axis. The sort is stable whatever `stable` says."""
-    return _core.sort(x, axis, descending)
+def sort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> Array:
+    """Sort along an axis; with None, flatten first. The sort is stable whatever `stable` says."""
+    return _core.sort(ravel(x), 0, descending) if axis is None else _core.sort(x, axis, descending)
 
 
-def argsort(x: Array, /, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Array:
-    """Give the positions that sort x along an axis. The sort is stable whatever `stable` says."""
-    return _core.argsort(x, axis, descending)
+def argsort(x: Array, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> Array:
+    """Give the positions in x of the elements that `sort` gives."""
+    return _core.argsort(ravel(x), 0, descending) if axis is None else _core.argsort(x, axis, descending)
 
 
 def top_k(x: Array, k: int, /, axis: int = -1, *, mode: Literal["largest", "smallest"] = "largest") -> TopK:

@@ -26,8 +26,9 @@ def reshape(x: Array, /, shape: Integers, *, copy: bool | None = None) -> Array:
 
 
 def ravel(x: Array, /) -> Array:
-    """Give the elements as a vector, in row-major order. It is a view where `reshape`'s is."""
-    return _core.reshape(x, -1)
+    """Give the elements as a vector, in row-major order. It is a view if they lie side by side."""
+    flat = _core.reshape(x, -1)
+    return flat if _core.is_contiguous(flat) else _core.copy(flat)
 
 
 def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:

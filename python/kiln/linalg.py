@@ -139,10 +139,13 @@ def solve_triangular(x1: Array, x2: Array, /, *, upper: bool = False, unit_diago
 def lstsq(
     x1: Array, x2: Array, /, rcond: float | None = None, *, rtol: float | Array | None = None
 ) -> LstsqResult:
-    """Give the shortest of the x that bring x1 @ x closest to x2. `rtol`, NumPy's `rcond`, is `pinv`'s."""
+    """Give the shortest of the x that bring x1 @ x closest to x2.
+
+    `rtol` is `pinv`'s. NumPy calls it `rcond`, and a negative one of those means the default.
+    """
     if rcond is not None and rtol is not None:
         raise ValueError("lstsq: rcond is another name for rtol, so give one of them")
-    return LstsqResult(*_core.lstsq(x1, x2, rtol if rcond is None else rcond))
+    return LstsqResult(*_core.lstsq(x1, x2, rtol if rcond is None or rcond < 0 else rcond))
 
 
 def inv(x: Array, /) -> Array:

@@ -1,6 +1,8 @@
 /* kiln.DType: one object for each element type. */
 #include "core.h"
 
+#include <string.h>
+
 typedef struct dtype_instance {
     PyObject header;
     kn_dtype code;
@@ -27,13 +29,35 @@ static kn_dtype of_python_type(PyObject *object) {
     return object == (PyObject *)&PyComplex_Type ? KN_COMPLEX128 : KN_DEFAULT_DTYPE;
 }
 
+/* NumPy's other names: a kind and a size, as in "f8", or a C or Python type's. */
+static kn_dtype of_other_name(const char *name) {
+    static const char *const names[][3] = {[KN_BOOL] = {"b1", "?"},
+                                           [KN_INT8] = {"i1"},
+                                           [KN_INT16] = {"i2"},
+                                           [KN_INT32] = {"i4"},
+                                           [KN_INT64] = {"i8", "int", "longlong"},
+                                           [KN_UINT8] = {"u1"},
+                                           [KN_UINT16] = {"u2"},
+                                           [KN_UINT32] = {"u4"},
+                                           [KN_UINT64] = {"u8", "uint", "ulonglong"},
+                                           [KN_FLOAT16] = {"f2", "half"},
+                                           [KN_FLOAT32] = {"f4", "single"},
+                                           [KN_FLOAT64] = {"f8", "float", "double"},
+                                           [KN_COMPLEX64] = {"c8"},
+                                           [KN_COMPLEX128] = {"c16", "complex"}};
+    for (kn_dtype code = KN_BOOL; code <= KN_COMPLEX128; code++)
+        for (int i = 0; i < LENGTH(names[code]) && names[code][i]; i++)
+            if (strcmp(name, names[code][i]) == 0) return code;
+    return KN_DEFAULT_DTYPE;
+}
+
 int to_dtype(PyObject *object, kn_dtype *dtype) {
     *dtype = Py_IS_TYPE(object, dtype_type) ? code_of(object) : of_python_type(object);
     if (*dtype || object == Py_None) return 1;
     /* A string, NumPy's dtypes and NumPy's scalar types all go by their names. */
     OWNED_OBJECT name = PyType_Check(object) ? PyType_GetName((PyTypeObject *)object) : PyObject_Str(object);
     const char *text = name ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
-    if (text && !(*dtype = kn_dtype_from_name(text)))
+    if (text && !(*dtype = kn_dtype_from_name(text)) && !(*dtype = of_other_name(text)))
         PyErr_Format(PyExc_TypeError, "%R is not one of Kiln's element types", object);
     return *dtype != KN_DEFAULT_DTYPE;
 }

@@ -98,6 +98,13 @@ static layout layout_of(const recipe *r, const shape *flat_base) {
     return where;
 }
 
+bool recipe_is_contiguous(const recipe *r) {
+    const shape flat_base = {1, {shape_size(&r->stages[0].input)}}, flat = {1, {shape_size(recipe_shape(r))}};
+    if (flat.extents[0] <= 1) return true;
+    layout where = layout_of(r, &flat_base);
+    return restride(&where, &flat) && where.strides[0] == 1;
+}
+
 static bool append_reshape(recipe *r, const shape *wanted) {
     stage *last = &r->stages[r->count - 1];
     const stage plain = stage_identity(&last->input);

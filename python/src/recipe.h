@@ -45,6 +45,9 @@ void recipe_compose(recipe *r, const stage *next);
 /* Follows it with a reshape. False where NumPy would copy, or if the recipe is full. */
 bool recipe_reshape(recipe *r, const shape *wanted);
 
+/* Whether the elements would lie side by side and in order, were the base row-major. */
+bool recipe_is_contiguous(const recipe *r);
+
 /* A new handle for the view of the base's present value. */
 kn_array *recipe_derive(const recipe *r, kn_array *base);
 

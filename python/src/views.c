@@ -136,7 +136,14 @@ static PyObject *expand_dims(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return reshaped(kn_expand_dims, to_shape, arguments);
 }
 
-PyMethodDef view_functions[] = {{"matrix_transpose", matrix_transpose, METH_O, NULL},
+static PyObject *is_contiguous(PyObject *Py_UNUSED(module), PyObject *object) {
+    OWNED_OBJECT x = NULL;
+    if (!to_array(object, &x)) return NULL;
+    return PyBool_FromLong(!((array *)x)->base || recipe_is_contiguous(((array *)x)->recipe));
+}
+
+PyMethodDef view_functions[] = {{"is_contiguous", is_contiguous, METH_O, NULL},
+                                {"matrix_transpose", matrix_transpose, METH_O, NULL},
                                 {"permute_dims", permute_dims, METH_VARARGS, NULL},
                                 {"moveaxis", moveaxis, METH_VARARGS, NULL},
                                 {"flip", flip, METH_VARARGS, NULL},

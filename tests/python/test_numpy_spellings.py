@@ -47,6 +47,8 @@ FUNCTIONS = """
     np.array_equal(v, v[None]); np.concatenate([a, a], 1); np.power(v, 2); np.arctan2(v, i); np.mod(i, 2)
     np.linalg.norm(c); np.linalg.norm(v, 1); np.linalg.norm(a, 1); np.linalg.norm(a, np.inf, 0, True)
     np.linalg.norm(c, 1, (2, 0), True); np.linalg.norm(a, "nuc"); np.linalg.lstsq(a, v, rcond=0.5)[0]
+    np.linalg.lstsq(np.arange(12.0).reshape(3, 4), v[1:], rcond=-1)[0]; np.median([1, np.inf])
+    np.sort(a, None); np.argsort(a.T, None); np.ones(2, "f4"); i.astype("float")
     np.fft.fft2(c); np.fft.ifft2(c, (2, 2)); np.fft.irfft2(np.fft.rfft2(a))
 """
 
@@ -76,7 +78,9 @@ def test_an_expression(text):
     [
         "a.sort(0)", "a[1].sort()", "a[:, 1].fill(7)", "a.ravel()[3] = 0", "a.flatten()[3] = 0",
         "a.copy()[0] = 0", "np.array(a)[0] = 0", "a.astype(float)[0] = 0", "a.swapaxes(0, 1)[0] = 0",
-        "np.split(a, 2)[1][0] = 0", "np.vstack([a])[0] = 0",
+        "np.split(a, 2)[1][0] = 0", "np.vstack([a])[0] = 0", "a[1:3].ravel()[0] = 0",
+        "a[:, 1].ravel()[0] = 0", "a[:, ::2].ravel()[0] = 0", "a[0, ::-1].ravel()[0] = 0",
+        "a[:1, 1].ravel()[0] = 0",
     ],
 )  # fmt: skip
 def test_a_write_reaches_the_base_where_numpys_does(text):
@@ -118,7 +122,7 @@ def test_a_mistake_is_named(text, error, message):
 
 
 def test_a_type_equals_whatever_names_it():
-    for name in kiln.float32, "float32", numpy.float32, numpy.dtype("float32"):
+    for name in kiln.float32, "float32", "f4", numpy.float32, numpy.dtype("float32"):
         assert (kiln.float32 == name, name == kiln.float32, kiln.float32 != name) == (True, True, False)
     for other in kiln.float64, "float64", float, "nonsense", None, 3:
         assert (kiln.float32 == other, kiln.float32 != other) == (False, True)
