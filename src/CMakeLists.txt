@@ -65,6 +65,8 @@ target_include_directories(kiln PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
 target_link_libraries(kiln PRIVATE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS} PUBLIC m) # users' kernels call libm
 # Its threads never end, so it must never be unloaded.
 target_link_options(kiln PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+# A static library that it takes in, such as zlib or gcov, exports nothing.
+target_link_options(kiln PRIVATE LINKER:--exclude-libs,ALL)
 # A worker compares this with its parent's.
 target_link_options(kiln PRIVATE LINKER:--build-id)
 set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
