@@ -50,7 +50,7 @@ foreach(isa IN LISTS instruction_sets)
   add_library(kiln_${isa} OBJECT ${simd_sources})
   target_link_libraries(kiln_${isa} PRIVATE kiln_internals)
   target_compile_definitions(kiln_${isa} PRIVATE KILN_ISA=${isa})
-  target_compile_options(kiln_${isa} PRIVATE ${simd_optimisation} -fno-math-errno -fno-trapping-math
+  target_compile_options(kiln_${isa} PRIVATE ${simd_optimisation} -fno-math-errno -fno-trapping-math $<$<C_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>
                                              ${${isa}_flags})
   list(APPEND objects $<TARGET_OBJECTS:kiln_${isa}>)
 endforeach()

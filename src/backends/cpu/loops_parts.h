@@ -11,7 +11,7 @@
     _Pragma("clang loop vectorize(assume_safety)") for (size_t lane = 0; lane < STRIP; lane++)
 #else
 #define EACH_LANE(lane) \
-    _Pragma("GCC ivdep") _Pragma("GCC unroll 4") for (size_t lane = 0; lane < STRIP; lane++)
+    _Pragma("GCC ivdep") _Pragma("GCC unroll 8") for (size_t lane = 0; lane < STRIP; lane++)
 #endif
 
 /* For a complex product's real part. Whatever -ffp-contract says, gcc 12 fuses a difference of products with
