@@ -46,11 +46,14 @@ elseif(KILN_SANITIZE)
 elseif(CMAKE_C_FLAGS MATCHES "--coverage") # atomic counters would slow these loops a hundredfold
   set(simd_optimisation -O1 -fprofile-update=single)
 endif()
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU") # which would move a fold's running values from registers to the stack
+  list(APPEND simd_optimisation -fno-loop-unroll-and-jam)
+endif()
 foreach(isa IN LISTS instruction_sets)
   add_library(kiln_${isa} OBJECT ${simd_sources})
   target_link_libraries(kiln_${isa} PRIVATE kiln_internals)
   target_compile_definitions(kiln_${isa} PRIVATE KILN_ISA=${isa})
-  target_compile_options(kiln_${isa} PRIVATE ${simd_optimisation} -fno-math-errno -fno-trapping-math $<$<C_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>
+  target_compile_options(kiln_${isa} PRIVATE ${simd_optimisation} -fno-math-errno -fno-trapping-math
                                              ${${isa}_flags})
   list(APPEND objects $<TARGET_OBJECTS:kiln_${isa}>)
 endforeach()

@@ -49,6 +49,10 @@ SCENARIO(digests) {
                             a, b, i));
     print_digest(
         KN_FORMULA(s, "(a < b) * a + astype(a > 1, int16) * (b > 1) + astype(a == a, float64)", a, b));
+    kn_array *orbit = kn_sin(s, a); /* a deep run, over an odd number of strips */
+    for (int step = 0; step < 12; step++)
+        orbit = KN_FORMULA(s, "where(b > 0, 1.9 * orbit * orbit - 1, orbit)", orbit, b);
+    print_digest(orbit);
     printf("%d", (int)builds());
     kn_scope_free(s);
     return 0;
@@ -60,7 +64,7 @@ TEST(compiled_runs_give_the_bits_of_the_interpreter) {
                *compiled = run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=always");
     const size_t length = (size_t)(strrchr(interpreted, ' ') - interpreted);
     assert_memory_equal(interpreted, compiled, length);
-    assert_true(strtol(compiled + length, NULL, 10) >= strtol(interpreted + length, NULL, 10) + 5);
+    assert_true(strtol(compiled + length, NULL, 10) >= strtol(interpreted + length, NULL, 10) + 6);
     assert_string_equal(run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=always KILN_CC=no-such-cc"),
                         interpreted);
 }

@@ -1,13 +1,17 @@
 /* Writes each run as a loop over strips. Step i's value is v<i>; if it comes from outside the run, the
- * interpreter's result for it says where it is. */
+ * interpreter's result for it says where it is. A deep run takes a second strip alongside, as w<i>. */
 #include "codegen/runs.h"
 
 #include "backends/cpu/runs.h"
+#include "base/util.h"
 #include "codegen/preamble.h"
 
 #include <string.h>
 
 extern const char kernel_text_dialect_runs[];
+
+/* A processor cannot look past a chain of this many steps to start on the next vector. */
+enum { DEEP_RUN = 24 };
 
 /* An accumulator is changed where it lies, and a loop's counter is the position of a search's element. */
 static bool is_read_by(const step *s, int value) {
@@ -43,7 +47,22 @@ static void write_pointers(const nest *n, const program *p, int first, int last,
     }
 }
 
-static void write_step(const nest *n, const program *p, int i, text *out) {
+/* Not one that folds, since a last strip that has no partner is taken twice. */
+static bool is_deep(const nest *n, int first, int last) {
+    int16_t depths[NEST_MAX_STEPS] = {0};
+    bool deep = false;
+    for (int i = first; i <= last; i++) {
+        const step *s = &n->steps[i];
+        if (s->kind == STEP_FOLD) return false;
+        const int16_t operands[] = {s->a, s->b, s->c};
+        for (int j = 0; j < LENGTH(operands); j++)
+            if (operands[j] >= first) depths[i] = (int16_t)max_i64(depths[i], depths[operands[j]] + 1);
+        deep |= depths[i] >= DEEP_RUN;
+    }
+    return deep;
+}
+
+static void write_step(const nest *n, const program *p, int i, char strip, text *out) {
     const step *s = &n->steps[i];
     const char *operands = kn_dtype_name(p->instructions[i].operand_dtype),
                *name = s->op == OP_cast ? "" : op_table[s->op].name;
@@ -52,24 +71,26 @@ static void write_step(const nest *n, const program *p, int i, text *out) {
                  operands, i, s->b);
         return;
     }
-    text_add(out, "        const %s v%d = ", type_of(n, i), i);
-    if (s->op == OP_cast) text_add(out, "%s_to_%s(v%d", operands, kn_dtype_name(s->dtype), s->a);
-    else text_add(out, "%s_%s(v%d", name, operands, s->a);
-    if (s->b != NO_STEP) text_add(out, ", v%d", s->b);
-    if (s->c != NO_STEP) text_add(out, ", v%d", s->c);
+    text_add(out, "        const %s %c%d = ", type_of(n, i), strip, i);
+    if (s->op == OP_cast) text_add(out, "%s_to_%s(%c%d", operands, kn_dtype_name(s->dtype), strip, s->a);
+    else text_add(out, "%s_%s(%c%d", name, operands, strip, s->a);
+    if (s->b != NO_STEP) text_add(out, ", %c%d", strip, s->b);
+    if (s->c != NO_STEP) text_add(out, ", %c%d", strip, s->c);
     text_add(out, ");\n");
-    if (p->instructions[i].home) text_add(out, "        kept%1$d[at + lane] = v%1$d;\n", i);
+    if (p->instructions[i].home) text_add(out, "        KEEP(%c, %d)\n", strip, i);
 }
 
 static void write_run(const nest *n, const program *p, int first, text *out) {
     const int last = end_of_run(n, first);
     text_add(out, "\nvoid " RUN_NAME "(char *scratch, size_t count) {\n", first);
     write_pointers(n, p, first, last, out);
-    text_add(out, "    EACH_ELEMENT {\n");
-    for (int i = 0; i < first; i++)
-        if (n->steps[i].flags & STEP_VARIES && is_input(n, i, first, last))
-            text_add(out, "        READ(%s, %d)\n", type_of(n, i), i);
-    for (int i = first; i <= last; i++) write_step(n, p, i, out);
+    const char *strips = is_deep(n, first, last) ? "vw" : "v";
+    text_add(out, "    %s {\n", strips[1] ? "EACH_PAIR" : "EACH_ELEMENT");
+    for (int i = 0; i <= last; i++)
+        for (const char *strip = strips; *strip; strip++)
+            if (i >= first) write_step(n, p, i, *strip, out);
+            else if (n->steps[i].flags & STEP_VARIES && is_input(n, i, first, last))
+                text_add(out, "        READ(%s, %c, %d)\n", type_of(n, i), *strip, i);
     text_add(out, "    }\n}\n");
 }
 

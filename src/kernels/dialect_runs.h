@@ -41,11 +41,12 @@ typedef struct {
     }
 
 #define AT(T, offset) ((T *)(scratch + (offset)))
-#define UNIFORM(T, i, result) const T v##i = *(const T *)AT(operand, result)->data;
+#define UNIFORM(T, i, result) const T v##i = *(const T *)AT(operand, result)->data, w##i = v##i;
 #define VARYING(T, i, result)                   \
     const T *in##i = AT(operand, result)->data; \
     const size_t mask##i = AT(operand, result)->step ? ~(size_t)0 : 0;
-#define READ(T, i) const T v##i = in##i[(at & mask##i) + lane];
+#define READ(T, strip, i) const T strip##i = in##i[(strip##_at & mask##i) + lane];
+#define KEEP(strip, i) kept##i[strip##_at + lane] = strip##i;
 #define KEPT(T, i, home, result) \
     T *kept##i = AT(T, home);    \
     *AT(operand, result) = (operand){kept##i, STRIP};
@@ -53,11 +54,11 @@ typedef struct {
 #define RUNNING(T, i, home, positions_home, counter) \
     T *running##i = AT(T, home);                     \
     int64_t *positions##i = AT(int64_t, positions_home), turn##i = *AT(int64_t, counter);
-#define FOLD(join, i, x) running##i[at + lane] = join(running##i[at + lane], x);
-#define SEARCH(beats, i, x)                                      \
-    const _Bool wins##i = beats(x, running##i[at + lane]);       \
-    running##i[at + lane] = wins##i ? x : running##i[at + lane]; \
-    positions##i[at + lane] = wins##i ? turn##i : positions##i[at + lane];
+#define FOLD(join, i, x) running##i[v_at + lane] = join(running##i[v_at + lane], x);
+#define SEARCH(beats, i, x)                                          \
+    const _Bool wins##i = beats(x, running##i[v_at + lane]);         \
+    running##i[v_at + lane] = wins##i ? x : running##i[v_at + lane]; \
+    positions##i[v_at + lane] = wins##i ? turn##i : positions##i[v_at + lane];
 
 #if defined(__clang__)
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
@@ -67,5 +68,13 @@ typedef struct {
 #if defined(__AVX512F__) && !defined(__clang__)
 #pragma GCC target("prefer-vector-width=512")
 #endif
+#if __GNUC__ >= 12 /* it would part a pair's steps again; earlier versions forget the other options here */
+#pragma GCC optimize("no-tree-ter")
+#endif
+#define EACH_LANE INDEPENDENT for (size_t lane = 0; lane < STRIP; lane++)
 #define EACH_ELEMENT \
-    for (size_t at = 0; at < count; at += STRIP) INDEPENDENT for (size_t lane = 0; lane < STRIP; lane++)
+    for (size_t v_at = 0; v_at < count; v_at += STRIP) EACH_LANE
+#define EACH_PAIR                                                                                \
+    for (size_t v_at = 0, w_at; w_at = v_at + STRIP < count ? v_at + STRIP : v_at, v_at < count; \
+         v_at += 2 * STRIP)                                                                      \
+    EACH_LANE

@@ -18,17 +18,35 @@ static operand repeat(const machine *m, const instruction *in) {
     return (operand){m->scratch + in->home, STRIP};
 }
 
+static void compute(const machine *m, const instruction *in, void *out, const operand *operands,
+                    size_t count) {
+    if (in->step.op == OP_cast) m->loops->cast(in->step.dtype, out, in->operand_dtype, operands[0], count);
+    else if (in->elementary.run) in->elementary.run(&in->elementary, out, operands, count);
+    else in->apply(in->operand_dtype, out, operands, count);
+}
+
+/* A loop writes whole strips, so a ragged end goes by way of the step's register. */
+static void compute_into_memory(const machine *m, const instruction *in, char *memory, operand *operands) {
+    const size_t strips = m->count / STRIP, rest = m->count % STRIP;
+    if (strips) compute(m, in, memory, operands, strips * STRIP);
+    if (!rest) return;
+    const int16_t sources[] = {in->step.a, in->step.b, in->step.c};
+    for (int i = 0; i < LENGTH(sources) && sources[i] != NO_STEP; i++)
+        operands[i].data = (const char *)operands[i].data +
+                           strips * operands[i].step * m->program->instructions[sources[i]].size;
+    compute(m, in, m->scratch + in->home, operands, rest);
+    memcpy(memory + strips * STRIP * in->size, m->scratch + in->home, rest * in->size);
+}
+
 static operand apply(const machine *m, const instruction *in) {
     const step *s = &in->step;
     const operand a = m->results[s->a].value;
-    const operand operands[] = {a, s->b == NO_STEP ? a : m->results[s->b].value,
-                                s->c == NO_STEP ? a : m->results[s->c].value};
-    const size_t stride = a.step | operands[1].step | operands[2].step, count = stride ? m->count : 1;
-    void *out = in->writes_in_place && stride ? machine_destination(m, in + 1) : NULL;
-    if (!out) out = m->scratch + in->home;
-    if (s->op == OP_cast) m->loops->cast(s->dtype, out, in->operand_dtype, a, count);
-    else if (in->elementary.run) in->elementary.run(&in->elementary, out, operands, count);
-    else in->apply(in->operand_dtype, out, operands, count);
+    operand operands[] = {a, s->b == NO_STEP ? a : m->results[s->b].value,
+                          s->c == NO_STEP ? a : m->results[s->c].value};
+    const size_t stride = a.step | operands[1].step | operands[2].step;
+    char *out = in->writes_in_place && stride ? machine_destination(m, in + 1) : NULL;
+    if (out) compute_into_memory(m, in, out, operands);
+    else compute(m, in, out = m->scratch + in->home, operands, stride ? m->count : 1);
     return stride ? (operand){out, stride} : spread(m, in, out); /* a loop need not fill its strip */
 }
 
@@ -139,14 +157,19 @@ static void run_steps(machine *m, int first, int end) {
         case STEP_ROW: break;
         case STEP_LITERAL: own->index = (address){.base = s->x}; break;
         case STEP_OFFSET: own->index = (address){.base = word(m, s->x)}; break;
-        case STEP_SCALE: machine_scale(m, in, own); break;
+        case STEP_SCALE:
+            if (!try_linear_scale(m, s, own)) machine_listed_scale(m, in, own);
+            break;
         case STEP_DIGIT: machine_digit(m, in, own); break;
         case STEP_PICK: machine_pick(m, in, own); break;
         case STEP_REPEAT_INDEX: machine_repeat_index(m, in, own); break;
         case STEP_REPEAT: own->value = repeat(m, in); break;
         case STEP_SCALAR: own->value = spread(m, in, &m->job->words[s->x]); break;
         case STEP_POSITION: own->value = position(m, in); break;
-        case STEP_LOAD: machine_load(m, in, own); break;
+        case STEP_LOAD:
+            if (in->needs_no_strip) own->value = element_in_memory(m, in);
+            else machine_load(m, in, own);
+            break;
         case STEP_APPLY:
             machine_prefetch(m, PREFETCHES_PER_STEP);
             own->value = apply(m, in);

@@ -39,8 +39,25 @@ static inline operand spread(const machine *m, const instruction *in, const void
     return (operand){m->scratch + in->home, 0};
 }
 
+/* These two are the usual cases of a scale and of a load, which an unrolled loop has by the dozen. */
+static inline bool try_linear_scale(const machine *m, const step *s, result *own) {
+    static const result nothing;
+    const result *a = &m->results[s->a], *b = s->b == NO_STEP ? &nothing : &m->results[s->b];
+    if (a->index.list || b->index.list) return false;
+    const int64_t factor = word(m, s->x);
+    own->index =
+        (address){NULL, a->index.base * factor + b->index.base, a->index.slope * factor + b->index.slope};
+    own->skip = a->skip * factor + b->skip;
+    return true;
+}
+
+static inline operand element_in_memory(const machine *m, const instruction *in) {
+    const char *memory = m->job->buffers[in->step.x].data;
+    return (operand){memory + address_at(m->results[in->step.a].index, 0) * in->size, 0};
+}
+
 /* Each sets its step's result. */
-void machine_scale(const machine *m, const instruction *in, result *own);
+void machine_listed_scale(const machine *m, const instruction *in, result *own);
 void machine_digit(const machine *m, const instruction *in, result *own);
 void machine_pick(const machine *m, const instruction *in, result *own);
 void machine_repeat_index(const machine *m, const instruction *in, result *own);
@@ -49,7 +66,7 @@ void machine_load(machine *m, const instruction *in, result *own);
 /* A step's index, as a list if it has a skip. */
 address machine_address(const machine *m, int step_number);
 void machine_store(const machine *m, const instruction *in);
-/* Where a store will put its block, if the step before may write whole strips there; else NULL. */
+/* Where a store will put its block, if the step before may write it there; else NULL. */
 void *machine_destination(const machine *m, const instruction *store);
 /* Asks for some of the cache lines that the next block is likely to read. */
 void machine_prefetch(machine *m, int cache_lines);

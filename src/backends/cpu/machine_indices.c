@@ -18,19 +18,10 @@ address machine_address(const machine *m, int step_number) {
     return (address){.list = list};
 }
 
-void machine_scale(const machine *m, const instruction *in, result *own) {
-    static const result nothing;
+void machine_listed_scale(const machine *m, const instruction *in, result *own) {
     const step *s = &in->step;
-    const result *a = &m->results[s->a], *b = s->b == NO_STEP ? &nothing : &m->results[s->b];
-    const int64_t factor = word(m, s->x);
-    if (!a->index.list && !b->index.list) {
-        const address at = {NULL, a->index.base * factor + b->index.base,
-                            a->index.slope * factor + b->index.slope};
-        set_index(own, at, a->skip * factor + b->skip);
-        return;
-    }
-    m->loops->scale(list_of(m, in), machine_address(m, s->a), factor,
-                    s->b == NO_STEP ? b->index : machine_address(m, s->b), m->count);
+    m->loops->scale(list_of(m, in), machine_address(m, s->a), word(m, s->x),
+                    s->b == NO_STEP ? (address){0} : machine_address(m, s->b), m->count);
     set_index(own, (address){.list = list_of(m, in)}, 0);
 }
 

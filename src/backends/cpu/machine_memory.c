@@ -4,6 +4,7 @@
 #include "base/util.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* An output this large will have left the caches before anything reads it. */
 enum { STREAM_FROM_BYTES = 32 << 20 };
@@ -68,12 +69,15 @@ static operand load(machine *m, const instruction *in, result *own) {
     const address at = index->index;
     const operand home = {m->scratch + in->home, STRIP};
     if (index->skip) {
-        m->loops->load_lines(in->size, m->scratch + in->home, memory.data, lines_of(m, index));
+        const lines wanted = lines_of(m, index);
+        if (!in->recurs || memcmp(&wanted, &own->held, sizeof wanted) != 0)
+            m->loops->load_lines(in->size, m->scratch + in->home, memory.data, own->held = wanted);
         return home;
     }
+    own->held.count = 0;
     if (!at.list) {
         const char *first = (const char *)memory.data + at.base * in->size;
-        if (at.slope == 0) return in->needs_no_strip ? (operand){first, 0} : spread(m, in, first);
+        if (at.slope == 0) return spread(m, in, first);
         const bool is_column = in->step.flags & STEP_PACKED;
         if (memory.size >= PREFETCH_FROM_BYTES && at.slope > 0 &&
             at.slope <= (is_column ? WIDEST_EXPECTED : TRANSPOSE_ROWS - 1))
@@ -97,7 +101,7 @@ void *machine_destination(const machine *m, const instruction *store) {
     const bytes memory = m->job->buffers[store->step.x];
     const result *index = &m->results[store->step.a];
     const bool is_contiguous = !index->index.list && index->index.slope == 1 && !index->skip;
-    return is_contiguous && m->count % STRIP == 0 && memory.size < STREAM_FROM_BYTES
+    return is_contiguous && memory.size < STREAM_FROM_BYTES
                ? (char *)memory.data + index->index.base * store->size
                : NULL;
 }

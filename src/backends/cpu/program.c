@@ -56,7 +56,7 @@ static uint32_t share_registers(program *p, const nest *n, const int16_t *last_u
     for (int i = 0; i < p->count; i++) {
         instruction *in = &p->instructions[i];
         if (!needs_full_register(n, i, last_use)) continue;
-        int r = 0;
+        int r = in->recurs ? registers : 0;
         while (r < registers && (last_use[holders[r]] >= i || p->instructions[holders[r]].size != in->size))
             r++;
         if (r < registers) {
@@ -64,7 +64,7 @@ static uint32_t share_registers(program *p, const nest *n, const int16_t *last_u
         } else {
             in->home = total;
             total += in->size;
-            registers++;
+            registers += !in->recurs;
         }
         holders[r] = (int16_t)i;
     }
@@ -92,19 +92,30 @@ static int16_t keeper_of(const nest *n, int i) {
     return first;
 }
 
-/* Not if its lines are folded, which reads past the last one's end. */
+static bool reads(const step *s, int i) { return s->a == i || s->b == i || s->c == i; }
+
+/* Another reader would go on to the end of a strip, which may be past the output's. */
 static bool feeds_next_store(const nest *n, int i) {
     const step *s = &n->steps[i], *next = s + 1;
-    for (const step *later = next; later < n->steps + n->step_count; later++)
-        if (later->kind == STEP_RESULT && later->b == i) return false;
+    for (int later = i + 2; later < n->step_count; later++)
+        if (reads(&n->steps[later], i)) return false;
     return s->kind == STEP_APPLY && i + 1 < n->step_count && next->kind == STEP_STORE && next->b == i &&
            next->c == NO_STEP && next->op == OP_where && next->flags == s->flags && s->flags & STEP_VARIES;
 }
 
 static bool is_for_runs_alone(const nest *n, int i) {
     for (const step *s = &n->steps[i + 1]; s < n->steps + n->step_count; s++)
-        if ((s->a == i || s->b == i || s->c == i) && !(s->flags & STEP_COMPILED)) return false;
+        if (reads(s, i) && !(s->flags & STEP_COMPILED)) return false;
     return true;
+}
+
+/* Whether an index depends on nothing but the place within a line, as a broadcast row's does. */
+static bool is_within_line(const nest *n, int i) {
+    if (i == NO_STEP) return true;
+    const step *s = &n->steps[i];
+    if (s->kind == STEP_SCALE) return is_within_line(n, s->a) && is_within_line(n, s->b);
+    return s->kind == STEP_OFFSET || s->kind == STEP_LITERAL || (s->kind == STEP_DIGIT && s->x == SLOT_ONE) ||
+           (s->kind == STEP_LOOP && s->flags & STEP_COOPERATIVE);
 }
 
 static size_t lay_out(program *p, const nest *n) {
@@ -186,6 +197,8 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
         p->instructions[i].writes_in_place = feeds_next_store(n, i);
         p->instructions[i].needs_no_strip =
             n->steps[i].kind == STEP_LOAD && !(n->steps[i].flags & STEP_VARIES) && is_for_runs_alone(n, i);
+        p->instructions[i].recurs =
+            n->line != SLOT_ZERO && n->steps[i].kind == STEP_LOAD && is_within_line(n, n->steps[i].a);
         if (n->steps[i].kind == STEP_ROW) p->row_step = i;
     }
     if ((p->scratch_bytes = lay_out(p, n)) > CPU_SCRATCH_BYTES) {

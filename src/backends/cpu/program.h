@@ -14,11 +14,12 @@ typedef struct instruction {
     step step;
     uint8_t size;          /* of an element of the value made, or stored */
     uint8_t operand_dtype; /* what an op, a cast or a fold works on */
-    bool writes_in_place;  /* the next step stores its value, so it may go straight there */
-    bool needs_no_strip;   /* it loads one element, which only compiled runs read */
-    int16_t keeper;        /* the load whose result says what has been read ahead */
-    uint32_t home;         /* the offset of its register; 0 if a compiled run keeps the value to itself */
-    uint32_t second_home;  /* a search's positions, or the rows that a transposed load has read ahead */
+    bool writes_in_place;  /* only the next step reads its value, to store it, so it may go straight there */
+    bool recurs; /* it loads the same lines for block after block, and so shares its register with none */
+    bool needs_no_strip;  /* it loads one element, which only compiled runs read */
+    int16_t keeper;       /* the load whose result says what has been read ahead */
+    uint32_t home;        /* the offset of its register; 0 if a compiled run keeps the value to itself */
+    uint32_t second_home; /* a search's positions, or the rows that a transposed load has read ahead */
     apply_loop *apply;
     elementary elementary; /* used instead, if it has a `run` */
     compiled_run *run;     /* from this step to `run_end` */
@@ -43,6 +44,7 @@ typedef struct result {
     operand value;
     int64_t previous, previous_end; /* the bytes of a load's last block */
     int64_t limit;                  /* of a loop */
+    lines held;                     /* what the register of a load that recurs has in it */
     address ahead;                  /* where a transposed load's rows came from; their length is in `limit` */
 } result;
 
