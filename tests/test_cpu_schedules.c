@@ -99,3 +99,19 @@ TEST(a_few_long_columns_are_folded) {
         assert_doubles(KN_FORMULA(s, "max(x * position, axis=0)", x, position), 0, width, tops);
     }
 }
+
+TEST(float16_rounds_as_it_does_by_way_of_float32) {
+    static const char *const forms[] = {"x + y", "x - y[0]",       "x * y[:, :1]",
+                                        "x / y", "sum(x, axis=0)", "sum(y, axis=1)"};
+    kn_array *x = stored_noise(KN_FLOAT16, KN_INTS(37, 4321)),
+             *y = stored_noise(KN_FLOAT16, KN_INTS(37, 4321));
+    kn_array *wide_x = kn_astype(s, x, KN_FLOAT32), *wide_y = kn_astype(s, y, KN_FLOAT32);
+    assert_ok(kn_eval(KN_ARRAYS(wide_x, wide_y)));
+    for (int i = 0; i < COUNT_OF(forms); i++) {
+        describe_case("%s", forms[i]);
+        assert_same(KN_FORMULA(s, forms[i], x, y),
+                    kn_astype(s,
+                              kn_formula_listed(s, forms[i], 2, "x, y", (kn_array *[]){wide_x, wide_y}, NULL),
+                              KN_FLOAT16));
+    }
+}

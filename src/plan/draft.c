@@ -1,6 +1,7 @@
 /* The table of a draft's values. */
 #include "plan/draft.h"
 
+#include "backends/cpu/loops.h"
 #include "base/util.h"
 
 static bool same_value(const value *p, const value *q) {
@@ -77,7 +78,9 @@ value_id draft_cast(draft *d, value_id x, kn_dtype dtype) {
 
 value_id draft_apply(draft *d, op o, value_id a, value_id b, value_id c) {
     if (d->overflowed) return d->zero;
-    const kn_dtype dtype = d->values[o == OP_where ? b : a].dtype, working = op_working_type(o, dtype);
+    const kn_dtype dtype = d->values[o == OP_where ? b : a].dtype;
+    const bool has_own_loop = d->is_for_cpu && dtype == KN_FLOAT16 && cpu_loops_baseline.apply_float16[o];
+    const kn_dtype working = has_own_loop ? dtype : op_working_type(o, dtype);
     if (working != dtype) {
         a = draft_cast(d, a, working);
         if (b != NO_STEP) b = draft_cast(d, b, working);

@@ -41,6 +41,7 @@ typedef struct draft {
     value_id loops[NEST_MAX_LOOPS];
     draft_store stores[DRAFT_MAX_STORES];
     int value_count, check_count, loop_count, store_count;
+    bool is_for_cpu; /* a reset leaves it as it is */
     bool overflowed; /* from then on, every function here gives a meaningless but valid value */
     value_id zero, row;
 } draft;

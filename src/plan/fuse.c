@@ -39,6 +39,7 @@ static bool trace_faults(const draft *d, int outputs, planned_kernel *k) {
 
 static bool fits(fusion *f, node *const *outputs, int count, const node *destination) {
     lowering *l = &f->planner->lowering;
+    l->draft.is_for_cpu = device_is_cpu(f->device);
     for (l->may_unroll = true;; l->may_unroll = false) {
         if (lower_kernel(l, outputs, count, destination) && trace_faults(&l->draft, count, &f->draft) &&
             sequence(f->planner->sequencer, l, schedule_residence(f->device, l), &f->draft) &&

@@ -89,6 +89,16 @@ static void fold(const machine *m, const instruction *in) {
     else in->apply(begun->dtype, lanes.values, operands, lanes_of(m, begun));
 }
 
+/* Does a cast and the fold after it at once, unless that would add a row's padding. */
+static bool try_sum_float16(const machine *m, const instruction *cast) {
+    const int start = cast[1].step.a;
+    const bool is_along = m->program->instructions[start].step.flags & STEP_COOPERATIVE;
+    if (is_along && m->count % STRIP) return false;
+    m->loops->sum_float16(accumulator_of(m, start).values, is_along, m->results[cast->step.a].value,
+                          m->count);
+    return true;
+}
+
 static operand scan(const machine *m, const instruction *in) {
     const step *s = &in->step;
     const operand running = m->results[s->a].value;
@@ -171,6 +181,10 @@ static void run_steps(machine *m, int first, int end) {
             else machine_load(m, in, own);
             break;
         case STEP_APPLY:
+            if (in->is_only_summed && try_sum_float16(m, in)) {
+                i++;
+                break;
+            }
             machine_prefetch(m, PREFETCHES_PER_STEP);
             own->value = apply(m, in);
             break;

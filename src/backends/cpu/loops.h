@@ -39,7 +39,8 @@ enum { TRANSPOSE_ROWS = 16 };
 
 typedef struct cpu_loops {
     const char *name;
-    apply_loop *const *apply; /* by op */
+    apply_loop *const *apply;         /* by op */
+    apply_loop *const *apply_float16; /* or NULL. It rounds as going by way of float32 does */
     elementary (*find_elementary)(const char *name, kn_dtype dtype);
     void (*cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_t count);
 
@@ -56,6 +57,8 @@ typedef struct cpu_loops {
     /* Element i goes to lane i of a search, from `position`. */
     void (*search_across)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t position,
                           size_t count);
+    /* Adds element i to sums[i] or, along a row, to sums[i % STRIP]; there the padding is added too. */
+    void (*sum_float16)(float *sums, bool is_along, operand in, size_t count);
     /* Running results, in order, starting from and updating the one element at `carry`. */
     void (*scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count);
 

@@ -4,9 +4,6 @@
 #include "base/half.h"
 
 #include <math.h>
-#if defined(__F16C__)
-#include <immintrin.h>
-#endif
 
 #define LOOP(From, To, ...)                                            \
     {                                                                  \
@@ -56,34 +53,14 @@ FROM(uint64, uint64_t, PLAIN)
 FROM(float32, float, SATURATED)
 FROM(float64, double, SATURATED)
 
-#if defined(__AVX512F__)
-enum { HALVES_AT_ONCE = 16 };
-#define WIDEN(to, from) _mm512_storeu_ps(to, _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(from))))
-#define NARROW(to, from) \
-    _mm256_storeu_si256((__m256i *)(to), _mm512_cvtps_ph(_mm512_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT))
-#elif defined(__F16C__)
-enum { HALVES_AT_ONCE = 8 };
-#define WIDEN(to, from) _mm256_storeu_ps(to, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from))))
-#define NARROW(to, from) \
-    _mm_storeu_si128((__m128i *)(to), _mm256_cvtps_ph(_mm256_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT))
-#else
-enum { HALVES_AT_ONCE = 1 };
-#define WIDEN(to, from) (*(to) = float_from_float16(*(from)))
-#define NARROW(to, from) (*(to) = float16_from_float(*(from)))
-#endif
-
 static void half_to_float32(kn_dtype half, void *out, operand in, size_t count) {
     if (half == KN_BFLOAT16) LOOP(uint16_t, float, float_from_bfloat16(a))
-    const uint16_t *from = in.data;
-    for (float *to = out, *end = to + count; to < end; to += STRIP, from += in.step)
-        for (int i = 0; i < STRIP; i += HALVES_AT_ONCE) WIDEN(to + i, from + i);
+    FOR_THIS_ISA(widen_float16)(out, in, count);
 }
 
 static void float32_to_half(kn_dtype half, void *out, operand in, size_t count) {
     if (half == KN_BFLOAT16) LOOP(float, uint16_t, bfloat16_from_float(a))
-    const float *from = in.data;
-    for (uint16_t *to = out, *end = to + count; to < end; to += STRIP, from += in.step)
-        for (int i = 0; i < STRIP; i += HALVES_AT_ONCE) NARROW(to + i, from + i);
+    FOR_THIS_ISA(narrow_to_float16)(out, in, count);
 }
 
 /* Rounds to the neighbour whose last bit is odd, after which a second rounding to 16 bits gives what a single

@@ -37,10 +37,13 @@
 #define EACH_COMPLEX(X, ...) \
     X(KN_COMPLEX64, complex64, float, __VA_ARGS__) X(KN_COMPLEX128, complex128, double, __VA_ARGS__)
 
-extern apply_loop *const FOR_THIS_ISA(apply_loops)[OP_LIMIT];
+extern apply_loop *const FOR_THIS_ISA(apply_loops)[OP_LIMIT], *const FOR_THIS_ISA(float16_loops)[OP_LIMIT];
 extern const sort_loops FOR_THIS_ISA(sort_loops_32), FOR_THIS_ISA(sort_loops_64);
 extern const sparse_loops FOR_THIS_ISA(sparse_loops_float32), FOR_THIS_ISA(sparse_loops_float64);
 void FOR_THIS_ISA(cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_t count);
+void FOR_THIS_ISA(widen_float16)(float *out, operand in, size_t count);
+void FOR_THIS_ISA(narrow_to_float16)(uint16_t *out, operand in, size_t count);
+void FOR_THIS_ISA(sum_float16)(float *sums, bool is_along, operand in, size_t count);
 void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first,
                               size_t count);
 void FOR_THIS_ISA(fold_lanes)(op fold, kn_dtype dtype, accumulator lanes);

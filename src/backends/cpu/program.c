@@ -94,13 +94,24 @@ static int16_t keeper_of(const nest *n, int i) {
 
 static bool reads(const step *s, int i) { return s->a == i || s->b == i || s->c == i; }
 
-/* Another reader would go on to the end of a strip, which may be past the output's. */
-static bool feeds_next_store(const nest *n, int i) {
+static bool feeds_only_next(const nest *n, int i, step_kind kind, op o) {
     const step *s = &n->steps[i], *next = s + 1;
-    for (int later = i + 2; later < n->step_count; later++)
-        if (reads(&n->steps[later], i)) return false;
-    return s->kind == STEP_APPLY && i + 1 < n->step_count && next->kind == STEP_STORE && next->b == i &&
-           next->c == NO_STEP && next->op == OP_where && next->flags == s->flags && s->flags & STEP_VARIES;
+    if (s->kind != STEP_APPLY || !(s->flags & STEP_VARIES) || i + 1 == n->step_count) return false;
+    for (const step *later = next + 1; later < n->steps + n->step_count; later++)
+        if (reads(later, i)) return false;
+    return next->kind == kind && next->op == o && next->b == i;
+}
+
+/* Another reader would go on to the end of a strip, which may be past the output's. */
+static bool writes_in_place(const nest *n, int i) {
+    const step *s = &n->steps[i];
+    return feeds_only_next(n, i, STEP_STORE, OP_where) && s[1].c == NO_STEP && s[1].flags == s->flags;
+}
+
+static bool is_only_summed(const nest *n, int i) {
+    const step *s = &n->steps[i];
+    return feeds_only_next(n, i, STEP_FOLD, OP_add) && s->op == OP_cast &&
+           n->steps[s->a].dtype == KN_FLOAT16 && !(s[1].flags & STEP_COMPILED);
 }
 
 static bool is_for_runs_alone(const nest *n, int i) {
@@ -151,7 +162,8 @@ static instruction prepare(const cpu_loops *loops, const nest *n, const step *s)
     if (s->kind == STEP_APPLY) {
         in.operand_dtype = n->steps[s->op == OP_where ? s->b : s->a].dtype;
         if (s->op == OP_cast) return in;
-        in.apply = loops->apply[s->op];
+        in.apply = in.operand_dtype == KN_FLOAT16 ? loops->apply_float16[s->op] : NULL;
+        if (!in.apply) in.apply = loops->apply[s->op];
         const operand none[3] = {{&in, 0}, {&in, 0}, {&in, 0}};
         const char *library_name = in.apply(in.operand_dtype, &in, none, 0);
         if (library_name) in.elementary = loops->find_elementary(library_name, in.operand_dtype);
@@ -194,7 +206,8 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
                    .word_count = n->word_count};
     for (int i = 0; i < n->step_count; i++) {
         p->instructions[i] = prepare(p->loops, n, &n->steps[i]);
-        p->instructions[i].writes_in_place = feeds_next_store(n, i);
+        p->instructions[i].writes_in_place = writes_in_place(n, i);
+        p->instructions[i].is_only_summed = is_only_summed(n, i);
         p->instructions[i].needs_no_strip =
             n->steps[i].kind == STEP_LOAD && !(n->steps[i].flags & STEP_VARIES) && is_for_runs_alone(n, i);
         p->instructions[i].recurs =
