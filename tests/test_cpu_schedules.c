@@ -115,3 +115,15 @@ TEST(float16_rounds_as_it_does_by_way_of_float32) {
                               KN_FLOAT16));
     }
 }
+
+TEST(a_long_row_has_the_same_bits_kept_as_read_again) {
+    static const int64_t widths[] = {8193, 50257, 64512, 64513};
+    for (int i = 0; i < COUNT_OF(widths); i++) {
+        describe_case("rows of %d", (int)widths[i]);
+        kn_array *x = stored_noise(i % 2 ? KN_FLOAT32 : KN_FLOAT64, KN_INTS(33, widths[i])),
+                 *e = kn_exp(s, x);
+        assert_ok(kn_eval(KN_ARRAYS(e)));
+        assert_same(KN_FORMULA(s, "e = exp(x); e / sum(e, axis=1, keepdims=true)", x),
+                    KN_FORMULA(s, "e / sum(e, axis=1, keepdims=true)", e));
+    }
+}

@@ -84,7 +84,7 @@ typedef struct nest {
     int16_t fault_buffer; /* where a failed check writes the last word, the position and the extent; or -1 */
     int16_t rows;         /* slot */
     int16_t lanes;        /* 1 if no loop is cooperative, and then a thread holds several rows at once */
-    int16_t resident; /* if not 0, the only cooperative loop encloses the row's steps, and its one trip takes
+    uint16_t resident; /* if not 0, the only cooperative loop encloses the row's steps, and its one trip takes
                          this many elements at most */
     int16_t tile_width; /* slot: rows are taken in tiles of a matrix this wide. SLOT_ZERO if they are not */
     int16_t threads;    /* GPU: in a block */

@@ -2,6 +2,7 @@
  */
 #include "plan/plan.h"
 
+#include "backends/cpu/kernel.h"
 #include "backends/cpu/loops.h"
 #include "base/util.h"
 #include "graph/order.h"
@@ -10,6 +11,7 @@
 enum {
     RESIDENT_ROW = 8192,
     RESIDENT_VALUES = 100,
+    COSTLY_RESIDENT_ROW = 63 << 10,
     TASK_WORK = 1 << 16,  /* in steps: about what sharing a kernel costs */
     BRIEF_WORK = 1 << 20, /* for each thread */
     SHORTEST_PERIOD = 48, /* for less, listing addresses costs less than cutting blocks short */
@@ -29,9 +31,23 @@ static int batch_size(const lowering *l, const value *loop, int passes) {
     return passes < 2 ? 4096 : loop->x > 256 ? 2048 : 1024;
 }
 
+/* A longer row spills into the outer caches, which still beats taking a function such as exp twice. */
+static bool is_worth_spilling(const draft *d, const value *loop) {
+    int64_t bytes = 0;
+    bool is_costly = false;
+    for (const value *v = d->values; v < d->values + d->value_count; v++) {
+        bytes += v->dtype == KN_COMPLEX128 ? 16 : 8;
+        is_costly |= v->kind == STEP_APPLY && v->op != OP_cast && v->loops & loop->loops &&
+                     op_is_from_library(v->op, v->dtype);
+    }
+    return is_costly && bytes * COSTLY_RESIDENT_ROW < CPU_SCRATCH_BYTES;
+}
+
 int cpu_residence(const lowering *l, const value *loop) {
     const int passes = count_passes(l);
-    if (loop->x > RESIDENT_ROW || l->draft.value_count > RESIDENT_VALUES) return 0;
+    if (loop->x > COSTLY_RESIDENT_ROW || l->draft.value_count > RESIDENT_VALUES) return 0;
+    if (loop->x > RESIDENT_ROW)
+        return passes > 1 && is_worth_spilling(&l->draft, loop) ? COSTLY_RESIDENT_ROW : 0;
     const int batch = batch_size(l, loop, passes);
     if (batch || passes < 2) return batch;
     return loop->x <= RESIDENT_ROW / 8 ? RESIDENT_ROW / 8 : RESIDENT_ROW;

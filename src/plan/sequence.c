@@ -251,7 +251,7 @@ bool sequence(sequencer *s, const lowering *l, int resident, planned_kernel *k) 
                       .interleaves = l->frame.order.interleaves,
                       .held_apart = SLOT_ZERO,
                       .line = SLOT_ZERO,
-                      .resident = (int16_t)resident};
+                      .resident = (uint16_t)resident};
     s->varying_loops = l->frame.order.lanes > 1 ? 0 : ROW_LOOP;
     value_id shared_loop = NO_STEP;
     for (int i = 0; i < d->loop_count; i++)
