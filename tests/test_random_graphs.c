@@ -69,7 +69,7 @@ static int64_t random_extent(int64_t room) {
         if (one_in(2))
             extent = ONE_OF(int, 4, 8, 12, 16, 32, 48, 64, 128, 256, 512, 1024, 4096, 8192, 16384, 65536) +
                      ONE_OF(int, -1, 0, 0, 1, 4);
-        if (extent <= room) return extent;
+        if (extent <= room || extent == 1) return extent;
     }
 }
 
