@@ -81,6 +81,62 @@ TEST(columns_of_short_rows_are_read_together) {
     }
 }
 
+TEST(columns_of_short_rows_are_written_together) {
+    static const int64_t widths[] = {7, 8, 10, 16};
+    for (int i = 0; i < 2 * COUNT_OF(widths); i++) {
+        const int64_t rows = 10003, width = widths[i / 2];
+        describe_case("rows of %d", (int)width);
+        kn_array *x =
+            kn_astype(s, stored_noise(KN_INT8, KN_INTS(rows, width)), i % 2 ? KN_INT64 : KN_FLOAT32);
+        const double *v = doubles_of(x);
+        double *differences = scratch((size_t)(rows * width) * sizeof(double)),
+               *products = scratch((size_t)(rows * width) * sizeof(double));
+        for (int64_t at = 0; at < rows * width; at++) {
+            double total = 0;
+            for (int64_t j = 0; j < width; j++) total += v[at - at % width + j];
+            differences[at] = v[at] - total, products[at] = v[at] * total;
+        }
+        kn_array *first = KN_FORMULA(s, "x - sum(x, axis=1, keepdims=true)", x),
+                 *second = KN_FORMULA(s, "x * sum(x, axis=1, keepdims=true)", x);
+        assert_ok(kn_eval(KN_ARRAYS(first, second)));
+        assert_doubles(first, 0, rows * width, differences);
+        assert_doubles(second, 0, rows * width, products);
+    }
+}
+
+TEST(many_points_are_paired_with_a_few) {
+    static const int64_t sizes[][3] = {
+        {33001, 2, 3}, {7001, 12, 16}, {4099, 17, 5}, {2003, 37, 64}, {1030, 64, 21}};
+    for (int i = 0; i < 2 * COUNT_OF(sizes); i++) {
+        const int64_t many = sizes[i / 2][0], few = sizes[i / 2][1], width = sizes[i / 2][2];
+        describe_case("%d with %d, of %d", (int)many, (int)few, (int)width);
+        const kn_dtype dtype = i % 2 ? KN_INT64 : KN_FLOAT32;
+        kn_array *x = kn_astype(s, stored_noise(KN_INT8, KN_INTS(many, width)), dtype),
+                 *y = kn_astype(s, stored_noise(KN_INT8, KN_INTS(few, width)), dtype);
+        const double *points = doubles_of(x), *centres = doubles_of(y);
+        double *distances = scratch((size_t)(many * few) * sizeof(double));
+        for (int64_t at = 0; at < many * few; at++)
+            for (int64_t j = 0; j < width; j++)
+                distances[at] += fabs(points[at / few * width + j] - centres[at % few * width + j]);
+        assert_doubles(KN_FORMULA(s, "sum(abs(x[:, None] - y[None]), axis=2)", x, y), 0, many * few,
+                       distances);
+    }
+}
+
+TEST(hundreds_of_loads_fit_beside_a_transposed_one) {
+    kn_array *x = kn_astype(s, stored_noise(KN_INT8, KN_INTS(256, 256)), KN_COMPLEX128),
+             *stack = kn_astype(s, stored_noise(KN_INT8, KN_INTS(35, 256, 256)), KN_COMPLEX128);
+    assert_ok(kn_eval(KN_ARRAYS(x, stack)));
+    kn_array *fused = KN_FORMULA(s, "x.T", x), *stepwise = KN_FORMULA(s, "x.T", x);
+    for (int i = 0; i < 20; i++) {
+        kn_array *part = kn_index(s, stack, KN_INDEX(KN_RANGE(i, i + 16)));
+        fused = KN_FORMULA(s, "fused + sum(part, axis=0)", fused, part);
+        stepwise = KN_FORMULA(s, "stepwise + sum(part, axis=0)", stepwise, part);
+        assert_ok(kn_eval(KN_ARRAYS(stepwise)));
+    }
+    assert_same(fused, stepwise);
+}
+
 TEST(a_few_long_columns_are_folded) {
     static const int64_t shapes[][2] = {{30011, 3}, {8192, 10}, {4099, 16}, {1009, 100}, {521, 255}};
     for (int i = 0; i < COUNT_OF(shapes); i++) {

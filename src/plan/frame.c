@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "graph/order.h"
+#include "runtime/device.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ typedef struct probe {
     /* The first node that asks for a loop over columns, or for lanes, has its way. */
     bool has_leader;
     axis_set columns, unrolled, looped; /* the last two are what serial reductions ask for */
+    bool has_pairs;
     fold_order order;
     int across; /* an axis, not the last, along which a large input is contiguous */
 } probe;
@@ -69,6 +71,17 @@ static void lead(probe *p, axis_set columns, fold_order order) {
     if (!p->has_leader) p->has_leader = true, p->columns = columns, p->order = order;
 }
 
+/* As in distances to a few centres. Each of the CPU's lanes had better take a point, and loop over the
+ * centres, than repeat the point for each of them. */
+static bool pairs_many_with_few(const probe *p, const node *n) {
+    const node *x = n->inputs[0];
+    const int64_t *extents = p->shape->extents;
+    if (!device_is_cpu(n->device) || n->order.lanes > 1 || x->shape.extents[n->axis] > SHORT_AXIS ||
+        n->size < SMALL_WORK || x->span / 2 < x->footprint || p->last_axis == 0)
+        return false;
+    return extents[p->last_axis] <= (extents[p->last_axis - 1] > SHORT_AXIS ? SHORT_AXIS : TINY_AXIS);
+}
+
 static void note_reduction(probe *p, const node *n, axis_set columns, bool is_nested) {
     const int64_t width = extent_of(p, columns), extent = n->inputs[0]->shape.extents[n->axis];
     if (n->order.lanes > 1) {
@@ -81,6 +94,7 @@ static void note_reduction(probe *p, const node *n, axis_set columns, bool is_ne
                (width <= SHORT_AXIS || !(columns >> p->last_axis & 1))) {
         p->looped = columns;
     }
+    p->has_pairs |= !is_nested && !columns && pairs_many_with_few(p, n);
 }
 
 static void note_input(probe *p, const node *n, const dependence *at) {
@@ -165,6 +179,7 @@ frame frame_choose(walk *w, const shape *s, node *const *roots, int count, bool 
     const bool is_serially_chunked = attempt_entry(w, first)->is_output && first->kind == NODE_REDUCE &&
                                      first->order.chunk && first->order.lanes == 1;
     if (is_serially_chunked) p.unrolled &= ~1U;
+    if (p.has_pairs && !p.looped) p.looped = 1U << p.last_axis;
     f.order = p.order;
     const bool unrolls = !p.has_leader && p.unrolled;
     const axis_set columns = p.has_leader ? p.columns : unrolls ? p.unrolled : p.looped;

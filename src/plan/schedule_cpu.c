@@ -16,7 +16,8 @@ enum {
     BRIEF_WORK = 1 << 20, /* for each thread */
     SHORTEST_PERIOD = 48, /* for less, listing addresses costs less than cutting blocks short */
     ROW_MULTIPLE = 256,
-    FEWEST_COLUMNS = 4
+    FEWEST_COLUMNS = 4,
+    FEWEST_STORED_COLUMNS = 8
 };
 
 _Static_assert((int)CPU_LANES == (int)STRIP, "a cooperative loop's lanes are a strip's");
@@ -110,20 +111,36 @@ static bool is_column_near(const step *s, const step *first, const address *indi
            at.base < from.base + min_i64(at.slope, TRANSPOSE_ROWS);
 }
 
+/* Whether an index moves to the next element with each turn of some loop. */
+static bool walks_columns(const planned_kernel *k, int index) {
+    if (index == NO_STEP) return false;
+    const step *s = &k->nest->steps[index];
+    if (s->kind != STEP_SCALE) return s->kind == STEP_LOOP;
+    return (slot_value(k->words, s->x) == 1 && walks_columns(k, s->a)) || walks_columns(k, s->b);
+}
+
+static bool is_transposable(const step *s, const address *indices) {
+    return indices[s->a].slope <= SHORT_AXIS && dtype_bytes(s->dtype) >= 4 && dtype_bytes(s->dtype) <= 8;
+}
+
 /* Groups the loads that take neighbouring columns of short rows, which one transposition can serve. */
-static void mark_columns(planned_kernel *k) {
+static void mark_columns(planned_kernel *k, bool is_fresh) {
     step *steps = k->nest->steps, *end = steps + k->nest->step_count;
     address indices[NEST_MAX_STEPS];
     for (const step *s = steps; s < end; s++) indices[s - steps] = linear_part(k, s, indices);
     for (step *first = steps; first < end; first++) {
-        if (first->kind != STEP_LOAD || first->flags & STEP_PACKED || indices[first->a].slope > SHORT_AXIS ||
-            dtype_bytes(first->dtype) < 4 || dtype_bytes(first->dtype) > 8)
+        if (first->kind != STEP_LOAD || first->flags & STEP_PACKED || !is_transposable(first, indices))
             continue;
-        int columns = 0;
+        int64_t columns = walks_columns(k, first->a) ? indices[first->a].slope : 0;
         for (const step *s = first; s < end; s++) columns += is_column_near(s, first, indices);
         for (step *s = first; columns >= FEWEST_COLUMNS && s < end; s++)
             if (is_column_near(s, first, indices)) s->flags |= STEP_PACKED, s->y = (int16_t)(first - steps);
     }
+    /* So can one serve all the stores into an output's short rows. */
+    for (step *s = steps; is_fresh && s < end; s++)
+        if (s->kind == STEP_STORE && s->flags & STEP_VARIES && is_transposable(s, indices) &&
+            indices[s->a].slope >= FEWEST_STORED_COLUMNS)
+            s->flags |= STEP_PACKED, s->y = (int16_t)(-1 - s->x);
 }
 
 /* The shortest run of rows, of at least `least`, within which some digit of the row is regular; or 0. */
@@ -147,7 +164,7 @@ static void cut_blocks(const lowering *l, planned_kernel *k) {
     if (n->lanes == 1) {
         line = shortest_run(k, 2);
         period = l->frame.period ? l->frame.period : shortest_run(k, max_i64(line + 1, SHORTEST_PERIOD));
-        if (!l->frame.tile_width) mark_columns(k);
+        if (!l->frame.tile_width) mark_columns(k, l->has_fresh_outputs);
     } else if (n->resident && batch_size(l, &l->draft.values[l->draft.loops[0]], count_passes(l))) {
         line = l->draft.values[l->draft.loops[0]].x;
         period = shortest_run(k, 2);

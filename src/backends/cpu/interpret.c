@@ -221,6 +221,8 @@ static void run_block(machine *m, int64_t row, int64_t lines, int64_t width) {
     m->lines = (size_t)lines, m->width = (size_t)width, m->count = m->lines * m->width;
     m->expected_count = 0;
     run_steps(m, p->row_step + 1, p->count);
+    for (int i = 0; i < p->column_store_count; i++)
+        machine_store_columns(m, &p->instructions[p->column_stores[i]]);
 }
 
 static void run_rows(machine *m, int64_t row, int64_t end) {

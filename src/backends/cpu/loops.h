@@ -72,9 +72,9 @@ typedef struct cpu_loops {
     void (*store_where)(int size, void *memory, address at, operand in, operand condition, size_t count);
     void (*load_lines)(int size, void *out, const void *memory, lines at);
     void (*store_lines)(int size, void *memory, lines at, operand in);
-    /* Loads `at` and the addresses after it into a multiple of 4 rows, `pitch` elements apart. */
-    void (*load_transposed)(int size, void *out, size_t pitch, const void *memory, address at, size_t rows,
-                            size_t count);
+    /* Copies `at` and the addresses after it into a multiple of 4 rows, `pitch` elements apart. */
+    void (*transpose)(int size, void *out, size_t pitch, const void *memory, address at, size_t rows,
+                      size_t count);
     /* out = a * factor + b, listed. */
     void (*scale)(int64_t *out, address a, int64_t factor, address b, size_t count);
 

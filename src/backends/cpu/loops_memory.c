@@ -68,7 +68,6 @@ static void copy_lines(char *restrict to, int64_t to_leap, const char *from, int
     }
 }
 
-/* The two loops are one, but the compiler vectorises the first. */
 static void load_lines(int size, void *restrict out, const void *memory, lines at) {
     const size_t line_bytes = at.width * (size_t)size;
     if (at.slope == 1 && line_bytes >= MOVE) {
@@ -79,13 +78,17 @@ static void load_lines(int size, void *restrict out, const void *memory, lines a
     BY_SIZE({
         T *restrict to = out;
         const T *from = (const T *)memory + at.base;
-        for (size_t i = 0; i < at.count; i++, to += at.width) {
-            const T *line = from + (int64_t)i * at.leap;
-            if (at.slope == 0 && at.width >= 8)
-                for (size_t j = 0; j < at.width; j++) to[j] = *line;
-            else
-                for (size_t j = 0; j < at.width; j++) to[j] = line[(int64_t)j * at.slope];
+        const size_t per_move = MOVE / sizeof(T);
+        int64_t i = 0;
+        /* A line of one repeated element is filled in whole moves, while those can run over into the next. */
+        for (; !at.slope && ((size_t)i + 1) * at.width + per_move <= at.count * at.width;
+             i++, to += at.width) {
+            const T element = from[i * at.leap];
+            for (T *move = to; move < to + at.width; move += per_move)
+                for (size_t j = 0; j < per_move; j++) move[j] = element;
         }
+        for (; i < (int64_t)at.count; i++, to += at.width)
+            for (size_t j = 0; j < at.width; j++) to[j] = from[i * at.leap + (int64_t)j * at.slope];
     })
 }
 
@@ -130,8 +133,9 @@ static inline void transpose_squares(int size, char *to, size_t pitch, const cha
 static inline size_t transpose_vectors(int size, char *to, size_t pitch, const char *from, int64_t slope,
                                        size_t rows, size_t count) {
     const size_t lines_at_once = 32 / (size_t)size, side = 16 / (size_t)size;
-    size_t i = 0;
-    for (; i + lines_at_once <= count; i += lines_at_once) {
+    if (count < lines_at_once) return 0;
+    for (size_t next = 0; next < count; next += lines_at_once) {
+        const size_t i = next + lines_at_once < count ? next : count - lines_at_once;
         const char *line = from + (int64_t)i * slope;
         for (int64_t j = 0; llabs(slope) > 256 && i + 24 <= count && j < (int64_t)lines_at_once; j++)
             __builtin_prefetch(line + (16 + j) * slope);
@@ -139,12 +143,12 @@ static inline size_t transpose_vectors(int size, char *to, size_t pitch, const c
             transpose_squares(size, to + row * pitch + i * (size_t)size, pitch, line + row * (size_t)size,
                               slope);
     }
-    return i;
+    return count;
 }
 #endif
 
-static void load_transposed(int size, void *restrict out, size_t pitch, const void *memory, address at,
-                            size_t rows, size_t count) {
+static void transpose(int size, void *restrict out, size_t pitch, const void *memory, address at, size_t rows,
+                      size_t count) {
     size_t done = 0;
 #if defined(__AVX2__)
     const char *first = (const char *)memory + at.base * size;
@@ -238,7 +242,7 @@ const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
                                            .load_lines = load_lines,
                                            .store_lines = store_lines,
                                            .fold_lines = FOR_THIS_ISA(fold_lines),
-                                           .load_transposed = load_transposed,
+                                           .transpose = transpose,
                                            .scale = scale,
                                            .multiply_add = FOR_THIS_ISA(multiply_add_tiles),
                                            .sort_32 = &FOR_THIS_ISA(sort_loops_32),

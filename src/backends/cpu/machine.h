@@ -66,6 +66,8 @@ void machine_load(machine *m, const instruction *in, result *own);
 /* A step's index, as a list if it has a skip. */
 address machine_address(const machine *m, int step_number);
 void machine_store(const machine *m, const instruction *in);
+/* Writes the columns that a store's group has kept back. A block must end with it. */
+void machine_store_columns(const machine *m, const instruction *store);
 /* Where a store will put its block, if the step before may write it there; else NULL. */
 void *machine_destination(const machine *m, const instruction *store);
 /* Asks for some of the cache lines that the next block is likely to read. */

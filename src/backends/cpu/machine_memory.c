@@ -24,8 +24,8 @@ static const void *load_ahead(const machine *m, const instruction *in, address a
     if (kept->limit != (int64_t)m->count || kept->ahead.slope != at.slope || row < 0 || row >= rows) {
         const int64_t end = at.base + max_i64(at.slope * ((int64_t)m->count - 1), 0) + rows;
         if (in != &m->program->instructions[in->keeper] || (size_t)end * in->size > memory.size) return NULL;
-        m->loops->load_transposed(in->size, m->scratch + in->second_home, pitch, memory.data, at,
-                                  (size_t)rows, m->count);
+        m->loops->transpose(in->size, m->scratch + in->second_home, pitch, memory.data, at, (size_t)rows,
+                            m->count);
         kept->ahead = at;
         kept->limit = (int64_t)m->count;
         row = 0;
@@ -106,6 +106,26 @@ void *machine_destination(const machine *m, const instruction *store) {
                : NULL;
 }
 
+void machine_store_columns(const machine *m, const instruction *store) {
+    result *kept = &m->results[store->keeper];
+    if (!kept->limit) return;
+    char *rows = (char *)m->job->buffers[store->step.x].data + kept->ahead.base * store->size;
+    m->loops->transpose(store->size, rows, (size_t)kept->ahead.slope, m->scratch + store->second_home,
+                        (address){.slope = m->program->block + STRIP}, m->count, (size_t)kept->limit);
+    kept->limit = 0;
+}
+
+/* Neighbouring columns wait in the scratch memory, to be transposed into their rows together. */
+static void keep_column(const machine *m, const instruction *in, address at, operand value) {
+    result *kept = &m->results[in->keeper];
+    if (kept->limit == TRANSPOSE_ROWS || at.base != kept->ahead.base + kept->limit ||
+        at.slope != kept->ahead.slope)
+        machine_store_columns(m, in);
+    if (!kept->limit) kept->ahead = at;
+    const address column = {.base = kept->limit++ * (m->program->block + STRIP), .slope = 1};
+    m->loops->store(in->size, m->scratch + in->second_home, column, value, m->count, false);
+}
+
 void machine_store(const machine *m, const instruction *in) {
     const step *s = &in->step;
     const bytes memory = m->job->buffers[s->x];
@@ -117,7 +137,8 @@ void machine_store(const machine *m, const instruction *in) {
         return;
     }
     const address at = machine_address(m, s->a);
-    if (is_plain)
+    if (s->flags & STEP_PACKED && !at.list && m->count % 4 == 0) keep_column(m, in, at, value);
+    else if (is_plain)
         m->loops->store(in->size, memory.data, at, value, lanes_of(m, s), memory.size >= STREAM_FROM_BYTES);
     else if (s->c == NO_STEP) m->loops->fold_into(s->op, s->dtype, memory.data, at, value, lanes_of(m, s));
     else m->loops->store_where(in->size, memory.data, at, value, m->results[s->c].value, lanes_of(m, s));

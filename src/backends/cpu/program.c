@@ -13,6 +13,7 @@
 
 enum {
     CACHE_BUDGET = 28 << 10,
+    OUTER_CACHE_BUDGET = 256 << 10,
     SMALLEST_BLOCK = 256,
     USUAL_BLOCK = 1024,
     LARGEST_BLOCK = 4096,
@@ -71,25 +72,32 @@ static uint32_t share_registers(program *p, const nest *n, const int16_t *last_u
     return total;
 }
 
-static int choose_block(const nest *n, uint32_t bytes_per_lane) {
-    if (n->resident) return n->resident;
-    if (n->tile_width != SLOT_ZERO) return TILE_BLOCK;
-    for (int i = 0; i < n->step_count; i++)
-        if (n->steps[i].flags & STEP_PACKED) return TILE_BLOCK;
-    bool has_serial_loop = false; /* it jumps through memory, so each visit should read as much as it can */
-    for (int i = 0; i < n->step_count; i++) has_serial_loop |= n->steps[i].kind == STEP_LOOP && n->lanes == 1;
-    int block =
-        has_serial_loop || bytes_per_lane * LARGEST_BLOCK <= CACHE_BUDGET ? LARGEST_BLOCK : USUAL_BLOCK;
-    while (block > SMALLEST_BLOCK && (size_t)block * bytes_per_lane > CACHE_BUDGET) block /= 2;
-    return block;
-}
-
 static int16_t keeper_of(const nest *n, int i) {
     int16_t first = 0;
     while (first < i &&
            !(n->steps[first].flags & n->steps[i].flags & STEP_PACKED && n->steps[first].y == n->steps[i].y))
         first++;
     return first;
+}
+
+static int choose_block(const nest *n, uint32_t bytes_per_lane) {
+    if (n->tile_width != SLOT_ZERO) return TILE_BLOCK;
+    bool has_serial_loop = false; /* it jumps through memory, so each visit should read as much as it can */
+    size_t column_bytes = 0;
+    for (int i = 0; i < n->step_count; i++) {
+        const step *s = &n->steps[i];
+        has_serial_loop |= s->kind == STEP_LOOP && n->lanes == 1;
+        if (s->flags & STEP_PACKED && keeper_of(n, i) == i)
+            column_bytes += TRANSPOSE_ROWS * (size_t)dtype_bytes(s->dtype);
+    }
+    if (column_bytes && !has_serial_loop) return TILE_BLOCK;
+    /* A loop over columns has so many steps to interpret that the second-level cache is the lesser cost. */
+    const size_t budget = column_bytes ? OUTER_CACHE_BUDGET : CACHE_BUDGET,
+                 per_lane = bytes_per_lane + column_bytes;
+    int block = !column_bytes && (has_serial_loop || per_lane * LARGEST_BLOCK <= budget) ? LARGEST_BLOCK
+                                                                                         : USUAL_BLOCK;
+    while (block > SMALLEST_BLOCK && (size_t)block * per_lane > budget) block /= 2;
+    return block;
 }
 
 static bool reads(const step *s, int i) { return s->a == i || s->b == i || s->c == i; }
@@ -129,11 +137,11 @@ static bool is_within_line(const nest *n, int i) {
            (s->kind == STEP_LOOP && s->flags & STEP_COOPERATIVE);
 }
 
-static size_t lay_out(program *p, const nest *n) {
+static size_t lay_out(program *p, const nest *n, int longest_block) {
     int16_t last_use[NEST_MAX_STEPS] = {0};
     find_last_uses(n, last_use);
     const uint32_t bytes_per_lane = share_registers(p, n, last_use);
-    p->block = choose_block(n, bytes_per_lane);
+    p->block = n->resident ? n->resident : (int)min_i64(choose_block(n, bytes_per_lane), longest_block);
     const size_t block = (size_t)p->block, first = (size_t)round_up(p->count * (int64_t)sizeof(result), 64);
     size_t end = first + bytes_per_lane * block;
     for (int i = 0; i < p->count; i++) {
@@ -146,11 +154,12 @@ static size_t lay_out(program *p, const nest *n) {
             in->home = (uint32_t)end;
             end += (size_t)round_up((int64_t)(lanes * in->size), 64);
         }
-        const bool reads_ahead = s->kind == STEP_LOAD && (s->flags & STEP_VARIES) &&
-                                 (n->tile_width != SLOT_ZERO || s->flags & STEP_PACKED);
+        const bool transposes =
+            s->flags & STEP_VARIES &&
+            (s->flags & STEP_PACKED || (s->kind == STEP_LOAD && n->tile_width != SLOT_ZERO));
         in->keeper = keeper_of(n, i);
         in->second_home = in->keeper == i ? (uint32_t)end : p->instructions[in->keeper].second_home;
-        if (reads_ahead && in->keeper == i) end += TRANSPOSE_ROWS * (block + STRIP) * in->size;
+        if (transposes && in->keeper == i) end += TRANSPOSE_ROWS * (block + STRIP) * in->size;
         if (s->kind == STEP_START && fold_finds_position(s->op)) end += lanes * sizeof(int64_t);
     }
     return end;
@@ -213,11 +222,14 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
         p->instructions[i].recurs =
             n->line != SLOT_ZERO && n->steps[i].kind == STEP_LOAD && is_within_line(n, n->steps[i].a);
         if (n->steps[i].kind == STEP_ROW) p->row_step = i;
+        if (n->steps[i].kind == STEP_STORE && n->steps[i].flags & STEP_PACKED && keeper_of(n, i) == i)
+            p->column_stores[p->column_store_count++] = (int16_t)i;
     }
-    if ((p->scratch_bytes = lay_out(p, n)) > CPU_SCRATCH_BYTES) {
-        free(p);
-        return FAIL(KN_ERROR_COMPILE, "a kernel needs more than %d bytes of registers", CPU_SCRATCH_BYTES);
+    for (int block = LARGEST_BLOCK; block >= STRIP; block /= 2) {
+        if ((p->scratch_bytes = lay_out(p, n, block)) > CPU_SCRATCH_BYTES) continue;
+        *kernel = &p->kernel;
+        return KN_OK;
     }
-    *kernel = &p->kernel;
-    return KN_OK;
+    free(p);
+    return FAIL(KN_ERROR_COMPILE, "a kernel needs more than %d bytes of registers", CPU_SCRATCH_BYTES);
 }

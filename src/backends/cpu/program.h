@@ -18,9 +18,9 @@ typedef struct instruction {
     bool is_only_summed;   /* it widens float16 for the next step alone, which adds it up */
     bool recurs; /* it loads the same lines for block after block, and so shares its register with none */
     bool needs_no_strip;  /* it loads one element, which only compiled runs read */
-    int16_t keeper;       /* the load whose result says what has been read ahead */
+    int16_t keeper;       /* the first of its group of columns, whose result says which of them are kept */
     uint32_t home;        /* the offset of its register; 0 if a compiled run keeps the value to itself */
-    uint32_t second_home; /* a search's positions, or the rows that a transposed load has read ahead */
+    uint32_t second_home; /* a search's positions, or the columns that are kept */
     apply_loop *apply;
     elementary elementary; /* used instead, if it has a `run` */
     compiled_run *run;     /* from this step to `run_end` */
@@ -35,6 +35,7 @@ typedef struct program {
     size_t scratch_bytes;
     bool is_cooperative, is_batched;
     int16_t rows, rows_per_task, period, line, tile_width, fault_buffer, word_count;
+    int16_t column_stores[NEST_MAX_OUTPUTS], column_store_count; /* the keepers among them */
     instruction instructions[];
 } program;
 
@@ -46,7 +47,7 @@ typedef struct result {
     int64_t previous, previous_end; /* the bytes of a load's last block */
     int64_t limit;                  /* of a loop */
     lines held;                     /* what the register of a load that recurs has in it */
-    address ahead;                  /* where a transposed load's rows came from; their length is in `limit` */
+    address ahead; /* of the first column kept. `limit` has a load's length, or a store's count of them */
 } result;
 
 /* The registers lie after one result per step. The kernel is one allocation, released with free. */
