@@ -123,6 +123,28 @@ TEST(many_points_are_paired_with_a_few) {
     }
 }
 
+TEST(short_rows_are_gathered_rolled_and_transposed) {
+    static const int64_t widths[] = {2, 3, 4, 9, 64, 65, 700};
+    for (int i = 0; i < COUNT_OF(widths); i++) {
+        const int64_t width = widths[i], rows = 70001 / width, count = rows * width;
+        describe_case("rows of %d", (int)width);
+        kn_array *x = stored_noise(KN_INT32, KN_INTS(rows, width)),
+                 *y = stored_noise(KN_INT32, KN_INTS(width, rows)),
+                 *picks = random_array(KN_INT64, KN_INTS(rows), (double)-rows, (double)rows - 1);
+        const double *along = doubles_of(x), *across = doubles_of(y), *wanted = doubles_of(picks);
+        double *expected = scratch(3 * (size_t)count * sizeof(double));
+        for (int64_t at = 0; at < count; at++) {
+            const int64_t row = at / width, column = at % width;
+            expected[at] = along[((int64_t)wanted[row] + rows) % rows * width + column];
+            expected[count + at] = along[(row + 5) % rows * width + (column + 1) % width];
+            expected[2 * count + at] = along[at] + across[column * rows + row];
+        }
+        assert_doubles(KN_FORMULA(s, "x[picks]", x, picks), 0, count, expected);
+        assert_doubles(KN_FORMULA(s, "roll(x, (-5, -1), axis=(0, 1))", x), 0, count, expected + count);
+        assert_doubles(KN_FORMULA(s, "x + y.T", x, y), 0, count, expected + 2 * count);
+    }
+}
+
 TEST(hundreds_of_loads_fit_beside_a_transposed_one) {
     kn_array *x = kn_astype(s, stored_noise(KN_INT8, KN_INTS(256, 256)), KN_COMPLEX128),
              *stack = kn_astype(s, stored_noise(KN_INT8, KN_INTS(35, 256, 256)), KN_COMPLEX128);

@@ -79,6 +79,11 @@ value_id draft_cast(draft *d, value_id x, kn_dtype dtype) {
 value_id draft_apply(draft *d, op o, value_id a, value_id b, value_id c) {
     if (d->overflowed) return d->zero;
     const kn_dtype dtype = d->values[o == OP_where ? b : a].dtype;
+    /* The CPU has this function in vectors only for real operands. */
+    if (d->is_for_cpu && o == OP_abs && dtype_is_complex(dtype)) {
+        const value_id real = draft_apply(d, OP_real, a, NO_STEP, NO_STEP);
+        return draft_apply(d, OP_hypot, real, draft_apply(d, OP_imag, a, NO_STEP, NO_STEP), NO_STEP);
+    }
     const bool has_own_loop = d->is_for_cpu && dtype == KN_FLOAT16 && cpu_loops_baseline.apply_float16[o];
     const kn_dtype working = has_own_loop ? dtype : op_working_type(o, dtype);
     if (working != dtype) {

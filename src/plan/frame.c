@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_PROBES = 4096, MOST_PROBES_PER_NODE = 3, SHORTEST_TILE_SIDE = 16 };
+enum { MOST_PROBES = 4096, MOST_PROBES_PER_NODE = 3, SHORTEST_TILE_SIDE = 16, WIDEST_GATHERED_ROW = 4 };
 
 /* A set of the outputs' axes. */
 typedef uint32_t axis_set;
@@ -27,7 +27,8 @@ typedef struct probe {
     /* The first node that asks for a loop over columns, or for lanes, has its way. */
     bool has_leader;
     axis_set columns, unrolled, looped; /* the last two are what serial reductions ask for */
-    bool has_pairs;
+    bool has_gather;
+    bool has_pairs, has_long_fold; /* of the reductions that each output has to itself */
     fold_order order;
     int across; /* an axis, not the last, along which a large input is contiguous */
 } probe;
@@ -71,17 +72,6 @@ static void lead(probe *p, axis_set columns, fold_order order) {
     if (!p->has_leader) p->has_leader = true, p->columns = columns, p->order = order;
 }
 
-/* As in distances to a few centres. Each of the CPU's lanes had better take a point, and loop over the
- * centres, than repeat the point for each of them. */
-static bool pairs_many_with_few(const probe *p, const node *n) {
-    const node *x = n->inputs[0];
-    const int64_t *extents = p->shape->extents;
-    if (!device_is_cpu(n->device) || n->order.lanes > 1 || x->shape.extents[n->axis] > SHORT_AXIS ||
-        n->size < SMALL_WORK || x->span / 2 < x->footprint || p->last_axis == 0)
-        return false;
-    return extents[p->last_axis] <= (extents[p->last_axis - 1] > SHORT_AXIS ? SHORT_AXIS : TINY_AXIS);
-}
-
 static void note_reduction(probe *p, const node *n, axis_set columns, bool is_nested) {
     const int64_t width = extent_of(p, columns), extent = n->inputs[0]->shape.extents[n->axis];
     if (n->order.lanes > 1) {
@@ -94,7 +84,9 @@ static void note_reduction(probe *p, const node *n, axis_set columns, bool is_ne
                (width <= SHORT_AXIS || !(columns >> p->last_axis & 1))) {
         p->looped = columns;
     }
-    p->has_pairs |= !is_nested && !columns && pairs_many_with_few(p, n);
+    if (is_nested || columns) return;
+    p->has_long_fold |= extent > SHORT_AXIS;
+    p->has_pairs |= n->inputs[0]->span / 2 >= n->inputs[0]->footprint;
 }
 
 static void note_input(probe *p, const node *n, const dependence *at) {
@@ -141,6 +133,7 @@ static void trace(probe *p, const node *n, const dependence *at, bool is_nested)
         return;
     }
     if (node_is_leaf(n) || ++e->probes > MOST_PROBES_PER_NODE || ++p->visits > MOST_PROBES) return;
+    p->has_gather |= n->kind == NODE_GATHER && !is_nested;
     if (n->kind == NODE_REDUCE) note_reduction(p, n, p->all & ~union_of(at, 0, n->shape.ndim), is_nested);
     if (n->kind == NODE_SCAN && !is_nested) {
         const axis_set along = at->on[n->axis];
@@ -151,6 +144,16 @@ static void trace(probe *p, const node *n, const dependence *at, bool is_nested)
         const dependence inner = i ? broadcast_onto(n->inputs[i], n, at) : of_first_input(n, at);
         trace(p, n->inputs[i], &inner, is_nested || n->kind == NODE_REDUCE);
     }
+}
+
+/* A CPU's lanes would spend their time on addresses if they ran along a short last axis: to repeat a point
+ * for each of a few centres, to gather a few neighbours, or to cross a narrow transpose. */
+static bool gains_from_last_axis_loop(const probe *p) {
+    if (p->last_axis == 0 || shape_size(p->shape) < SMALL_WORK) return false;
+    const int64_t width = p->shape->extents[p->last_axis];
+    const bool has_long_runs = p->shape->extents[p->last_axis - 1] >= SHORT_AXIS;
+    return (p->has_pairs && width <= TINY_AXIS) || (p->has_gather && width <= WIDEST_GATHERED_ROW) ||
+           ((p->has_pairs || p->across == p->last_axis - 1) && has_long_runs && width <= SHORT_AXIS);
 }
 
 static void assign_axes(frame *f, const probe *p, axis_set columns) {
@@ -179,7 +182,8 @@ frame frame_choose(walk *w, const shape *s, node *const *roots, int count, bool 
     const bool is_serially_chunked = attempt_entry(w, first)->is_output && first->kind == NODE_REDUCE &&
                                      first->order.chunk && first->order.lanes == 1;
     if (is_serially_chunked) p.unrolled &= ~1U;
-    if (p.has_pairs && !p.looped) p.looped = 1U << p.last_axis;
+    if (device_is_cpu(first->device) && !p.looped && !p.has_long_fold && gains_from_last_axis_loop(&p))
+        p.looped = 1U << p.last_axis;
     f.order = p.order;
     const bool unrolls = !p.has_leader && p.unrolled;
     const axis_set columns = p.has_leader ? p.columns : unrolls ? p.unrolled : p.looped;

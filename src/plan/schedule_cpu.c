@@ -62,7 +62,7 @@ static bool is_per_line(const step *s) {
  * A result takes over its fold's operand. */
 static void make_batch(nest *n) {
     step old[2 * RESIDENT_VALUES + DRAFT_MAX_STORES];
-    int16_t place[LENGTH(old)], repeated[LENGTH(old)], folded[LENGTH(old)];
+    int16_t place[LENGTH(old)], repeated[LENGTH(old)], folded[LENGTH(old)] = {0};
     const int count = n->step_count;
     memcpy(old, n->steps, (size_t)count * sizeof(step));
     n->step_count = 0;

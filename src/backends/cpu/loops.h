@@ -75,6 +75,8 @@ typedef struct cpu_loops {
     /* Copies `at` and the addresses after it into a multiple of 4 rows, `pitch` elements apart. */
     void (*transpose)(int size, void *out, size_t pitch, const void *memory, address at, size_t rows,
                       size_t count);
+    /* Adds `wrap` to negative positions, and brings all within 0 to `last`. True if that moved any. */
+    bool (*clamp)(int64_t *out, const int64_t *positions, int64_t wrap, int64_t last, size_t count);
     /* out = a * factor + b, listed. */
     void (*scale)(int64_t *out, address a, int64_t factor, address b, size_t count);
 

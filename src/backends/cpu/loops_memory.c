@@ -1,6 +1,8 @@
 /* Moving elements between memory and strips, and the table of all the loops. */
 #include "backends/cpu/loops_parts.h"
 
+#include "base/util.h"
+
 #include <stdlib.h>
 #include <string.h>
 #if defined(__AVX2__)
@@ -38,6 +40,10 @@ static void fill(int size, void *out, const void *element, size_t count) {
     })
 }
 
+/* A compiler vectorises a strided load only if it knows the stride. */
+#define LOAD_BY(slope) \
+    for (int64_t i = 0; i < (int64_t)count; i++) to[i] = from[at.base + i * (slope)]
+
 static void load(int size, void *restrict out, const void *memory, address at, size_t count) {
     if (!at.list && at.slope == 1) {
         memcpy(out, (const char *)memory + at.base * size, count * (size_t)size);
@@ -48,8 +54,10 @@ static void load(int size, void *restrict out, const void *memory, address at, s
         const T *from = memory;
         if (at.list)
             for (size_t i = 0; i < count; i++) to[i] = from[at.list[i]];
-        else
-            for (size_t i = 0; i < count; i++) to[i] = from[at.base + (int64_t)i * at.slope];
+        else if (at.slope == -1) LOAD_BY(-1);
+        else if (at.slope == 2) LOAD_BY(2);
+        else if (at.slope == 3) LOAD_BY(3);
+        else LOAD_BY(at.slope);
     })
 }
 
@@ -208,8 +216,11 @@ static void store_where(int size, void *memory, address at, operand in, operand 
     BY_SIZE({
         T skipped;
         const T *from = in.data;
-        for (size_t i = 0; i < count; i++, from += in.step != 0, wanted += condition.step != 0)
-            *(*wanted ? (T *)memory + address_at(at, i) : &skipped) = *from;
+        for (size_t i = 0; i < count; i++, from += in.step != 0, wanted += condition.step != 0) {
+            T *const places[] = {&skipped,
+                                 (T *)memory + address_at(at, i)}; /* a branch would often be mispredicted */
+            *places[*wanted != 0] = *from;
+        }
     })
 }
 
@@ -218,6 +229,16 @@ static void scale(int64_t *restrict out, address a, int64_t factor, address b, s
     const int64_t slope = (a.list ? 0 : a.slope * factor) + (b.list ? 0 : b.slope);
     for (size_t i = 0; i < count; i++)
         out[i] = base + (int64_t)i * slope + (a.list ? a.list[i] * factor : 0) + (b.list ? b.list[i] : 0);
+}
+
+static bool clamp(int64_t *restrict out, const int64_t *positions, int64_t wrap, int64_t last, size_t count) {
+    int64_t moved = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t position = positions[i] + (positions[i] < 0 ? wrap : 0);
+        out[i] = clamp_i64(position, 0, last);
+        moved |= out[i] ^ position;
+    }
+    return moved;
 }
 
 #define TEXT_OF_(name) #name
@@ -244,6 +265,7 @@ const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
                                            .fold_lines = FOR_THIS_ISA(fold_lines),
                                            .transpose = transpose,
                                            .scale = scale,
+                                           .clamp = clamp,
                                            .multiply_add = FOR_THIS_ISA(multiply_add_tiles),
                                            .sort_32 = &FOR_THIS_ISA(sort_loops_32),
                                            .sort_64 = &FOR_THIS_ISA(sort_loops_64),

@@ -26,12 +26,18 @@ void machine_listed_scale(const machine *m, const instruction *in, result *own) 
 }
 
 /* False unless the digit needs no list. */
-static bool find_regular_digit(const machine *m, address a, int64_t divisor, int64_t modulus, result *own) {
+static bool find_regular_digit(const machine *m, const result *of, int64_t divisor, int64_t modulus,
+                               result *own) {
+    const address a = of->index;
     const int64_t value = a.base / divisor % modulus, rest = a.base % divisor, width = (int64_t)m->width;
-    const int64_t end = (divisor == 1 ? value : rest) + a.slope * ((int64_t)m->count - 1);
-    const bool counts_lines = a.slope == 1 && m->lines > 1 && !m->program->is_batched;
-    if (end >= 0 && end < (divisor == 1 ? modulus : divisor))
-        set_index(own, (address){NULL, value, divisor == 1 ? a.slope : 0}, 0);
+    const int64_t along = a.slope * ((of->skip ? width : (int64_t)m->count) - 1),
+                  down = of->skip ? (a.slope * width + of->skip) * ((int64_t)m->lines - 1) : 0;
+    const int64_t first = divisor == 1 ? value : rest, least = first + min_i64(along, 0) + min_i64(down, 0),
+                  most = first + max_i64(along, 0) + max_i64(down, 0);
+    const bool counts_lines = a.slope == 1 && !of->skip && m->lines > 1 && !m->program->is_batched;
+    if (least >= 0 && divisor == 1 && most < modulus)
+        set_index(own, (address){NULL, value, a.slope}, of->skip);
+    else if (least >= 0 && divisor > 1 && most < divisor) set_index(own, (address){.base = value}, 0);
     else if (counts_lines && divisor == 1 && modulus == width && !value)
         set_index(own, (address){NULL, 0, 1}, -width);
     else if (counts_lines && divisor == width && !rest && value + (int64_t)m->lines <= modulus)
@@ -41,22 +47,19 @@ static bool find_regular_digit(const machine *m, address a, int64_t divisor, int
 }
 
 void machine_digit(const machine *m, const instruction *in, result *own) {
-    const address a = machine_address(m, in->step.a);
+    const result *of = &m->results[in->step.a];
     const int64_t divisor = max_i64(word(m, in->step.x), 1), given = word(m, in->step.y),
                   modulus = given ? given : INT64_MAX;
-    if (!a.list && find_regular_digit(m, a, divisor, modulus, own)) return;
-    int64_t *list = list_of(m, in);
+    if (!of->index.list && find_regular_digit(m, of, divisor, modulus, own)) return;
+    const address a = machine_address(m, in->step.a);
+    int64_t *list = list_of(m, in), previous = 0, value = 0, rest = 0;
     set_index(own, (address){.list = list}, 0);
-    if (a.list || a.slope != 1) {
-        for (size_t i = 0; i < m->count; i++) list[i] = address_at(a, i) / divisor % modulus;
-        return;
-    }
-    int64_t value = a.base / divisor % modulus, rest = a.base % divisor;
-    for (size_t i = 0; i < m->count; i++) {
-        list[i] = value;
-        if (++rest < divisor) continue;
-        rest = 0;
-        value = value + 1 < modulus ? value + 1 : 0;
+    /* Most indices are the one before, or the next after it, and then need no division. */
+    for (size_t i = 0, count = m->count; i < count; i++) {
+        const int64_t index = address_at(a, i), step = index - previous;
+        if ((uint64_t)step > 1) value = index / divisor % modulus, rest = index % divisor;
+        else if ((rest += step) == divisor) rest = 0, value = value + 1 < modulus ? value + 1 : 0;
+        list[i] = value, previous = index;
     }
 }
 
@@ -84,12 +87,7 @@ void machine_pick(const machine *m, const instruction *in, result *own) {
                   count = from.step ? (int64_t)m->count : 1;
     const int64_t wrap = in->step.op == BOUNDS_CHECK ? extent : 0;
     int64_t *list = list_of(m, in);
-    bool any_outside = false;
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t position = positions[i] + (positions[i] < 0 ? wrap : 0);
-        list[i] = clamp_i64(position, 0, extent - 1);
-        any_outside |= list[i] != position;
-    }
+    const bool any_outside = m->loops->clamp(list, positions, wrap, extent - 1, (size_t)count);
     for (int64_t i = 0; wrap && any_outside && i < count; i++)
         if (positions[i] < -extent || positions[i] >= extent) report_fault(m, positions[i], extent);
     set_index(own, from.step ? (address){.list = list} : (address){.base = list[0]}, 0);
