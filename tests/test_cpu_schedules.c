@@ -159,6 +159,21 @@ TEST(hundreds_of_loads_fit_beside_a_transposed_one) {
     assert_same(fused, stepwise);
 }
 
+TEST(axes_that_break_the_runs_in_memory_are_folded_in_stages) {
+    enum { PLANES = 9, ROWS = 101, WIDTH = 83 };
+    kn_array *x = stored_noise(KN_INT32, KN_INTS(PLANES, ROWS, WIDTH));
+    const double *v = doubles_of(x);
+    double of_rows[ROWS] = {0}, interior = 0, weighted = 0;
+    for (int at = 0; at < PLANES * ROWS * WIDTH; at++) {
+        of_rows[at / WIDTH % ROWS] += v[at];
+        interior += at % WIDTH && at / WIDTH % ROWS ? v[at] : 0;
+        weighted += v[at] * v[at % WIDTH];
+    }
+    assert_doubles(KN_FORMULA(s, "sum(x, axis=(0, 2))", x), 0, ROWS, of_rows);
+    assert_doubles(KN_FORMULA(s, "sum(x[:, 1:, 1:])", x), 0, 1, &interior);
+    assert_doubles(KN_FORMULA(s, "sum(x * x[0, 0])", x), 0, 1, &weighted);
+}
+
 TEST(a_few_long_columns_are_folded) {
     static const int64_t shapes[][2] = {{30011, 3}, {8192, 10}, {4099, 16}, {1009, 100}, {521, 255}};
     for (int i = 0; i < COUNT_OF(shapes); i++) {

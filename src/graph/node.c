@@ -16,6 +16,29 @@ static int last_long_axis(const shape *s) {
     return axis;
 }
 
+static int64_t even_run(const shape *s, const int64_t *strides) {
+    int64_t run = 1, step = 0;
+    for (int d = s->ndim - 1; d >= 0; run *= s->extents[d--]) {
+        if (run == 1) step = strides[d];
+        else if (s->extents[d] > 1 && strides[d] != step * run) break;
+    }
+    return run;
+}
+
+/* `n` takes the elements of `x` through the view, or else by broadcasting. */
+static void shorten_run(node *n, const node *x, const view *v) {
+    if (x->run < x->size) n->run = min_i64(n->run, x->run);
+    if (x->size <= 1 || n->size <= 1 || (!v && x->size == n->size)) return;
+    int64_t dense[KN_MAX_DIMS], strides[KN_MAX_DIMS] = {0};
+    shape_dense_strides(&x->shape, dense);
+    for (int d = 0; d < x->shape.ndim; d++) {
+        const int axis = v ? v->follows[d] : d + n->shape.ndim - x->shape.ndim;
+        if (axis >= 0 && x->shape.extents[d] > 1 && n->shape.extents[axis] > 1)
+            strides[axis] += (v ? v->step[d] : 1) * dense[d];
+    }
+    n->run = min_i64(n->run, even_run(&n->shape, strides));
+}
+
 static node *node_new(node_kind kind, kn_device *device, kn_dtype dtype, const shape *s, int count,
                       node *const *inputs) {
     node *n = malloc(sizeof *n);
@@ -24,7 +47,7 @@ static node *node_new(node_kind kind, kn_device *device, kn_dtype dtype, const s
         return NULL;
     }
     n->kind = kind, n->device = device, n->dtype = dtype, n->shape = *s, n->input_count = count;
-    n->span = n->size = shape_size(s);
+    n->run = n->span = n->size = shape_size(s);
     n->footprint = count ? 0 : kind == NODE_STORED ? n->size : min_i64(n->size, generated_footprint);
     n->fast_axis = last_long_axis(s);
     n->list = NULL, n->computed = 0, n->walk = 0, n->op = 0, n->axis = 0;
@@ -63,6 +86,7 @@ node *node_stored(buffer *b, kn_dtype dtype, const shape *s, const layout *where
     node *n = node_new(NODE_STORED, b->device, dtype, s, 0, NULL);
     if (!n) return NULL;
     set_storage(n, b, where);
+    if (where && n->size) n->run = even_run(s, where->strides);
     int64_t least = INT64_MAX;
     for (int d = 0; where && d < s->ndim; d++) {
         const int64_t stride = llabs(where->strides[d]);
@@ -95,8 +119,10 @@ node *node_apply(op o, kn_dtype dtype, const shape *s, node *const *inputs) {
     if (!n) return NULL;
     n->op = o;
     const node *largest = inputs[0];
-    for (int i = 1; i < n->input_count; i++)
+    for (int i = 0; i < n->input_count; i++) {
         if (inputs[i]->size > largest->size) largest = inputs[i];
+        shorten_run(n, inputs[i], NULL);
+    }
     if (largest->size > 1)
         n->fast_axis = largest->fast_axis < 0 ? -1 : largest->fast_axis + s->ndim - largest->shape.ndim;
     return n;
@@ -116,6 +142,7 @@ node *node_view(node *x, const shape *s, const view *v) {
     node *n = node_new(NODE_VIEW, x->device, x->dtype, s, 1, &x);
     if (!n) return NULL;
     n->view = *v;
+    shorten_run(n, x, v);
     const int follower = x->fast_axis < 0 ? -1 : v->follows[x->fast_axis];
     if (follower >= 0 && s->extents[follower] > 1) n->fast_axis = follower;
     return list_add(&x->readers, n);
@@ -124,6 +151,7 @@ node *node_view(node *x, const shape *s, const view *v) {
 node *node_reshape(node *x, const shape *s) {
     node *n = node_new(NODE_RESHAPE, x->device, x->dtype, s, 1, &x);
     if (!n) return NULL;
+    n->run = x->run;
     const int64_t inner = x->fast_axis < 0 ? 1 : shape_span(&x->shape, x->fast_axis + 1, x->shape.ndim);
     while (n->fast_axis > 0 && shape_span(s, n->fast_axis, s->ndim) <= inner) n->fast_axis--;
     return list_add(&x->readers, n);

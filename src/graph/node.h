@@ -62,6 +62,7 @@ struct node {
     kn_dtype dtype;
     int fast_axis; /* along which the data beneath lies closest together; -1 if none stands out */
     int64_t size;
+    int64_t run;       /* so many neighbouring elements lie at even steps in every array beneath */
     int64_t footprint; /* the most elements in an array that it is computed from */
     int64_t span;      /* the most elements in any step of computing it */
     shape shape;

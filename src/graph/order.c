@@ -53,10 +53,11 @@ fold_order fold_order_for(const node *x, int axis) {
     /* Where few elements are combined in many ways, they come from the cache, and one thread per row is best.
      */
     const bool reuses_data = x->span / 4 >= x->footprint && rows >= 256;
-    if (reuses_data && (x->fast_axis != axis || extent <= SHORT_AXIS))
+    const bool is_cpu = device_is_cpu(x->device);
+    const bool fills_lanes = is_cpu && shape_span(&x->shape, axis + 1, x->shape.ndim) >= CPU_LANES;
+    if (reuses_data && (x->fast_axis != axis || extent <= SHORT_AXIS || fills_lanes))
         return serial_order(x->device, extent, rows);
 
-    const bool is_cpu = device_is_cpu(x->device);
     const int64_t run = x->fast_axis < 0 || (is_cpu && x->fast_axis > axis)
                             ? shape_span(&x->shape, axis + 1, x->shape.ndim)
                             : x->shape.extents[x->fast_axis];
@@ -75,4 +76,13 @@ int64_t rows_abreast(const node *x, int axis) {
     for (int64_t group = most; group * width >= 512; group--)
         if (extent % group == 0) return group;
     return most;
+}
+
+uint32_t axes_folded_first(const node *x, uint32_t axes) {
+    if (x->size < SMALL_WORK || !device_is_cpu(x->device)) return 0;
+    int first = x->shape.ndim;
+    while (first > 0 && axes >> (first - 1) & 1 && shape_span(&x->shape, first - 1, x->shape.ndim) <= x->run)
+        first--;
+    const uint32_t inner = axes >> first << first;
+    return inner != axes && shape_span(&x->shape, first, x->shape.ndim) > TINY_AXIS ? inner : 0;
 }

@@ -17,4 +17,8 @@ fold_order fold_order_for(const node *x, int axis);
  * taken side by side. 0 if that does not apply. */
 int64_t rows_abreast(const node *x, int axis);
 
+/* On the CPU, the last of several axes are folded first if the others do not continue their runs in memory. 0
+ * if all go at once. */
+uint32_t axes_folded_first(const node *x, uint32_t axes);
+
 #endif

@@ -6,6 +6,11 @@
 #ifndef KILN_KERNELS_SCALAR_H
 #define KILN_KERNELS_SCALAR_H
 
+#ifndef integer_quotient
+#define integer_quotient(a, b) ((a) / (b))
+#define integer_rest(a, b) ((a) % (b))
+#endif
+
 /* Modulo 2^64, so the low bits are right for narrower and for signed types too. */
 KN_FUNCTION uint64_t integer_pow(uint64_t base, uint64_t exponent) {
     uint64_t power = 1;

@@ -66,8 +66,10 @@ node *reduced(call *c, node *x, op fold, uint32_t axes, bool keepdims) {
             order[d] = d == last ? x->fast_axis : d == x->fast_axis ? last : d;
         x = permuted(c, x, order);
     }
+    x = foldable(c, x, &fold);
+    const uint32_t inner = x && !fold_finds_position(fold) ? axes_folded_first(x, axes) : 0;
     int axis = 0;
-    node *merged = axes_merged(c, foldable(c, x, &fold), axes, &axis);
+    node *merged = axes_merged(c, inner ? reduced(c, x, fold, inner, true) : x, axes, &axis);
     node *result = converted(c, fold_axis(c, merged, fold, axis), dtype);
     return keepdims ? with_unit_axes(c, result, axes) : result;
 }

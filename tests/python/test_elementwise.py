@@ -147,3 +147,16 @@ def test_bad_operands():
     for bad in (lambda: x + "1", lambda: kiln.sin(None), lambda: kiln.add(x), lambda: pow(x, 2, 3)):
         with pytest.raises(TypeError):
             bad()
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16", "int32", "uint32"])
+def test_integer_division_is_exact_beside_the_largest_multiples(dtype):
+    limits = np.iinfo(dtype)
+    sizes = np.unique(np.geomspace(1, limits.max, 400).astype("int64"))
+    divisors = np.concatenate([sizes, -sizes] if limits.min else [sizes])
+    multiples = np.array([limits.min, limits.max])[:, None, None] // sizes[:, None]
+    near = multiples * sizes[:, None] + np.arange(-1, 2)
+    a, b = near.clip(limits.min, limits.max).astype(dtype).reshape(-1, 1), divisors.astype(dtype)
+    with np.errstate(over="ignore"):
+        assert_same(kiln.asarray(a) // kiln.asarray(b), a // b)
+    assert_same(kiln.asarray(a) % kiln.asarray(b), a % b)

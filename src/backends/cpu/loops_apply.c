@@ -3,6 +3,13 @@
 
 #include "base/portable.h"
 
+/* Vectors divide only floats. With eight bits to spare, no quotient is rounded up to an integer. */
+#define integer_quotient(a, b)                            \
+    (BITS <= 16   ? (T)(int32_t)((float)(a) / (float)(b)) \
+     : BITS == 32 ? (T)((double)(a) / (double)(b))        \
+                  : (a) / (b))
+#define integer_rest(a, b) (BITS <= 32 ? (a)-integer_quotient(a, b) * (b) : (a) % (b))
+
 #include "kernels/complex.h"
 #include "kernels/normal.h"
 #include "kernels/scalar.h"
