@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 SERIES = {"NVIDIA H200": "#1f77b4", "CPU": "#d95f02"}  # by the heading of the section
-TICKS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
+TICKS = (0.5, 1, 2, 4, 8, 16, 32, 64)
 LEFT, TOP, OCTAVE, ROW_HEIGHT = 170, 50, 75, 18
 
 
