@@ -87,16 +87,18 @@ static void load_lines(int size, void *restrict out, const void *memory, lines a
         T *restrict to = out;
         const T *from = (const T *)memory + at.base;
         const size_t per_move = MOVE / sizeof(T);
-        int64_t i = 0;
-        /* A line of one repeated element is filled in whole moves, while those can run over into the next. */
-        for (; !at.slope && ((size_t)i + 1) * at.width + per_move <= at.count * at.width;
-             i++, to += at.width) {
-            const T element = from[i * at.leap];
-            for (T *move = to; move < to + at.width; move += per_move)
-                for (size_t j = 0; j < per_move; j++) move[j] = element;
+        const T *end = to + at.count * at.width;
+        for (size_t i = 0; i < at.count; i++, to += at.width) {
+            const T *line = from + (int64_t)i * at.leap, element = *line;
+            /* The loops are one, but the compiler vectorises the first two. The first runs over into the next
+             * line. */
+            if (at.slope == 0 && at.width < per_move && (size_t)(end - to) >= per_move)
+                for (size_t j = 0; j < per_move; j++) to[j] = element;
+            else if (at.slope == 0 && at.width >= 8)
+                for (size_t j = 0; j < at.width; j++) to[j] = element;
+            else
+                for (size_t j = 0; j < at.width; j++) to[j] = line[(int64_t)j * at.slope];
         }
-        for (; i < (int64_t)at.count; i++, to += at.width)
-            for (size_t j = 0; j < at.width; j++) to[j] = from[i * at.leap + (int64_t)j * at.slope];
     })
 }
 
@@ -217,8 +219,8 @@ static void store_where(int size, void *memory, address at, operand in, operand 
         T skipped;
         const T *from = in.data;
         for (size_t i = 0; i < count; i++, from += in.step != 0, wanted += condition.step != 0) {
-            T *const places[] = {&skipped,
-                                 (T *)memory + address_at(at, i)}; /* a branch would often be mispredicted */
+            /* A branch would often be mispredicted. */
+            T *const places[] = {&skipped, (T *)memory + address_at(at, i)};
             *places[*wanted != 0] = *from;
         }
     })

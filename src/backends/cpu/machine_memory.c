@@ -18,7 +18,7 @@ enum { CACHE_LINE = 64, SHORTEST_EXPECTED = 256, WIDEST_EXPECTED = 64 };
 static const void *load_ahead(const machine *m, const instruction *in, address at) {
     const bytes memory = m->job->buffers[in->step.x];
     result *kept = &m->results[in->keeper];
-    const size_t pitch = (size_t)m->program->block + STRIP;
+    const size_t pitch = (size_t)column_pitch(m->program);
     const int64_t rows = min_i64(round_up(llabs(at.slope), 4), TRANSPOSE_ROWS);
     int64_t row = at.base - kept->ahead.base;
     if (kept->limit != (int64_t)m->count || kept->ahead.slope != at.slope || row < 0 || row >= rows) {
@@ -111,7 +111,7 @@ void machine_store_columns(const machine *m, const instruction *store) {
     if (!kept->limit) return;
     char *rows = (char *)m->job->buffers[store->step.x].data + kept->ahead.base * store->size;
     m->loops->transpose(store->size, rows, (size_t)kept->ahead.slope, m->scratch + store->second_home,
-                        (address){.slope = m->program->block + STRIP}, m->count, (size_t)kept->limit);
+                        (address){.slope = column_pitch(m->program)}, m->count, (size_t)kept->limit);
     kept->limit = 0;
 }
 
@@ -122,7 +122,7 @@ static void keep_column(const machine *m, const instruction *in, address at, ope
         at.slope != kept->ahead.slope)
         machine_store_columns(m, in);
     if (!kept->limit) kept->ahead = at;
-    const address column = {.base = kept->limit++ * (m->program->block + STRIP), .slope = 1};
+    const address column = {.base = kept->limit++ * column_pitch(m->program), .slope = 1};
     m->loops->store(in->size, m->scratch + in->second_home, column, value, m->count, false);
 }
 

@@ -159,7 +159,7 @@ static size_t lay_out(program *p, const nest *n, int longest_block) {
             (s->flags & STEP_PACKED || (s->kind == STEP_LOAD && n->tile_width != SLOT_ZERO));
         in->keeper = keeper_of(n, i);
         in->second_home = in->keeper == i ? (uint32_t)end : p->instructions[in->keeper].second_home;
-        if (transposes && in->keeper == i) end += TRANSPOSE_ROWS * (block + STRIP) * in->size;
+        if (transposes && in->keeper == i) end += TRANSPOSE_ROWS * (size_t)column_pitch(p) * in->size;
         if (s->kind == STEP_START && fold_finds_position(s->op)) end += lanes * sizeof(int64_t);
     }
     return end;

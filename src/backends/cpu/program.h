@@ -39,6 +39,9 @@ typedef struct program {
     instruction instructions[];
 } program;
 
+/* In elements, from one kept column to the next. */
+static inline int column_pitch(const program *p) { return p->block + STRIP; }
+
 /* What a step last produced: an index or a value. */
 typedef struct result {
     address index;
