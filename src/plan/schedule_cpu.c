@@ -11,7 +11,8 @@
 enum {
     RESIDENT_ROW = 8192,
     RESIDENT_VALUES = 100,
-    COSTLY_RESIDENT_ROW = 63 << 10,
+    FEW_VALUES = 14, /* which fit in the scratch memory at the longest, whatever their type */
+    LONGEST_RESIDENT = 63 << 10,
     TASK_WORK = 1 << 16,  /* in steps: about what sharing a kernel costs */
     BRIEF_WORK = 1 << 20, /* for each thread */
     SHORTEST_PERIOD = 48, /* for less, listing addresses costs less than cutting blocks short */
@@ -22,13 +23,23 @@ enum {
 
 _Static_assert((int)CPU_LANES == (int)STRIP, "a cooperative loop's lanes are a strip's");
 
+/* Then its elements take no room in the cache, and pauses between blocks are all that slows it. */
+static bool is_only_folded(const draft *d, const value *loop) {
+    bool is_plain = d->value_count <= FEW_VALUES;
+    for (const value *v = d->values; v < d->values + d->value_count; v++)
+        is_plain &= v->kind <= STEP_SCALE || v->kind == STEP_LOAD || !(v->loops & loop->loops);
+    return is_plain;
+}
+
 /* Short rows are taken many at a time, as the lines of a block, if their elements' indices are plain sums. */
 static int batch_size(const lowering *l, const value *loop, int passes) {
     const draft *d = &l->draft;
-    if (d->loop_count > 1 || l->frame.rows < 4 || loop->x > (passes > 1 ? 512 : 1024)) return 0;
+    if (d->loop_count > 1 || l->frame.rows < 4) return 0;
     for (const value *v = d->values; v < d->values + d->value_count; v++)
         if (v->kind == STEP_SCAN || v->kind == STEP_PICK || (v->kind == STEP_DIGIT && v->loops & loop->loops))
             return 0;
+    if (passes < 2 && loop->x <= RESIDENT_ROW && is_only_folded(d, loop)) return LONGEST_RESIDENT;
+    if (loop->x > (passes > 1 ? 512 : 1024)) return 0;
     return passes < 2 ? 4096 : loop->x > 256 ? 2048 : 1024;
 }
 
@@ -41,14 +52,14 @@ static bool is_worth_spilling(const draft *d, const value *loop) {
         is_costly |= v->kind == STEP_APPLY && v->op != OP_cast && v->loops & loop->loops &&
                      op_is_from_library(v->op, v->dtype);
     }
-    return is_costly && bytes * COSTLY_RESIDENT_ROW < CPU_SCRATCH_BYTES;
+    return is_costly && bytes * LONGEST_RESIDENT < CPU_SCRATCH_BYTES;
 }
 
 int cpu_residence(const lowering *l, const value *loop) {
     const int passes = count_passes(l);
-    if (loop->x > COSTLY_RESIDENT_ROW || l->draft.value_count > RESIDENT_VALUES) return 0;
+    if (loop->x > LONGEST_RESIDENT || l->draft.value_count > RESIDENT_VALUES) return 0;
     if (loop->x > RESIDENT_ROW)
-        return passes > 1 && is_worth_spilling(&l->draft, loop) ? COSTLY_RESIDENT_ROW : 0;
+        return passes > 1 && is_worth_spilling(&l->draft, loop) ? LONGEST_RESIDENT : 0;
     const int batch = batch_size(l, loop, passes);
     if (batch || passes < 2) return batch;
     return loop->x <= RESIDENT_ROW / 8 ? RESIDENT_ROW / 8 : RESIDENT_ROW;

@@ -89,14 +89,16 @@ static void fold(const machine *m, const instruction *in) {
     else in->apply(begun->dtype, lanes.values, operands, lanes_of(m, begun));
 }
 
-/* Does a cast and the fold after it at once, unless that would add a row's padding. */
-static bool try_sum_float16(const machine *m, const instruction *cast) {
-    const int start = cast[1].step.a;
-    const bool is_along = m->program->instructions[start].step.flags & STEP_COOPERATIVE;
-    if (is_along && m->count % STRIP) return false;
-    m->loops->sum_float16(accumulator_of(m, start).values, is_along, m->results[cast->step.a].value,
-                          m->count);
-    return true;
+/* Does a step and the fold after it at once. */
+static void sum_directly(const machine *m, const instruction *in) {
+    const step *s = &in->step;
+    const int start = in[1].step.a;
+    const operand a = m->results[s->a].value;
+    void *sums = accumulator_of(m, start).values;
+    if (s->op == OP_multiply) m->loops->sum_products(s->dtype, sums, a, m->results[s->b].value, m->count);
+    else
+        m->loops->sum_float16(sums, m->program->instructions[start].step.flags & STEP_COOPERATIVE, a,
+                              m->count);
 }
 
 static operand scan(const machine *m, const instruction *in) {
@@ -181,7 +183,8 @@ static void run_steps(machine *m, int first, int end) {
             else machine_load(m, in, own);
             break;
         case STEP_APPLY:
-            if (in->is_only_summed && try_sum_float16(m, in)) {
+            if (in->is_only_summed) {
+                sum_directly(m, in);
                 i++;
                 break;
             }

@@ -57,8 +57,10 @@ typedef struct cpu_loops {
     /* Element i goes to lane i of a search, from `position`. */
     void (*search_across)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t position,
                           size_t count);
-    /* Adds element i to sums[i] or, along a row, to sums[i % STRIP]; there the padding is added too. */
+    /* Adds element i to sums[i] or, along a row, to sums[i % STRIP]; there the padding is left out. */
     void (*sum_float16)(float *sums, bool is_along, operand in, size_t count);
+    /* Adds a[i] * b[i], rounded, to sums[i % STRIP], in float32 or float64. The padding is left out. */
+    void (*sum_products)(kn_dtype dtype, void *sums, operand a, operand b, size_t count);
     /* Running results, in order, starting from and updating the one element at `carry`. */
     void (*scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count);
 

@@ -66,7 +66,9 @@ void FOR_THIS_ISA(sum_float16)(float *sums, bool is_along, operand in, size_t co
     }
     floats running[STRIP / WIDTH];
     memcpy(running, sums, sizeof running);
-    for (size_t done = 0; done < count; done += STRIP, x += in.step)
-        EACH_VECTOR(i) running[i / WIDTH] += WIDENED(x + i);
+    for (; count >= STRIP; count -= STRIP, x += in.step) EACH_VECTOR(i) running[i / WIDTH] += WIDENED(x + i);
     memcpy(sums, running, sizeof running);
+    float last[STRIP];
+    if (count) EACH_VECTOR(i) VECTOR_AT(last + i) = WIDENED(x + i);
+    for (size_t i = 0; i < count; i++) sums[i] += last[i];
 }

@@ -60,14 +60,31 @@
             TAKE_IF(beats(x[i], best[i]), i, x[i], first + (int64_t)i) return;            \
     }
 
-/* It mostly waits for memory, which AMD's processors fetch sooner for narrower loads. */
+/* For a loop that mostly waits for memory, which AMD's processors fetch sooner for narrower loads. */
 #if defined(__AVX512F__) && !defined(__clang__)
-__attribute__((target("prefer-vector-width=256")))
+#define NARROW_LOADS __attribute__((target("prefer-vector-width=256")))
+#else
+#define NARROW_LOADS
 #endif
-void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first,
-                              size_t count) {
-    BY_FOLD(FOLD_ALONG)
-    BY_SEARCH(SEARCH_ALONG)
+
+NARROW_LOADS void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in,
+                                           int64_t first,
+                                           size_t count){BY_FOLD(FOLD_ALONG) BY_SEARCH(SEARCH_ALONG)}
+
+#define SUM_PRODUCTS(dtype, T, U, join)                                                           \
+    case dtype: {                                                                                 \
+        T running[STRIP];                                                                         \
+        memcpy(running, sums, sizeof running);                                                    \
+        const T *x = a.data, *y = b.data;                                                         \
+        for (; count >= STRIP; count -= STRIP, x += a.step, y += b.step)                          \
+            EACH_LANE(i) running[i] = join(U, running[i], x[i] * y[i]);                           \
+        memcpy(sums, running, sizeof running);                                                    \
+        for (size_t i = 0; i < count; i++) ((T *)sums)[i] = join(U, ((T *)sums)[i], x[i] * y[i]); \
+        return;                                                                                   \
+    }
+
+NARROW_LOADS void FOR_THIS_ISA(sum_products)(kn_dtype dtype, void *sums, operand a, operand b, size_t count) {
+    BY_TYPE(EACH_REAL(SUM_PRODUCTS, ADD))
 }
 
 #define FOLD_HALVES(U, join, width) \
@@ -124,8 +141,8 @@ enum { LINES_AT_ONCE = 16 };
     }
 
 /* Just the folds and types that are common, since each loop is long. */
-bool FOR_THIS_ISA(fold_lines)(op fold, kn_dtype dtype, void *out, const void *in, size_t width,
-                              size_t count) {
+NARROW_LOADS bool FOR_THIS_ISA(fold_lines)(op fold, kn_dtype dtype, void *out, const void *in, size_t width,
+                                           size_t count) {
     const scalar identity = fold_identity(fold, dtype);
     const size_t rest = width % STRIP;
     int32_t in_tail[STRIP];

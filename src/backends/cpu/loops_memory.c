@@ -147,8 +147,11 @@ static inline size_t transpose_vectors(int size, char *to, size_t pitch, const c
     for (size_t next = 0; next < count; next += lines_at_once) {
         const size_t i = next + lines_at_once < count ? next : count - lines_at_once;
         const char *line = from + (int64_t)i * slope;
+        /* Far lines are asked for a little ahead, and near ones a whole block ahead. */
         for (int64_t j = 0; llabs(slope) > 256 && i + 24 <= count && j < (int64_t)lines_at_once; j++)
             __builtin_prefetch(line + (16 + j) * slope);
+        for (int64_t at = 0; slope <= 64 && at < (int64_t)lines_at_once * slope; at += 64)
+            __builtin_prefetch(line + (int64_t)count * slope + at, 0, 2);
         for (size_t row = 0; row < rows; row += side)
             transpose_squares(size, to + row * pitch + i * (size_t)size, pitch, line + row * (size_t)size,
                               slope);
@@ -256,6 +259,7 @@ const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
                                            .fold_lanes = FOR_THIS_ISA(fold_lanes),
                                            .search_across = FOR_THIS_ISA(search_across),
                                            .sum_float16 = FOR_THIS_ISA(sum_float16),
+                                           .sum_products = FOR_THIS_ISA(sum_products),
                                            .scan = FOR_THIS_ISA(scan),
                                            .fold_into = FOR_THIS_ISA(fold_into),
                                            .fill = fill,

@@ -17,6 +17,7 @@ enum {
     SMALLEST_BLOCK = 256,
     USUAL_BLOCK = 1024,
     LARGEST_BLOCK = 4096,
+    STREAMING_BLOCK = 65536,
     TILE_BLOCK = 256
 };
 
@@ -80,7 +81,17 @@ static int16_t keeper_of(const nest *n, int i) {
     return first;
 }
 
-static int choose_block(const nest *n, uint32_t bytes_per_lane) {
+/* It keeps nothing in registers, and each pause between blocks sets the hardware's prefetcher back. */
+static bool folds_straight_from_memory(const program *p) {
+    bool is_straight = p->is_cooperative;
+    for (const instruction *in = p->instructions; in < p->instructions + p->count; in++)
+        is_straight &= !(in->step.flags & STEP_VARIES) || in->is_only_summed || in->step.kind == STEP_LOAD ||
+                       in->step.kind == STEP_LOOP || in->step.kind == STEP_SCALE;
+    return is_straight;
+}
+
+static int choose_block(const program *p, const nest *n, uint32_t bytes_per_lane) {
+    if (folds_straight_from_memory(p)) return STREAMING_BLOCK;
     if (n->tile_width != SLOT_ZERO) return TILE_BLOCK;
     bool has_serial_loop = false; /* it jumps through memory, so each visit should read as much as it can */
     size_t column_bytes = 0;
@@ -118,8 +129,10 @@ static bool writes_in_place(const nest *n, int i) {
 
 static bool is_only_summed(const nest *n, int i) {
     const step *s = &n->steps[i];
-    return feeds_only_next(n, i, STEP_FOLD, OP_add) && s->op == OP_cast &&
-           n->steps[s->a].dtype == KN_FLOAT16 && !(s[1].flags & STEP_COMPILED);
+    if (!feeds_only_next(n, i, STEP_FOLD, OP_add) || (s->flags | s[1].flags) & STEP_COMPILED) return false;
+    if (s->op == OP_cast) return n->steps[s->a].dtype == KN_FLOAT16;
+    return s->op == OP_multiply && (s->dtype == KN_FLOAT32 || s->dtype == KN_FLOAT64) &&
+           n->steps[s[1].a].flags & STEP_COOPERATIVE;
 }
 
 static bool is_for_runs_alone(const nest *n, int i) {
@@ -141,7 +154,7 @@ static size_t lay_out(program *p, const nest *n, int longest_block) {
     int16_t last_use[NEST_MAX_STEPS] = {0};
     find_last_uses(n, last_use);
     const uint32_t bytes_per_lane = share_registers(p, n, last_use);
-    p->block = n->resident ? n->resident : (int)min_i64(choose_block(n, bytes_per_lane), longest_block);
+    p->block = n->resident ? n->resident : (int)min_i64(choose_block(p, n, bytes_per_lane), longest_block);
     const size_t block = (size_t)p->block, first = (size_t)round_up(p->count * (int64_t)sizeof(result), 64);
     size_t end = first + bytes_per_lane * block;
     for (int i = 0; i < p->count; i++) {
@@ -225,7 +238,7 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
         if (n->steps[i].kind == STEP_STORE && n->steps[i].flags & STEP_PACKED && keeper_of(n, i) == i)
             p->column_stores[p->column_store_count++] = (int16_t)i;
     }
-    for (int block = LARGEST_BLOCK; block >= STRIP; block /= 2) {
+    for (int block = STREAMING_BLOCK; block >= STRIP; block /= 2) {
         if ((p->scratch_bytes = lay_out(p, n, block)) > CPU_SCRATCH_BYTES) continue;
         *kernel = &p->kernel;
         return KN_OK;
