@@ -9,7 +9,7 @@ static kn_array *stored_noise(kn_dtype dtype, int ndim, const int64_t *shape) {
 static const kn_dtype dtypes[] = {KN_FLOAT32, KN_FLOAT64, KN_FLOAT16, KN_INT32};
 
 TEST(a_row_has_the_same_bits_among_others_as_alone) {
-    static const int64_t widths[] = {17, 31, 32, 33, 100, 257, 512, 1000};
+    static const int64_t widths[] = {17, 31, 32, 33, 100, 257, 512, 1000, 4097, 8192};
     static const char *const formulas[] = {
         "sum(x, axis=1)",
         "max(x, axis=1)",
@@ -218,5 +218,37 @@ TEST(a_long_row_has_the_same_bits_kept_as_read_again) {
         assert_ok(kn_eval(KN_ARRAYS(e)));
         assert_same(KN_FORMULA(s, "e = exp(x); e / sum(e, axis=1, keepdims=true)", x),
                     KN_FORMULA(s, "e / sum(e, axis=1, keepdims=true)", e));
+    }
+}
+
+TEST(products_are_summed_with_the_same_bits_as_if_stored) {
+    static const int64_t shapes[][2] = {{1, 17}, {1, 65567}, {3, 4097}, {2, 2200003}};
+    for (int i = 0; i < 2 * COUNT_OF(shapes); i++) {
+        describe_case("%d by %d", (int)shapes[i / 2][0], (int)shapes[i / 2][1]);
+        const kn_dtype dtype = i % 2 ? KN_FLOAT64 : KN_FLOAT32;
+        kn_array *x = stored_noise(dtype, 2, shapes[i / 2]), *y = stored_noise(dtype, 2, shapes[i / 2]);
+        kn_array *paired = kn_multiply(s, x, y), *scaled = KN_FORMULA(s, "x[:, :1] * y", x, y);
+        assert_ok(kn_eval(KN_ARRAYS(paired, scaled)));
+        assert_same(KN_FORMULA(s, "sum(x * y, axis=1)", x, y), KN_FORMULA(s, "sum(paired, axis=1)", paired));
+        assert_same(KN_FORMULA(s, "sum(x[:, :1] * y, axis=1)", x, y),
+                    KN_FORMULA(s, "sum(scaled, axis=1)", scaled));
+    }
+}
+
+TEST(several_arrays_of_the_widest_type_are_folded_in_one_batch) {
+    enum { MOST = 7 };
+    kn_array *whole = stored_noise(KN_INT8, KN_INTS(40, 2000 + MOST)),
+             *x = kn_astype(s, whole, KN_COMPLEX128);
+    assert_ok(kn_eval(KN_ARRAYS(x)));
+    for (int count = 1; count <= MOST; count++) {
+        kn_array *sums[MOST], *exact[MOST];
+        for (int i = 0; i < count; i++) {
+            kn_array *part = kn_index(s, x, KN_INDEX(KN_ALL, KN_RANGE(i, i + 2000)));
+            sums[i] = KN_FORMULA(s, "sum(part, axis=1)", part);
+            part = kn_index(s, whole, KN_INDEX(KN_ALL, KN_RANGE(i, i + 2000)));
+            exact[i] = kn_astype(s, KN_FORMULA(s, "sum(part, axis=1)", part), KN_COMPLEX128);
+        }
+        assert_ok(kn_eval(count, sums));
+        for (int i = 0; i < count; i++) assert_same(sums[i], exact[i]);
     }
 }

@@ -164,3 +164,18 @@ TEST(no_length_loses_its_tail) {
             if (values[j] != 1 - 2 * (double)j) fail_because("element %" PRId64 " is %g", j, values[j]);
     }
 }
+
+TEST(roots_and_reciprocals_written_as_powers_keep_the_special_cases_of_pow) {
+    static const kn_dtype dtypes[] = {KN_FLOAT32, KN_FLOAT64, KN_FLOAT16};
+    for (int i = 0; i < case_count(3, 3, 1) && i < COUNT_OF(dtypes); i++) {
+        kn_array *x = VECTOR(dtypes[i], -INFINITY, -4, -0.0, 0, 0.25, INFINITY, NAN);
+        kn_array *root = kn_pow(s, x, kn_float(s, 0.5));
+        assert_dtype(root, dtypes[i]);
+        assert_values(root, INFINITY, NAN, 0, 0, 0.5, INFINITY, NAN);
+        assert_false(signbit(doubles_of(root)[2]));
+        assert_values(kn_pow(s, x, kn_int(s, -1)), 0, -0.25, -INFINITY, INFINITY, 4, 0, NAN);
+    }
+    assert_values(kn_pow(s, VECTOR(KN_INT32, 9, -1), kn_float(s, 0.5)), 3, NAN);
+    assert_values(kn_pow(s, VECTOR(KN_INT32, 9, -1), kn_int(s, -1)), 0, -1);
+    assert_values(kn_pow(s, kn_int(s, 9), kn_float(s, 0.5)), 3);
+}

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <kiln/create.h>
 #include <kiln/elementwise.h>
+#include <math.h>
 
 static const shape no_axes = {0};
 
@@ -116,9 +117,22 @@ static bool is_comparison_across_signs(op o, node *const *operands) {
            (other->device || other->constant.i64 < 0);
 }
 
-static bool is_weak_two(const node *x) {
-    return !x->device && ((x->dtype == KN_INT64 && x->constant.i64 == 2) ||
-                          (x->dtype == KN_FLOAT64 && x->constant.f64 == 2));
+static bool is_weak_number(const node *x, double number) {
+    return !x->device && ((x->dtype == KN_INT64 && (double)x->constant.i64 == number) ||
+                          (x->dtype == KN_FLOAT64 && x->constant.f64 == number));
+}
+
+static bool is_plain_power(kn_dtype dtype, const node *exponent) {
+    return is_weak_number(exponent, 2) || (dtype_kind_of(dtype) == KIND_REAL &&
+                                           (is_weak_number(exponent, -1) || is_weak_number(exponent, 0.5)));
+}
+
+/* These are rounded correctly, and cost a fraction of pow. Its root of -0 is 0, and of -inf is inf. */
+static node *plain_power(call *c, node *x, const node *exponent) {
+    if (!is_weak_number(exponent, 0.5))
+        return unary(c, is_weak_number(exponent, 2) ? OP_square : OP_reciprocal, x);
+    node *is_lowest = binary(c, OP_equal, x, weak_float(c, -INFINITY));
+    return choose(c, is_lowest, unary(c, OP_abs, x), unary(c, OP_abs, unary(c, OP_sqrt, x)));
 }
 
 /* Weak scalars alone are worked out at once, and give a weak scalar of the result's kind. */
@@ -152,7 +166,8 @@ static node *apply(call *c, op o, node *const *operands) {
         return normal_function(c, o, converted(c, operands[0], dtype));
     if (!op_working_type(o, dtype))
         return REFUSE(c, KN_ERROR_TYPE, "not defined for %s", kn_dtype_name(dtype));
-    if (o == OP_pow && is_weak_two(operands[1])) return unary(c, OP_square, converted(c, operands[0], dtype));
+    if (o == OP_pow && is_plain_power(dtype, operands[1]))
+        return plain_power(c, converted(c, operands[0], dtype), operands[1]);
     node *inputs[3] = {0};
     for (int i = 0; i < arity; i++)
         inputs[i] = converted_on(c, operands[i], i < first ? KN_BOOL : dtype, device);
