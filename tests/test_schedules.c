@@ -80,6 +80,73 @@ TEST(a_write_to_most_of_an_array_that_the_value_reads) {
     assert_doubles(before, 0, height * width, old);
 }
 
+TEST(a_write_to_most_of_an_array_that_is_still_pending) {
+    const int64_t planes = 67, side = 71, count = planes * side * side;
+    kn_array *x = stored(small_integers(KN_INT32, KN_INTS(planes, side, side))),
+             *u = KN_FORMULA(s, "3 * x", x);
+    const double *v = doubles_of(x);
+    double *expected = scratch((size_t)count * sizeof(double));
+    for (int64_t at = 0; at < count; at++) {
+        const bool is_inside = at / side / side < planes - 2 && at % side >= 2 && at % side < side - 1;
+        expected[at] = is_inside ? -3 * v[at + 2 * side * side + 1] : 3 * v[at];
+    }
+    const kn_stats before = stats_now();
+    assert_ok(
+        kn_assign(u, KN_INDEX(KN_RANGE(0, -2), KN_ALL, KN_RANGE(2, -1)), KN_FORMULA(s, "-u[2:, :, 3:]", u)));
+    assert_int_equal(RISE(before, launches), 3); /* the box, and the margins of two axes */
+    assert_doubles(u, 0, count, expected);
+}
+
+/* Those that start at a multiple of four are read in packs. */
+TEST(windows_of_short_rows_are_compared_with_a_few_others) {
+    static const kn_dtype dtypes[] = {KN_FLOAT32, KN_FLOAT64, KN_INT16};
+    static const int64_t windows[][2] = {{0, 8}, {1, 9}, {4, 11}, {2, 5}};
+    for (int i = 0; i < case_count(12, 12, 1); i++) {
+        const int64_t many = 40001, few = 19, width = 12, *window = windows[i % COUNT_OF(windows)];
+        describe_case("columns %d to %d", (int)window[0], (int)window[1]);
+        kn_array *points = stored(small_integers(dtypes[i % COUNT_OF(dtypes)], KN_INTS(many, width))),
+                 *centres = stored(small_integers(dtypes[i % COUNT_OF(dtypes)], KN_INTS(few, width)));
+        const double *p = doubles_of(points), *c = doubles_of(centres);
+        double *least = scratch((size_t)many * sizeof(double));
+        for (int64_t at = 0; at < many * few; at++) {
+            double distance = 0;
+            for (int64_t j = window[0]; j < window[1]; j++)
+                distance += fabs(p[at / few * width + j] - c[at % few * width + j]);
+            least[at / few] = at % few ? fmin(least[at / few], distance) : distance;
+        }
+        kn_array *x = kn_index(s, points, KN_INDEX(KN_ALL, KN_RANGE(window[0], window[1]))),
+                 *y = kn_index(s, centres, KN_INDEX(KN_ALL, KN_RANGE(window[0], window[1])));
+        assert_doubles(KN_FORMULA(s, "min(sum(abs(x[:, None] - y), axis=2), axis=1)", x, y), 0, many, least);
+    }
+}
+
+TEST(parts_of_more_pairs_than_32_bits_can_number) {
+    const int64_t n = 70001;
+    kn_array *x = counting(KN_INT64, KN_INTS(n)), *pairs = KN_FORMULA(s, "70001 * x[:, None] + x", x);
+    const double last = (double)(n * n - 1);
+    assert_values(KN_FORMULA(s, "pairs[-1, -2:]", pairs), last - 1, last);
+    assert_values(KN_FORMULA(s, "reshape(pairs, (-1,))[-2:]", pairs), last - 1, last);
+    assert_values(KN_FORMULA(s, "max(pairs[-2:], axis=1)", pairs), last - (double)n, last);
+}
+
+/* On CUDA a kernel may start before the last has ended. Each of these reads first what the last wrote last,
+ * and overwrites what that one read. */
+TEST(each_kernel_of_a_chain_sees_all_of_the_one_before) {
+    static const int64_t lengths[] = {33, 40000, 3000001};
+    for (int i = 0; i < case_count(3, 3, 1) && i < COUNT_OF(lengths); i++) {
+        const int steps = 2 * case_count(10, 500, 5);
+        kn_array *start = counting(KN_INT32, 1, &lengths[i]), *x = kn_retain(start);
+        kn_scope *step = kn_scope_new();
+        for (int j = 0; j < steps; j++, kn_scope_clear(step)) {
+            kn_set(&x, KN_FORMULA(step, "x[::-1] + 1", x));
+            assert_ok(kn_eval(KN_ARRAYS(x)));
+        }
+        kn_scope_free(step);
+        assert_same(x, kn_add(s, start, kn_int(s, steps)));
+        kn_release(x);
+    }
+}
+
 TEST(a_large_matrix_times_a_vector_either_way) {
     const int64_t rows = 1100, width = 1001;
     kn_array *a = stored(small_integers(KN_FLOAT32, KN_INTS(rows, width))),

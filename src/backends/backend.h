@@ -80,9 +80,10 @@ typedef struct routine {
 
 struct launch {
     backend_kernel *kernel;
-    int64_t blocks; /* at least 1. On the CPU, tasks for the thread pool */
-    int threads;    /* per block */
-    bool brief;     /* so little work that the caller should join in, and not just hand it over */
+    int64_t blocks;   /* at least 1. On the CPU, tasks for the thread pool */
+    int threads;      /* per block */
+    bool brief;       /* so little work that the caller should join in, and not just hand it over */
+    bool may_overlap; /* the kernel begins with KN_AWAIT_EARLIER, so it can start before the last one ends */
     int buffer_count, word_count;
     const bytes *buffers; /* `data` is what `allocate` gave: a pointer, a CUdeviceptr or a cl_mem */
     const int64_t *words;

@@ -76,7 +76,10 @@ static void emit_load(const writer *w, int i) {
         return;
     }
     begin_definition(w, i);
-    text_add(w->out, "b%d[%s];\n", s->x, VALUE(s->a));
+    if (s->flags & STEP_ALIGNED)
+        text_add(w->out, "((KN_GLOBAL const pack_of_%s *)(b%d + %s))->at[0];\n", kn_dtype_name(s->dtype),
+                 s->x, VALUE(s->a));
+    else text_add(w->out, "b%d[%s];\n", s->x, VALUE(s->a));
 }
 
 /* Tries an op's quick form on all the held elements. The caller adds the exact form, for when one is unsure.
@@ -233,12 +236,13 @@ static void emit_signature(const nest *n, text *out) {
     for (const step *s = n->steps; s < n->steps + n->step_count; s++)
         if (s->kind == STEP_LOAD || s->kind == STEP_STORE) types[s->x] = s->dtype;
     if (n->fault_buffer >= 0) types[n->fault_buffer] = KN_INT64;
-    text_add(out, "typedef struct { int64_t at[%d]; } words;\n\nKN_%sKERNEL_OF(THREADS) " KERNEL_ENTRY "(",
-             n->word_count, n->is_crowded ? "CROWDED_" : "");
+    text_add(out, "typedef struct { int64_t at[%d]; } words;\n\n", n->word_count);
+    if (n->filling) text_add(out, "KN_KERNEL_FILLING(THREADS, %d) " KERNEL_ENTRY "(", n->filling);
+    else text_add(out, "KN_KERNEL_OF(THREADS) " KERNEL_ENTRY "(");
     for (int i = 0; i < n->buffer_count; i++)
-        text_add(out, "KN_GLOBAL %s%s *KN_RESTRICT b%d, ", i < n->first_output ? "const " : "",
+        text_add(out, i < n->first_output ? "KN_GLOBAL const %s *b%d, " : "KN_GLOBAL %s *KN_RESTRICT b%d, ",
                  element_type(types[i]), i);
-    text_add(out, "const words w) {\n");
+    text_add(out, "const words w) {\n    KN_AWAIT_EARLIER();\n");
 }
 
 kn_status emit_kernel(const nest *n, kernel_language language, bool has_float64, text *out) {

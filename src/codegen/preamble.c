@@ -143,7 +143,7 @@ void emit_functions(const nest *n, text *out) {
         else if (s->kind == STEP_START)
             note_op(&wanted, s->op, s->dtype), wanted.folds[s->op][s->dtype] = true;
         if (s->kind == STEP_DRAW) note_draw(&wanted, s->op, s->dtype);
-        else if (s->flags & STEP_PACKED) wanted.packs[s->dtype] = true;
+        else if (s->flags & (STEP_PACKED | STEP_ALIGNED)) wanted.packs[s->dtype] = true;
     }
     text_add(out, "%s%s%s", kernel_text_lanes, wanted.scalar_maths ? kernel_text_scalar : "",
              wanted.complex_maths ? kernel_text_complex : "");

@@ -21,7 +21,8 @@ static int64_t even_chunk(int64_t extent, int64_t longest, int64_t multiple) {
 static fold_order cooperative_order(const kn_device *device, int64_t extent, int64_t rows) {
     if (device_is_cpu(device)) {
         const bool split = extent > LONG_ROW && (rows < 32 || extent > 4 * (int64_t)LONG_ROW);
-        return (fold_order){.lanes = CPU_LANES, .chunk = split ? even_chunk(extent, LONG_ROW, 1024) : 0};
+        const int64_t longest = clamp_i64(extent * rows / 128, LONG_ROW, 4 * (int64_t)LONG_ROW);
+        return (fold_order){.lanes = CPU_LANES, .chunk = split ? even_chunk(extent, longest, 1024) : 0};
     }
     const int64_t work = extent * rows,
                   most_lanes = min_i64(1024, power_of_two_above(device->facts.max_block_threads + 1) / 2);

@@ -61,7 +61,9 @@ enum step_flags {
     STEP_PACKED = 4,      /* GPU: an access or draw of a whole pack. CPU: of a column, in the group y */
     STEP_PER_PACK = 8,    /* GPU: it varies, but not within a pack */
     STEP_COMPILED = 16,   /* CPU: it is part of a compiled run */
-    STEP_PER_LINE = 32    /* CPU: in a batch, it has one element for each row */
+    STEP_PER_LINE = 32,   /* CPU: in a batch, it has one element for each row */
+    STEP_ALIGNED =
+        64 /* GPU: a load of a pack's first element, which the compiler may join with the others' */
 };
 
 typedef struct step {
@@ -95,8 +97,8 @@ typedef struct nest {
     int16_t
         held_apart; /* GPU, slot: how far apart a thread's rows are. SLOT_ZERO if they lie within its block */
     int16_t staged; /* GPU: if not 0, each row stores this many neighbours, by way of shared memory */
-    int16_t is_crowded; /* GPU: it is to use so few registers that blocks fill a multiprocessor */
-    int16_t period;     /* CPU, slot: a block of rows does not cross a multiple of this */
+    int16_t filling; /* GPU: if not 0, this many threads are to share a multiprocessor's registers */
+    int16_t period;  /* CPU, slot: a block of rows does not cross a multiple of this */
     /* CPU, slot: a block is made of lines this long. With lanes, a line is a row's loop, and the nest is a
      * batch. */
     int16_t line;

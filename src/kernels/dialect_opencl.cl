@@ -16,7 +16,7 @@
 #define KN_FUNCTION static inline __attribute__((always_inline))
 #define KN_RARELY_CALLED KN_FUNCTION
 #define KN_KERNEL_OF(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
-#define KN_CROWDED_KERNEL_OF KN_KERNEL_OF
+#define KN_KERNEL_FILLING(threads, filling) KN_KERNEL_OF(threads)
 #define KN_GLOBAL __global
 #define KN_RESTRICT restrict
 #define KN_SHARED __local
@@ -24,6 +24,7 @@
 #define KN_THREAD ((int)get_local_id(0))
 #define KN_BLOCK get_group_id(0)
 #define KN_SYNC() barrier(CLK_LOCAL_MEM_FENCE)
+#define KN_AWAIT_EARLIER()
 #define KN_WARP 1 /* sub-groups are optional, so threads pass values only through shared memory */
 #define KN_WARP_READ(x, thread) (x)
 #define KN_WARP_SWAP(x, bits) (x)

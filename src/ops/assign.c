@@ -84,23 +84,30 @@ static bool is_worth_rebuilding(const kn_array *x, const selection *chosen) {
     bool is_box = chosen->shape.ndim == old->shape.ndim;
     for (int d = 0; d < old->shape.ndim; d++)
         is_box &= chosen->view.follows[d] == d && chosen->view.step[d] == 1;
-    return is_box && old->kind == NODE_STORED && old->references > 1 && !writes_through(x) &&
-           old->size >= 1 << 18 && shape_size(&chosen->shape) >= old->size / 4 * 3;
+    return is_box && old->references > 1 && !writes_through(x) && old->size >= 1 << 18 &&
+           shape_size(&chosen->shape) >= old->size / 4 * 3;
+}
+
+/* Copies what lies before and after a range of one axis, in one kernel. */
+static void copy_margins(call *c, node *to, node *from, int axis, int64_t start, int64_t count) {
+    if (!to || !from || count == to->shape.extents[axis]) return;
+    shape s = {.ndim = to->shape.ndim};
+    for (int d = 0; d < s.ndim; d++) s.extents[d] = d == axis ? to->shape.extents[d] - count : 1;
+    node *at = positions_along(c, to->device, &s, axis);
+    at = choose(c, binary(c, OP_less, at, weak_int(c, start)), at, binary(c, OP_add, at, weak_int(c, count)));
+    node *part = scatter_target(c, to, at, axis, BOUNDS_SKIP, OP_where),
+         *kept = gathered(c, from, at, axis, BOUNDS_KNOWN);
+    if (c->status == KN_OK) call_check(c, evaluate_into(part, kept));
 }
 
 /* Gives x new memory, and copies only what lies around the box. */
 static void rebuild(call *c, kn_array *x, const selection *box, node *value) {
     node *from = call_hold(c, node_retain(x->node)), *fresh = allocated(c, x->device, x->dtype, &x->shape),
          *to = fresh;
-    for (int d = 0; to && from && d < x->shape.ndim; d++) {
-        const int64_t start = box->view.start[d], end = start + box->shape.extents[d];
-        const int64_t margins[2][2] = {{0, start}, {end, x->shape.extents[d] - end}};
-        for (int i = 0; i < 2; i++) {
-            node *part = sliced(c, to, d, margins[i][0], margins[i][1], 1);
-            node *kept = sliced(c, from, d, margins[i][0], margins[i][1], 1);
-            if (c->status == KN_OK && part->size) call_check(c, evaluate_into(part, kept));
-        }
-        to = sliced(c, to, d, start, end - start, 1), from = sliced(c, from, d, start, end - start, 1);
+    for (int d = 0; d < x->shape.ndim; d++) {
+        const int64_t start = box->view.start[d], count = box->shape.extents[d];
+        copy_margins(c, to, from, d, start, count);
+        to = sliced(c, to, d, start, count, 1), from = sliced(c, from, d, start, count, 1);
     }
     if (c->status == KN_OK && call_check(c, evaluate_into(to, value))) array_replace_node(x, fresh);
 }

@@ -79,6 +79,8 @@ void sort_last_axis(call *c, node *x, bool descending, node **sorted, node **pos
 /* scatter.c. A new vector with values[i] at positions[i], except where that is negative. Each of its elements
  * must be named exactly once. */
 node *placed_at(call *c, node *values, node *positions, int64_t length);
+/* A gather, as a place to write to. OP_where replaces what is there, and another op combines with it. */
+node *scatter_target(call *c, node *whole, node *positions, int axis, bounds b, op combine);
 
 /* eval.c */
 node *evaluated(call *c, node *x);

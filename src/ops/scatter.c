@@ -8,11 +8,8 @@
 
 #include <kiln/gather.h>
 
-/* `whole` along its axis 1, at these positions, as a place to write to. */
-static node *destination(call *c, node *whole, node *positions, bounds b, op combine) {
-    node *n = positions
-                  ? gathered(c, whole, reshaped(c, positions, &(shape){3, {1, positions->size, 1}}), 1, b)
-                  : NULL;
+node *scatter_target(call *c, node *whole, node *positions, int axis, bounds b, op combine) {
+    node *n = gathered(c, whole, positions, axis, b);
     if (n) n->op = combine; /* no one else has seen the node yet */
     return n;
 }
@@ -25,7 +22,9 @@ node *placed_at(call *c, node *values, node *positions, int64_t length) {
     node *result =
         values ? call_hold(c, node_allocate(values->device, values->dtype, &(shape){1, {length}})) : NULL;
     if (length)
-        write_to(c, destination(c, as_middle_axis(c, result), positions, BOUNDS_SKIP, OP_where),
+        write_to(c,
+                 scatter_target(c, as_middle_axis(c, result), as_middle_axis(c, positions), 1, BOUNDS_SKIP,
+                                OP_where),
                  as_middle_axis(c, values));
     return c->status == KN_OK ? result : NULL;
 }
@@ -72,8 +71,8 @@ static void write_picks(call *c, kn_array *x, const selection *chosen, node *pos
     node *target = with_own_memory(c, x, values);
     picks ignored;
     node *whole = picked_axes_merged(c, viewed(c, target, &chosen->shape, &chosen->view), chosen, &ignored);
-    node *place = destination(c, whole, positions, in_order ? BOUNDS_CLAMP : BOUNDS_SKIP,
-                              in_order ? combine : OP_where);
+    node *place = scatter_target(c, whole, as_middle_axis(c, positions), 1,
+                                 in_order ? BOUNDS_CLAMP : BOUNDS_SKIP, in_order ? combine : OP_where);
     if (place) call_check(c, evaluate_into(place, values));
     finish_write(c, x);
 }

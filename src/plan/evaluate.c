@@ -115,6 +115,7 @@ static kn_status launch_and_store(kn_device *device, planned_kernel *k, entry *e
                       .blocks = k->blocks,
                       .threads = k->threads,
                       .brief = k->brief,
+                      .may_overlap = true,
                       .buffer_count = k->nest->buffer_count,
                       .word_count = k->nest->word_count,
                       .words = r->words};

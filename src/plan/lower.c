@@ -305,11 +305,19 @@ static int used_up(const lowering *l) {
            l->scalar_count * (NEST_MAX_STEPS / MOST_SCALARS);
 }
 
+/* Only a reshape and a draw number all of their elements. All pairs of a million points need no wide index.
+ */
+static int64_t largest_own_index(const node *n) {
+    int64_t largest = n->kind == NODE_RESHAPE || n->kind == NODE_DRAW ? n->size : 0;
+    for (int d = 0; d < n->shape.ndim; d++) largest = max_i64(largest, n->shape.extents[d]);
+    return largest;
+}
+
 static value_id lower(lowering *l, const node *n, position at) {
     draft *d = &l->draft;
     if (stopped(l)) return d->zero;
     entry *e = attempt_entry(l->walk, n);
-    l->largest_index = max_i64(l->largest_index, n->size);
+    l->largest_index = max_i64(l->largest_index, largest_own_index(n));
     if (n->kind == NODE_STORED || !entry_is_inlined(e)) return lower_load(l, e, &at);
     if (n->kind == NODE_CONSTANT) return lower_constant(l, e);
     if (n->kind == NODE_INDEX) return position_value(d, at.at[n->axis]);
@@ -391,7 +399,7 @@ bool lower_kernel(lowering *l, node *const *outputs, int count, const node *dest
     draft_reset(&l->draft);
     attempt_begin(l->walk);
     l->input_count = l->scalar_count = l->open_count = l->done_count = l->best_cut_score = 0;
-    l->largest_index = 0;
+    l->largest_index = outputs[0]->size;
     l->is_ordered = false;
     l->has_fresh_outputs = !destination;
     l->to_store = l->best_cut = NULL;

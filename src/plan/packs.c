@@ -42,11 +42,27 @@ static bool draws_pack(const step *s, const pattern *known) {
     return s->kind == STEP_DRAW && s->op == SAMPLER_BITS && known[s->a] == PATTERN_RUN;
 }
 
+static bool has_aligned_buffer(const lowering *l, const step *access) {
+    const node *n = l->walk->entries[l->buffers[access->x]].node;
+    return n->kind != NODE_STORED || buffer_is_aligned(n->buffer);
+}
+
 static bool moves_pack(const lowering *l, const step *s, const pattern *known) {
-    if (s->kind != STEP_LOAD && s->kind != STEP_STORE) return false;
-    const node *n = l->walk->entries[l->buffers[s->x]].node;
-    return known[s->a] == PATTERN_RUN && s->c == NO_STEP &&
-           (n->kind != NODE_STORED || buffer_is_aligned(n->buffer));
+    return (s->kind == STEP_LOAD || s->kind == STEP_STORE) && known[s->a] == PATTERN_RUN && s->c == NO_STEP &&
+           has_aligned_buffer(l, s);
+}
+
+void mark_aligned_loads(const lowering *l, planned_kernel *k) {
+    bool is_aligned[NEST_MAX_STEPS];
+    for (int i = 0; i < k->nest->step_count; i++) {
+        step *s = &k->nest->steps[i];
+        if (s->kind == STEP_SCALE)
+            is_aligned[i] =
+                (is_aligned[s->a] || is_multiple(k, s->x)) && (s->b == NO_STEP || is_aligned[s->b]);
+        else if (s->kind == STEP_OFFSET) is_aligned[i] = is_multiple(k, s->x);
+        else is_aligned[i] = s->kind == STEP_LITERAL && s->x % GPU_PACK == 0;
+        if (s->kind == STEP_LOAD && is_aligned[s->a] && has_aligned_buffer(l, s)) s->flags |= STEP_ALIGNED;
+    }
 }
 
 /* Among rows, most accesses must gain. A ragged last pack is worth its trouble only to random bits, which

@@ -65,6 +65,8 @@ void schedule_cpu(const kn_device *device, const lowering *l, planned_kernel *k)
 void schedule_gpu(const kn_device *device, const lowering *l, planned_kernel *k);
 /* Marks the steps that gain from packs, if packs pay. */
 packing choose_packing(const lowering *l, planned_kernel *k);
+/* Marks the loads whose addresses are whole packs, so that the turns of an unrolled axis share accesses. */
+void mark_aligned_loads(const lowering *l, planned_kernel *k);
 /* In steps. */
 double work_per_row(const planned_kernel *k);
 

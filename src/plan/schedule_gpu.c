@@ -8,6 +8,8 @@
 enum {
     GPU_MOST_HELD = 16,
     GPU_FILLING_THREADS = 1 << 17,
+    GPU_CROWDED = 2048, /* threads on a multiprocessor, which leaves each 32 registers */
+    GPU_ROOMY = 1024,
     GPU_MOST_STAGED_BYTES = 36 << 10,
     GPU_CACHED_ROW_BYTES = 128 << 10 /* two for each multiprocessor stay in the second cache */
 };
@@ -101,6 +103,8 @@ static void share_rows(const kn_device *device, const lowering *l, planned_kerne
     }
     const int64_t apart = c.rereads && n->tile_width == SLOT_ZERO ? distance_of_held_rows(f, n) : 0;
     if (apart) n->held_apart = kernel_add_word(k, apart);
+    /* To save registers, the compiler would rather wait for each load than keep them all in flight. */
+    if ((apart || (c.has_loop && n->packed)) && n->step_count <= 32 && !c.has_float64) n->filling = GPU_ROOMY;
 
     if (f->tile_width && n->tile_width != SLOT_ZERO)
         k->blocks = divide_up(f->tile_width, GPU_TILE) * divide_up(f->rows / f->tile_width, GPU_TILE);
@@ -121,9 +125,9 @@ static void share_lanes(const lowering *l, planned_kernel *k, bool is_small) {
     /* While a large block waits at a barrier, only other blocks keep its multiprocessor busy. But a row that
      * is read again should still be in the cache. */
     const bool rereads_much = c.passes > 1 && l->frame.columns * c.widest_access > GPU_CACHED_ROW_BYTES;
-    n->is_crowded =
-        (int16_t)(n->lanes > GPU_BLOCK && !is_small && is_simple && n->held <= 2 * GPU_PACK && c.loads <= 3 &&
-                  !c.has_float64 && !c.has_bits && !(c.has_scan && n->interleaves) && !rereads_much);
+    if (n->lanes > GPU_BLOCK && !is_small && is_simple && n->held <= 2 * GPU_PACK && c.loads <= 3 &&
+        !c.has_float64 && !c.has_bits && !(c.has_scan && n->interleaves) && !rereads_much)
+        n->filling = GPU_CROWDED;
 }
 
 void schedule_gpu(const kn_device *device, const lowering *l, planned_kernel *k) {
@@ -135,4 +139,5 @@ void schedule_gpu(const kn_device *device, const lowering *l, planned_kernel *k)
     n->threads = (int16_t)k->threads;
     if (n->lanes > 1) share_lanes(l, k, is_small);
     else share_rows(device, l, k, is_small);
+    if (l->has_unrolled && !is_small) mark_aligned_loads(l, k);
 }

@@ -49,6 +49,14 @@ SAME_PLACE(grid, gridDimX)
 SAME_PLACE(block, blockDimX)
 SAME_PLACE(shared_bytes, sharedMemBytes)
 SAME_PLACE(arguments, kernelParams)
+SAME_SIZE(cuda_launch_settings, CUlaunchConfig)
+SAME_VALUE(offsetof(cuda_launch_settings, block), offsetof(CUlaunchConfig, blockDimX))
+SAME_VALUE(offsetof(cuda_launch_settings, shared_bytes), offsetof(CUlaunchConfig, sharedMemBytes))
+SAME_VALUE(offsetof(cuda_launch_settings, stream), offsetof(CUlaunchConfig, hStream))
+SAME_VALUE(offsetof(cuda_launch_settings, attributes), offsetof(CUlaunchConfig, attrs))
+SAME_SIZE(cuda_launch_attribute, CUlaunchAttribute)
+SAME_VALUE(offsetof(cuda_launch_attribute, value), offsetof(CUlaunchAttribute, value))
+SAME_VALUE(CUDA_LAUNCH_MAY_OVERLAP, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
 SAME_SIZE(nvrtc_result, nvrtcResult)
 SAME_SIZE(nvrtc_program, nvrtcProgram)
 #define cuda_result CUresult
@@ -66,6 +74,7 @@ SAME_SIZE(nvrtc_program, nvrtcProgram)
 #define cuda_node CUgraphNode
 #define cuda_executable CUgraphExec
 #define cuda_kernel_parameters CUDA_KERNEL_NODE_PARAMS
+#define cuda_launch_settings CUlaunchConfig
 #define nvrtc_result nvrtcResult
 #define nvrtc_program nvrtcProgram
 

@@ -61,10 +61,8 @@ static int give_attribute(int *value, int which) {
 
 static int copy(void *to, const void *from, size_t size) { return memcpy(to, from, size), mock_gpu.fault; }
 
-static int launch(cuda_function function, unsigned bx, unsigned by, unsigned bz, unsigned tx, unsigned ty,
-                  unsigned tz, unsigned shared, cuda_stream stream) {
-    (void)function, (void)bx, (void)by, (void)bz, (void)tx, (void)ty, (void)tz, (void)shared;
-    stream->has_stalled_work = mock_gpu.is_stalled;
+static int launch(const cuda_launch_settings *settings) {
+    settings->stream->has_stalled_work = mock_gpu.is_stalled;
     return mock_gpu.fault;
 }
 
@@ -130,7 +128,7 @@ static const struct {
                  {"cuGraphInstantiateWithFlags", give_handle},
                  {"cuMemcpyHtoDAsync_v2", copy},
                  {"cuMemcpyDtoHAsync_v2", copy},
-                 {"cuLaunchKernel", launch},
+                 {"cuLaunchKernelEx", launch},
                  {"cuStreamCreate", create_stream},
                  {"cuStreamQuery", query_stream},
                  {"cuStreamSynchronize", await_stream},

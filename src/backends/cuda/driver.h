@@ -29,6 +29,19 @@ typedef struct cuda_kernel_parameters {
     void *kernel_in_place_of_function, *its_context;
 } cuda_kernel_parameters;
 
+typedef struct cuda_launch_attribute {
+    int id;
+    _Alignas(8) int value[16];
+} cuda_launch_attribute;
+enum { CUDA_LAUNCH_MAY_OVERLAP = 6 };
+
+typedef struct cuda_launch_settings {
+    unsigned grid[3], block[3], shared_bytes;
+    cuda_stream stream;
+    cuda_launch_attribute *attributes;
+    unsigned attribute_count;
+} cuda_launch_settings;
+
 /* Results; 0 is success. */
 enum {
     CUDA_OUT_OF_MEMORY = 2,
@@ -106,9 +119,7 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
     X(cuFuncSetAttribute, (cuda_function, cuda_function_attribute, int value)) \
     X(cuModuleGetFunction, (cuda_function *, cuda_module, const char *name)) \
     X(cuModuleUnload, (cuda_module)) \
-    X(cuLaunchKernel, (cuda_function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, \
-                       unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes, \
-                       cuda_stream, void **arguments, void **packed)) \
+    X(cuLaunchKernelEx, (const cuda_launch_settings *, cuda_function, void **arguments, void **packed)) \
     X(cuGraphCreate, (cuda_graph *, unsigned flags)) \
     X(cuGraphAddKernelNode_v2, (cuda_node *, cuda_graph, const cuda_node *after, size_t count, \
                                 const cuda_kernel_parameters *)) \

@@ -158,10 +158,16 @@ kn_status cuda_launch(backend_device *device, const launch *work) {
     cuda_call call;
     TRY(cuda_describe_launch(device, work, &call));
     const cuda_kernel_parameters *p = &call.parameters;
+    cuda_launch_attribute overlap = {CUDA_LAUNCH_MAY_OVERLAP, {1}};
+    const cuda_launch_settings settings = {.grid = {p->grid[0], p->grid[1], p->grid[2]},
+                                           .block = {p->block[0], p->block[1], p->block[2]},
+                                           .shared_bytes = p->shared_bytes,
+                                           .stream = device->stream,
+                                           .attributes = &overlap,
+                                           .attribute_count =
+                                               work->may_overlap && device->architecture >= 90};
     cuda_visit visit;
     TRY(cuda_enter(device, &visit));
     return cuda_leave(visit, "launching a kernel",
-                      cuda.cuLaunchKernel(p->function, p->grid[0], p->grid[1], p->grid[2], p->block[0],
-                                          p->block[1], p->block[2], p->shared_bytes, device->stream,
-                                          p->arguments, NULL));
+                      cuda.cuLaunchKernelEx(&settings, p->function, p->arguments, NULL));
 }

@@ -83,6 +83,7 @@ static kn_status translate(backend_device *device, const worker *w, const launch
     memset(sent, 0, offsetof(sent_launch, arguments));
     sent->routine = image_place_of(l->routine), sent->static_kernel = image_place_of(l->kernel);
     sent->blocks = l->blocks, sent->threads = l->threads, sent->brief = l->brief;
+    sent->may_overlap = l->may_overlap;
     sent->buffer_count = l->buffer_count, sent->word_count = l->word_count;
     if (l->geometry) sent->has_geometry = true, sent->geometry = *l->geometry;
     int64_t *at = sent->arguments;

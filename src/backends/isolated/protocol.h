@@ -53,7 +53,7 @@ typedef struct sent_launch {
     size_t routine, static_kernel; /* places in the library's image, or 0 */
     int64_t blocks;
     int threads, buffer_count, word_count;
-    bool brief, has_geometry;
+    bool brief, may_overlap, has_geometry;
     launch_geometry geometry;
     int64_t arguments[2 * LAUNCH_MAX_BUFFERS + LAUNCH_MAX_WORDS]; /* the words, and then the buffers */
 } sent_launch;

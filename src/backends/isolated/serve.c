@@ -96,6 +96,7 @@ static kn_status queue(server *s, const command *c) {
                       .blocks = sent.blocks,
                       .threads = sent.threads,
                       .brief = sent.brief,
+                      .may_overlap = sent.may_overlap,
                       .buffer_count = sent.buffer_count,
                       .word_count = sent.word_count,
                       .buffers = buffers,
