@@ -3,6 +3,9 @@
 
 #include "base/util.h"
 
+/* A block that ends an input is copied, to be padded. So a long one leaves its very end to another. */
+enum { MOST_COPIED = 4096 };
+
 static operand position(const machine *m, const instruction *in) {
     const address at = machine_address(m, in->step.a);
     if (!at.list && !at.slope) return spread(m, in, &at.base);
@@ -146,8 +149,13 @@ static operand finish(const machine *m, const instruction *in) {
 static bool enter(machine *m, const step *loop, result *counter, int64_t base) {
     const bool shared = loop->flags & STEP_COOPERATIVE;
     counter->index = (address){NULL, base, shared};
-    if (m->program->is_batched) counter->skip = -(int64_t)m->width;
-    else if (shared) m->count = m->width = (size_t)clamp_i64(counter->limit - base, 1, m->program->block);
+    if (m->program->is_batched) {
+        counter->skip = -(int64_t)m->width;
+    } else if (shared) {
+        const int64_t count = clamp_i64(counter->limit - base, 1, m->program->block);
+        m->count = m->width =
+            (size_t)(m->program->streams && count > MOST_COPIED ? count - count % STRIP : count);
+    }
     return base < counter->limit;
 }
 
@@ -210,7 +218,7 @@ static void run_steps(machine *m, int first, int end) {
             m->expected_count = 0;
             const step *loop = &instructions[s->a].step;
             result *counter = &m->results[s->a];
-            const int64_t stride = loop->flags & STEP_COOPERATIVE ? m->program->block : 1;
+            const int64_t stride = loop->flags & STEP_COOPERATIVE ? (int64_t)m->count : 1;
             if (enter(m, loop, counter, counter->index.base + stride)) i = s->a;
             break;
         }
@@ -242,6 +250,8 @@ static void run_rows(machine *m, int64_t row, int64_t end) {
     for (int64_t count = 0; row < end; row += count) {
         count = min_i64(most, end - row);
         if (period) count = min_i64(count, period - row % period);
+        if (p->is_batched && row + count == word(m, p->rows) && (count - 1) * line > MOST_COPIED)
+            count -= divide_up(STRIP, line);
         if (p->is_batched) run_block(m, row, count, line);
         else if (line && count >= line && row % line == 0)
             run_block(m, row, (count -= count % line) / line, line);

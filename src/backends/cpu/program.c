@@ -91,7 +91,7 @@ static bool folds_straight_from_memory(const program *p) {
 }
 
 static int choose_block(const program *p, const nest *n, uint32_t bytes_per_lane) {
-    if (folds_straight_from_memory(p)) return STREAMING_BLOCK;
+    if (p->streams) return STREAMING_BLOCK;
     if (n->tile_width != SLOT_ZERO) return TILE_BLOCK;
     bool has_serial_loop = false; /* it jumps through memory, so each visit should read as much as it can */
     size_t column_bytes = 0;
@@ -238,6 +238,7 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
         if (n->steps[i].kind == STEP_STORE && n->steps[i].flags & STEP_PACKED && keeper_of(n, i) == i)
             p->column_stores[p->column_store_count++] = (int16_t)i;
     }
+    p->streams = !n->resident && folds_straight_from_memory(p);
     for (int block = STREAMING_BLOCK; block >= STRIP; block /= 2) {
         if ((p->scratch_bytes = lay_out(p, n, block)) > CPU_SCRATCH_BYTES) continue;
         *kernel = &p->kernel;

@@ -34,6 +34,7 @@ typedef struct program {
     int block; /* the most elements that a register holds */
     size_t scratch_bytes;
     bool is_cooperative, is_batched;
+    bool streams; /* it folds straight from memory, in blocks that need not fit a cache */
     int16_t rows, rows_per_task, period, line, tile_width, fault_buffer, word_count;
     int16_t column_stores[NEST_MAX_OUTPUTS], column_store_count; /* the keepers among them */
     instruction instructions[];
