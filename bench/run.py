@@ -14,7 +14,7 @@ import factorisations
 import numpy as np
 import peers
 import vendor
-from timing import Result, seconds_per_call, settle_environment, table
+from timing import Result, seconds_per_call, seconds_side_by_side, settle_environment, table
 
 import kiln
 
@@ -69,12 +69,13 @@ def time_dense(device: str, wanted: list[str], with_peers: bool) -> list[Result]
     generator, results = kiln.random.default_rng(1, device="cpu"), []
     for row in rows:
         inputs = [np.array(generator.random(shape, dtype=kiln.float32) + 0.5) for shape in row.shapes]
-        seconds = {}
+        contenders = {}
         for library in (each for each in libraries if row.name in each.functions):
             start = partial(library.functions[row.name], *map(library.to_device, inputs))
             if library.name == "kiln":
                 check(row, start(), reference, inputs)
-            seconds[library.name] = seconds_per_call(start, library.wait, warming(on_gpu))
+            contenders[library.name] = start, library.wait
+        seconds = seconds_side_by_side(contenders, warming(on_gpu))
         results.append(reported(Result(row.name, seconds, row.least_bytes and row.least_bytes / bandwidth)))
     return results
 
@@ -92,11 +93,8 @@ def time_draws(device: str, wanted: list[str], with_peers: bool) -> list[Result]
         if not abs(mean - row.mean) < 6 * row.deviation / draws.count(on_gpu) ** 0.5:
             sys.exit(f"{row.name}: Kiln's mean is {mean}, not {row.mean}")
         having = [source for source in sources if row.name in source.functions]
-        seconds = {
-            each.name: seconds_per_call(each.functions[row.name], each.wait, warming(on_gpu))
-            for each in having
-        }
-        results.append(reported(Result(row.name, seconds, None)))
+        contenders = {each.name: (each.functions[row.name], each.wait) for each in having}
+        results.append(reported(Result(row.name, seconds_side_by_side(contenders, warming(on_gpu)), None)))
     return results
 
 

@@ -13,12 +13,11 @@ from typing import Any
 
 import peers
 import torch
-from timing import Result, seconds_in_turns, settle_environment, table
+from timing import SPINNING_SECONDS, Result, seconds_in_turns, settle_environment, table
 
 import kiln
 
 CLIFF = 0.7
-SPINNING_SECONDS = 0.03  # longer than OpenMP's idle threads keep a core busy
 Shape = tuple[int, ...]
 Case = tuple[str, list[Shape], Callable[..., Any]]  # the function takes a namespace, and the arrays
 

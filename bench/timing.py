@@ -13,6 +13,7 @@ from typing import Any
 BATCHES = 7
 BATCH_SECONDS = 0.03
 TURNS, TURN_SECONDS = 9, 0.003
+SPINNING_SECONDS = 0.03  # longer than OpenMP's idle threads keep a core busy
 WARMING_SECONDS = 0.25  # another library's idle threads spin for a while
 
 
@@ -76,6 +77,20 @@ def seconds_per_call(
     if each > 1:  # too slow to be the fastest, or to repeat
         return each
     return statistics.median(batch(calls) for _ in range(BATCHES if each < 0.1 else 3))
+
+
+def seconds_side_by_side(contenders: dict[str, Contender], warming: float) -> dict[str, float]:
+    """Times each, and then Kiln and its closest peers by turns, since a machine's speed drifts."""
+    seconds = {name: seconds_per_call(*contender, warming) for name, contender in contenders.items()}
+    best = min((t for name, t in seconds.items() if name != "kiln"), default=math.inf)
+    close = [name for name, t in seconds.items() if name == "kiln" or t < 1.5 * best]
+    if not 1 / 3 < best / seconds["kiln"] < 3:
+        return seconds
+    times: dict[str, list[float]] = {name: [] for name in close}
+    for name in close * BATCHES:
+        batch = warmed(partial(time_batch, *contenders[name]), min(warming, SPINNING_SECONDS))
+        times[name].append(batch(int(BATCH_SECONDS / seconds[name]) + 1))
+    return seconds | {name: statistics.median(each) for name, each in times.items()}
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ enum {
     RESIDENT_VALUES = 100,
     FEW_VALUES = 14, /* which fit in the scratch memory at the longest, whatever their type */
     LONGEST_RESIDENT = 63 << 10,
-    TASK_WORK = 1 << 16,  /* in steps: about what sharing a kernel costs */
-    BRIEF_WORK = 1 << 20, /* for each thread */
-    SHORTEST_PERIOD = 48, /* for less, listing addresses costs less than cutting blocks short */
+    TASK_WORK = 1 << 16,   /* in steps: about what sharing a kernel costs */
+    BRIEF_WORK = 1 << 20,  /* for each thread */
+    TASKS_PER_THREAD = 32, /* the threads end up to one task apart */
+    SHORTEST_PERIOD = 48,  /* for less, listing addresses costs less than cutting blocks short */
     ROW_MULTIPLE = 256,
     FEWEST_COLUMNS = 4,
     FEWEST_STORED_COLUMNS = 8
@@ -196,7 +197,7 @@ void schedule_cpu(const kn_device *device, const lowering *l, planned_kernel *k)
         l->is_ordered ? 1 : clamp_i64(divide_up(f->rows, multiple), 1, device->facts.processors);
     k->brief = k->work < (double)BRIEF_WORK * (double)threads;
     /* A thread that gets the same rows of each brief kernel finds them in its own cache. */
-    const int64_t most = k->brief || threads == 1 ? threads : 8 * threads;
+    const int64_t most = k->brief || threads == 1 ? threads : TASKS_PER_THREAD * threads;
     const int64_t share =
         round_up(divide_up(f->rows, clamp_i64((int64_t)(k->work / TASK_WORK), 1, most)), multiple);
     cut_blocks(l, k);

@@ -17,6 +17,9 @@ enum { QUEUE_LENGTH = 64 };
 
 /* Waking a sleeping thread takes about this long, so it pays to stay awake as long. */
 static const double spin_seconds = 50e-6;
+/* A busy host can take far longer, so a thread that sees another job queued waits for the others to finish.
+ */
+static const double spin_seconds_between_jobs = 1e-3;
 
 struct backend_stamp {
     uint64_t position;
@@ -79,7 +82,8 @@ static void spin_on(const _Atomic uint64_t *counter, double until) {
 
 static cpu_job *await_job(void) {
     for (;; pthread_cond_wait(&queue.work, &queue.lock)) {
-        const double until = clock_seconds() + spin_seconds;
+        const bool more_is_coming = queue.ended + 1 < queue.queued;
+        const double until = clock_seconds() + (more_is_coming ? spin_seconds_between_jobs : spin_seconds);
         queue.spinning_threads++;
         cpu_job *job = NULL;
         while (!(job = job_with_tasks()) && clock_seconds() < until) spin_on(&queue.begun, until);
