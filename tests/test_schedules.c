@@ -93,8 +93,17 @@ TEST(a_write_to_most_of_an_array_that_is_still_pending) {
     const kn_stats before = stats_now();
     assert_ok(
         kn_assign(u, KN_INDEX(KN_RANGE(0, -2), KN_ALL, KN_RANGE(2, -1)), KN_FORMULA(s, "-u[2:, :, 3:]", u)));
-    assert_int_equal(RISE(before, launches), 3); /* the box, and the margins of two axes */
+    assert_int_equal(RISE(before, launches), 4); /* the old value, the box, and the margins of two axes */
     assert_doubles(u, 0, count, expected);
+}
+
+TEST(what_a_large_write_leaves_is_what_others_still_see) {
+    if (runs_on("opencl")) skip_because("the product is slow to compile");
+    kn_array *a = random_array(KN_FLOAT32, KN_INTS(600, 600), -1, 1), *x = kn_matmul(s, a, a, NULL),
+             *y = kn_negative(s, x);
+    assert_ok(kn_assign(x, KN_INDEX(KN_RANGE(1, -1), KN_RANGE(1, -1)), kn_float(s, 0)));
+    assert_ok(kn_eval(KN_ARRAYS(y)));
+    assert_same(KN_FORMULA(s, "x[0]", x), KN_FORMULA(s, "-y[0]", y));
 }
 
 /* Those that start at a multiple of four are read in packs. */

@@ -100,10 +100,12 @@ static void copy_margins(call *c, node *to, node *from, int axis, int64_t start,
     if (c->status == KN_OK) call_check(c, evaluate_into(part, kept));
 }
 
-/* Gives x new memory, and copies only what lies around the box. */
+/* Gives x new memory, and copies only what lies around the box. The old value is computed whole, so that
+ * the margins have the bits that its other holders see. */
 static void rebuild(call *c, kn_array *x, const selection *box, node *value) {
     node *from = call_hold(c, node_retain(x->node)), *fresh = allocated(c, x->device, x->dtype, &x->shape),
          *to = fresh;
+    if (c->status == KN_OK) call_check(c, evaluate(&from, 1));
     for (int d = 0; d < x->shape.ndim; d++) {
         const int64_t start = box->view.start[d], count = box->shape.extents[d];
         copy_margins(c, to, from, d, start, count);
