@@ -21,6 +21,7 @@ ENVIRONMENT = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # else page faults would make every CPU peer look slow
     "THP_MEM_ALLOC_ENABLE": "1",
     "KMP_BLOCKTIME": "10",  # OpenMP's idle threads spin through a batch, but not through the next library's
+    "OPENBLAS_THREAD_TIMEOUT": "25",  # likewise, as a power of two cycles
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
 }
 

@@ -17,3 +17,13 @@ static void OF_SAMPLE(gamma_strip)(SAMPLE *restrict out, const SAMPLE *shapes, c
         out[i] = is_settled ? OF_SAMPLE(gamma_of)(d, t) : SAMPLE_NAN;
     }
 }
+
+/* Likewise, where the first try settles one gamma and the second try the other. */
+static void OF_SAMPLE(beta_strip)(SAMPLE *restrict out, const SAMPLE *a, const SAMPLE *b,
+                                  const kn_philox_block *blocks, const kn_philox_block *second_blocks,
+                                  const elementary *logarithm) {
+    SAMPLE y[STRIP];
+    OF_SAMPLE(gamma_strip)(out, a, blocks, logarithm);
+    OF_SAMPLE(gamma_strip)(y, b, second_blocks, logarithm);
+    EACH_LANE(i) out[i] = out[i] / 2 / (out[i] / 2 + y[i] / 2);
+}

@@ -103,11 +103,21 @@ static void blocks_at(kn_philox_block *out, random_stream from, address at, size
     if (dtype == KN_FLOAT32) EACH_DRAW(float, name##_float(source, AT(float, 0), AT(float, 1))) \
     else EACH_DRAW(double, name##_double(source, AT(double, 0), AT(double, 1)))
 
-#define DRAW_GAMMAS(T)                                                                        \
-    OF_TYPE(gamma_strip, T)                                                                   \
-    ((T *)out + first, (const T *)in[0].data + (in[0].step ? first : 0), blocks, &logarithm); \
-    EACH_DRAW(T, isnan(((T *)out)[i]) ? OF_TYPE(sample_gamma, T)(source, AT(T, 0), 0) : ((T *)out)[i])
-#define OF_TYPE(name, T) name##_##T
+#define STRIP_OF(T, which) ((const T *)in[which].data + (in[which].step ? first : 0))
+#define DRAW_UNSETTLED(T, name) \
+    EACH_DRAW(T, isnan(((T *)out)[i]) ? name##_##T(source, AT(T, 0), AT(T, 1)) : ((T *)out)[i])
+#define DRAW_GAMMAS(T)                                                         \
+    {                                                                          \
+        gamma_strip_##T((T *)out + first, STRIP_OF(T, 0), blocks, &logarithm); \
+        DRAW_UNSETTLED(T, sample_gamma)                                        \
+    }
+#define DRAW_BETAS(T)                                                                                  \
+    {                                                                                                  \
+        kn_philox_block again[BATCH];                                                                  \
+        blocks_at(again, (random_stream){from.key, from.start, from.domain + 1}, at, first, batch, 0); \
+        beta_strip_##T((T *)out + first, STRIP_OF(T, 0), STRIP_OF(T, 1), blocks, again, &logarithm);   \
+        DRAW_UNSETTLED(T, sample_beta)                                                                 \
+    }
 
 static void draw_below(kn_dtype dtype, void *out, random_stream from, address at, const operand *in,
                        size_t count) {
@@ -133,21 +143,22 @@ void FOR_THIS_ISA(draw)(sampler how, kn_dtype dtype, void *out, random_stream fr
         run_of_bits(out, size, from, (uint64_t)at.base, count);
         return;
     }
-    const elementary logarithm =
-        how == SAMPLER_GAMMA ? FOR_THIS_ISA(elementary_find)("log", dtype) : (elementary){0};
+    const elementary logarithm = how == SAMPLER_GAMMA || how == SAMPLER_BETA
+                                     ? FOR_THIS_ISA(elementary_find)("log", dtype)
+                                     : (elementary){0};
     for (size_t first = 0; first < count; first += BATCH) {
         const size_t batch = count - first < BATCH ? count - first : BATCH;
         kn_philox_block blocks[BATCH];
         blocks_at(blocks, from, at, first, batch, how != SAMPLER_BITS ? 0 : size == 4 ? 2 : 1);
         switch (how) {
         case SAMPLER_GAMMA:
-            if (dtype == KN_FLOAT32) {
-                DRAW_GAMMAS(float);
-            } else {
-                DRAW_GAMMAS(double);
-            }
+            if (dtype == KN_FLOAT32) DRAW_GAMMAS(float)
+            else DRAW_GAMMAS(double)
             break;
-        case SAMPLER_BETA: DRAW_FLOATS(sample_beta); break;
+        case SAMPLER_BETA:
+            if (dtype == KN_FLOAT32) DRAW_BETAS(float)
+            else DRAW_BETAS(double)
+            break;
         case SAMPLER_TRUNCATED_NORMAL: DRAW_FLOATS(sample_truncated_normal); break;
         case SAMPLER_POISSON: EACH_DRAW(double, sample_poisson_double(source, AT(double, 0), 0)); break;
         case SAMPLER_BINOMIAL:
