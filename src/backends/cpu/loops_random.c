@@ -40,7 +40,7 @@ typedef uint64_t lanes;
 #endif
 
 /* Several vectors go through the rounds together, to cover the multiplier's latency. */
-enum { WIDTH = sizeof(lanes) / sizeof(uint64_t), TOGETHER = WIDTH == 8 ? 4 : 2, BATCH = STRIP };
+enum { WIDTH = sizeof(lanes) / sizeof(uint64_t), TOGETHER = WIDTH > 1 ? 4 : 2, BATCH = STRIP };
 
 typedef uint64_t __attribute__((may_alias, aligned(4))) word_pair;
 
@@ -49,9 +49,11 @@ static void philox_batch(word_pair *restrict out, const uint64_t *numbers, uint6
     uint64_t low[BATCH], high[BATCH];
     for (size_t first = 0; first < BATCH; first += (size_t)WIDTH * TOGETHER) {
         lanes c0[TOGETHER], c1[TOGETHER], c2[TOGETHER], c3[TOGETHER];
-        memcpy(c0, numbers + first, sizeof c0);
-        KN_UNROLL for (int i = 0; i < TOGETHER; i++) c1[i] = c0[i] >> 32, c2[i] = (lanes){0} + domain,
-                                                     c3[i] = c2[i] >> 32;
+        /* One vector at a time: gcc copies more in 16-byte pieces, and a load that spans two must wait. */
+        KN_UNROLL for (size_t i = 0; i < TOGETHER; i++) {
+            memcpy(&c0[i], numbers + first + i * WIDTH, sizeof(lanes));
+            c1[i] = c0[i] >> 32, c2[i] = (lanes){0} + domain, c3[i] = c2[i] >> 32;
+        }
         uint32_t k0 = (uint32_t)key, k1 = (uint32_t)(key >> 32);
         KN_UNROLL for (int turn = 0; turn < 10;
                        turn++, k0 += KN_PHILOX_KEY_STEP_0, k1 += KN_PHILOX_KEY_STEP_1) {
@@ -61,10 +63,11 @@ static void philox_batch(word_pair *restrict out, const uint64_t *numbers, uint6
                 c0[i] = p1 >> 32 ^ c1[i] ^ k0, c2[i] = p0 >> 32 ^ c3[i] ^ k1, c1[i] = p1, c3[i] = p0;
             }
         }
-        KN_UNROLL for (int i = 0; i < TOGETHER; i++) c0[i] = (c0[i] & UINT32_MAX) | c1[i] << 32,
-                                                     c2[i] = (c2[i] & UINT32_MAX) | c3[i] << 32;
-        memcpy(low + first, c0, sizeof c0);
-        memcpy(high + first, c2, sizeof c2);
+        KN_UNROLL for (size_t i = 0; i < TOGETHER; i++) {
+            c0[i] = (c0[i] & UINT32_MAX) | c1[i] << 32, c2[i] = (c2[i] & UINT32_MAX) | c3[i] << 32;
+            memcpy(low + first + i * WIDTH, &c0[i], sizeof(lanes));
+            memcpy(high + first + i * WIDTH, &c2[i], sizeof(lanes));
+        }
     }
     for (size_t i = 0; i < BATCH; i++) out[2 * i] = low[i], out[2 * i + 1] = high[i];
 }
