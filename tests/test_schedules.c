@@ -31,9 +31,9 @@ TEST(short_rows_of_several_outputs) {
 }
 
 TEST(rows_of_odd_lengths) {
-    static const int64_t shapes[][2] = {{1030, 259},  {3, 50257},   {4001, 17},
-                                        {1025, 4097}, {513, 16411}, {1, 99999}};
-    for (int i = 0; i < case_count(6, 6, 1) && i < COUNT_OF(shapes); i++) {
+    static const int64_t shapes[][2] = {{1030, 259},  {3, 50257}, {4001, 17}, {1025, 4097},
+                                        {513, 16411}, {1, 99999}, {9, 50257}};
+    for (int i = 0; i < case_count(7, 7, 1) && i < COUNT_OF(shapes); i++) {
         const int64_t rows = shapes[i][0], width = shapes[i][1];
         describe_case("%d by %d", (int)rows, (int)width);
         kn_array *x = stored(small_integers(KN_FLOAT32, 2, shapes[i]));
@@ -127,6 +127,46 @@ TEST(windows_of_short_rows_are_compared_with_a_few_others) {
                  *y = kn_index(s, centres, KN_INDEX(KN_ALL, KN_RANGE(window[0], window[1])));
         assert_doubles(KN_FORMULA(s, "min(sum(abs(x[:, None] - y), axis=2), axis=1)", x, y), 0, many, least);
     }
+}
+
+TEST(each_point_is_paired_with_every_other) {
+    const int64_t count = 3001, size = 3 * count;
+    kn_array *x = stored(small_integers(KN_FLOAT32, KN_INTS(count, 3)));
+    const double *points = doubles_of(x);
+    double *totals = scratch((size_t)size * sizeof(double));
+    for (int64_t at = 0; at < size; at++) {
+        totals[at] = 0;
+        for (int64_t other = at % 3; other < size; other += 3) totals[at] += fabs(points[at] - points[other]);
+    }
+    assert_doubles(KN_FORMULA(s, "sum(abs(x[:, None] - x), axis=1)", x), 0, size, totals);
+}
+
+TEST(three_very_long_columns_are_summed) {
+    const int64_t rows = 22369643;
+    kn_array *position = counting(KN_INT32, KN_INTS(rows, 3));
+    kn_array *x = stored(kn_astype(s, KN_FORMULA(s, "position % 101", position), KN_INT8));
+    double sums[3] = {0};
+    for (int64_t at = 0; at < rows * 3; at++) sums[at % 3] += (double)(at % 101);
+    assert_doubles(KN_FORMULA(s, "sum(x, axis=0)", x), 0, 3, sums);
+}
+
+TEST(short_rows_of_distances_are_marked_at_their_least) {
+    const int64_t many = 131101, few = 19, width = 16;
+    kn_array *x = stored(small_integers(KN_FLOAT32, KN_INTS(many, width))),
+             *y = stored(small_integers(KN_FLOAT32, KN_INTS(few, width)));
+    const double *p = doubles_of(x), *c = doubles_of(y);
+    double *marks = scratch((size_t)(many * few) * sizeof(double));
+    for (int64_t i = 0; i < many; i++) {
+        double *row = marks + i * few, least = INFINITY;
+        for (int64_t k = 0; k < few; k++) {
+            row[k] = 0;
+            for (int64_t j = 0; j < width; j++) row[k] += fabs(p[i * width + j] - c[k * width + j]);
+            least = fmin(least, row[k]);
+        }
+        for (int64_t k = 0; k < few; k++) row[k] = row[k] == least;
+    }
+    kn_array *d = KN_FORMULA(s, "sum(abs(x[:, None] - y), axis=2)", x, y);
+    assert_doubles(KN_FORMULA(s, "d == min(d, axis=1, keepdims=true)", d), 0, many * few, marks);
 }
 
 TEST(parts_of_more_pairs_than_32_bits_can_number) {

@@ -28,7 +28,8 @@ static fold_order cooperative_order(const kn_device *device, int64_t extent, int
                   most_lanes = min_i64(1024, power_of_two_above(device->facts.max_block_threads + 1) / 2);
     /* Rows of such a length are misaligned, so a pack could not be one access. */
     fold_order order = {.interleaves = work >= SMALL_WORK && rows > 1 && extent % GPU_PACK};
-    if (extent > LONG_ROW && (rows < 512 || extent > 32 * (int64_t)LONG_ROW)) {
+    /* The more rows there are to fill the device, the longer one may be before splitting it pays. */
+    if (extent > (rows < 8 ? 1 : rows < 512 ? 4 : 32) * (int64_t)LONG_ROW) {
         order.chunk = even_chunk(extent, clamp_i64(power_of_two_above(work / 4096), 4096, 65536), 1024);
         order.lanes = order.chunk > 4096 ? 2 * GPU_BLOCK : GPU_BLOCK;
     } else if (work < SMALL_WORK) {
@@ -70,8 +71,10 @@ fold_order fold_order_for(const node *x, int axis) {
 
 int64_t rows_abreast(const node *x, int axis) {
     const int64_t extent = x->shape.extents[axis], width = shape_span(&x->shape, axis + 1, x->shape.ndim);
-    if (!device_is_cpu(x->device) || x->fast_axis <= axis || width >= 256 || extent * width < SMALL_WORK ||
-        x->span / 4 >= x->footprint || x->shape.ndim == KN_MAX_DIMS)
+    /* On a GPU, only a long time in memory is worth the further launches. */
+    const bool pays = device_is_cpu(x->device) ? width < 256 && extent * width >= SMALL_WORK
+                                               : width < 8 && extent * width >= 1 << 26;
+    if (!pays || x->fast_axis <= axis || x->span / 4 >= x->footprint || x->shape.ndim == KN_MAX_DIMS)
         return 0;
     const int64_t most = 1024 / width;
     for (int64_t group = most; group * width >= 512; group--)

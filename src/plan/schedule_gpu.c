@@ -11,6 +11,7 @@ enum {
     GPU_CROWDED = 2048, /* threads on a multiprocessor, which leaves each 32 registers */
     GPU_ROOMY = 1024,
     GPU_MOST_STAGED_BYTES = 36 << 10,
+    GPU_SCATTERED_STORE_WORK = 512,  /* in steps */
     GPU_CACHED_ROW_BYTES = 128 << 10 /* two for each multiprocessor stay in the second cache */
 };
 
@@ -66,7 +67,7 @@ static int rows_held(const lowering *l, const nest *n, const census *c) {
 static bool should_stage(const kn_device *device, const lowering *l, const planned_kernel *k) {
     const frame *f = &l->frame;
     if (!l->has_fresh_outputs || f->columns < 3 || f->columns > SHORT_AXIS || f->rows < GPU_FILLING_THREADS ||
-        f->order.chunk || work_per_row(k) > 128.0 * (double)f->columns ||
+        f->order.chunk || work_per_row(k) > (double)(GPU_SCATTERED_STORE_WORK * f->columns) ||
         shape_span(&f->shape, f->column_axes[0], f->shape.ndim) != f->columns)
         return false;
     size_t bytes = 0;
@@ -130,11 +131,21 @@ static void share_lanes(const lowering *l, planned_kernel *k, bool is_small) {
         n->filling = GPU_CROWDED;
 }
 
+static int block_size(const lowering *l, const nest *n, bool is_small) {
+    if (n->lanes > 1 || l->frame.tile_width || is_small) return (int)max_i64(GPU_BLOCK, n->lanes);
+    const census c = take_census(n);
+    if (c.has_bits) return GPU_BLOCK;
+    /* Where an input is paired with itself, a block's threads walk the same chunk, and fetch it once. */
+    if (l->frame.period && c.rereads) return 2 * GPU_BLOCK;
+    /* Long arithmetic takes many registers, of which smaller blocks leave fewer unused. */
+    return !c.has_loop && c.loads <= 8 && n->step_count > 64 ? GPU_BLOCK / 2 : GPU_BLOCK;
+}
+
 void schedule_gpu(const kn_device *device, const lowering *l, planned_kernel *k) {
     nest *n = k->nest;
     const bool is_small = work_per_row(k) * (double)l->frame.rows < 4.0 * SMALL_WORK;
     n->wide = (int16_t)(l->largest_index > INT32_MAX / 2);
-    k->threads = (int)max_i64(GPU_BLOCK, n->lanes);
+    k->threads = block_size(l, n, is_small);
     while (k->threads > device->facts.max_block_threads) k->threads /= 2;
     n->threads = (int16_t)k->threads;
     if (n->lanes > 1) share_lanes(l, k, is_small);
