@@ -92,6 +92,7 @@ def compiled_torch_peer(on_gpu: bool) -> Library:
 
 def jax_peer(on_gpu: bool) -> Library:
     jax = importlib.import_module("jax")
+    jax.config.update("jax_default_matmul_precision", "highest")  # or a GPU rounds the factors to TF32
     device = jax.devices("gpu" if on_gpu else "cpu")[0]
     functions = {name: jax.jit(f) for name, f in dense.expressions(jax.numpy).items()}
     return Library(
