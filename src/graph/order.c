@@ -71,10 +71,8 @@ fold_order fold_order_for(const node *x, int axis) {
 
 int64_t rows_abreast(const node *x, int axis) {
     const int64_t extent = x->shape.extents[axis], width = shape_span(&x->shape, axis + 1, x->shape.ndim);
-    /* On a GPU, only a long time in memory is worth the further launches. */
-    const bool pays = device_is_cpu(x->device) ? width < 256 && extent * width >= SMALL_WORK
-                                               : width < 8 && extent * width >= 1 << 26;
-    if (!pays || x->fast_axis <= axis || x->span / 4 >= x->footprint || x->shape.ndim == KN_MAX_DIMS)
+    if (!device_is_cpu(x->device) || x->fast_axis <= axis || width >= 256 || extent * width < SMALL_WORK ||
+        x->span / 4 >= x->footprint || x->shape.ndim == KN_MAX_DIMS)
         return 0;
     const int64_t most = 1024 / width;
     for (int64_t group = most; group * width >= 512; group--)

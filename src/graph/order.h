@@ -13,7 +13,7 @@ enum { SMALL_WORK = 1 << 16 };
 /* It depends on x's shape and on facts fixed when x was made: never on threads, caches or what is stored. */
 fold_order fold_order_for(const node *x, int axis);
 
-/* A long axis before a few short ones is read in long runs if this many of its positions are
+/* On the CPU, a long axis before a few short ones is read in long runs if this many of its positions are
  * taken side by side. 0 if that does not apply. */
 int64_t rows_abreast(const node *x, int axis);
 
