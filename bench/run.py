@@ -14,14 +14,9 @@ import factorisations
 import numpy as np
 import peers
 import vendor
-from timing import Result, seconds_per_call, seconds_side_by_side, settle_environment, table
+from timing import Result, seconds_per_call, seconds_side_by_side, seconds_to_warm, settle_environment, table
 
 import kiln
-
-
-def warming(on_gpu: bool) -> float:
-    """On the CPU, long enough for Kiln's second tier to have compiled what it will."""
-    return 0 if on_gpu else 1.5
 
 
 def check(row: dense.Row, result: Any, reference: peers.Library, inputs: list[Any]) -> None:
@@ -75,7 +70,7 @@ def time_dense(device: str, wanted: list[str], with_peers: bool) -> list[Result]
             if library.name == "kiln":
                 check(row, start(), reference, inputs)
             contenders[library.name] = start, library.wait
-        seconds = seconds_side_by_side(contenders, warming(on_gpu))
+        seconds = seconds_side_by_side(contenders, seconds_to_warm(on_gpu))
         results.append(reported(Result(row.name, seconds, row.least_bytes and row.least_bytes / bandwidth)))
     return results
 
@@ -94,7 +89,9 @@ def time_draws(device: str, wanted: list[str], with_peers: bool) -> list[Result]
             sys.exit(f"{row.name}: Kiln's mean is {mean}, not {row.mean}")
         having = [source for source in sources if row.name in source.functions]
         contenders = {each.name: (each.functions[row.name], each.wait) for each in having}
-        results.append(reported(Result(row.name, seconds_side_by_side(contenders, warming(on_gpu)), None)))
+        results.append(
+            reported(Result(row.name, seconds_side_by_side(contenders, seconds_to_warm(on_gpu)), None))
+        )
     return results
 
 

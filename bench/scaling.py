@@ -13,7 +13,7 @@ from typing import Any
 import dense
 import draws
 import peers
-from timing import time_batch, warmed
+from timing import seconds_to_warm, time_batch, warmed
 
 import kiln
 
@@ -39,7 +39,7 @@ def measure(name: str, device: str, times: int = 1) -> tuple[float, int]:
     kiln.reset_peak(device)
     batch(1)
     peak = kiln.stats(device)["peak_bytes"]
-    warmed(batch, 1.5 if device == "cpu" else 0)  # so that both sizes are compiled, or neither
+    warmed(batch, seconds_to_warm(device != "cpu"))  # so that both sizes are compiled, or neither
     calls = int(0.005 / batch(1)) + 1
     return statistics.median(batch(calls) for _ in range(5)), peak
 

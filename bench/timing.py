@@ -5,7 +5,7 @@ import os
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -42,6 +42,11 @@ def time_batch(start: Callable[[], Any], wait: Callable[[Any], Any], calls: int)
     return (time.perf_counter() - began) / calls
 
 
+def seconds_to_warm(on_gpu: bool) -> float:
+    """On the CPU, long enough for Kiln's second tier to have compiled what it will."""
+    return 0 if on_gpu else 1.5
+
+
 def warmed(batch: Callable[[int], float], seconds: float) -> Callable[[int], float]:
     until = time.perf_counter() + seconds
     while time.perf_counter() < until:
@@ -54,15 +59,20 @@ def calls_per_turn(batch: Callable[[int], float]) -> int:
     return int(TURN_SECONDS / (min(each, batch(10)) if each < TURN_SECONDS / 10 else each)) + 2
 
 
-def seconds_in_turns(contenders: list[Contender], turn_count: int = TURNS, warming: float = 0) -> list[float]:
-    """Medians of short batches, taken by turns: a call of a few microseconds varies with the host's load."""
-    batches = [partial(time_batch, *contender) for contender in contenders]
-    counts = [calls_per_turn(batch) for batch in batches]
+def medians_by_turns(
+    batches: Sequence[Callable[[int], float]], counts: list[int], turn_count: int, warming: float
+) -> list[float]:
     turns = [
         [warmed(batch, warming)(calls) for batch, calls in zip(batches, counts, strict=True)]
         for _ in range(turn_count)
     ]
     return [statistics.median(times) for times in zip(*turns, strict=True)]
+
+
+def seconds_in_turns(contenders: list[Contender], turn_count: int = TURNS, warming: float = 0) -> list[float]:
+    """Medians of short batches, taken by turns: a call of a few microseconds varies with the host's load."""
+    batches = [partial(time_batch, *contender) for contender in contenders]
+    return medians_by_turns(batches, [calls_per_turn(batch) for batch in batches], turn_count, warming)
 
 
 def seconds_per_call(
@@ -87,11 +97,10 @@ def seconds_side_by_side(contenders: dict[str, Contender], warming: float) -> di
     close = [name for name, t in seconds.items() if name == "kiln" or t < 1.5 * best]
     if not 1 / 3 < best / seconds["kiln"] < 3:
         return seconds
-    times: dict[str, list[float]] = {name: [] for name in close}
-    for name in close * BATCHES:
-        batch = warmed(partial(time_batch, *contenders[name]), min(warming, SPINNING_SECONDS))
-        times[name].append(batch(int(BATCH_SECONDS / seconds[name]) + 1))
-    return seconds | {name: statistics.median(each) for name, each in times.items()}
+    batches = [partial(time_batch, *contenders[name]) for name in close]
+    counts = [int(BATCH_SECONDS / seconds[name]) + 1 for name in close]
+    medians = medians_by_turns(batches, counts, BATCHES, min(warming, SPINNING_SECONDS))
+    return seconds | dict(zip(close, medians, strict=True))
 
 
 @dataclass(frozen=True)
