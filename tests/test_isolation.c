@@ -44,6 +44,11 @@ TEST(names_and_options_are_checked) {
     assert_status(kn_device_open_isolated(NULL, NULL, NULL), KN_ERROR_VALUE, "NULL");
 }
 
+TEST(the_twin_is_the_same_device) {
+    const char *own = kn_device_description(NULL);
+    assert_non_null(strstr(kn_device_description(twin(KN_ISOLATION())), own));
+}
+
 TEST(raw_pointers_are_refused) {
     kn_device *device = twin(KN_ISOLATION());
     float memory[1];

@@ -163,6 +163,20 @@ TEST(a_librarys_failure_on_a_lost_gpu_is_reported_as_the_loss) {
     assert_string_equal(on_opencl, "");
 }
 
+SCENARIO(start_opencl) {
+    kn_device *device = NULL;
+    if (kn_device_open("opencl:0", &device) != KN_OK && strstr(kn_last_error(), "cannot load"))
+        return fputs("absent", stdout) < 0;
+    return printf("%s %s", getenv("OCL_ICD_FILENAMES"), getenv("OPENCL_LAYERS")) < 0;
+}
+
+TEST(a_child_inherits_every_opencl_driver) {
+    const char *lists =
+        outcome_of("start_opencl", "OCL_ICD_FILENAMES=/no/a:/no/b:/no/c OPENCL_LAYERS=/no/d:/no/e");
+    if (strcmp(lists, "absent") == 0) skip_because("there is no OpenCL loader");
+    assert_string_equal(lists, "/no/a:/no/b:/no/c /no/d:/no/e");
+}
+
 SCENARIO(overtake_a_stalled_queue) {
     s = kn_scope_new();
     kn_queue *slow = NULL;

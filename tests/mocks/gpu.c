@@ -108,6 +108,14 @@ static int finish_opencl(opencl_queue queue) {
     return mock_gpu.opencl_fault ? mock_gpu.opencl_fault : real_opencl.clFinish(queue);
 }
 
+/* Cuts the environment's lists in place, as Khronos's loader does. */
+static int list_platforms(uint32_t room, opencl_platform *platforms, uint32_t *count) {
+    const int result = real_opencl.clGetPlatformIDs(room, platforms, count);
+    for (char *rest = getenv("OCL_ICD_FILENAMES"); rest;) strsep(&rest, ":");
+    for (char *rest = getenv("OPENCL_LAYERS"); rest;) strsep(&rest, ":");
+    return result;
+}
+
 static const struct {
     const char *name;
     void *function;
@@ -157,6 +165,8 @@ void *mock_dlopen(const char *path, int flags) {
 
 void *mock_dlsym(void *handle, const char *name) {
     if (strcmp(name, "clFinish") == 0) return real_opencl.clFinish = real_dlsym(handle, name), finish_opencl;
+    if (strcmp(name, "clGetPlatformIDs") == 0)
+        return real_opencl.clGetPlatformIDs = real_dlsym(handle, name), list_platforms;
     if (handle != &mock_gpu) return real_dlsym(handle, name);
     for (int i = 0; i < LENGTH(functions); i++)
         if (strcmp(name, functions[i].name) == 0) return functions[i].function;

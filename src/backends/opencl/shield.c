@@ -3,9 +3,11 @@
 
 #include "backends/opencl/device.h"
 #include "base/error.h"
+#include "base/util.h"
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 static backend_device *_Atomic open_devices;
 static atomic_bool exiting;
@@ -61,12 +63,34 @@ static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction saved_actions[NSIG];
 static stack_t saved_stack;
 
+/* Khronos's loader splits these at their colons, in the environment itself. A child process would see only
+ * the first driver, and so a worker's opencl:0 could be another device than the program's. */
+static struct {
+    const char *name;
+    char *value;
+    size_t length;
+} lists[] = {{.name = "OCL_ICD_FILENAMES"}, {.name = "OPENCL_LAYERS"}};
+
+static void measure_lists(void) {
+    for (int i = 0; i < LENGTH(lists); i++) {
+        lists[i].value = getenv(lists[i].name);
+        lists[i].length = lists[i].value ? strlen(lists[i].value) : 0;
+    }
+}
+
+static void rejoin_lists(void) {
+    for (int i = 0; i < LENGTH(lists); i++)
+        for (size_t at = 0; at < lists[i].length; at++)
+            if (!lists[i].value[at]) lists[i].value[at] = ':';
+}
+
 kn_status opencl_begin_start(void) {
     TRY(opencl_check_usable(KN_ERROR_UNAVAILABLE));
     TRY(library_load(&opencl_library));
     pthread_mutex_lock(&start_lock);
     for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &saved_actions[number]);
     sigaltstack(NULL, &saved_stack);
+    measure_lists();
     return KN_OK;
 }
 
@@ -77,6 +101,7 @@ kn_status opencl_end_start(kn_status status) {
             sigaction(number, &saved_actions[number], NULL);
     }
     sigaltstack(&saved_stack, NULL);
+    rejoin_lists();
     pthread_mutex_unlock(&start_lock);
     return status;
 }

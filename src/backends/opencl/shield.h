@@ -10,7 +10,7 @@ bool opencl_is_usable(void);
 kn_status opencl_check_usable(kn_status refusal);
 
 /* Around whatever may start a driver. The first loads OpenCL; the second puts the program's signal handlers
- * back, and passes the status on. */
+ * and environment back, and passes the status on. */
 kn_status opencl_begin_start(void);
 kn_status opencl_end_start(kn_status status);
 
