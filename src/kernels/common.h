@@ -1,5 +1,6 @@
 /* Types and conversions for every generated kernel, after its dialect. */
 #define KN_UNROLL _Pragma("unroll")
+#define KN_NO_UNROLL _Pragma("nounroll")
 #define IS_FINITE(x) (isfinite(x) != 0)
 #define IS_INFINITE(x) (isinf(x) != 0)
 #define KN_INLINE KN_FUNCTION

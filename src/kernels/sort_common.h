@@ -1,38 +1,22 @@
-/* What the sorting kernels share. After lanes.h; word_t holds one element's bits, index_t a place in a row.
- */
+/* What the sorting kernels share. After lanes.h; element_t holds an element's bits in memory, word_t holds
+ * them in a register, and index_t is a place in a row. */
 #define DIGITS 256 /* as many as there are threads */
 #define TILE (THREADS * HELD)
 
 /* As in sort/gpu.c. */
 typedef struct {
     uint64_t bytes, magnitude, infinity, toggle;
-    uint64_t rows, length, writes_sorted, writes_positions;
+    uint64_t rows, length, writes_sorted;
     uint64_t block_rows;
     uint64_t tiles, group_tiles, groups, pass;
 } sort_words;
 
-/* Arrays whose type is known only at run time are passed as bytes. */
-#define SORT_KERNEL                                                                                         \
-    KN_KERNEL_OF(THREADS)                                                                                   \
-    kiln_kernel(KN_GLOBAL const uint8_t *KN_RESTRICT elements, KN_GLOBAL const index_t *KN_RESTRICT labels, \
-                KN_GLOBAL uint8_t *KN_RESTRICT sorted, KN_GLOBAL int64_t *KN_RESTRICT positions,            \
-                KN_GLOBAL index_t *KN_RESTRICT table, const sort_words w)
-
-/* Runs a statement with T as the type of an element. It goes around a loop, so that the choice is made once.
- */
-#define WITH_ELEMENT_TYPE(...)                 \
-    if (sizeof(word_t) == 8 || w.bytes == 4) { \
-        typedef word_t T;                      \
-        __VA_ARGS__;                           \
-    } else if (w.bytes == 2) {                 \
-        typedef uint16_t T;                    \
-        __VA_ARGS__;                           \
-    } else {                                   \
-        typedef uint8_t T;                     \
-        __VA_ARGS__;                           \
-    }
-#define ELEMENTS_FROM(first) ((KN_GLOBAL const T *)elements + (first))
-#define SORTED_FROM(first) ((KN_GLOBAL T *)sorted + (first))
+#define SORT_KERNEL                                                                                   \
+    KN_KERNEL_OF(THREADS)                                                                             \
+    kiln_kernel(KN_GLOBAL const element_t *KN_RESTRICT elements,                                      \
+                KN_GLOBAL const index_t *KN_RESTRICT labels, KN_GLOBAL element_t *KN_RESTRICT sorted, \
+                KN_GLOBAL int64_t *KN_RESTRICT positions, KN_GLOBAL index_t *KN_RESTRICT table,       \
+                const sort_words w)
 
 /* Keys in the order of those in base/sort_key.h, in fewer instructions: a negative number becomes the two's
  * complement of its magnitude, which joins the zeros, and every NaN is clamped to the first. */

@@ -8,7 +8,7 @@ SORT_KERNEL {
         const uint64_t first = row * w.length + tile * TILE + KN_THREAD;
         const int left = (int)LESSER(w.length - tile * TILE, TILE) - KN_THREAD;
         word_t bits[HELD];
-        WITH_ELEMENT_TYPE(EACH(u) bits[u] = u * THREADS < left ? ELEMENTS_FROM(first)[u * THREADS] : 0)
+        EACH(u) bits[u] = u * THREADS < left ? (elements + first)[u * THREADS] : 0;
         TILE_COUNT(row, tile) = counts[KN_THREAD];
         KN_SYNC();
         EACH(u) {

@@ -14,7 +14,7 @@ SORT_KERNEL {
 
     word_t bits[HELD];
     uint32_t digits[HELD];
-    WITH_ELEMENT_TYPE(EACH(u) bits[u] = u * TEAM < left ? ELEMENTS_FROM(first)[u * TEAM] : 0)
+    EACH(u) bits[u] = u * TEAM < left ? (elements + first)[u * TEAM] : 0;
     const index_t destination =
         DIGIT_START(row) + GROUP_COUNT(row, (uint32_t)tile / (uint32_t)w.group_tiles) + TILE_COUNT(row, tile);
     EACH(u) digits[u] = DIGIT(bits[u], w.pass);
@@ -28,18 +28,17 @@ SORT_KERNEL {
     KN_SYNC();
 
 /* A test on each element would keep a whole tile's reads from overlapping. */
-#define WRITE_OUT(array, values)                                                \
-    if (count == TILE) {                                                        \
-        EACH(u) WRITE_ONE(array, values, KN_THREAD + u * THREADS);              \
-    } else {                                                                    \
-        _Pragma("nounroll") for (int at = KN_THREAD; at < count; at += THREADS) \
-            WRITE_ONE(array, values, at);                                       \
+#define WRITE_OUT(array, values)                                                                       \
+    if (count == TILE) {                                                                               \
+        EACH(u) WRITE_ONE(array, values, KN_THREAD + u * THREADS);                                     \
+    } else {                                                                                           \
+        KN_NO_UNROLL for (int at = KN_THREAD; at < count; at += THREADS) WRITE_ONE(array, values, at); \
     }
 #define WRITE_ONE(array, values, at) (array)[(index_t)(offsets[staged_digits[at]] + (at))] = (values)[at]
     if (w.writes_sorted) {
-        WITH_ELEMENT_TYPE(WRITE_OUT(SORTED_FROM(row_first), staged.bits))
+        WRITE_OUT(sorted + row_first, staged.bits)
     }
-    if (!w.writes_positions) return;
+    if (!WRITES_POSITIONS) return;
 
     index_t held[HELD];
     EACH(u) held[u] = w.pass > 0 && u * TEAM < left ? labels[first + u * TEAM] : (index_t)in_row + u * TEAM;

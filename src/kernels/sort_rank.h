@@ -42,7 +42,7 @@ KN_FUNCTION uint32_t peers_of(uint32_t digit, rank_memory *) {
 }
 #else
 #define SYNC_TEAM() KN_SYNC()
-#define EACH_IN_STEP(u) _Pragma("nounroll") for (int u = 0; u < HELD; u++) /* barriers compile slowly */
+#define EACH_IN_STEP(u) KN_NO_UNROLL for (int u = 0; u < HELD; u++) /* barriers compile slowly */
 
 KN_FUNCTION uint32_t peers_of(uint32_t digit, KN_SHARED_POINTER rank_memory *m) {
     m->digits.each[KN_THREAD] = (uint8_t)digit;

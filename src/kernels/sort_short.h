@@ -6,8 +6,7 @@ SORT_KERNEL {
     const uint64_t first_row = KN_BLOCK * w.block_rows, first = first_row * w.length;
     const uint32_t length = (uint32_t)w.length, rows = (uint32_t)LESSER(w.block_rows, w.rows - first_row);
     const int count = (int)(rows * length), key_passes = (int)w.bytes;
-    WITH_ELEMENT_TYPE(EACH(u) staged_bits[HELD_AT(u)] =
-                          HELD_AT(u) < count ? ELEMENTS_FROM(first)[HELD_AT(u)] : 0)
+    EACH(u) staged_bits[HELD_AT(u)] = HELD_AT(u) < count ? (elements + first)[HELD_AT(u)] : 0;
     EACH(u) staged_origins[HELD_AT(u)] = (uint16_t)HELD_AT(u);
 
     for (int pass = 0; pass < key_passes + (rows > 1); pass++) {
@@ -25,11 +24,9 @@ SORT_KERNEL {
         KN_SYNC();
     }
 
-    if (w.writes_sorted) {
-        WITH_ELEMENT_TYPE(for (int at = KN_THREAD; at < count; at += THREADS) SORTED_FROM(first)[at] =
-                              (T)staged_bits[at])
-    }
-    if (w.writes_positions)
+    if (w.writes_sorted)
+        for (int at = KN_THREAD; at < count; at += THREADS) sorted[first + at] = (element_t)staged_bits[at];
+    if (WRITES_POSITIONS)
         for (int at = KN_THREAD; at < count; at += THREADS)
             positions[first + at] = staged_origins[at] % length;
 }

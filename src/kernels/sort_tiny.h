@@ -5,10 +5,10 @@ SORT_KERNEL {
     const uint32_t length = (uint32_t)w.length,
                    count = (uint32_t)LESSER(w.block_rows, w.rows - first_row) * length;
     word_t bits[HELD];
-    WITH_ELEMENT_TYPE(EACH(u) {
+    EACH(u) {
         const uint32_t at = KN_THREAD + u * THREADS;
-        bits[u] = at < count ? ELEMENTS_FROM(first)[at] : 0;
-    })
+        bits[u] = at < count ? elements[first + at] : 0;
+    }
     EACH(u) keys[KN_THREAD + u * THREADS] = KEY(bits[u]);
     KN_SYNC();
     EACH(u) {
@@ -18,9 +18,7 @@ SORT_KERNEL {
         uint32_t to = row;
         for (uint32_t other = row; other < row + length; other++)
             to += other < at ? keys[other] <= key : keys[other] < key;
-        if (w.writes_sorted) {
-            WITH_ELEMENT_TYPE(SORTED_FROM(first)[to] = (T)bits[u])
-        }
-        if (w.writes_positions) positions[first + to] = position;
+        if (w.writes_sorted) sorted[first + to] = (element_t)bits[u];
+        if (WRITES_POSITIONS) positions[first + to] = position;
     }
 }

@@ -28,14 +28,15 @@ enum { ELEMENTS, LABELS, SORTED, POSITIONS, TABLE, BUFFER_COUNT };
 
 typedef struct sort_words {
     key_coding coding;
-    int64_t rows, length, writes_sorted, writes_positions;
+    int64_t rows, length, writes_sorted;
     int64_t block_rows;                       /* of tiny and short rows */
     int64_t tiles, group_tiles, groups, pass; /* of each long row */
 } sort_words;
 
 typedef struct gpu_sort {
     kn_device *device;
-    int word_bytes, index_bytes;
+    int element_bytes, index_bytes;
+    bool writes_positions;
     sort_words words;
     buffer *keys, *buffers[BUFFER_COUNT];
 } gpu_sort;
@@ -44,7 +45,7 @@ typedef struct gpu_sort {
 static int held_by(const gpu_sort *g, sort_kernel which) {
     if (which == TINY) return 2;
     if (which == SCAN) return 32;
-    return g->word_bytes == 8 || g->index_bytes == 8 ? 8 : 16;
+    return g->element_bytes == 8 || g->index_bytes == 8 ? 8 : 16;
 }
 
 static int64_t tile_of(const gpu_sort *g, sort_kernel which) { return (int64_t)THREADS * held_by(g, which); }
@@ -53,8 +54,11 @@ static kn_status find_kernel(const gpu_sort *g, sort_kernel which, backend_kerne
     static const char *const bodies[] = {kernel_text_sort_tiny, kernel_text_sort_short,
                                          kernel_text_sort_count, kernel_text_sort_scan,
                                          kernel_text_sort_move};
-    const int word_bits = which == SCAN ? 32 : 8 * g->word_bytes, index_bits = 8 * g->index_bytes;
-    char name[] = {'s', 'o', 'r', 't', (char)which, (char)word_bits, (char)index_bits};
+    /* A kernel for one width and one kind of result compiles in a fraction of the time of one for all. */
+    const int element_bits = which == SCAN ? 32 : 8 * g->element_bytes, index_bits = 8 * g->index_bytes;
+    const bool writes_positions = g->writes_positions && which != COUNT && which != SCAN;
+    char name[] = {
+        's', 'o', 'r', 't', (char)which, (char)element_bits, (char)index_bits, (char)writes_positions};
     const bytes key = {name, sizeof name};
     *kernel = kernel_find(g->device, key);
     if (*kernel) return KN_OK;
@@ -62,10 +66,10 @@ static kn_status find_kernel(const gpu_sort *g, sort_kernel which, backend_kerne
     text source = {0};
     emit_dialect(g->device->backend->language, g->device->facts.has_float64, &source);
     text_add(&source,
-             "#define THREADS %d\n#define LANES THREADS\n#define HELD %d\n"
-             "typedef uint%d_t word_t;\ntypedef uint%d_t index_t;\n%s%s%s%s",
-             THREADS, held_by(g, which), word_bits, index_bits, kernel_text_lanes, kernel_text_sort_common,
-             kernel_text_sort_rank, bodies[which]);
+             "#define THREADS %d\n#define LANES THREADS\n#define HELD %d\n#define WRITES_POSITIONS %d\n"
+             "typedef uint%d_t element_t;\ntypedef uint%d_t word_t;\ntypedef uint%d_t index_t;\n%s%s%s%s",
+             THREADS, held_by(g, which), writes_positions, element_bits, element_bits == 64 ? 64 : 32,
+             index_bits, kernel_text_lanes, kernel_text_sort_common, kernel_text_sort_rank, bodies[which]);
     return kernel_build_text(g->device, names[which], key, source, kernel);
 }
 
@@ -100,7 +104,7 @@ static kn_status sort_long_rows(gpu_sort *g, temporaries *held) {
            *labels[] = {g->buffers[POSITIONS], g->buffers[POSITIONS]};
     if (passes > 1) TRY(temporary_new(held, count * w->coding.bytes, &elements[1]));
     if (passes > 2 && !wants_sorted) TRY(temporary_new(held, count * w->coding.bytes, &elements[0]));
-    if (passes > 1 && w->writes_positions)
+    if (passes > 1 && g->writes_positions)
         TRY(temporary_new(held, count * (size_t)g->index_bytes, &labels[1]));
 
     for (w->pass = 0; w->pass < passes; w->pass++) {
@@ -120,13 +124,13 @@ static kn_status sort_long_rows(gpu_sort *g, temporaries *held) {
 kn_status sort_on_gpu(kn_device *device, const sort_request *request, temporaries *held) {
     gpu_sort g = {.device = device,
                   .keys = request->keys,
-                  .word_bytes = dtype_bytes(request->dtype) == 8 ? 8 : 4,
+                  .element_bytes = dtype_bytes(request->dtype),
                   .index_bytes = request->length > UINT32_MAX ? 8 : 4,
+                  .writes_positions = request->positions != NULL,
                   .words = {.coding = key_coding_of(request->dtype, request->descending),
                             .rows = request->rows,
                             .length = request->length,
-                            .writes_sorted = request->sorted != NULL,
-                            .writes_positions = request->positions != NULL}};
+                            .writes_sorted = request->sorted != NULL}};
     for (int i = 0; i < BUFFER_COUNT; i++) g.buffers[i] = request->keys;
     if (request->sorted) g.buffers[SORTED] = request->sorted;
     if (request->positions) g.buffers[POSITIONS] = request->positions;
