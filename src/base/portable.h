@@ -11,6 +11,7 @@
 #define KN_RARELY_CALLED KN_INLINED
 #define KN_HAS_FLOAT64 1
 #define KN_UNROLL _Pragma("GCC unroll 16")
+#define KN_NO_UNROLL
 #define KN_INFINITY ((double)INFINITY)
 #define KN_NAN ((double)NAN)
 #define KN_FLOAT_FROM_BITS(pattern) \

@@ -5,7 +5,7 @@
 KN_FUNCTION double stirling_error(double k) {
     if (k < 16) {
         double factorial = 1;
-        for (int i = 2; i <= (int)k; i++) factorial *= i;
+        KN_NO_UNROLL for (int i = 2; i <= (int)k; i++) factorial *= i;
         return log(factorial) - (k + 0.5) * log(k) + k - 0.91893853320467274;
     }
     const double r = 1 / (k * k);
@@ -13,7 +13,7 @@ KN_FUNCTION double stirling_error(double k) {
 }
 
 /* The logarithm of a Poisson probability, without the huge terms that would cancel for a large mean. */
-KN_FUNCTION double poisson_log_mass(double k, double mean) {
+KN_RARELY_CALLED double poisson_log_mass(double k, double mean) {
     if (k == 0) return -mean;
     return k - mean - k * log1p((k - mean) / mean) - 0.5 * log(6.2831853071795865 * k) - stirling_error(k);
 }
@@ -27,7 +27,7 @@ KN_FUNCTION double binomial_log_mass(double k, double n, double p) {
 KN_FUNCTION double count_by_inversion(draw_source source, double first_mass, double a, double b) {
     for (;; draw_again(&source)) {
         double u = unit_of_double(source.block, 0), mass = first_mass;
-        for (int k = 1; mass > 0 && k < 200; k++) {
+        KN_NO_UNROLL for (int k = 1; mass > 0 && k < 200; k++) {
             if (u <= mass) return k - 1;
             u -= mass;
             mass *= (a - b * k) / k;
