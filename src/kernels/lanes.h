@@ -24,28 +24,33 @@ KN_FUNCTION index_t quotient(index_t n, int64_t d, int64_t magic) {
 #define NEAR_LANES LESSER(LANES, KN_WARP)
 #define FAR_LANES (LANES / NEAR_LANES)
 #define SHARED_SLOTS (FAR_LANES > 1 ? THREADS / NEAR_LANES : 1)
+#define JOINED_AT_ONCE 8 /* where there are no warps, since each round costs a barrier */
 
 #define COMBINE_IN_WARP(T, join, x, width) \
     KN_UNROLL for (int apart = 1; apart < (width); apart *= 2) x = join(x, KN_WARP_SWAP(x, apart));
 
 /* Gives every lane the fold of all the lanes' x. */
-#define DEFINE_FOLD_LANES(name, T, join)                                                \
-    KN_FUNCTION T name(T x, KN_SHARED_POINTER T *slots) {                               \
-        COMBINE_IN_WARP(T, join, x, NEAR_LANES)                                         \
-        if (FAR_LANES == 1) return KN_WARP_READ(x, THREAD & -LANES);                    \
-        const int own = THREAD / NEAR_LANES, first = own - own % FAR_LANES;             \
-        if (THREAD % NEAR_LANES == 0) slots[own] = x;                                   \
-        KN_SYNC();                                                                      \
-        if (KN_WARP > 1) {                                                              \
-            x = slots[first + THREAD % FAR_LANES];                                      \
-            COMBINE_IN_WARP(T, join, x, FAR_LANES)                                      \
-            return KN_WARP_READ(x, 0);                                                  \
-        }                                                                               \
-        KN_UNROLL for (int apart = FAR_LANES / 2; apart > 0; apart /= 2) {              \
-            if (own - first < apart) slots[own] = join(slots[own], slots[own + apart]); \
-            KN_SYNC();                                                                  \
-        }                                                                               \
-        return slots[first];                                                            \
+#define DEFINE_FOLD_LANES(name, T, join)                                                         \
+    KN_FUNCTION T name(T x, KN_SHARED_POINTER T *slots) {                                        \
+        COMBINE_IN_WARP(T, join, x, NEAR_LANES)                                                  \
+        if (FAR_LANES == 1) return KN_WARP_READ(x, THREAD & -LANES);                             \
+        const int own = THREAD / NEAR_LANES, first = own - own % FAR_LANES;                      \
+        if (THREAD % NEAR_LANES == 0) slots[own] = x;                                            \
+        KN_SYNC();                                                                               \
+        if (KN_WARP > 1) {                                                                       \
+            x = slots[first + THREAD % FAR_LANES];                                               \
+            COMBINE_IN_WARP(T, join, x, FAR_LANES)                                               \
+            return KN_WARP_READ(x, 0);                                                           \
+        }                                                                                        \
+        KN_UNROLL for (int left = FAR_LANES; left > 1; left /= JOINED_AT_ONCE) {                 \
+            const int apart = (left + JOINED_AT_ONCE - 1) / JOINED_AT_ONCE;                      \
+            if (own - first < apart) {                                                           \
+                KN_UNROLL for (int i = apart; i < left; i += apart) x = join(x, slots[own + i]); \
+                slots[own] = x;                                                                  \
+            }                                                                                    \
+            KN_SYNC();                                                                           \
+        }                                                                                        \
+        return slots[first];                                                                     \
     }
 
 #define SCAN_IN_WARP(T, join, x, width)                          \
@@ -72,8 +77,10 @@ KN_FUNCTION index_t quotient(index_t n, int64_t d, int64_t magic) {
                 far = KN_WARP_READ(x, rank - 1);                                             \
                 total = KN_WARP_READ(x, FAR_LANES - 1);                                      \
             } else {                                                                         \
-                KN_UNROLL for (int apart = 1; apart < FAR_LANES; apart *= 2) {               \
-                    x = rank >= apart ? join(slots[own - apart], slots[own]) : slots[own];   \
+                KN_UNROLL for (int apart = 1; apart < FAR_LANES; apart *= JOINED_AT_ONCE) {  \
+                    KN_UNROLL for (int i = 1; i < JOINED_AT_ONCE; i++) {                     \
+                        if (rank >= i * apart) x = join(slots[own - i * apart], x);          \
+                    }                                                                        \
                     KN_SYNC();                                                               \
                     slots[own] = x;                                                          \
                     KN_SYNC();                                                               \
