@@ -89,23 +89,24 @@ static int64_t distance_of_held_rows(const frame *f, const nest *n) {
     return pays ? (line + 16) / 32 * 32 : 0;
 }
 
-static void share_rows(const kn_device *device, const lowering *l, planned_kernel *k, bool is_small) {
+static void share_rows(const kn_device *device, const lowering *l, planned_kernel *k, const census *c,
+                       bool is_small) {
     nest *n = k->nest;
     const frame *f = &l->frame;
-    const census c = take_census(n);
-    const bool has_room = !is_small && !c.has_sampler && c.loads <= 32 && f->rows >= GPU_FILLING_THREADS;
+    const bool has_room = !is_small && !c->has_sampler && c->loads <= 32 && f->rows >= GPU_FILLING_THREADS;
     if (k->threads != GPU_BLOCK) n->tile_width = SLOT_ZERO;
     n->held = 1;
     if (should_stage(device, l, k)) {
         n->staged = (int16_t)f->columns;
     } else if (has_room || f->tile_width) {
         n->packed = (int16_t)choose_packing(l, k);
-        n->held = (int16_t)rows_held(l, n, &c);
+        n->held = (int16_t)rows_held(l, n, c);
     }
-    const int64_t apart = c.rereads && n->tile_width == SLOT_ZERO ? distance_of_held_rows(f, n) : 0;
+    const int64_t apart = c->rereads && n->tile_width == SLOT_ZERO ? distance_of_held_rows(f, n) : 0;
     if (apart) n->held_apart = kernel_add_word(k, apart);
     /* To save registers, the compiler would rather wait for each load than keep them all in flight. */
-    if ((apart || (c.has_loop && n->packed)) && n->step_count <= 32 && !c.has_float64) n->filling = GPU_ROOMY;
+    if ((apart || (c->has_loop && n->packed)) && n->step_count <= 32 && !c->has_float64)
+        n->filling = GPU_ROOMY;
 
     if (f->tile_width && n->tile_width != SLOT_ZERO)
         k->blocks = divide_up(f->tile_width, GPU_TILE) * divide_up(f->rows / f->tile_width, GPU_TILE);
@@ -114,9 +115,8 @@ static void share_rows(const kn_device *device, const lowering *l, planned_kerne
             divide_up(apart ? round_up(f->rows, apart * n->held) : f->rows, (int64_t)k->threads * n->held);
 }
 
-static void share_lanes(const lowering *l, planned_kernel *k, bool is_small) {
+static void share_lanes(const lowering *l, planned_kernel *k, const census *c, bool is_small) {
     nest *n = k->nest;
-    const census c = take_census(n);
     const bool is_simple = n->step_count <= 64;
     n->packed = (int16_t)(is_small || n->interleaves ? PACKS_NONE : choose_packing(l, k));
     n->held = (int16_t)(n->resident              ? n->resident / n->lanes
@@ -125,30 +125,30 @@ static void share_lanes(const lowering *l, planned_kernel *k, bool is_small) {
     k->blocks = divide_up(l->frame.rows, k->threads / n->lanes);
     /* While a large block waits at a barrier, only other blocks keep its multiprocessor busy. But a row that
      * is read again should still be in the cache. */
-    const bool rereads_much = c.passes > 1 && l->frame.columns * c.widest_access > GPU_CACHED_ROW_BYTES;
-    if (n->lanes > GPU_BLOCK && !is_small && is_simple && n->held <= 2 * GPU_PACK && c.loads <= 3 &&
-        !c.has_float64 && !c.has_bits && !(c.has_scan && n->interleaves) && !rereads_much)
+    const bool rereads_much = c->passes > 1 && l->frame.columns * c->widest_access > GPU_CACHED_ROW_BYTES;
+    if (n->lanes > GPU_BLOCK && !is_small && is_simple && n->held <= 2 * GPU_PACK && c->loads <= 3 &&
+        !c->has_float64 && !c->has_bits && !(c->has_scan && n->interleaves) && !rereads_much)
         n->filling = GPU_CROWDED;
 }
 
-static int block_size(const lowering *l, const nest *n, bool is_small) {
+static int block_size(const lowering *l, const nest *n, const census *c, bool is_small) {
     if (n->lanes > 1 || l->frame.tile_width || is_small) return (int)max_i64(GPU_BLOCK, n->lanes);
-    const census c = take_census(n);
-    if (c.has_bits) return GPU_BLOCK;
+    if (c->has_bits) return GPU_BLOCK;
     /* Where an input is paired with itself, a block's threads walk the same chunk, and fetch it once. */
-    if (l->frame.period && c.rereads) return 2 * GPU_BLOCK;
+    if (l->frame.period && c->rereads) return 2 * GPU_BLOCK;
     /* Long arithmetic takes many registers, of which smaller blocks leave fewer unused. */
-    return !c.has_loop && c.loads <= 8 && n->step_count > 64 ? GPU_BLOCK / 2 : GPU_BLOCK;
+    return !c->has_loop && c->loads <= 8 && n->step_count > 64 ? GPU_BLOCK / 2 : GPU_BLOCK;
 }
 
 void schedule_gpu(const kn_device *device, const lowering *l, planned_kernel *k) {
     nest *n = k->nest;
+    const census c = take_census(n);
     const bool is_small = work_per_row(k) * (double)l->frame.rows < 4.0 * SMALL_WORK;
     n->wide = (int16_t)(l->largest_index > INT32_MAX / 2);
-    k->threads = block_size(l, n, is_small);
+    k->threads = block_size(l, n, &c, is_small);
     while (k->threads > device->facts.max_block_threads) k->threads /= 2;
     n->threads = (int16_t)k->threads;
-    if (n->lanes > 1) share_lanes(l, k, is_small);
-    else share_rows(device, l, k, is_small);
+    if (n->lanes > 1) share_lanes(l, k, &c, is_small);
+    else share_rows(device, l, k, &c, is_small);
     if (l->has_unrolled && !is_small) mark_aligned_loads(l, k);
 }
