@@ -93,10 +93,14 @@ static kn_status build(nvrtc_program program, int architecture, bool is_for_user
     char target[48];
     snprintf(target, sizeof target, "--gpu-architecture=sm_%d%s", architecture,
              is_for_user && architecture == 90 ? "a" : "");
-    /* Warnings would crowd the errors out of the message. */
-    const char *const flags[] = {target, NVRTC_NO_CONTRACTION, "--disable-warnings", include_flag};
+    /* Warnings would crowd the errors out of the message. From 12.4, NVRTC can leave out the textures and the
+     * device's runtime, which only a user's kernel might need. */
+    const bool has_minimal = loaded_version.major > 12 || loaded_version.minor >= 4;
+    const char *const flags[] = {target, NVRTC_NO_CONTRACTION, "--disable-warnings",
+                                 is_for_user ? include_flag : "--minimal"};
     size_t size = 0;
-    nvrtc_result result = nvrtc.nvrtcCompileProgram(program, LENGTH(flags) - !is_for_user, flags);
+    nvrtc_result result =
+        nvrtc.nvrtcCompileProgram(program, LENGTH(flags) - !(is_for_user || has_minimal), flags);
     if (!result) result = nvrtc.nvrtcGetCUBINSize(program, &size);
     if (result) return fail_with_log(program, result);
 
