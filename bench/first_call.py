@@ -3,6 +3,7 @@
 import argparse
 import multiprocessing
 import os
+import statistics
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -16,6 +17,8 @@ import peers
 from timing import time_batch
 
 import kiln
+
+PROCESSES = 3
 
 
 def dense_rows(on_gpu: bool) -> dict[str, dense.Row]:
@@ -56,7 +59,9 @@ def main() -> None:
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
     print("| row | ms | kernels | ms a kernel |\n| --- | --: | --: | --: |")
     for name in arguments.rows:
-        seconds, kernels = measure_afresh(name, arguments.device)
+        seconds, kernels = statistics.median_low(
+            measure_afresh(name, arguments.device) for _ in range(PROCESSES)
+        )
         print(
             f"| {name} | {seconds * 1e3:.0f} | {kernels} | {seconds * 1e3 / max(kernels, 1):.0f} |",
             flush=True,
