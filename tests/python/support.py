@@ -1,5 +1,6 @@
 """Strategies for NumPy arrays, and comparisons of Kiln's results with NumPy's."""
 
+import gc
 import subprocess
 import sys
 import textwrap
@@ -75,6 +76,13 @@ def assert_close(actual, expected, ulps=8, atol=0.0):
     limits = np.finfo(expected.dtype)
     rtol, atol = ulps * float(limits.eps), atol + float(limits.smallest_normal)
     np.testing.assert_allclose(np.asarray(actual), expected, rtol=rtol, atol=atol, strict=True)
+
+
+def settled_live_bytes():
+    """A baseline that earlier tests' garbage and queued work cannot lower later."""
+    gc.collect()
+    kiln.synchronize()
+    return kiln.stats()["live_bytes"]
 
 
 def run_python(source):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import kiln
-from support import arrays, assert_same, run_python
+from support import arrays, assert_same, run_python, settled_live_bytes
 
 lends_memory = pytest.mark.skipif(kiln.Device().isolated, reason="an isolated device lends no memory")
 Deleter = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
@@ -188,7 +188,7 @@ def test_the_cpu_has_no_streams():
 @pytest.mark.parametrize("max_version", [None, (1, 0)])
 @lends_memory
 def test_an_unused_capsule_frees_its_memory(max_version):
-    live = kiln.stats()["live_bytes"]
+    live = settled_live_bytes()
     capsule = kiln.ones(100_000)[1:].__dlpack__(max_version=max_version)
     assert kiln.stats()["live_bytes"] >= live + 800_000
     del capsule

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import kiln
-from support import run_python
+from support import run_python, settled_live_bytes
 
 # Defines slow(), an expression that takes a second or two on any device.
 SLOW = """
@@ -44,7 +44,7 @@ def test_an_expression_is_one_kernel_that_runs_when_asked_for():
 
 
 def test_a_long_loop_needs_no_eval_and_leaks_nothing():
-    live, x = kiln.stats()["live_bytes"], kiln.zeros(8, dtype=kiln.float32)
+    live, x = settled_live_bytes(), kiln.zeros(8, dtype=kiln.float32)
     for _ in range(50_000):
         x = x + 1
         x += 1
@@ -74,9 +74,9 @@ def test_devices_do_not_mix():
 
 
 def test_the_memory_limit():
+    live = settled_live_bytes()
     kiln.trim_memory()
     kiln.reset_peak()
-    live = kiln.stats()["live_bytes"]
     kiln.set_memory_limit(live + 2**24)
     try:
         with pytest.raises(MemoryError):
