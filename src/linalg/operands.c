@@ -1,8 +1,11 @@
 /* Bringing operands to a solver, and its results and failures back. */
 #include "linalg/stack.h"
+#include "ops/direct.h"
 #include "plan/read.h"
+#include "runtime/future.h"
 
 #include <inttypes.h>
+#include <kiln/eval.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,19 +54,26 @@ void hand_over(call *c, const origin *home, int count, node **results, kn_array 
         if (pointers[i]) *pointers[i] = call_extra_result(c, results[i]);
 }
 
-int64_t first_flagged(call *c, node *flags) {
-    if (!flags || !flags->size) return -1;
-    node *truths = converted(c, flags, KN_BOOL);
-    char *host = truths ? malloc((size_t)flags->size) : NULL;
-    const bool was_read = truths && call_check(c, host ? read_to_host(truths, host) : FAIL_HOST_MEMORY());
-    const char *found = was_read && host ? memchr(host, true, (size_t)flags->size) : NULL;
+static kn_status read_truths(node *truths, kn_future *stored, char *host) {
+    if (!host) return FAIL_HOST_MEMORY();
+    if (!stored) return read_to_host(truths, host);
+    TRY(kn_future_wait(stored));
+    return buffer_peek(truths->buffer, host, (size_t)truths->size);
+}
+
+static int64_t first_true(call *c, node *truths, kn_future *stored) {
+    if (!truths || !truths->size || c->status != KN_OK) return -1;
+    char *host = malloc((size_t)truths->size);
+    const bool was_read = call_check(c, read_truths(truths, stored, host));
+    const char *found = was_read && host ? memchr(host, true, (size_t)truths->size) : NULL;
     const int64_t first = found ? found - host : -1;
     free(host);
     return first;
 }
 
-bool refuse_flagged(call *c, node *flags, const char *complaint) {
-    const int64_t first = first_flagged(c, flags);
+int64_t first_flagged(call *c, node *flags) { return first_true(c, converted(c, flags, KN_BOOL), NULL); }
+
+static bool refuse_first(call *c, node *flags, int64_t first, const char *complaint) {
     if (first < 0) return c->status != KN_OK;
     shape index = flags->shape;
     for (int64_t d = index.ndim - 1, rest = first; d >= 0; rest /= flags->shape.extents[d--])
@@ -77,4 +87,24 @@ bool refuse_flagged(call *c, node *flags, const char *complaint) {
         call_record_failure(c, KN_ERROR_LINALG, "the matrix at batch index %s %s", SHAPE_TEXT(&index),
                             complaint);
     return true;
+}
+
+bool refuse_flagged(call *c, node *flags, const char *complaint) {
+    return refuse_first(c, flags, first_flagged(c, flags), complaint);
+}
+
+early_flags flags_started(call *c, node *flags) {
+    early_flags f = {.truths = converted(c, flags, KN_BOOL)};
+    if (!f.truths) return f;
+    device_lock(flags->device);
+    f.truths = dense_copy(c, f.truths);
+    if (f.truths) f.stored = future_of_queue(flags->device, f.truths->buffer->faults);
+    device_unlock(flags->device);
+    return f;
+}
+
+bool refuse_early_flagged(call *c, early_flags f, const char *complaint) {
+    const int64_t first = first_true(c, f.truths, f.stored);
+    kn_future_release(f.stored);
+    return refuse_first(c, f.truths, first, complaint);
 }

@@ -148,11 +148,15 @@ node *substituted(call *c, node *triangle, node *b, bool is_upper, bool has_unit
 }
 
 static node *solution(call *c, node *a, node *b, const kn_triangle_options *triangle) {
-    node *x = NULL, *singular = NULL;
-    if (!triangle) x = eliminated(c, a, b, &singular);
-    else x = substituted(c, a, b, triangle->upper, triangle->unit_diagonal);
-    if (triangle && !triangle->unit_diagonal) singular = has_zero_on_diagonal(c, a);
-    return refuse_flagged(c, singular, "is singular") ? NULL : x;
+    static const char complaint[] = "is singular";
+    if (!triangle) {
+        node *singular = NULL, *x = eliminated(c, a, b, &singular);
+        return refuse_flagged(c, singular, complaint) ? NULL : x;
+    }
+    const early_flags singular =
+        flags_started(c, triangle->unit_diagonal ? NULL : has_zero_on_diagonal(c, a));
+    node *x = substituted(c, a, b, triangle->upper, triangle->unit_diagonal);
+    return refuse_early_flagged(c, singular, complaint) ? NULL : x;
 }
 
 node *inverted(call *c, node *x) {

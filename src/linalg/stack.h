@@ -50,6 +50,14 @@ void hand_over(call *c, const origin *home, int count, node **results, kn_array 
 int64_t first_flagged(call *c, node *flags);
 /* Fails the call if there is one: "matrix 3 " and the complaint. */
 bool refuse_flagged(call *c, node *flags, const char *complaint);
+/* The same in two halves, so that the wait leaves out what is queued between them. The first needs the
+ * second. */
+typedef struct early_flags {
+    node *truths;
+    kn_future *stored;
+} early_flags;
+early_flags flags_started(call *c, node *flags);
+bool refuse_early_flagged(call *c, early_flags f, const char *complaint);
 
 /* step.c. A solver's matrices are column-major, so each node here holds the transposes. */
 typedef struct step_request {
