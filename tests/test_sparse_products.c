@@ -109,6 +109,16 @@ TEST(rows_of_any_lengths) {
     }
 }
 
+TEST(a_vector_times_a_skewed_matrix_that_fills_a_gpu) {
+    enum { ROWS = 3000, COLUMNS = 2600 };
+    int64_t lengths[ROWS];
+    for (int r = 0; r < ROWS; r++) lengths[r] = random_below(r % 3 ? 4 : COLUMNS);
+    const graph g = graph_of(COLUMNS, ROWS, lengths);
+    kn_array *values = noise(KN_FLOAT32, KN_INTS(g.entries)), *x = noise(KN_FLOAT32, KN_INTS(COLUMNS, 1));
+    check_spmm(&g, values, x, KN_SPMM(0));
+    if (!runs_on("opencl")) check_spmm(&g, values, x, KN_SPMM(.reduction = KN_SPARSE_MAX));
+}
+
 TEST(operands_may_be_strided_broadcast_or_lazy) {
     skip_slow_compiler();
     const graph g = graph_of(50, KN_INTS(3, 0, 50, 1, 9));

@@ -134,6 +134,10 @@ static void run_dots(call *c, sparse_launch *l, variant v) {
     run(c, l, &v, w->tiles);
 }
 
+static bool folds_a_vector(const sparse_words *w) {
+    return w->width == 1 && (w->form == SPARSE_SUM || w->form == SPARSE_MAX);
+}
+
 static void run_fold(call *c, sparse_launch *l, variant v, int64_t longest_tile) {
     sparse_words *w = &l->words;
     const int64_t groups = v.threads / v.width.lanes, longest_row = l->pattern->longest_row;
@@ -141,7 +145,7 @@ static void run_fold(call *c, sparse_launch *l, variant v, int64_t longest_tile)
         tile_length_for(l->pattern, groups, min_i64(groups * SHARE / v.width.held, longest_tile));
     const int64_t longest_whole_row =
         longest_row > SHORT_ROW && longest_row <= MIDDLING_ROW ? MIDDLING_ROW : SHORT_ROW;
-    v.is_vector = w->width == 1 && w->form != SPARSE_ATTENTION;
+    v.is_vector = folds_a_vector(w);
     v.which = v.is_vector && longest_row <= SHORT_ROW ? FOLD_SHORT_ROWS : FOLD;
     v.capacity = (int)round_up(tile_length + longest_whole_row, v.threads);
     w->slabs = divide_up(w->width, slab_of(v.width));
@@ -157,6 +161,12 @@ static void run_fold(call *c, sparse_launch *l, variant v, int64_t longest_tile)
     w->joiners = power_reaching(longest_row / tile_length / PIECES_PER_JOINER, groups);
     v.which = JOIN, v.depth = (span){0}, v.capacity = v.depth_is_one_slab = v.depth_is_whole_slabs = 0;
     run(c, l, &v, divide_up(w->tiles, groups / w->joiners) * w->slabs);
+}
+
+/* With tiles at their longest, larger blocks are faster: fewer of them share a multiprocessor's memory. */
+static bool is_large_and_skewed_spmv(const sparse_launch *l) {
+    return folds_a_vector(&l->words) && l->pattern->longest_row > SHORT_ROW &&
+           tile_length_for(l->pattern, 1, LONGEST_TILE) == LONGEST_TILE;
 }
 
 void run_on_gpu(call *c, sparse_launch *l) {
@@ -177,7 +187,7 @@ void run_on_gpu(call *c, sparse_launch *l) {
         v.width = span_of(w->width, alignment_of(l->buffers[SPARSE_X], &w->x), v.dtype, 32);
     const bool is_ample = l->pattern->device->facts.max_shared_bytes >= AMPLE_SHARED_BYTES;
     const span leading = w->form == SPARSE_DOTS ? v.depth : v.width;
-    v.threads = is_ample && leading.lanes * leading.held >= 32 ? 256 : 128;
+    v.threads = is_ample && (leading.lanes * leading.held >= 32 || is_large_and_skewed_spmv(l)) ? 256 : 128;
     if (w->form == SPARSE_DOTS) run_dots(c, l, v);
     else run_fold(c, l, v, is_ample ? LONGEST_TILE : LONGEST_TILE / 2);
 }
