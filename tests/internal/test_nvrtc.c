@@ -198,6 +198,13 @@ TEST(draws_fused_into_their_uses) {
     assert_compiles(kn_sobol(s, paper_gpu(), KN_FLOAT32, 1 << 20, 252, key, KN_SOBOL(.normal = true)));
 }
 
+TEST(sorts_of_every_width_and_length) {
+    const kn_dtype types[] = {KN_INT8, KN_FLOAT16, KN_FLOAT32, KN_FLOAT64};
+    for (int i = 0; i < COUNT_OF(types); i++)
+        for (int64_t length = 10; length <= 100000; length *= 100)
+            assert_compiles((i % 2 ? kn_argsort : kn_sort)(s, stored(types[i], KN_INTS(length)), 0, NULL));
+}
+
 TEST(sparse_triangular_solves) {
     kn_sparse *pattern = kn_sparse_to_device(
         s, kn_sparse_from_dense(s, kn_zeros(s, NULL, KN_INT8, KN_INTS(3, 3))), paper_gpu());
