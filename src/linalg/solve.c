@@ -131,14 +131,19 @@ static node *eliminated(call *c, node *a, node *b, node **singular) {
     return matrices_transposed(c, r.other);
 }
 
+static node *stored_densely(call *c, node *x) {
+    if (!x) return NULL;
+    device_lock(x->device);
+    node *stored = dense(c, x);
+    device_unlock(x->device);
+    return stored;
+}
+
 node *substituted(call *c, node *triangle, node *b, bool is_upper, bool has_unit_diagonal) {
     node *work = column_major(c, b);
     if (!work || !triangle) return NULL;
-    device_lock(work->device);
-    node *stored = dense(c, triangle);
-    device_unlock(work->device);
     step_reports(c, (step_request){.step = STEP_TRIANGULAR,
-                                   .matrix = stored,
+                                   .matrix = stored_densely(c, triangle),
                                    .other = work,
                                    .width = column_count(b),
                                    .is_upper = !is_upper, /* of the transposes that the solver sees */
@@ -153,6 +158,7 @@ static node *solution(call *c, node *a, node *b, const kn_triangle_options *tria
         node *singular = NULL, *x = eliminated(c, a, b, &singular);
         return refuse_flagged(c, singular, complaint) ? NULL : x;
     }
+    a = stored_densely(c, a); /* a lazy diagonal could round differently from the one that is solved */
     const early_flags singular =
         flags_started(c, triangle->unit_diagonal ? NULL : has_zero_on_diagonal(c, a));
     node *x = substituted(c, a, b, triangle->upper, triangle->unit_diagonal);

@@ -253,6 +253,17 @@ def test_a_failure_names_the_first_matrix_at_fault(function, element, complaint)
     assert issubclass(linalg.LinAlgError, ValueError)
 
 
+def test_a_lazy_triangle_is_checked_as_it_is_solved():
+    """A product's diagonal, computed alone, may round differently from the whole product."""
+    p, q = map(kiln.asarray, np.random.default_rng(0).standard_normal((2, 64, 64), np.float32))
+    whole = np.asarray(p @ q)
+    for i in range(8):
+        shift = np.zeros_like(whole)
+        shift[i, i] = whole[i, i]
+        with pytest.raises(linalg.LinAlgError, match="is singular"):
+            linalg.solve_triangular(p @ q - kiln.asarray(shift), q)
+
+
 @pytest.mark.parametrize("n", [3, 80])
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_a_nan_stays_in_its_own_matrix(n, dtype, capfd):
