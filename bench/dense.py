@@ -49,6 +49,10 @@ def program_rows(on_gpu: bool) -> list[Row]:
     return [Row(name, shapes, None, 2e-3) for name, shapes in programs.shapes(on_gpu).items()]
 
 
+def rows_and_programs(on_gpu: bool) -> dict[str, Row]:
+    return {row.name: row for row in rows(on_gpu) + program_rows(on_gpu)}
+
+
 def expressions(xp: Any) -> dict[str, Callable[..., Any]]:
     """The rows as functions of arrays alone, which is how the compilers want them."""
 

@@ -21,13 +21,9 @@ import kiln
 PROCESSES = 3
 
 
-def dense_rows(on_gpu: bool) -> dict[str, dense.Row]:
-    return {row.name: row for row in dense.rows(on_gpu) + dense.program_rows(on_gpu)}
-
-
 def starter(name: str, device: str) -> Callable[[], Any]:
     """Inputs come from the host, so that no kernel has been compiled beforehand."""
-    row = dense_rows(device != "cpu").get(name)
+    row = dense.rows_and_programs(device != "cpu").get(name)
     if row is None:
         return draws.kiln_on(device).functions[name]
     ours, generator = peers.kiln_on(device), np.random.default_rng(1)
@@ -50,7 +46,7 @@ def measure_afresh(name: str, device: str) -> tuple[float, int]:
 
 
 def main() -> None:
-    names = [*dense_rows(False), *(row.name for row in draws.rows())]
+    names = [*dense.rows_and_programs(False), *(row.name for row in draws.rows())]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", default=names)
     parser.add_argument("--device", default=str(kiln.empty(0).device))

@@ -51,9 +51,7 @@ def reported(result: Result) -> Result:
 
 def time_dense(device: str, wanted: list[str], with_peers: bool) -> list[Result]:
     on_gpu = device != "cpu"
-    rows = [
-        row for row in dense.rows(on_gpu) + dense.program_rows(on_gpu) if not wanted or row.name in wanted
-    ]
+    rows = [row for name, row in dense.rows_and_programs(on_gpu).items() if not wanted or name in wanted]
     if not rows:
         return []
     others = peers.installed(peers.peer_makers(on_gpu)[: None if with_peers else 1], on_gpu)

@@ -93,10 +93,7 @@ typedef struct tally {
 } tally;
 
 static kn_array *handle_of(call *c, const tally *t, node *x) {
-    if (!x || c->status != KN_OK) return NULL;
-    device_lock(x->device);
-    node *aligned = dense(c, x);
-    device_unlock(x->device);
+    node *aligned = stored_densely(c, x);
     return aligned ? array_new(t->scope, aligned) : NULL;
 }
 

@@ -1,6 +1,6 @@
 /* Types and conversions for every generated kernel, after its dialect. */
 #define KN_UNROLL _Pragma("unroll")
-#define KN_NO_UNROLL _Pragma("nounroll")
+#define KN_NO_UNROLL _Pragma("nounroll") /* for OpenCL: NVRTC heeds only "unroll 1" */
 #define IS_FINITE(x) (isfinite(x) != 0)
 #define IS_INFINITE(x) (isinf(x) != 0)
 #define KN_INLINE KN_FUNCTION

@@ -131,14 +131,6 @@ static node *eliminated(call *c, node *a, node *b, node **singular) {
     return matrices_transposed(c, r.other);
 }
 
-static node *stored_densely(call *c, node *x) {
-    if (!x) return NULL;
-    device_lock(x->device);
-    node *stored = dense(c, x);
-    device_unlock(x->device);
-    return stored;
-}
-
 node *substituted(call *c, node *triangle, node *b, bool is_upper, bool has_unit_diagonal) {
     node *work = column_major(c, b);
     if (!work || !triangle) return NULL;

@@ -34,6 +34,14 @@ node *dense(call *c, node *x) {
     return x->kind == NODE_STORED ? x : call_hold(c, node_stored(b, x->dtype, &x->shape, NULL));
 }
 
+node *stored_densely(call *c, node *x) {
+    if (!x || c->status != KN_OK) return NULL;
+    device_lock(x->device);
+    node *stored = dense(c, x);
+    device_unlock(x->device);
+    return stored;
+}
+
 node *dense_copy(call *c, node *x) { return x && c->status == KN_OK ? call_hold(c, evaluate_copy(x)) : NULL; }
 
 void launch_writing(call *c, kn_device *device, launch l, node *const *nodes, uint32_t written) {

@@ -7,6 +7,8 @@
 
 /* A new row-major node, for a launch to fill. */
 node *allocated(call *c, kn_device *device, kn_dtype dtype, const shape *s);
+/* As `dense` below, but it takes the device's lock itself. */
+node *stored_densely(call *c, node *x);
 
 /* The rest need the device's lock. */
 

@@ -70,9 +70,7 @@ static kn_future *download(call *c, node *n, void *data) {
     }
     if (!call_check(c, tape_allows("read a value"))) return NULL;
     if (copies_by_kernel(n->device, n->dtype, data)) return copy_by_kernel(c, n, data, false);
-    device_lock(n->device);
-    node *stored = dense(c, n);
-    device_unlock(n->device);
+    node *stored = stored_densely(c, n);
     kn_queue *previous = NULL;
     if (!stored || !call_check(c, queue_use_for(n->device, QUEUE_DOWNLOADS, &previous))) return NULL;
     kn_future *done = copy_by_engine(c, stored, data, false);

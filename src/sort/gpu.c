@@ -35,7 +35,7 @@ typedef struct sort_words {
 
 typedef struct gpu_sort {
     kn_device *device;
-    int element_bytes, index_bytes;
+    int index_bytes;
     bool writes_positions;
     sort_words words;
     buffer *keys, *buffers[BUFFER_COUNT];
@@ -45,7 +45,7 @@ typedef struct gpu_sort {
 static int held_by(const gpu_sort *g, sort_kernel which) {
     if (which == TINY) return 2;
     if (which == SCAN) return 32;
-    return g->element_bytes == 8 || g->index_bytes == 8 ? 8 : 16;
+    return g->words.coding.bytes == 8 || g->index_bytes == 8 ? 8 : 16;
 }
 
 static int64_t tile_of(const gpu_sort *g, sort_kernel which) { return (int64_t)THREADS * held_by(g, which); }
@@ -55,7 +55,8 @@ static kn_status find_kernel(const gpu_sort *g, sort_kernel which, backend_kerne
                                          kernel_text_sort_count, kernel_text_sort_scan,
                                          kernel_text_sort_move};
     /* A kernel for one width and one kind of result compiles in a fraction of the time of one for all. */
-    const int element_bits = which == SCAN ? 32 : 8 * g->element_bytes, index_bits = 8 * g->index_bytes;
+    const int element_bits = which == SCAN ? 32 : 8 * (int)g->words.coding.bytes,
+              index_bits = 8 * g->index_bytes;
     const bool writes_positions = g->writes_positions && which != COUNT && which != SCAN;
     char name[] = {
         's', 'o', 'r', 't', (char)which, (char)element_bits, (char)index_bits, (char)writes_positions};
@@ -124,7 +125,6 @@ static kn_status sort_long_rows(gpu_sort *g, temporaries *held) {
 kn_status sort_on_gpu(kn_device *device, const sort_request *request, temporaries *held) {
     gpu_sort g = {.device = device,
                   .keys = request->keys,
-                  .element_bytes = dtype_bytes(request->dtype),
                   .index_bytes = request->length > UINT32_MAX ? 8 : 4,
                   .writes_positions = request->positions != NULL,
                   .words = {.coding = key_coding_of(request->dtype, request->descending),

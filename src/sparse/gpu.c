@@ -163,7 +163,7 @@ static void run_fold(call *c, sparse_launch *l, variant v, int64_t longest_tile)
     run(c, l, &v, divide_up(w->tiles, groups / w->joiners) * w->slabs);
 }
 
-/* With tiles at their longest, larger blocks are faster: fewer of them share a multiprocessor's memory. */
+/* Twice the threads are faster here, where the rows are long and the tiles can grow no longer. */
 static bool is_large_and_skewed_spmv(const sparse_launch *l) {
     return folds_a_vector(&l->words) && l->pattern->longest_row > SHORT_ROW &&
            tile_length_for(l->pattern, 1, LONGEST_TILE) == LONGEST_TILE;
