@@ -190,19 +190,52 @@ TEST(far_indices_are_out_of_range) {
                  KN_ERROR_INDEX, "out of range");
 }
 
-TEST(a_write_out_of_range_is_reported_and_spares_copies) {
-    for (int i = 0; i < 2; i++) {
+/* The error comes from the write on the CPU, and otherwise from the write or the next read. */
+static void assert_fails_once(kn_status of_write, kn_array *x) {
+    if (of_write == KN_OK && strcmp(kn_device_name(kn_array_device(x)), "cpu") != 0)
+        assert_fails(x, KN_ERROR_INDEX, "out of range");
+    else assert_status(of_write, KN_ERROR_INDEX, "out of range");
+}
+
+TEST(a_write_out_of_range_is_reported_once_and_writes_nothing) {
+    for (int i = 0; i < COUNT_OF(scatter_ops); i++) {
         kn_array *x = counting(KN_INT32, KN_INTS(3)), *copy = kn_copy(s, x);
-        const kn_status status =
-            kn_scatter(x, scatter_ops[i], KN_INDEX(KN_BY(VECTOR(KN_INT64, 0, 3))), VECTOR(KN_INT32, 5, 6));
-        if (status == KN_OK) {
-            assert_fails(x, KN_ERROR_INDEX, "out of range");
-        } else {
-            assert_int_equal(status, KN_ERROR_INDEX);
-            assert_values(x, 0, 1, 2);
-        }
+        assert_fails_once(
+            kn_scatter(x, scatter_ops[i], KN_INDEX(KN_BY(VECTOR(KN_INT64, 0, 3))), VECTOR(KN_INT32, 5, -6)),
+            x);
+        assert_values(x, 0, 1, 2);
         assert_values(copy, 0, 1, 2);
+        kn_array *single = VECTOR(KN_INT32, 4);
+        assert_fails_once(
+            kn_scatter(single, scatter_ops[i], KN_INDEX(KN_BY(VECTOR(KN_INT8, -2))), kn_int(s, 9)), single);
+        assert_values(single, 4);
     }
+}
+
+TEST(an_update_out_of_range_leaves_the_array_readable) {
+    kn_array *x = counting(KN_INT32, KN_INTS(3)), *at = VECTOR(KN_INT64, 1, 7);
+    kn_array *updated = kn_add(s, kn_take(s, x, at, 0), kn_int(s, 1));
+    assert_fails_once(kn_assign(x, KN_INDEX(KN_BY(at)), updated), x);
+    assert_values(x, 0, 1, 2);
+    assert_fails(updated, KN_ERROR_INDEX, "index 7");
+}
+
+TEST(a_write_out_of_range_is_not_forgotten_among_many_good_ones) {
+    kn_array *x = counting(KN_INT32, KN_INTS(3));
+    const kn_status status = kn_assign(x, KN_INDEX(KN_BY(VECTOR(KN_INT64, 0, 3))), kn_int(s, -1));
+    for (int i = 0; i < 100; i++)
+        assert_ok(kn_assign(x, KN_INDEX(KN_BY(VECTOR(KN_INT64, 1, 2))), kn_int(s, i)));
+    assert_fails_once(status, x);
+    assert_values(x, 0, 99, 99);
+}
+
+TEST(a_write_at_positions_on_a_device_downloads_nothing) {
+    kn_array *x = counting(KN_INT32, KN_INTS(3)), *at = VECTOR(KN_INT64, 2, 0);
+    const kn_stats before = stats_now();
+    for (int i = 0; i < 4; i++)
+        assert_ok(kn_assign(x, KN_INDEX(KN_BY(at)), kn_add(s, kn_take(s, x, at, 0), kn_int(s, 1))));
+    assert_int_equal(RISE(before, downloaded_bytes), 0);
+    assert_values(x, 4, 1, 6);
 }
 
 TEST(no_indices_and_bad_arguments) {

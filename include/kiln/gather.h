@@ -1,5 +1,6 @@
-/* Reading and writing at positions that are data. A negative position counts from the end. One out of range
- * fails the result and all that is computed from it, with KN_ERROR_INDEX when it is read. */
+/* Reading and writing at positions that are data. A negative position counts from the end. A read out of
+ * range fails the result and all that is computed from it, with KN_ERROR_INDEX when it is read. For a write,
+ * see kn_assign. */
 #ifndef KILN_GATHER_H
 #define KILN_GATHER_H
 

@@ -39,7 +39,10 @@ typedef struct kn_subscript {
 KN_API kn_array *kn_index(kn_scope *scope, kn_array *x, int count, const kn_subscript *subscripts);
 
 /* x[subscripts] = value, which is broadcast and converted to fit. With no subscripts, all of x is written.
- * Only this handle changes, and on failure it does not. Of several writes to one element, the last wins. */
+ * Only this handle changes, and on failure it does not. Of several writes to one element, the last wins.
+ * A position out of range writes nothing. On the CPU the call fails. Elsewhere it may not wait to find out:
+ * then the next read of x, or of what is computed from it, fails with KN_ERROR_INDEX, and later ones succeed.
+ */
 KN_API kn_status kn_assign(kn_array *x, int count, const kn_subscript *subscripts, kn_array *value);
 
 /* Writes to the elements of x that `view` shows: kn_assign_view(x, kn_diagonal(s, x, 0), value). The view

@@ -65,16 +65,46 @@ static void merge_duplicates(call *c, node **positions, node **values, int64_t e
     *positions = choose(c, recurs(c, sorted, 1), weak_int(c, -1), sorted);
 }
 
+/* The positions, or negative ones if a check has failed that they or the values depend on. The target's
+ * checks become those that it has after the write. Needs the lock. */
+static node *guarded(call *c, node *positions, const node *values, fault_set **target) {
+    write_guards guards = {0};
+    call_check(c, fault_set_guard_write(target, positions->buffer->faults, &guards));
+    if (c->status == KN_OK && values->kind == NODE_STORED)
+        call_check(c, fault_set_guard_write(target, values->buffer->faults, &guards));
+    for (int i = 0; i < guards.count; i++) {
+        node *tag = call_hold(c, node_stored(guards.cells[i], KN_INT64, &(shape){0}, NULL));
+        positions =
+            choose(c, binary(c, OP_equal, tag, weak_int(c, guards.tags[i])), weak_int(c, -1), positions);
+    }
+    return positions;
+}
+
+/* `source` is what the values were made from, if the device is to stop a faulty write; otherwise NULL. */
 static void write_picks(call *c, kn_array *x, const selection *chosen, node *positions, node *values,
-                        op combine, bool in_order) {
+                        op combine, bool in_order, const node *source) {
     device_lock(x->device);
     node *target = with_own_memory(c, x, values);
+    fault_set *faults = target && source ? fault_set_retain(target->buffer->faults) : NULL;
+    if (target && source) positions = guarded(c, positions, source, &faults);
     picks ignored;
     node *whole = picked_axes_merged(c, viewed(c, target, &chosen->shape, &chosen->view), chosen, &ignored);
     node *place = scatter_target(c, whole, as_middle_axis(c, positions), 1,
                                  in_order ? BOUNDS_CLAMP : BOUNDS_SKIP, in_order ? combine : OP_where);
-    if (place) call_check(c, evaluate_into(place, values));
+    if (place && call_check(c, evaluate_into(place, values)) && target && source) {
+        fault_set_release(target->buffer->faults);
+        target->buffer->faults = fault_set_retain(faults);
+    }
+    fault_set_release(faults);
     finish_write(c, x);
+}
+
+static void wait_for_checks(call *c, const node *stored) {
+    device_lock(stored->device);
+    fault_set *faults = fault_set_retain(stored->buffer->faults);
+    device_unlock(stored->device);
+    call_check(c, fault_set_check(faults));
+    fault_set_release(faults);
 }
 
 void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op combine) {
@@ -93,8 +123,14 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
     if (!in_order && p.positions->size > 1)
         merge_duplicates(c, &p.positions, &values, merged->shape.extents[1], combine);
     node *positions = evaluated(c, converted(c, p.positions, KN_INT64));
-    /* A failed array reads as its error, but shared memory would show the stray write. */
-    if (x->writes == WRITE_THROUGH) integer_value(c, sliced(c, flattened(c, positions), 0, 0, 1, 1));
+    if (!positions) return;
+    /* A replay fails as a whole. The owner of shared memory may never read it through Kiln. */
+    const bool is_recorded = positions->buffer->taper != NULL;
+    const bool waits = !is_recorded && (device_is_cpu(x->device) || x->writes == WRITE_THROUGH);
+    const bool is_guarded = !is_recorded && !waits;
+    if (waits) wait_for_checks(c, positions);
+    /* The value of `x[i] += 1` has checks of its own, which must have run by the time of the write. */
+    if (is_guarded && combine == OP_where && value->depth) evaluated(c, value);
     if (!in_order && combine != OP_where) {
         BEGIN_NESTED_CALL(step, c); /* which lets go of x's old value before the write */
         picks ignored;
@@ -104,7 +140,9 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
                             gathered(step, old, as_middle_axis(step, positions), 1, BOUNDS_CLAMP), values);
         values = call_replace(c, values, step, evaluated(step, converted(step, both, x->dtype)));
     }
-    if (c->status == KN_OK) write_picks(c, x, chosen, positions, values, combine, in_order);
+    const node *source = combine == OP_where ? value : values;
+    if (c->status == KN_OK)
+        write_picks(c, x, chosen, positions, values, combine, in_order, is_guarded ? source : NULL);
 }
 
 static void combine_slice(call *c, kn_array *x, node *values, op combine, const selection *chosen) {

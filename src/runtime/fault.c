@@ -13,7 +13,8 @@ enum { MOST_CHECKS = 32 };
 
 typedef struct check {
     atomic_int references;
-    atomic_bool passed;
+    atomic_bool passed, failed;
+    bool spoils_nothing; /* it stopped a write, so its failure is reported once, and then counts as passed */
     buffer *cell;
     int64_t tag;
 } check;
@@ -21,7 +22,7 @@ typedef struct check {
 struct fault_set {
     atomic_int references;
     int count;
-    check *checks[MOST_CHECKS];
+    check *checks[MOST_CHECKS + 1]; /* the last is for a stopped write that is yet to be reported */
 };
 
 fault_set *fault_set_retain(fault_set *set) {
@@ -85,6 +86,7 @@ static kn_status read_check(check *c, bool has_run) {
     if (c->passed) return KN_OK;
     fault_cell cell = {0};
     TRY(has_run ? buffer_peek(c->cell, &cell, sizeof cell) : buffer_download(c->cell, 0, &cell, sizeof cell));
+    c->failed = cell.tag == c->tag;
     const uint64_t slot = (uint64_t)cell.position - (uint64_t)(INT64_MIN / 2);
     if (cell.tag == c->tag && slot < LENGTH(messages) && messages[slot])
         return FAIL(statuses[slot], "%s", messages[slot]);
@@ -95,15 +97,20 @@ static kn_status read_check(check *c, bool has_run) {
     return KN_OK;
 }
 
-kn_status fault_set_check(const fault_set *set) {
-    for (int i = 0; set && i < set->count; i++) TRY(read_check(set->checks[i], false));
+static kn_status report_first_failure(const fault_set *set, bool has_run) {
+    for (int i = 0; set && i < set->count; i++) {
+        const kn_status status = read_check(set->checks[i], has_run);
+        if (status == KN_OK) continue;
+        /* One write may have been stopped by several checks. */
+        for (int j = i; set->checks[i]->failed && j < set->count; j++)
+            if (set->checks[j]->spoils_nothing) set->checks[j]->passed = true;
+        return status;
+    }
     return KN_OK;
 }
 
-kn_status fault_set_check_ended(const fault_set *set) {
-    for (int i = 0; set && i < set->count; i++) TRY(read_check(set->checks[i], true));
-    return KN_OK;
-}
+kn_status fault_set_check(const fault_set *set) { return report_first_failure(set, false); }
+kn_status fault_set_check_ended(const fault_set *set) { return report_first_failure(set, true); }
 
 /* Appends the checks that are neither listed already nor known to have passed. */
 static int list_open_checks(const fault_set *set, check **list, int count) {
@@ -115,27 +122,72 @@ static int list_open_checks(const fault_set *set, check **list, int count) {
     return count;
 }
 
+static fault_set *set_of_checks(check *const *checks, int count) {
+    fault_set *set = malloc(sizeof *set);
+    if (!set) return NULL;
+    *set = (fault_set){.references = 1, .count = count};
+    for (int i = 0; i < count; i++) (set->checks[i] = checks[i])->references++;
+    return set;
+}
+
+/* The union in less room: it waits for the checks of `set`, of which one failure says it all. */
+static kn_status join_by_waiting(fault_set *set, fault_set *other, fault_set **joined) {
+    check *stopped_write = NULL;
+    for (int i = 0; i < set->count; i++) {
+        check *c = set->checks[i];
+        const kn_status status = read_check(c, false);
+        if (status == KN_OK) continue;
+        if (!c->failed) return status;
+        if (!c->spoils_nothing) {
+            *joined = fault_set_retain(set);
+            return KN_OK;
+        }
+        if (!stopped_write) stopped_write = c;
+    }
+    check *open[MOST_CHECKS + 2] = {stopped_write};
+    const int count = stopped_write ? list_open_checks(other, open, 1) : 0;
+    *joined = count && count <= MOST_CHECKS + 1 ? set_of_checks(open, count) : fault_set_retain(other);
+    return *joined ? KN_OK : FAIL_HOST_MEMORY();
+}
+
 kn_status fault_set_join(fault_set **set, fault_set *other) {
     if (!other || other == *set) return KN_OK;
     if (!*set) {
         *set = fault_set_retain(other);
         return KN_OK;
     }
-    check *open[2 * MOST_CHECKS];
+    check *open[2 * (MOST_CHECKS + 1)];
     const int count = list_open_checks(other, open, list_open_checks(*set, open, 0));
-    fault_set *joined = count && count <= MOST_CHECKS ? malloc(sizeof *joined) : NULL;
-    if (joined) {
-        *joined = (fault_set){.references = 1, .count = count};
-        for (int i = 0; i < count; i++) (joined->checks[i] = open[i])->references++;
-    } else if (count) {
+    fault_set *joined = count && count <= MOST_CHECKS ? set_of_checks(open, count) : NULL;
+    if (count && !joined) {
         /* A lack of memory is no failure, since the work that needs the union may be queued already. */
         if (count <= MOST_CHECKS) tape_note_status(FAIL_HOST_MEMORY());
-        const kn_status status = fault_set_check(*set);
-        if (status == KN_ERROR_INDEX || status == KN_ERROR_VALUE) return KN_OK; /* one failure says it all */
-        TRY(status);
-        joined = fault_set_retain(other);
+        TRY(join_by_waiting(*set, other, &joined));
     }
     fault_set_release(*set);
     *set = joined;
+    return KN_OK;
+}
+
+kn_status fault_set_guard_write(fault_set **target, const fault_set *operand, write_guards *guards) {
+    check *open[2 * (MOST_CHECKS + 1)];
+    const int known = *target ? list_open_checks(*target, open, 0) : 0;
+    const int count = operand ? list_open_checks(operand, open, known) : known;
+    for (int i = known; i < count; i++) {
+        check *c = open[i];
+        fault_set *one = NULL;
+        if (c->spoils_nothing) {
+            if (!(one = set_of_checks(&c, 1))) return FAIL_HOST_MEMORY();
+        } else if (guards->count == LENGTH(guards->cells)) {
+            TRY(read_check(c, false));
+        } else {
+            TRY(fault_set_of(c->cell, c->tag, &one));
+            one->checks[0]->spoils_nothing = true;
+            guards->cells[guards->count] = c->cell, guards->tags[guards->count++] = c->tag;
+        }
+        const kn_status status = fault_set_join(target, one);
+        fault_set_release(one);
+        TRY(status);
+    }
     return KN_OK;
 }

@@ -33,6 +33,17 @@ kn_status fault_set_check(const fault_set *set);
 /* The same if their launches are known to have ended, so that later work need not be waited for. */
 kn_status fault_set_check_ended(const fault_set *set);
 
+/* The checks that a write looks at on the device. It is made only if no cell holds its tag. */
+typedef struct write_guards {
+    int count;
+    struct buffer *cells[4];
+    int64_t tags[4];
+} write_guards;
+
+/* Makes guards of an operand's checks, and waits for any that there is no room for. They join the target's
+ * checks in a form that is reported only once, since a write that is stopped spoils nothing. */
+kn_status fault_set_guard_write(fault_set **target, const fault_set *operand, write_guards *guards);
+
 fault_set *fault_set_retain(fault_set *set);
 void fault_set_release(fault_set *set);
 
