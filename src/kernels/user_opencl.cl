@@ -1,5 +1,10 @@
 /* What the dialect of user kernels needs in order to be OpenCL C 1.2. KN_THREADS_X, _Y and _Z come first. */
 #pragma OPENCL FP_CONTRACT OFF
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Weverything"
+#pragma clang diagnostic error "-Wincompatible-pointer-types"
+#pragma clang diagnostic error "-Wint-conversion"
+#endif
 #if KN_HAS_FLOAT64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif

@@ -230,6 +230,28 @@ TEST(sparse_products) {
         kn_sparse_values(s, kn_sddmm(s, patterns[1], doubles, kn_matrix_transpose(s, doubles), NULL)));
 }
 
+// clang-format off
+KN_KERNEL(converting, (KN_IN(float, x), KN_IN(kn_bfloat16, like), KN_OUT(kn_float16, y), KN_OUT(bool, flags)),
+    KN_TILE(kn_bfloat16, tile, 64, 64);
+    KN_PRODUCT(float, sums, 64, 64);
+    const kn_layout whole = kn_row_major(64, 64);
+    KN_LOAD(tile, x, whole, 0, 0);
+    KN_SYNC();
+    KN_STORE(tile, y, whole, 0, 0);
+    KN_SYNC();
+    KN_LOAD(tile, like + 8, whole, 0, 0);
+    KN_SYNC();
+    KN_MULTIPLY_ADD(sums, tile, tile);
+    KN_STORE_PRODUCT(int16_t, sums, flags, whole, 0, 0);
+)
+// clang-format on
+
+TEST(tiles_between_unlike_types) {
+    users_architecture = 90;
+    assert_ok(converting_launch(KN_LAUNCH(.grid = {1}), FLOATS(4), stored(KN_BFLOAT16, KN_INTS(4)),
+                                stored(KN_FLOAT16, KN_INTS(4)), stored(KN_BOOL, KN_INTS(4))));
+}
+
 TEST(tiles_on_both_kinds_of_tensor_core) {
     const int architectures[] = {80, 90};
     kn_array *a = stored(KN_BFLOAT16, KN_INTS(4, 4)), *c = stored(KN_BFLOAT16, KN_INTS(4, 4));

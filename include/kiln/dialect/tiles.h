@@ -77,32 +77,83 @@ KN_INLINE float kn_widen_bits(int kind, uint16_t bits) {
 #define KN_FOR_TILE(tile, row, column) KN_FOR_THREADS_2D(column, row, kn_columns_##tile, kn_rows_##tile)
 #define KN_FILL(tile, ...) KN_FOR_TILE(tile, kn_r, kn_c) KN_SET(tile, kn_r, kn_c, __VA_ARGS__)
 
-/* Runs a statement for the corner of a box, with the array's pointer checked against the element type. */
-#define KN_WITH_BOX(POINTEE, array, layout, row, column, ...) \
-    do {                                                      \
-        KN_GLOBAL POINTEE *const kn_array_start = (array);    \
-        const kn_layout kn_box = (layout);                    \
-        const int64_t kn_top = (row), kn_left = (column);     \
-        __VA_ARGS__                                           \
+/* KN_CONVERT(to, from) assigns a variable or an element of any real type to one of any other. Like types keep
+ * their bits, and a 16-bit float otherwise passes through a float. */
+/* clang-format off */
+#ifdef __cplusplus
+extern "C++" {
+template <class A, class B> struct kn_likeness { enum { holds = 0 }; };
+template <class A> struct kn_likeness<A, A> { enum { holds = 1 }; };
+template <class A, class B> KN_INLINE kn_likeness<A, B> kn_likeness_of(A, B) { return {}; }
+template <class T> KN_INLINE T kn_number_of(T x) { return x; }
+KN_INLINE float kn_number_of(kn_float16 x) { return kn_f32_from_f16(x); }
+KN_INLINE float kn_number_of(kn_bfloat16 x) { return kn_f32_from_bf16(x); }
+template <class T, class V> KN_INLINE void kn_set_number(T &to, V x) { to = (T)x; }
+template <class V> KN_INLINE void kn_set_number(kn_float16 &to, V x) { to = kn_f16_from_f32((float)x); }
+template <class V> KN_INLINE void kn_set_number(kn_bfloat16 &to, V x) { to = kn_bf16_from_f32((float)x); }
+template <class T, class U> KN_INLINE void kn_convert(T &to, U from) { kn_set_number(to, kn_number_of(from)); }
+template <class T> KN_INLINE void kn_convert(T &to, T from) { to = from; }
+}
+#define KN_POINTER_LIKE(array) decltype((array) + 0)
+#define KN_ARE_ALIKE(a, b) (decltype(kn_likeness_of(a, b))::holds)
+#define KN_CONVERT(to, from) kn_convert(to, from)
+#else
+#define KN_POINTER_LIKE(array) __typeof__((array) + 0)
+#define KN_ARE_ALIKE(a, b) __builtin_types_compatible_p(__typeof__(a), __typeof__(b))
+#define KN_FOR_TYPE(type, x, if_so, if_not) __builtin_choose_expr(KN_ARE_ALIKE(x, (type){0}), if_so, if_not)
+#define KN_NUMBER_OF(x) \
+    KN_FOR_TYPE(kn_float16, x, kn_f32_from_f16(KN_FOR_TYPE(kn_float16, x, x, (kn_float16){0})), \
+    KN_FOR_TYPE(kn_bfloat16, x, kn_f32_from_bf16(KN_FOR_TYPE(kn_bfloat16, x, x, (kn_bfloat16){0})), x))
+#define KN_NUMBER_LIKE(to, x) \
+    KN_FOR_TYPE(kn_float16, to, kn_f16_from_f32((float)(x)), \
+    KN_FOR_TYPE(kn_bfloat16, to, kn_bf16_from_f32((float)(x)), (__typeof__((void)0, KN_NUMBER_OF(to)))(x)))
+#define KN_CONVERT(to, from) ((to) = __builtin_choose_expr(KN_ARE_ALIKE(to, from), from, KN_NUMBER_LIKE(to, KN_NUMBER_OF(from))))
+#endif
+/* clang-format on */
+
+/* Runs a statement for the corner of a box. */
+#define KN_WITH_BOX(array, layout, row, column, ...)           \
+    do {                                                       \
+        KN_POINTER_LIKE(array) const kn_array_start = (array); \
+        const kn_layout kn_box = (layout);                     \
+        const int64_t kn_top = (row), kn_left = (column);      \
+        __VA_ARGS__                                            \
     } while (0)
 #define KN_BOX_ELEMENT (kn_array_start + kn_layout_offset(kn_box, kn_top + kn_r, kn_left + kn_c))
 #define KN_BOX_HAS(name) \
     (kn_layout_has(kn_box, kn_top + kn_r, kn_left + kn_c) && KN_REACHES(name, KN_BOX_ELEMENT))
 
-#define KN_LOAD(tile, array, layout, row, column)                                     \
-    KN_WITH_BOX(                                                                      \
-        const kn_element_##tile, array, layout, row, column,                          \
-        if (KN_COPY_IN_QUICKLY(tile, kn_array_start, kn_box, kn_top, kn_left)) break; \
-        KN_FOR_TILE(tile, kn_r, kn_c) {                                               \
-            kn_element_##tile kn_loaded = {0};                                        \
-            if (KN_BOX_HAS(#tile)) kn_loaded = *KN_BOX_ELEMENT;                       \
-            KN_ELEMENT(tile, kn_r, kn_c, KN_ANY_WRITES) = kn_loaded;                  \
+/* Each names the element once, which keeps the text that KN_CONVERT expands to short. */
+#define KN_READ_BOX(to)                                                 \
+    do {                                                                \
+        KN_POINTER_LIKE(kn_array_start) const kn_from = KN_BOX_ELEMENT; \
+        KN_CONVERT(to, *kn_from);                                       \
+    } while (0)
+#define KN_WRITE_BOX(from)                                            \
+    do {                                                              \
+        KN_POINTER_LIKE(kn_array_start) const kn_to = KN_BOX_ELEMENT; \
+        KN_CONVERT(*kn_to, from);                                     \
+    } while (0)
+
+#define KN_LOAD(tile, array, layout, row, column)                                                           \
+    KN_WITH_BOX(                                                                                            \
+        array, layout, row, column,                                                                         \
+        if (KN_ARE_ALIKE(*kn_array_start, *kn_data_##tile) &&                                               \
+            KN_COPY_IN_QUICKLY(tile,                                                                        \
+                               (KN_GLOBAL const kn_element_##tile *)(KN_GLOBAL const void *)kn_array_start, \
+                               kn_box, kn_top, kn_left)) break;                                             \
+        KN_FOR_TILE(tile, kn_r, kn_c) {                                                                     \
+            kn_element_##tile kn_loaded = {0};                                                              \
+            if (KN_BOX_HAS(#tile)) KN_READ_BOX(kn_loaded);                                                  \
+            KN_ELEMENT(tile, kn_r, kn_c, KN_ANY_WRITES) = kn_loaded;                                        \
         })
 
-#define KN_STORE(tile, array, layout, row, column)                                     \
-    KN_WITH_BOX(kn_element_##tile, array, layout, row, column,                         \
-                KN_FOR_TILE(tile, kn_r, kn_c) if (KN_BOX_HAS(#tile)) *KN_BOX_ELEMENT = \
-                    KN_ELEMENT(tile, kn_r, kn_c, KN_ANY_READS);)
+#define KN_STORE(tile, array, layout, row, column)                                          \
+    KN_WITH_BOX(                                                                            \
+        array, layout, row, column, KN_FOR_TILE(tile, kn_r, kn_c) if (KN_BOX_HAS(#tile)) {  \
+            const kn_element_##tile kn_stored = KN_ELEMENT(tile, kn_r, kn_c, KN_ANY_READS); \
+            KN_WRITE_BOX(kn_stored);                                                        \
+        })
 
 /* Each row starts at a column of its own, so that threads read different banks. */
 #define KN_REDUCE_TILE(out, op, tile, axis)                                                          \
@@ -154,14 +205,18 @@ KN_INLINE float kn_widen_bits(int kind, uint16_t bits) {
         KN_MULTIPLY_ADD_SUMS(product, a, b, kn_depth)                                                       \
     } while (0)
 
-#define KN_STORE_PRODUCT(type, product, array, layout, row, column)                                        \
-    KN_WITH_BOX(type, array, layout, row, column,                                                          \
-                KN_REQUIRE(kn_parts_##product == 1, the_parts_must_meet_in_an_accumulator);                \
-                const bool kn_is_inside = !kn_checked && kn_top >= 0 && kn_left >= 0 &&                    \
-                                          kn_layout_has(kn_box, kn_top + kn_rows_##product - 1,            \
-                                                        kn_left + kn_columns_##product - 1);               \
-                KN_FOR_PRODUCT(product, kn_r, kn_c) if (kn_is_inside || KN_BOX_HAS(#product)) KN_WRITE_AS( \
-                    KN_KIND_##type, kn_read_##type, KN_GLOBAL, KN_BOX_ELEMENT, KN_SUM(product));)
+#define KN_STORE_PRODUCT(type, product, array, layout, row, column)                                    \
+    KN_WITH_BOX(                                                                                       \
+        array, layout, row, column,                                                                    \
+        KN_REQUIRE(kn_parts_##product == 1, the_parts_must_meet_in_an_accumulator);                    \
+        const bool kn_is_inside =                                                                      \
+            !kn_checked && kn_top >= 0 && kn_left >= 0 &&                                              \
+            kn_layout_has(kn_box, kn_top + kn_rows_##product - 1, kn_left + kn_columns_##product - 1); \
+        KN_FOR_PRODUCT(product, kn_r, kn_c) if (kn_is_inside || KN_BOX_HAS(#product)) {                \
+            type kn_stored;                                                                            \
+            KN_CONVERT(kn_stored, KN_SUM(product));                                                    \
+            KN_WRITE_BOX(kn_stored);                                                                   \
+        })
 
 /* Accumulators: a tile of sums, with the writers' slots one under another. No writers means atomic sums. */
 

@@ -96,8 +96,8 @@ static kn_status describe(backend_device *device, opencl_platform platform, devi
     device->max_block_threads = (int)block_threads;
     /* Asking for exact division fails the build on a device that lacks it. */
     device->build_flags = float32_features & OPENCL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
-                              ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
-                              : "-w";
+                              ? "-cl-fp32-correctly-rounded-divide-sqrt"
+                              : "";
     device->is_pocl = !strcmp(family, "Portable Computing Language");
     /* PoCL generates code a second time to hand out a binary, and has a cache of its own. */
     device->keeps_binaries = !device->is_pocl;

@@ -40,8 +40,11 @@ static kn_status build(backend_device *device, const kernel_signature *declared,
                        const char *source, backend_kernel **kernel) {
     opencl_guard_exit(device);
     char flags[128];
+    /* The dialect makes some warnings errors, which -w would silence too. */
     snprintf(flags, sizeof flags, "%s%s", device->build_flags,
-             declared && declared->is_native ? " -cl-kernel-arg-info" : "");
+             !declared             ? " -w"
+             : declared->is_native ? " -w -cl-kernel-arg-info"
+                                   : "");
     opencl_result result = opencl.clBuildProgram(program, 1, &device->id, flags, NULL, NULL);
     if (result == OPENCL_BUILD_PROGRAM_FAILURE) return fail_with_log(device, program, source);
     TRY(opencl_check("compiling an OpenCL kernel", result));
