@@ -23,6 +23,13 @@
 #include <kiln/dialect/tiles.h>
 /* clang-format on */
 
+/* A scalar in place of an array would crash, and a pointer of another type would misread. Compilers before
+ * gcc 14 only warn of them. */
+#ifndef __cplusplus
+#pragma GCC diagnostic error "-Wint-conversion"
+#pragma GCC diagnostic error "-Wincompatible-pointer-types"
+#endif
+
 typedef struct kn_kernel kn_kernel;
 
 typedef struct kn_launch_options {
@@ -122,6 +129,7 @@ typedef struct kn_kernel_definition {
     const kn_snippet *const *snippets;
     kn_block_function *plain, *avx2, *checked;
     kn_kernel *kernel; /* the library's, once it has been launched */
+    bool notes_depth;  /* given no arguments, its functions only call the block's note_depth */
 } kn_kernel_definition;
 
 /* An argument is a kn_array, or a value of the parameter's type. If `done` is NULL it waits. */
@@ -186,7 +194,12 @@ static const kn_snippet *kn_snippets_of_file __attribute__((unused));
 #define KN_POINT_TO_VALUE(type, name) , &name
 
 #define KN_BLOCK_FUNCTION(function, body, parameters, is_checked) \
-    KN_OPTIMISED static void function(const kn_block *kn_this, void *const *kn_next __attribute__((unused))) { \
+    KN_OPTIMISED __attribute__((noinline)) static void function(const kn_block *kn_this, void *const *kn_next) { \
+        if (__builtin_expect(!kn_next, 0)) { \
+            kn_this->note_depth(kn_this); \
+            __asm__ volatile(""); /* a tail call would leave the frame first */ \
+            return; \
+        } \
         KN_EACH(KN_FETCH, parameters) \
         kn_checker_of_thread = is_checked ? kn_this->checker : NULL; \
         body(kn_this, is_checked KN_EACH(KN_PASS, parameters)); \
@@ -203,7 +216,7 @@ static const kn_snippet *kn_snippets_of_file __attribute__((unused));
     KN_BLOCK_FUNCTION(kn_checked_##name, kn_body_##name, parameters, true) \
     static kn_kernel_definition kn_definition_##name = { \
         sizeof(kn_kernel_definition), #name, #parameters, #__VA_ARGS__, __FILE__, __LINE__, __COUNTER__, \
-        &kn_snippets_of_file, kn_plain_##name, kn_avx2_##name, kn_checked_##name, NULL}; \
+        &kn_snippets_of_file, kn_plain_##name, kn_avx2_##name, kn_checked_##name, NULL, true}; \
     __attribute__((unused)) static kn_status name##_launch( \
         const kn_launch_options *kn_options KN_EACH(KN_LAUNCH_TAKES, parameters)) { \
         const void *const kn_arguments[] = {NULL KN_EACH(KN_POINT_TO, parameters)}; \

@@ -31,7 +31,8 @@ typedef struct kernel_parameter {
 /* What a user's kernel has instead: the next buffer for each array, and the next word for each value. */
 typedef struct kernel_signature {
     char entry[256];
-    bool is_native; /* written by hand, so that it may differ from what is declared */
+    bool is_native;           /* written by hand, so that it may differ from what is declared */
+    bool has_variable_arrays; /* shared or private ones, whose size C may learn only as it runs */
     int count;
     kernel_parameter parameters[KERNEL_MAX_PARAMETERS];
 } kernel_signature;

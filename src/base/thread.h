@@ -9,6 +9,13 @@
 /* Starts a detached thread that takes no signals, so that the program's handlers run on its own threads. */
 kn_status thread_start(void *(*run)(void *), void *argument);
 
+/* The size of such a thread's stack, which is at least this whatever `ulimit -s` says. */
+size_t thread_stack_bytes(void);
+enum { THREAD_LEAST_STACK_BYTES = 8 << 20 };
+
+/* Runs a function on a thread that has this stack, and waits for it. */
+kn_status thread_run_on(void *stack, size_t size, void *(*run)(void *), void *argument);
+
 /* Runs tasks 0 to count - 1 on up to this many threads, the caller's among them, and waits for them. For work
  * on the host's own memory, which is no device's. */
 void share_among_threads(int threads, int64_t count, void (*run)(void *context, int64_t task), void *context);

@@ -2,6 +2,7 @@
 #include "fft/lines.h"
 
 #include "backends/cpu/queue.h"
+#include "backends/cpu/room.h"
 #include "base/library.h"
 #include "base/util.h"
 #include "vendor/fftw.h"
@@ -11,6 +12,9 @@
 
 /* A plan's tables grow with its length, so the lengths are bounded too. */
 enum { MOST_PLANS = 256, MOST_POINTS = 1 << 24 };
+
+/* Address space for FFTW's code, and for what it takes whatever the length. */
+enum { CODE_BYTES = 8 << 20, BASE_BYTES = 2 << 20 };
 
 #define FIELD(result, name, parameters) result(*name) parameters;
 typedef struct functions {
@@ -61,6 +65,21 @@ static void free_transform(line_transform *t) {
     free(t);
 }
 
+/* FFTW has no loops for a larger prime, and makes it a convolution of up to three times its length. */
+static int64_t awkward_factor(int64_t length) {
+    for (int64_t prime = 2; prime <= 13; prime++)
+        while (length % prime == 0) length /= prime;
+    return length;
+}
+
+/* A bound on what FFTW takes from malloc to plan a line, or to transform it. */
+static size_t appetite(int64_t length, bool is_wide) {
+    const size_t point = is_wide ? sizeof(complex128) : sizeof(complex64);
+    return BASE_BYTES + point * (size_t)(3 * length + 10 * awkward_factor(length));
+}
+
+size_t line_transform_appetite(const line_transform *t) { return appetite(t->length, t->fftw == &wide); }
+
 static kn_status make_room(int64_t length) {
     while (plans.count == MOST_PLANS || (plans.count > 2 && planned_points + length > MOST_POINTS)) {
         TRY(cpu_queue_wait(cpu_queue_position(), INFINITY));
@@ -74,8 +93,10 @@ kn_status line_transform_for(fft_kind kind, kn_dtype input_type, int64_t length,
     const int64_t key[] = {kind, input_type, length, is_aligned};
     if ((*found = cache_find(&plans, key, sizeof key))) return KN_OK;
     const bool is_wide = dtype_part(input_type) == KN_FLOAT64;
-    TRY(library_load(is_wide ? &wide_library : &narrow_library));
+    library *fftw = is_wide ? &wide_library : &narrow_library;
     TRY(make_room(length));
+    TRY(room_check("FFTW", (fftw->loaded ? 0 : CODE_BYTES) + appetite(length, is_wide)));
+    TRY(library_load(fftw));
     line_transform *t = malloc(sizeof *t);
     if (!t) return FAIL_HOST_MEMORY();
     *t = (line_transform){.fftw = is_wide ? &wide : &narrow, .kind = kind, .length = length};

@@ -12,6 +12,9 @@ kn_status line_transform_for(fft_kind kind, kn_dtype input_type, int64_t length,
                              const line_transform **found);
 enum { LINE_ALIGNMENT = 16 };
 
+/* The most bytes that a thread's transform takes from malloc. FFTW aborts if it cannot have them. */
+size_t line_transform_appetite(const line_transform *t);
+
 /* From any thread. It keeps the input, which the output does not overlap. */
 void line_transform_run(const line_transform *t, void *input, void *output);
 

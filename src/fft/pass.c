@@ -2,6 +2,7 @@
 #include "fft/pass.h"
 
 #include "backends/cpu/queue.h"
+#include "backends/cpu/room.h"
 #include "base/util.h"
 #include "fft/lines.h"
 #include "ops/direct.h"
@@ -99,13 +100,16 @@ static kn_status run(backend_device *device, const launch *l) {
     w.tile_lines = max_i64(1, min_i64(round_up(TASK_BYTES / both + 1, least), CPU_SCRATCH_BYTES / both));
     w.tiles_per_slab = divide_up(p->lines, w.tile_lines);
     int64_t words[sizeof w / sizeof(int64_t)];
-    return cpu_queue_launch(&(launch){.kernel = &kernel,
-                                      .blocks = p->slabs * w.tiles_per_slab,
-                                      .brief = p->slabs * p->lines * both < INT64_C(4) * TASK_BYTES,
-                                      .buffer_count = l->buffer_count,
-                                      .buffers = l->buffers,
-                                      .word_count = LENGTH(words),
-                                      .words = memcpy(words, &w, sizeof w)});
+    const launch tiles = {.kernel = &kernel,
+                          .blocks = p->slabs * w.tiles_per_slab,
+                          .brief = p->slabs * p->lines * both < INT64_C(4) * TASK_BYTES,
+                          .buffer_count = l->buffer_count,
+                          .buffers = l->buffers,
+                          .word_count = LENGTH(words),
+                          .words = memcpy(words, &w, sizeof w)};
+    if (!address_space_is_limited()) return cpu_queue_launch(&tiles);
+    const size_t appetite = line_transform_appetite(w.transform);
+    return launch_within_limit("FFTW", &tiles, appetite, appetite);
 }
 
 node *passed(call *c, node *x, const shape *result, pass p) {

@@ -41,7 +41,7 @@ static kn_status fill_kernel(kn_kernel *k, const char *name, const char *signatu
     k->code = (bytes){calloc(code.size + 1, 1), code.size};
     if (!k->code.data) return FAIL_HOST_MEMORY();
     memcpy(k->code.data, code.data, code.size);
-    return KN_OK;
+    return k->language == KN_PORTABLE ? read_declared_sizes(k) : KN_OK;
 }
 
 static kn_status make_kernel(const char *name, const char *signature, const void *code, kn_kernel_options o,
@@ -110,8 +110,10 @@ static kn_status make_defined(const kn_kernel_definition *d, kn_kernel **kernel)
     const char *slash = strrchr(d->file, '/'), *file = slash ? slash + 1 : d->file;
     snprintf((*kernel)->origin, sizeof(*kernel)->origin, "%d \"%.*s\"", d->line,
              (int)min_i64((int64_t)strspn(file, IDENTIFIER_CHARACTERS ".-+ "), 100), file);
-    return blocks_new(&(*kernel)->signature, cpu_loops_chosen() == &cpu_loops_baseline ? d->plain : d->avx2,
-                      d->checked, &(*kernel)->compiled_in);
+    TRY(blocks_new(&(*kernel)->signature, cpu_loops_chosen() == &cpu_loops_baseline ? d->plain : d->avx2,
+                   d->checked, &(*kernel)->compiled_in));
+    (*kernel)->is_unmeasured = d->size > offsetof(kn_kernel_definition, notes_depth) && d->notes_depth;
+    return KN_OK;
 }
 
 kn_status kernel_of_definition(kn_kernel_definition *definition, kn_kernel **kernel) {
@@ -147,6 +149,11 @@ static kn_status build(const kn_kernel *k, kn_device *device, const int threads[
 
 kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3], backend_kernel **built) {
     *built = device_is_host(device) ? k->compiled_in : NULL;
+    if (*built && k->is_unmeasured) {
+        const kn_status status = blocks_measure(*built);
+        k->is_unmeasured = status != KN_OK;
+        return status;
+    }
     if (*built) return KN_OK;
     spin_lock(&k->locked);
     for (const built_kernel *b = k->builds; b < k->builds + LENGTH(k->builds); b++)

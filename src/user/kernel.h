@@ -27,6 +27,7 @@ struct kn_kernel {
     char origin[128]; /* the line and the file that messages place a portable body at, as #line takes them */
     bool has_products;
     backend_kernel *compiled_in; /* by the user's own compiler, for this process's CPU */
+    bool is_unmeasured;          /* its stack frame; under the CPU's lock */
 
     spin locked; /* guards the latest few builds */
     unsigned build_count;
@@ -42,6 +43,9 @@ const char *dialect_type(kn_dtype dtype);
 kn_status kernel_of_definition(kn_kernel_definition *definition, kn_kernel **kernel);
 /* Needs the device's lock. */
 kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3], backend_kernel **built);
+
+/* sizes.c. Refuses a size that plainly comes from the launch, and notes any other that may be no constant. */
+kn_status read_declared_sizes(kn_kernel *k);
 
 /* source.c. Whether the word occurs in a portable kernel's body or helpers. */
 bool mentions(const kn_kernel *k, const char *word);

@@ -9,9 +9,11 @@
 SAME_VALUE(CBLAS_ROW_MAJOR, CblasRowMajor)
 SAME_VALUE(CBLAS_AS_IS, CblasNoTrans)
 SAME_VALUE(CBLAS_TRANSPOSED, CblasTrans)
+SAME_VALUE(CBLAS_UPPER, CblasUpper)
 
 #define cblas_order enum CBLAS_ORDER
 #define cblas_transpose enum CBLAS_TRANSPOSE
+#define cblas_triangle enum CBLAS_UPLO
 #define SAME_PROTOTYPE(result, name, parameters) \
     _Static_assert(__builtin_types_compatible_p(__typeof__(name), result parameters), #name);
 OPENBLAS_FUNCTIONS(SAME_PROTOTYPE)

@@ -10,8 +10,7 @@ fi
 
 # compiles <body> <arguments of the launch>
 compiles() {
-    "$compiler" -x c -std=c11 -fsyntax-only -Werror=int-conversion -Werror=incompatible-pointer-types \
-        -I"$(dirname "$0")/../../include" - 2>&1 <<END
+    "$compiler" -x c -std=c11 -fsyntax-only -I"$(dirname "$0")/../../include" - 2>&1 <<END
 #include <kiln/kernel.h>
 KN_KERNEL(scale, (KN_IN(float, x), KN_OUT(float, y), KN_VALUE(float, by)), $1)
 kn_status call(kn_array *x, kn_array *y, float *raw) { return scale_launch(KN_LAUNCH(.grid = {1}), $2); }
@@ -35,5 +34,6 @@ refused 'incompatible' "$body" 'x, 1.5, 2'
 refused 'incompatible' "$body" 'x, y, x'
 refused 'incompatible' "$body" 'raw, y, 2'
 refused 'read-only' 'KN_FOR_THREADS(i, 4) x[i] = 0;' 'x, y, 2'
-refused 'incompatible' 'KN_TILE(double, t, 2, 2); KN_LOAD(t, x, kn_row_major(2, 2), 0, 0);' 'x, y, 2'
+refused 'incompatible' 'KN_FOR_THREADS(i, 4) kn_atomic_add_u32(y, 1);' 'x, y, 2'
+refused 'read-only|const' 'KN_TILE(double, t, 2, 2); KN_STORE(t, x, kn_row_major(2, 2), 0, 0);' 'x, y, 2'
 refused 'the_shapes_must_fit' 'KN_TILE(float, t, 2, 3); KN_PRODUCT(float, p, 2, 3); KN_MULTIPLY_ADD(p, t, t);' 'x, y, 2'

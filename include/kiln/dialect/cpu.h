@@ -58,6 +58,7 @@ typedef struct kn_block {
     void (*multiply_add)(int kind, int rows, int columns, int depth, const void *a, int a_stride,
                          const void *b, float *sums);
     kn_checker *checker;
+    void (*note_depth)(const struct kn_block *); /* how the library learns the size of a kernel's frame */
 } kn_block;
 
 /* An argument is an array's elements, or points to a value. */

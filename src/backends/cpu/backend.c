@@ -121,7 +121,11 @@ static void unload(backend_device *device, backend_kernel *kernel) {
 }
 
 static kn_status launch_kernel(backend_device *device, const launch *l) {
-    return l->routine ? l->routine->run(device, l) : cpu_queue_launch(l);
+    if (l->routine) return l->routine->run(device, l);
+    if (!l->geometry || !l->brief || blocks_fit_caller(l->kernel)) return cpu_queue_launch(l);
+    launch for_pool = *l;
+    for_pool.brief = false;
+    return cpu_queue_launch(&for_pool);
 }
 
 static void *native_queue(backend_device *device) {

@@ -5,16 +5,22 @@
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/kernel.h"
 #include "backends/cpu/loops.h"
+#include "backends/cpu/stack.h"
 #include "base/error.h"
+#include "base/thread.h"
 #include "base/util.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
+/* Kept free for what a kernel calls, and for its arrays of KN_THREADS elements. */
+enum { SPARE_STACK_BYTES = 1 << 20, MOST_FRAME_BYTES = THREAD_LEAST_STACK_BYTES - SPARE_STACK_BYTES };
+
 typedef struct block_kernel {
     backend_kernel base;
     kn_block_function *plain, *checked;
     void *library;
+    size_t frame_bytes;
     int parameter_count, array_count;
     uint32_t arrays; /* a bit for each parameter that is one */
 } block_kernel;
@@ -65,16 +71,51 @@ static void run_blocks(cpu_job *job, void *scratch) {
     }
 }
 
+typedef struct share_of_job {
+    cpu_job *job;
+    void *scratch;
+} share_of_job;
+
+static void *run_share(void *argument) {
+    const share_of_job *share = argument;
+    run_blocks(share->job, share->scratch);
+    return NULL;
+}
+
+/* Nothing tells how large such a kernel's arrays will be. A job cannot fail, so the last resort is to try. */
+static void run_unbounded_blocks(cpu_job *job, void *scratch) {
+    if (run_on_vast_stack(run_share, &(share_of_job){job, scratch}) != KN_OK) run_blocks(job, scratch);
+}
+
 kn_status blocks_new(const kernel_signature *declared, kn_block_function *plain, kn_block_function *checked,
                      backend_kernel **kernel) {
     block_kernel *k = malloc(sizeof *k);
     if (!k) return FAIL_HOST_MEMORY();
-    *k = (block_kernel){
-        .base = {run_blocks}, .plain = plain, .checked = checked, .parameter_count = declared->count};
+    *k = (block_kernel){.base = {declared->has_variable_arrays ? run_unbounded_blocks : run_blocks},
+                        .plain = plain,
+                        .checked = checked,
+                        .frame_bytes = COMPILER_FRAME_BYTES,
+                        .parameter_count = declared->count};
     for (int i = 0; i < declared->count; i++) k->arrays |= (uint32_t)declared->parameters[i].is_array << i;
     k->array_count = __builtin_popcount(k->arrays);
     *kernel = &k->base;
     return KN_OK;
+}
+
+kn_status blocks_measure(backend_kernel *kernel) {
+    block_kernel *k = (block_kernel *)kernel;
+    k->frame_bytes = 0;
+    TRY(stack_measure(k->plain, &k->frame_bytes));
+    TRY(stack_measure(k->checked, &k->frame_bytes));
+    if (k->frame_bytes <= MOST_FRAME_BYTES) return KN_OK;
+    return FAIL(KN_ERROR_COMPILE,
+                "its shared memory, tiles, sums and variables make a stack frame of %zu bytes, but the CPU's "
+                "limit is %d",
+                k->frame_bytes, MOST_FRAME_BYTES);
+}
+
+bool blocks_fit_caller(const backend_kernel *kernel) {
+    return ((const block_kernel *)kernel)->frame_bytes + SPARE_STACK_BYTES <= stack_left();
 }
 
 kn_status blocks_load(const kernel_signature *declared, bytes object, backend_kernel **kernel) {
@@ -90,6 +131,7 @@ kn_status blocks_load(const kernel_signature *declared, bytes object, backend_ke
 }
 
 void blocks_close(backend_kernel *kernel) {
-    if (kernel->run == run_blocks && ((block_kernel *)kernel)->library)
+    if ((kernel->run == run_blocks || kernel->run == run_unbounded_blocks) &&
+        ((block_kernel *)kernel)->library)
         dlclose(((block_kernel *)kernel)->library);
 }

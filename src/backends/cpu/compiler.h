@@ -6,6 +6,7 @@
 
 /* Shared memory is on the stack, which too much of it would overflow. A source begins with the pragmas, since
  * gcc and clang have no flag in common that makes this warning an error. */
+enum { COMPILER_FRAME_BYTES = 2097152 };
 #define COMPILER_FRAME_LIMIT "-Wframe-larger-than=2097152"
 #define COMPILER_PRAGMAS                                                          \
     "#ifdef __clang__\n#pragma clang diagnostic error \"-Wframe-larger-than=\"\n" \

@@ -20,7 +20,8 @@ typedef struct cpu_job {
     launch_geometry geometry;
     int64_t tasks;
     _Atomic int64_t next_task;
-    int shares; /* runs of tasks, one for each thread */
+    int threads; /* the most that may work on it */
+    int shares;  /* runs of tasks, one for each thread */
     _Atomic int64_t claimed[CPU_MOST_SHARES];
 } cpu_job;
 

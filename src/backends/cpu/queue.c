@@ -58,7 +58,9 @@ static void run_in_default_mode(cpu_job *job, void *scratch) {
 
 static cpu_job *job_with_tasks(void) {
     cpu_job *job = &queue.jobs[queue.ended % QUEUE_LENGTH];
-    return queue.ended < queue.queued && job->next_task < job->tasks ? job : NULL;
+    return queue.ended < queue.queued && job->next_task < job->tasks && queue.busy_threads < job->threads
+               ? job
+               : NULL;
 }
 
 /* Tells the pool of the oldest job, for which `others` threads from outside it are at hand. */
@@ -123,7 +125,8 @@ static kn_status start_threads(void) {
     return KN_OK;
 }
 
-static void copy_launch(cpu_job *job, const launch *l) {
+static void copy_launch(cpu_job *job, const launch *l, int threads) {
+    job->threads = threads;
     job->kernel = l->kernel;
     job->tasks = l->blocks;
     if (l->geometry) job->geometry = *l->geometry;
@@ -154,20 +157,27 @@ static void lead(cpu_job *job) {
     if (queue.ended < queue.queued) spin_on(&queue.ended, clock_seconds() + spin_seconds);
 }
 
-kn_status cpu_queue_launch(const launch *l) {
+static kn_status launch_among(const launch *l, int threads, bool is_brief) {
     pthread_mutex_lock(&queue.lock);
     while (queue.queued - queue.ended == QUEUE_LENGTH) sleep_until(queue.queued - QUEUE_LENGTH / 2, INFINITY);
     cpu_job *job = &queue.jobs[queue.queued % QUEUE_LENGTH];
-    copy_launch(job, l);
+    copy_launch(job, l, threads);
     kn_status status = KN_OK;
-    if (l->brief && queue.queued == queue.ended) {
-        if (job->tasks > 1 && queue.threads > 1 && start_threads() == KN_OK) lead(job);
+    if (is_brief && queue.queued == queue.ended) {
+        if (job->tasks > 1 && threads > 1 && start_threads() == KN_OK) lead(job);
         else run_in_default_mode(job, queue.scratch);
     } else if ((status = start_threads()) == KN_OK) {
         if (queue.queued++ == queue.ended) begin_job(0);
     }
     pthread_mutex_unlock(&queue.lock);
     return status;
+}
+
+kn_status cpu_queue_launch(const launch *l) { return launch_among(l, queue.threads, l->brief); }
+
+kn_status cpu_queue_run(const launch *l, int threads) {
+    TRY(launch_among(l, threads, l->brief || threads == 1));
+    return cpu_queue_wait(cpu_queue_position(), INFINITY);
 }
 
 int cpu_queue_threads(void) { return queue.threads; }

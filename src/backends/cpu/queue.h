@@ -7,6 +7,8 @@
 kn_status cpu_queue_open(int threads);
 int cpu_queue_threads(void);
 kn_status cpu_queue_launch(const launch *l);
+/* The same on at most so many threads, and waits. On an idle queue, a single thread is the caller's. */
+kn_status cpu_queue_run(const launch *l, int threads);
 
 /* How many launches have been queued, and a wait until that many have ended. */
 uint64_t cpu_queue_position(void);
