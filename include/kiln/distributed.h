@@ -33,7 +33,7 @@ typedef struct kn_communicator_options {
     X(MPI_Isend) X(MPI_Request_free) X(MPI_Recv) \
     X(MPI_COMM_NULL) X(MPI_COMM_SELF) X(MPI_COMM_TYPE_SHARED) X(MPI_INFO_NULL) X(MPI_ERRORS_RETURN) \
     X(MPI_THREAD_MULTIPLE) X(MPI_PROC_NULL) X(MPI_ANY_SOURCE) X(MPI_SUM) X(MPI_BYTE) X(MPI_UINT32_T) \
-    X(MPI_UINT64_T) X(MPI_FLOAT) X(MPI_DOUBLE)
+    X(MPI_UINT64_T) X(MPI_FLOAT) X(MPI_DOUBLE) X(MPI_Test) X(MPI_Iprobe)
 // clang-format on
 
 /* What kn_communicator_from_mpi calls: `comm` and the value of each name above are converted to integers. */
@@ -51,8 +51,8 @@ KN_API int kn_communicator_size(const kn_communicator *communicator);
 /* This rank's device. */
 KN_API kn_device *kn_communicator_device(const kn_communicator *communicator);
 
-/* Whether arrays on that device go by NCCL, as they do if it is installed and each rank has a GPU of its own.
- * All others go by MPI, through the host. Either way a result is on its operand's device. */
+/* Whether collectives on that device go by NCCL, as they do if it is installed and each rank has a GPU of its
+ * own. All others go by MPI, through the host. Either way a result is on its operand's device. */
 KN_API bool kn_communicator_has_nccl(const kn_communicator *communicator);
 
 /* The result keeps the operands' type. 16-bit floats accumulate in float32, and a NaN is never lost. */
@@ -88,10 +88,11 @@ KN_API kn_array *kn_all_to_all(kn_scope *scope, kn_communicator *communicator, k
                                const int64_t *rows, kn_future **done);
 
 /* These two involve only their two ranks, which may be one, and arrays arrive in the order that they were
- * sent. A send waits for the other rank to be in a send or a receive, though not necessarily the one that
- * matches it, so every rank may send first. The caller releases the future, which is never NULL. */
+ * sent. A send is buffered: it evaluates x, keeps a copy on the host until MPI has delivered it, and waits
+ * for no other rank. The caller releases the future, which is never NULL. */
 KN_API kn_future *kn_send(kn_communicator *communicator, kn_array *x, int to);
-/* The array has the sender's shape and type, and is on the communicator's device. */
+/* The array has the sender's shape and type, and is on the communicator's device. It fails if that rank
+ * has freed the communicator, or is waiting to receive from this one. */
 KN_API kn_array *kn_receive(kn_scope *scope, kn_communicator *communicator, int from, kn_future **done);
 
 /* The rest give this rank its rows, on the communicator's device, without communicating. Ranks have

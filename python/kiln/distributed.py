@@ -105,7 +105,7 @@ class Communicator:
         return asarray(self._call("all_to_all", x, rows=rows))
 
     def send(self, x: Any, to: int) -> Future:
-        """Start sending, once that rank is in any `send` or `receive`. So every rank may send first."""
+        """Send a copy, without waiting for that rank to receive it."""
         future: Future = self._call("send", x, rank=to)
         return future
 

@@ -41,6 +41,17 @@ static bool is_well_everywhere(call *c, const kn_communicator *group) {
     return REFUSE(c, KN_ERROR_UNAVAILABLE, "it failed on another rank");
 }
 
+/* A mailbox waits at the end for every rank's, so all have one or none has. */
+static kn_status open_mailbox(mpi_comm comm, kn_communicator *group) {
+    mpi_comm own = 0;
+    kn_status status = duplicate(comm, &own);
+    if (status == KN_OK) status = mailbox_open(own, &group->mailbox);
+    if (holds_everywhere(group, status == KN_OK)) return KN_OK;
+    mailbox_abandon(group->mailbox), group->mailbox = NULL;
+    if (own) mpi.MPI_Comm_free(&own);
+    return status != KN_OK ? status : FAIL(KN_ERROR_UNAVAILABLE, "it failed on another rank");
+}
+
 /* NCCL takes only one rank to a GPU. Numbers cannot tell, since each process may see other GPUs. */
 static void join_nccl(call *c, kn_communicator *group, bool is_wanted) {
     kn_device *device = group->device;
@@ -62,14 +73,14 @@ static void join_nccl(call *c, kn_communicator *group, bool is_wanted) {
 }
 
 static void disconnect(kn_communicator *group) {
-    discard_letters(group);
+    mailbox_close(group->mailbox);
     if (group->cpu) (void)device_finish(group->cpu);
     if (group->nccl) (void)device_finish(group->device), nccl_leave(group->device->state, group->nccl);
     int has_ended = 0;
     if (group->control) mpi.MPI_Finalized(&has_ended);
     if (group->control && !has_ended) mpi.MPI_Comm_free(&group->control);
     if (group->payload && !has_ended) mpi.MPI_Comm_free(&group->payload);
-    free(group->terms), free(group->rows_out), free(group->rows_in), free(group->has_knocked);
+    free(group->terms), free(group->rows_out), free(group->rows_in);
 }
 
 kn_status kn_communicator_new(uintptr_t comm, int count, const uintptr_t *values,
@@ -82,15 +93,14 @@ kn_status kn_communicator_new(uintptr_t comm, int count, const uintptr_t *values
         group.terms = calloc((size_t)group.size, sizeof(terms));
         group.rows_out = calloc((size_t)group.size, sizeof(int64_t));
         group.rows_in = calloc((size_t)group.size, sizeof(int64_t));
-        group.has_knocked = calloc((size_t)group.size, sizeof *group.has_knocked);
-        for (role r = SENDER; r <= RECEIVER; r++) group.knocks[r] = (caller){group.rank, r};
         if (!communicator) call_record_failure(c, KN_ERROR_VALUE, "the result pointer is NULL");
-        if (!made || !group.terms || !group.rows_out || !group.rows_in || !group.has_knocked)
+        if (!made || !group.terms || !group.rows_out || !group.rows_in)
             call_record_failure(c, KN_ERROR_MEMORY, "out of host memory");
         if (c->status == KN_OK && call_options(c, options, &asked, sizeof asked) &&
             call_check(c, device_resolve_for_rank(local_rank, &asked.device)))
             group.device = asked.device, call_check(c, kn_device_open("cpu", &group.cpu));
         if (is_well_everywhere(c, &group) && group.device) {
+            call_check(c, open_mailbox(comm, &group));
             join_nccl(c, &group, !asked.without_nccl);
             is_well_everywhere(c, &group);
         }

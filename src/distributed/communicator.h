@@ -2,6 +2,7 @@
 #ifndef KILN_DISTRIBUTED_COMMUNICATOR_H
 #define KILN_DISTRIBUTED_COMMUNICATOR_H
 
+#include "distributed/mailbox.h"
 #include "ops/build.h"
 #include "vendor/message.h"
 #include "vendor/mpi_api.h"
@@ -18,17 +19,6 @@ typedef struct terms {
     shape shape;
 } terms;
 
-/* How a rank tells another that it is waiting to send to it, or to receive from it. */
-typedef enum role { SENDER, RECEIVER } role;
-typedef struct caller {
-    int rank;
-    role role;
-} caller;
-
-/* An array that has come before its receive. */
-typedef struct letter letter;
-void discard_letters(kn_communicator *group);
-
 struct kn_communicator {
     int rank, size;
     kn_device *device, *cpu;
@@ -39,9 +29,7 @@ struct kn_communicator {
     /* One of each for every rank, so that a rank with no memory left can still say so. */
     terms *terms;
     int64_t *rows_out, *rows_in;
-    bool (*has_knocked)[2]; /* by role */
-    caller knocks[2];       /* this rank's, which MPI may read until they arrive */
-    letter *letters;
+    mailbox *mailbox;
 };
 
 enum { EVERY_RANK = -1 };
@@ -51,7 +39,6 @@ enum { EVERY_RANK = -1 };
 typedef struct meeting {
     call *c;
     kn_communicator *group;
-    int peer; /* the other of two ranks, or EVERY_RANK */
     bool rows_may_differ, is_called_off;
     terms own;
     kn_device *home; /* of the result */

@@ -9,9 +9,10 @@
 #include <stdio.h>
 
 bool meeting_begin(meeting *m, call *c, kn_communicator *group) {
-    *m = (meeting){.c = c, .group = group, .peer = EVERY_RANK, .home = kn_communicator_device(group)};
+    *m = (meeting){.c = c, .group = group, .home = kn_communicator_device(group)};
     if (!group) return REFUSE(c, KN_ERROR_VALUE, "the communicator is NULL");
     if (!call_check(c, mpi_check_running())) return false;
+    mailbox_tidy(group->mailbox);
     snprintf(m->own.request, sizeof m->own.request, "%s", c->name);
     call_check(c, tape_allows("communicate with other ranks"));
     return true;
@@ -55,16 +56,10 @@ node *bring(meeting *m, node *x) {
     return moved(m->c, x, m->group->cpu); /* not a worker's CPU, since MPI is in this process */
 }
 
-static int swap_with_peer(const meeting *m, const void *own, void *other, int size) {
-    return mpi.MPI_Sendrecv(own, size, mpi.MPI_BYTE, m->peer, 0, other, size, mpi.MPI_BYTE, m->peer, 0,
-                            m->group->control, &(mpi_status){{0}});
-}
-
 static void spread_failure(const meeting *m, int rank) {
-    char own[ERROR_MESSAGE_BYTES] = "", reason[ERROR_MESSAGE_BYTES] = "";
-    snprintf(m->peer == EVERY_RANK ? reason : own, sizeof own, "%s", kn_last_error());
-    if (m->peer != EVERY_RANK) swap_with_peer(m, own, reason, sizeof own);
-    else mpi.MPI_Bcast(reason, sizeof reason, mpi.MPI_BYTE, rank, m->group->control);
+    char reason[ERROR_MESSAGE_BYTES] = "";
+    snprintf(reason, sizeof reason, "%s", kn_last_error());
+    mpi.MPI_Bcast(reason, sizeof reason, mpi.MPI_BYTE, rank, m->group->control);
     call_record_failure(m->c, m->group->terms[rank].status, "rank %d has failed: %s", rank, reason);
 }
 
@@ -94,22 +89,17 @@ bool agree(meeting *m) {
     m->is_called_off = true;
     const kn_communicator *group = m->group;
     terms *all = group->terms;
-    const bool is_pair = m->peer != EVERY_RANK;
-    const int first = is_pair ? (int)min_i64(group->rank, m->peer) : 0;
-    const int last = is_pair ? (int)max_i64(group->rank, m->peer) : group->size - 1;
-    const int step = is_pair ? last - first : 1;
     m->own.status = m->c->status, all[group->rank] = m->own;
-    const int result = is_pair ? swap_with_peer(m, &m->own, &all[m->peer], sizeof *all)
-                               : mpi.MPI_Allgather(&m->own, sizeof *all, mpi.MPI_BYTE, all, sizeof *all,
-                                                   mpi.MPI_BYTE, group->control);
+    const int result =
+        mpi.MPI_Allgather(&m->own, sizeof *all, mpi.MPI_BYTE, all, sizeof *all, mpi.MPI_BYTE, group->control);
     if (result) return call_check(m->c, mpi_check(result));
 
-    int model = first;
-    for (int r = first; r <= last; r += step) {
+    int model = 0;
+    for (int r = 0; r < group->size; r++) {
         if (all[r].status != KN_OK) return spread_failure(m, r), false;
         if (!all[model].dtype) model = r;
     }
-    for (int r = first; r <= last; r += step) compare(m, model, r);
+    for (int r = 0; r < group->size; r++) compare(m, model, r);
     if (!m->own.dtype) m->own = all[model];
     m->is_called_off = m->c->status != KN_OK;
     return !m->is_called_off;

@@ -97,6 +97,46 @@ TEST(ranks_may_all_send_first) {
 
 static kn_array *summed(kn_array *x) { return kn_all_reduce(s, ranks, x, KN_COLLECTIVE_SUM, NULL); }
 
+static kn_communicator *another_communicator(void) {
+    kn_communicator *other = NULL;
+    assert_ok(kn_communicator_from_mpi(MPI_COMM_WORLD, NULL, &other));
+    return other;
+}
+
+/* The longer arrays are too long for MPI to send before their receive. */
+TEST(anything_may_come_between_a_send_and_its_receive) {
+    join();
+    kn_communicator *other = another_communicator();
+    for (int64_t length = 0; length < 500000; length = 600 * length + 1) {
+        kn_array *x = counting(KN_INT32, KN_INTS(length)), *sent = kn_copy(s, x);
+        if (me == 0) send_to(size - 1, sent), send_to(size - 1, kn_int(s, 7));
+        if (me == size - 1) kn_future_release(kn_send(other, kn_int(s, 8), 0));
+        assert_ok(kn_assign(sent, 0, NULL, kn_int(s, -1)));
+        assert_values(summed(kn_int(s, 1)), size);
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (me == 0) assert_values(kn_receive(s, other, size - 1, NULL), 8);
+        if (me == size - 1) assert_same(kn_receive(s, ranks, 0, NULL), x);
+        assert_values(kn_broadcast_from_root(s, other, kn_int(s, me), size - 1, NULL), size - 1);
+        if (me == size - 1) assert_values(kn_receive(s, ranks, 0, NULL), 7);
+    }
+    kn_communicator_free(other);
+}
+
+TEST(sends_outlive_their_communicator_and_need_not_be_received) {
+    join();
+    kn_communicator *other = another_communicator();
+    kn_array *x = counting(KN_INT32, KN_INTS(300000));
+    for (int rank = 1; me == 0 && rank < size; rank++) kn_future_release(kn_send(other, x, rank));
+    if (me == 0) kn_communicator_free(other);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (me == 1) {
+        assert_same(kn_receive(s, other, 0, NULL), x);
+        assert_fails(kn_receive(s, other, 0, NULL), KN_ERROR_VALUE, "rank 0 has freed");
+    }
+    if (me != 0) kn_communicator_free(other);
+    assert_values(summed(kn_int(s, 1)), size);
+}
+
 static kn_status summing_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
                               void *context) {
     (void)key, (void)context;

@@ -36,6 +36,7 @@ def on_each_rank(path):
     same(ranks.all_to_all([me, me], [2, 0, 0]), [] if me else [0, 0, 1, 1, 2, 2])
     if me == 0:
         ranks.send(WHOLE, 2).wait()
+    same(ranks.all_reduce(1), 3)
     if me == 2:
         same(ranks.receive(0), WHOLE)
     draw = kiln.random.key(1).normal(size=(2, 5))
