@@ -22,6 +22,22 @@ static bool matches(const char *path, const char *pattern) {
 }
 static bool is_matrix_market(const char *path) { return matches(path, "*.mtx") || matches(path, "*.mtx.gz"); }
 
+/* A name with no extension, such as /dev/fd/63, promises no other format. */
+static bool is_npy(const char *path) { return matches(path, "*.npy") || !strchr(basename(path), '.'); }
+
+static int check_output(request *r) {
+    if (!*r->output || strncmp(r->output, "--", 2) == 0) return complain(EXIT_USAGE, "-o needs a file name");
+    if (!is_npy(r->output) && !is_matrix_market(r->output))
+        return complain(
+            EXIT_USAGE,
+            "-o writes .npy, .mtx or .mtx.gz, not a %s file; '-o -' writes .npy to standard output",
+            strrchr(r->output, '.'));
+    if (strcmp(r->output, "-") != 0) return EXIT_SUCCESS;
+    r->output = "/dev/stdout";
+    return isatty(STDOUT_FILENO) ? complain(EXIT_USAGE, "'-o -' writes .npy, which a terminal cannot show")
+                                 : EXIT_SUCCESS;
+}
+
 /* Takes "--name VALUE" and "--name=VALUE". The value is "" if the arguments end first. */
 static bool take_option(const char *name, char ***at, const char **value) {
     const char *argument = **at;
@@ -48,11 +64,8 @@ static int read_arguments(char **at, request *r) {
                             *at);
         else *equals = '\0', r->names[r->count] = *at, r->sources[r->count++] = equals + 1;
     }
-    if (r->output && !*r->output) return complain(EXIT_USAGE, "-o needs a file name");
     if (r->device && !*r->device) return complain(EXIT_USAGE, "--device needs a name, such as cpu or cuda:0");
-    if (r->output && matches(r->output, "*.npz"))
-        return complain(EXIT_USAGE, "-o writes a .npy or .mtx file, not a .npz file");
-    return EXIT_SUCCESS;
+    return r->output ? check_output(r) : EXIT_SUCCESS;
 }
 
 static bool has_member(const kn_npz *archive, const char *name) {
@@ -86,6 +99,7 @@ static kn_array *load_member(kn_scope *s, kn_device *device, const char *path, c
 
 /* A number is whatever gives one as a formula, unless a file has that name. NULL after a complaint. */
 static kn_array *load_operand(kn_scope *s, kn_device *device, char *source) {
+    if (strcmp(source, "-") == 0) return kn_load_npy(s, device, "/dev/stdin");
     const bool exists = access(source, F_OK) == 0;
     kn_array *number =
         exists ? NULL : kn_formula(s, source, 0, NULL, NULL, KN_FORMULA_OPTIONS(.device = device));

@@ -17,6 +17,7 @@ int run_help(void) {
           "                          sparse matrix (.mtx, .mtx.gz or SciPy's .npz) is made dense\n"
           "         NAME=NUMBER      such as 3, -2.5, 1e-3, 2j, nan or true\n"
           "         -o, --output F   save the result as a .npy file instead, or its nonzeros as .mtx\n"
+          "                          or .mtx.gz. A FILE or an F of - is .npy on standard input or output\n"
           "         --device D       cpu, cuda:N or opencl:N; the default is $KILN_DEVICE, else the\n"
           "                          first CUDA GPU, else the CPU\n"
           "         --seed N         make random draws repeat; without it, every run differs\n"

@@ -15,7 +15,7 @@
 /* Reads a .npy file onto a device. The array does not depend on the file afterwards. */
 KN_API kn_array *kn_load_npy(kn_scope *scope, kn_device *device, const char *path);
 
-/* Evaluates x and writes it to exactly this path. A pipe or a device is written to directly. */
+/* Evaluates x and writes it to exactly this path. A pipe, a device or /dev/stdout is written to directly. */
 KN_API kn_status kn_save_npy(const char *path, kn_array *x);
 
 /* An open .npz file, used by one thread at a time. */

@@ -1,7 +1,9 @@
 """NumPy's .npy and .npz files."""
 
 import os
+from collections import UserDict
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 from kiln import _core
@@ -19,10 +21,26 @@ def _is_archive(path: Path) -> bool:
         return file.read(2) == b"PK"
 
 
+class _PartlyReadable(UserDict[str, Any]):
+    """An archive's members, of which one that could not be read raises when it is asked for."""
+
+    def __getitem__(self, name: str) -> Any:
+        member = super().__getitem__(name)
+        if isinstance(member, Exception):
+            raise copy(member)  # the original would keep the traceback, and so the arrays, alive
+        return member
+
+
 def load(path: Path, /, *, device: DeviceLike = None) -> Any:
-    """Read a .npy file as an array, or a .npz file as a dict of arrays. The contents decide which."""
+    """Read a .npy file as an array, or a .npz file as a dict of arrays. The contents decide which.
+
+    A member that cannot be read, such as one of strings, raises only when it is asked for.
+    """
     name = os.fsencode(path)
-    return _core.load_npz(name, device) if _is_archive(path) else _core.load_npy(name, device)
+    if not _is_archive(path):
+        return _core.load_npy(name, device)
+    members = _core.load_npz(name, device)
+    return _PartlyReadable(members) if any(isinstance(x, Exception) for x in members.values()) else members
 
 
 def save(path: Path, x: Array | Mapping[str, Array], /, *, compressed: bool = False) -> None:

@@ -22,6 +22,17 @@ static PyObject *save_npy(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return none_or_raise(status);
 }
 
+/* Gives the exception that is being raised, in place of raising it. */
+static PyObject *caught(void) {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return value;
+}
+
+/* A member that cannot be read is its exception. */
 static PyObject *members_of(kn_npz *archive, kn_device *device) {
     OWNED_OBJECT members = PyDict_New();
     for (int i = 0; members && i < kn_npz_count(archive); i++) {
@@ -29,6 +40,7 @@ static PyObject *members_of(kn_npz *archive, kn_device *device) {
         kn_array *handle;
         WITHOUT_GIL(handle = kn_npz_load(NULL, device, archive, name));
         OWNED_OBJECT x = array_from(handle);
+        if (!x) x = caught();
         if (!x || PyDict_SetItemString(members, name, x) < 0 || PyErr_CheckSignals() < 0) return NULL;
     }
     return Py_XNewRef(members);

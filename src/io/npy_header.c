@@ -46,8 +46,41 @@ static kn_status read_string(const char **at, char out[STRING_ROOM]) {
     return KN_OK;
 }
 
+/* NumPy's other spellings, of today and of its first version, as it reads them on 64-bit Linux. */
+static const char *const type_aliases[DTYPE_LIMIT] = {
+    [KN_BOOL] = " ? bool_ bool8 ",
+    [KN_INT8] = " b byte ",
+    [KN_INT16] = " h short ",
+    [KN_INT32] = " i intc ",
+    [KN_INT64] = " l q n p int int_ int0 intp long longlong ",
+    [KN_UINT8] = " B ubyte ",
+    [KN_UINT16] = " H ushort ",
+    [KN_UINT32] = " I uintc ",
+    [KN_UINT64] = " L Q N P uint uint0 uintp ulong ulonglong ",
+    [KN_FLOAT16] = " e half ",
+    [KN_FLOAT32] = " f single ",
+    [KN_FLOAT64] = " d double float float_ ",
+    [KN_COMPLEX64] = " F csingle singlecomplex ",
+    [KN_COMPLEX128] = " D cdouble cfloat complex complex_ "};
+
+static bool is_among(const char *words, const char *word) {
+    char spaced[STRING_ROOM + 2];
+    snprintf(spaced, sizeof spaced, " %s ", word);
+    return words && !strchr(word, ' ') && strstr(words, spaced);
+}
+
+static kn_dtype dtype_spelled(const char *code) {
+    char *end = NULL;
+    const long size = *code ? strtol(code + 1, &end, 10) : 0;
+    for (kn_dtype t = KN_BOOL; t <= KN_COMPLEX128; t++)
+        if (is_among(type_aliases[t], code) ||
+            (type_codes[t] && *type_codes[t] == *code && size == dtype_bytes(t) && !*end))
+            return t;
+    return kn_dtype_from_name(code);
+}
+
 static const char *foreign_type_name(const char *code) {
-    if (!strcmp(code, "f12") || !strcmp(code, "f16") || !strcmp(code, "c24") || !strcmp(code, "c32"))
+    if (is_among(" f12 f16 c24 c32 g G longdouble clongdouble float128 complex256 ", code))
         return "long double";
     switch (code[0]) {
     case 'O': return "object (pickled)";
@@ -67,9 +100,7 @@ static kn_status read_dtype(const char **at, npy_header *out) {
     TRY(read_string(at, descr));
     const char *code = descr + (descr[0] && strchr("<>|=", descr[0]));
     out->is_swapped = (descr[0] == '<' || descr[0] == '>') && descr[0] != OWN_ORDER;
-    out->dtype = strcmp(code, "?") == 0 ? KN_BOOL : kn_dtype_from_name(code);
-    for (kn_dtype t = KN_BOOL; t <= KN_COMPLEX128; t++)
-        if (type_codes[t] && strcmp(code, type_codes[t]) == 0) out->dtype = t;
+    out->dtype = dtype_spelled(code);
     out->letter_bytes = strcmp(code, "S3") == 0 ? 1 : strcmp(code, "U3") == 0 ? 4 : 0;
     if (out->dtype || out->letter_bytes) return KN_OK;
     return FAIL(KN_ERROR_TYPE, "the %s dtype '%s' is not supported", foreign_type_name(code), descr);

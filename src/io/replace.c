@@ -107,9 +107,16 @@ static kn_status write_bytes(const char *path, void *context) {
     return fclose(file) == 0 && !code ? KN_OK : system_failure(code ? code : errno);
 }
 
+/* Opened by name, it would lose what a file already has, and a socket cannot be opened at all. */
+static kn_status write_to_standard_output(const contents *given) {
+    if (fwrite(given->data, 1, given->size, stdout) == given->size && fflush(stdout) == 0) return KN_OK;
+    return system_failure(errno);
+}
+
 kn_status replace_with_bytes(const char *path, const void *data, size_t size) {
     contents given = {data, size};
     struct stat facts;
+    if (strcmp(path, "/dev/stdout") == 0) return write_to_standard_output(&given);
     if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) return write_bytes(path, &given);
     return replace_file(path, write_bytes, &given);
 }

@@ -72,7 +72,18 @@ expect 2 '*needs a formula*' eval
 expect 2 '*needs quotes*' eval 1 + 1
 expect 2 "*unknown option '--fast'*" eval 1 --fast
 expect 2 '*needs a file name*' eval 1 -o
-expect 2 '*not a .npz*' eval 1 -o y.NPZ
+expect 2 '*needs a file name*' eval 1 -o --full
+for name in y.NPZ y.csv y.txt y.npy.gz y.; do expect 2 "*.npy, .mtx or .mtx.gz, not a .${name##*.} file*" eval 1 -o $name; done
+mkdir v1.0
+for name in z.NPY v1.0/z; do
+    expect 0 '' eval 'arange(3)' -o $name
+    expect 0 '3' eval 'sum(z)' z=$name
+done
+expect 0 '3' eval 'sum(z)' z=- < <("$kiln" eval 'arange(3)' -o -)
+{ echo first && "$kiln" eval 'arange(3)' -o -; } >joined
+cmp joined <(echo first && cat z.NPY) || failures=$((failures + 1))
+stdout=/dev/full expect 1 '*No space left*' eval 1 -o -
+[[ ! -e - && -z $(compgen -G 'y.*') ]] || failures=$((failures + 1))
 
 if [[ -z $data ]]; then
     echo "skipped the real files: KILN_TEST_DATA is not set"

@@ -1,5 +1,7 @@
 """.npy and .npz files, to and from NumPy."""
 
+import zipfile
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -30,6 +32,67 @@ def test_npz_in_both_directions(tmp_path, compressed):
         for name, a in members.items():
             assert_same(loaded[name], a)
             np.testing.assert_array_equal(saved[name], a, strict=True)
+
+
+def test_a_member_that_cannot_be_read_fails_alone(tmp_path):
+    path = tmp_path / "x.npz"
+    foreign = {
+        "names": ["a"],
+        "pickle": np.array([{}]),
+        "dates": np.zeros(1, "M8[D]"),
+        "rows": np.zeros(1, "i4,f4"),
+    }
+    np.savez(path, **foreign, corrupt=np.frombuffer(b"intact", "u1"), x=[1, 2])
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("notes.txt", "what this is")
+        archive.writestr("empty.npy", "")
+        archive.writestr("short.npy", archive.read("x.npy")[:-1])
+        archive.writestr("packed.npy", archive.read("x.npy"), zipfile.ZIP_BZIP2)
+    path.write_bytes(path.read_bytes().replace(b"intact", b"broken"))
+    loaded = kiln.load(path)
+    assert loaded["x"].tolist() == [1, 2]
+    assert len(loaded) == 10
+    for name in loaded.keys() - {"x"}:
+        assert name in loaded
+        with pytest.raises(TypeError if name in foreign else ValueError, match=f"member '{name}'"):
+            loaded[name]
+    with pytest.raises(TypeError, match="names"):  # rather than a copy that lacks some
+        kiln.save(path, loaded)
+
+
+def test_every_spelling_of_a_type(tmp_path):
+    path = tmp_path / "x.npy"
+    codes = [
+        *np.typecodes["All"],
+        "b1",
+        "i1",
+        "i2",
+        "i04",
+        "i8",
+        "u1",
+        "u2",
+        "u4",
+        "u8",
+        "f2",
+        "f4",
+        "f8",
+        "c8",
+        "c16",
+    ]
+    names = [name for name in np.sctypeDict if isinstance(name, str) and name != "a"]
+    for spelling in [order + code for order in ("", *"<>=|") for code in codes] + names:
+        dtype = np.dtype(spelling)
+        is_supported = dtype.kind in "biufc" and dtype.char not in "gG"
+        with open(path, "wb") as file:
+            np.lib.format.write_array_header_1_0(
+                file, {"descr": spelling, "fortran_order": False, "shape": (3,)}
+            )
+            file.write(np.arange(3).astype(dtype).tobytes() if is_supported else bytes(96))
+        if is_supported:
+            assert_same(kiln.load(path), np.load(path).astype(dtype.newbyteorder("=")))
+        else:
+            with pytest.raises(TypeError, match="not supported"):
+                kiln.load(path)
 
 
 def test_failures(tmp_path):
