@@ -51,6 +51,8 @@ def pad(
 ) -> Array:
     """Widen x, by one width, by a (before, after) pair, or by such a pair for each axis."""
     widths: Any = pad_width.tolist() if hasattr(pad_width, "tolist") else pad_width
+    if isinstance(widths, Sequence):
+        widths = [pair.tolist() if hasattr(pair, "tolist") else pair for pair in widths]
     if isinstance(widths, Sequence) and all(isinstance(pair, Sequence) for pair in widths):
         if any(len(pair) != 2 for pair in widths):
             raise ValueError(f"pad: the widths {pad_width} are not (before, after) pairs")

@@ -8,6 +8,7 @@ from kiln import _core, _dtypes
 from kiln._assemble import concat
 from kiln._convert import asarray, astype
 from kiln._core import Array, Device, DType
+from kiln._options import as_shape
 from kiln._order import nonzero
 from kiln._reduce import max as greatest
 from kiln._reduce import sum as total
@@ -38,7 +39,7 @@ def build(
             raise ValueError("a sparse matrix with no entries needs a shape")
         shape = (int(greatest(first)) + 1 if form == "coo" else first.size - 1, int(greatest(second)) + 1)
         shape = shape[::-1] if form == "csc" else shape
-    data = asarray(data, device=device)
+    shape, data = as_shape(shape), asarray(data, device=device)
     if len(shape) < 2 or (len(shape) > 2 and tuple(shape[:-2]) != data.shape[:-1]):
         raise ValueError(f"{tuple(shape)} is not the shape of a matrix with data of shape {data.shape}")
     return _core.sparse_from_indices(form, shape[-2:], first, second, data, order)
@@ -59,10 +60,10 @@ def _handle_of(x: Any, shape: Sequence[int] | None, device: DeviceLike) -> Spars
         return _core.sparse_from_dense(asarray(x, device=device))
     elif len(x) == 3:
         parts = "csr", x[2], x[1], x[0]
-    elif len(x) == 2 and hasattr(x[1], "__len__") and len(x[1]) == 2:
-        parts = "coo", x[1][0], x[1][1], x[0]
-    elif len(x) == 2 and not hasattr(x[1], "__len__"):
+    elif len(x) == 2 and not getattr(x[1], "ndim", hasattr(x[1], "__len__")):
         parts, shape = ("coo", [], [], 0.0), (index(x[0]), index(x[1]))
+    elif len(x) == 2 and len(x[1]) == 2:
+        parts = "coo", x[1][0], x[1][1], x[0]
     else:
         raise TypeError("csr_array: a tuple must be (data, (row, col)), (data, indices, indptr) or a shape")
     form, first, second, data = parts
@@ -92,7 +93,7 @@ class csr_array:
         self._handle = _handle_of(x, shape, device)
         if dtype is not None:
             self._handle = self.astype(dtype)._handle
-        if shape is not None and tuple(shape) not in (self.shape, self.shape[-2:]):
+        if shape is not None and as_shape(shape) not in (self.shape, self.shape[-2:]):
             raise ValueError(f"csr_array: the matrix has shape {self.shape}, not {tuple(shape)}")
 
     @classmethod

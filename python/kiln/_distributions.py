@@ -1,24 +1,17 @@
 """The distributions, as methods that keys and generators share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from numbers import Integral, Real
 from operator import index
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from kiln import _core
 from kiln._convert import asarray
 from kiln._core import Array, Device, DType
-from kiln._options import check_option
+from kiln._options import as_shape, check_option
 from kiln._typing import DTypeLike, Integers, Operand
 
 Size: TypeAlias = Integers | None
-
-
-def as_shape(size: Any) -> tuple[int, ...]:
-    """Give NumPy's `size` as a tuple."""
-    is_many = isinstance(size, Iterable) and getattr(size, "ndim", None) != 0
-    return tuple(map(index, size)) if is_many else (index(size),)
 
 
 def _as_parameter(value: Operand, device: Device | None) -> Operand:

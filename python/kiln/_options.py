@@ -1,6 +1,8 @@
-"""Options that take one of a few values."""
+"""Reading options: those that take one of a few values, and shapes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import index
+from typing import Any
 
 
 def check_option(function: str, parameter: str, value: object, choices: Sequence[object]) -> int:
@@ -9,3 +11,9 @@ def check_option(function: str, parameter: str, value: object, choices: Sequence
         *others, last = map(repr, choices)
         raise ValueError(f"{function}: {parameter} is {', '.join(others)} or {last}, not {value!r}")
     return choices.index(value)
+
+
+def as_shape(size: Any) -> tuple[int, ...]:
+    """Give one extent, or a sequence or an array of them, as a tuple of Python's integers."""
+    is_many = isinstance(size, Iterable) and getattr(size, "ndim", None) != 0
+    return tuple(map(index, size)) if is_many else (index(size),)

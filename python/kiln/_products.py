@@ -1,6 +1,8 @@
 """Matrix products, other contractions, and diagonals."""
 
 from collections.abc import Sequence
+from operator import index
+from typing import Any
 
 from kiln import _core
 from kiln._core import Array
@@ -16,12 +18,13 @@ def tensordot(
     x1: Array, x2: Array, /, axes: int | tuple[Integers, Integers] = 2, *, tf32: bool = False
 ) -> Array:
     """Sum the products over these axes of x1 and of x2, or over x1's last `axes` axes and x2's first."""
-    if isinstance(axes, Sequence):
-        of_x1, of_x2 = axes
+    given: Any = axes
+    if isinstance(given, Sequence) or getattr(given, "ndim", 0) > 0:
+        of_x1, of_x2 = given
         return _core.tensordot(x1, x2, of_x1, of_x2, tf32)
-    if axes < 0:
+    if (count := index(given)) < 0:
         raise ValueError(f"tensordot: the number of axes is {axes}")
-    return _core.tensordot(x1, x2, range(-axes, 0), range(axes), tf32)
+    return _core.tensordot(x1, x2, range(-count, 0), range(count), tf32)
 
 
 def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:

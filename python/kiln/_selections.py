@@ -8,7 +8,8 @@ from typing import Any
 from kiln import _core, _dtypes, _reduce
 from kiln._convert import asarray, astype
 from kiln._core import Array, Device
-from kiln._distributions import Distributions, Size, as_shape
+from kiln._distributions import Distributions, Size
+from kiln._options import as_shape
 from kiln._typing import DTypeLike, Operand, SupportsArray
 from kiln._views import checked_axis
 

@@ -7,6 +7,7 @@ from operator import index
 from kiln import _core
 from kiln._convert import asarray, together
 from kiln._core import Array
+from kiln._options import as_shape
 from kiln._typing import Axes, Integers
 
 
@@ -89,10 +90,10 @@ def broadcast_to(x: Array, /, shape: Integers) -> Array:
     return _core.broadcast_to(x, shape)
 
 
-def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
+def broadcast_shapes(*shapes: Integers) -> tuple[int, ...]:
     """Give the shape that these broadcast to."""
     result = []
-    for extents in zip_longest(*map(reversed, shapes), fillvalue=1):
+    for extents in zip_longest(*(reversed(as_shape(shape)) for shape in shapes), fillvalue=1):
         stretched = set(extents) - {1}
         if len(stretched) > 1 or min(extents) < 0:
             raise ValueError(f"broadcast_shapes: shapes {', '.join(map(str, shapes))} do not broadcast")

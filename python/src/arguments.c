@@ -91,10 +91,16 @@ static bool append_integer(integers *list, PyObject *object) {
     return value != -1 || !PyErr_Occurred();
 }
 
+static bool is_sequence(PyObject *object) {
+    if (is_array(object)) return array_shape((array *)object).ndim > 0;
+    if (!PySequence_Check(object)) return false;
+    /* One of NumPy's arrays with no dimensions passes for a sequence, but has no length. */
+    return PySequence_Size(object) >= 0 || (PyErr_Clear(), false);
+}
+
 int to_shape(PyObject *object, integers *list) {
     list->count = 0, list->values = list->room;
-    const bool is_list = is_array(object) ? array_shape((array *)object).ndim > 0 : PySequence_Check(object);
-    if (!is_list) return append_integer(list, object);
+    if (!is_sequence(object)) return append_integer(list, object);
     OWNED_OBJECT items = PySequence_Tuple(object);
     for (Py_ssize_t i = 0; items && i < PyTuple_Size(items); i++)
         if (!append_integer(list, PyTuple_GetItem(items, i))) return 0;
