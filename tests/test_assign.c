@@ -29,6 +29,19 @@ TEST(nothing_made_earlier_sees_a_write) {
     assert_values(a, 9, 2, 3);
 }
 
+TEST(a_value_that_the_type_cannot_hold_is_refused) {
+    kn_array *x = VECTOR(KN_UINT8, 1, 2), *at = VECTOR(KN_INT64, 0), *floats = VECTOR(KN_FLOAT32, 1, 2);
+    assert_status(kn_assign(x, KN_INDEX(KN_AT(0)), kn_float(s, NAN)), KN_ERROR_VALUE, "does not fit");
+    assert_status(kn_assign(x, KN_INDEX(KN_BY(at)), kn_float(s, 256)), KN_ERROR_OVERFLOW, "does not fit");
+    assert_status(kn_scatter(x, KN_SCATTER_MAX, 0, NULL, kn_float(s, -INFINITY)), KN_ERROR_OVERFLOW, "fit");
+    assert_status(kn_assign(floats, 0, NULL, kn_complex(s, 0, 1)), KN_ERROR_TYPE, "complex");
+    assert_status(kn_assign_view(floats, floats, VECTOR(KN_COMPLEX64, 3, 4)), KN_ERROR_TYPE, "complex");
+    assert_values(floats, 1, 2);
+    assert_ok(kn_assign(x, KN_INDEX(KN_AT(0)), kn_float(s, 255.5)));
+    assert_values(x, 255, 2);
+    assert_fails(KN_FORMULA(s, "x[0] = nan; x", x), KN_ERROR_VALUE, "does not fit");
+}
+
 TEST(a_write_to_a_view_spares_its_base) {
     kn_array *base = VECTOR(KN_INT32, 1, 2), *view = kn_broadcast_to(s, base, KN_INTS(2, 2));
     assert_ok(kn_assign(view, KN_INDEX(KN_AT(0), KN_AT(0)), kn_int(s, 9)));

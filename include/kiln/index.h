@@ -40,8 +40,10 @@ KN_API kn_array *kn_index(kn_scope *scope, kn_array *x, int count, const kn_subs
 
 /* x[subscripts] = value, which is broadcast and converted to fit. With no subscripts, all of x is written.
  * Only this handle changes, and on failure it does not. Of several writes to one element, the last wins.
- * A position out of range writes nothing. On the CPU the call fails. Elsewhere it may not wait to find out:
- * then the next read of x, or of what is computed from it, fails with KN_ERROR_INDEX, and later ones succeed.
+ * A complex value for a real x is refused, and so is a weak scalar that an integer type cannot hold, such as
+ * NaN. A position out of range writes nothing. On the CPU the call fails. Elsewhere it may not wait to find
+ * out: then the next read of x, or of what is computed from it, fails with KN_ERROR_INDEX, and later ones
+ * succeed.
  */
 KN_API kn_status kn_assign(kn_array *x, int count, const kn_subscript *subscripts, kn_array *value);
 

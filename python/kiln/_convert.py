@@ -7,6 +7,7 @@ from typing import Any
 
 from kiln import _core, _dlpack, _dtypes
 from kiln._core import Array, Device, DType
+from kiln._masked import refuse_masked
 from kiln._typing import DeviceLike, DTypeLike
 
 _INTEGER_CODES = dict(zip(_dtypes.KINDS["integral"], "bhiqBHIQ", strict=True))
@@ -28,8 +29,8 @@ def asarray(
 ) -> Array:
     """Make an array from a Kiln array, a number, nested sequences, a buffer or another library's array.
 
-    Memory that Kiln does not own is copied unless `copy` is False, so that a later change to it cannot
-    reach a lazy expression. With `copy=False` it is shared, and a ValueError says if it cannot be.
+    Memory that Kiln does not own is copied unless `copy` is False: then it is shared, and a ValueError says
+    if it cannot be.
     """
     if copy is False:
         x = _shared(obj)
@@ -39,7 +40,7 @@ def asarray(
             raise ValueError(f"asarray: going from {x.device} to {device} takes a copy")
         return x
     if isinstance(obj, Array):
-        return astype(obj, dtype, copy=bool(copy), device=device)
+        return astype(obj[...] if _core.is_scalar(obj) else obj, dtype, copy=bool(copy), device=device)
     wanted = None if dtype is None else DType(dtype)
     x = _copied(obj, wanted, device)
     converted = astype(x, wanted, copy=False, device=device)
@@ -48,9 +49,33 @@ def asarray(
     return converted
 
 
-def as_operand(obj: object, device: Device | None) -> Array:
-    """Convert an operand that is not a Kiln array. The extension calls this."""
-    return asarray(obj, device=device)
+def as_operand(obj: object, like: Array | None) -> Array:
+    """Convert an operand that is not a Kiln array. The extension calls this, and the next two."""
+    return asarray(obj, device=None if like is None else like.device)
+
+
+def as_value(obj: Any, target: Array) -> object:
+    """Convert what is to be stored in the target. Numbers must fit its type, where arrays are cast."""
+    refuse_masked(obj)
+    if isinstance(obj, list | tuple | range):
+        return asarray(obj, target.dtype, device=target.device)
+    return obj.item() if hasattr(obj, "item") and not hasattr(obj, "__len__") else obj
+
+
+def as_index(obj: Any, indexed: Array) -> tuple[Array, tuple[int, int] | None]:
+    """Convert an index array. Give its least and greatest positions too, if the host has them."""
+    x = asarray(obj, device=indexed.device)
+    is_nested = isinstance(obj, list | tuple)
+    if not x.size:
+        return astype(x, _dtypes.int64) if is_nested else x, None
+    if x.dtype not in _INTEGER_CODES:
+        return x, None
+    if not is_nested:
+        return x, (int(obj.min()), int(obj.max())) if hasattr(obj, "min") else None
+    items = _flattened(obj)[0]
+    if any(hasattr(kind, "__len__") for kind in set(map(type, items))):
+        return x, None
+    return x, (int(min(items)), int(max(items)))
 
 
 def together(*operands: object) -> list[Array]:
@@ -61,6 +86,7 @@ def together(*operands: object) -> list[Array]:
 
 def _as_buffer(obj: Any) -> tuple[memoryview, DType | None] | None:
     """Give the object's memory, with its type if the buffer protocol has no name for that."""
+    refuse_masked(obj)
     dtype = getattr(obj, "dtype", None)
     if getattr(dtype, "kind", None) == "V" and str(dtype) == "bfloat16":
         return memoryview(obj.view("uint16")), _dtypes.bfloat16

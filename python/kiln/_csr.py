@@ -114,25 +114,25 @@ class csr_array:
 
     @property
     def data(self) -> Array:
-        """The stored values, of shape (..., nnz). A write to them does not reach the matrix."""
-        return _core.sparse_values(self._handle)
+        """The stored values, of shape (..., nnz). Like the indices they are read-only: see `with_data`."""
+        return _core.make_read_only(_core.sparse_values(self._handle))
 
     @property
     def indices(self) -> Array:
         """Each entry's column."""
-        return _core.sparse_column_indices(self._handle)
+        return _core.make_read_only(_core.sparse_column_indices(self._handle))
 
     col = indices
 
     @property
     def row(self) -> Array:
         """Each entry's row."""
-        return _core.sparse_row_indices(self._handle)
+        return _core.make_read_only(_core.sparse_row_indices(self._handle))
 
     @property
     def indptr(self) -> Array:
         """Where each row's entries start, with their number last."""
-        return _core.sparse_row_starts(self._handle)
+        return _core.make_read_only(_core.sparse_row_starts(self._handle))
 
     @property
     def shape(self) -> tuple[int, ...]:

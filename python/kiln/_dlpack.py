@@ -4,6 +4,7 @@ from typing import Any
 
 from kiln import _core
 from kiln._core import Array, Device
+from kiln._masked import refuse_masked
 from kiln._typing import DeviceLike
 
 VERSION = (1, 0)
@@ -66,7 +67,14 @@ def to_dlpack(
     else:
         lent = _core.transfer(self, device)
     is_versioned = max_version is not None and max_version[0] >= VERSION[0]
-    return _core.to_dlpack(lent, ordered, is_versioned, lent is not self)
+    if (capsule := _core.to_dlpack(lent, ordered, is_versioned, lent is not self)) is not None:
+        return capsule
+    if copy is False:
+        raise BufferError("this array's memory cannot be lent, so it takes a copy")
+    own = _core.copy(lent[...])
+    if is_versioned and lent is self and not _core.is_scalar(self):
+        _core.make_read_only(own)  # a write would not reach the array
+    return _core.to_dlpack(own, ordered, is_versioned, True)
 
 
 def _capsule_of(x: Any, copy: bool | None) -> object:
@@ -78,12 +86,16 @@ def _capsule_of(x: Any, copy: bool | None) -> object:
         return x.__dlpack__(stream=stream)
 
 
-def from_dlpack(x: object, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
+def from_dlpack(
+    x: object, /, *, device: DeviceLike = None, copy: bool | None = None, frozen: bool = False
+) -> Array:
     """Share the memory of another library's array, or of a DLPack capsule, unless `copy` is True.
 
-    Expressions read shared memory when they are evaluated, not when they are built.
+    Each operation reads shared memory at once. `frozen` is your promise that nobody writes to it any more:
+    then the array is read-only, and expressions of it stay lazy.
     """
-    shared = _core.from_dlpack(x if type(x).__name__ == "PyCapsule" else _capsule_of(x, copy))
+    refuse_masked(x)
+    shared = _core.from_dlpack(x if type(x).__name__ == "PyCapsule" else _capsule_of(x, copy), frozen)
     if device is None or Device(device) is shared.device:
         return _core.copy(shared) if copy else shared
     if copy is False:

@@ -33,6 +33,15 @@ def _definition(name: str, value: object) -> str:
     raise TypeError(f"the constant {name} must be an int, a float or a str, not {type(value).__name__}")
 
 
+def _dense_stand_in(output: Array) -> Array:
+    """Give what a kernel writes for an output: a base that has just those elements in order, or a copy."""
+    base = output.base
+    if base is None:
+        return output
+    is_whole = output.size == base.size > 0 and output.dtype is base.dtype and _core.is_contiguous(output)
+    return base if is_whole else _core.copy(output)
+
+
 class Kernel:
     """A kernel in the portable dialect, or in a device's own language. It is compiled at its first launch.
 
@@ -104,27 +113,30 @@ class Kernel:
             elif role != "IN":
                 self._check_output(name, given[i], written)
                 written[i] = given[i]
-                if given[i].base is not None:
-                    given[i] = _core.copy(given[i])
             elif device is not None and not isinstance(given[i], Array | int | float | complex):
                 given[i] = asarray(given[i], device=device)
-        outputs = tuple(given[i] for i in written)
-        done = _core.kernel_launch(
-            self._handle, tuple(given), outputs, grid, block, shared_bytes, checked, device
-        )
-        views = {i: x for i, x in written.items() if x is not given[i]}
-        for i, view in views.items():
-            view[...] = given[i]
-        return (
-            _core.eval_async(*(x if x.base is None else x.base for x in written.values())) if views else done
-        )
+
+        def run() -> Future:
+            stand_ins = {i: _dense_stand_in(x) for i, x in written.items()}
+            operands = tuple(stand_ins.get(i, each) for i, each in enumerate(given))
+            done = _core.kernel_launch(
+                self._handle, operands, tuple(stand_ins.values()), grid, block, shared_bytes, checked, device
+            )
+            copied = [i for i, x in written.items() if stand_ins[i] is not x and stand_ins[i] is not x.base]
+            for i in copied:
+                written[i][...] = stand_ins[i]
+            if not copied:
+                return done
+            return _core.eval_async(*(x if x.base is None else x.base for x in written.values()))
+
+        return _core.as_only_writer(tuple(written.values()), run)
 
     def _check_output(self, name: str, x: Any, earlier: dict[int, Array]) -> None:
         try:
             _core.check_writable(x)
         except (TypeError, ValueError) as error:
             raise type(error)(f"{self.name}: parameter {name} is written, but {error}") from None
-        if any(x is other or x.base is other or other.base is x for other in earlier.values()):
+        if any(x is other or _core.overlap(x, other) for other in earlier.values()):
             raise ValueError(f"{self.name}: parameter {name} and an earlier one both write the same array")
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from operator import getitem
 from types import ModuleType
 from typing import Any
 
@@ -91,6 +92,8 @@ def restore(data: bytes, dtype: DType, shape: tuple[int, ...], device: Device) -
 
 
 def _reduce(self: Array, /) -> tuple[Callable[..., Array], tuple[object, ...]]:
+    if _core.is_scalar(self):
+        return getitem, (self[...], ())
     return restore, (self.tobytes(), self.dtype, self.shape, self.device)
 
 

@@ -33,13 +33,43 @@ def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
 
 
 def einsum(subscripts: str, /, *operands: Operand, optimize: object = True, tf32: bool = False) -> Array:
-    """Give a sum of products, in NumPy's notation. Kiln chooses the order whatever `optimize` says."""
-    return _core.einsum(subscripts, operands, tf32)
+    """Give a sum of products, in NumPy's notation. Kiln chooses the order whatever `optimize` says.
+
+    With one operand and nothing to sum, it is a view, as in NumPy.
+    """
+    result = _core.einsum(subscripts, operands, tf32)
+    if len(operands) == 1 and isinstance(x := operands[0], Array) and x.ndim:
+        labels, wanted = _axis_labels(subscripts, x.ndim)
+        if set(labels) == set(wanted):
+            return _relabelled(x, labels, wanted)
+    return result
+
+
+def _axis_labels(subscripts: str, ndim: int) -> tuple[list[str], list[str]]:
+    """Name the axes of einsum's only operand and of its result. The subscripts are valid."""
+    given, arrow, wanted = subscripts.replace(" ", "").replace("...", ".").partition("->")
+    if not arrow:
+        wanted = "." + "".join(sorted(each for each in given if each != "." and given.count(each) == 1))
+    unnamed = [str(axis) for axis in range(ndim - len(given.replace(".", "")))]
+
+    def spelled(term: str) -> list[str]:
+        return [label for each in term for label in (unnamed if each == "." else [each])]
+
+    return spelled(given), spelled(wanted)
+
+
+def _relabelled(x: Array, labels: list[str], wanted: list[str]) -> Array:
+    for label in wanted:
+        while labels.count(label) > 1:
+            pair = [axis for axis, each in enumerate(labels) if each == label][:2]
+            x = _core.diagonal(_core.moveaxis(x, pair, (-2, -1)), 0)
+            labels = [each for axis, each in enumerate(labels) if axis not in pair] + [label]
+    return _core.permute_dims(x, [labels.index(label) for label in wanted])
 
 
 def diagonal(x: Array, /, offset: int = 0) -> Array:
     """Give a diagonal of the last two axes, above the main one if `offset` is positive. It is read-only."""
-    return _core.diagonal(x, offset)
+    return _core.make_read_only(_core.diagonal(x, offset))
 
 
 def diagonal_matrix(x: Array, /, offset: int = 0) -> Array:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from operator import index
 
-from kiln import _core
+from kiln import _core, _dtypes
 from kiln._convert import asarray, together
 from kiln._core import Array
 from kiln._options import as_shape
-from kiln._typing import Axes, Integers
+from kiln._typing import Axes, Integers, Operand
 
 
 def checked_axis(function: str, x: Array, axis: int) -> int:
@@ -21,7 +21,7 @@ def checked_axis(function: str, x: Array, axis: int) -> int:
 def reshape(x: Array, /, shape: Integers, *, copy: bool | None = None) -> Array:
     """Give the elements a new shape, in which one extent may be -1. It is a view where NumPy's is."""
     result = _core.reshape(x, shape)
-    if copy is False and result.base is None:
+    if copy is False and result.base is None and not _core.is_scalar(x):
         raise ValueError(f"reshape: this view cannot take shape {result.shape} without a copy")
     return _core.copy(result) if copy else result
 
@@ -88,6 +88,20 @@ def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
 def broadcast_to(x: Array, /, shape: Integers) -> Array:
     """Give a view that repeats x along new leading axes and along its axes of extent 1."""
     return _core.broadcast_to(x, shape)
+
+
+def real(x: Operand, /) -> Array:
+    """Give the real part, as a view of an array."""
+    if not isinstance(x, Array) or _core.is_scalar(x):
+        return _core.real(x)
+    return _core.part_view(x, False) if x.dtype in _dtypes.COMPLEX else x[...]
+
+
+def imag(x: Operand, /) -> Array:
+    """Give the imaginary part: a view of a complex array, and otherwise zeros that are read-only."""
+    if not isinstance(x, Array) or _core.is_scalar(x):
+        return _core.imag(x)
+    return _core.part_view(x, True) if x.dtype in _dtypes.COMPLEX else _core.make_read_only(_core.imag(x))
 
 
 def broadcast_shapes(*shapes: Integers) -> tuple[int, ...]:

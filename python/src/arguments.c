@@ -3,11 +3,13 @@
 
 #include <stdlib.h>
 
-static PyObject *converted(PyObject *object, array *like) {
+PyObject *converted_by(const char *function, PyObject *object, array *like) {
     OWNED_OBJECT module = PyImport_ImportModule("kiln._convert");
-    PyObject *device = !module ? NULL : like ? device_object(array_device(like)) : Py_NewRef(Py_None);
-    return device ? PyObject_CallMethod(module, "as_operand", "ON", object, device) : NULL;
+    return module ? PyObject_CallMethod(module, function, "OO", object, like ? &like->header : Py_None)
+                  : NULL;
 }
+
+static PyObject *converted(PyObject *object, array *like) { return converted_by("as_operand", object, like); }
 
 static kn_array *weak_integer(PyObject *object, array *like) {
     int overflow = 0;
@@ -31,7 +33,9 @@ bool is_operand(PyObject *object) {
 }
 
 kn_array *operand_from(PyObject *object, array *like) {
-    if (is_array(object)) return array_acquire((array *)object);
+    if (is_array(object))
+        return is_shared((array *)object) ? array_snapshot((array *)object)
+                                          : array_present_value((array *)object);
     /* NumPy's float64 is a Python float too, but is not weak. It alone has a buffer. */
     if (is_number(object) && !PyObject_CheckBuffer(object)) {
         if (PyFloat_Check(object)) return kn_float(NULL, PyFloat_AsDouble(object));
@@ -41,6 +45,13 @@ kn_array *operand_from(PyObject *object, array *like) {
     }
     OWNED_OBJECT x = converted(object, like);
     return x ? array_acquire((array *)x) : NULL;
+}
+
+kn_array *value_from(PyObject *object, array *x) {
+    if (is_array(object) || PyFloat_CheckExact(object) || PyLong_Check(object))
+        return operand_from(object, x);
+    OWNED_OBJECT value = converted_by("as_value", object, x);
+    return value ? operand_from(value, x) : NULL;
 }
 
 bool take_operands(operands *o, Py_ssize_t count, PyObject *const *objects) {
@@ -56,7 +67,11 @@ bool take_operands(operands *o, Py_ssize_t count, PyObject *const *objects) {
     }
     for (; o->count < count; o->count++) {
         PyObject *object = objects[o->count];
-        o->items[o->count] = object ? operand_from(object, like) : NULL;
+        const bool is_borrowed = o->borrows && object && is_array(object) && is_shared((array *)object);
+        o->has_shared |= is_borrowed;
+        o->items[o->count] = is_borrowed ? array_acquire((array *)object)
+                             : object    ? operand_from(object, like)
+                                         : NULL;
         if (object && !o->items[o->count]) return false;
     }
     return true;

@@ -1,6 +1,7 @@
 /* The lifetime of arrays, and the ties between a base and its views. */
 #include "array.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <structmember.h>
 
@@ -28,9 +29,15 @@ PyObject *array_from(kn_array *handle) {
     return (PyObject *)x;
 }
 
-PyObject *array_from_shared(kn_array *handle) {
+PyObject *nonscalar_from(kn_array *handle) {
     array *x = (array *)array_from(handle);
-    if (x) x->is_shared = true;
+    if (x) x->stays_array = true;
+    return (PyObject *)x;
+}
+
+PyObject *array_from_shared(kn_array *handle) {
+    array *x = (array *)nonscalar_from(handle);
+    if (x) x->is_imported = true;
     return (PyObject *)x;
 }
 
@@ -46,7 +53,7 @@ PyObject *arrays_from(int count, kn_array *const *handles) {
 
 static void remember(array *view, kn_array *derived) {
     array *base = view->base;
-    if (view->handle || base->is_shared || kn_array_status(derived) != KN_OK) return;
+    if (view->handle || is_shared(base) || kn_array_status(derived) != KN_OK) return;
     view->handle = kn_retain(derived);
     view->previous = base, view->next = base->next;
     if (view->next) view->next->previous = view;
@@ -67,6 +74,7 @@ void forget_views(array *base) {
 }
 
 PyObject *view_from(array *x, const recipe *r, kn_array *derived) {
+    if (is_scalar(x)) return nonscalar_from(kn_retain(derived));
     array *view = allocate();
     if (!view) return NULL;
     view->recipe = PyMem_Malloc(recipe_bytes(r));
@@ -76,6 +84,7 @@ PyObject *view_from(array *x, const recipe *r, kn_array *derived) {
     }
     memcpy(view->recipe, r, recipe_bytes(r));
     view->base = (array *)Py_NewRef(&base_of(x)->header);
+    view->part = x->part, view->is_read_only = x->is_read_only;
     if (!x->base) remember(view, derived); /* otherwise the graph would grow with each view of a view */
     return &view->header;
 }
@@ -90,11 +99,28 @@ void array_recipe(array *x, recipe *r) {
     r->stages[0] = stage_identity(&whole);
 }
 
-kn_array *array_acquire(array *x) {
+kn_array *view_derive(const array *view, kn_array *base) {
+    kn_array *elements = recipe_derive(view->recipe, base);
+    if (!view->part) return elements;
+    kn_array *part = part_of(NULL, elements, view->part);
+    kn_release(elements);
+    return part;
+}
+
+kn_array *array_present_value(array *x) {
     if (x->handle) return kn_retain(x->handle);
-    kn_array *derived = recipe_derive(x->recipe, x->base->handle);
+    kn_array *derived = view_derive(x, x->base->handle);
     remember(x, derived);
     return derived;
+}
+
+kn_array *array_acquire(array *x) {
+    if (is_shared(x)) begin_shared_access(array_device(x));
+    return array_present_value(x);
+}
+
+void release_holder(atomic_int *holders) {
+    if (--*holders == 0) free(holders);
 }
 
 static void array_dealloc(array *x) {
@@ -102,6 +128,8 @@ static void array_dealloc(array *x) {
     if (!x->base) kn_release(x->handle);
     else if (x->handle) forget(x);
     if (x->recipe) PyMem_Free(x->recipe);
+    if (x->write_lock) pthread_mutex_destroy(x->write_lock), PyMem_Free(x->write_lock);
+    if (x->holders) release_holder(x->holders);
     Py_XDECREF((PyObject *)x->base);
     PyObject_Free(x);
     Py_DECREF((PyObject *)array_type);

@@ -5,6 +5,11 @@
 #include "core.h"
 #include "recipe.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef enum complex_part { WHOLE_ELEMENT, REAL_PART, IMAGINARY_PART } complex_part;
+
 typedef struct array array;
 struct array {
     PyObject header;
@@ -14,8 +19,13 @@ struct array {
     recipe *recipe; /* NULL in a base */
     /* A list from a base through those of its views that have a handle. It owns no references. */
     array *next, *previous;
-    bool is_shared;   /* another library may write to the base at any time, so its views keep no handle */
-    bool is_diagonal; /* read-only, as NumPy's is: a write would not reach the matrix */
+    pthread_mutex_t *write_lock; /* of a base that has been written to */
+    atomic_int *holders; /* of a base that has been exported: itself, and each tensor that is still in use */
+    complex_part part;   /* what a view shows of each element */
+    bool is_imported;    /* a base in another library's memory */
+    bool is_read_only;
+    bool stays_array; /* even without dimensions, where any other base is a scalar */
+    bool is_picked;   /* a copy of what integers picked from an array */
     PyObject *weak_references;
 };
 
@@ -24,12 +34,28 @@ bool array_init(PyObject *module);
 
 static inline bool is_array(PyObject *object) { return Py_IS_TYPE(object, array_type); }
 static inline array *base_of(array *x) { return x->base ? x->base : x; }
-static inline kn_dtype array_dtype(array *x) { return kn_array_dtype(base_of(x)->handle); }
+static inline kn_dtype array_dtype(array *x) {
+    const kn_dtype dtype = kn_array_dtype(base_of(x)->handle);
+    return !x->part ? dtype : dtype == KN_COMPLEX64 ? KN_FLOAT32 : KN_FLOAT64;
+}
 static inline kn_device *array_device(array *x) { return kn_array_device(base_of(x)->handle); }
 static inline shape array_shape(array *x) { return x->base ? *recipe_shape(x->recipe) : shape_of(x->handle); }
 
-/* These take the handle over. A failed one raises its error. */
+/* As NumPy's scalars, these have no views, and an operator in place gives a new one. */
+static inline bool is_scalar(array *x) { return !x->base && !x->stays_array && !kn_array_ndim(x->handle); }
+bool is_integer_scalar(PyObject *object);
+
+/* Whether another library may write to the base at any time. Then its views keep no handle. */
+static inline bool is_shared(array *x) {
+    const array *base = base_of(x);
+    return base->is_imported || (base->holders && *base->holders > 1);
+}
+/* Any thread may call it, without the GIL. */
+void release_holder(atomic_int *holders);
+
+/* These take the handle over. A failed one raises its error. Without dimensions, the first gives a scalar. */
 PyObject *array_from(kn_array *handle);
+PyObject *nonscalar_from(kn_array *handle);
 PyObject *array_from_shared(kn_array *handle);
 /* Makes a call without the GIL, and returns its result as an array. */
 #define RETURN_ARRAY(call)            \
@@ -45,20 +71,59 @@ PyObject *arrays_from(int count, kn_array *const *handles);
 PyObject *view_from(array *x, const recipe *r, kn_array *derived);
 void array_recipe(array *x, recipe *r);
 
-/* A reference to x's present value. It may be a failed handle, never NULL. */
+/* The view, made from a value that has its base's shape. */
+kn_array *view_derive(const array *view, kn_array *base);
+
+/* A reference to x's present value, to make views from. It may be a failed handle, never NULL. */
+kn_array *array_present_value(array *x);
+/* The same, for work that starts at once. What stays lazy takes operand_from, as x may be shared. */
 kn_array *array_acquire(array *x);
+
+/* sharing.c. On CUDA, work between these two follows what the default stream has so far, and precedes what it
+ * gets later. Elsewhere the second waits for the work. */
+void begin_shared_access(kn_device *device);
+bool end_shared_access(kn_device *device);
+/* Takes over an expression of shared memory, and gives its value in memory of its own, or NULL if it raises.
+ */
+kn_array *computed_now(kn_array *handle);
+/* The same for a shared array. */
+kn_array *array_snapshot(array *x);
+/* As array_from, for a result whose operands were borrowed. */
+PyObject *array_from_borrowed(bool was_shared, kn_array *handle);
+#define RETURN_BORROWED(o, call)                            \
+    do {                                                    \
+        kn_array *result;                                   \
+        WITHOUT_GIL(result = (call));                       \
+        return array_from_borrowed((o).has_shared, result); \
+    } while (0)
+
+/* parts.c */
+kn_array *part_of(kn_scope *scope, kn_array *z, complex_part part);
+/* The complex values that change only x's part of x[subscripts]. It needs no GIL. */
+kn_array *with_other_part(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts,
+                          kn_array *value);
+
+/* replay.c. Whether this thread is in a step that is being recorded, which may not read values. */
+bool is_recording(void);
 
 /* Drops the handles of a base's views, which would go stale and force a write to copy. */
 void forget_views(array *base);
 
-/* write.c. Raises for a diagonal, or a view that repeats elements. */
+/* write.c. Raises for a read-only array, or a view that repeats elements. */
 bool array_takes_writes(array *x);
+/* Also for a copy that could be taken for a view, as in `x[0][...] = 1`. */
+bool array_takes_assignment(array *x);
+/* Held by whatever replaces the base's value; wait for it only without the GIL. NULL if it raises. */
+pthread_mutex_t *write_lock_of(array *base);
 /* Combines the value into x[subscripts], and so into x's base. */
 bool array_write(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts, kn_array *value);
 
 /* arguments.c: a call's operands as handles. */
 typedef struct operands {
     int count;
+    /* Shared arrays are copied, unless the caller borrows them: then it finishes reading before it returns.
+     */
+    bool borrows, has_shared;
     kn_array **items, *room[4];
 } operands;
 void release_operands(operands *o);
@@ -73,6 +138,10 @@ bool take_operands(operands *o, Py_ssize_t count, PyObject *const *objects);
 bool take_tuple(operands *o, PyObject *tuple);
 /* One operand; `like` is an array that it will meet, or NULL. Gives NULL if it raises. */
 kn_array *operand_from(PyObject *object, array *like);
+/* The same for a value that is to be stored in x, to whose type a list or a NumPy scalar must fit. */
+kn_array *value_from(PyObject *object, array *x);
+/* Calls a function of kiln._convert with the object and `like`, which may be NULL. */
+PyObject *converted_by(const char *function, PyObject *object, array *like);
 bool is_operand(PyObject *object);
 static inline PyObject *unless_none(PyObject *object) { return object == Py_None ? NULL : object; }
 /* A converter to a reference that the caller owns, for arguments that must be arrays. */

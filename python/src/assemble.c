@@ -19,9 +19,9 @@ static PyObject *pick(kn_array *(*function)(kn_scope *, kn_array *, kn_array *, 
                       PyObject *arguments) {
     PyObject *x, *choice;
     long long axis;
-    OWNED_OPERANDS o = {0};
+    OWNED_OPERANDS o = {.borrows = true};
     if (!PyArg_ParseTuple(arguments, "OOL", &x, &choice, &axis) || !TAKE_OPERANDS(&o, x, choice)) return NULL;
-    RETURN_ARRAY(function(NULL, o.items[0], o.items[1], axis));
+    RETURN_BORROWED(o, function(NULL, o.items[0], o.items[1], axis));
 }
 
 static PyObject *repeat(PyObject *Py_UNUSED(module), PyObject *arguments) {

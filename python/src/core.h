@@ -22,6 +22,8 @@
 /* Variables that give their reference up when they go out of scope. */
 static inline void release_handle(kn_array **x) { kn_release(*x); }
 static inline void release_object(PyObject **object) { Py_XDECREF(*object); }
+static inline void release_scope(kn_scope **scope) { kn_scope_free(*scope); }
+#define OWNED_SCOPE __attribute__((cleanup(release_scope))) kn_scope *
 #define OWNED_HANDLE __attribute__((cleanup(release_handle))) kn_array *
 #define OWNED_OBJECT __attribute__((cleanup(release_object))) PyObject *
 
@@ -78,6 +80,6 @@ extern PyMethodDef assemble_functions[], create_functions[], device_functions[],
     host_functions[], index_functions[], kernel_functions[], linalg_functions[], order_functions[],
     product_functions[], random_functions[], reduce_functions[], sparse_functions[],
     sparse_product_functions[], queue_functions[], replay_functions[], trace_functions[], view_functions[],
-    wait_functions[];
+    part_functions[], scalar_functions[], wait_functions[], write_functions[];
 
 #endif

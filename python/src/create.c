@@ -11,7 +11,7 @@ static PyObject *full(PyObject *Py_UNUSED(module), PyObject *arguments) {
                           &device) ||
         !TAKE_OPERANDS(&o, value))
         return NULL;
-    return array_from(kn_full(NULL, device, dtype, extents.count, extents.values, o.items[0]));
+    return nonscalar_from(kn_full(NULL, device, dtype, extents.count, extents.values, o.items[0]));
 }
 
 static PyObject *arange(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -54,10 +54,17 @@ static PyObject *eye(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return array_from(kn_eye(NULL, device, dtype, rows, columns, offset));
 }
 
+/* A copy or a conversion is a scalar only if x is. */
+static PyObject *kept_like(PyObject *x, kn_array *result) {
+    return is_array(x) && is_scalar((array *)x) ? array_from(result) : nonscalar_from(result);
+}
+
 static PyObject *copy(PyObject *Py_UNUSED(module), PyObject *x) {
     OWNED_OPERANDS o = {0};
     if (!TAKE_OPERANDS(&o, x)) return NULL;
-    RETURN_ARRAY(kn_copy(NULL, o.items[0]));
+    kn_array *result;
+    WITHOUT_GIL(result = kn_copy(NULL, o.items[0]));
+    return kept_like(x, result);
 }
 
 static PyObject *astype(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -65,17 +72,20 @@ static PyObject *astype(PyObject *Py_UNUSED(module), PyObject *arguments) {
     kn_dtype dtype;
     OWNED_OPERANDS o = {0};
     if (!PyArg_ParseTuple(arguments, "OO&", &x, to_dtype, &dtype) || !TAKE_OPERANDS(&o, x)) return NULL;
-    RETURN_ARRAY(kn_astype(NULL, o.items[0], dtype));
+    kn_array *result;
+    WITHOUT_GIL(result = kn_astype(NULL, o.items[0], dtype));
+    return kept_like(x, result);
 }
 
 static PyObject *transfer(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *x;
     kn_device *device = NULL;
-    OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OO&", &x, to_device, &device) || !TAKE_OPERANDS(&o, x) ||
-        !wait_for_array(o.items[0]))
-        return NULL;
-    RETURN_ARRAY(kn_to_device(NULL, o.items[0], device));
+    if (!PyArg_ParseTuple(arguments, "OO&", &x, to_device, &device)) return NULL;
+    OWNED_OPERANDS o = {.borrows = is_array(x) && array_device((array *)x) != device}; /* which waits */
+    if (!TAKE_OPERANDS(&o, x) || !wait_for_array(o.items[0])) return NULL;
+    kn_array *result;
+    WITHOUT_GIL(result = kn_to_device(NULL, o.items[0], device));
+    return kept_like(x, result);
 }
 
 static PyObject *clip(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -1,7 +1,7 @@
-/* Following recipes: a stage becomes a reshape, an index, a permutation and a broadcast, as needed. */
+/* Following recipes: a stage becomes a reshape or a diagonal, an index, a permutation and a broadcast, as
+ * needed. */
+#include "core.h"
 #include "recipe.h"
-
-#include <string.h>
 
 typedef struct calls {
     int count;
@@ -47,12 +47,23 @@ static void advance(kn_array **x, kn_array *next) {
     *x = next;
 }
 
+static kn_array *positions_in(kn_scope *scope, const recipe *r, kn_array *base) {
+    const layout where = recipe_layout(r);
+    return layout_positions(scope, &where, kn_array_device(base));
+}
+
 kn_array *recipe_derive(const recipe *r, kn_array *base) {
+    if (recipe_goes_by_position(r)) {
+        OWNED_SCOPE scope = kn_scope_new();
+        return kn_take(NULL, kn_reshape(scope, base, KN_INTS(-1)), positions_in(scope, r, base), 0);
+    }
     kn_array *x = kn_retain(base);
     for (const stage *s = r->stages; s < r->stages + r->count; s++) {
         calls c;
         plan_calls(s, &c);
-        if (!has_shape(x, &s->input)) advance(&x, kn_reshape(NULL, x, (int)s->input.ndim, s->input.extents));
+        if (s->is_diagonal) advance(&x, kn_diagonal(NULL, x, s->diagonal_offset));
+        else if (!has_shape(x, &s->input))
+            advance(&x, kn_reshape(NULL, x, (int)s->input.ndim, s->input.extents));
         advance(&x, kn_index(NULL, x, c.count, c.subscripts));
         if (c.permutes) advance(&x, kn_permute_dims(NULL, x, (int)s->output.ndim, c.order));
         if (c.broadcasts) advance(&x, kn_broadcast_to(NULL, x, (int)s->output.ndim, s->output.extents));
@@ -60,7 +71,7 @@ kn_array *recipe_derive(const recipe *r, kn_array *base) {
     return x;
 }
 
-kn_status recipe_assign(const recipe *r, kn_array *base, kn_array *value) {
+static kn_status assign_all(const recipe *r, kn_array *base, kn_array *value) {
     calls c;
     plan_calls(r->stages, &c);
     if (r->count == 1 && has_shape(base, &r->stages[0].input) && !c.permutes && !c.broadcasts)
@@ -73,4 +84,55 @@ kn_status recipe_assign(const recipe *r, kn_array *base, kn_array *value) {
     status = kn_assign_view(base, view, value);
     kn_release(view);
     return status;
+}
+
+/* Subscripts apply to the view's own axes, so this changes a copy of it, and writes all of that back. */
+static kn_status scatter_by_copy(const recipe *r, kn_array *base, kn_scatter_op op, int count,
+                                 const kn_subscript *subscripts, kn_array *value) {
+    OWNED_HANDLE shown = recipe_derive(r, base);
+    const kn_status status = kn_scatter(shown, op, count, subscripts, value);
+    return status == KN_OK ? assign_all(r, base, shown) : status;
+}
+
+/* The positions are row-major ones. */
+static kn_status scatter_at(kn_scope *scope, kn_array *base, kn_scatter_op op, kn_array *positions,
+                            kn_array *value) {
+    const shape whole = shape_of(base);
+    kn_subscript coordinates[KN_MAX_DIMS];
+    for (int64_t d = whole.ndim - 1; d > 0; d--) {
+        kn_array *extent = kn_int(scope, whole.extents[d]);
+        coordinates[d] = KN_BY(kn_remainder(scope, positions, extent));
+        positions = kn_floor_divide(scope, positions, extent);
+    }
+    coordinates[0] = KN_BY(positions);
+    return kn_scatter(base, op, (int)whole.ndim, coordinates, value);
+}
+
+static bool has_mask(int count, const kn_subscript *subscripts) {
+    for (int i = 0; i < count; i++)
+        if (kn_array_dtype(subscripts[i].array) == KN_BOOL) return true;
+    return false;
+}
+
+/* A write through several stages may copy what the first one shows, which can be far more than it writes. */
+static bool is_sliver(const recipe *r) {
+    return r->count > 1 && shape_size(recipe_shape(r)) < shape_size(&r->stages[0].output) / 64;
+}
+
+kn_status recipe_scatter(const recipe *r, kn_array *base, bool is_shared, kn_scatter_op op, int count,
+                         const kn_subscript *subscripts, kn_array *value) {
+    const bool is_view = !recipe_goes_by_position(r);
+    const bool is_plain = is_view && count == 0 && !is_sliver(r);
+    if (is_plain && op == KN_SCATTER_SET) return assign_all(r, base, value);
+    if (is_plain || kn_array_ndim(base) == 0) return scatter_by_copy(r, base, op, count, subscripts, value);
+
+    OWNED_SCOPE scope = kn_scope_new();
+    kn_array *positions = kn_index(scope, positions_in(scope, r, base), count, subscripts);
+    /* Copying an element costs far less than working out a position. A mask has been searched by now. */
+    const bool is_dense = kn_array_size(positions) > shape_size(recipe_shape(r)) / 4;
+    if (is_view && count && is_dense && !is_shared && !has_mask(count, subscripts))
+        return scatter_by_copy(r, base, op, count, subscripts, value);
+    /* The value of `view[i] += 1` holds on to the whole view, which the write would have to copy. */
+    const kn_status status = kn_eval(1, &value);
+    return status == KN_OK ? scatter_at(scope, base, op, positions, value) : status;
 }

@@ -45,24 +45,73 @@ static PyObject *legacy_capsule(kn_dl_managed_tensor *managed) {
     return capsule;
 }
 
-static kn_status lend(kn_array *x, const kn_dlpack_options *options, kn_dl_managed_tensor **managed) {
-    struct DLManagedTensorVersioned *tensor = NULL;
-    const kn_status status = kn_to_dlpack(x, options, &tensor);
-    *managed = (kn_dl_managed_tensor *)tensor;
-    return status;
-}
-
-/* While the base is on loan its memory is shared, and a view of it is lent as it is instead of copied. */
-static kn_status lend_view(const array *x, const kn_dlpack_options *options, kn_dl_managed_tensor **managed) {
+/* A tensor that shows an array within the loan of its whole base. */
+typedef struct loan {
+    kn_dl_managed_tensor managed;
     kn_dl_managed_tensor *whole;
-    kn_status status = lend(x->base->handle, KN_DLPACK(.skip_ordering = true), &whole);
-    if (status != KN_OK) return status;
-    OWNED_HANDLE view = recipe_derive(x->recipe, x->base->handle);
-    status = lend(view, options, managed);
-    whole->deleter(whole);
-    return status;
+    atomic_int *holders;
+    layout where;
+} loan;
+
+static void end_loan(kn_dl_managed_tensor *managed) {
+    loan *lent = managed->context;
+    if (lent->whole) lent->whole->deleter(lent->whole);
+    release_holder(lent->holders);
+    free(lent);
 }
 
+/* From here on, the base counts as shared. */
+static loan *new_loan(array *base) {
+    if (!base->holders && (base->holders = malloc(sizeof(atomic_int)))) atomic_init(base->holders, 1);
+    loan *lent = base->holders ? malloc(sizeof *lent) : NULL;
+    if (!lent) return (loan *)PyErr_NoMemory();
+    *lent = (loan){.managed = {.major_version = 1, .context = lent, .deleter = end_loan},
+                   .holders = base->holders};
+    ++*base->holders;
+    forget_views(base);
+    return lent;
+}
+
+static bool lend_base(array *base, const kn_dlpack_options *options, loan *lent) {
+    int32_t type, id;
+    pthread_mutex_t *lock = write_lock_of(base);
+    if (!lock || !succeeded(kn_device_to_dlpack(array_device(base), &type, &id))) return false;
+    if (type != KN_DL_CUDA && !wait_for_array(base->handle)) return false; /* Kiln would, past Ctrl-C */
+    struct DLManagedTensorVersioned *tensor = NULL;
+    kn_status status;
+    WITHOUT_GIL(pthread_mutex_lock(lock), status = kn_to_dlpack(base->handle, options, &tensor),
+                pthread_mutex_unlock(lock));
+    lent->whole = (kn_dl_managed_tensor *)tensor;
+    return succeeded(status) && lent->whole;
+}
+
+/* False if no strides describe the view, which can happen when the base is not row-major. */
+static bool describe_loan(array *x, loan *lent) {
+    kn_dl_tensor *t = &lent->managed.tensor;
+    layout *where = &lent->where;
+    *t = lent->whole->tensor;
+    *where = (layout){.shape = array_shape(base_of(x))};
+    for (int d = 0; d < t->ndim; d++) where->strides[d] = t->strides[d];
+    if (x->base && !recipe_locate(x->recipe, where)) return false;
+    if (x->part) {
+        t->type_code = KN_DL_FLOAT, t->type_bits /= 2;
+        where->offset = 2 * where->offset + (x->part == IMAGINARY_PART);
+        for (int d = 0; d < where->shape.ndim; d++) where->strides[d] *= 2;
+    }
+    t->ndim = (int32_t)where->shape.ndim, t->shape = where->shape.extents, t->strides = where->strides;
+    /* Many consumers ignore byte_offset, so it is used only where the data is a handle. */
+    const int64_t offset = where->offset * (t->type_bits / 8);
+    if (!shape_size(&where->shape)) t->data = NULL;
+    else if (t->device_type == KN_DL_OPENCL) t->byte_offset += (uint64_t)offset;
+    else t->data = (char *)t->data + offset;
+
+    bool is_read_only = x->is_read_only;
+    for (int d = 0; t->data && d < t->ndim; d++) is_read_only |= t->shape[d] > 1 && !t->strides[d];
+    lent->managed.flags = lent->whole->flags | (is_read_only ? KN_DL_READ_ONLY : 0);
+    return true;
+}
+
+/* Gives None if the array cannot be lent as it is. */
 static PyObject *to_dlpack(PyObject *Py_UNUSED(module), PyObject *arguments) {
     array *x;
     PyObject *stream;
@@ -72,20 +121,20 @@ static PyObject *to_dlpack(PyObject *Py_UNUSED(module), PyObject *arguments) {
     kn_dlpack_options options = {.size = sizeof options, .skip_ordering = stream == Py_None};
     if (!options.skip_ordering) options.stream = PyLong_AsVoidPtr(stream);
     if (PyErr_Occurred()) return NULL;
+    if (is_scalar(x) || (x->is_read_only && !is_versioned)) Py_RETURN_NONE;
 
-    base_of(x)->is_shared = true;
-    forget_views(base_of(x));
-    int32_t type, id;
-    if (!succeeded(kn_device_to_dlpack(array_device(x), &type, &id))) return NULL;
-    if (type != KN_DL_CUDA && !wait_for_array(base_of(x)->handle)) return NULL; /* Kiln would, past Ctrl-C */
-    kn_dl_managed_tensor *managed = NULL;
-    kn_status status;
-    WITHOUT_GIL(status = x->base ? lend_view(x, &options, &managed) : lend(x->handle, &options, &managed));
-    if (status != KN_OK) return raise_status(status, kn_last_error());
+    loan *lent = new_loan(base_of(x));
+    if (!lent) return NULL;
+    kn_dl_managed_tensor *managed = &lent->managed;
+    const bool is_lent = lend_base(base_of(x), &options, lent);
+    if (!is_lent || !describe_loan(x, lent)) {
+        end_loan(managed);
+        return is_lent ? Py_NewRef(Py_None) : NULL;
+    }
     if (is_copied) managed->flags |= KN_DL_IS_COPIED;
     PyObject *capsule =
         is_versioned ? PyCapsule_New(managed, versioned_name, destroy_capsule) : legacy_capsule(managed);
-    if (!capsule) managed->deleter(managed);
+    if (!capsule) end_loan(managed);
     return capsule;
 }
 
@@ -106,12 +155,18 @@ static kn_dl_managed_tensor *take_tensor(PyObject *capsule) {
     return adapter;
 }
 
-static PyObject *from_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule) {
+static PyObject *from_dlpack(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *capsule;
+    int is_frozen;
+    if (!PyArg_ParseTuple(arguments, "Op", &capsule, &is_frozen)) return NULL;
     kn_dl_managed_tensor *managed = take_tensor(capsule);
     if (!managed) return NULL;
     kn_array *x;
     WITHOUT_GIL(x = kn_from_dlpack(NULL, (struct DLManagedTensorVersioned *)managed));
-    return array_from_shared(x);
+    if (!is_frozen) return array_from_shared(x);
+    array *frozen = (array *)nonscalar_from(x);
+    if (frozen) frozen->is_read_only = true;
+    return (PyObject *)frozen;
 }
 
 static PyObject *dlpack_device(PyObject *Py_UNUSED(module), PyObject *name) {
@@ -122,6 +177,6 @@ static PyObject *dlpack_device(PyObject *Py_UNUSED(module), PyObject *name) {
 }
 
 PyMethodDef dlpack_functions[] = {{"to_dlpack", to_dlpack, METH_VARARGS, NULL},
-                                  {"from_dlpack", from_dlpack, METH_O, NULL},
+                                  {"from_dlpack", from_dlpack, METH_VARARGS, NULL},
                                   {"dlpack_device", dlpack_device, METH_O, NULL},
                                   {0}};

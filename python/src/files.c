@@ -8,7 +8,9 @@ static PyObject *load_npy(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *path;
     kn_device *device = NULL;
     if (!PyArg_ParseTuple(arguments, "yO&", &path, to_device, &device)) return NULL;
-    RETURN_ARRAY(kn_load_npy(NULL, device, path));
+    kn_array *x;
+    WITHOUT_GIL(x = kn_load_npy(NULL, device, path));
+    return nonscalar_from(x);
 }
 
 static PyObject *save_npy(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -39,7 +41,7 @@ static PyObject *members_of(kn_npz *archive, kn_device *device) {
         const char *name = kn_npz_name(archive, i);
         kn_array *handle;
         WITHOUT_GIL(handle = kn_npz_load(NULL, device, archive, name));
-        OWNED_OBJECT x = array_from(handle);
+        OWNED_OBJECT x = nonscalar_from(handle);
         if (!x) x = caught();
         if (!x || PyDict_SetItemString(members, name, x) < 0 || PyErr_CheckSignals() < 0) return NULL;
     }

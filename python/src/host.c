@@ -101,7 +101,7 @@ static PyObject *upload(const source *s, kn_device *device) {
     WITHOUT_GIL(
         x = kn_from_host(NULL, device, s->dtype, s->view.ndim, s->extents, packed ? packed : s->view.buf));
     free(packed);
-    return array_from(x);
+    return nonscalar_from(x);
 }
 
 static PyObject *copy_buffer(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -3,9 +3,13 @@
 
 #include <string.h>
 
+enum { MOST_SUBSCRIPTS = 2 * KN_MAX_DIMS + 1 };
+
 typedef struct key {
-    int count, positions, arrays;
-    kn_subscript items[2 * KN_MAX_DIMS + 1];
+    int count, positions, arrays, scalars; /* integer scalars count as arrays too */
+    kn_subscript items[MOST_SUBSCRIPTS];
+    uint64_t on_host; /* a bit for each array whose least and greatest positions are known */
+    int64_t extremes[MOST_SUBSCRIPTS][2];
 } key;
 
 static void release_key(key *k) {
@@ -26,16 +30,24 @@ static bool read_slice(PyObject *slice, kn_subscript *out) {
     return true;
 }
 
-static bool read_array(array *x, PyObject *object, kn_subscript *out) {
+static bool read_array(array *x, PyObject *object, key *k) {
     if (!is_operand(object) || PyFloat_Check(object) || PyComplex_Check(object))
         return REFUSE(PyExc_IndexError,
                       "an index is an integer, a slice, None, ... or an array of integers or bools, not %R",
                       (PyObject *)Py_TYPE(object));
-    OWNED_HANDLE given = operand_from(object, x);
-    if (!given) return false;
-    const bool is_empty_list = (PyList_Check(object) || PyTuple_Check(object)) && kn_array_size(given) == 0;
-    *out = KN_BY(is_empty_list ? kn_astype(NULL, given, KN_INT64) : kn_retain(given));
-    return true;
+    OWNED_OBJECT parts = is_array(object) ? NULL : converted_by("as_index", object, x);
+    PyObject *extremes = Py_None;
+    if (!is_array(object) && (!parts || !PyArg_ParseTuple(parts, "OO", &object, &extremes))) return false;
+    if (extremes != Py_None) {
+        PyObject *least, *greatest;
+        if (!PyArg_ParseTuple(extremes, "O!O!", &PyLong_Type, &least, &PyLong_Type, &greatest)) return false;
+        k->extremes[k->count][0] = PyNumber_AsSsize_t(least, NULL);
+        k->extremes[k->count][1] = PyNumber_AsSsize_t(greatest, NULL);
+        k->on_host |= UINT64_C(1) << k->count;
+    }
+    k->scalars += is_integer_scalar(object);
+    k->items[k->count] = KN_BY(operand_from(object, x));
+    return k->items[k->count].array != NULL;
 }
 
 static bool append_subscript(array *x, PyObject *object, key *k) {
@@ -53,7 +65,7 @@ static bool append_subscript(array *x, PyObject *object, key *k) {
         if (out->start == -1 && PyErr_Occurred()) return false;
         k->positions++;
     } else {
-        if (!read_array(x, object, out)) return false;
+        if (!read_array(x, object, k)) return false;
         k->arrays++;
     }
     k->count++;
@@ -61,19 +73,63 @@ static bool append_subscript(array *x, PyObject *object, key *k) {
 }
 
 static bool read_key(array *x, PyObject *object, key *k) {
-    k->count = k->positions = k->arrays = 0;
+    k->count = k->positions = k->arrays = k->scalars = 0, k->on_host = 0;
     if (!PyTuple_Check(object)) return append_subscript(x, object, k);
     for (Py_ssize_t i = 0; i < PyTuple_Size(object); i++)
         if (!append_subscript(x, PyTuple_GetItem(object, i), k)) return false;
     return true;
 }
 
-/* Kiln counts a mask's elements at once, in a wait that Ctrl-C could not interrupt. */
-static bool wait_for_masks(const key *k) {
+static int axes_taken_by(const kn_subscript *s) {
+    if (s->kind == KN_SUBSCRIPT_NEW_AXIS || s->kind == KN_SUBSCRIPT_ELLIPSIS) return 0;
+    return kn_array_dtype(s->array) == KN_BOOL ? kn_array_ndim(s->array) : 1;
+}
+
+/* Positions that came from the host need no kernel to be found out of range. Other faults are Kiln's to find.
+ */
+static bool check_host_positions(const key *k, const shape *whole) {
+    int64_t unnamed = whole->ndim, axis = 0;
+    for (int i = 0; i < k->count; i++) {
+        unnamed -= axes_taken_by(&k->items[i]);
+        const kn_array *positions = k->items[i].array;
+        if (positions && !kn_array_size(positions)) return true; /* the others broadcast to nothing */
+    }
+    for (int i = 0; unnamed >= 0 && i < k->count && axis < whole->ndim; i++) {
+        for (int end = 0; k->on_host >> i & 1 && end < 2; end++) {
+            const int64_t position = k->extremes[i][end], extent = whole->extents[axis];
+            if (position < -extent || position >= extent)
+                return REFUSE(PyExc_IndexError, "index %lld is out of range for axis %d, of extent %lld",
+                              (long long)position, (int)axis, (long long)extent);
+        }
+        axis += k->items[i].kind == KN_SUBSCRIPT_ELLIPSIS ? unnamed : axes_taken_by(&k->items[i]);
+    }
+    return true;
+}
+
+static bool check_arrays(array *x, const key *k) {
+    /* Kiln counts a mask's elements at once, in a wait that Ctrl-C could not interrupt. */
     for (int i = 0; k->arrays && i < k->count; i++) {
         kn_array *mask = k->items[i].array;
         if (kn_array_dtype(mask) == KN_BOOL && !wait_for_array(mask)) return false;
     }
+    if (!k->on_host) return true;
+    const shape whole = array_shape(x);
+    return check_host_positions(k, &whole);
+}
+
+/* Turns the key's arrays, which are all integer scalars, into plain positions. */
+static bool read_scalars(key *k) {
+    for (kn_subscript *item = k->items; item < k->items + k->count; item++) {
+        if (item->kind != KN_SUBSCRIPT_ARRAY) continue;
+        int64_t position = 0;
+        kn_status status;
+        if (!wait_for_array(item->array)) return false;
+        WITHOUT_GIL(status = kn_item_i64(item->array, &position));
+        if (!succeeded(status)) return false;
+        kn_release(item->array);
+        *item = KN_AT(position);
+    }
+    k->positions += k->arrays, k->arrays = k->scalars = 0;
     return true;
 }
 
@@ -103,37 +159,49 @@ static stage stage_for(const key *k, const shape *input) {
 }
 
 static PyObject *sliced_view(array *x, const key *k) {
-    OWNED_HANDLE whole = array_acquire(x);
+    OWNED_HANDLE whole = array_present_value(x);
     OWNED_HANDLE derived = kn_index(NULL, whole, k->count, k->items);
     if (!is_valid(derived)) return NULL;
     recipe r;
     array_recipe(x, &r);
     const stage s = stage_for(k, recipe_shape(&r));
     recipe_compose(&r, &s);
+    recipe_shorten(&r);
     return view_from(x, &r, derived);
 }
 
 static PyObject *get_item(array *x, PyObject *object) {
     OWNED_KEY k;
-    if (!read_key(x, object, &k) || !wait_for_masks(&k)) return NULL;
+    if (!read_key(x, object, &k) || !check_arrays(x, &k)) return NULL;
     /* NumPy gives one element as a scalar, not a view, and `x[i], x[j] = x[j], x[i]` relies on that. */
-    const bool is_element = k.positions == k.count && k.count == array_shape(x).ndim;
-    if (!k.arrays && !is_element) return sliced_view(x, &k);
-    OWNED_HANDLE whole = array_acquire(x);
+    const int64_t ndim = array_shape(x).ndim;
+    const bool is_element = k.positions + k.scalars == k.count && k.count == ndim;
+    const bool is_view = k.arrays == k.scalars && !is_element;
+    if (is_view && !(k.scalars && is_recording()))
+        return !k.scalars || read_scalars(&k) ? sliced_view(x, &k) : NULL;
+
+    const bool was_shared = is_shared(x);
+    /* An element comes straight from the base, or the next write would have to copy all of the view for it.
+     */
+    OWNED_OBJECT element = x->base && !k.arrays ? sliced_view(x, &k) : NULL;
+    if (x->base && !k.arrays && !element) return NULL;
+    OWNED_HANDLE whole = array_acquire(element ? (array *)element : x);
     OWNED_HANDLE part = NULL;
     kn_array *copy;
-    WITHOUT_GIL(part = kn_index(NULL, whole, k.count, k.items), copy = kn_copy(NULL, part));
-    return array_from(copy);
+    WITHOUT_GIL(part = kn_index(NULL, whole, element ? 0 : k.count, k.items), copy = kn_copy(NULL, part));
+    array *result = (array *)array_from_borrowed(was_shared, copy);
+    if (result) result->is_picked = is_view || (is_element && ndim > 0);
+    return (PyObject *)result;
 }
 
 static bool are_same_view(const array *a, const array *b) {
-    return a->base == b->base && a->recipe->count == b->recipe->count &&
+    return a->base == b->base && a->part == b->part && a->recipe->count == b->recipe->count &&
            memcmp(a->recipe, b->recipe, recipe_bytes(a->recipe)) == 0;
 }
 
 static bool write_item(array *x, kn_scatter_op op, PyObject *key_object, PyObject *value_object) {
     OWNED_KEY k;
-    if (!read_key(x, key_object, &k) || !wait_for_masks(&k)) return false;
+    if (!read_key(x, key_object, &k) || !array_takes_assignment(x) || !check_arrays(x, &k)) return false;
     const bool is_own_view = is_array(value_object) && ((array *)value_object)->base == base_of(x);
     OWNED_OBJECT part = NULL;
     if (!k.arrays && (x->base || is_own_view)) {
@@ -142,7 +210,7 @@ static bool write_item(array *x, kn_scatter_op op, PyObject *key_object, PyObjec
         if (op == KN_SCATTER_SET && is_own_view && are_same_view((array *)part, (array *)value_object))
             return true;
     }
-    OWNED_HANDLE value = operand_from(value_object, x);
+    OWNED_HANDLE value = value_from(value_object, x);
     if (!value) return false;
     return part ? array_write((array *)part, op, 0, NULL, value)
                 : array_write(x, op, k.count, k.items, value);

@@ -50,7 +50,7 @@ static PyObject *kernel_launch(PyObject *Py_UNUSED(module), PyObject *arguments)
     kn_kernel *kernel = PyCapsule_GetPointer(capsule, kernel_name);
     kn_launch_options options = {
         .size = sizeof options, .grid_axes = 3, .shared_bytes = (size_t)shared_bytes, .checked = checked};
-    OWNED_OPERANDS o = {0};
+    OWNED_OPERANDS o = {.borrows = true};
     if (!kernel || !take_extents("grid", grid, options.grid) ||
         (block != Py_None && !take_extents("block", block, options.block)) ||
         (device != Py_None && !to_device(device, &options.device)) || !take_tuple(&o, given))
@@ -65,14 +65,20 @@ static PyObject *kernel_launch(PyObject *Py_UNUSED(module), PyObject *arguments)
     forget_views_of(outputs);
     WITHOUT_GIL(done = kn_kernel_launch_async(kernel, &options, o.count, o.items));
     forget_views_of(outputs); /* another thread may have used one meanwhile */
-    if (!kn_future_ready(done) || succeeded(kn_future_wait(done))) return future_from(done);
+    bool is_well = !kn_future_ready(done) || succeeded(kn_future_wait(done));
+    for (int i = 0; is_well && o.has_shared && i < o.count; i++) {
+        PyObject *item = PyTuple_GetItem(given, i);
+        if (is_array(item) && is_shared((array *)item))
+            is_well = end_shared_access(array_device((array *)item));
+    }
+    if (is_well) return future_from(done);
     kn_future_release(done);
     return NULL;
 }
 
 static PyObject *check_writable(PyObject *Py_UNUSED(module), PyObject *x) {
     if (!is_array(x)) return PyErr_Format(PyExc_TypeError, "only a Kiln array can be written to");
-    return array_takes_writes((array *)x) ? Py_NewRef(Py_None) : NULL;
+    return array_takes_assignment((array *)x) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *shared_limit(PyObject *Py_UNUSED(module), PyObject *name) {

@@ -37,8 +37,16 @@ static PyObject *unary(int position, PyObject *x) {
     return result ? array_from(result) : NULL;
 }
 
+/* `[0] * count` is Python's to work out. */
+static bool repeats_sequence(PyObject *sequence, PyObject *count) {
+    return (PyList_Check(sequence) || PyTuple_Check(sequence)) && is_integer_scalar(count);
+}
+
 static PyObject *binary(int position, PyObject *a, PyObject *b) {
     if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
+    if (position == positions.multiply && !(is_array(a) && is_array(b)) &&
+        (repeats_sequence(a, b) || repeats_sequence(b, a)))
+        Py_RETURN_NOTIMPLEMENTED;
     kn_array *result = apply_elementwise(position, 2, (PyObject *[]){a, b});
     return result ? array_from(result) : NULL;
 }
@@ -55,15 +63,16 @@ static PyObject *stored_in(PyObject *self, kn_array *result, const char *name) {
 
 static PyObject *in_place(int position, PyObject *self, PyObject *other) {
     if (!is_operand(other)) Py_RETURN_NOTIMPLEMENTED;
+    if (is_scalar((array *)self)) return binary(position, self, other);
     OWNED_HANDLE result = apply_elementwise(position, 2, (PyObject *[]){self, other});
     return result && is_valid(result) ? stored_in(self, result, kn_elementwise_name(position, NULL)) : NULL;
 }
 
 static PyObject *matmul(PyObject *a, PyObject *b) {
     if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
-    OWNED_OPERANDS o = {0};
+    OWNED_OPERANDS o = {.borrows = true};
     if (!TAKE_OPERANDS(&o, a, b)) return NULL;
-    RETURN_ARRAY(kn_matmul(NULL, o.items[0], o.items[1], NULL));
+    RETURN_BORROWED(o, kn_matmul(NULL, o.items[0], o.items[1], NULL));
 }
 
 static PyObject *in_place_matmul(PyObject *self, PyObject *other) {

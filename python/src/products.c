@@ -4,9 +4,9 @@
 static PyObject *matmul(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *a, *b;
     int tf32;
-    OWNED_OPERANDS o = {0};
+    OWNED_OPERANDS o = {.borrows = true};
     if (!PyArg_ParseTuple(arguments, "OOp", &a, &b, &tf32) || !TAKE_OPERANDS(&o, a, b)) return NULL;
-    RETURN_ARRAY(kn_matmul(NULL, o.items[0], o.items[1], KN_MATMUL(.tf32 = tf32)));
+    RETURN_BORROWED(o, kn_matmul(NULL, o.items[0], o.items[1], KN_MATMUL(.tf32 = tf32)));
 }
 
 static PyObject *tensordot(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -44,29 +44,17 @@ static PyObject *einsum(PyObject *Py_UNUSED(module), PyObject *arguments) {
     RETURN_ARRAY(kn_copy(NULL, sum));
 }
 
-static PyObject *with_offset(kn_array *(*function)(kn_scope *, kn_array *, int64_t), PyObject *arguments) {
+static PyObject *diagonal_matrix(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *x;
     long long offset;
     OWNED_OPERANDS o = {0};
     if (!PyArg_ParseTuple(arguments, "OL", &x, &offset) || !TAKE_OPERANDS(&o, x)) return NULL;
-    OWNED_HANDLE derived = function(NULL, o.items[0], offset);
-    RETURN_ARRAY(kn_copy(NULL, derived));
-}
-
-static PyObject *diagonal(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    array *x = (array *)with_offset(kn_diagonal, arguments);
-    if (x) x->is_diagonal = true;
-    return (PyObject *)x;
-}
-
-static PyObject *diagonal_matrix(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    return with_offset(kn_diagonal_matrix, arguments);
+    RETURN_ARRAY(kn_diagonal_matrix(NULL, o.items[0], offset));
 }
 
 PyMethodDef product_functions[] = {{"matmul", matmul, METH_VARARGS, NULL},
                                    {"tensordot", tensordot, METH_VARARGS, NULL},
                                    {"vecdot", vecdot, METH_VARARGS, NULL},
                                    {"einsum", einsum, METH_VARARGS, NULL},
-                                   {"diagonal", diagonal, METH_VARARGS, NULL},
                                    {"diagonal_matrix", diagonal_matrix, METH_VARARGS, NULL},
                                    {0}};

@@ -91,7 +91,7 @@ static PyObject *upload_async(PyObject *Py_UNUSED(module), PyObject *arguments) 
         x = kn_from_host_async(NULL, device, dtype, extents.count, extents.values, view.buf, &future));
     PyBuffer_Release(&view);
     OWNED_OBJECT done = future_from(future);
-    OWNED_OBJECT result = array_from(x);
+    OWNED_OBJECT result = nonscalar_from(x);
     return done && result ? PyTuple_Pack(2, result, done) : NULL;
 }
 

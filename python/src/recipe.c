@@ -3,20 +3,6 @@
 
 #include <string.h>
 
-shape shape_of(const kn_array *x) {
-    shape s = {kn_array_ndim(x), {0}};
-    memcpy(s.extents, kn_array_shape(x), (size_t)s.ndim * sizeof(int64_t));
-    return s;
-}
-
-int64_t shape_size(const shape *s) {
-    int64_t size = 1;
-    for (int d = 0; d < s->ndim; d++)
-        if (s->extents[d] == 0) return 0;
-    for (int d = 0; d < s->ndim; d++) size *= s->extents[d];
-    return size;
-}
-
 stage stage_from(const shape *input) { return (stage){.input = *input}; }
 
 void stage_add_axis(stage *s, int64_t source, int64_t extent, int64_t step) {
@@ -34,6 +20,7 @@ stage stage_identity(const shape *input) {
 
 void recipe_compose(recipe *r, const stage *next) {
     stage *last = &r->stages[r->count - 1], both = stage_from(&last->input);
+    both.is_diagonal = last->is_diagonal, both.diagonal_offset = last->diagonal_offset;
     memcpy(both.start, last->start, sizeof both.start);
     for (int d = 0; d < last->output.ndim; d++)
         if (last->source[d] >= 0) both.start[last->source[d]] += next->start[d] * last->step[d];
@@ -61,77 +48,118 @@ static bool fold_unit_axes(recipe *r, const shape *wanted) {
     return true;
 }
 
-/* Where NumPy would find the elements, were the base row-major. */
-typedef struct layout {
-    shape shape;
-    int64_t offset, strides[KN_MAX_DIMS];
-} layout;
+static void take_diagonal(layout *where, int64_t offset, const shape *diagonal) {
+    int64_t *strides = &where->strides[diagonal->ndim - 1];
+    where->offset += offset < 0 ? -offset * strides[0] : offset * strides[1];
+    strides[0] += strides[1];
+    where->shape = *diagonal;
+}
 
-/* Whether strides can describe the same elements under another shape. There must be some elements. */
-static bool restride(layout *where, const shape *wanted) {
-    layout result = {*wanted, where->offset, {0}};
-    int64_t unspent = 1, stride = 1, axis = where->shape.ndim;
-    for (int64_t d = wanted->ndim - 1; d >= 0; d--) {
-        while (unspent % wanted->extents[d]) {
-            if (where->shape.extents[--axis] == 1) continue;
-            if (unspent == 1) stride = where->strides[axis];
-            if (where->strides[axis] != stride * unspent) return false;
-            unspent *= where->shape.extents[axis];
-        }
-        result.strides[d] = stride;
-        stride *= wanted->extents[d], unspent /= wanted->extents[d];
+bool recipe_locate(const recipe *r, layout *where) {
+    if (!shape_size(recipe_shape(r))) {
+        *where = (layout){.shape = *recipe_shape(r)};
+        return true;
     }
-    *where = result;
+    for (const stage *s = r->stages; s < r->stages + r->count; s++) {
+        if (s->is_diagonal) take_diagonal(where, s->diagonal_offset, &s->input);
+        else if (!layout_reshape(where, &s->input)) return false;
+        layout next = {s->output, where->offset, {0}};
+        for (int d = 0; d < s->input.ndim; d++) next.offset += s->start[d] * where->strides[d];
+        for (int d = 0; d < s->output.ndim; d++)
+            next.strides[d] = s->source[d] < 0 ? 0 : s->step[d] * where->strides[s->source[d]];
+        *where = next;
+    }
     return true;
 }
 
-static layout layout_of(const recipe *r, const shape *flat_base) {
-    layout where = {*flat_base, 0, {1}};
-    for (const stage *s = r->stages; s < r->stages + r->count; s++) {
-        restride(&where, &s->input);
-        layout next = {s->output, where.offset, {0}};
-        for (int d = 0; d < s->input.ndim; d++) next.offset += s->start[d] * where.strides[d];
-        for (int d = 0; d < s->output.ndim; d++)
-            next.strides[d] = s->source[d] < 0 ? 0 : s->step[d] * where.strides[s->source[d]];
-        where = next;
-    }
+static shape flat_base_of(const recipe *r) { return (shape){1, {shape_size(&r->stages[0].input)}}; }
+
+layout recipe_layout(const recipe *r) {
+    layout where = {flat_base_of(r), 0, {1}};
+    (void)recipe_locate(r, &where); /* a recipe has only the reshapes that a row-major base allows */
     return where;
 }
 
 bool recipe_is_contiguous(const recipe *r) {
-    const shape flat_base = {1, {shape_size(&r->stages[0].input)}}, flat = {1, {shape_size(recipe_shape(r))}};
+    const shape flat = {1, {shape_size(recipe_shape(r))}};
     if (flat.extents[0] <= 1) return true;
-    layout where = layout_of(r, &flat_base);
-    return restride(&where, &flat) && where.strides[0] == 1;
+    layout where = recipe_layout(r);
+    return layout_reshape(&where, &flat) && where.strides[0] == 1;
 }
+
+/* Replaces all stages with one over the flattened base. */
+static void fold_into(recipe *r, const layout *where) {
+    const shape flat_base = flat_base_of(r);
+    r->count = 1;
+    r->stages[0] = stage_from(&flat_base);
+    r->stages[0].start[0] = where->offset;
+    for (int d = 0; d < where->shape.ndim; d++)
+        stage_add_axis(r->stages, where->strides[d] ? 0 : -1, where->shape.extents[d], where->strides[d]);
+}
+
+bool recipe_goes_by_position(const recipe *r) {
+    int followers = 0;
+    for (int d = 0; d < r->stages[0].output.ndim; d++) followers += r->stages[0].source[d] == 0;
+    return followers > 1;
+}
+
+static bool has_room(const recipe *r) { return r->count < MOST_STAGES && !recipe_goes_by_position(r); }
 
 static bool append_reshape(recipe *r, const shape *wanted) {
     stage *last = &r->stages[r->count - 1];
     const stage plain = stage_identity(&last->input);
     if (memcmp(last, &plain, sizeof plain) != 0) {
-        if (r->count == MOST_STAGES) return false;
+        if (!has_room(r)) return false;
         last = &r->stages[r->count++];
     }
     *last = stage_identity(wanted);
     return true;
 }
 
+/* Any empty slice will do. */
+static void make_empty(recipe *r, const shape *wanted) {
+    fold_into(r, &(layout){{1, {0}}, 0, {1}});
+    append_reshape(r, wanted);
+}
+
+/* Evenly spaced elements are one slice of the flattened base, whatever led to them. There must be some. */
+static bool fold_if_evenly_spaced(recipe *r, const shape *wanted) {
+    layout where = recipe_layout(r);
+    if (!layout_reshape(&where, &(shape){1, {shape_size(wanted)}})) return false;
+    fold_into(r, &where);
+    return fold_unit_axes(r, wanted) || append_reshape(r, wanted);
+}
+
+void recipe_shorten(recipe *r) {
+    if (r->count == 1 && !recipe_goes_by_position(r)) return;
+    for (int i = 0; i < r->count; i++)
+        if (r->stages[i].is_diagonal) return; /* Kiln computes a product's diagonal without the product */
+    const shape own = *recipe_shape(r);
+    if (shape_size(&own)) fold_if_evenly_spaced(r, &own);
+}
+
 bool recipe_reshape(recipe *r, const shape *wanted) {
     if (fold_unit_axes(r, wanted)) return true;
-    const shape flat_base = {1, {shape_size(&r->stages[0].input)}}, flat = {1, {shape_size(wanted)}};
-    if (flat.extents[0] == 0) { /* any empty slice will do */
-        r->count = 1;
-        r->stages[0] = stage_from(&flat_base);
-        stage_add_axis(r->stages, 0, 0, 1);
-        return append_reshape(r, wanted);
+    if (!shape_size(wanted)) {
+        make_empty(r, wanted);
+    } else if (!fold_if_evenly_spaced(r, wanted)) {
+        layout where = recipe_layout(r);
+        if (!layout_reshape(&where, wanted)) return false;
+        if (!append_reshape(r, wanted)) fold_into(r, &where);
     }
-    layout where = layout_of(r, &flat_base);
-    if (!restride(&where, &flat)) return restride(&where, wanted) && append_reshape(r, wanted);
+    return true;
+}
 
-    /* Evenly spaced elements are one slice of the flattened base, whatever led to them. */
-    r->count = 1;
-    r->stages[0] = stage_from(&flat_base);
-    r->stages[0].start[0] = where.offset;
-    stage_add_axis(r->stages, where.strides[0] ? 0 : -1, flat.extents[0], where.strides[0]);
-    return fold_unit_axes(r, wanted) || append_reshape(r, wanted);
+void recipe_take_diagonal(recipe *r, int64_t offset, const shape *diagonal) {
+    if (!shape_size(diagonal)) {
+        make_empty(r, diagonal);
+    } else if (has_room(r)) {
+        stage *s = &r->stages[r->count++];
+        *s = stage_identity(diagonal);
+        s->is_diagonal = true, s->diagonal_offset = offset;
+    } else {
+        layout where = recipe_layout(r);
+        take_diagonal(&where, offset, diagonal);
+        fold_into(r, &where);
+    }
 }

@@ -27,7 +27,7 @@ static PyObject *reduce(PyObject *Py_UNUSED(module), PyObject *arguments) {
     integers axes;
     int keepdims;
     kn_reduce_options options = {.size = sizeof options};
-    OWNED_OPERANDS o = {0};
+    OWNED_OPERANDS o = {.borrows = true};
     if (!PyArg_ParseTuple(arguments, "sOO&p|O&d", &name, &x, to_integers, &axes, &keepdims, to_dtype,
                           &options.dtype, &options.correction) ||
         !TAKE_OPERANDS(&o, x))
@@ -35,7 +35,7 @@ static PyObject *reduce(PyObject *Py_UNUSED(module), PyObject *arguments) {
     options.axis_count = axes.count, options.axes = axes.values, options.keepdims = keepdims;
     for (int i = 0; i < LENGTH(reductions); i++)
         if (strcmp(reductions[i].name, name) == 0)
-            RETURN_ARRAY(reductions[i].function(NULL, o.items[0], &options));
+            RETURN_BORROWED(o, reductions[i].function(NULL, o.items[0], &options));
     return PyErr_Format(PyExc_ValueError, "there is no reduction named %s", name);
 }
 

@@ -10,6 +10,10 @@ typedef struct python_step {
     int input_count, output_count;
 } python_step;
 
+static _Thread_local int steps_running;
+
+bool is_recording(void) { return steps_running > 0; }
+
 static bool call_step(const python_step *step, kn_scope *scope, kn_array *const *inputs, kn_key key,
                       kn_array **outputs) {
     for (int i = 0; i < step->input_count; i++) kn_retain(inputs[i]);
@@ -29,7 +33,9 @@ static bool call_step(const python_step *step, kn_scope *scope, kn_array *const 
 static kn_status run_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
                           void *step) {
     const PyGILState_STATE state = PyGILState_Ensure();
+    steps_running++;
     const bool is_done = call_step(step, scope, inputs, key, outputs);
+    steps_running--;
     PyGILState_Release(state);
     return is_done ? KN_OK : KN_ERROR_VALUE;
 }

@@ -1,4 +1,4 @@
-/* An array of one element as a Python number. */
+/* Scalars, and an array of one element as a Python number. */
 #include "array.h"
 
 static PyObject *item(array *x, PyObject *Py_UNUSED(ignored)) {
@@ -61,6 +61,18 @@ static PyObject *as_index(array *x) {
     if (kind == KIND_SIGNED || kind == KIND_UNSIGNED) return as_int(x);
     return PyErr_Format(PyExc_TypeError, "an array of %s is not an index", kn_dtype_name(array_dtype(x)));
 }
+
+bool is_integer_scalar(PyObject *object) {
+    if (!is_array(object) || !is_scalar((array *)object)) return false;
+    const dtype_kind kind = kind_of(array_dtype((array *)object));
+    return kind == KIND_SIGNED || kind == KIND_UNSIGNED;
+}
+
+static PyObject *tell_if_scalar(PyObject *Py_UNUSED(module), PyObject *object) {
+    return PyBool_FromLong(is_array(object) && is_scalar((array *)object));
+}
+
+PyMethodDef scalar_functions[] = {{"is_scalar", tell_if_scalar, METH_O, NULL}, {0}};
 
 static PyMethodDef methods[] = {
     {"item", (PyCFunction)item, METH_NOARGS, "item($self, /)\n--\n\nThe only element, as a Python number."},

@@ -11,7 +11,7 @@ static PyObject *composed(array *x, const stage *next, kn_array *derived) {
 static int64_t from_start(int64_t axis, const shape *s) { return axis < 0 ? axis + s->ndim : axis; }
 
 PyObject *permuted_view(array *x, int count, const int64_t *axes) {
-    OWNED_HANDLE whole = array_acquire(x);
+    OWNED_HANDLE whole = array_present_value(x);
     OWNED_HANDLE derived = kn_permute_dims(NULL, whole, count, axes);
     if (!is_valid(derived)) return NULL;
     const shape input = shape_of(whole);
@@ -41,7 +41,7 @@ static PyObject *moved_view(array *x, int count, const int64_t *sources, const i
 }
 
 PyObject *matrix_transposed_view(array *x) {
-    OWNED_HANDLE whole = array_acquire(x);
+    OWNED_HANDLE whole = array_present_value(x);
     OWNED_HANDLE derived = kn_matrix_transpose(NULL, whole);
     return is_valid(derived) ? moved_view(x, KN_INTS(-1), KN_ITEMS(int64_t, -2)) : NULL;
 }
@@ -65,7 +65,7 @@ static PyObject *moveaxis(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (from.count != to.count)
         return PyErr_Format(PyExc_ValueError, "moveaxis: %d sources, but %d destinations", from.count,
                             to.count);
-    OWNED_HANDLE whole = array_acquire((array *)x);
+    OWNED_HANDLE whole = array_present_value((array *)x);
     OWNED_HANDLE derived = kn_moveaxis(NULL, whole, from.count, from.values, to.values);
     return is_valid(derived) ? moved_view((array *)x, from.count, from.values, to.values) : NULL;
 }
@@ -74,7 +74,7 @@ typedef kn_array *view_function(kn_scope *scope, kn_array *x, int count, const i
 
 /* Calls a function of an array and a list, and gives its result, or NULL if it raises. */
 static kn_array *derive(view_function *function, PyObject *x, const integers *list) {
-    OWNED_HANDLE whole = array_acquire((array *)x);
+    OWNED_HANDLE whole = array_present_value((array *)x);
     OWNED_HANDLE derived = function(NULL, whole, list->count, list->values);
     return is_valid(derived) ? kn_retain(derived) : NULL;
 }
@@ -121,7 +121,9 @@ static PyObject *reshaped(view_function *function, int (*converter)(PyObject *, 
     recipe r;
     array_recipe((array *)x, &r);
     if (recipe_reshape(&r, &wanted)) return view_from((array *)x, &r, derived);
-    RETURN_ARRAY(kn_copy(NULL, derived));
+    if (!is_shared((array *)x)) RETURN_ARRAY(kn_copy(NULL, derived));
+    begin_shared_access(array_device((array *)x));
+    return array_from_borrowed(true, kn_retain(derived));
 }
 
 static PyObject *reshape(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -136,16 +138,33 @@ static PyObject *expand_dims(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return reshaped(kn_expand_dims, to_shape, arguments);
 }
 
+static PyObject *diagonal(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    OWNED_OBJECT x = NULL;
+    long long offset;
+    if (!PyArg_ParseTuple(arguments, "O&L", to_array, &x, &offset)) return NULL;
+    OWNED_HANDLE whole = array_present_value((array *)x);
+    OWNED_HANDLE derived = kn_diagonal(NULL, whole, offset);
+    if (!is_valid(derived)) return NULL;
+    const shape result = shape_of(derived);
+    recipe r;
+    array_recipe((array *)x, &r);
+    recipe_take_diagonal(&r, offset, &result);
+    return view_from((array *)x, &r, derived);
+}
+
 static PyObject *is_contiguous(PyObject *Py_UNUSED(module), PyObject *object) {
     OWNED_OBJECT x = NULL;
     if (!to_array(object, &x)) return NULL;
-    return PyBool_FromLong(!((array *)x)->base || recipe_is_contiguous(((array *)x)->recipe));
+    const array *view = (array *)x;
+    if (view->part) return PyBool_FromLong(shape_size(recipe_shape(view->recipe)) <= 1);
+    return PyBool_FromLong(!view->base || recipe_is_contiguous(view->recipe));
 }
 
 PyMethodDef view_functions[] = {{"is_contiguous", is_contiguous, METH_O, NULL},
                                 {"matrix_transpose", matrix_transpose, METH_O, NULL},
                                 {"permute_dims", permute_dims, METH_VARARGS, NULL},
                                 {"moveaxis", moveaxis, METH_VARARGS, NULL},
+                                {"diagonal", diagonal, METH_VARARGS, NULL},
                                 {"flip", flip, METH_VARARGS, NULL},
                                 {"broadcast_to", broadcast_to, METH_VARARGS, NULL},
                                 {"reshape", reshape, METH_VARARGS, NULL},

@@ -31,10 +31,11 @@ static bool take_roots(operands *o, PyObject *const *arguments, Py_ssize_t count
         if (!is_array(arguments[i]))
             return REFUSE(PyExc_TypeError, "eval() takes Kiln arrays, not %R",
                           (PyObject *)Py_TYPE(arguments[i]));
+    o->borrows = true;
     if (!take_operands(o, count, arguments)) return false;
     for (int i = 0; i < o->count; i++) { /* a view that keeps no handle can keep its value only in its base */
-        const array *base = base_of((array *)arguments[i]);
-        if (base->is_shared) kn_set(&o->items[i], base->handle);
+        array *base = base_of((array *)arguments[i]);
+        if (is_shared(base)) kn_set(&o->items[i], base->handle);
     }
     return true;
 }

@@ -1,21 +1,28 @@
 /* Every write to an array, which reaches the base and shows in all of its views. */
 #include "array.h"
 
-/* Subscripts apply to the view's own axes, so they change a copy of it, which is then written back. */
-static kn_status write_to_view(const array *x, kn_scatter_op op, int count, const kn_subscript *subscripts,
-                               kn_array *value) {
-    kn_array *base = x->base->handle;
-    if (op == KN_SCATTER_SET && count == 0) return recipe_assign(x->recipe, base, value);
-    kn_array *part = recipe_derive(x->recipe, base);
-    kn_status status = kn_scatter(part, op, count, subscripts, value);
-    if (status == KN_OK) status = recipe_assign(x->recipe, base, part);
-    kn_release(part);
-    return status;
+#include <stdlib.h>
+
+pthread_mutex_t *write_lock_of(array *base) {
+    if (base->write_lock) return base->write_lock;
+    if (!(base->write_lock = PyMem_Malloc(sizeof(pthread_mutex_t)))) return (void *)PyErr_NoMemory();
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(base->write_lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+    return base->write_lock;
+}
+
+static kn_status write_elements(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts,
+                                kn_array *value) {
+    if (!x->base) return kn_scatter(x->handle, op, count, subscripts, value);
+    OWNED_HANDLE elements = x->part ? with_other_part(x, op, count, subscripts, value) : kn_retain(value);
+    return recipe_scatter(x->recipe, x->base->handle, is_shared(x), op, count, subscripts, elements);
 }
 
 bool array_takes_writes(array *x) {
-    if (base_of(x)->is_diagonal)
-        return REFUSE(PyExc_ValueError, "a diagonal is read-only; index the matrix, or copy the diagonal");
+    if (x->is_read_only) return REFUSE(PyExc_ValueError, "the array is read-only; write to a copy of it");
     for (int i = 0; x->base && i < x->recipe->count; i++) {
         const stage *s = &x->recipe->stages[i];
         for (int d = 0; d < s->output.ndim; d++)
@@ -25,13 +32,80 @@ bool array_takes_writes(array *x) {
     return true;
 }
 
+bool array_takes_assignment(array *x) {
+    if (base_of(x)->is_picked)
+        return REFUSE(PyExc_TypeError, "this is a copy of what the index picked, so a write to it would not "
+                                       "reach the array; assign to the array with one key");
+    return array_takes_writes(x);
+}
+
 bool array_write(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts, kn_array *value) {
-    if (!array_takes_writes(x)) return false;
+    pthread_mutex_t *lock = array_takes_writes(x) ? write_lock_of(base_of(x)) : NULL;
+    if (!lock) return false;
+    if (x->part && kind_of(kn_array_dtype(value)) == KIND_COMPLEX)
+        return REFUSE(PyExc_TypeError, "a complex value cannot be stored in one part of a complex array");
     kn_status status;
     forget_views(base_of(x));
-    WITHOUT_GIL(status = x->base ? write_to_view(x, op, count, subscripts, value)
-                                 : kn_scatter(x->handle, op, count, subscripts, value));
-    const bool written = succeeded(status);
+    if (is_shared(x)) begin_shared_access(array_device(x));
+    WITHOUT_GIL(pthread_mutex_lock(lock), status = write_elements(x, op, count, subscripts, value),
+                pthread_mutex_unlock(lock));
+    const bool written = succeeded(status) && (!is_shared(x) || end_shared_access(array_device(x)));
     forget_views(base_of(x)); /* another thread may have used one meanwhile */
     return written;
 }
+
+static int by_address(const void *a, const void *b) {
+    const uintptr_t first = (uintptr_t) * (void *const *)a, second = (uintptr_t) * (void *const *)b;
+    return (first > second) - (first < second);
+}
+
+/* Calls a function while no other thread writes to these arrays' bases. Locks are always taken in the order
+ * of their addresses, so two such calls cannot wait for each other. */
+static PyObject *as_only_writer(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *arrays, *function;
+    if (!PyArg_ParseTuple(arguments, "O!O", &PyTuple_Type, &arrays, &function)) return NULL;
+    const Py_ssize_t count = PyTuple_Size(arrays);
+    void **locks = PyMem_Calloc((size_t)count, sizeof(void *));
+    if (!locks) return PyErr_NoMemory();
+    bool has_all = true;
+    for (Py_ssize_t i = 0; has_all && i < count; i++) {
+        array *x;
+        has_all = PyArg_Parse(PyTuple_GetItem(arrays, i), "O!", array_type, &x) &&
+                  (locks[i] = write_lock_of(base_of(x)));
+    }
+    PyObject *result = NULL;
+    if (has_all) {
+        qsort(locks, (size_t)count, sizeof(void *), by_address);
+        for (Py_ssize_t i = 0; i < count; i++)
+            if (pthread_mutex_trylock(locks[i]) != 0) WITHOUT_GIL(pthread_mutex_lock(locks[i]));
+        result = PyObject_CallNoArgs(function);
+        for (Py_ssize_t i = 0; i < count; i++) pthread_mutex_unlock(locks[i]);
+    }
+    PyMem_Free(locks);
+    return result;
+}
+
+static PyObject *overlap(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    array *a, *b;
+    if (!PyArg_ParseTuple(arguments, "O!O!", array_type, &a, array_type, &b)) return NULL;
+    if (base_of(a) != base_of(b) || (a->part && b->part && a->part != b->part)) Py_RETURN_FALSE;
+    recipe r;
+    array_recipe(a, &r);
+    const layout of_a = recipe_layout(&r);
+    array_recipe(b, &r);
+    const layout of_b = recipe_layout(&r);
+    return PyBool_FromLong(layouts_overlap(&of_a, &of_b));
+}
+
+/* For a new array that no one else holds. */
+static PyObject *make_read_only(PyObject *Py_UNUSED(module), PyObject *object) {
+    array *x;
+    if (!PyArg_Parse(object, "O!", array_type, &x)) return NULL;
+    x->is_read_only = true;
+    return Py_NewRef(object);
+}
+
+PyMethodDef write_functions[] = {{"as_only_writer", as_only_writer, METH_VARARGS, NULL},
+                                 {"overlap", overlap, METH_VARARGS, NULL},
+                                 {"make_read_only", make_read_only, METH_O, NULL},
+                                 {0}};

@@ -187,7 +187,7 @@ kn_status fault_set_guard_write(fault_set **target, const fault_set *operand, wr
         }
         const kn_status status = fault_set_join(target, one);
         fault_set_release(one);
-        TRY(status);
+        TRY(status); // NOLINT(clang-analyzer-unix.Malloc): it cannot follow the count of references
     }
     return KN_OK;
 }

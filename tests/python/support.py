@@ -4,6 +4,7 @@ import gc
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from hypothesis import strategies as st
@@ -17,6 +18,8 @@ COMPLEX = ("complex64", "complex128")
 EXACT = ("bool", *INTEGERS)
 REAL = EXACT + FLOATS
 ALL = REAL + COMPLEX
+
+on_cpu = kiln.Device().name == "cpu"
 
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -83,6 +86,12 @@ def settled_live_bytes():
     gc.collect()
     kiln.synchronize()
     return kiln.stats()["live_bytes"]
+
+
+def in_threads(function, count):
+    """Calls the function with each number below `count`, all at once, and raises what any of them raises."""
+    with ThreadPoolExecutor(count) as pool:
+        list(pool.map(function, range(count)))
 
 
 def run_python(source):

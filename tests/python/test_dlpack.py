@@ -196,10 +196,21 @@ def test_an_unused_capsule_frees_its_memory(max_version):
 
 
 @pytest.mark.parametrize("share", [kiln.from_dlpack, lambda a: kiln.asarray(a, copy=False)])
-def test_the_producer_lives_as_long_as_an_expression_needs_it(share):
+def test_the_producer_lives_as_long_as_a_view_needs_it(share):
     a = np.ones(3)
     references = sys.getrefcount(a)
-    doubled = share(a) * 2
+    tail = share(a)[1:]
+    doubled = tail * 2
+    assert sys.getrefcount(a) > references
+    del tail
+    assert doubled.tolist() == [2, 2]
+    assert sys.getrefcount(a) == references
+
+
+def test_a_frozen_producer_lives_as_long_as_an_expression_needs_it():
+    a = np.ones(3)
+    references = sys.getrefcount(a)
+    doubled = kiln.from_dlpack(a, frozen=True) * 2
     assert sys.getrefcount(a) > references
     assert doubled.tolist() == [2, 2, 2]
     assert sys.getrefcount(a) == references

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import kiln
-from support import assert_same
+from support import assert_same, in_threads
 
 KIND = kiln.Device().name.partition(":")[0]
 SIGNATURE = "KN_VALUE(float, a), KN_IN(float, x), KN_INOUT(float, y), KN_VALUE(int64_t, n)"
@@ -77,6 +77,40 @@ def test_bad_launches_are_refused_and_change_nothing():
     assert_same(y, counting(4))
     with pytest.raises(ValueError, match="both write the same array"):
         kiln.Kernel("two", "KN_OUT(float, a), KN_OUT(float, b)", "")(y, y[1:], grid=1)
+
+
+def test_outputs_may_be_any_views_that_do_not_overlap():
+    signature = "KN_OUT(float, a), KN_OUT(float, b), KN_VALUE(int, n)"
+    both = kiln.Kernel("both", signature, "KN_FOR_THREADS(i, 64) if (i < n) { a[i] = 1; b[i] = 2; }")
+    keys = np.s_[:, :2], np.s_[:, 2:4], np.s_[::-1, 1::3], np.s_[:2, 1:5], np.s_[2:, :4], np.s_[::2, 2:]
+    for first in keys:
+        for second in keys:
+            x, expected = kiln.zeros((4, 6), dtype="float32"), np.zeros((4, 6), "float32")
+            if np.shares_memory(expected[first], expected[second]):
+                with pytest.raises(ValueError, match="both write the same array"):
+                    both(x[first], x[second], 8, grid=1)
+            else:
+                both(x[first], x[second], 8, grid=1)
+                expected[first], expected[second] = 1, 2
+            assert_same(x, expected)
+    with pytest.raises(TypeError, match="would not reach"):
+        both(x[0, 0], x[1], 1, grid=1)
+
+
+@pytest.mark.parametrize("view", [lambda x: x.reshape(4, -1), lambda x: x[::-1]])
+def test_threads_may_write_their_own_elements_of_one_output(view):
+    count = kiln.Kernel("count", "KN_INOUT(int, x), KN_VALUE(int, at)", "KN_FOR_THREADS(i, 1) x[at] += 1;")
+    out = view(kiln.zeros(40_000, dtype="int32"))
+    in_threads(lambda at: [count(out, at, grid=1) for _ in range(50)], 4)
+    assert out.reshape(-1)[:5].tolist() == [50, 50, 50, 50, 0]
+
+
+def test_a_reshaped_output_is_not_copied():
+    y = kiln.asarray(counting(100_000))
+    before = kiln.stats()["allocated_bytes"]
+    saxpy(1, counting(4), y.reshape(100, -1), 4, grid=1)
+    assert kiln.stats()["allocated_bytes"] - before < y.nbytes / 8
+    assert y[:5].tolist() == [0, 2, 4, 6, 4]
 
 
 def test_bad_kernels_are_refused():
