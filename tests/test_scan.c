@@ -57,6 +57,29 @@ TEST(a_scan_feeds_other_work) {
                   LENGTH - 20000);
 }
 
+TEST(a_long_scan_is_read_in_any_order) {
+    const int64_t shapes[][2] = {{40001, 1}, {1031, 1100}, {40001, 2}};
+    for (int i = 0; i < FIRST_OF(shapes, 2); i++) {
+        kn_array *x = integers(2, shapes[i]), *sums = kn_cumulative_sum(s, x, 0, NULL);
+        assert_ok(kn_eval(KN_ARRAYS(sums)));
+        const char *uses[] = {"y * 2 + x",
+                              "y[::-1] + x",
+                              "y + y[::-1]",
+                              "y[1:] - y[:-1]",
+                              "y[:1000] + 1",
+                              "y.T + 1",
+                              "y - y[-1] + sum(x, axis=0)",
+                              "y + cumsum(y, 0)",
+                              "sum(y, axis=1)"};
+        for (int j = 0; j < FIRST_OF(uses, 3); j++) {
+            describe_case("%s, shape %d", uses[j], i);
+            kn_array *y = kn_cumulative_sum(s, x, 0, NULL), *fused = KN_FORMULA(s, uses[j], x, y);
+            y = sums;
+            assert_same(fused, KN_FORMULA(s, uses[j], x, y));
+        }
+    }
+}
+
 TEST(long_float_sums_stay_accurate_and_repeat) {
     enum { LENGTH = 1000003 };
     kn_array *x = random_array(KN_FLOAT32, KN_INTS(LENGTH), 0, 1);

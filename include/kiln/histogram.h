@@ -20,7 +20,7 @@ typedef struct kn_histogram_options {
     int64_t bins KN_ZERO;        /* of equal width; 10 if it is 0 */
     const double *range KN_ZERO; /* two numbers; by default x's least and greatest, which it waits for */
     kn_array *edges KN_ZERO;     /* an ascending vector, in place of those two */
-    kn_array *weights KN_ZERO;   /* of x's shape. The result is then their sums, in their type */
+    kn_array *weights KN_ZERO;   /* of x's shape. The result is then their sums, in kn_sum's type */
     bool density KN_ZERO;        /* divides by the bins' widths and by the total, as float64 */
     kn_array **edges_used KN_ZERO;
 } kn_histogram_options;

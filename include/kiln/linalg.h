@@ -74,7 +74,8 @@ KN_API kn_array *kn_eigvals(kn_scope *scope, kn_array *x);
 
 /* The x with a x = b. Fails if elimination finds a pivot of exactly 0. */
 KN_API kn_array *kn_solve(kn_scope *scope, kn_array *a, kn_array *b);
-/* The same for a triangular a. */
+/* The same for a triangular a. With no options it reads the lower triangle, and fails on a matrix that has
+ * elements above the diagonal and none below. */
 KN_API kn_array *kn_solve_triangular(kn_scope *scope, kn_array *a, kn_array *b,
                                      const kn_triangle_options *options);
 /* The inverse. Fails as kn_solve does. */
@@ -107,7 +108,8 @@ KN_API kn_array *kn_lstsq(kn_scope *scope, kn_array *a, kn_array *b, const kn_ls
 /* Norms and products. These are lazy, except where they need singular values or an inverse. */
 
 /* sum(abs(x) ** order) ** (1 / order) over the axes. 0 counts the nonzero elements, and INFINITY and
- * -INFINITY give the greatest and the least magnitude. */
+ * -INFINITY give the greatest and the least magnitude. It overflows or underflows only if the norm itself
+ * does. */
 KN_API kn_array *kn_vector_norm(kn_scope *scope, kn_array *x, double order, const kn_reduce_options *options);
 
 typedef enum kn_norm {

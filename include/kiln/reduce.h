@@ -17,7 +17,8 @@ typedef struct kn_reduce_options {
 
 /* The sum; 0 of nothing. Bools and integers add up in 64 bits unless a type is given. */
 KN_API kn_array *kn_sum(kn_scope *scope, kn_array *x, const kn_reduce_options *options);
-/* The product; 1 of nothing. Types are as for the sum. */
+/* The product; 1 of nothing. Types are as for the sum. Floats overflow or underflow only if the result does.
+ */
 KN_API kn_array *kn_prod(kn_scope *scope, kn_array *x, const kn_reduce_options *options);
 /* The least element, or NaN if there is one; an error of nothing. */
 KN_API kn_array *kn_min(kn_scope *scope, kn_array *x, const kn_reduce_options *options);
@@ -27,7 +28,7 @@ KN_API kn_array *kn_max(kn_scope *scope, kn_array *x, const kn_reduce_options *o
 KN_API kn_array *kn_mean(kn_scope *scope, kn_array *x, const kn_reduce_options *options);
 /* The variance, from the squared distances to the mean. */
 KN_API kn_array *kn_var(kn_scope *scope, kn_array *x, const kn_reduce_options *options);
-/* The square root of the variance. */
+/* The square root of the variance, even where the variance would overflow or underflow. */
 KN_API kn_array *kn_std(kn_scope *scope, kn_array *x, const kn_reduce_options *options);
 /* The int64 position of the first NaN, or else the first least element, row-major over the reduced axes. */
 KN_API kn_array *kn_argmin(kn_scope *scope, kn_array *x, const kn_reduce_options *options);

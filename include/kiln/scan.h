@@ -1,9 +1,8 @@
 /* Running sums and products along an axis, and differences.
  *
- * A scan runs in parallel, so it groups its terms. For floats, neighbouring results may then round
- * differently: a running sum of terms that are not negative can fall by a rounding error. And a group's
- * product can overflow, or underflow, where the product taken from the start would not; after a 0, that gives
- * NaN. */
+ * A scan runs in parallel, so floats round as they do in groups, and not one by one. Even so, a running sum
+ * of real floats never moves against its term, and a term of 0 leaves it as it was. A running product
+ * overflows or underflows only where its exact value does. */
 #ifndef KILN_SCAN_H
 #define KILN_SCAN_H
 

@@ -33,16 +33,18 @@ KN_API kn_array *kn_top_k(kn_scope *scope, kn_array *x, int64_t k, int64_t axis,
  * array of fractions from 0 to 1, whose axes come first in the result. */
 KN_API kn_array *kn_quantile(kn_scope *scope, kn_array *x, kn_array *q, const kn_reduce_options *options);
 
-/* Each field that is not NULL gets an int64 array. */
+/* Each pointer that is not NULL gets an int64 array. */
 typedef struct kn_unique_options {
     size_t size KN_ZERO;
     kn_array **indices KN_ZERO;         /* where each value first stands in x, row-major */
     kn_array **inverse_indices KN_ZERO; /* for each element of x, its value's position in the result */
     kn_array **counts KN_ZERO;          /* how often each value occurs */
+    bool equal_nan KN_ZERO;             /* all NaNs are one value, as in NumPy's unique */
 } kn_unique_options;
 #define KN_UNIQUE(...) KN_OPTIONS(kn_unique_options, __VA_ARGS__)
 
-/* x's distinct values, in ascending order. Every NaN is distinct. It waits for their number. */
+/* x's distinct values, in ascending order. By default every NaN is distinct, as in the Array API. It waits
+ * for their number. */
 KN_API kn_array *kn_unique(kn_scope *scope, kn_array *x, const kn_unique_options *options);
 
 #endif

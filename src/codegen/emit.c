@@ -148,8 +148,22 @@ static void emit_start(const writer *w, int i) {
     text_add(w->out, " = identity_%s();\n", FOLD(s));
 }
 
+/* A scan of which only the carry is kept. */
+static void emit_running_total(const writer *w, const step *s) {
+    text_add(w->out,
+             "    EACH_PACK(u) {\n"
+             "        running_%1$s total = identity_%1$s();\n"
+             "        IN_PACK(v, u) if (live%2$d[v]) total = %1$s(total, %3$s);\n"
+             "        scan_lanes_%1$s(total, &total, 0, &v%4$d, slots%4$d);\n    }\n",
+             FOLD(&w->nest->steps[s->a]), s->c, value_phrase(w, s->b, "v").chars, s->a);
+}
+
 static void emit_fold(const writer *w, const step *s) {
     const step *start = &w->nest->steps[s->a];
+    if (s->op == OP_scan_add && start->flags & STEP_COOPERATIVE) {
+        emit_running_total(w, s);
+        return;
+    }
     if (start->flags & STEP_COOPERATIVE) text_add(w->out, "    EACH(u) if (live%d[u]) ", s->c);
     else text_add(w->out, "    %s", each(start));
     if (fold_finds_position(s->op))
@@ -163,7 +177,7 @@ static void emit_fold(const writer *w, const step *s) {
 static void emit_result(const writer *w, int i) {
     const step *s = &w->nest->steps[i], *start = &w->nest->steps[s->a];
     begin_definition(w, i);
-    if (start->flags & STEP_COOPERATIVE)
+    if (start->flags & STEP_COOPERATIVE && s->op != OP_scan_add)
         text_add(w->out, "fold_lanes_%s(v%d, slots%d)", FOLD(start), s->a, s->a);
     else text_add(w->out, "%s", VALUE(s->a));
     text_add(w->out, "%s;\n", fold_finds_position(s->op) ? ".at" : "");
@@ -181,10 +195,18 @@ static void emit_scan(const writer *w, int i) {
     text_add(w->out,
              "EACH_PACK(u) {\n"
              "        running_%1$s total = identity_%1$s();\n"
-             "        IN_PACK(v, u) { if (live%2$d[v]) total = %1$s(total, %3$s); v%4$d[v] = total; }\n"
-             "        const running_%1$s before = scan_lanes_%1$s(total, &v%5$d, slots%5$d);\n"
-             "        IN_PACK(v, u) v%4$d[v] = %1$s(before, v%4$d[v]);\n    }\n",
-             FOLD(start), s->c, value_phrase(w, s->b, "v").chars, i, s->a);
+             "        IN_PACK(v, u) { if (live%2$d[v]) total = %1$s(total, %3$s); v%4$d[v] = total; }\n",
+             FOLD(start), s->c, value_phrase(w, s->b, "v").chars, i);
+    /* Only a sum of real floats gains from having each level joined to each element. */
+    if (s->op != OP_multiply && dtype_kind_of(s->dtype) == KIND_REAL)
+        text_add(w->out, "        scan_lanes_%1$s(total, v%2$d + u, PACK, &v%3$d, slots%3$d);\n    }\n",
+                 FOLD(start), i, s->a);
+    else
+        text_add(w->out,
+                 "        running_%1$s before = identity_%1$s();\n"
+                 "        scan_lanes_%1$s(total, &before, 1, &v%3$d, slots%3$d);\n"
+                 "        IN_PACK(v, u) v%2$d[v] = %1$s(before, v%2$d[v]);\n    }\n",
+                 FOLD(start), i, s->a);
 }
 
 static void emit_plain(const writer *w, int i) {
@@ -250,7 +272,7 @@ kn_status emit_kernel(const nest *n, kernel_language language, bool has_float64,
     for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
         if (!has_float64 && dtype_part(s->dtype) == KN_FLOAT64)
             return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
-        w.has_scan |= s->kind == STEP_SCAN;
+        w.has_scan |= step_scans(s);
     }
     emit_dialect(language, has_float64, out);
     text_add(

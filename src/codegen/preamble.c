@@ -62,8 +62,17 @@ void emit_cast(kn_dtype from, kn_dtype to, text *out) {
     const char *type = element_type(to), *source = element_type(from), *part = element_type(dtype_part(to));
     text_add(out, "KN_FUNCTION %s %s_to_%s(%s a) { ", type, kn_dtype_name(from), kn_dtype_name(to), source);
     if (dtype_is_complex(to)) text_add(out, "%s pair; ", type);
+    const bool may_make_tie = to == KN_BFLOAT16 && dtype_is_exact(from); /* see loops_cast.c */
+    if (may_make_tie)
+        text_add(out,
+                 "const float nearest = (float)a; const %1$s tie = (KN_BITS_OF_FLOAT(nearest) & 0xffff) == "
+                 "0x8000 ? (%1$s)nearest : a; ",
+                 source);
     text_add(out, "return ");
-    if (dtype_is_half(from)) text_add(out, "float_from_%s(a)", kn_dtype_name(from));
+    if (may_make_tie)
+        text_add(out,
+                 "bfloat16_from_float(nearest + fabs(nearest) * 0x1p-16f * (float)((a > tie) - (a < tie)))");
+    else if (dtype_is_half(from)) text_add(out, "float_from_%s(a)", kn_dtype_name(from));
     else if (dtype_is_half(to))
         text_add(out, "%s_from_float(%s)", kn_dtype_name(to), from == KN_FLOAT64 ? "round_to_odd(a)" : "a");
     else if (to == KN_BOOL) text_add(out, "%s", dtype_is_complex(from) ? "a.re != 0 || a.im != 0" : "a != 0");

@@ -1,5 +1,5 @@
 /* Operators. Between two integer numbers they follow Python, where an array's arithmetic would wrap 2**70 to
- * 0 and round 10**-3 to 0. */
+ * 0 and refuse 10**-3. */
 #include "formula/function.h"
 
 /* Holds any int64 or uint64. */

@@ -62,9 +62,10 @@ static value run_binary(formula *f, const value *a) {
 
 static value run_solve_triangular(formula *f, const value *a) {
     kn_array *left = as_array(f, a[0]), *right = as_array(f, a[1]);
-    const bool upper = as_flag(f, a[2]), unit = as_flag(f, a[3]);
-    return formula_result(
-        f, kn_solve_triangular(f->scope, left, right, KN_TRIANGLE(.upper = upper, .unit_diagonal = unit)));
+    const bool is_named = a[2].kind != VALUE_NONE, upper = is_named && as_flag(f, a[2]),
+               unit = as_flag(f, a[3]);
+    const kn_triangle_options *options = KN_TRIANGLE(.upper = upper, .unit_diagonal = unit);
+    return formula_result(f, kn_solve_triangular(f->scope, left, right, is_named || unit ? options : NULL));
 }
 
 static value run_lstsq(formula *f, const value *a) {
@@ -126,7 +127,7 @@ const function linalg_functions[] = {
     {"eig", "x", run_pair, EIG},
     {"eigvals", "x", run_plain, EIGVALS},
     {"solve", "x1, x2", run_binary, SOLVE},
-    {"solve_triangular", "x1, x2, *, upper=False, unit_diagonal=False", run_solve_triangular, 0},
+    {"solve_triangular", "x1, x2, *, upper=None, unit_diagonal=False", run_solve_triangular, 0},
     {"lstsq", "x1, x2, rtol=None", run_lstsq, 0},
     {"inv", "x", run_plain, INV},
     {"pinv", "x, rtol=None", run_with_tolerance, PINV},

@@ -1,7 +1,7 @@
 /* A formula's functions that sort, search and count. */
 #include "formula/function.h"
 
-enum { VALUES = 0, INDICES = 1, INVERSE = 2, COUNTS = 4 };
+enum { VALUES = 0, INDICES = 1, INVERSE = 2, COUNTS = 4, EQUAL_NAN = 8 };
 
 static value run_sort(formula *f, const value *a) {
     int64_t axis = 0;
@@ -24,7 +24,7 @@ static value run_top_k(formula *f, const value *a) {
 static value run_unique(formula *f, const value *a) {
     kn_array *results[4] = {NULL};
     int count = 1;
-    kn_unique_options options = {.size = sizeof options};
+    kn_unique_options options = {.size = sizeof options, .equal_nan = f->called->variant & EQUAL_NAN};
     if (f->called->variant & INDICES) options.indices = &results[count++];
     if (f->called->variant & INVERSE) options.inverse_indices = &results[count++];
     if (f->called->variant & COUNTS) options.counts = &results[count++];
@@ -81,6 +81,7 @@ const function ordering_functions[] = {
     {"sort", "x, axis=-1, *, descending=False, stable=True", run_sort, VALUES},
     {"argsort", "x, axis=-1, *, descending=False, stable=True", run_sort, INDICES},
     {"top_k", "x, k, axis=-1, *, largest=True", run_top_k, 0},
+    {"unique", "x", run_unique, EQUAL_NAN},
     {"unique_values", "x", run_unique, VALUES},
     {"unique_counts", "x", run_unique, COUNTS},
     {"unique_inverse", "x", run_unique, INVERSE},

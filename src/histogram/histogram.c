@@ -16,10 +16,7 @@ static node *weights_for(call *c, const node *x, kn_array *given) {
     if (weights && !shape_equal(&weights->shape, &x->shape))
         return REFUSE(c, KN_ERROR_VALUE, "the weights have shape %s, not %s", SHAPE_TEXT(&weights->shape),
                       SHAPE_TEXT(&x->shape));
-    return weights
-               ? flattened(c, converted_on(c, weights, weights->dtype == KN_BOOL ? KN_INT64 : weights->dtype,
-                                           x->device))
-               : NULL;
+    return weights ? flattened(c, converted_on(c, weights, weights->dtype, x->device)) : NULL;
 }
 
 static node *counting_to(call *c, kn_device *device, int64_t count) {
@@ -152,9 +149,8 @@ static node *even_positions(call *c, node *x, node *edges, const double range[2]
 /* What lies outside gets the position one past the last bin. */
 static node *positions_among(call *c, node *x, node *edges, const double *range) {
     const int64_t bins = edges->size - 1;
-    const kn_dtype dtype = kn_result_type(x->dtype, edges->dtype);
-    x = converted(c, x, dtype), edges = converted(c, edges, dtype);
-    if (!x || !edges) return NULL;
+    make_comparable(c, &x, &edges);
+    if (c->status != KN_OK) return NULL;
     node *found = range ? even_positions(c, x, edges, range)
                         : binary(c, OP_subtract, insertion_points(c, edges, x, true), weak_int(c, 1));
     node *is_inside = binary(c, OP_logical_and, binary(c, OP_greater_equal, x, sliced(c, edges, 0, 0, 1, 1)),
@@ -177,9 +173,10 @@ static node *histogram(call *c, node *x, node *weights, node *edges, const doubl
 
 static node *as_density(call *c, node *counts, node *edges) {
     if (!counts) return NULL;
-    edges = converted(c, edges, KN_FLOAT64),
     counts = converted(c, counts, kn_result_type(counts->dtype, KN_FLOAT64));
     if (!counts) return NULL;
+    /* Integers ascend by a difference that uint64 holds, where float64 might not tell them apart. */
+    edges = converted(c, edges, dtype_is_exact(edges->dtype) ? KN_UINT64 : KN_FLOAT64);
     node *widths = binary(c, OP_subtract, sliced(c, edges, 0, 1, counts->size, 1),
                           sliced(c, edges, 0, 0, counts->size, 1));
     return binary(c, OP_divide, binary(c, OP_divide, counts, widths), reduced(c, counts, OP_add, 1, false));
@@ -190,6 +187,9 @@ kn_array *kn_histogram(kn_scope *scope, kn_array *x, const kn_histogram_options 
     kn_histogram_options o;
     call_options(c, options, &o, sizeof o);
     node *n = call_array(c, x), *weights = weights_for(c, n, o.weights);
+    /* A density is not in the weights' type, so their sums need not fit it. */
+    const bool is_widened = weights && o.density && dtype_is_half(weights->dtype);
+    weights = summable(c, weights, is_widened ? KN_FLOAT32 : KN_DEFAULT_DTYPE);
     n = n && dtype_is_complex(n->dtype) ? REFUSE(c, KN_ERROR_TYPE, "not defined for complex numbers")
                                         : flattened(c, n);
     double range[2] = {0};

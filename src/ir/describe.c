@@ -7,7 +7,8 @@
 
 static const char *fold_name(op fold) {
     switch (fold) {
-    case OP_add: return "sum";
+    case OP_add:
+    case OP_scan_add: return "sum";
     case OP_multiply: return "prod";
     case OP_maximum: return "max";
     case OP_minimum: return "min";

@@ -112,6 +112,10 @@ void nest_describe(const nest *n, char description[NEST_DESCRIPTION_BYTES]);
 
 static inline size_t nest_bytes(const nest *n) { return sizeof *n + (size_t)n->step_count * sizeof(step); }
 static inline bool step_is_index(const step *s) { return s->kind <= STEP_PICK; }
+/* Whether lanes exchange values for it on every trip. */
+static inline bool step_scans(const step *s) {
+    return s->kind == STEP_SCAN || (s->kind == STEP_FOLD && s->op == OP_scan_add);
+}
 
 /* With a gap after every 32, so that neighbouring rows use different banks. */
 static inline int nest_stage_elements(int threads, int staged) {

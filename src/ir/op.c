@@ -80,7 +80,9 @@ int op_cost(op o, kn_dtype dtype) {
 kn_dtype cast_next_type(kn_dtype from, kn_dtype to) {
     if (dtype_is_half(from)) return KN_FLOAT32;
     if (dtype_is_complex(from)) return to == KN_BOOL || dtype_is_complex(to) ? to : dtype_part(from);
-    if (dtype_is_half(to) && dtype_is_exact(from)) return KN_FLOAT32;
+    /* An integer that float32 would round is beyond the range of float16, but not of bfloat16. */
+    if (dtype_is_half(to) && dtype_is_exact(from))
+        return to == KN_BFLOAT16 && dtype_bytes(from) >= 4 ? to : KN_FLOAT32;
     return to;
 }
 
@@ -93,7 +95,7 @@ static scalar real_scalar(double value, kn_dtype dtype) {
 }
 
 scalar fold_identity(op fold, kn_dtype dtype) {
-    if (fold == OP_add) return (scalar){{0}};
+    if (fold == OP_add || fold == OP_scan_add) return (scalar){{0}};
     const bool seeks_max = fold == OP_maximum || fold == OP_beats_max;
     if (!dtype_is_exact(dtype))
         return real_scalar(fold == OP_multiply ? 1 : seeks_max ? -INFINITY : INFINITY, dtype);

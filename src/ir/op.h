@@ -47,12 +47,12 @@ kn_dtype op_result_type(op o, kn_dtype operands);
 int op_cost(op o, kn_dtype dtype);
 
 /* Kernels convert in steps; this is the first one's result. A 16-bit float only becomes float32, and only
- * comes from a float32 or float64. A complex number only becomes a bool, its real part, or the other complex
- * type. */
+ * comes from a float32 or float64, except that a bfloat16 also comes from an integer of 32 or 64 bits. A
+ * complex number only becomes a bool, its real part, or the other complex type. */
 kn_dtype cast_next_type(kn_dtype from, kn_dtype to);
 
-/* A fold is named by its op: add, multiply, maximum or minimum, or beats_max or beats_min, whose result is
- * the position of the winner. */
+/* A fold is named by its op: add, scan_add, multiply, maximum or minimum, or beats_max or beats_min, whose
+ * result is the position of the winner. */
 static inline bool fold_finds_position(op fold) { return fold == OP_beats_max || fold == OP_beats_min; }
 scalar fold_identity(op fold, kn_dtype dtype);
 

@@ -93,6 +93,12 @@ OP(where, 3, RULE_SELECT, BOOLEAN(a ? b : c) INTEGER(a ? b : c) HALF(a ? b : c) 
 /* Whether a displaces b in a search for the first greatest, or least, element. A NaN beats every number. */
 HIDDEN(beats_max, 2, RULE_TEST, BOOLEAN(a > b) INTEGER(a > b) REAL(!(a <= b) & (b == b)))
 HIDDEN(beats_min, 2, RULE_TEST, BOOLEAN(a < b) INTEGER(a < b) REAL(!(a >= b) & (b == b)))
+/* As a fold among lanes, it groups its terms just as its scan does, and so gives the scan's last result. */
+HIDDEN(scan_add, 2, RULE_SAME, REAL(a + b))
+HIDDEN(scaled_square, 2, RULE_SAME, REAL((a * b) * (a * b)))
+/* frexp's exponent, and ldexp. The exponent is a whole number of the same type as a. */
+HIDDEN(exponent, 1, RULE_SAME, SINGLE(real_exponent_float(a)) DOUBLE(real_exponent_double(a)))
+HIDDEN(ldexp, 2, RULE_SAME, SINGLE(real_ldexp_float(a, b)) DOUBLE(real_ldexp_double(a, b)))
 HIDDEN(pair, 2, RULE_JOIN, REAL(PAIR(a, b)))
 HIDDEN(normal_centre, 1, RULE_SAME, SINGLE(normal_centre_float(a)) DOUBLE(normal_centre_double(a)))
 HIDDEN(normal_ratio, 2, RULE_SAME, MOSTLY_B(6.25f, normal_ratio_float(a, b), normal_ratio_double(a, b)))

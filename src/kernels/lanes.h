@@ -53,43 +53,48 @@ KN_FUNCTION index_t quotient(index_t n, int64_t d, int64_t magic) {
         return slots[first];                                                                     \
     }
 
-#define SCAN_IN_WARP(T, join, x, width)                          \
-    KN_UNROLL for (int apart = 1; apart < (width); apart *= 2) { \
-        const T other = KN_WARP_READ(x, THREAD - apart);         \
-        if (THREAD % (width) >= apart) x = join(other, x);       \
-    }
+#define JOIN_BEFORE(join, left) KN_UNROLL for (int v = 0; v < count; v++) x[v] = join(left, x[v]);
 
-/* Gives each lane the fold of *carry and the x of the lanes before it, and takes all of them into *carry. */
-#define DEFINE_SCAN_LANES(name, T, join)                                                     \
-    KN_FUNCTION T name(T x, T *carry, KN_SHARED_POINTER T *slots) {                          \
-        SCAN_IN_WARP(T, join, x, NEAR_LANES)                                                 \
-        const T near = KN_WARP_READ(x, THREAD - 1);                                          \
-        T before = *carry, total = KN_WARP_READ(x, THREAD | (NEAR_LANES - 1));               \
-        if (FAR_LANES > 1) {                                                                 \
-            const int own = THREAD / NEAR_LANES, rank = own % FAR_LANES, first = own - rank; \
-            KN_SYNC();                                                                       \
-            if (THREAD % NEAR_LANES == 0) slots[own] = total;                                \
-            KN_SYNC();                                                                       \
-            T far;                                                                           \
-            if (KN_WARP > 1) {                                                               \
-                x = slots[first + THREAD % FAR_LANES];                                       \
-                SCAN_IN_WARP(T, join, x, FAR_LANES)                                          \
-                far = KN_WARP_READ(x, rank - 1);                                             \
-                total = KN_WARP_READ(x, FAR_LANES - 1);                                      \
-            } else {                                                                         \
-                KN_UNROLL for (int apart = 1; apart < FAR_LANES; apart *= JOINED_AT_ONCE) {  \
-                    KN_UNROLL for (int i = 1; i < JOINED_AT_ONCE; i++) {                     \
-                        if (rank >= i * apart) x = join(slots[own - i * apart], x);          \
-                    }                                                                        \
-                    KN_SYNC();                                                               \
-                    slots[own] = x;                                                          \
-                    KN_SYNC();                                                               \
-                }                                                                            \
-                far = slots[rank ? own - 1 : own];                                           \
-                total = slots[first + FAR_LANES - 1];                                        \
-            }                                                                                \
-            if (rank) before = join(before, far);                                            \
-        }                                                                                    \
-        *carry = join(*carry, total);                                                        \
-        return THREAD % NEAR_LANES ? join(before, near) : before;                            \
+/* Joins the totals of the lanes before this one, and then *carry, to the `count` running results at x, and
+ * takes all the totals into *carry.
+ *
+ * This is Sklansky's scan: groups of lanes merge level by level, and a group's results are joined to the last
+ * result before the group. Rounding is monotonic, so if the last of x is `total`, a sum that gains a term
+ * which is not negative cannot fall, wherever groups meet. */
+#define DEFINE_SCAN_LANES(name, T, join)                                                                  \
+    KN_FUNCTION void name(T total, T *x, const int count, T *carry, KN_SHARED_POINTER T *slots) {         \
+        KN_UNROLL for (int apart = 1; apart < NEAR_LANES; apart *= 2) {                                   \
+            const T other = KN_WARP_SWAP(total, apart);                                                   \
+            if (THREAD & apart) JOIN_BEFORE(join, other)                                                  \
+            total = join(other, total);                                                                   \
+        }                                                                                                 \
+        const int own = THREAD / NEAR_LANES, rank = own % FAR_LANES;                                      \
+        if (KN_WARP > 1 && FAR_LANES > 1) {                                                               \
+            KN_SYNC();                                                                                    \
+            if (THREAD % NEAR_LANES == 0) slots[own] = total;                                             \
+            KN_SYNC();                                                                                    \
+            total = slots[own - rank + (THREAD % FAR_LANES ^ rank)]; /* the first lane has this warp's */ \
+            KN_UNROLL for (int apart = 1; apart < FAR_LANES; apart *= 2) {                                \
+                if (count) {                                                                              \
+                    const T left = KN_WARP_READ(total, apart);                                            \
+                    if (rank & apart) JOIN_BEFORE(join, left)                                             \
+                }                                                                                         \
+                total = join(KN_WARP_SWAP(total, apart), total);                                          \
+            }                                                                                             \
+        }                                                                                                 \
+        KN_UNROLL for (int apart = 1; KN_WARP == 1 && apart < LANES; apart *= JOINED_AT_ONCE) {           \
+            const int groups = LESSER(JOINED_AT_ONCE, LANES / apart), place = rank / apart % groups;      \
+            const int first = own - rank % (groups * apart);                                              \
+            KN_SYNC();                                                                                    \
+            slots[own] = total;                                                                           \
+            KN_SYNC();                                                                                    \
+            T left = total = slots[first];                                                                \
+            KN_UNROLL for (int i = 1; i < JOINED_AT_ONCE; i++) {                                          \
+                if (i == place) left = total;                                                             \
+                if (i < groups) total = join(total, slots[first + i * apart]);                            \
+            }                                                                                             \
+            if (place) JOIN_BEFORE(join, left)                                                            \
+        }                                                                                                 \
+        JOIN_BEFORE(join, *carry)                                                                         \
+        *carry = join(*carry, total);                                                                     \
     }

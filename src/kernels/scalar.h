@@ -31,7 +31,35 @@ KN_FUNCTION uint16_t half_nextafter(uint16_t a, uint16_t b, uint16_t infinite_bi
     return (uint16_t)(toward_zero ? a - 1 : a + 1);
 }
 
+/* The exponent is frexp's, except that zeros, infinities and NaN have some exponent other than 0. Unlike the
+ * C library's functions, these vectorise. ldexp multiplies by two powers, so it reaches twice the type's
+ * range. */
+#define DEFINE_EXPONENTS(T, Bits, fraction_bits, bias, least_normal)                        \
+    typedef union {                                                                         \
+        T value;                                                                            \
+        Bits bits;                                                                          \
+    } bits_of_##T;                                                                          \
+    KN_FUNCTION T real_exponent_##T(T a) {                                                  \
+        const int is_subnormal = (a < (least_normal)) & (a > -(least_normal));              \
+        bits_of_##T normal;                                                                 \
+        normal.value = a * (is_subnormal ? (T)0x1p60f : 1);                                 \
+        const int32_t field = (int32_t)(normal.bits >> (fraction_bits)) & (2 * (bias) + 1); \
+        return (T)(field - (bias) + 1) - (is_subnormal ? (T)60 : 0);                        \
+    }                                                                                       \
+    KN_FUNCTION T real_ldexp_##T(T a, T exponent) {                                         \
+        const T most = 2 * ((bias)-1), below = exponent < most ? exponent : most;           \
+        const int32_t whole = (int32_t)(below > -most ? below : -most), part = whole / 2;   \
+        bits_of_##T first, second;                                                          \
+        first.bits = (Bits)(part + (bias)) << (fraction_bits);                              \
+        second.bits = (Bits)(whole - part + (bias)) << (fraction_bits);                     \
+        return a * first.value * second.value;                                              \
+    }
+
+DEFINE_EXPONENTS(float, uint32_t, 23, 127, 0x1p-126f)
+
 #if KN_HAS_FLOAT64
+
+DEFINE_EXPONENTS(double, uint64_t, 52, 1023, 0x1p-1022)
 
 /* The floor of the exact quotient: floor(a / b) is one too high where the division rounds up to an integer.
  */

@@ -31,7 +31,14 @@ KN_FUNCTION word_t key_from(word_t bits, word_t magnitude, word_t infinity, word
 #define DIGIT(bits, pass) ((uint32_t)(KEY(bits) >> 8 * (int)(pass)) % DIGITS)
 
 #define SUM(a, b) ((a) + (b))
-DEFINE_SCAN_LANES(sum_before, index_t, SUM)
+DEFINE_SCAN_LANES(sum_lanes, index_t, SUM)
+
+/* *carry plus the x of the lanes before this one. It adds them all to *carry. */
+KN_FUNCTION index_t sum_before(index_t x, index_t *carry, KN_SHARED_POINTER index_t *slots) {
+    index_t before = 0;
+    sum_lanes(x, &before, 1, carry, slots);
+    return before;
+}
 
 /* A long row is cut into tiles, and those into groups. Its part of the table has lines of DIGITS counts: for
  * each tile, of the group's elements before it; for each group, of the row's before it; and last, where each

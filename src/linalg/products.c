@@ -19,8 +19,11 @@ static node *power_of(call *c, node *x, uint64_t exponent) {
 kn_array *kn_matrix_power(kn_scope *scope, kn_array *x, int64_t exponent) {
     BEGIN_CALL(scope, "matrix_power");
     node *base = square_operand(c, x);
-    if (exponent >= 0)
-        return call_result(c, exponent == 1 ? detached(c, base) : power_of(c, base, (uint64_t)exponent));
+    if (!base || exponent == 1) return call_result(c, detached(c, base));
+    if (exponent >= 0) { /* 16-bit floats are rounded once, at the end */
+        node *wide = exponent > 2 ? converted(c, base, dtype_worked_in(base->dtype)) : base;
+        return call_result(c, converted(c, power_of(c, wide, (uint64_t)exponent), base->dtype));
+    }
     origin home;
     base = inverted(c, solvable(c, base, &home));
     return call_result(c, sent_home(c, power_of(c, base, 0 - (uint64_t)exponent), &home));
@@ -55,7 +58,10 @@ kn_array *kn_cross(kn_scope *scope, kn_array *a, kn_array *b, int64_t axis) {
         return call_result(c, REFUSE(c, KN_ERROR_VALUE,
                                      "shapes %s and %s do not share an axis %" PRId64 " of extent 3",
                                      SHAPE_TEXT(&x->shape), SHAPE_TEXT(&y->shape), axis));
-    return call_result(c,
-                       binary(c, OP_subtract, binary(c, OP_multiply, turned(c, x, i, 1), turned(c, y, j, 2)),
-                              binary(c, OP_multiply, turned(c, x, i, 2), turned(c, y, j, 1))));
+    const kn_dtype dtype = kn_result_type(x->dtype, y->dtype);
+    x = converted(c, x, dtype_worked_in(dtype)), y = converted(c, y, dtype_worked_in(dtype));
+    if (!x || !y) return call_result(c, NULL);
+    node *forward = binary(c, OP_multiply, turned(c, x, i, 1), turned(c, y, j, 2));
+    node *backward = binary(c, OP_multiply, turned(c, x, i, 2), turned(c, y, j, 1));
+    return call_result(c, converted(c, binary(c, OP_subtract, forward, backward), dtype));
 }

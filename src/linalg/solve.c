@@ -99,16 +99,12 @@ kn_status kn_slogdet(kn_scope *scope, kn_array *x, kn_array **sign, kn_array **l
     return call_end(c);
 }
 
-/* The plain product is the more exact, unless it has left the type's range on the way. */
 kn_array *kn_det(kn_scope *scope, kn_array *x) {
     BEGIN_CALL(scope, "det");
     origin home;
     node *factors = signed_pivots(c, solvable(c, square_operand(c, x), &home));
-    node *product = reduced_last(c, factors, OP_multiply, 1);
-    node *by_logarithms =
-        binary(c, OP_multiply, sign_of_product(c, factors), unary(c, OP_exp, log_of_product(c, factors)));
-    node *is_sound = binary(c, OP_logical_and, product, unary(c, OP_isfinite, product));
-    return call_result(c, sent_home(c, choose(c, is_sound, product, by_logarithms), &home));
+    node *product = factors ? float_product(c, factors, 1U << (factors->shape.ndim - 1), false) : NULL;
+    return call_result(c, sent_home(c, plus_zero(c, product), &home));
 }
 
 /* Here and below, a and b have the same stack. */
@@ -203,10 +199,22 @@ kn_array *kn_solve(kn_scope *scope, kn_array *a, kn_array *b) {
     return solve(c, a, b, NULL);
 }
 
+/* SciPy reads the upper triangle by default. A caller who counts on that would have just the diagonal solved.
+ */
+static bool refuse_upper_triangles(call *c, node *a) {
+    if (!a) return true;
+    node *is_set = converted(c, a, KN_BOOL);
+    node *has_lower = reduced_last(c, binary(c, OP_logical_and, is_set, row_is(c, OP_greater, a)), OP_add, 2);
+    node *has_upper = reduced_last(c, binary(c, OP_logical_and, is_set, row_is(c, OP_less, a)), OP_add, 2);
+    return refuse_flagged(c, binary(c, OP_greater, has_upper, has_lower),
+                          "is upper triangular, but the lower triangle is read unless `upper` is given");
+}
+
 kn_array *kn_solve_triangular(kn_scope *scope, kn_array *a, kn_array *b, const kn_triangle_options *options) {
     BEGIN_CALL(scope, "solve_triangular");
     kn_triangle_options o;
     call_options(c, options, &o, sizeof o);
+    if (!options && refuse_upper_triangles(c, square_operand(c, a))) return call_result(c, NULL);
     return solve(c, a, b, &o);
 }
 

@@ -56,6 +56,14 @@ node *summable(call *c, node *x, kn_dtype asked);
 /* The op and the type that a fold is carried out with. */
 node *foldable(call *c, node *x, op *fold);
 
+/* float_product.c. As `reduced` and `scanned`, but no partial product overflows or underflows. */
+node *float_product(call *c, node *x, uint32_t axes, bool keepdims);
+node *running_float_product(call *c, node *x, int axis);
+
+/* squares.c: sqrt(sum(abs(x) ** 2) / divisor), where no square overflows or underflows. x has 32 or 64 bits
+ * to a part, and the range of the type `origin`. */
+node *root_of_squares(call *c, node *x, kn_dtype origin, uint32_t axes, bool keepdims, double divisor);
+
 /* normal.c: ndtr or ndtri of a real x. */
 node *normal_function(call *c, op o, node *x);
 /* As kernels/normal.h defines it. */
@@ -94,7 +102,10 @@ int64_t integer_value(call *c, node *x);
 /* search.c */
 /* The row-major positions of the nonzero elements. It waits for their number. */
 node *nonzero_positions(call *c, node *x);
-/* Where each value would go in the sorted vector, which has their type. */
+/* Brings both to one device, and to the type that they are compared in. Integers keep their own, since no
+ * type holds both int64 and uint64, and comparisons take any two exactly. */
+void make_comparable(call *c, node **a, node **b);
+/* Where each value would go in the sorted vector, with which they are comparable. */
 node *insertion_points(call *c, node *sorted, node *values, bool right);
 node *coordinate_of(call *c, node *flat_positions, const shape *s, int axis);
 

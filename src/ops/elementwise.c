@@ -89,7 +89,7 @@ static kn_dtype type_by_rule(op o, kn_dtype promoted, int count, node *const *op
     case RULE_LOGIC: return KN_BOOL;
     case RULE_TEST: /* any integer can be compared with any other */
         for (int i = 0; i < count; i++)
-            if (weak_overflows(operands[i], promoted)) return KN_INT64;
+            if (weak_overflows(operands[i], promoted)) return operands[i]->dtype;
         return promoted;
     default: return promoted;
     }
@@ -219,12 +219,38 @@ kn_array *kn_elementwise(kn_scope *scope, int position, int count, kn_array *con
                                  arity == 1 ? "" : "s", operands ? count : 0));
 }
 
+kn_array *kn_power(kn_scope *scope, kn_array *a, kn_array *b) {
+    BEGIN_CALL(scope, "pow");
+    node *base = call_operand(c, a), *exponent = call_operand(c, b),
+         *result = binary(c, OP_pow, base, exponent);
+    if (!result || !result->size || !dtype_is_exact(result->dtype) || !dtype_is_signed(exponent->dtype))
+        return call_result(c, result);
+    node *is_natural = binary(c, OP_greater_equal, exponent, weak_int(c, 0));
+    exponent =
+        required(c, exponent, is_natural,
+                 "pow: an integer cannot be raised to a negative integer power; make one of them a float");
+    return call_result(c, binary(c, OP_pow, base, exponent));
+}
+
+/* Integers as the nearest that another integer type has. */
+static node *saturated(call *c, node *x, kn_dtype dtype) {
+    if (dtype_lowest(x->dtype) < dtype_lowest(dtype))
+        x = binary(c, OP_maximum, x, weak_int(c, dtype_lowest(dtype)));
+    if (x && dtype_highest(x->dtype) > dtype_highest(dtype))
+        x = binary(c, OP_minimum, x, weak_int(c, (int64_t)dtype_highest(dtype)));
+    return converted(c, x, dtype);
+}
+
 static node *bounded(call *c, node *x, op o, node *bound) {
     if (c->status != KN_OK) return NULL;
     const bool is_beyond_the_type =
         weak_overflows(bound, x->dtype) &&
         (bound->dtype == KN_INT64 && bound->constant.i64 < 0) == (o == OP_maximum);
     if (is_beyond_the_type) return x;
+    if (x->device && bound->device && dtype_kind_of(x->dtype) == KIND_INTEGER &&
+        dtype_kind_of(bound->dtype) == KIND_INTEGER)
+        bound = saturated(c, bound, x->dtype);
+    if (!bound) return NULL;
     node *result = binary(c, o, x, bound);
     return result && x->device && dtype_kind_of(bound->dtype) <= dtype_kind_of(x->dtype)
                ? converted(c, result, x->dtype)

@@ -1,34 +1,96 @@
 /* Running sums and products, and differences. */
+#include "ops/scan.h"
+
 #include "base/util.h"
 #include "graph/order.h"
-#include "ops/build.h"
 #include "plan/backlog.h"
 
 #include <inttypes.h>
 #include <kiln/scan.h>
 
-/* For each chunk, the fold of all the chunks before it. */
-static node *carries(call *c, node *x, op fold, int axis, fold_order order) {
-    node *totals =
-        axis_moved(c, call_hold(c, node_reduce(x, fold, axis, order)), chunks_axis(axis, order), axis);
+node *chunk_totals(call *c, node *x, op fold, int axis, fold_order order) {
+    if (!x) return NULL;
+    return axis_moved(c, call_hold(c, node_reduce(x, fold, axis, order)), chunks_axis(axis, order), axis);
+}
+
+static node *identity_like(call *c, const node *x, op fold, const shape *s) {
+    return call_hold(c, node_constant(x->device, x->dtype, s, fold_identity(fold, x->dtype)));
+}
+
+node *chunk_starts(call *c, node *ends, op fold, int axis) {
+    if (!ends) return NULL;
+    node *chunk = positions_along(c, ends->device, &ends->shape, axis);
+    node *previous = gathered(c, ends, binary(c, OP_subtract, chunk, weak_int(c, 1)), axis, BOUNDS_CLAMP);
+    return choose(c, chunk, previous, identity_like(c, ends, fold, &(shape){0}));
+}
+
+node *scanned_from(call *c, node *x, op fold, int axis, fold_order order, node *starts) {
+    return x && c->status == KN_OK ? call_hold(c, node_scan(x, fold, axis, order, starts)) : NULL;
+}
+
+/* For each element of x, its chunk's element of `per_chunk`. */
+static node *over_chunks(call *c, node *per_chunk, const node *x, int axis, int64_t chunk) {
+    const int64_t extent = x->shape.extents[axis], chunks = divide_up(extent, chunk);
+    shape s = {4,
+               {shape_span(&x->shape, 0, axis), chunks, 1, shape_span(&x->shape, axis + 1, x->shape.ndim)}},
+          padded = x->shape;
+    node *column = reshaped(c, per_chunk, &s);
+    s.extents[2] = chunk, padded.extents[axis] = chunks * chunk;
+    return sliced(c, reshaped(c, broadcast(c, column, &s), &padded), axis, 0, extent, 1);
+}
+
+/* The order of a running sum of chunks' totals. On the CPU a few thousand cost little one by one. */
+static fold_order order_for_totals(const node *totals, int axis) {
+    enum { MOST_IN_TURN = 4096 };
+    const fold_order order = fold_order_for(totals, axis);
+    const bool is_few = device_is_cpu(totals->device) && totals->shape.extents[axis] <= MOST_IN_TURN;
+    return order.chunk && is_few ? (fold_order){.lanes = 1} : order;
+}
+
+/* Running sums of real floats, in which each step has the sign of its term, or is 0.
+ *
+ * Kernels keep that within a chunk, and a chunk's total is its last sum to the bit. What remains is that the
+ * last sum plus the chunk's start must be the next chunk's start. That holds if the totals are added one by
+ * one. Otherwise the two can differ by rounding, so sums are kept from passing the next start before the
+ * chunk reaches its total, and are given that value when it does. */
+static node *monotonic_sums(call *c, node *x, int axis, fold_order order) {
+    if (!order.chunk) return scanned_from(c, x, OP_add, axis, order, NULL);
+    const op fold = order.lanes > 1 ? OP_scan_add : OP_add;
+    node *totals = chunk_totals(c, x, fold, axis, order);
     if (!totals) return NULL;
-    node *chunk = positions_along(c, x->device, &totals->shape, axis);
-    node *previous = gathered(c, scanned(c, totals, fold, axis),
-                              binary(c, OP_subtract, chunk, weak_int(c, 1)), axis, BOUNDS_CLAMP);
-    node *identity =
-        call_hold(c, node_constant(x->device, x->dtype, &(shape){0}, fold_identity(fold, x->dtype)));
-    return choose(c, chunk, previous, identity);
+    const fold_order among = order_for_totals(totals, axis);
+    node *ends = monotonic_sums(c, totals, axis, among), *starts = chunk_starts(c, ends, OP_add, axis);
+    if (!among.chunk && (among.lanes == 1 || device_is_cpu(x->device)))
+        return scanned_from(c, x, fold, axis, order, starts);
+
+    node *within = scanned_from(c, x, fold, axis, order, identity_like(c, x, fold, &totals->shape));
+    node *total = over_chunks(c, totals, x, axis, order.chunk),
+         *end = over_chunks(c, ends, x, axis, order.chunk);
+    node *sum = binary(c, OP_add, within, over_chunks(c, starts, x, axis, order.chunk));
+    node *is_high =
+        binary(c, OP_logical_and, binary(c, OP_less_equal, within, total), binary(c, OP_greater, sum, end));
+    node *is_low =
+        binary(c, OP_logical_and, binary(c, OP_greater_equal, within, total), binary(c, OP_less, sum, end));
+    return choose(c, binary(c, OP_logical_or, is_high, is_low), end, sum);
+}
+
+static node *plain_scan(call *c, node *x, op fold, int axis) {
+    if (!x) return NULL;
+    const fold_order order = fold_order_for(x, axis);
+    node *ends = order.chunk ? plain_scan(c, chunk_totals(c, x, fold, axis, order), fold, axis) : NULL;
+    return scanned_from(c, x, fold, axis, order, chunk_starts(c, ends, fold, axis));
 }
 
 node *scanned(call *c, node *x, op fold, int axis) {
     if (!x || x->size == 0 || x->shape.extents[axis] == 1) return detached(c, x);
     node *wide = foldable(c, x, &fold);
     if (!wide) return NULL;
-    const fold_order order = fold_order_for(wide, axis);
-    node *starts = order.chunk ? carries(c, wide, fold, axis, order) : NULL;
-    return c->status == KN_OK
-               ? converted(c, call_hold(c, node_scan(wide, fold, axis, order, starts)), x->dtype)
-               : NULL;
+    if (fold == OP_multiply && !dtype_is_exact(x->dtype)) return running_float_product(c, x, axis);
+    const bool is_real_sum = fold == OP_add && dtype_kind_of(x->dtype) == KIND_REAL;
+    return converted(c,
+                     is_real_sum ? monotonic_sums(c, wide, axis, fold_order_for(wide, axis))
+                                 : plain_scan(c, wide, fold, axis),
+                     x->dtype);
 }
 
 static kn_array *call_scan(kn_scope *scope, const char *name, op fold, kn_array *x, int64_t axis,

@@ -62,14 +62,13 @@ node *insertion_points(call *c, node *sorted, node *values, bool right) {
     return reshaped(c, low, &values->shape);
 }
 
-/* Brings both to the type that they are compared in. */
-static void make_comparable(call *c, node **a, node **b) {
+void make_comparable(call *c, node **a, node **b) {
     kn_dtype dtype = KN_BOOL;
     kn_device *device = NULL;
     if (!promote(c, 2, (node *const[]){*a, *b}, &dtype, &device) || !call_device(c, &device)) return;
-    if (dtype_is_exact(dtype) && (weak_overflows(*a, dtype) || weak_overflows(*b, dtype))) dtype = KN_FLOAT64;
-    *a = converted_on(c, *a, dtype, device);
-    *b = converted_on(c, *b, dtype, device);
+    const bool are_exact = dtype_is_exact((*a)->dtype) && dtype_is_exact((*b)->dtype);
+    *a = converted_on(c, *a, are_exact ? (*a)->dtype : dtype, device);
+    *b = converted_on(c, *b, are_exact ? (*b)->dtype : dtype, device);
 }
 
 kn_array *kn_searchsorted(kn_scope *scope, kn_array *sorted, kn_array *values,
@@ -104,18 +103,6 @@ kn_array *kn_isin(kn_scope *scope, kn_array *x, kn_array *candidates) {
         return call_result(
             c,
             reshaped(c, reduced(c, binary(c, OP_equal, with_unit_axes(c, n, 2), set), OP_add, 2, false), &s));
-    if (n && set && dtype_is_exact(n->dtype) && dtype_is_exact(set->dtype) &&
-        !dtype_is_exact(kn_result_type(n->dtype, set->dtype))) {
-        /* No type holds both, so they meet as uint64 among the numbers that are not negative. */
-        node *sorted = NULL, *key = converted(c, n, KN_UINT64);
-        sort_last_axis(c, converted(c, set, KN_UINT64), false, &sorted, NULL);
-        node *found =
-            binary(c, OP_equal, element_at(c, sorted, insertion_points(c, sorted, key, false)), key);
-        return call_result(c, reshaped(c,
-                                       binary(c, OP_logical_and, found,
-                                              binary(c, OP_less_equal, key, weak_int(c, INT64_MAX))),
-                                       &s));
-    }
     make_comparable(c, &n, &set);
     sort_last_axis(c, set, false, &set, NULL);
     return call_result(

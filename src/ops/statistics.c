@@ -55,6 +55,7 @@ static node *sum(call *c, const reduction *r) {
     return over_axes(c, r, summable(c, r->x, r->options.dtype), OP_add);
 }
 static node *product(call *c, const reduction *r) {
+    if (!dtype_is_exact(r->x->dtype)) return float_product(c, r->x, r->axes, r->options.keepdims);
     return over_axes(c, r, summable(c, r->x, r->options.dtype), OP_multiply);
 }
 static node *least(call *c, const reduction *r) { return over_axes(c, r, r->x, OP_minimum); }
@@ -76,28 +77,37 @@ static node *mean(call *c, const reduction *r) {
     return converted(c, divided(c, over_axes(c, r, as_float(c, r), OP_add), count_of(r)), statistic_type(r));
 }
 
-static node *unrounded_variance(call *c, const reduction *r) {
+static node *distances_to_mean(call *c, const reduction *r) {
     node *x = as_float(c, r);
-    node *distance = binary(c, OP_subtract, x, divided(c, reduced(c, x, OP_add, r->axes, true), count_of(r)));
-    if (dtype_is_complex(r->x->dtype)) distance = unary(c, OP_abs, distance);
-    node *total = over_axes(c, r, unary(c, OP_square, distance), OP_add);
-    return divided(c, total, fmax(count_of(r) - r->options.correction, 0));
+    return binary(c, OP_subtract, x, divided(c, reduced(c, x, OP_add, r->axes, true), count_of(r)));
 }
 
+static double degrees_of_freedom(const reduction *r) { return fmax(count_of(r) - r->options.correction, 0); }
+
 static node *variance(call *c, const reduction *r) {
-    return converted(c, unrounded_variance(c, r), dtype_part(statistic_type(r)));
+    node *distance = distances_to_mean(c, r);
+    if (dtype_is_complex(r->x->dtype)) distance = unary(c, OP_abs, distance);
+    node *total = over_axes(c, r, unary(c, OP_square, distance), OP_add);
+    return converted(c, divided(c, total, degrees_of_freedom(r)), dtype_part(statistic_type(r)));
 }
 
 static node *deviation(call *c, const reduction *r) {
-    return converted(c, unary(c, OP_sqrt, unrounded_variance(c, r)), dtype_part(statistic_type(r)));
+    node *root = root_of_squares(c, distances_to_mean(c, r), r->x->dtype, r->axes, r->options.keepdims,
+                                 degrees_of_freedom(r));
+    return converted(c, root, dtype_part(statistic_type(r)));
 }
 
+/* The greatest elements each add 1 to the sum, which would round the others away. So they are counted apart.
+ */
 static node *logsumexp(call *c, const reduction *r) {
     node *x = as_float(c, r);
     node *peak = r->x->size ? reduced(c, x, OP_maximum, r->axes, true) : reduced(c, x, OP_add, r->axes, true);
-    node *shift = choose(c, unary(c, OP_isfinite, peak), peak, weak_int(c, 0));
-    node *total = reduced(c, unary(c, OP_exp, binary(c, OP_subtract, x, shift)), OP_add, r->axes, true);
-    node *result = converted(c, binary(c, OP_add, unary(c, OP_log, total), shift), statistic_type(r));
+    node *terms = unary(c, OP_exp, binary(c, OP_subtract, x, peak)), *ones = unary(c, OP_floor, terms);
+    node *peaks = reduced(c, ones, OP_add, r->axes, true);
+    node *others = reduced(c, binary(c, OP_subtract, terms, ones), OP_add, r->axes, true);
+    node *excess = binary(c, OP_add, binary(c, OP_subtract, peaks, weak_int(c, 1)), others);
+    node *if_finite = binary(c, OP_add, unary(c, OP_log1p, excess), peak);
+    node *result = converted(c, choose(c, unary(c, OP_isfinite, peak), if_finite, peak), statistic_type(r));
     return r->options.keepdims ? result : without_unit_axes(c, result, r->axes);
 }
 

@@ -2,6 +2,7 @@
 #include "ops/build.h"
 
 #include <kiln/sort.h>
+#include <math.h>
 
 /* The vector's element at each position plus `by`; `beyond` where there is none. */
 static node *neighbours(call *c, node *vector, int64_t by, node *beyond) {
@@ -16,10 +17,15 @@ kn_array *kn_unique(kn_scope *scope, kn_array *x, const kn_unique_options *optio
     kn_unique_options o;
     call_options(c, options, &o, sizeof o);
     node *n = call_array(c, x), *sorted = NULL, *order = NULL;
-    sort_last_axis(c, flattened(c, n), false, &sorted, o.indices || o.inverse_indices ? &order : NULL);
+    const bool merges_nans = o.equal_nan && n && !dtype_is_exact(n->dtype);
+    node *elements = flattened(c, n);
+    if (merges_nans && dtype_is_complex(n->dtype)) /* or one with a real part would sort among the numbers */
+        elements = choose(c, unary(c, OP_isnan, elements), weak_float(c, NAN), elements);
+    sort_last_axis(c, elements, false, &sorted, o.indices || o.inverse_indices ? &order : NULL);
     node *is_later = sorted ? positions_along(c, sorted->device, &sorted->shape, 0) : NULL;
-    node *is_first = binary(c, OP_logical_or, unary(c, OP_logical_not, is_later),
-                            binary(c, OP_not_equal, sorted, neighbours(c, sorted, -1, sorted)));
+    node *previous = neighbours(c, sorted, -1, sorted), *differs = binary(c, OP_not_equal, sorted, previous);
+    if (merges_nans) differs = binary(c, OP_logical_and, differs, binary(c, OP_equal, previous, previous));
+    node *is_first = binary(c, OP_logical_or, unary(c, OP_logical_not, is_later), differs);
     node *starts = nonzero_positions(c, is_first);
     node *values = evaluated(c, gathered(c, sorted, starts, 0, BOUNDS_CLAMP));
     node *indices = o.indices ? evaluated(c, gathered(c, order, starts, 0, BOUNDS_CLAMP)) : NULL,

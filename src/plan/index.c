@@ -88,9 +88,20 @@ value_id index_sum(draft *d, int64_t offset, int count, const value_id *indices,
     return total;
 }
 
+/* If the index is chunk * length + the counter of a loop over that length, the chunk. Otherwise NO_STEP. */
+static value_id chunk_of(const draft *d, const value *index, int64_t length) {
+    if (index->kind != STEP_SCALE || index->x != 1 || index->b == NO_STEP) return NO_STEP;
+    const value *counter = &d->values[index->a], *start = &d->values[index->b];
+    const bool fits = counter->kind == STEP_LOOP && counter->x == length && start->kind == STEP_SCALE &&
+                      start->x == length && start->b == NO_STEP;
+    return fits ? start->a : NO_STEP;
+}
+
 value_id index_digit(draft *d, value_id index, int64_t divisor, int64_t modulus) {
     const value v = d->values[index];
     if (divisor == 1 && !modulus) return index;
+    const value_id chunk = chunk_of(d, &v, divisor);
+    if (chunk != NO_STEP) return index_digit(d, chunk, 1, modulus);
     if (v.kind == STEP_OFFSET || v.kind == STEP_LITERAL) {
         const int64_t digit = modulus ? v.x / divisor % modulus : v.x / divisor;
         return v.kind == STEP_OFFSET ? constant(d, digit) : draft_literal(d, digit);

@@ -259,10 +259,18 @@ static value_id lower_reduce(lowering *l, const node *n, const position *at) {
                      NO_STEP, loop);
 }
 
+/* Whether the position is that of the frame's own loop over chunks of this length. */
+static bool walks_chunks(lowering *l, value_id at, int64_t chunk) {
+    const value_id parts[] = {l->scan_chunk, l->column_loop};
+    return l->frame.order.chunk == chunk &&
+           at == index_sum(&l->draft, 0, 2, parts, (const int64_t[]){chunk, 1});
+}
+
 /* A scan fuses with a consumer that walks its axis from the start, in the scan's own order. */
 static value_id lower_scan(lowering *l, const node *n, const position *at) {
     draft *d = &l->draft;
     const int64_t extent = n->shape.extents[n->axis];
+    if (n->order.chunk && !walks_chunks(l, at->at[n->axis], n->order.chunk)) return ask_to_store(l, n);
     const value_id loop = n->order.chunk ? l->column_loop : at->at[n->axis];
     const value along = d->values[loop];
     if (n->order.lanes == 1 && !n->order.chunk && (along.kind == STEP_LITERAL || loop == d->zero))

@@ -29,7 +29,7 @@ static census take_census(const nest *n) {
     for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
         c.has_loop |= s->kind == STEP_LOOP;
         c.has_limit |= s->kind == STEP_LOOP && s->a != NO_STEP;
-        c.has_scan |= s->kind == STEP_SCAN;
+        c.has_scan |= step_scans(s);
         c.has_bits |= s->kind == STEP_DRAW;
         c.has_sampler |= s->kind == STEP_DRAW && s->op > SAMPLER_BELOW;
         c.has_float64 |= dtype_part(s->dtype) == KN_FLOAT64;

@@ -29,7 +29,9 @@ static kn_status list_node(walk *w, node *n, uint64_t number) {
         const entry *input = walk_entry(w, n->inputs[i]);
         e.depth = (int)max_i64(e.depth, input->stored ? 1 : input->depth + 1);
     }
-    e.stored = node_is_chunked(n) || e.depth >= DEEPEST_KERNEL;
+    const bool may_fuse =
+        n->kind == NODE_SCAN && !w->request.destination; /* a write has an order of its own */
+    e.stored = (node_is_chunked(n) && !may_fuse) || e.depth >= DEEPEST_KERNEL;
     n->walk = number;
     n->place = w->count;
     w->entries[w->count++] = e;

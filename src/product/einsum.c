@@ -181,6 +181,13 @@ static node *contract_all(call *c, equation *e, bool allows_tf32) {
     return arranged(c, terms[0], &e->result);
 }
 
+/* Whether some sum or product is an operand of another. */
+static bool has_intermediates(const equation *e) {
+    if (e->count != 2) return e->count > 2;
+    const label_set in_just_one = set_of(&e->terms[0].axes) ^ set_of(&e->terms[1].axes);
+    return (in_just_one & ~set_of(&e->result)) != 0;
+}
+
 static node *einsum(call *c, const char *subscripts, int count, kn_array *const *operands, bool allows_tf32) {
     if (!subscripts || !operands) return REFUSE(c, KN_ERROR_VALUE, "the subscripts or the operands are NULL");
     if (count < 1 || count > MOST_OPERANDS)
@@ -195,7 +202,10 @@ static node *einsum(call *c, const char *subscripts, int count, kn_array *const 
         return NULL;
     for (int i = 0; i < count; i++)
         e.terms[i] = simplified(c, (term){converted_on(c, given[i], dtype, device), e.terms[i].axes});
-    return contract_all(c, &e, allows_tf32);
+    /* 16-bit floats are rounded once, at the end. */
+    const kn_dtype working = has_intermediates(&e) ? dtype_worked_in(dtype) : dtype;
+    for (int i = 0; i < count; i++) e.terms[i].x = converted(c, e.terms[i].x, working);
+    return converted(c, contract_all(c, &e, allows_tf32), dtype);
 }
 
 kn_array *kn_einsum(kn_scope *scope, const char *subscripts, int count, kn_array *const *operands,

@@ -138,6 +138,27 @@ TEST(reductions_in_every_regime) {
     }
 }
 
+TEST(scans_and_norms_in_every_regime) {
+    static const int64_t shapes[][2] = {{1 << 14, 40}, {70, 1001}, {3, 1000003}, {100003, 64}};
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        describe_case("shape %d", i);
+        kn_array *x = stored(i % 2 ? KN_FLOAT64 : KN_FLOAT32, 2, shapes[i]);
+        const int axis = i < 3;
+        assert_compiles(kn_cumulative_sum(s, x, axis, NULL), kn_cumulative_prod(s, x, axis, NULL),
+                        kn_vector_norm(s, x, 2, KN_REDUCE(KN_AXES(axis))));
+    }
+}
+
+/* Two kernels read x, and the others see only a number for each chunk. */
+TEST(a_long_running_sum_stores_nothing_large_but_its_result) {
+    kn_array *x = FLOATS(1 << 26);
+    const kn_device *gpu = paper_gpu();
+    const uint64_t launches = gpu->launches, allocated = gpu->pool.allocated_bytes;
+    assert_compiles(kn_cumulative_sum(s, x, 0, NULL));
+    assert_int_equal(gpu->launches - launches, 3);
+    assert_in_range(gpu->pool.allocated_bytes - allocated, 4 << 26, (4 << 26) + (1 << 20));
+}
+
 TEST(indices_beyond_32_bits) {
     kn_array *x = stored(KN_UINT8, KN_INTS(70001, 70001));
     assert_compiles(kn_sum(s, x, NULL), kn_add(s, x, kn_matrix_transpose(s, x)));

@@ -92,16 +92,30 @@ static void fold(const machine *m, const instruction *in) {
     else in->apply(begun->dtype, lanes.values, operands, lanes_of(m, begun));
 }
 
-/* Does a step and the fold after it at once. */
+static void *sums_of(const machine *m, const instruction *fold) {
+    return accumulator_of(m, fold->step.a).values;
+}
+
+static double scale_of(const machine *m, const instruction *scaled_square) {
+    return *(const double *)m->results[scaled_square->step.b].value.data;
+}
+
+/* Does a step and those after it, up to a fold, in one loop. */
 static void sum_directly(const machine *m, const instruction *in) {
     const step *s = &in->step;
-    const int start = in[1].step.a;
+    const instruction *fold = in + in->summed_steps - 1;
     const operand a = m->results[s->a].value;
-    void *sums = accumulator_of(m, start).values;
-    if (s->op == OP_multiply) m->loops->sum_products(s->dtype, sums, a, m->results[s->b].value, m->count);
-    else
-        m->loops->sum_float16(sums, m->program->instructions[start].step.flags & STEP_COOPERATIVE, a,
+    if (in->operand_dtype == KN_FLOAT16)
+        m->loops->sum_float16(sums_of(m, fold),
+                              m->program->instructions[fold->step.a].step.flags & STEP_COOPERATIVE, a,
                               m->count);
+    else if (fold[-1].step.op == OP_scaled_square)
+        m->loops->sum_scaled_squares(
+            (void *const[]){sums_of(m, in + 1), sums_of(m, in + 3), sums_of(m, fold)}, a, scale_of(m, in + 2),
+            scale_of(m, in + 4), m->count);
+    else
+        m->loops->sum_products(s->dtype, in->operand_dtype, sums_of(m, fold), a,
+                               s->op == OP_cast ? a : m->results[s->b].value, m->count);
 }
 
 static operand scan(const machine *m, const instruction *in) {
@@ -191,9 +205,9 @@ static void run_steps(machine *m, int first, int end) {
             else machine_load(m, in, own);
             break;
         case STEP_APPLY:
-            if (in->is_only_summed) {
+            if (in->summed_steps) {
                 sum_directly(m, in);
-                i++;
+                i += in->summed_steps - 1;
                 break;
             }
             machine_prefetch(m, PREFETCHES_PER_STEP);

@@ -47,7 +47,8 @@ typedef struct cpu_loops {
     void (*draw)(sampler how, kn_dtype dtype, void *out, random_stream from, address at, const operand *in,
                  size_t count);
 
-    /* Element i, which is at position `first` + i, goes to lane i % STRIP. The padding is left out. */
+    /* Element i, which is at position `first` + i, goes to lane i % STRIP. The padding is left out. A
+     * scan_add uses the first lane alone. */
     void (*fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first, size_t count);
     /* Combines the STRIP lanes into the first, pairwise. */
     void (*fold_lanes)(op fold, kn_dtype dtype, accumulator lanes);
@@ -59,8 +60,12 @@ typedef struct cpu_loops {
                           size_t count);
     /* Adds element i to sums[i] or, along a row, to sums[i % STRIP]; there the padding is left out. */
     void (*sum_float16)(float *sums, bool is_along, operand in, size_t count);
-    /* Adds a[i] * b[i], rounded, to sums[i % STRIP], in float32 or float64. The padding is left out. */
-    void (*sum_products)(kn_dtype dtype, void *sums, operand a, operand b, size_t count);
+    /* Adds a[i] * b[i], rounded, to sums[i % STRIP], in float32 or float64. The factors have that type, or
+     * are float32. The padding is left out. */
+    void (*sum_products)(kn_dtype dtype, kn_dtype factors, void *sums, operand a, operand b, size_t count);
+    /* The same for three float64 sums at once: of an element's square, and of its two scaled squares. */
+    void (*sum_scaled_squares)(void *const sums[3], operand in, double first_scale, double second_scale,
+                               size_t count);
     /* Running results, in order, starting from and updating the one element at `carry`. */
     void (*scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count);
 

@@ -88,6 +88,32 @@ static void float64_to_odd_float32(void *out, operand in, size_t count) LOOP(dou
     LOOP(complex128, complex64, (complex64){(float)a.re, (float)a.im})
 }
 
+static bool is_bfloat16_tie(float x) {
+    uint32_t bits = 0;
+    __builtin_memcpy(&bits, &x, sizeof bits);
+    return (bits & 0xffff) == 0x8000;
+}
+
+/* Rounding to float32 first matters only if that makes a tie, which is then broken towards the integer. */
+#define WIDE_INTEGER(name, From)                                                                          \
+    static uint16_t bfloat16_from_##name(From a) {                                                        \
+        const float nearest = (float)a;                                                                   \
+        const From tie = is_bfloat16_tie(nearest) ? (From)nearest : a;                                    \
+        return bfloat16_from_float(nearest + fabsf(nearest) * 0x1p-16f * (float)((a > tie) - (a < tie))); \
+    }
+
+WIDE_INTEGER(int32, int32_t)
+WIDE_INTEGER(int64, int64_t)
+WIDE_INTEGER(uint32, uint32_t)
+WIDE_INTEGER(uint64, uint64_t)
+
+static void integer_to_bfloat16(kn_dtype source, void *out, operand in, size_t count) {
+    if (source == KN_INT32) LOOP(int32_t, uint16_t, bfloat16_from_int32(a))
+    if (source == KN_INT64) LOOP(int64_t, uint16_t, bfloat16_from_int64(a))
+    if (source == KN_UINT32) LOOP(uint32_t, uint16_t, bfloat16_from_uint32(a))
+    LOOP(uint64_t, uint16_t, bfloat16_from_uint64(a))
+}
+
 void FOR_THIS_ISA(cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_t count) {
     static void (*const from_plain[DTYPE_LIMIT])(kn_dtype, void *, operand, size_t) = {
         [KN_BOOL] = from_uint8,      [KN_INT8] = from_int8,      [KN_INT16] = from_int16,
@@ -100,7 +126,8 @@ void FOR_THIS_ISA(cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_
             float64_to_odd_float32(odd, (operand){(const double *)in.data + done / STRIP * in.step, 0}, 1);
             float32_to_half(to, (uint16_t *)out + done, (operand){odd, 0}, 1);
         }
-    } else if (dtype_is_half(to)) float32_to_half(to, out, in, count);
+    } else if (to == KN_BFLOAT16 && dtype_is_exact(from)) integer_to_bfloat16(from, out, in, count);
+    else if (dtype_is_half(to)) float32_to_half(to, out, in, count);
     else if (dtype_is_half(from)) half_to_float32(from, out, in, count);
     else if (dtype_is_complex(from)) from_complex(to, out, from, in, count);
     else from_plain[from](to, out, in, count);

@@ -60,6 +60,37 @@
             TAKE_IF(beats(x[i], best[i]), i, x[i], first + (int64_t)i) return;            \
     }
 
+/* A running sum waits for one addition in each group, and not for one in each element. */
+enum { RUNNING_GROUP = 8 };
+
+#define ADD_GROUP(T, length, keep)                                      \
+    {                                                                   \
+        T group = 0;                                                    \
+        _Pragma("GCC unroll 8") for (size_t i = 0; i < (length); i++) { \
+            group = i ? group + x[i] : x[i];                            \
+            keep(running + group);                                      \
+        }                                                               \
+        running += group;                                               \
+    }
+
+#define SCAN_ADD(dtype, T, U, keep)                                                                    \
+    case dtype: {                                                                                      \
+        T running = *(T *)carry;                                                                       \
+        const T *x = in.data;                                                                          \
+        size_t done = 0;                                                                               \
+        for (; done + RUNNING_GROUP <= count; done += RUNNING_GROUP, x += in.step ? RUNNING_GROUP : 0) \
+            ADD_GROUP(T, RUNNING_GROUP, keep)                                                          \
+        ADD_GROUP(T, count - done, keep)                                                               \
+        *(T *)carry = running;                                                                         \
+        return;                                                                                        \
+    }
+#define KEEP(sum) (((__typeof__(sum) *)out)[done + i] = (sum))
+#define DISCARD(sum)
+
+static void running_total(kn_dtype dtype, void *carry, operand in, size_t count) {
+    BY_TYPE(EACH_REAL(SCAN_ADD, DISCARD));
+}
+
 /* For a loop that mostly waits for memory, which AMD's processors fetch sooner for narrower loads. */
 #if defined(__AVX512F__) && !defined(__clang__)
 #define NARROW_LOADS __attribute__((target("prefer-vector-width=256")))
@@ -68,23 +99,44 @@
 #endif
 
 NARROW_LOADS void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in,
-                                           int64_t first,
-                                           size_t count){BY_FOLD(FOLD_ALONG) BY_SEARCH(SEARCH_ALONG)}
+                                           int64_t first, size_t count) {
+    if (fold == OP_scan_add) running_total(dtype, lanes.values, in, count);
+    BY_FOLD(FOLD_ALONG)
+    BY_SEARCH(SEARCH_ALONG)
+}
 
-#define SUM_PRODUCTS(dtype, T, U, join)                                                           \
-    case dtype: {                                                                                 \
-        T running[STRIP];                                                                         \
-        memcpy(running, sums, sizeof running);                                                    \
-        const T *x = a.data, *y = b.data;                                                         \
-        for (; count >= STRIP; count -= STRIP, x += a.step, y += b.step)                          \
-            EACH_LANE(i) running[i] = join(U, running[i], x[i] * y[i]);                           \
-        memcpy(sums, running, sizeof running);                                                    \
-        for (size_t i = 0; i < count; i++) ((T *)sums)[i] = join(U, ((T *)sums)[i], x[i] * y[i]); \
-        return;                                                                                   \
+#define SUM_TERMS(Sum, T, term)                                                                             \
+    {                                                                                                       \
+        Sum running[STRIP];                                                                                 \
+        memcpy(running, sums, sizeof running);                                                              \
+        const T *x = a.data, *y = b.data;                                                                   \
+        for (; count >= STRIP; count -= STRIP, x += a.step, y += b.step) EACH_LANE(i) running[i] += (term); \
+        memcpy(sums, running, sizeof running);                                                              \
+        for (size_t i = 0; i < count; i++) ((Sum *)sums)[i] += (term);                                      \
     }
 
-NARROW_LOADS void FOR_THIS_ISA(sum_products)(kn_dtype dtype, void *sums, operand a, operand b, size_t count) {
-    BY_TYPE(EACH_REAL(SUM_PRODUCTS, ADD))
+NARROW_LOADS void FOR_THIS_ISA(sum_products)(kn_dtype dtype, kn_dtype factors, void *sums, operand a,
+                                             operand b, size_t count) {
+    if (dtype == KN_FLOAT32) SUM_TERMS(float, float, x[i] * y[i])
+    else if (factors == KN_FLOAT64) SUM_TERMS(double, double, x[i] * y[i])
+    else SUM_TERMS(double, float, (double)x[i] * (double)y[i])
+}
+
+#define ADD_SQUARES(i)                                                                                  \
+    {                                                                                                   \
+        const double first = x[i] * first_scale, second = x[i] * second_scale;                          \
+        running[0][i] += x[i] * x[i], running[1][i] += first * first, running[2][i] += second * second; \
+    }
+
+void FOR_THIS_ISA(sum_scaled_squares)(void *const sums[3], operand in, double first_scale,
+                                      double second_scale, size_t count) {
+    double running[3][STRIP];
+    for (int k = 0; k < 3; k++) memcpy(running[k], sums[k], sizeof running[k]);
+    const double *x = in.data;
+    for (; count >= STRIP; count -= STRIP, x += in.step) EACH_LANE(i)
+    ADD_SQUARES(i)
+    for (size_t i = 0; i < count; i++) ADD_SQUARES(i) for (int k = 0; k < 3; k++)
+        memcpy(sums[k], running[k], sizeof running[k]);
 }
 
 #define FOLD_HALVES(U, join, width) \
@@ -198,6 +250,7 @@ void FOR_THIS_ISA(search_across)(op fold, kn_dtype dtype, accumulator lanes, ope
     }
 
 void FOR_THIS_ISA(scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count) {
+    if (fold == OP_scan_add) BY_TYPE(EACH_REAL(SCAN_ADD, KEEP))
     BY_FOLD(SCAN)
 }
 

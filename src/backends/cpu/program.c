@@ -84,8 +84,9 @@ static int16_t keeper_of(const nest *n, int i) {
 /* It keeps nothing in registers, and each pause between blocks sets the hardware's prefetcher back. */
 static bool folds_straight_from_memory(const program *p) {
     bool is_straight = p->is_cooperative;
-    for (const instruction *in = p->instructions; in < p->instructions + p->count; in++)
-        is_straight &= !(in->step.flags & STEP_VARIES) || in->is_only_summed || in->step.kind == STEP_LOAD ||
+    for (const instruction *in = p->instructions; in < p->instructions + p->count;
+         in += max_i64(in->summed_steps, 1))
+        is_straight &= !(in->step.flags & STEP_VARIES) || in->summed_steps || in->step.kind == STEP_LOAD ||
                        in->step.kind == STEP_LOOP || in->step.kind == STEP_SCALE;
     return is_straight;
 }
@@ -128,11 +129,35 @@ static bool writes_in_place(const nest *n, int i) {
 }
 
 static bool is_only_summed(const nest *n, int i) {
+    return i < n->step_count && feeds_only_next(n, i, STEP_FOLD, OP_add) &&
+           !((n->steps[i].flags | n->steps[i + 1].flags) & STEP_COMPILED);
+}
+
+/* Whether the step is this op of real floats, and only adds to a sum along a row. */
+static bool is_term_of_row(const nest *n, int i, op o) {
     const step *s = &n->steps[i];
-    if (!feeds_only_next(n, i, STEP_FOLD, OP_add) || (s->flags | s[1].flags) & STEP_COMPILED) return false;
-    if (s->op == OP_cast) return n->steps[s->a].dtype == KN_FLOAT16;
-    return s->op == OP_multiply && (s->dtype == KN_FLOAT32 || s->dtype == KN_FLOAT64) &&
+    return is_only_summed(n, i) && s->op == o && (s->dtype == KN_FLOAT32 || s->dtype == KN_FLOAT64) &&
            n->steps[s[1].a].flags & STEP_COOPERATIVE;
+}
+
+static bool is_scaled_square_of(const nest *n, int i, int x) {
+    return is_term_of_row(n, i, OP_scaled_square) && n->steps[i].a == x &&
+           n->steps[n->steps[i].b].kind == STEP_SCALAR;
+}
+
+/* How many steps from here one loop does, or 0: a sum of float16s, of products, or of a norm's squares. */
+static int summed_steps(const nest *n, int i) {
+    const step *s = &n->steps[i];
+    if (is_term_of_row(n, i, OP_multiply)) {
+        const bool is_norm = s->dtype == KN_FLOAT64 && s->a == s->b && is_scaled_square_of(n, i + 2, s->a) &&
+                             is_scaled_square_of(n, i + 4, s->a);
+        return is_norm ? 6 : 2;
+    }
+    if (s->kind != STEP_APPLY || s->op != OP_cast || s->flags & STEP_COMPILED) return 0;
+    if (n->steps[s->a].dtype == KN_FLOAT16) return is_only_summed(n, i) ? 2 : 0;
+    const bool is_widened_square =
+        n->steps[s->a].dtype == KN_FLOAT32 && feeds_only_next(n, i, STEP_APPLY, OP_multiply) && s[1].a == i;
+    return is_widened_square && is_term_of_row(n, i + 1, OP_multiply) ? 3 : 0;
 }
 
 static bool is_for_runs_alone(const nest *n, int i) {
@@ -229,7 +254,7 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
     for (int i = 0; i < n->step_count; i++) {
         p->instructions[i] = prepare(p->loops, n, &n->steps[i]);
         p->instructions[i].writes_in_place = writes_in_place(n, i);
-        p->instructions[i].is_only_summed = is_only_summed(n, i);
+        p->instructions[i].summed_steps = (uint8_t)summed_steps(n, i);
         p->instructions[i].needs_no_strip =
             n->steps[i].kind == STEP_LOAD && !(n->steps[i].flags & STEP_VARIES) && is_for_runs_alone(n, i);
         p->instructions[i].recurs =

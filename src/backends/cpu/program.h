@@ -15,7 +15,7 @@ typedef struct instruction {
     uint8_t size;          /* of an element of the value made, or stored */
     uint8_t operand_dtype; /* what an op, a cast or a fold works on */
     bool writes_in_place;  /* only the next step reads its value, to store it, so it may go straight there */
-    bool is_only_summed;   /* it widens float16, or multiplies, for the next step alone, which adds it up */
+    uint8_t summed_steps;  /* if not 0, one loop does so many steps from here, the last of them a fold */
     bool recurs; /* it loads the same lines for block after block, and so shares its register with none */
     bool needs_no_strip;  /* it loads one element, which only compiled runs read */
     int16_t keeper;       /* the first of its group of columns, whose result says which of them are kept */
