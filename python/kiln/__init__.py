@@ -134,6 +134,7 @@ from kiln._idioms import (
     cumprod,
     cumsum,
     diag,
+    diagonal,
     dot,
     hstack,
     identity,
@@ -143,6 +144,7 @@ from kiln._idioms import (
     percentile,
     round,
     split,
+    trace,
     unique,
     vstack,
     where,
@@ -160,7 +162,7 @@ from kiln._order import (
     unique_inverse,
     unique_values,
 )
-from kiln._products import diagonal, diagonal_matrix, einsum, matmul, tensordot, vecdot
+from kiln._products import diagonal_matrix, einsum, matmul, tensordot, vecdot
 from kiln._queues import Queue, download_async, pinned_empty, upload_async
 from kiln._reduce import (
     all,
@@ -210,7 +212,7 @@ from kiln._views import (
     transpose,
     unstack,
 )
-from kiln.linalg import cross, trace
+from kiln.linalg import cross
 
 __version__ = _core.version
 _wheels.announce()

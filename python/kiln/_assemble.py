@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any, Literal, get_args
 
 from kiln import _core
+from kiln._convert import comparable
 from kiln._core import Array
 from kiln._options import check_option
 from kiln._typing import Axes, Integers, Operand
@@ -82,4 +83,8 @@ def scatter(x: Array, key: object, values: Operand, /, *, op: ScatterOp = "set")
 
 def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:
     """Hold x between two bounds, either of which may be left out."""
+    if isinstance(min, int) and comparable(min, x) is not min and min < 0:
+        min = None
+    if isinstance(max, int) and comparable(max, x) is not max and max > 0:
+        max = None
     return _core.copy(x) if min is None and max is None else _core.clip(x, min, max)

@@ -3,12 +3,13 @@
 import array
 from collections.abc import Sequence
 from itertools import chain
+from math import inf
 from typing import Any
 
 from kiln import _core, _dlpack, _dtypes
 from kiln._core import Array, Device, DType
 from kiln._masked import refuse_masked
-from kiln._typing import DeviceLike, DTypeLike
+from kiln._typing import DeviceLike, DTypeLike, Operand
 
 _INTEGER_CODES = dict(zip(_dtypes.KINDS["integral"], "bhiqBHIQ", strict=True))
 _NUMBER_TYPES = {bool: _dtypes.bool, int: _dtypes.int64, float: _dtypes.float64, complex: _dtypes.complex128}
@@ -82,6 +83,14 @@ def together(*operands: object) -> list[Array]:
     """Convert those that are not Kiln arrays, on the device of the first that is."""
     device = next((x.device for x in operands if isinstance(x, Array)), None)
     return [x if isinstance(x, Array) else asarray(x, device=device) for x in operands]
+
+
+def comparable(number: Operand, x: Operand) -> Operand:
+    """Replace a Python integer beyond 64 bits by a float, which orders the same among x's elements."""
+    if not isinstance(number, int) or -(2**63) <= number < 2**64:
+        return number
+    is_among_floats = asarray(x).dtype in _dtypes.REAL + _dtypes.COMPLEX
+    return number if is_among_floats else inf if number > 0 else -inf
 
 
 def _as_buffer(obj: Any) -> tuple[memoryview, DType | None] | None:

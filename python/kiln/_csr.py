@@ -1,6 +1,7 @@
 """The sparse matrix, with SciPy's spellings. SciPy is imported only by `to_scipy`."""
 
 from collections.abc import Sequence
+from numbers import Number
 from operator import index
 from typing import Any, Self
 
@@ -30,6 +31,7 @@ def build(
     shape: Sequence[int] | None,
     device: DeviceLike,
     order: bool,
+    dtype: DTypeLike = None,
 ) -> tuple[SparseHandle, tuple[Array, Array]]:
     """Take the C API's two index vectors. Without a shape, give the least one that holds the entries."""
     device = device or next((x.device for x in (data, first, second) if isinstance(x, Array)), None)
@@ -39,16 +41,18 @@ def build(
             raise ValueError("a sparse matrix with no entries needs a shape")
         shape = (int(greatest(first)) + 1 if form == "coo" else first.size - 1, int(greatest(second)) + 1)
         shape = shape[::-1] if form == "csc" else shape
-    shape, data = as_shape(shape), asarray(data, device=device)
+    shape, data = as_shape(shape), asarray(data, dtype, device=device)  # before duplicates are added up
     if len(shape) < 2 or (len(shape) > 2 and tuple(shape[:-2]) != data.shape[:-1]):
         raise ValueError(f"{tuple(shape)} is not the shape of a matrix with data of shape {data.shape}")
     return _core.sparse_from_indices(form, shape[-2:], first, second, data, order)
 
 
-def _handle_of(x: Any, shape: Sequence[int] | None, device: DeviceLike) -> SparseHandle:
+def _handle_of(x: Any, shape: Sequence[int] | None, dtype: DTypeLike, device: DeviceLike) -> SparseHandle:
     parts: tuple[str, Any, Any, Any]
     if isinstance(x, csr_array):
-        return x._handle if device is None else _core.sparse_to_device(x._handle, device)
+        x = x if dtype is None else x.astype(dtype)
+        handle: SparseHandle = x._handle
+        return handle if device is None else _core.sparse_to_device(handle, device)
     if hasattr(x, "tocoo"):
         shape = x.shape
         if x.format in ("csr", "csc"):
@@ -57,7 +61,7 @@ def _handle_of(x: Any, shape: Sequence[int] | None, device: DeviceLike) -> Spars
             x = x.tocoo()
             parts = "coo", x.row, x.col, x.data
     elif not isinstance(x, tuple):
-        return _core.sparse_from_dense(asarray(x, device=device))
+        return _core.sparse_from_dense(asarray(x, dtype, device=device))
     elif len(x) == 3:
         parts = "csr", x[2], x[1], x[0]
     elif len(x) == 2 and not getattr(x[1], "ndim", hasattr(x[1], "__len__")):
@@ -67,7 +71,7 @@ def _handle_of(x: Any, shape: Sequence[int] | None, device: DeviceLike) -> Spars
     else:
         raise TypeError("csr_array: a tuple must be (data, (row, col)), (data, indices, indptr) or a shape")
     form, first, second, data = parts
-    return build(form, first, second, data, shape, device, False)[0]
+    return build(form, first, second, data, shape, device, False, dtype)[0]
 
 
 class csr_array:
@@ -90,9 +94,7 @@ class csr_array:
         *,
         device: DeviceLike = None,
     ) -> None:
-        self._handle = _handle_of(x, shape, device)
-        if dtype is not None:
-            self._handle = self.astype(dtype)._handle
+        self._handle = _handle_of(x, shape, dtype, device)
         if shape is not None and as_shape(shape) not in (self.shape, self.shape[-2:]):
             raise ValueError(f"csr_array: the matrix has shape {self.shape}, not {tuple(shape)}")
 
@@ -280,6 +282,14 @@ class csr_array:
     def __rsub__(self, matrix: object) -> "csr_array":
         other = self._as_matrix(matrix)
         return NotImplemented if other is None else other - self
+
+    def __eq__(self, other: object) -> bool:
+        """Refuse: an elementwise answer would be dense, and an answer by identity would mislead."""
+        if isinstance(other, csr_array | Number | list | tuple) or hasattr(other, "shape"):
+            raise TypeError("sparse matrices are not compared; compare toarray(), or look at (a - b).data")
+        return NotImplemented
+
+    __hash__ = object.__hash__
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), ((self.data, self.indices, self.indptr), self.shape)

@@ -11,9 +11,9 @@ from kiln._convert import asarray, astype, together
 from kiln._core import Array
 from kiln._create import eye
 from kiln._order import nonzero
-from kiln._products import diagonal, diagonal_matrix, matmul, tensordot
+from kiln._products import diagonal_matrix, matmul, tensordot
 from kiln._typing import Axes, DeviceLike, DTypeLike, Operand
-from kiln._views import checked_axis, ravel
+from kiln._views import checked_axis, moveaxis, ravel
 
 
 def array(
@@ -56,12 +56,27 @@ def where(condition: Any, x1: Any = None, x2: Any = None, /) -> Array | tuple[Ar
 
 def round(x: Operand, /, decimals: int = 0) -> Array:
     """Round to so many digits after the point, or before it if negative. Ties go to even."""
-    if not index(decimals):
-        return _core.round(x)
-    x, scale = asarray(x), 10.0 ** abs(decimals)
-    if decimals < 0:
-        return astype(_core.round(x / scale) * scale, x.dtype, copy=False)
-    return _core.round(x * scale) / scale if x.dtype in _dtypes.REAL + _dtypes.COMPLEX else copy(x)
+    return _core.round_decimals(x, max(-(2**62), min(index(decimals), 2**62)))
+
+
+def diagonal(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """Give a diagonal of two axes, as the last axis, and read-only. `linalg.diagonal` takes the last two."""
+    return linalg.diagonal(_matrices("diagonal", x, axis1, axis2), offset)
+
+
+def trace(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None) -> Array:
+    """Add up a diagonal of two axes. `linalg.trace` takes the last two."""
+    return linalg.trace(_matrices("trace", x, axis1, axis2), offset, dtype=dtype)
+
+
+def _matrices(function: str, x: Operand, axis1: int, axis2: int) -> Array:
+    x = asarray(x)
+    if x.ndim < 2:
+        raise ValueError(f"{function}: shape {x.shape} has fewer than two dimensions")
+    axes = checked_axis(function, x, axis1), checked_axis(function, x, axis2)
+    if axes[0] == axes[1]:
+        raise ValueError(f"{function}: axis1 and axis2 are both axis {axes[0]}")
+    return x if axes == (x.ndim - 2, x.ndim - 1) else moveaxis(x, axes, (-2, -1))
 
 
 def isclose(
@@ -125,10 +140,19 @@ def percentile(x: Array, q: Operand, /, axis: Axes = None, *, keepdims: bool = F
 
 
 def unique(
-    x: Array, /, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False
+    x: Array,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
 ) -> Any:
-    """Give the distinct values, or a tuple with those of `unique_all`'s other results that are asked for."""
-    values, *others = _core.unique(x, return_index, return_inverse, return_counts)
+    """Give the distinct values, or a tuple with those of `unique_all`'s other results that are asked for.
+
+    As in NumPy, all NaNs are one value.
+    """
+    values, *others = _core.unique(x, return_index, return_inverse, return_counts, equal_nan)
     asked = [each for each in others if each is not None]
     return (values, *asked) if asked else values
 

@@ -113,6 +113,7 @@ _METHODS: dict[str, Callable[..., object]] = {
     "__reduce__": _reduce,
     "__round__": _round,
     "to_device": _to_device,
+    "to_numpy": _numpy.to_numpy,  # Matplotlib takes what lacks this for a list of rows
     "tobytes": _tobytes,
     "tolist": _tolist,
 }

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from kiln import _assemble, _convert, _core, _idioms, _order, _products, _reduce, _views, linalg
+from kiln import _assemble, _convert, _core, _idioms, _order, _reduce, _views
 from kiln._core import Array
 from kiln._options import as_shape, check_option
 from kiln._typing import Operand
@@ -81,9 +81,9 @@ def _part(view: Callable[[Array], Array]) -> property:
 _FUNCTIONS: tuple[Callable[..., Any], ...] = (
     reshape, transpose, flatten, fill, sort, _assemble.clip, _assemble.repeat, _assemble.take,
     _convert.astype, _core.conj, copy, _idioms.cumprod, _idioms.cumsum, _idioms.dot, _idioms.round,
-    _order.argsort, _order.nonzero, _order.searchsorted, _products.diagonal, _reduce.all, _reduce.any,
+    _order.argsort, _order.nonzero, _order.searchsorted, _idioms.diagonal, _reduce.all, _reduce.any,
     _reduce.argmax, _reduce.argmin, _reduce.max, _reduce.mean, _reduce.min, _reduce.prod, _reduce.std,
-    _reduce.sum, _reduce.var, ravel, _views.squeeze, _views.swapaxes, linalg.trace,
+    _reduce.sum, _reduce.var, ravel, _views.squeeze, _views.swapaxes, _idioms.trace,
 )  # fmt: skip
 _ATTRIBUTES = {
     "imag": _part(_views.imag),

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from kiln import _core
+from kiln._convert import comparable
 from kiln._core import Array
 from kiln._options import check_option
 from kiln._typing import Operand
@@ -88,10 +89,10 @@ def searchsorted(
 ) -> Array:
     """Give the positions at which the values x2 would go in the ascending vector x1."""
     check_option("searchsorted", "side", side, ("left", "right"))
-    return _core.searchsorted(x1, x2, side == "right", sorter)
+    return _core.searchsorted(x1, comparable(x2, x1), side == "right", sorter)
 
 
 def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
     """Tell whether each element of x1 equals some element of x2, or with `invert`, none."""
-    found = _core.isin(x1, x2)
+    found = _core.isin(comparable(x1, x2), comparable(x2, x1))
     return ~found if invert else found

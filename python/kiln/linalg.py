@@ -131,8 +131,15 @@ def solve(x1: Array, x2: Array, /) -> Array:
     return _core.of_two_arrays("solve", x1, x2)
 
 
-def solve_triangular(x1: Array, x2: Array, /, *, upper: bool = False, unit_diagonal: bool = False) -> Array:
-    """Do as `solve` does, reading only one triangle of x1."""
+def solve_triangular(
+    x1: Array, x2: Array, /, *, upper: bool | None = None, unit_diagonal: bool = False
+) -> Array:
+    """Do as `solve` does, reading only one triangle of x1.
+
+    That is the lower by default. With neither option given, an upper triangular x1 is refused.
+    """
+    if upper is None and not unit_diagonal:
+        return _core.of_two_arrays("solve_triangular", x1, x2)
     return _core.of_two_arrays("solve_triangular", x1, x2, bool(upper), bool(unit_diagonal))
 
 
@@ -206,7 +213,7 @@ def norm(
 
 
 def trace(x: Array, /, offset: int = 0, *, dtype: DTypeLike = None) -> Array:
-    """Add a diagonal up. Types are as for `sum`."""
+    """Add up a diagonal of the last two axes. Types are as for `sum`."""
     return _core.trace(x, offset, dtype)
 
 

@@ -97,6 +97,14 @@ static PyObject *clip(PyObject *Py_UNUSED(module), PyObject *arguments) {
     RETURN_ARRAY(kn_clip(NULL, o.items[0], o.items[1], o.items[2]));
 }
 
+static PyObject *round_decimals(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *x;
+    long long decimals;
+    OWNED_OPERANDS o = {0};
+    if (!PyArg_ParseTuple(arguments, "OL", &x, &decimals) || !TAKE_OPERANDS(&o, x)) return NULL;
+    RETURN_ARRAY(kn_round_decimals(NULL, o.items[0], decimals));
+}
+
 PyMethodDef create_functions[] = {{"full", full, METH_VARARGS, NULL},
                                   {"arange", arange, METH_VARARGS, NULL},
                                   {"arange_i64", arange_i64, METH_VARARGS, NULL},
@@ -106,4 +114,5 @@ PyMethodDef create_functions[] = {{"full", full, METH_VARARGS, NULL},
                                   {"astype", astype, METH_VARARGS, NULL},
                                   {"transfer", transfer, METH_VARARGS, NULL},
                                   {"clip", clip, METH_VARARGS, NULL},
+                                  {"round_decimals", round_decimals, METH_VARARGS, NULL},
                                   {0}};

@@ -1,6 +1,7 @@
 /* A Python function for each row of Kiln's table of elementwise functions. */
 #include "array.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,14 +15,55 @@ int elementwise_position(const char *name) {
     return -1;
 }
 
+static int pow_position;
+
+static kn_array *applied(int position, const operands *o) {
+    return position == pow_position ? kn_power(NULL, o->items[0], o->items[1])
+                                    : kn_elementwise(NULL, position, o->count, o->items);
+}
+
+/* Each comparison, and for an integer too large for any type, the one that stands in for it with an infinity
+ * of that sign: first where the right side is the greater, then where the left is. NULL: compare with NaN. */
+static const struct {
+    const char *name, *if_rising, *if_falling;
+} comparisons[] = {{"less", "less", "less_equal"},
+                   {"less_equal", "less", "less_equal"},
+                   {"greater", "greater_equal", "greater"},
+                   {"greater_equal", "greater_equal", "greater"},
+                   {"equal", NULL, NULL},
+                   {"not_equal", NULL, NULL}};
+
+/* 1 or -1 for a Python integer beyond int64, and otherwise 0. */
+static int side_beyond_int64(PyObject *object) {
+    int side = 0;
+    if (PyLong_Check(object)) PyLong_AsLongLongAndOverflow(object, &side);
+    return side;
+}
+
+/* After operands have been refused. An integer that no type holds lies beyond every finite element. */
+static kn_array *compare_with_huge_integer(int position, PyObject *const *objects) {
+    int row = 0;
+    while (row < LENGTH(comparisons) &&
+           strcmp(comparisons[row].name, kn_elementwise_name(position, NULL)) != 0)
+        row++;
+    if (row == LENGTH(comparisons) || !PyErr_ExceptionMatches(PyExc_OverflowError)) return NULL;
+    const int huge = PyLong_Check(objects[1]), side = side_beyond_int64(objects[huge]);
+    if (!side || PyLong_Check(objects[!huge])) return NULL;
+    PyErr_Clear();
+    const char *name = (side > 0) == huge ? comparisons[row].if_rising : comparisons[row].if_falling;
+    OWNED_OBJECT bound = PyFloat_FromDouble(name ? side * (double)INFINITY : NAN);
+    PyObject *replaced[] = {huge ? objects[0] : bound, huge ? bound : objects[1]};
+    return bound ? apply_elementwise(name ? elementwise_position(name) : position, 2, replaced) : NULL;
+}
+
 kn_array *apply_elementwise(int position, Py_ssize_t count, PyObject *const *objects) {
     OWNED_OPERANDS o = {0};
-    if (!take_operands(&o, count, objects)) return NULL;
+    if (!take_operands(&o, count, objects)) return compare_with_huge_integer(position, objects);
     bool is_large = false;
     for (int i = 0; i < o.count; i++) is_large |= kn_array_size(o.items[i]) >= LARGE_OPERAND;
-    if (!is_large) return kn_elementwise(NULL, position, o.count, o.items);
+    if (!is_large) return applied(position, &o);
     kn_array *result;
-    WITHOUT_GIL(result = kn_elementwise(NULL, position, o.count, o.items));
+    WITHOUT_GIL(result = applied(position, &o));
     return result;
 }
 
@@ -49,6 +91,7 @@ bool elementwise_init(PyObject *module) {
     OWNED_OBJECT package = PyUnicode_FromString("kiln");
     OWNED_OBJECT names = PyList_New(0);
     if (!package || !names) return false;
+    pow_position = elementwise_position("pow");
     const char *name;
     for (int position = 0, arity = 0; (name = kn_elementwise_name(position, &arity)); position++) {
         OWNED_OBJECT self = PyModule_Create(&holder);

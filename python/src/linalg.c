@@ -51,6 +51,8 @@ static PyObject *of_two_arrays(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     kn_array *a = o.items[0], *b = o.items[1];
     if (IS("solve")) RETURN_ARRAY(kn_solve(NULL, a, b));
+    if (IS("solve_triangular") && PyTuple_Size(arguments) == 3)
+        RETURN_ARRAY(kn_solve_triangular(NULL, a, b, NULL));
     if (IS("solve_triangular"))
         RETURN_ARRAY(kn_solve_triangular(NULL, a, b, KN_TRIANGLE(.upper = n, .unit_diagonal = unit)));
     if (IS("pinv")) RETURN_ARRAY(kn_pinv(NULL, a, b));

@@ -101,6 +101,11 @@ static PyObject *in_place_power(PyObject *a, PyObject *b, PyObject *Py_UNUSED(mo
 }
 
 static PyObject *compare(PyObject *a, PyObject *b, int how) {
+    /* As in NumPy, these equal no element. Nor does NaN. */
+    if ((how == Py_EQ || how == Py_NE) && (b == Py_None || PyUnicode_Check(b) || PyBytes_Check(b))) {
+        OWNED_OBJECT nan = PyFloat_FromDouble(Py_NAN);
+        return nan ? binary(positions.comparisons[how], a, nan) : NULL;
+    }
     return binary(positions.comparisons[how], a, b);
 }
 

@@ -33,16 +33,17 @@ static PyObject *top_k(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 static PyObject *unique(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *x;
-    int indices, inverse, counts;
+    int indices, inverse, counts, equal_nan = false;
     kn_array *results[4] = {0};
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "Oppp", &x, &indices, &inverse, &counts) || !TAKE_OPERANDS(&o, x) ||
-        !wait_for_array(o.items[0]))
+    if (!PyArg_ParseTuple(arguments, "Oppp|p", &x, &indices, &inverse, &counts, &equal_nan) ||
+        !TAKE_OPERANDS(&o, x) || !wait_for_array(o.items[0]))
         return NULL;
-    WITHOUT_GIL(results[0] = kn_unique(NULL, o.items[0],
-                                       KN_UNIQUE(.indices = indices ? &results[1] : NULL,
-                                                 .inverse_indices = inverse ? &results[2] : NULL,
-                                                 .counts = counts ? &results[3] : NULL)));
+    WITHOUT_GIL(results[0] =
+                    kn_unique(NULL, o.items[0],
+                              KN_UNIQUE(.indices = indices ? &results[1] : NULL,
+                                        .inverse_indices = inverse ? &results[2] : NULL,
+                                        .counts = counts ? &results[3] : NULL, .equal_nan = equal_nan)));
     return arrays_from(LENGTH(results), results);
 }
 

@@ -35,6 +35,8 @@ def test_histogram(rng, size, dtype, weight_type, bins, limits, density):
     counts, edges = kiln.histogram(kiln.asarray(x), bins, limits, density, weights)
     expected_edges = np.histogram_bin_edges(x, bins, limits)
     assert_same(edges, expected_edges)
+    if weight_type and weights.dtype.kind == "i":
+        weights = weights.astype("int64")  # NumPy's sums would wrap
     assert_close(counts, np.histogram(x, bins, limits, density, weights)[0])
 
 

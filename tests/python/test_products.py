@@ -115,7 +115,7 @@ def test_diagonal_matrix(a, offset):
     for at in np.ndindex(a.shape[:-1]):
         expected[at] = np.diag(a[at], offset)
     matrices = kiln.diagonal_matrix(kiln.asarray(a), offset=offset)
-    assert_same(kiln.diagonal(matrices, offset=offset), a)
+    assert_same(kiln.linalg.diagonal(matrices, offset=offset), a)
     assert_same(matrices, expected)
 
 
