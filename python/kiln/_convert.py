@@ -65,6 +65,10 @@ def as_value(obj: Any, target: Array) -> object:
 
 def as_index(obj: Any, indexed: Array) -> tuple[Array, tuple[int, int] | None]:
     """Convert an index array. Give its least and greatest positions too, if the host has them."""
+    if type(obj) is list and set(map(type, obj)) == {int}:  # the usual case, at a fraction of the cost
+        least, greatest = min(obj), max(obj)
+        if least >= -(2**63) and greatest < 2**63:
+            return _packed(obj, _dtypes.int64, indexed.device), (least, greatest)
     x = asarray(obj, device=indexed.device)
     is_nested = isinstance(obj, list | tuple)
     if not x.size:

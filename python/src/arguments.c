@@ -54,25 +54,37 @@ kn_array *value_from(PyObject *object, array *x) {
     return value ? operand_from(value, x) : NULL;
 }
 
+/* The array that other operands are made like. Not a mask, if there is a choice: that says nothing of the
+ * type that numbers will take. */
+static array *model_among(Py_ssize_t count, PyObject *const *objects) {
+    array *like = NULL;
+    for (int i = 0; i < count; i++)
+        if (objects[i] && is_array(objects[i]) && (!like || array_dtype(like) == KN_BOOL))
+            like = (array *)objects[i];
+    return like;
+}
+
 bool take_operands(operands *o, Py_ssize_t count, PyObject *const *objects) {
     o->items = count <= LENGTH(o->room) ? o->room
                : count <= INT_MAX       ? malloc((size_t)count * sizeof(kn_array *))
                                         : NULL;
     if (!o->items) return PyErr_NoMemory();
     array *like = NULL;
-    for (int i = 0; i < count; i++) {
-        if (!objects[i] || !is_array(objects[i])) continue;
-        /* Not a mask, if there is a choice: that says nothing of the type that numbers will take. */
-        if (!like || array_dtype(like) == KN_BOOL) like = (array *)objects[i];
-    }
     for (; o->count < count; o->count++) {
         PyObject *object = objects[o->count];
-        const bool is_borrowed = o->borrows && object && is_array(object) && is_shared((array *)object);
-        o->has_shared |= is_borrowed;
-        o->items[o->count] = is_borrowed ? array_acquire((array *)object)
-                             : object    ? operand_from(object, like)
-                                         : NULL;
-        if (object && !o->items[o->count]) return false;
+        kn_array **item = &o->items[o->count];
+        if (!object) {
+            *item = NULL;
+        } else if (!is_array(object)) {
+            if (!like) like = model_among(count, objects);
+            *item = operand_from(object, like);
+        } else if (!is_shared((array *)object)) {
+            *item = array_present_value((array *)object);
+        } else {
+            o->has_shared |= o->borrows;
+            *item = (o->borrows ? array_acquire : array_snapshot)((array *)object);
+        }
+        if (object && !*item) return false;
     }
     return true;
 }

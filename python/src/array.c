@@ -107,10 +107,9 @@ kn_array *view_derive(const array *view, kn_array *base) {
     return part;
 }
 
-kn_array *array_present_value(array *x) {
-    if (x->handle) return kn_retain(x->handle);
-    kn_array *derived = view_derive(x, x->base->handle);
-    remember(x, derived);
+kn_array *view_present_value(array *view) {
+    kn_array *derived = view_derive(view, view->base->handle);
+    remember(view, derived);
     return derived;
 }
 

@@ -74,8 +74,12 @@ void array_recipe(array *x, recipe *r);
 /* The view, made from a value that has its base's shape. */
 kn_array *view_derive(const array *view, kn_array *base);
 
+/* For a view that has no handle. */
+kn_array *view_present_value(array *view);
 /* A reference to x's present value, to make views from. It may be a failed handle, never NULL. */
-kn_array *array_present_value(array *x);
+static inline kn_array *array_present_value(array *x) {
+    return x->handle ? kn_retain(x->handle) : view_present_value(x);
+}
 /* The same, for work that starts at once. What stays lazy takes operand_from, as x may be shared. */
 kn_array *array_acquire(array *x);
 

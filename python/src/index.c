@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_SUBSCRIPTS = 2 * KN_MAX_DIMS + 1 };
+enum { MOST_SUBSCRIPTS = 2 * KN_MAX_DIMS + 1, LARGE_VIEW = 4096 };
 
 typedef struct key {
     int count, positions, arrays, scalars; /* integer scalars count as arrays too */
@@ -181,10 +181,11 @@ static PyObject *get_item(array *x, PyObject *object) {
         return !k.scalars || read_scalars(&k) ? sliced_view(x, &k) : NULL;
 
     const bool was_shared = is_shared(x);
-    /* An element comes straight from the base, or the next write would have to copy all of the view for it.
+    /* A large view's element comes straight from the base, or the next write would copy the view for it.
      */
-    OWNED_OBJECT element = x->base && !k.arrays ? sliced_view(x, &k) : NULL;
-    if (x->base && !k.arrays && !element) return NULL;
+    const bool skips_view = x->base && !k.arrays && shape_size(recipe_shape(x->recipe)) > LARGE_VIEW;
+    OWNED_OBJECT element = skips_view ? sliced_view(x, &k) : NULL;
+    if (skips_view && !element) return NULL;
     OWNED_HANDLE whole = array_acquire(element ? (array *)element : x);
     OWNED_HANDLE part = NULL;
     kn_array *copy;
