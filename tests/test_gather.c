@@ -190,10 +190,11 @@ TEST(far_indices_are_out_of_range) {
                  KN_ERROR_INDEX, "out of range");
 }
 
+static bool is_on_a_cpu(const kn_array *x) { return strstr(kn_device_name(kn_array_device(x)), "cpu"); }
+
 /* The error comes from the write on the CPU, and otherwise from the write or the next read. */
 static void assert_fails_once(kn_status of_write, kn_array *x) {
-    if (of_write == KN_OK && strcmp(kn_device_name(kn_array_device(x)), "cpu") != 0)
-        assert_fails(x, KN_ERROR_INDEX, "out of range");
+    if (of_write == KN_OK && !is_on_a_cpu(x)) assert_fails(x, KN_ERROR_INDEX, "out of range");
     else assert_status(of_write, KN_ERROR_INDEX, "out of range");
 }
 
@@ -229,12 +230,12 @@ TEST(a_write_out_of_range_is_not_forgotten_among_many_good_ones) {
     assert_values(x, 0, 99, 99);
 }
 
-TEST(a_write_at_positions_on_a_device_downloads_nothing) {
+TEST(a_write_at_positions_on_a_gpu_downloads_nothing) {
     kn_array *x = counting(KN_INT32, KN_INTS(3)), *at = VECTOR(KN_INT64, 2, 0);
     const kn_stats before = stats_now();
     for (int i = 0; i < 4; i++)
         assert_ok(kn_assign(x, KN_INDEX(KN_BY(at)), kn_add(s, kn_take(s, x, at, 0), kn_int(s, 1))));
-    assert_int_equal(RISE(before, downloaded_bytes), 0);
+    if (!is_on_a_cpu(x)) assert_int_equal(RISE(before, downloaded_bytes), 0);
     assert_values(x, 4, 1, 6);
 }
 
