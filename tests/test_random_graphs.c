@@ -524,6 +524,8 @@ static void random_write(value *x) {
     carrying(x, source);
     /* With the step's other handles gone, the write can be in place. */
     kn_array *view = through_views ? kn_retain(part->kiln) : NULL, *written = kn_retain(source->kiln);
+    if (source->host.dtype >= KN_COMPLEX64 && x->host.dtype < KN_COMPLEX64) /* which a write does not cast */
+        kn_set(&written, kn_astype(s, written, x->host.dtype));
     if (!one_in(4)) kn_scope_clear(s);
     const kn_status status =
         view ? kn_assign_view(x->kiln, view, written) : kn_assign(x->kiln, list.count, list.items, written);
