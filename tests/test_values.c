@@ -192,6 +192,7 @@ TEST(int64_meets_uint64_exactly) {
     assert_values(kn_clip(s, VECTOR(KN_INT8, 1, 1), VECTOR(KN_INT64, 1000, -1000), NULL), 127, 1);
     assert_values(kn_histogram(s, i, KN_HISTOGRAM(.edges = u)), 0, 2);
     assert_values(kn_histogram(s, i, KN_HISTOGRAM(.edges = u, .density = true)), 0, 1);
+    assert_fails(kn_histogram(s, u, NULL), KN_ERROR_VALUE, "integer edges");
     assert_values(kn_isin(s, i, kn_add(s, counting(KN_UINT64, KN_INTS(100)), kn_add(s, base, kn_int(s, 2)))),
                   1, 0, 0);
     assert_values(kn_less(s, VECTOR(KN_UINT8, 7), kn_uint(s, UINT64_MAX)), 1);

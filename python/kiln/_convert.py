@@ -185,5 +185,7 @@ def _from_nested(nested: object, dtype: DType | None, device: DeviceLike) -> Arr
         inferred = _dtypes.result_type(*dtypes) if dtypes else _dtypes.float64
         if dtype is None and inferred is _dtypes.int64 and max(items) >= 2**63:
             inferred = _dtypes.uint64 if min(items) >= 0 else _dtypes.float64
+        if dtype is _dtypes.bfloat16 and inferred is _dtypes.int64 and max(map(abs, items)) < 2**63:
+            dtype = inferred  # by way of float64 they would be rounded twice
         flat = _packed(items, dtype or inferred, device)
     return flat if len(shape) == 1 else _core.copy(_core.reshape(flat, (*shape, *flat.shape[1:])))

@@ -98,6 +98,12 @@ static node *even_edges(call *c, node *x, const kn_histogram_options *o, double 
                       o->range ? "that is given" : "of the elements");
     if (range[0] == range[1]) range[0] -= 0.5, range[1] += 0.5;
     const int64_t bins = o->bins ? o->bins : 10;
+    const double size = fmax(fabs(range[0]), fabs(range[1]));
+    if (dtype_is_exact(x->dtype) && size > 0x1p53 &&
+        (range[1] - range[0]) / (double)bins < size * DBL_EPSILON)
+        return REFUSE(c, KN_ERROR_VALUE,
+                      "float64 cannot tell %" PRId64 " bins of these integers apart; give integer edges",
+                      bins);
     if (x->dtype == KN_FLOAT32 && x->size && !o->range && range[1] - range[0] < FLT_MAX / 2)
         return evaluated(c, single_edges(c, x->device, bins, (float)range[0], (float)range[1]));
     const kn_dtype dtype = dtype_is_exact(x->dtype) ? KN_FLOAT64 : kn_result_type(x->dtype, KN_FLOAT32);

@@ -58,7 +58,7 @@ static fold_order order_for_fractions(const node *fractions, int axis) {
 }
 
 static scaled product_along(call *c, scaled x, int axis) {
-    if (c->status != KN_OK) return (scaled){0};
+    if (!x.fraction || !x.exponent) return (scaled){0};
     const fold_order order = order_for_fractions(x.fraction, axis);
     const scaled result = {call_hold(c, node_reduce(x.fraction, OP_multiply, axis, order)),
                            call_hold(c, node_reduce(x.exponent, OP_add, axis, order))};
@@ -74,7 +74,7 @@ node *float_product(call *c, node *x, uint32_t axes, bool keepdims) {
 }
 
 static scaled running_product_along(call *c, scaled x, int axis) {
-    if (c->status != KN_OK) return (scaled){0};
+    if (!x.fraction || !x.exponent) return (scaled){0};
     const fold_order order = order_for_fractions(x.fraction, axis);
     scaled ends = {0};
     if (order.chunk) {

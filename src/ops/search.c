@@ -65,7 +65,8 @@ node *insertion_points(call *c, node *sorted, node *values, bool right) {
 void make_comparable(call *c, node **a, node **b) {
     kn_dtype dtype = KN_BOOL;
     kn_device *device = NULL;
-    if (!promote(c, 2, (node *const[]){*a, *b}, &dtype, &device) || !call_device(c, &device)) return;
+    if (!*a || !*b || !promote(c, 2, (node *const[]){*a, *b}, &dtype, &device) || !call_device(c, &device))
+        return;
     const bool are_exact = dtype_is_exact((*a)->dtype) && dtype_is_exact((*b)->dtype);
     *a = converted_on(c, *a, are_exact ? (*a)->dtype : dtype, device);
     *b = converted_on(c, *b, are_exact ? (*b)->dtype : dtype, device);

@@ -1,6 +1,8 @@
 /* SpMV, SpMM, SDDMM and row reductions. Real floats go to kernels; other types are composed. */
 #include "sparse/product.h"
 
+#include "base/util.h"
+
 #include <inttypes.h>
 
 node *scalar_option(call *c, kn_array *x, const char *name) {
@@ -19,11 +21,17 @@ double take_constant(node **factor) {
 
 static node *scaled(call *c, node *x, node *factor) { return factor ? binary(c, OP_multiply, factor, x) : x; }
 
+static bool is_weak_zero(call *c, node *x) {
+    const node *is_zero = x && !x->device ? binary(c, OP_equal, x, weak_int(c, 0)) : NULL;
+    return is_zero && is_zero->constant.u8;
+}
+
 /* x + beta * addend, where a beta of 0 hides the addend. */
 static node *plus_multiple(call *c, node *x, node *beta, node *addend) {
-    node *is_zero = binary(c, OP_equal, beta, weak_int(c, 0));
-    if (is_zero && !is_zero->device && is_zero->constant.u8) return x;
-    return choose(c, is_zero, x, binary(c, OP_add, x, scaled(c, addend, beta)));
+    if (x && addend && x->dtype == KN_FLOAT32 && dtype_is_half(addend->dtype))
+        addend = converted(c, addend, KN_FLOAT32);
+    return choose(c, binary(c, OP_equal, beta, weak_int(c, 0)), x,
+                  binary(c, OP_add, x, scaled(c, addend, beta)));
 }
 
 /* Whether a kernel does the product, rather than a composition. */
@@ -81,6 +89,20 @@ node *sparse_times(call *c, sparse s, node *x, kn_sparse_reduction reduction, no
     return scaled(c, sparse_product_of(c, p), alpha);
 }
 
+/* Where steps follow a product of 16-bit floats, it is made in float32, so that it cannot overflow before
+ * them. Gives the 16-bit type that the whole is rounded to, or KN_DEFAULT_DTYPE. A kernel applies a weak
+ * alpha itself. */
+static kn_dtype widen_for_later_steps(call *c, node **factor, const node *other, const node *alpha,
+                                      const node *beta, const node *addend) {
+    kn_dtype dtype = kn_result_type((*factor)->dtype, other->dtype);
+    if (!dtype_is_half(dtype) || !(addend || (alpha && alpha->device))) return KN_DEFAULT_DTYPE;
+    *factor = converted(c, *factor, KN_FLOAT32);
+    const node *later[] = {alpha, addend ? beta : NULL, addend};
+    for (int i = 0; i < LENGTH(later); i++)
+        if (later[i]) dtype = (later[i]->device ? kn_result_type : dtype_with_weak)(dtype, later[i]->dtype);
+    return dtype_is_half(dtype) ? dtype : KN_DEFAULT_DTYPE;
+}
+
 static kn_array *call_times(kn_scope *scope, const char *name, kn_sparse *matrix, kn_array *dense,
                             int own_axes, const kn_spmm_options *options) {
     BEGIN_CALL(scope, name);
@@ -93,10 +115,12 @@ static kn_array *call_times(kn_scope *scope, const char *name, kn_sparse *matrix
                                      s.pattern->rows, s.pattern->columns, SHAPE_TEXT(&x->shape)));
     node *alpha = scalar_option(c, o.alpha, "alpha"), *beta = scalar_option(c, o.beta, "beta");
     node *addend = o.addend ? call_operand(c, o.addend) : NULL;
+    if (is_weak_zero(c, beta)) addend = NULL;
+    const kn_dtype narrow = widen_for_later_steps(c, &x, s.values, alpha, beta, addend);
     node *result = sparse_times(c, s, own_axes == 1 ? as_column(c, x) : x, o.reduction, alpha, o.algorithm);
     if (own_axes == 1) result = from_column(c, result);
     if (addend) result = beta ? plus_multiple(c, result, beta, addend) : binary(c, OP_add, result, addend);
-    return call_result(c, result);
+    return call_result(c, narrow ? converted(c, result, narrow) : result);
 }
 
 kn_array *kn_spmm(kn_scope *scope, kn_sparse *matrix, kn_array *x, const kn_spmm_options *options) {
@@ -122,7 +146,7 @@ kn_array *kn_sparse_reduce_rows(kn_scope *scope, kn_sparse *matrix, kn_sparse_re
 }
 
 node *sparse_dots(call *c, pattern *p, node *left, node *right, node *alpha, kn_sparse_algorithm algorithm) {
-    if (c->status != KN_OK) return NULL;
+    if (!left || !right || c->status != KN_OK) return NULL;
     const kn_dtype dtype = kn_result_type(left->dtype, right->dtype);
     left = converted_on(c, left, dtype, p->device), right = converted_on(c, right, dtype, p->device);
     if (!has_kernel(c, p, dtype, algorithm)) {
@@ -153,6 +177,11 @@ kn_sparse *kn_sddmm(kn_scope *scope, kn_sparse *matrix, kn_array *a, kn_array *b
             SHAPE_TEXT(&left->shape), SHAPE_TEXT(&right->shape), s.pattern->rows, s.pattern->columns);
     node *alpha = scalar_option(c, o.alpha, "alpha"), *beta = scalar_option(c, o.beta, "beta");
     right = axis_moved(c, right, right->shape.ndim - 1, right->shape.ndim - 2);
+    const bool adds = beta && !is_weak_zero(c, beta);
+    const kn_dtype narrow = right
+                                ? widen_for_later_steps(c, &left, right, alpha, beta, adds ? s.values : NULL)
+                                : KN_DEFAULT_DTYPE;
     node *values = sparse_dots(c, s.pattern, left, right, alpha, o.algorithm);
-    return sparse_result(c, s.pattern, beta ? plus_multiple(c, values, beta, s.values) : values);
+    if (adds) values = plus_multiple(c, values, beta, s.values);
+    return sparse_result(c, s.pattern, narrow ? converted(c, values, narrow) : values);
 }

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import kiln
 from kiln import asarray
-from kiln.sparse import csr_array
+from kiln.sparse import csr_array, sddmm, spmv
 from support import assert_close, assert_same
 
 COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
@@ -72,6 +72,17 @@ def test_huge_integers_as_bounds_and_keys():
     assert [int(x.searchsorted(key)) for key in (10**30, -(10**30), 2**63)] == [2, 0, 2]
     with pytest.raises(OverflowError):
         x + 10**30
+
+
+def test_python_integers_round_once_to_bfloat16():
+    assert asarray([2**60 + 2**52 + 1], dtype="bfloat16").tolist() == [2**60 + 2**53]
+
+
+def test_sparse_products_of_16_bit_floats_round_once():
+    row, ones = np.float16([[60000, 60000]]), np.float16([1, 1])
+    assert_same(spmv(csr_array(row), ones, alpha=np.float16(0.25)), np.float16([30000]))
+    assert_same(spmv(csr_array(row), ones, addend=row[:, 0], beta=-1.5), np.float16([30000]))
+    assert_same(sddmm(csr_array(row[:, :1]), row, ones[:, None], beta=-1.5).data, np.float16([30000]))
 
 
 def test_negative_powers_of_integers():
