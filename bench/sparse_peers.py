@@ -73,7 +73,8 @@ def cusparse_peer(_: bool) -> Peer:
 
     def ways(matrix: csr_array, *operands: kiln.Array) -> Ways:
         starts, columns, values, a, b, x = (
-            cupy.from_dlpack(each.copy()).copy() for each in (matrix.indptr, matrix.indices, matrix.data, *operands)
+            cupy.from_dlpack(each.copy()).copy()
+            for each in (matrix.indptr, matrix.indices, matrix.data, *operands)
         )
         (rows, k), scores, result = a.shape, cupy.zeros_like(values), cupy.zeros_like(a)
 
