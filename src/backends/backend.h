@@ -93,7 +93,8 @@ struct launch {
     const char *name;                /* of a kernel, for a trace; it need not outlast the call */
 };
 
-enum { LAUNCH_MAX_BUFFERS = 32, LAUNCH_MAX_WORDS = 96 }; /* together, the 1,024 bytes that OpenCL promises */
+/* A launch's buffers and words together fill at most the 1,024 bytes that OpenCL promises. */
+enum { LAUNCH_MAX_ARGUMENTS = 128, LAUNCH_MAX_BUFFERS = 112, LAUNCH_MAX_WORDS = 120 };
 
 typedef struct backend {
     const char *kind;

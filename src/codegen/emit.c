@@ -1,4 +1,4 @@
-/* Writes a loop nest as one kernel, for CUDA and OpenCL alike: its signature and its values. */
+/* Writes loop nests as one kernel, for CUDA and OpenCL alike: its signature and its values. */
 #include "codegen/emit.h"
 
 #include "base/error.h"
@@ -254,40 +254,55 @@ void emit_steps(writer *w, int first, int end) {
 }
 
 static void emit_signature(const nest *n, text *out) {
-    kn_dtype types[LAUNCH_MAX_BUFFERS] = {0};
-    for (const step *s = n->steps; s < n->steps + n->step_count; s++)
-        if (s->kind == STEP_LOAD || s->kind == STEP_STORE) types[s->x] = s->dtype;
+    kn_dtype types[LAUNCH_MAX_BUFFERS];
+    for (int i = 0; i < n->buffer_count; i++)
+        types[i] = KN_UINT8; /* for one that only a dropped load named */
+    for (const nest *part = n; part; part = nest_next(part))
+        for (const step *s = part->steps; s < part->steps + part->step_count; s++)
+            if (s->kind == STEP_LOAD || s->kind == STEP_STORE) types[s->x] = s->dtype;
     if (n->fault_buffer >= 0) types[n->fault_buffer] = KN_INT64;
     text_add(out, "typedef struct { int64_t at[%d]; } words;\n\n", n->word_count);
     if (n->filling) text_add(out, "KN_KERNEL_FILLING(THREADS, %d) " KERNEL_ENTRY "(", n->filling);
     else text_add(out, "KN_KERNEL_OF(THREADS) " KERNEL_ENTRY "(");
     for (int i = 0; i < n->buffer_count; i++)
-        text_add(out, i < n->first_output ? "KN_GLOBAL const %s *b%d, " : "KN_GLOBAL %s *KN_RESTRICT b%d, ",
+        text_add(out,
+                 i >= n->output_count && i != n->fault_buffer ? "KN_GLOBAL const %s *b%d, "
+                                                              : "KN_GLOBAL %s *KN_RESTRICT b%d, ",
                  element_type(types[i]), i);
     text_add(out, "const words w) {\n    KN_AWAIT_EARLIER();\n");
 }
 
-kn_status emit_kernel(const nest *n, kernel_language language, bool has_float64, text *out) {
-    writer w = {.nest = n, .out = out, .language = language, .shared_loop = NO_STEP};
-    for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
-        if (!has_float64 && dtype_part(s->dtype) == KN_FLOAT64)
-            return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
-        w.has_scan |= step_scans(s);
-    }
-    emit_dialect(language, has_float64, out);
-    text_add(
-        out,
-        "#define THREADS %d\n#define LANES %d\n#define HELD %d\n#define PACK %d\ntypedef int%d_t index_t;\n",
-        n->threads, n->lanes, n->held, n->interleaves ? 1 : GPU_PACK, n->wide ? 64 : 32);
-    text_add(out, "typedef uint%d_t unsigned_index_t;\n", n->wide ? 64 : 32);
-    emit_functions(n, out);
-    emit_signature(n, out);
-    for (int i = 0; i < n->step_count; i++)
+static void emit_nest(writer *w) {
+    const nest *n = w->nest;
+    text_add(w->out, "#undef HELD\n#define HELD %d\n", n->held);
+    for (int i = 0; i < n->step_count; i++) {
+        w->has_scan |= step_scans(&n->steps[i]);
         if (n->steps[i].kind == STEP_START && (n->steps[i].flags & STEP_COOPERATIVE))
-            text_add(out, "    KN_SHARED running_%s slots%d[SHARED_SLOTS];\n", FOLD(&n->steps[i]), i);
-    emit_stages(&w);
-    emit_steps(&w, 0, n->step_count);
-    emit_unstaging(&w);
+            text_add(w->out, "    KN_SHARED running_%s slots%d[SHARED_SLOTS];\n", FOLD(&n->steps[i]), i);
+    }
+    emit_stages(w);
+    emit_steps(w, 0, n->step_count);
+    emit_unstaging(w);
+}
+
+kn_status emit_kernel(const nest *first, kernel_language language, bool has_float64, text *out) {
+    for (const nest *n = first; n; n = nest_next(n))
+        for (const step *s = n->steps; !has_float64 && s < n->steps + n->step_count; s++)
+            if (dtype_part(s->dtype) == KN_FLOAT64)
+                return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
+    emit_dialect(language, has_float64, out);
+    text_add(out, "#define THREADS %d\n#define LANES %d\n#define PACK %d\ntypedef int%d_t index_t;\n",
+             first->threads, first->lanes, first->interleaves ? 1 : GPU_PACK, first->wide ? 64 : 32);
+    text_add(out, "typedef uint%d_t unsigned_index_t;\n", first->wide ? 64 : 32);
+    emit_functions(first, out);
+    emit_signature(first, out);
+    int first_block = SLOT_ZERO;
+    for (const nest *n = first; n; first_block = n->end_block, n = nest_next(n)) {
+        if (n->is_followed) text_add(out, "  if ((index_t)KN_BLOCK < %s) {\n", SLOT(n->end_block));
+        emit_nest(&(writer){
+            .nest = n, .out = out, .language = language, .shared_loop = NO_STEP, .first_block = first_block});
+        if (n->is_followed) text_add(out, "    return;\n  }\n");
+    }
     text_add(out, "}\n");
     return out->failed ? FAIL_HOST_MEMORY() : KN_OK;
 }

@@ -143,17 +143,21 @@ static void emit_samplers(const needs *wanted, text *out) {
     if (wanted->counts) text_add(out, "%s", kernel_text_counts);
 }
 
+static void note_steps(needs *wanted, const nest *n) {
+    for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
+        if (s->kind == STEP_APPLY && s->op == OP_cast) wanted->casts[n->steps[s->a].dtype][s->dtype] = true;
+        else if (s->kind == STEP_APPLY)
+            note_op(wanted, s->op, n->steps[s->op == OP_where ? s->b : s->a].dtype);
+        else if (s->kind == STEP_START)
+            note_op(wanted, s->op, s->dtype), wanted->folds[s->op][s->dtype] = true;
+        if (s->kind == STEP_DRAW) note_draw(wanted, s->op, s->dtype);
+        else if (s->flags & (STEP_PACKED | STEP_ALIGNED)) wanted->packs[s->dtype] = true;
+    }
+}
+
 void emit_functions(const nest *n, text *out) {
     needs wanted = {0};
-    for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
-        if (s->kind == STEP_APPLY && s->op == OP_cast) wanted.casts[n->steps[s->a].dtype][s->dtype] = true;
-        else if (s->kind == STEP_APPLY)
-            note_op(&wanted, s->op, n->steps[s->op == OP_where ? s->b : s->a].dtype);
-        else if (s->kind == STEP_START)
-            note_op(&wanted, s->op, s->dtype), wanted.folds[s->op][s->dtype] = true;
-        if (s->kind == STEP_DRAW) note_draw(&wanted, s->op, s->dtype);
-        else if (s->flags & (STEP_PACKED | STEP_ALIGNED)) wanted.packs[s->dtype] = true;
-    }
+    for (const nest *part = n; part; part = nest_next(part)) note_steps(&wanted, part);
     text_add(out, "%s%s%s", kernel_text_lanes, wanted.scalar_maths ? kernel_text_scalar : "",
              wanted.complex_maths ? kernel_text_complex : "");
     emit_samplers(&wanted, out);

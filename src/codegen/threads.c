@@ -39,7 +39,8 @@ static void emit_tiled_row(const writer *w, int i) {
 void emit_row(writer *w, int i) {
     const nest *n = w->nest;
     w->row = i;
-    text_add(w->out, "    const index_t rows = %s, block = (index_t)KN_BLOCK;\n", SLOT(n->rows));
+    text_add(w->out, "    const index_t rows = %s, block = (index_t)KN_BLOCK - %s;\n", SLOT(n->rows),
+             SLOT(w->first_block));
     if (n->lanes > 1) {
         text_add(w->out,
                  "    const index_t row = block * (THREADS / LANES) + THREAD / LANES;\n"
@@ -151,9 +152,7 @@ void emit_unstaging(const writer *w) {
              "    KN_SYNC();\n    KN_UNROLL for (int column = 0; column < %1$d; column++) {\n"
              "        const index_t own = column * THREADS + THREAD, at = block * THREADS * %1$d + own;\n",
              n->staged);
-    for (int i = n->first_output; i < n->buffer_count; i++)
-        if (i != n->fault_buffer)
-            text_add(w->out, "        if (at < rows * %2$d) b%1$d[at] = stage%1$d[SKEWED(own)];\n", i,
-                     n->staged);
+    for (int i = 0; i < n->output_count; i++)
+        text_add(w->out, "        if (at < rows * %2$d) b%1$d[at] = stage%1$d[SKEWED(own)];\n", i, n->staged);
     text_add(w->out, "    }\n");
 }

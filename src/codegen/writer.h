@@ -15,6 +15,7 @@ typedef struct writer {
     text *out;
     kernel_language language;
     int row, shared_loop; /* steps; the second is NO_STEP outside a cooperative loop */
+    int first_block;      /* slot */
     bool has_scan;
 } writer;
 

@@ -1,8 +1,8 @@
 /* Sends and receives. They pass through the host even beside NCCL, whose send would hold up its GPU's queue,
  * and so every later collective, until the other rank received. */
 #include "distributed/communicator.h"
+#include "exec/read.h"
 #include "ops/direct.h"
-#include "plan/read.h"
 #include "runtime/device.h"
 
 #include <kiln/eval.h>

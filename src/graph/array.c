@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
+#include "graph/holders.h"
 #include "runtime/tape.h"
 
 #include <stdlib.h>
@@ -37,14 +38,23 @@ static kn_array *adopt(kn_scope *scope, kn_array *x) {
     return x;
 }
 
+static void count_handle(node *n, int change) {
+    if (n->device) atomic_fetch_add_explicit(&n->handles, change, memory_order_relaxed);
+}
+
 kn_array *array_new(kn_scope *scope, node *n) {
     kn_array *x = make_room(scope) ? malloc(sizeof *x) : NULL;
     if (x) {
         atomic_init(&x->references, 1);
         atomic_init(&x->locked, false);
+        atomic_init(&x->is_being_written, false);
         atomic_init(&x->writes, WRITE_VALUE);
         x->node = node_retain(n), x->status = KN_OK, x->message = "", x->attachment = NULL;
         x->device = n->device, x->dtype = n->dtype, x->shape = n->shape, x->epoch = tape_epoch();
+        atomic_init(&x->is_in_scope, scope != NULL);
+        atomic_init(&x->listed_at, 0);
+        count_handle(n, 1);
+        if (n->input_room) holders_add(x);
     }
     return adopt(scope, x);
 }
@@ -74,6 +84,8 @@ void array_replace_node(kn_array *x, node *n) {
     node *previous = x->node;
     x->node = node_retain(n);
     spin_unlock(&x->locked);
+    count_handle(n, 1), count_handle(previous, -1);
+    if (!node_is_leaf(n)) holders_add(x);
     node_release(previous);
 }
 
@@ -88,6 +100,8 @@ void attachment_release(attachment *a) {
 
 void kn_release(kn_array *x) {
     if (!x || x == &array_without_memory || --x->references > 0) return;
+    holders_remove(x);
+    if (x->node) count_handle(x->node, -1);
     node_release(x->node);
     attachment_release(x->attachment);
     if (x->device) memory_run_deleters(x->device);
@@ -109,7 +123,11 @@ kn_scope *kn_scope_new(void) {
 void kn_scope_clear(kn_scope *scope) {
     if (!scope || scope == &scope_without_memory) return;
     scope->first_failure = NULL;
-    while (scope->count) kn_release(scope->arrays[--scope->count]);
+    while (scope->count) {
+        kn_array *x = scope->arrays[--scope->count];
+        atomic_store_explicit(&x->is_in_scope, false, memory_order_relaxed);
+        kn_release(x);
+    }
 }
 
 void kn_scope_free(kn_scope *scope) {

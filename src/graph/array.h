@@ -28,7 +28,8 @@ void attachment_release(attachment *a);
 
 struct kn_array {
     atomic_int references; /* 0 in a static one */
-    spin locked;           /* guards `node`, which a write replaces */
+    spin locked;           /* guards `node`, which a write replaces under the device's lock */
+    spin is_being_written; /* taken before the device's lock, which a write may let go of */
     _Atomic write_mode writes;
     node *node; /* NULL if it has failed */
     kn_status status;
@@ -37,7 +38,11 @@ struct kn_array {
     kn_dtype dtype;
     shape shape;
     attachment *attachment; /* usually NULL */
-    uint64_t epoch;         /* tape_epoch when it was made */
+    atomic_bool is_in_scope;
+    /* See holders.h. */
+    _Atomic uint64_t listed_at; /* the device's latest serial then; 0 if it is not listed */
+    kn_array *newer, *older;
+    uint64_t epoch; /* tape_epoch when it was made */
 };
 
 /* Both give a handle that belongs to the scope, and never NULL. */
@@ -47,6 +52,7 @@ kn_array *array_failed(kn_scope *scope);
 
 /* A reference to the array's present value, or NULL with the array's failure recorded. */
 node *array_node(kn_array *x);
+/* Needs the device's lock. */
 void array_replace_node(kn_array *x, node *n);
 
 #endif

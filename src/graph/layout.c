@@ -1,5 +1,11 @@
-/* The strides of stored nodes, and of views of them. */
+/* The strides of nodes in memory, and of views of them. */
 #include "graph/layout.h"
+
+layout dense_layout(const shape *s) {
+    layout where = {0};
+    shape_dense_strides(s, where.strides);
+    return where;
+}
 
 bool layout_is_dense(const layout *where, const shape *s) {
     int64_t stride = 1;
@@ -8,17 +14,19 @@ bool layout_is_dense(const layout *where, const shape *s) {
     return true;
 }
 
-static layout viewed(const layout *source, const node *n) {
-    layout out = {.offset = source->offset};
+static bool through_affine_maps(const node *n, const layout *source, layout *out) {
+    *out = (layout){.offset = source->offset};
     for (int d = 0; d < n->inputs[0]->shape.ndim; d++) {
-        out.offset += n->view.start[d] * source->strides[d];
-        if (n->view.follows[d] >= 0) out.strides[n->view.follows[d]] += n->view.step[d] * source->strides[d];
+        const axis_map m = node_axis_map(n, 0, d);
+        if (!axis_map_is_affine(m)) return false;
+        out->offset += m.start * source->strides[d];
+        if (m.axes) out->strides[__builtin_ctz(m.axes)] += m.step * source->strides[d];
     }
-    return out;
+    return true;
 }
 
 /* From the last axis on, each new axis takes its extent out of a run of evenly spaced elements. */
-static bool reshaped(const layout *source, const shape *from, const shape *to, layout *out) {
+static bool through_reshape(const shape *from, const shape *to, const layout *source, layout *out) {
     *out = (layout){.offset = source->offset};
     int64_t run = 1, stride = 1;
     for (int d = to->ndim - 1, taken = from->ndim; d >= 0; d--) {
@@ -36,20 +44,24 @@ static bool reshaped(const layout *source, const shape *from, const shape *to, l
     return true;
 }
 
+/* A view that is not affine is a reshape. */
+bool layout_through(const node *view_node, layout *where) {
+    const layout source = *where;
+    return view_node->size > 0 &&
+           (through_affine_maps(view_node, &source, where) ||
+            through_reshape(&view_node->inputs[0]->shape, &view_node->shape, &source, where));
+}
+
 buffer *node_locate(const node *n, layout *where) {
-    if (n->kind == NODE_STORED) {
+    if (node_is_stored(n)) {
         *where = n->layout;
         return n->buffer;
     }
-    layout source;
-    buffer *b = node_is_view(n) && n->size > 0 ? node_locate(n->inputs[0], &source) : NULL;
-    if (!b) return NULL;
-    if (n->kind == NODE_RESHAPE) return reshaped(&source, &n->inputs[0]->shape, &n->shape, where) ? b : NULL;
-    *where = viewed(&source, n);
-    return b;
+    buffer *b = node_is_view(n) ? node_locate(n->inputs[0], where) : NULL;
+    return b && layout_through(n, where) ? b : NULL;
 }
 
 bool shows_shared_memory(const node *n) {
-    while (node_is_view(n)) n = n->inputs[0];
-    return n->kind == NODE_STORED && n->buffer->shares > 0;
+    n = beneath_views(n);
+    return node_is_stored(n) && n->buffer->shares > 0;
 }

@@ -3,7 +3,7 @@
 
 #include "backends/cpu/loops.h"
 #include "base/util.h"
-#include "plan/read.h"
+#include "exec/read.h"
 
 #include <float.h>
 #include <inttypes.h>

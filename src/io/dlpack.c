@@ -1,9 +1,9 @@
 /* Sharing memory and streams: DLPack in both directions, and raw pointers. */
 #include "base/util.h"
+#include "exec/evaluate.h"
+#include "exec/write.h"
 #include "graph/layout.h"
 #include "ops/assign.h"
-#include "plan/evaluate.h"
-#include "plan/write.h"
 #include "runtime/device.h"
 
 #include <kiln/create.h>
@@ -118,6 +118,7 @@ static void begin_loan(call *c, kn_array *x, bool read_only, loan *lent) {
     lent->buffer = buffer_retain(b);
     lent->is_shared = !read_only;
     if (lent->is_shared) b->shares++;
+    if (lent->is_shared) x->node->taints |= READS_SHARED_MEMORY;
     bool repeats_elements = false;
     for (int d = 0; d < x->shape.ndim; d++)
         repeats_elements |= x->shape.extents[d] > 1 && !lent->layout.strides[d];

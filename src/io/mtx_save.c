@@ -1,10 +1,10 @@
 /* Saving Matrix Market files. */
 #include "base/util.h"
+#include "exec/read.h"
 #include "io/decimal.h"
 #include "io/mtx.h"
 #include "io/replace.h"
 #include "io/sparse_files.h"
-#include "plan/read.h"
 
 #include <errno.h>
 #include <inttypes.h>

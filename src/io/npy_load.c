@@ -1,5 +1,6 @@
 /* Loading .npy data. */
 #include "base/util.h"
+#include "exec/unasked.h"
 #include "io/npy.h"
 #include "io/npy_header.h"
 #include "ops/build.h"
@@ -104,7 +105,7 @@ static node *read_array(call *c, kn_device *device, npy_source *source, const np
         axes[d] = header->is_column_major ? stored.ndim - 1 - d : d;
         stored.extents[d] = header->shape.extents[axes[d]];
     }
-    node *n = call_hold(c, node_allocate(device, header->dtype, &stored));
+    node *n = call_hold(c, allocate_or_make_room(device, header->dtype, &stored));
     return n && call_check(c, read_elements(source, header, n->buffer, node_bytes(n))) ? permuted(c, n, axes)
                                                                                        : NULL;
 }

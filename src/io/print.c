@@ -2,9 +2,9 @@
 #include "backends/cpu/loops.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "exec/read.h"
 #include "io/print_number.h"
 #include "ops/build.h"
-#include "plan/read.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -5,17 +5,6 @@
 
 #include <stdio.h>
 
-static const char *fold_name(op fold) {
-    switch (fold) {
-    case OP_add:
-    case OP_scan_add: return "sum";
-    case OP_multiply: return "prod";
-    case OP_maximum: return "max";
-    case OP_minimum: return "min";
-    default: return fold == OP_beats_max ? "argmax" : "argmin";
-    }
-}
-
 static const char *word_for(const nest *n, const step *s) {
     switch (s->kind) {
     case STEP_APPLY: return op_table[s->op].is_public ? op_table[s->op].name : NULL;

@@ -1,4 +1,4 @@
-/* A loop nest: what the planner makes of a piece of the graph, and what a kernel is built from.
+/* A loop nest: what lowering makes of a piece of the graph, and what a kernel is built from.
  *
  * The steps run once for each row, and rows are independent. A serial loop runs within one thread. A
  * cooperative loop is shared by the row's lanes: the threads of a group on a GPU, SIMD lanes on a CPU. The
@@ -7,10 +7,11 @@
 #ifndef KILN_IR_NEST_H
 #define KILN_IR_NEST_H
 
+#include "base/text.h"
 #include "ir/op.h"
 #include "ir/sampler.h"
 
-enum { NEST_MAX_STEPS = 2048, NEST_MAX_LOOPS = 16, NEST_MAX_INPUTS = 24, NEST_MAX_OUTPUTS = 7, NO_STEP = -1 };
+enum { NEST_MAX_STEPS = 2048, NEST_MAX_LOOPS = 16, NEST_MAX_OUTPUTS = 7, NO_STEP = -1 };
 
 /* Slots that need no word. */
 enum { SLOT_ZERO = -1, SLOT_ONE = -2 };
@@ -81,8 +82,13 @@ typedef struct step {
 typedef enum packing { PACKS_NONE, PACKS_FULL, PACKS_RAGGED } packing;
 
 typedef struct nest {
-    int16_t step_count, buffer_count, word_count;
-    int16_t first_output; /* buffers before it are only read */
+    int16_t step_count;
+    int16_t is_followed; /* by another nest of the same kernel, straight after its steps */
+    int16_t end_block;   /* GPU, slot: if it is followed, where the next one's blocks begin */
+
+    /* These four are the same in all of a kernel's nests. */
+    int16_t buffer_count, word_count;
+    int16_t output_count; /* the buffers after those are only read, but for the next */
     int16_t fault_buffer; /* where a failed check writes the last word, the position and the extent; or -1 */
     int16_t rows;         /* slot */
     int16_t lanes;        /* 1 if no loop is cooperative, and then a thread holds several rows at once */
@@ -93,7 +99,7 @@ typedef struct nest {
     int16_t held;   /* GPU: the rows, or the elements of a cooperative loop, that a thread holds at once */
     int16_t packed; /* GPU: a `packing` */
     int16_t wide;   /* GPU: indices need 64 bits */
-    int16_t interleaves; /* GPU: as in a fold_order */
+    int16_t interleaves; /* GPU: as in a reduction_order */
     int16_t
         held_apart; /* GPU, slot: how far apart a thread's rows are. SLOT_ZERO if they lie within its block */
     int16_t staged; /* GPU: if not 0, each row stores this many neighbours, by way of shared memory */
@@ -110,7 +116,19 @@ typedef struct nest {
 enum { NEST_DESCRIPTION_BYTES = 96 };
 void nest_describe(const nest *n, char description[NEST_DESCRIPTION_BYTES]);
 
+/* A line for each step of a kernel's nests, with the values of its words if they are given. */
+void nest_print(const nest *n, const int64_t *words, text *out);
+/* Checks that operands come first, are of the right sort and in scope, and that slots and buffers exist. */
+kn_status nest_verify(const nest *n);
+
 static inline size_t nest_bytes(const nest *n) { return sizeof *n + (size_t)n->step_count * sizeof(step); }
+static inline const nest *nest_next(const nest *n) {
+    return n->is_followed ? (const nest *)&n->steps[n->step_count] : NULL;
+}
+/* Of a nest and all that follow it. */
+static inline size_t nests_bytes(const nest *n) {
+    return nest_bytes(n) + (n->is_followed ? nests_bytes(nest_next(n)) : 0);
+}
 static inline bool step_is_index(const step *s) { return s->kind <= STEP_PICK; }
 /* Whether lanes exchange values for it on every trip. */
 static inline bool step_scans(const step *s) {

@@ -77,6 +77,14 @@ int op_cost(op o, kn_dtype dtype) {
     return o == OP_divide || o == OP_sqrt || o == OP_reciprocal ? 8 : 1;
 }
 
+int op_code(op o, kn_dtype dtype) {
+    const int cost = op_cost(o, dtype), width = dtype_bytes(dtype_part(dtype)) == 8 ? 2 : 1;
+    if (dtype_is_complex(dtype)) return cost > 1 ? 96 * width : 4;
+    /* These reduce a large argument exactly, by a long way round that is inlined. */
+    const bool is_long = o == OP_sin || o == OP_cos || o == OP_tan || o == OP_pow;
+    return cost > 1 ? (is_long ? 2 : 1) * cost * width : 1;
+}
+
 kn_dtype cast_next_type(kn_dtype from, kn_dtype to) {
     if (dtype_is_half(from)) return KN_FLOAT32;
     if (dtype_is_complex(from)) return to == KN_BOOL || dtype_is_complex(to) ? to : dtype_part(from);
@@ -102,4 +110,15 @@ scalar fold_identity(op fold, kn_dtype dtype) {
     if (fold == OP_multiply || dtype == KN_BOOL) return (scalar){{!seeks_max}};
     const uint64_t own_bits = UINT64_MAX >> (64 - 8 * dtype_bytes(dtype));
     return (scalar){{(int64_t)(seeks_max ? (uint64_t)dtype_lowest(dtype) & own_bits : dtype_highest(dtype))}};
+}
+
+const char *fold_name(op fold) {
+    switch (fold) {
+    case OP_add:
+    case OP_scan_add: return "sum";
+    case OP_multiply: return "prod";
+    case OP_maximum: return "max";
+    case OP_minimum: return "min";
+    default: return fold == OP_beats_max ? "argmax" : "argmin";
+    }
 }

@@ -45,6 +45,8 @@ kn_dtype op_working_type(op o, kn_dtype dtype);
 kn_dtype op_result_type(op o, kn_dtype operands);
 /* Roughly, in additions. */
 int op_cost(op o, kn_dtype dtype);
+/* The same for the time that a GPU's compiler takes over it. */
+int op_code(op o, kn_dtype dtype);
 
 /* Kernels convert in steps; this is the first one's result. A 16-bit float only becomes float32, and only
  * comes from a float32 or float64, except that a bfloat16 also comes from an integer of 32 or 64 bits. A
@@ -55,5 +57,7 @@ kn_dtype cast_next_type(kn_dtype from, kn_dtype to);
  * result is the position of the winner. */
 static inline bool fold_finds_position(op fold) { return fold == OP_beats_max || fold == OP_beats_min; }
 scalar fold_identity(op fold, kn_dtype dtype);
+/* Such as "sum". */
+const char *fold_name(op fold);
 
 #endif

@@ -26,4 +26,7 @@ static inline int sampler_cost(sampler how) {
     return how == SAMPLER_BITS ? 12 : how == SAMPLER_BELOW ? 8 : 128;
 }
 
+/* As op_code. */
+static inline int sampler_code(sampler how) { return how <= SAMPLER_BELOW ? 24 : 192; }
+
 #endif

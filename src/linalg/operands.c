@@ -1,7 +1,7 @@
 /* Bringing operands to a solver, and its results and failures back. */
+#include "exec/read.h"
 #include "linalg/stack.h"
 #include "ops/direct.h"
-#include "plan/read.h"
 #include "runtime/future.h"
 
 #include <inttypes.h>

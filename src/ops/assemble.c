@@ -1,13 +1,37 @@
-/* Arrays put together from the elements of others. Only concatenation needs memory: the rest are views, or
- * lazy gathers, and fuse with what uses them. */
+/* Arrays put together from the elements of others. */
 #include "base/util.h"
 #include "ops/build.h"
-#include "plan/evaluate.h"
 #include "runtime/device.h"
 
 #include <inttypes.h>
 #include <kiln/assemble.h>
 #include <stdlib.h>
+
+/* A kernel has code for each part, so for parts that may be of any number and size, one kernel that is
+ * launched for each compiles less. */
+enum { MOST_UNLIKE_PARTS = 4, MOST_LIKE_PARTS = 104 };
+
+static node *joined(call *c, int count, node *const *parts, int axis) {
+    if (c->status != KN_OK) return NULL;
+    return count == 1 ? detached(c, parts[0]) : call_hold(c, node_concat(count, parts, axis));
+}
+
+static node *assembled(call *c, int count, node *const *parts, int axis, const shape *s) {
+    bool are_alike = true;
+    for (int i = 1; i < count; i++)
+        are_alike &= parts[i]->shape.extents[axis] == parts[0]->shape.extents[axis];
+    const int most = are_alike ? MOST_LIKE_PARTS : MOST_UNLIKE_PARTS;
+    if (count <= most) return joined(c, count, parts, axis);
+    node *blank = call_hold(c, node_blank(parts[0]->device, parts[0]->dtype, s)), *whole = blank;
+    for (int64_t first = 0, start = 0; first < count && c->status == KN_OK; first += are_alike ? most : 1) {
+        node *some = joined(c, are_alike ? (int)min_i64(most, count - first) : 1, parts + first, axis);
+        node *place = some ? sliced(c, blank, axis, start, some->shape.extents[axis], 1) : NULL;
+        if (place)
+            whole = call_hold(c, node_scatter(whole, some, place, OP_where)),
+            start += some->shape.extents[axis];
+    }
+    return c->status == KN_OK ? whole : NULL;
+}
 
 node *concatenated(call *c, int count, node *const *parts, int axis) {
     kn_dtype dtype = KN_BOOL;
@@ -24,13 +48,15 @@ node *concatenated(call *c, int count, node *const *parts, int axis) {
         s.extents[axis] += parts[i]->shape.extents[axis];
         if (!call_check(c, shape_check(&s))) return NULL;
     }
-    node *whole = call_hold(c, node_allocate(device, dtype, &s));
-    for (int64_t i = 0, start = 0; i < count && c->status == KN_OK;
-         start += parts[i++]->shape.extents[axis]) {
-        node *place = sliced(c, whole, axis, start, parts[i]->shape.extents[axis], 1);
-        write_to(c, place, converted_on(c, parts[i], dtype, device));
-    }
-    return c->status == KN_OK ? whole : NULL;
+    if (!shape_size(&s)) return filled(c, device, dtype, &s, weak_int(c, 0));
+    node **kept = malloc((size_t)count * sizeof(node *));
+    if (!kept) return REFUSE(c, KN_ERROR_MEMORY, "out of host memory");
+    int kept_count = 0;
+    for (int i = 0; i < count; i++)
+        if ((kept[kept_count] = converted_on(c, parts[i], dtype, device)) && parts[i]->size) kept_count++;
+    node *whole = c->status == KN_OK ? assembled(c, kept_count, kept, axis, &s) : NULL;
+    free(kept);
+    return whole;
 }
 
 static kn_array *join(call *c, int count, kn_array *const *arrays, int64_t axis, bool adds_axis) {
@@ -48,7 +74,7 @@ static kn_array *join(call *c, int count, kn_array *const *arrays, int64_t axis,
                                 SHAPE_TEXT(&parts[i]->shape));
         if (adds_axis) parts[i] = with_unit_axes(c, parts[i], 1U << along);
     }
-    node *result = concatenated(c, count, parts, along);
+    node *result = read_in_time(c, concatenated(c, count, parts, along));
     free(parts);
     return call_result(c, result);
 }
@@ -92,9 +118,11 @@ kn_array *kn_roll(kn_scope *scope, kn_array *x, int count, const int64_t *shifts
     for (int i = 0, axis = 0;
          result && i < count && call_axis(c, axes ? axes[i] : 0, result->shape.ndim, &axis); i++) {
         const int64_t extent = result->shape.extents[axis];
-        if (extent) result = wrapped(c, result, axis, -(shifts[i] % extent), extent);
+        const int64_t first = result->size ? (extent - shifts[i] % extent) % extent : 0;
+        if (first) result = call_hold(c, node_roll(result, axis, first));
     }
-    return call_result(c, n ? detached(c, reshaped(c, result, &n->shape)) : NULL);
+    result = n ? reshaped(c, result, &n->shape) : NULL;
+    return call_result(c, result == n || !axes ? detached(c, result) : result);
 }
 
 /* Output position i belongs to the first element whose running count exceeds i. */
@@ -148,6 +176,18 @@ static node *line_along(call *c, const node *x, int axis, int64_t extent) {
     return positions_along(c, x->device, &line, axis);
 }
 
+/* What goes before or after an axis, if the axis is long enough for that to be a view. */
+static node *margin(call *c, node *x, int axis, int64_t width, bool is_after, kn_pad_mode mode,
+                    node *constant) {
+    const int64_t extent = x->shape.extents[axis], skipped = mode == KN_PAD_REFLECT;
+    shape s = x->shape;
+    s.extents[axis] = width;
+    if (mode == KN_PAD_CONSTANT || !width) return broadcast(c, constant, &s);
+    if (mode == KN_PAD_EDGE) return broadcast(c, sliced(c, x, axis, is_after ? extent - 1 : 0, 1, 1), &s);
+    if (mode == KN_PAD_WRAP) return sliced(c, x, axis, is_after ? 0 : extent - width, width, 1);
+    return sliced(c, x, axis, is_after ? extent - 1 - skipped : width - 1 + skipped, width, -1);
+}
+
 static node *padded(call *c, node *x, int axis, int64_t before, int64_t after, kn_pad_mode mode,
                     node *constant) {
     if (before < 0 || after < 0 || max_i64(before, after) > SHAPE_MAX_ELEMENTS)
@@ -159,17 +199,18 @@ static node *padded(call *c, node *x, int axis, int64_t before, int64_t after, k
     if (!extent && mode != KN_PAD_CONSTANT)
         return REFUSE(c, KN_ERROR_VALUE, "axis %d is empty, so it can be padded only with a constant", axis);
     if (!x->size) return broadcast(c, constant, &s);
+    if (mode == KN_PAD_CONSTANT || mode == KN_PAD_EDGE || max_i64(before, after) < extent)
+        return concatenated(c, 3,
+                            (node *const[]){margin(c, x, axis, before, false, mode, constant), x,
+                                            margin(c, x, axis, after, true, mode, constant)},
+                            axis);
     if (mode == KN_PAD_WRAP) return wrapped(c, x, axis, -before, total);
+    const bool repeats_edge = mode == KN_PAD_SYMMETRIC;
+    const int64_t period = max_i64(2 * (extent - !repeats_edge), 1);
     node *at = binary(c, OP_subtract, line_along(c, x, axis, total), weak_int(c, before));
-    if (mode == KN_PAD_REFLECT || mode == KN_PAD_SYMMETRIC) {
-        const bool repeats_edge = mode == KN_PAD_SYMMETRIC;
-        const int64_t period = max_i64(2 * (extent - !repeats_edge), 1);
-        at = binary(c, OP_remainder, at, weak_int(c, period));
-        at = binary(c, OP_minimum, at, binary(c, OP_subtract, weak_int(c, period - repeats_edge), at));
-    }
-    node *nearest = gathered(c, x, at, axis, BOUNDS_CLAMP);
-    if (mode != KN_PAD_CONSTANT) return nearest;
-    return choose(c, binary(c, OP_less, converted(c, at, KN_UINT64), weak_int(c, extent)), nearest, constant);
+    at = binary(c, OP_remainder, at, weak_int(c, period));
+    at = binary(c, OP_minimum, at, binary(c, OP_subtract, weak_int(c, period - repeats_edge), at));
+    return gathered(c, x, at, axis, BOUNDS_CLAMP);
 }
 
 kn_array *kn_pad(kn_scope *scope, kn_array *x, int count, const int64_t *widths,

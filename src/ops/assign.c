@@ -2,11 +2,10 @@
 #include "ops/assign.h"
 
 #include "base/util.h"
+#include "exec/evaluate.h"
+#include "exec/unasked.h"
+#include "exec/write.h"
 #include "graph/layout.h"
-#include "ops/direct.h"
-#include "plan/backlog.h"
-#include "plan/evaluate.h"
-#include "plan/write.h"
 #include "runtime/device.h"
 
 #include <math.h>
@@ -34,9 +33,8 @@ bool call_writable(call *c, kn_array *x) {
 }
 
 node *with_own_memory(call *c, kn_array *x, node *value) {
-    node *own = call_hold(c, writable_node(x, value));
-    if (own) array_replace_node(x, own);
-    return own;
+    node *own = c->status == KN_OK ? make_writable(x, value) : NULL;
+    return c->status == KN_OK ? call_hold(c, own ? node_retain(own) : NULL) : NULL;
 }
 
 /* A cast would drop an imaginary part, or make up an integer for a number that has none. */
@@ -60,12 +58,18 @@ node *fitted(call *c, node *value, const kn_array *x, const shape *s) {
     return broadcast(c, without_unit_axes(c, n, (1U << extra) - 1), s);
 }
 
+void begin_write(kn_array *x) {
+    spin_lock(&x->is_being_written);
+    device_lock(x->device);
+}
+
 void finish_write(call *c, kn_array *x) {
     fault_set *faults = NULL;
     if (writes_through(x) && device_is_host(x->device)) { /* its owner may never read it through Kiln */
         faults = x->node->buffer->faults;
         x->node->buffer->faults = NULL;
     }
+    spin_unlock(&x->is_being_written);
     device_unlock(x->device);
     if (c->status == KN_OK) call_check(c, fault_set_check(faults));
     fault_set_release(faults);
@@ -78,55 +82,53 @@ static bool is_identity(const shape *whole, const shape *s, const view *v) {
     return same;
 }
 
+/* Whether the box hugs an edge along some axis and is long along the others, as a boundary condition does. */
+static bool is_boundary(const shape *whole, const shape *s, const view *v) {
+    enum { WIDEST = 4 };
+    bool hugs = false;
+    for (int d = 0; d < whole->ndim; d++) {
+        const int64_t extent = v->follows[d] < 0 ? 1 : s->extents[v->follows[d]], room = whole->extents[d];
+        if (extent < room / 2 && v->start[d] + extent > WIDEST && v->start[d] < room - WIDEST) return false;
+        hugs |= extent < room / 2;
+    }
+    return hugs;
+}
+
+/* A write to most of an array is left pending, to fuse with its value and with the boundary conditions that
+ * follow it. Any other would gain little, and is likely to go to another place each time. */
+static bool is_left_pending(const kn_array *x, const path *p, const node *value) {
+    enum { LONGEST_CHAIN = 8 };
+    const shape *s = &p->steps->shape;
+    if (p->count != 1 || p->steps->is_reshape || (x->node->taints | value->taints) & READS_SHARED_MEMORY ||
+        writes_through(x) || !view_is_box(&x->shape, s, &p->steps->view))
+        return false;
+    if (value->size >= divide_up(x->node->size, 2)) return true;
+    int chain = 0;
+    for (const node *n = x->node; n->primitive == &update_primitive && chain < LONGEST_CHAIN;
+         n = n->inputs[0])
+        chain++;
+    return !node_is_leaf(x->node) && chain < LONGEST_CHAIN && is_boundary(&x->shape, s, &p->steps->view);
+}
+
+static void replace_value(kn_array *x, node *value) {
+    if (!value) return;
+    array_replace_node(x, value);
+    if (value->depth >= DEPTH_TO_ADVANCE) catch_up(value);
+}
+
 static void write_along(call *c, kn_array *x, const path *p, node *value) {
     if (value->size == 0) return;
     if (p->count == 0 && !writes_through(x)) {
-        call_check(c, limit_backlog(value));
-        if (shows_shared_memory(value)) value = call_hold(c, evaluate_copy(value));
-        if (c->status == KN_OK) array_replace_node(x, value);
-        return;
+        replace_value(x, shows_shared_memory(value) ? call_hold(c, evaluate_copy(value)) : value);
+    } else if (is_left_pending(x, p, value)) {
+        replace_value(x, call_hold(c, node_update(x->node, value, &p->steps->view)));
+    } else {
+        node *part = with_own_memory(c, x, value);
+        for (int i = p->count - 1; i >= 0; i--)
+            part = p->steps[i].is_reshape ? reshaped(c, part, &p->steps[i].shape)
+                                          : viewed(c, part, &p->steps[i].shape, &p->steps[i].view);
+        if (part) call_check(c, evaluate_into(part, value, OP_where));
     }
-    node *part = with_own_memory(c, x, value);
-    for (int i = p->count - 1; i >= 0; i--)
-        part = p->steps[i].is_reshape ? reshaped(c, part, &p->steps[i].shape)
-                                      : viewed(c, part, &p->steps[i].shape, &p->steps[i].view);
-    if (part) call_check(c, evaluate_into(part, value));
-}
-
-/* Whether a write to a box that is nearly all of a large array would have to copy the array first. */
-static bool is_worth_rebuilding(const kn_array *x, const selection *chosen) {
-    const node *old = x->node;
-    bool is_box = chosen->shape.ndim == old->shape.ndim;
-    for (int d = 0; d < old->shape.ndim; d++)
-        is_box &= chosen->view.follows[d] == d && chosen->view.step[d] == 1;
-    return is_box && old->references > 1 && !writes_through(x) && old->size >= 1 << 18 &&
-           shape_size(&chosen->shape) >= old->size / 4 * 3;
-}
-
-/* Copies what lies before and after a range of one axis, in one kernel. */
-static void copy_margins(call *c, node *to, node *from, int axis, int64_t start, int64_t count) {
-    if (!to || !from || count == to->shape.extents[axis]) return;
-    shape s = {.ndim = to->shape.ndim};
-    for (int d = 0; d < s.ndim; d++) s.extents[d] = d == axis ? to->shape.extents[d] - count : 1;
-    node *at = positions_along(c, to->device, &s, axis);
-    at = choose(c, binary(c, OP_less, at, weak_int(c, start)), at, binary(c, OP_add, at, weak_int(c, count)));
-    node *part = scatter_target(c, to, at, axis, BOUNDS_SKIP, OP_where),
-         *kept = gathered(c, from, at, axis, BOUNDS_KNOWN);
-    if (c->status == KN_OK) call_check(c, evaluate_into(part, kept));
-}
-
-/* Gives x new memory, and copies only what lies around the box. The old value is computed whole, so that
- * the margins have the bits that its other holders see. */
-static void rebuild(call *c, kn_array *x, const selection *box, node *value) {
-    node *from = call_hold(c, node_retain(x->node)), *fresh = allocated(c, x->device, x->dtype, &x->shape),
-         *to = fresh;
-    if (c->status == KN_OK) call_check(c, evaluate(&from, 1));
-    for (int d = 0; d < x->shape.ndim; d++) {
-        const int64_t start = box->view.start[d], count = box->shape.extents[d];
-        copy_margins(c, to, from, d, start, count);
-        to = sliced(c, to, d, start, count, 1), from = sliced(c, from, d, start, count, 1);
-    }
-    if (c->status == KN_OK && call_check(c, evaluate_into(to, value))) array_replace_node(x, fresh);
 }
 
 void assign_slice(call *c, kn_array *x, const selection *chosen, node *value) {
@@ -135,9 +137,8 @@ void assign_slice(call *c, kn_array *x, const selection *chosen, node *value) {
     path p;
     p.count = !is_identity(&x->shape, &chosen->shape, &chosen->view);
     p.steps[0].is_reshape = false, p.steps[0].shape = chosen->shape, p.steps[0].view = chosen->view;
-    device_lock(x->device);
-    if (p.count && is_worth_rebuilding(x, chosen)) rebuild(c, x, chosen, n);
-    else write_along(c, x, &p, n);
+    begin_write(x);
+    write_along(c, x, &p, n);
     finish_write(c, x);
 }
 
@@ -165,13 +166,13 @@ static bool trace_path(call *c, const node *whole, const node *n, path *p) {
         if (!node_is_view(n))
             return REFUSE(c, KN_ERROR_VALUE,
                           "the view was not made from the array's present value, or has been evaluated");
-        if (n->kind == NODE_VIEW && repeats_elements(n))
+        if (n->primitive == &view_primitive && repeats_elements(n))
             return REFUSE(c, KN_ERROR_VALUE, "a broadcast view cannot be written to");
         if (p->count == LENGTH(p->steps))
             return REFUSE(c, KN_ERROR_VALUE, "more than %d views lie between the two", LENGTH(p->steps));
-        p->steps[p->count].is_reshape = n->kind == NODE_RESHAPE;
+        p->steps[p->count].is_reshape = n->primitive == &reshape_primitive;
         p->steps[p->count].shape = n->shape;
-        if (n->kind == NODE_VIEW) p->steps[p->count].view = n->view;
+        if (n->primitive == &view_primitive) p->steps[p->count].view = n->view;
     }
     return true;
 }
@@ -183,7 +184,7 @@ kn_status kn_assign_view(kn_array *x, kn_array *part, kn_array *value) {
     node *n = shown ? fitted(c, call_operand(c, value), x, &shown->shape) : NULL;
     if (!n) return call_end(c);
     path p;
-    device_lock(x->device);
+    begin_write(x);
     if (trace_path(c, x->node, shown, &p)) write_along(c, x, &p, n);
     finish_write(c, x);
     return call_end(c);

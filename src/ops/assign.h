@@ -15,7 +15,9 @@ node *with_own_memory(call *c, kn_array *x, node *value);
 node *fitted(call *c, node *value, const kn_array *x, const shape *s);
 /* The selection has no positions. */
 void assign_slice(call *c, kn_array *x, const selection *chosen, node *value);
-/* Lets go of the device's lock. A write to the caller's host memory has landed, or failed, when it returns.
+/* Takes the device's lock, and keeps other writers from x even while that is let go. */
+void begin_write(kn_array *x);
+/* Lets go of both. A write to the caller's host memory has landed, or failed, when it returns.
  */
 void finish_write(call *c, kn_array *x);
 

@@ -4,6 +4,7 @@
 #define KILN_OPS_BUILD_H
 
 #include "ops/call.h"
+#include "primitives/primitives.h"
 
 /* elementwise.c */
 node *weak_int(call *c, int64_t value);
@@ -35,19 +36,7 @@ node *fallen_back(call *c, node *x);
 
 /* view.c. Axes are in range. */
 node *matrix_operand(call *c, kn_array *x);
-view identity_view(int ndim);
-node *viewed(call *c, node *x, const shape *s, const view *v);
-node *reshaped(call *c, node *x, const shape *s);
-node *flattened(call *c, node *x);
-node *permuted(call *c, node *x, const int *axes);
-node *axis_moved(call *c, node *x, int from, int to);
-node *broadcast(call *c, node *x, const shape *s);
-node *with_unit_axes(call *c, node *x, uint32_t axes_of_result);
-node *without_unit_axes(call *c, node *x, uint32_t axes);
-node *sliced(call *c, node *x, int axis, int64_t start, int64_t count, int64_t step);
 node *diagonal_of(call *c, node *x, int64_t offset);
-/* The axes become one, whose position goes to *axis; their elements stay in row-major order. */
-node *axes_merged(call *c, node *x, uint32_t axes, int *axis);
 
 /* reduce.c. The fold keeps x's type; 16-bit floats accumulate in float32. */
 node *reduced(call *c, node *x, op fold, uint32_t axes, bool keepdims);
@@ -87,11 +76,11 @@ void sort_last_axis(call *c, node *x, bool descending, node **sorted, node **pos
 /* scatter.c. A new vector with values[i] at positions[i], except where that is negative. Each of its elements
  * must be named exactly once. */
 node *placed_at(call *c, node *values, node *positions, int64_t length);
-/* A gather, as a place to write to. OP_where replaces what is there, and another op combines with it. */
-node *scatter_target(call *c, node *whole, node *positions, int axis, bounds b, op combine);
 
 /* eval.c */
 node *evaluated(call *c, node *x);
+/* x, evaluated now if it reads memory that its owner may change after the call. */
+node *read_in_time(call *c, node *x);
 /* Writes to a node that no one else has seen, or to views of one. */
 void write_to(call *c, node *place, node *value);
 /* Whether `size` bytes at `data` are just the room for x's elements. */

@@ -1,8 +1,8 @@
 /* For operations that queue kernels or routines of their own when they are called. */
 #include "ops/direct.h"
 
+#include "exec/evaluate.h"
 #include "graph/layout.h"
-#include "plan/evaluate.h"
 #include "runtime/kernel.h"
 
 node *allocated(call *c, kn_device *device, kn_dtype dtype, const shape *s) {
@@ -12,26 +12,26 @@ node *allocated(call *c, kn_device *device, kn_dtype dtype, const shape *s) {
 
 node *in_memory(call *c, node *x) {
     if (!x || c->status != KN_OK) return NULL;
-    if (x->kind == NODE_STORED) return x;
+    if (node_is_stored(x)) return x;
     node *base = x;
     while (node_is_view(base)) base = base->inputs[0];
     /* Strides transpose and broadcast for nothing. */
     if (base->size <= x->size && !call_check(c, evaluate(&base, 1))) return NULL;
     layout where;
     buffer *b = node_locate(x, &where);
-    if (b) return x->kind == NODE_STORED ? x : call_hold(c, node_stored(b, x->dtype, &x->shape, &where));
+    if (b) return node_is_stored(x) ? x : call_hold(c, node_stored(b, x->dtype, &x->shape, &where));
     return node_is_view(x) ? dense_copy(c, x) : call_check(c, evaluate(&x, 1)) ? x : NULL;
 }
 
 node *dense(call *c, node *x) {
     if (!x || c->status != KN_OK) return NULL;
-    if (x->kind != NODE_STORED && !node_is_view(x) && !call_check(c, evaluate(&x, 1))) return NULL;
+    if (!node_is_stored(x) && !node_is_view(x) && !call_check(c, evaluate(&x, 1))) return NULL;
     layout where;
     buffer *b = node_locate(x, &where);
     const bool serves = b && where.offset == 0 && layout_is_dense(&where, &x->shape) &&
                         buffer_is_aligned(b) && x->dtype != KN_BOOL;
     if (!serves) return dense_copy(c, x);
-    return x->kind == NODE_STORED ? x : call_hold(c, node_stored(b, x->dtype, &x->shape, NULL));
+    return node_is_stored(x) ? x : call_hold(c, node_stored(b, x->dtype, &x->shape, NULL));
 }
 
 node *stored_densely(call *c, node *x) {

@@ -1,8 +1,8 @@
 /* Running expressions and reading their values. */
 #include "backends/cpu/loops.h"
+#include "exec/evaluate.h"
+#include "exec/read.h"
 #include "ops/build.h"
-#include "plan/evaluate.h"
-#include "plan/read.h"
 #include "runtime/device.h"
 
 #include <kiln/eval.h>
@@ -16,10 +16,12 @@ node *evaluated(call *c, node *x) {
     return c->status == KN_OK ? x : NULL;
 }
 
+node *read_in_time(call *c, node *x) { return x && x->taints & READS_SHARED_MEMORY ? evaluated(c, x) : x; }
+
 void write_to(call *c, node *place, node *value) {
     if (!place || !value || c->status != KN_OK) return;
     device_lock(place->device);
-    call_check(c, evaluate_into(place, value));
+    call_check(c, evaluate_into(place, value, OP_where));
     device_unlock(place->device);
 }
 

@@ -4,8 +4,8 @@
  * exponents are added apart from their fractions, of which a chunk has too few to leave the range. Scaling by
  * a power of two is exact, so nothing else about the rounding changes. */
 #include "base/util.h"
-#include "graph/order.h"
 #include "ops/scan.h"
+#include "target/order.h"
 
 /* fraction * 2^exponent. Exponents are float64, or int64 on a device without that, so their sums are exact.
  */
@@ -48,10 +48,10 @@ static node *joined(call *c, scaled x, kn_dtype dtype) {
 }
 
 /* Each fraction moves the product by at most a factor of 2, so a chunk takes up half of the range. */
-static fold_order order_for_fractions(const node *fractions, int axis) {
+static reduction_order order_for_fractions(const node *fractions, int axis) {
     enum { MOST_LANES = 32 };
     const int64_t longest = dtype_part(fractions->dtype) == KN_FLOAT64 ? 512 : 64;
-    fold_order order = fold_order_for(fractions, axis);
+    reduction_order order = order_for(fractions, axis);
     if ((order.chunk ? order.chunk : fractions->shape.extents[axis]) > longest)
         order.chunk = longest, order.lanes = (int)min_i64(order.lanes, MOST_LANES);
     return order;
@@ -59,7 +59,7 @@ static fold_order order_for_fractions(const node *fractions, int axis) {
 
 static scaled product_along(call *c, scaled x, int axis) {
     if (!x.fraction || !x.exponent) return (scaled){0};
-    const fold_order order = order_for_fractions(x.fraction, axis);
+    const reduction_order order = order_for_fractions(x.fraction, axis);
     const scaled result = {call_hold(c, node_reduce(x.fraction, OP_multiply, axis, order)),
                            call_hold(c, node_reduce(x.exponent, OP_add, axis, order))};
     return order.chunk ? product_along(c, normalised(c, result), chunks_axis(axis, order)) : result;
@@ -75,7 +75,7 @@ node *float_product(call *c, node *x, uint32_t axes, bool keepdims) {
 
 static scaled running_product_along(call *c, scaled x, int axis) {
     if (!x.fraction || !x.exponent) return (scaled){0};
-    const fold_order order = order_for_fractions(x.fraction, axis);
+    const reduction_order order = order_for_fractions(x.fraction, axis);
     scaled ends = {0};
     if (order.chunk) {
         const scaled totals = {chunk_totals(c, x.fraction, OP_multiply, axis, order),

@@ -1,8 +1,9 @@
 /* Putting elements in a device's memory: the host's, the caller's own, or another array's. */
+#include "exec/evaluate.h"
+#include "exec/read.h"
+#include "exec/unasked.h"
 #include "graph/layout.h"
 #include "ops/build.h"
-#include "plan/evaluate.h"
-#include "plan/read.h"
 #include "runtime/device.h"
 
 #include <kiln/create.h>
@@ -10,7 +11,7 @@
 
 static node *from_host(call *c, kn_device *device, kn_dtype dtype, const shape *s, const void *data) {
     if (!data && shape_size(s)) return REFUSE(c, KN_ERROR_VALUE, "the data is NULL");
-    node *n = call_hold(c, node_allocate(device, dtype, s));
+    node *n = call_hold(c, allocate_or_make_room(device, dtype, s));
     return n && call_check(c, buffer_upload(n->buffer, 0, data, node_bytes(n))) ? n : NULL;
 }
 

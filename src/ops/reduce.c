@@ -1,11 +1,11 @@
 /* Folding axes: in which type, in which order, and in which chunks. */
-#include "graph/order.h"
 #include "ops/build.h"
+#include "target/order.h"
 
 static node *fold_axis(call *c, node *x, op fold, int axis);
 
 /* Each chunk gives its best value and where that is; the best of the values then picks the position. */
-static node *search_chunks(call *c, node *x, op fold, int axis, fold_order order) {
+static node *search_chunks(call *c, node *x, op fold, int axis, reduction_order order) {
     const int chunks = chunks_axis(axis, order);
     node *values = call_hold(c, node_reduce(x, fold == OP_beats_max ? OP_maximum : OP_minimum, axis, order));
     node *positions = call_hold(c, node_reduce(x, fold, axis, order));
@@ -13,19 +13,6 @@ static node *search_chunks(call *c, node *x, op fold, int axis, fold_order order
     node *start = binary(c, OP_multiply, best, weak_int(c, order.chunk));
     return without_unit_axes(c, binary(c, OP_add, start, gathered(c, positions, best, chunks, BOUNDS_CLAMP)),
                              1U << chunks);
-}
-
-/* Folds groups of so many positions as if each were one, then within the group, and then whatever is left
- * over. */
-static node *fold_abreast(call *c, node *x, op fold, int axis, int64_t group) {
-    const int64_t extent = x->shape.extents[axis], whole = extent - extent % group;
-    shape grouped = shape_with(&x->shape, axis + 1, group);
-    grouped.extents[axis] = extent / group;
-    node *most = fold_axis(
-        c, fold_axis(c, reshaped(c, sliced(c, x, axis, 0, whole, 1), &grouped), fold, axis), fold, axis);
-    return whole == extent ? most
-                           : binary(c, fold, most,
-                                    fold_axis(c, sliced(c, x, axis, whole, extent - whole, 1), fold, axis));
 }
 
 static node *fold_axis(call *c, node *x, op fold, int axis) {
@@ -38,12 +25,10 @@ static node *fold_axis(call *c, node *x, op fold, int axis) {
         return filled(c, x->device, fold_finds_position(fold) ? KN_INT64 : x->dtype, &rest,
                       weak_int(c, fold == OP_multiply));
     }
-    const int64_t abreast = fold_finds_position(fold) ? 0 : rows_abreast(x, axis);
-    if (abreast) return fold_abreast(c, x, fold, axis, abreast);
-    const fold_order order = fold_order_for(x, axis);
-    if (order.chunk && fold_finds_position(fold)) return search_chunks(c, x, fold, axis, order);
-    node *result = call_hold(c, node_reduce(x, fold, axis, order));
-    return order.chunk ? fold_axis(c, result, fold, chunks_axis(axis, order)) : result;
+    if (!fold_finds_position(fold)) return axis_folded(c, x, fold, axis);
+    const reduction_order order = order_for(x, axis);
+    return order.chunk ? search_chunks(c, x, fold, axis, order)
+                       : call_hold(c, node_reduce(x, fold, axis, order));
 }
 
 node *foldable(call *c, node *x, op *fold) {

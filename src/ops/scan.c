@@ -2,13 +2,13 @@
 #include "ops/scan.h"
 
 #include "base/util.h"
-#include "graph/order.h"
-#include "plan/backlog.h"
+#include "exec/unasked.h"
+#include "target/order.h"
 
 #include <inttypes.h>
 #include <kiln/scan.h>
 
-node *chunk_totals(call *c, node *x, op fold, int axis, fold_order order) {
+node *chunk_totals(call *c, node *x, op fold, int axis, reduction_order order) {
     if (!x) return NULL;
     return axis_moved(c, call_hold(c, node_reduce(x, fold, axis, order)), chunks_axis(axis, order), axis);
 }
@@ -24,7 +24,7 @@ node *chunk_starts(call *c, node *ends, op fold, int axis) {
     return choose(c, chunk, previous, identity_like(c, ends, fold, &(shape){0}));
 }
 
-node *scanned_from(call *c, node *x, op fold, int axis, fold_order order, node *starts) {
+node *scanned_from(call *c, node *x, op fold, int axis, reduction_order order, node *starts) {
     return x && c->status == KN_OK ? call_hold(c, node_scan(x, fold, axis, order, starts)) : NULL;
 }
 
@@ -40,11 +40,11 @@ static node *over_chunks(call *c, node *per_chunk, const node *x, int axis, int6
 }
 
 /* The order of a running sum of chunks' totals. On the CPU a few thousand cost little one by one. */
-static fold_order order_for_totals(const node *totals, int axis) {
+static reduction_order order_for_totals(const node *totals, int axis) {
     enum { MOST_IN_TURN = 4096 };
-    const fold_order order = fold_order_for(totals, axis);
+    const reduction_order order = order_for(totals, axis);
     const bool is_few = device_is_cpu(totals->device) && totals->shape.extents[axis] <= MOST_IN_TURN;
-    return order.chunk && is_few ? (fold_order){.lanes = 1} : order;
+    return order.chunk && is_few ? (reduction_order){.lanes = 1} : order;
 }
 
 /* Running sums of real floats, in which each step has the sign of its term, or is 0.
@@ -53,12 +53,12 @@ static fold_order order_for_totals(const node *totals, int axis) {
  * last sum plus the chunk's start must be the next chunk's start. That holds if the totals are added one by
  * one. Otherwise the two can differ by rounding, so sums are kept from passing the next start before the
  * chunk reaches its total, and are given that value when it does. */
-static node *monotonic_sums(call *c, node *x, int axis, fold_order order) {
+static node *monotonic_sums(call *c, node *x, int axis, reduction_order order) {
     if (!order.chunk) return scanned_from(c, x, OP_add, axis, order, NULL);
     const op fold = order.lanes > 1 ? OP_scan_add : OP_add;
     node *totals = chunk_totals(c, x, fold, axis, order);
     if (!totals) return NULL;
-    const fold_order among = order_for_totals(totals, axis);
+    const reduction_order among = order_for_totals(totals, axis);
     node *ends = monotonic_sums(c, totals, axis, among), *starts = chunk_starts(c, ends, OP_add, axis);
     if (!among.chunk && (among.lanes == 1 || device_is_cpu(x->device)))
         return scanned_from(c, x, fold, axis, order, starts);
@@ -76,7 +76,7 @@ static node *monotonic_sums(call *c, node *x, int axis, fold_order order) {
 
 static node *plain_scan(call *c, node *x, op fold, int axis) {
     if (!x) return NULL;
-    const fold_order order = fold_order_for(x, axis);
+    const reduction_order order = order_for(x, axis);
     node *ends = order.chunk ? plain_scan(c, chunk_totals(c, x, fold, axis, order), fold, axis) : NULL;
     return scanned_from(c, x, fold, axis, order, chunk_starts(c, ends, fold, axis));
 }
@@ -88,7 +88,7 @@ node *scanned(call *c, node *x, op fold, int axis) {
     if (fold == OP_multiply && !dtype_is_exact(x->dtype)) return running_float_product(c, x, axis);
     const bool is_real_sum = fold == OP_add && dtype_kind_of(x->dtype) == KIND_REAL;
     return converted(c,
-                     is_real_sum ? monotonic_sums(c, wide, axis, fold_order_for(wide, axis))
+                     is_real_sum ? monotonic_sums(c, wide, axis, order_for(wide, axis))
                                  : plain_scan(c, wide, fold, axis),
                      x->dtype);
 }
@@ -128,7 +128,7 @@ kn_array *kn_diff(kn_scope *scope, kn_array *x, int64_t axis, int64_t order) {
         const int64_t rest = n->shape.extents[along] - 1;
         n = binary(c, n->dtype == KN_BOOL ? OP_not_equal : OP_subtract, sliced(c, n, along, 1, rest, 1),
                    sliced(c, n, along, 0, rest, 1));
-        if (n && n->depth >= PENDING_DEPTH) evaluated(c, n);
+        if (n) bound_pending_work(n);
     }
     return call_result(c, n);
 }

@@ -2,31 +2,24 @@
  *
  * The CPU takes the values in order. A GPU sorts the positions, combines each run of equal ones in a fixed
  * tree, and writes each element once. */
+#include "exec/evaluate.h"
 #include "ops/assign.h"
-#include "plan/evaluate.h"
 #include "runtime/device.h"
 
 #include <kiln/gather.h>
-
-node *scatter_target(call *c, node *whole, node *positions, int axis, bounds b, op combine) {
-    node *n = gathered(c, whole, positions, axis, b);
-    if (n) n->op = combine; /* no one else has seen the node yet */
-    return n;
-}
 
 static node *as_middle_axis(call *c, node *x) {
     return x ? reshaped(c, x, &(shape){3, {1, x->size, 1}}) : NULL;
 }
 
 node *placed_at(call *c, node *values, node *positions, int64_t length) {
-    node *result =
-        values ? call_hold(c, node_allocate(values->device, values->dtype, &(shape){1, {length}})) : NULL;
-    if (length)
-        write_to(c,
-                 scatter_target(c, as_middle_axis(c, result), as_middle_axis(c, positions), 1, BOUNDS_SKIP,
-                                OP_where),
-                 as_middle_axis(c, values));
-    return c->status == KN_OK ? result : NULL;
+    if (!values) return NULL;
+    const shape s = {1, {length}};
+    if (!length) return filled(c, values->device, values->dtype, &s, weak_int(c, 0));
+    node *blank = call_hold(c, node_blank(values->device, values->dtype, &s));
+    node *place = gathered(c, blank, flattened(c, positions), 0, BOUNDS_SKIP),
+         *elements = flattened(c, values);
+    return place && elements ? call_hold(c, node_scatter(blank, elements, place, OP_where)) : NULL;
 }
 
 static node *shifted(call *c, node *x, int64_t by) {
@@ -70,7 +63,7 @@ static void merge_duplicates(call *c, node **positions, node **values, int64_t e
 static node *guarded(call *c, node *positions, const node *values, fault_set **target) {
     write_guards guards = {0};
     call_check(c, fault_set_guard_write(target, positions->buffer->faults, &guards));
-    if (c->status == KN_OK && values->kind == NODE_STORED)
+    if (c->status == KN_OK && node_is_stored(values))
         call_check(c, fault_set_guard_write(target, values->buffer->faults, &guards));
     for (int i = 0; i < guards.count; i++) {
         node *tag = call_hold(c, node_stored(guards.cells[i], KN_INT64, &(shape){0}, NULL));
@@ -83,15 +76,15 @@ static node *guarded(call *c, node *positions, const node *values, fault_set **t
 /* `source` is what the values were made from, if the device is to stop a faulty write; otherwise NULL. */
 static void write_picks(call *c, kn_array *x, const selection *chosen, node *positions, node *values,
                         op combine, bool in_order, const node *source) {
-    device_lock(x->device);
+    begin_write(x);
     node *target = with_own_memory(c, x, values);
     fault_set *faults = target && source ? fault_set_retain(target->buffer->faults) : NULL;
     if (target && source) positions = guarded(c, positions, source, &faults);
     picks ignored;
     node *whole = picked_axes_merged(c, viewed(c, target, &chosen->shape, &chosen->view), chosen, &ignored);
-    node *place = scatter_target(c, whole, as_middle_axis(c, positions), 1,
-                                 in_order ? BOUNDS_CLAMP : BOUNDS_SKIP, in_order ? combine : OP_where);
-    if (place && call_check(c, evaluate_into(place, values)) && target && source) {
+    node *place = gathered(c, whole, as_middle_axis(c, positions), 1, in_order ? BOUNDS_CLAMP : BOUNDS_SKIP);
+    if (place && call_check(c, evaluate_into(place, values, in_order ? combine : OP_where)) && target &&
+        source) {
         fault_set_release(target->buffer->faults);
         target->buffer->faults = fault_set_retain(faults);
     }
@@ -130,7 +123,7 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
     const bool is_guarded = !is_recorded && !waits;
     if (waits) wait_for_checks(c, positions);
     /* The value of `x[i] += 1` has checks of its own, which must have run by the time of the write. */
-    if (is_guarded && combine == OP_where && value->depth) evaluated(c, value);
+    if (is_guarded && combine == OP_where && value->input_room) evaluated(c, value);
     if (!in_order && combine != OP_where) {
         BEGIN_NESTED_CALL(step, c); /* which lets go of x's old value before the write */
         picks ignored;

@@ -4,7 +4,7 @@
  * high bits and the column's alias in its low ones. The word's high bits then choose between the two. */
 #include "random/draw.h"
 
-#include "plan/read.h"
+#include "exec/read.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -13,12 +13,11 @@
 
 #include <kiln/device.h>
 
-/* See graph/list.h. */
-typedef struct node_list {
+/* See graph/holders.h. */
+typedef struct handle_list {
     spin locked;
-    atomic_int count;
-    struct node *newest;
-} node_list;
+    kn_array *newest;
+} handle_list;
 
 struct kn_device {
     const backend *backend;
@@ -31,14 +30,14 @@ struct kn_device {
 
     /* Held to evaluate or change any node on this device, and to launch. It guards the fields below it. */
     pthread_mutex_t lock;
-    cache kernels, plans, tables;
+    cache kernels, programs, tables;
     uint64_t kernel_generation; /* goes up when kernels are dropped, which voids pointers to them */
     bool uses_host_memory; /* a launch under this hold of the lock reads or writes the caller's host memory */
-    uint64_t walks;        /* numbers each walk over a graph, to mark the nodes that it has seen */
     tape *tapes;           /* whose kernels are not dropped */
-    struct planner *planner; /* working memory, kept between evaluations */
+    struct evaluator *evaluator; /* working memory, kept between evaluations */
 
-    node_list summaries; /* pending reductions of large arrays to a few numbers */
+    handle_list holders;
+    _Atomic uint64_t latest_serial; /* of a node */
     memory_pool pool;
     queue_set queues;
     callback_queue callbacks;

@@ -34,7 +34,7 @@ static bool load_from_disk(kn_device *device, const kernel_signature *declared, 
     return loaded;
 }
 
-static kn_status compile(kn_device *device, const kernel_signature *declared, bytes source,
+static kn_status compile(kn_device *device, const char *name, const kernel_signature *declared, bytes source,
                          backend_kernel **kernel) {
     const double start = clock_seconds();
     const bool is_text = declared || !device_is_cpu(device);
@@ -48,7 +48,7 @@ static kn_status compile(kn_device *device, const kernel_signature *declared, by
         free(binary.data);
     }
     if (device->logs)
-        fprintf(stderr, "kiln: %s: kernel %p %s in %.0f us\n", device->name, (void *)*kernel,
+        fprintf(stderr, "kiln: %s: kernel [%s] %s in %.0f us\n", device->name, name,
                 was_on_disk ? "read from disk" : "compiled", 1e6 * (clock_seconds() - start));
     return KN_OK;
 }
@@ -59,7 +59,7 @@ kn_status kernel_build_declared(kn_device *device, const char *name, bytes key,
     make_room(device);
     TRY(TRACED(device_track(device), SPAN_COMPILE, name, (int64_t)code.size,
                is_binary ? device->backend->load(device->state, declared, code, kernel)
-                         : compile(device, declared, code, kernel)));
+                         : compile(device, name, declared, code, kernel)));
     const kn_status status = cache_add(&device->kernels, key.data, key.size, *kernel);
     if (status != KN_OK) device->backend->unload(device->state, *kernel);
     return status;
@@ -79,6 +79,40 @@ kn_status kernel_build_text(kn_device *device, const char *name, bytes key, text
     return status;
 }
 
+typedef struct order_book {
+    kn_device *device;
+    kernel_order *orders;
+} order_book;
+
+static void carry_out_order(void *context, int64_t which) {
+    const order_book *book = context;
+    kernel_order *order = &book->orders[which];
+    order->status = TRACED(device_track(book->device), SPAN_COMPILE, order->name, (int64_t)order->source.size,
+                           compile(book->device, order->name, NULL, order->source, &order->kernel));
+    if (order->status != KN_OK) snprintf(order->message, sizeof order->message, "%s", kn_last_error());
+}
+
+kn_status kernels_build(kn_device *device, kernel_order *orders, int count, bool may_unlock) {
+    cpu_set_t processors;
+    const int threads =
+        sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+    if (may_unlock) device_unlock(device);
+    share_among_threads(device->logs ? 1 : threads, count, carry_out_order, &(order_book){device, orders});
+    if (may_unlock) device_lock(device);
+    kn_status status = KN_OK;
+    for (const kernel_order *order = orders; order < orders + count; order++) {
+        if (order->status != KN_OK && status == KN_OK) status = FAIL(order->status, "%s", order->message);
+        if (order->status != KN_OK) continue;
+        /* Another thread may have built it meanwhile. */
+        const bool is_wanted = status == KN_OK && !kernel_find(device, order->key);
+        if (is_wanted)
+            make_room(device),
+                status = cache_add(&device->kernels, order->key.data, order->key.size, order->kernel);
+        if (!is_wanted || status != KN_OK) device->backend->unload(device->state, order->kernel);
+    }
+    return status;
+}
+
 static const char *launch_name(const launch *l) {
     return l->routine ? l->routine->name : l->name ? l->name : "kernel";
 }
@@ -93,7 +127,7 @@ kn_status kernel_submit(kn_device *device, const launch *l) {
 }
 
 static kn_status launch_in_order(kn_device *device, const launch *l, buffer *const *buffers,
-                                 uint32_t written) {
+                                 buffer_set written) {
     kn_queue *q = queue_begin(device);
     kn_status status = l->routine ? queue_await(q, &device->queues.libraries, true) : KN_OK;
     for (int i = 0; q && i < l->buffer_count && status == KN_OK; i++)
@@ -105,7 +139,7 @@ static kn_status launch_in_order(kn_device *device, const launch *l, buffer *con
 
 /* Logging waits for the device on both sides of a launch, so that the time is this kernel's alone. */
 static kn_status launch_and_log(kn_device *device, const launch *l, buffer *const *buffers,
-                                uint32_t written) {
+                                buffer_set written) {
     TRY(device_finish(device));
     const double start = clock_seconds();
     TRY(launch_in_order(device, l, buffers, written));
@@ -113,12 +147,12 @@ static kn_status launch_and_log(kn_device *device, const launch *l, buffer *cons
     const double us = 1e6 * (clock_seconds() - start);
     if (l->routine) fprintf(stderr, "kiln: %s: %s ran in %.0f us\n", device->name, l->routine->name, us);
     else
-        fprintf(stderr, "kiln: %s: kernel %p ran %" PRId64 " blocks in %.0f us\n", device->name,
-                (void *)l->kernel, l->blocks, us);
+        fprintf(stderr, "kiln: %s: kernel [%s] ran %" PRId64 " blocks in %.0f us\n", device->name,
+                launch_name(l), launch_blocks(l), us);
     return KN_OK;
 }
 
-kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uint32_t written) {
+kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, buffer_set written) {
     bytes memory[LAUNCH_MAX_BUFFERS];
     for (int i = 0; i < l.buffer_count; i++) {
         memory[i] = buffers[i] ? buffers[i]->memory : (bytes){0};

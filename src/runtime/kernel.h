@@ -2,6 +2,7 @@
 #ifndef KILN_RUNTIME_KERNEL_H
 #define KILN_RUNTIME_KERNEL_H
 
+#include "base/error.h"
 #include "base/text.h"
 #include "runtime/device.h"
 
@@ -19,9 +20,21 @@ kn_status kernel_build_declared(kn_device *device, const char *name, bytes key,
                                 const kernel_signature *declared, bytes code, bool is_binary,
                                 backend_kernel **kernel);
 
+/* A kernel to be built from source. */
+typedef struct kernel_order {
+    char name[96];
+    bytes key, source;
+    backend_kernel *kernel;
+    kn_status status;
+    char message[ERROR_MESSAGE_BYTES];
+} kernel_order;
+
+/* Builds them side by side, and keeps them under their keys. If it may, it lets go of the lock meanwhile. */
+kn_status kernels_build(kn_device *device, kernel_order *orders, int count, bool may_unlock);
+
 /* The launch gets the memory of its buffer_count buffers, of which NULL is none. `written` has a bit for each
  * that it may write. */
-kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, uint32_t written);
+kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, buffer_set written);
 
 /* Its last step, once the launch has its memory and the queue has waited for what it needs. */
 kn_status kernel_submit(kn_device *device, const launch *l);

@@ -120,6 +120,7 @@ buffer *buffer_new(kn_device *device, size_t size) {
         pool->allocated_bytes += size;
         pool->live_bytes += size;
         if (pool->live_bytes > pool->peak_bytes) pool->peak_bytes = pool->live_bytes;
+        if (pool->live_bytes - pool->low_water > pool->notable_growth) pool->has_grown = true;
     }
     pthread_mutex_unlock(&pool->lock);
     if (b) tape_note_new(b);
@@ -168,6 +169,7 @@ void buffer_release(buffer *b) {
     buffer **list = &pool->cached[size_class(b->capacity, &rounded)];
     pthread_mutex_lock(&pool->lock);
     pool->live_bytes -= b->memory.size;
+    if (pool->live_bytes < pool->low_water) pool->low_water = pool->live_bytes;
     pool->cached_bytes += b->capacity;
     b->next = *list;
     *list = b;
@@ -204,13 +206,11 @@ size_t memory_room(kn_device *device) {
     return limit < device->facts.memory_bytes ? limit : device->facts.memory_bytes;
 }
 
-bool memory_is_scarce(kn_device *device) {
+void memory_watch_growth(kn_device *device, size_t growth) {
     memory_pool *pool = &device->pool;
     pthread_mutex_lock(&pool->lock);
-    const bool is_scarce =
-        pool->live_bytes > pool->limit / 2 || pool->live_bytes > device->facts.memory_bytes / 2;
+    pool->low_water = pool->live_bytes, pool->notable_growth = growth, pool->has_grown = false;
     pthread_mutex_unlock(&pool->lock);
-    return is_scarce;
 }
 
 bool buffers_overlap(const buffer *a, const buffer *b) {
@@ -224,7 +224,7 @@ bool buffers_overlap(const buffer *a, const buffer *b) {
 kn_status kn_set_memory_limit(kn_device *device, size_t limit) {
     TRY(device_resolve(&device));
     pthread_mutex_lock(&device->pool.lock);
-    device->pool.limit = limit;
+    device->pool.limit = limit, device->pool.notable_growth = 0;
     if (device->pool.held_bytes > limit) trim_locked(device);
     pthread_mutex_unlock(&device->pool.lock);
     return KN_OK;

@@ -23,6 +23,9 @@ struct buffer {
     fault_set *faults; /* checks that the contents depend on; changes only under the device's lock */
     atomic_int shares; /* how many parties outside Kiln may read or write the memory */
 
+    uint64_t listing; /* the last captured graph to have it, and which of its inputs it is there */
+    int place;
+
     memory_use use;
     _Atomic(struct tape *) taper; /* the running tape that owns it, whose reference is no bar to a write */
 
@@ -33,6 +36,9 @@ struct buffer {
     buffer *next;
 };
 
+/* A bit for each of a launch's buffers. */
+typedef unsigned __int128 buffer_set;
+
 enum { SIZE_CLASSES = 8 * 64 };
 
 typedef struct memory_pool {
@@ -41,6 +47,9 @@ typedef struct memory_pool {
     _Atomic(buffer *) retired; /* the caller's memory, awaiting its deleter */
     size_t limit, held_bytes, cached_bytes, live_bytes, peak_bytes;
     uint64_t allocated_bytes;
+    /* The least that has been live since `has_grown` was cleared, and the rise above that which sets it. */
+    size_t low_water, notable_growth;
+    atomic_bool has_grown;
     host_block *host_blocks;
 } memory_pool;
 
@@ -63,8 +72,8 @@ void memory_run_deleters(kn_device *device);
 
 /* The most that arrays may hold: the device's memory, or its limit. */
 size_t memory_room(kn_device *device);
-/* Whether arrays hold over half of what they may. */
-bool memory_is_scarce(kn_device *device);
+/* Clears `has_grown`, until live memory has risen by that much. */
+void memory_watch_growth(kn_device *device, size_t growth);
 
 /* Whether it starts where any vector load may. */
 static inline bool buffer_is_aligned(const buffer *b) {

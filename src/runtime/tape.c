@@ -94,7 +94,7 @@ static kn_status note_buffer(tape *t, buffer *b, bool is_written) {
     return held ? KN_OK : KN_ERROR_MEMORY;
 }
 
-kn_status tape_note_launch(kn_device *device, const launch *l, buffer *const *buffers, uint32_t written) {
+kn_status tape_note_launch(kn_device *device, const launch *l, buffer *const *buffers, buffer_set written) {
     tape *t = running;
     if (!t) return KN_OK;
     if (device != t->device) return tape_allows("use a second device");

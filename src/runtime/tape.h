@@ -42,7 +42,7 @@ void tape_free(tape *t);
 void tape_note_new(buffer *b);
 /* The host has filled it, by whatever means. */
 void tape_note_upload(buffer *b);
-kn_status tape_note_launch(kn_device *device, const launch *l, buffer *const *buffers, uint32_t written);
+kn_status tape_note_launch(kn_device *device, const launch *l, buffer *const *buffers, buffer_set written);
 uint64_t tape_note_key(key_derivation *derive, uint64_t bits, uint64_t number, uint64_t domain);
 /* Gives the status back. A failure fails the tape too, as the caller may go on by another way. */
 kn_status tape_note_status(kn_status status);

@@ -1,8 +1,8 @@
 /* Copies between the host and a device that do not wait. */
+#include "exec/evaluate.h"
+#include "exec/read.h"
 #include "ops/build.h"
 #include "ops/direct.h"
-#include "plan/evaluate.h"
-#include "plan/read.h"
 
 #include <kiln/queue.h>
 
@@ -18,7 +18,7 @@ static kn_future *copy_by_kernel(call *c, node *stored, void *host, bool is_uplo
     if (!on_host) return NULL;
     node *to = is_upload ? stored : on_host;
     device_lock(to->device);
-    kn_future *done = call_check(c, evaluate_into(to, is_upload ? on_host : stored))
+    kn_future *done = call_check(c, evaluate_into(to, is_upload ? on_host : stored, OP_where))
                           ? future_of_queue(to->device, to->buffer->faults)
                           : NULL;
     to->device->uses_host_memory &= !done; /* else the caller knows that the work goes on */

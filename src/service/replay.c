@@ -1,9 +1,9 @@
 /* Recording a step and replaying it. The step works on memory of its own, which inputs are copied into and
  * outputs out of, so that arrays stay values. */
 #include "base/util.h"
+#include "exec/evaluate.h"
 #include "ops/build.h"
 #include "ops/direct.h"
-#include "plan/evaluate.h"
 
 #include <kiln/replay.h>
 #include <stdlib.h>
@@ -43,7 +43,7 @@ static void run_step(call *c, const kn_recording *r, kn_step *step, void *contex
     device_lock(r->device);
     /* The tape learns of a constant's failed checks only from a launch that reads it. */
     for (node **n = r->copies; n < r->copies + r->output_count && c->status == KN_OK; n++)
-        if (*n && (*n)->kind == NODE_STORED && !(*n)->buffer->taper) *n = detached(c, *n);
+        if (*n && node_is_stored(*n) && !(*n)->buffer->taper) *n = detached(c, *n);
     if (c->status == KN_OK && r->output_count) call_check(c, evaluate(r->copies, r->output_count));
     device_unlock(r->device);
     for (int i = 0; kept && i < r->output_count && c->status == KN_OK; i++)
@@ -149,12 +149,12 @@ static fault_set *play(call *c, kn_recording *r, node *const *inputs, uint64_t k
     fault_set *faults = fault_set_retain(tape_constant_faults(r->tape)), *own = NULL;
     for (int i = 0; i < r->input_count && c->status == KN_OK; i++) {
         forget_faults(r->inputs[i]);
-        if (call_check(c, evaluate_into(r->inputs[i], inputs[i])))
+        if (call_check(c, evaluate_into(r->inputs[i], inputs[i], OP_where)))
             call_check(c, fault_set_join(&faults, r->inputs[i]->buffer->faults));
     }
     const bool checks = tape_checks_indices(r->tape);
     node *zeros = checks ? filled(c, r->device, KN_INT64, &r->cell->shape, weak_int(c, 0)) : NULL;
-    if (zeros) call_check(c, evaluate_into(r->cell, zeros));
+    if (zeros) call_check(c, evaluate_into(r->cell, zeros, OP_where));
     if (c->status == KN_OK) call_check(c, tape_play(r->tape, key));
     const node *report = checks ? dense_copy(c, r->cell) : NULL;
     if (report && call_check(c, fault_set_of(report->buffer, r->tag, &own)))

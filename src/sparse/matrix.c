@@ -2,8 +2,8 @@
 #include "sparse/matrix.h"
 
 #include "base/util.h"
+#include "exec/read.h"
 #include "ops/direct.h"
-#include "plan/read.h"
 
 #include <stdlib.h>
 

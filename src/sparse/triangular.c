@@ -4,8 +4,8 @@
 
 #include "base/util.h"
 #include "codegen/preamble.h"
+#include "exec/read.h"
 #include "ops/direct.h"
-#include "plan/read.h"
 #include "runtime/kernel.h"
 #include "sparse/batch.h"
 

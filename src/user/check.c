@@ -2,9 +2,9 @@
  * then backwards; it must break no rule, and give the same both times. */
 #include "user/kernel.h"
 
+#include "exec/read.h"
 #include "ops/build.h"
 #include "ops/direct.h"
-#include "plan/read.h"
 
 /* Of the largest finite element: how far sums of floats may differ when they are made in another order. In
  * bfloat16 that may be a whole step. */

@@ -2,15 +2,15 @@
 #include "user/kernel.h"
 
 #include "base/util.h"
+#include "exec/evaluate.h"
 #include "graph/layout.h"
 #include "ops/assign.h"
 #include "ops/direct.h"
-#include "plan/evaluate.h"
 
 enum { TASKS_PER_THREAD = 16 };
 
 static bool starts_its_buffer(const node *n) {
-    return n->kind == NODE_STORED && n->layout.offset == 0 && layout_is_dense(&n->layout, &n->shape) &&
+    return node_is_stored(n) && n->layout.offset == 0 && layout_is_dense(&n->layout, &n->shape) &&
            (n->dtype != KN_BOOL || !n->buffer->shares);
 }
 
@@ -55,7 +55,8 @@ fault_set *queue_in_place(call *c, user_launch *u) {
     queue_user_launch(c, u);
     fault_set *faults = NULL;
     for (int i = 0; i < u->array_count && c->status == KN_OK && u->nodes[i]; i++) {
-        if (homes[i] && homes[i] != u->nodes[i]) call_check(c, evaluate_into(homes[i], u->nodes[i]));
+        if (homes[i] && homes[i] != u->nodes[i])
+            call_check(c, evaluate_into(homes[i], u->nodes[i], OP_where));
         call_check(c, fault_set_join(&faults, u->nodes[i]->buffer->faults));
     }
     return faults;

@@ -1,7 +1,7 @@
 /* Which call fails, and what the library holds. */
 #include "faults/inject.h"
 
-#include "plan/plan.h"
+#include "exec/evaluate.h"
 #include "runtime/device.h"
 
 #include <execinfo.h>
@@ -56,7 +56,7 @@ void empty_caches(bool keeps_kernels) {
     for (device_resolve(&device); device; device = device->next) {
         kn_synchronize(device);
         device_lock(device);
-        while (device->plans.count) plan_free(cache_evict(&device->plans));
+        while (device->programs.count) evict_program(device);
         while (device->tables.count) buffer_release(cache_evict(&device->tables));
         while (device->kernels.count && !keeps_kernels)
             device->backend->unload(device->state, cache_evict(&device->kernels));

@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "base/error.h"
-#include "plan/plan.h"
+#include "exec/plan.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -63,7 +63,7 @@ static void skip_because(const char *reason) {
 }
 
 static kn_status compile(const char *body, backend_kernel **kernel, bytes *kept) {
-    char source[2048];
+    char source[8192];
     snprintf(source, sizeof source, "%s%s", subject == &cuda_backend ? cuda_prelude : opencl_prelude, body);
     bytes binary = {0};
     TRY(subject->compile(device, NULL, (bytes){source, strlen(source) + 1}, kernel, &binary));
@@ -176,20 +176,20 @@ static void copies_keep_offsets_and_free_the_hosts_bytes(void **state) {
 
 static void takes_the_most_arguments(void **state) {
     start(state);
-    char body[1500];
-    char *at = body + sprintf(body, "typedef struct { long at[%d]; } words;\nKERNEL(", LAUNCH_MAX_WORDS);
+    enum { WORDS = LAUNCH_MAX_ARGUMENTS - LAUNCH_MAX_BUFFERS };
+    char body[32 * LAUNCH_MAX_BUFFERS];
+    char *at = body + sprintf(body, "typedef struct { long at[%d]; } words;\nKERNEL(", WORDS);
     bytes buffers[LAUNCH_MAX_BUFFERS];
     for (int i = 0; i < LAUNCH_MAX_BUFFERS; i++) {
         at += sprintf(at, "GLOBAL unsigned *b%d, ", i);
         buffers[i] = items;
     }
-    sprintf(at, "words w) { b%d[ITEM] = b0[ITEM] + (w.at[%d] >> 40); }", LAUNCH_MAX_BUFFERS - 1,
-            LAUNCH_MAX_WORDS - 1);
+    sprintf(at, "words w) { b%d[ITEM] = b0[ITEM] + (w.at[%d] >> 40); }", LAUNCH_MAX_BUFFERS - 1, WORDS - 1);
     launch work = launch_on_items(NULL);
     work.buffer_count = LAUNCH_MAX_BUFFERS;
     work.buffers = buffers;
-    work.word_count = LAUNCH_MAX_WORDS;
-    work.words = (const int64_t[LAUNCH_MAX_WORDS]){[LAUNCH_MAX_WORDS - 1] = (int64_t)7 << 40};
+    work.word_count = WORDS;
+    work.words = (const int64_t[WORDS]){[WORDS - 1] = (int64_t)7 << 40};
     OK(compile(body, &work.kernel, NULL));
     OK(subject->launch(device, &work));
     expect_items(1, 7);

@@ -2,7 +2,7 @@
 #include "ops/build.h"
 #include "ops/direct.h"
 #include "support.h"
-#include "vendor/gemm.h"
+#include "target/target.h"
 
 /* Such a sum may not fit a 16-bit float, and a library may round it before it adds a bias, or after. */
 enum { LONG_SUM = 1000 };

@@ -273,20 +273,29 @@ static void run_rows(machine *m, int64_t row, int64_t end) {
     }
 }
 
+/* Runs the steps that come before any row. */
+static void begin_nest(machine *m, const program *p) {
+    *m = (machine){.program = p,
+                   .loops = p->loops,
+                   .job = m->job,
+                   .scratch = m->scratch,
+                   .results = (result *)m->scratch,
+                   .count = 1,
+                   .width = 1,
+                   .lines = 1};
+    memset(m->results, 0, (size_t)p->count * sizeof(result));
+    run_steps(m, 0, p->row_step);
+}
+
 void interpret(cpu_job *job, void *scratch) {
-    const program *p = (const program *)job->kernel;
-    machine m = {.program = p,
-                 .loops = p->loops,
-                 .job = job,
-                 .scratch = scratch,
-                 .results = scratch,
-                 .count = 1,
-                 .width = 1,
-                 .lines = 1};
-    memset(m.results, 0, (size_t)p->count * sizeof(result));
-    run_steps(&m, 0, p->row_step);
-    const int64_t rows = word(&m, p->rows), share = word(&m, p->rows_per_task);
-    for (int64_t task = 0; cpu_job_claim_nearby(job, &task);)
-        run_rows(&m, task * share, min_i64(rows, (task + 1) * share));
+    machine m = {.job = job, .scratch = scratch};
+    for (int64_t task = 0; cpu_job_claim_nearby(job, &task);) {
+        for (const program *p = (const program *)job->kernel; p; p = p->next) {
+            const int64_t rows = word(&m, p->rows), share = word(&m, p->rows_per_task);
+            if (task * share >= rows) continue;
+            if (m.program != p) begin_nest(&m, p);
+            run_rows(&m, task * share, min_i64(rows, (task + 1) * share));
+        }
+    }
     if (job->tasks > 1) atomic_thread_fence(memory_order_seq_cst); /* completes the streamed stores */
 }

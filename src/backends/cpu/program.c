@@ -122,10 +122,18 @@ static bool feeds_only_next(const nest *n, int i, step_kind kind, op o) {
     return next->kind == kind && next->op == o && next->b == i;
 }
 
-/* Another reader would go on to the end of a strip, which may be past the output's. */
+static bool loads_from(const nest *n, int buffer) {
+    for (const step *s = n->steps; s < n->steps + n->step_count; s++)
+        if (s->kind == STEP_LOAD && s->x == buffer) return true;
+    return false;
+}
+
+/* Another reader would go on to the end of a strip, which may be past the output's. A loop's result must not
+ * lie where its operands do. */
 static bool writes_in_place(const nest *n, int i) {
     const step *s = &n->steps[i];
-    return feeds_only_next(n, i, STEP_STORE, OP_where) && s[1].c == NO_STEP && s[1].flags == s->flags;
+    return feeds_only_next(n, i, STEP_STORE, OP_where) && s[1].c == NO_STEP && s[1].flags == s->flags &&
+           !loads_from(n, s[1].x);
 }
 
 static bool is_only_summed(const nest *n, int i) {
@@ -236,9 +244,7 @@ kn_status program_bind(program *p, const nest *n, bytes object) {
     return KN_OK;
 }
 
-kn_status program_new(const nest *n, backend_kernel **kernel) {
-    program *p = malloc(sizeof *p + (size_t)n->step_count * sizeof(instruction));
-    if (!p) return FAIL_HOST_MEMORY();
+static kn_status prepare_nest(program *p, const nest *n) {
     *p = (program){.kernel = {interpret},
                    .loops = cpu_loops_chosen(),
                    .count = n->step_count,
@@ -264,11 +270,26 @@ kn_status program_new(const nest *n, backend_kernel **kernel) {
             p->column_stores[p->column_store_count++] = (int16_t)i;
     }
     p->streams = !n->resident && folds_straight_from_memory(p);
-    for (int block = STREAMING_BLOCK; block >= STRIP; block /= 2) {
-        if ((p->scratch_bytes = lay_out(p, n, block)) > CPU_SCRATCH_BYTES) continue;
-        *kernel = &p->kernel;
-        return KN_OK;
-    }
-    free(p);
+    for (int block = STREAMING_BLOCK; block >= STRIP; block /= 2)
+        if ((p->scratch_bytes = lay_out(p, n, block)) <= CPU_SCRATCH_BYTES) return KN_OK;
     return FAIL(KN_ERROR_COMPILE, "a kernel needs more than %d bytes of registers", CPU_SCRATCH_BYTES);
+}
+
+kn_status program_new(const nest *first, backend_kernel **kernel) {
+    size_t size = sizeof(program) + (size_t)first->step_count * sizeof(instruction);
+    for (const nest *n = nest_next(first); n; n = nest_next(n))
+        size += sizeof(program) + (size_t)n->step_count * sizeof(instruction);
+    program *all = malloc(size), *p = all;
+    if (!all) return FAIL_HOST_MEMORY();
+    for (const nest *n = first; n; n = nest_next(n)) {
+        const kn_status status = prepare_nest(p, n);
+        if (status != KN_OK) {
+            free(all);
+            return status;
+        }
+        program *next = (program *)&p->instructions[p->count];
+        if (n->is_followed) p->next = next, p = next;
+    }
+    *kernel = &all->kernel;
+    return KN_OK;
 }

@@ -29,6 +29,7 @@ typedef struct instruction {
 
 typedef struct program {
     backend_kernel kernel;
+    const struct program *next; /* of the kernel's next nest, in the same allocation */
     const cpu_loops *loops;
     int count, row_step;
     int block; /* the most elements that a register holds */

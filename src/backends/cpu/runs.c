@@ -62,9 +62,9 @@ static int16_t moved(const int16_t *places, int16_t operand) {
 nest *nest_with_runs(const nest *n) {
     int16_t turns[NEST_MAX_STEPS] = {0}, places[NEST_MAX_STEPS] = {0}, count = 0;
     const int highest = assign_turns(n, turns);
-    nest *out = malloc(nest_bytes(n));
+    nest *out = malloc(nests_bytes(n));
     if (!out) return NULL;
-    *out = *n;
+    memcpy(out, n, nests_bytes(n));
     bool gains = false;
     for (int turn = 0; turn <= highest; turn++) {
         const int first = count;

@@ -55,7 +55,7 @@ typedef struct sent_launch {
     int threads, buffer_count, word_count;
     bool brief, may_overlap, has_geometry;
     launch_geometry geometry;
-    int64_t arguments[2 * LAUNCH_MAX_BUFFERS + LAUNCH_MAX_WORDS]; /* the words, and then the buffers */
+    int64_t arguments[LAUNCH_MAX_ARGUMENTS + LAUNCH_MAX_BUFFERS]; /* the words, and then the buffers */
 } sent_launch;
 
 typedef struct reply {

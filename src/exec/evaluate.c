@@ -1,0 +1,238 @@
+/* The cache of programs, and handing a run's results to the graph. */
+#include "exec/evaluate.h"
+
+#include "base/list.h"
+#include "base/util.h"
+#include "exec/run.h"
+#include "exec/unasked.h"
+#include "graph/layout.h"
+#include "primitives/primitives.h"
+
+#include <stdlib.h>
+
+enum { MOST_PROGRAMS = 1024, MOST_PROGRAM_BYTES = 64 << 20 };
+
+typedef struct evaluator {
+    capture capture;
+    workspace *workspace;
+    buffer **slots;
+    size_t slot_capacity, program_bytes;
+} evaluator;
+
+/* A program that is compiled again, with fewer assumptions, takes the place of the first. */
+typedef struct cached_program {
+    program *program;
+    size_t bytes;
+} cached_program;
+
+static kn_status open_evaluator(kn_device *device) {
+    if (device->evaluator) return KN_OK;
+    evaluator *e = calloc(1, sizeof *e);
+    if (e && (e->workspace = workspace_new())) device->evaluator = e;
+    else free(e);
+    return device->evaluator ? KN_OK : FAIL_HOST_MEMORY();
+}
+
+static void drop_program(kn_device *device, cached_program *entry) {
+    device->evaluator->program_bytes -= entry->bytes;
+    program_unload(device, entry->program);
+    program_free(entry->program);
+}
+
+void evict_program(kn_device *device) {
+    cached_program *oldest = cache_evict(&device->programs);
+    drop_program(device, oldest), free(oldest);
+}
+
+static kn_status compile_captured(kn_device *device, const assumptions *broken, reports wanted,
+                                  program **out) {
+    const capture *source = &device->evaluator->capture;
+    assumptions assumed;
+    TRY(assumptions_new(source->parameters, source->parameter_count, broken, &assumed));
+    return compile(device->evaluator->workspace, source, assumed, wanted, out);
+}
+
+static kn_status add_to_cache(kn_device *device, size_t key_size, cached_program **entry) {
+    evaluator *e = device->evaluator;
+    while (device->programs.count &&
+           (device->programs.count >= MOST_PROGRAMS || e->program_bytes > MOST_PROGRAM_BYTES))
+        evict_program(device);
+    if (!(*entry = malloc(sizeof **entry))) return FAIL_HOST_MEMORY();
+    const kn_status status = cache_add(&device->programs, e->capture.key, key_size, *entry);
+    if (status != KN_OK) free(*entry);
+    return status;
+}
+
+static kn_status find_program(kn_device *device, program **out) {
+    evaluator *e = device->evaluator;
+    const size_t key_size = e->capture.key_length * sizeof *e->capture.key;
+    cached_program *entry = cache_find(&device->programs, e->capture.key, key_size);
+    *out = entry ? entry->program : NULL;
+    if (entry && assumptions_hold(&entry->program->assumed, e->capture.parameters)) return KN_OK;
+    TRY(compile_captured(device, entry ? &entry->program->assumed : NULL, (reports){0}, out));
+    device->plans_made++;
+    kn_status status = KN_OK;
+    if (entry) drop_program(device, entry);
+    else if ((status = add_to_cache(device, key_size, &entry)) != KN_OK) program_free(*out);
+    if (status != KN_OK) return status;
+    *entry = (cached_program){*out, (*out)->host_bytes + 2 * key_size};
+    e->program_bytes += entry->bytes;
+    return KN_OK;
+}
+
+/* What still needs an input that has been overwritten must fail, and not read what is there now. */
+static void lose_overwritten_inputs(const capture *source, const program *p, int tasks_run) {
+    for (const donation *d = p->donations; d < p->donations + p->donation_count; d++)
+        for (int i = 0; d->task < tasks_run && i < source->graph.count; i++)
+            if (source->facts[i].flags & IS_EXCLUSIVE && source->facts[i].input == d->slot)
+                node_resolve(source->graph.nodes[i], &lost_primitive);
+}
+
+/* Inputs go before their consumers, which may be all that keeps them alive. The list has them last first. */
+static kn_status hand_over(const capture *source, const program *p, buffer *const *slots, int tasks_run) {
+    kn_status status = KN_OK;
+    for (int i = p->result_count - 1, count; i >= 0; i -= count) {
+        node *n = source->graph.nodes[p->results[i].place];
+        buffer *results[MOST_CALL_OPERANDS];
+        bool is_ready = true;
+        count = n->primitive == &call_primitive ? attributes_of_call(n)->result_count : 1;
+        for (int j = 0; j < count; j++) {
+            const program_result *r = &p->results[i - count + 1 + j];
+            results[j] = slots[r->slot], is_ready &= r->tasks_before <= tasks_run;
+        }
+        if (is_ready && count == 1) node_store(n, results[0], NULL);
+        else if (is_ready && status == KN_OK) status = call_finish(n, results);
+    }
+    return status;
+}
+
+static kn_status run_captured(kn_device *device, program *p) {
+    evaluator *e = device->evaluator;
+    const capture *source = &e->capture;
+    TRY(RESERVE(e->slots, e->slot_capacity, (size_t)p->slot_count + 1));
+    TRY(program_open_slots(device, p, source->inputs, e->slots));
+    int tasks_run = 0;
+    kn_status status = program_run(device, p, e->slots, source->parameters, &tasks_run);
+    for (int i = 0; status == KN_OK && i < source->graph.count; i++) {
+        node *n = source->graph.nodes[i];
+        if (p->discarded[i]) n->discarded = min_i64(n->discarded + p->discarded[i], 4 * n->size);
+    }
+    if (status != KN_OK) lose_overwritten_inputs(source, p, tasks_run);
+    const kn_status handed = hand_over(source, p, e->slots, tasks_run);
+    program_close_slots(p, e->slots);
+    return status == KN_OK ? handed : status;
+}
+
+static kn_status attempt(kn_device *device, request r, bool may_unlock, bool *has_run) {
+    capture *source = &device->evaluator->capture;
+    holder_list holders = {0};
+    program *p = NULL;
+    kn_status status = capture_graph(source, r, &holders);
+    if (status == KN_OK) status = find_program(device, &p);
+    if (status == KN_OK) status = program_load(device, p, may_unlock, has_run);
+    if (status == KN_OK && *has_run) {
+        for (int i = 0; r.goal == ADVANCE && i < source->graph.count; i++)
+            if (!node_is_leaf(source->graph.nodes[i]))
+                atomic_store_explicit(&source->graph.nodes[i]->depth, DEPTH_TO_ADVANCE - p->patience,
+                                      memory_order_relaxed);
+        status = run_captured(device, p);
+    }
+    holder_list_free(&holders);
+    return status;
+}
+
+/* Anything may have changed while the lock was let go, so the graph is then captured again. */
+kn_status evaluate_request(request r) {
+    kn_device *device = r.roots[0]->device;
+    TRY(open_evaluator(device));
+    bool has_run = false;
+    for (int tries = 0; !has_run; tries++) TRY(attempt(device, r, tries < 2, &has_run));
+    return KN_OK;
+}
+
+/* Keeping results for later is a luxury, and so is leaving other work pending. */
+static kn_status evaluate_at_any_cost(node *const *roots, int count) {
+    const kn_status status = evaluate_request((request){roots, count, STORE_ROOTS});
+    if (status != KN_ERROR_MEMORY) return status;
+    free_pinned_memory(roots[0]->device, true);
+    return evaluate_request((request){roots, count, STORE_ROOTS_FRUGALLY});
+}
+
+static kn_status store_without_work(node *n) {
+    if (n->primitive == &result_primitive && n->inputs[0]->primitive == &finished_call_primitive)
+        node_store(n, n->inputs[0]->inputs[n->axis]->buffer, NULL);
+    if (node_is_stored(n) || n->size) return KN_OK;
+    buffer *none = buffer_new(n->device, 0);
+    if (!none) return error_status();
+    node_store(n, none, NULL);
+    buffer_release(none);
+    return KN_OK;
+}
+
+kn_status evaluate(node *const *roots, int count) {
+    bool is_any_pending = false;
+    for (int i = 0; i < count; i++) {
+        TRY(store_without_work(roots[i]));
+        is_any_pending |= !node_is_stored(roots[i]);
+    }
+    return is_any_pending ? evaluate_at_any_cost(roots, count) : KN_OK;
+}
+
+kn_status evaluate_sharing(node *const *roots, int count) {
+    for (int i = 0; i < count; i++) {
+        if (!node_is_view(roots[i])) continue;
+        /* A call's result has to be stored anyway. */
+        node *base = beneath_views(roots[i]);
+        if (base->primitive == &call_primitive || base->primitive == &result_primitive) {
+            const kn_status status = evaluate(&(node *){node_retain(base)}, 1);
+            node_release(base);
+            TRY(status);
+        }
+        layout where;
+        buffer *b = node_is_view(roots[i]) ? node_locate(roots[i], &where) : NULL;
+        if (b && (b->shares || node_bytes(roots[i]) >= b->memory.size / 4)) node_store(roots[i], b, &where);
+    }
+    return evaluate(roots, count);
+}
+
+/* Whether the value reads the memory that is written through another buffer, as wrapped memory allows. */
+static kn_status reads_an_alias(node *value, const buffer *written, bool *reads) {
+    graph g = {0};
+    graph_begin(&g);
+    const kn_status status = graph_add(&g, value);
+    for (int i = 0; i < g.count; i++)
+        *reads |= node_is_stored(g.nodes[i]) && g.nodes[i]->buffer != written &&
+                  buffers_overlap(g.nodes[i]->buffer, written);
+    graph_free(&g);
+    return status;
+}
+
+kn_status evaluate_into(node *place, node *value, op combine) {
+    if (value->size == 0) return KN_OK;
+    node *write = node_write(value, place, combine), *aside = NULL;
+    if (!write) return error_status();
+    const buffer *written = write->inputs[0]->buffer;
+    bool overlaps = false;
+    kn_status status = written->shares && value->taints & READS_SHARED_MEMORY
+                           ? reads_an_alias(value, written, &overlaps)
+                           : KN_OK;
+    if (status == KN_OK && !overlaps) status = evaluate_at_any_cost(&write, 1);
+    else if (status == KN_OK)
+        status = (aside = evaluate_copy(value)) ? evaluate_into(place, aside, combine) : error_status();
+    node_release(aside), node_release(write);
+    return status;
+}
+
+node *evaluate_copy(node *value) {
+    node *copy = node_copy(value);
+    if (copy && evaluate(&copy, 1) == KN_OK) return copy;
+    node_release(copy);
+    return NULL;
+}
+
+kn_status compile_aside(node *const *roots, int count, reports wanted, program **out) {
+    kn_device *device = roots[0]->device;
+    TRY(open_evaluator(device));
+    TRY(capture_graph(&device->evaluator->capture, (request){roots, count, STORE_ROOTS}, &(holder_list){0}));
+    return compile_captured(device, NULL, wanted, out);
+}

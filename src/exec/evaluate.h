@@ -1,0 +1,35 @@
+/* Evaluation: captures a graph, finds or compiles its program, and queues the work.
+ *
+ * All of it needs the device's lock, and lets go of that while kernels compile. So a handle may have another
+ * value afterwards than it had before. */
+#ifndef KILN_EXEC_EVALUATE_H
+#define KILN_EXEC_EVALUATE_H
+
+#include "passes/compile.h"
+
+/* Stores the roots, which are on one device. Each that is pending gets row-major memory. */
+kn_status evaluate(node *const *roots, int count);
+
+/* The same, but a view of an array in memory shares its buffer, unless that would keep a far larger one in
+ * use. */
+kn_status evaluate_sharing(node *const *roots, int count);
+
+/* Writes a value of the same shape and type to a stored node, or to a place in one as node_scatter takes it.
+ */
+kn_status evaluate_into(node *place, node *value, op combine);
+
+/* A new row-major stored node with the same elements and memory of its own, or NULL with the failure
+ * recorded.
+ */
+node *evaluate_copy(node *value);
+
+/* One try, with nothing done to make room. */
+kn_status evaluate_request(request r);
+
+/* Drops the least recently used of the device's programs, of which there must be one. */
+void evict_program(kn_device *device);
+
+/* Compiles what evaluating the roots would run, for people to read. It runs and keeps nothing. */
+kn_status compile_aside(node *const *roots, int count, reports wanted, program **out);
+
+#endif

@@ -1,0 +1,100 @@
+/* Binding a program's tasks to buffers and parameters, launching them, and passing on the checks that each
+ * result depends on. */
+#include "exec/run.h"
+
+#include "runtime/kernel.h"
+#include "target/cpu/hot.h"
+
+kn_status program_open_slots(kn_device *device, const program *p, buffer *const *inputs, buffer **slots) {
+    for (int i = 0; i < p->slot_count; i++) {
+        if ((slots[i] = i < p->input_count ? buffer_retain(inputs[i]) : buffer_new(device, p->slot_bytes[i])))
+            continue;
+        while (i) buffer_release(slots[--i]);
+        return error_status();
+    }
+    return KN_OK;
+}
+
+void program_close_slots(const program *p, buffer **slots) {
+    for (int i = p->slot_count - 1; i >= 0; i--) buffer_release(slots[i]);
+}
+
+launch launch_of(const task *t) {
+    return (launch){.kernel = t->built,
+                    .name = t->name,
+                    .blocks = t->kernel.blocks,
+                    .threads = t->kernel.threads,
+                    .brief = t->kernel.brief,
+                    .may_overlap = true,
+                    .buffer_count = t->kernel.nest->buffer_count,
+                    .word_count = t->kernel.word_count,
+                    .words = t->kernel.words};
+}
+
+static void bind_words(task *t, const int64_t *parameters) {
+    for (const binding *b = t->kernel.bindings; b < t->kernel.bindings + t->kernel.binding_count; b++)
+        t->kernel.words[b->word] = parameters[b->parameter];
+}
+
+/* An output fails with what it depends on, and not with whatever else shares its kernel. */
+static kn_status pass_on_faults(const task *t, buffer *const *slots, fault_set *own_check) {
+    for (int i = 0; i < t->output_count; i++) {
+        buffer *output = slots[t->slots[i]];
+        if (t->fresh >> i & 1 && output->faults) fault_set_release(output->faults), output->faults = NULL;
+        for (int j = t->output_count; j < t->buffer_count; j++) {
+            fault_set *faults = slots[t->slots[j]]->faults;
+            if (faults && (t->callee || t->inputs_of[i] >> j % 32 & 1))
+                TRY(fault_set_join(&output->faults, faults));
+        }
+        if (own_check && t->checks_of[i]) TRY(fault_set_join(&output->faults, own_check));
+    }
+    return KN_OK;
+}
+
+static kn_status run_kernel(kn_device *device, task *t, buffer *const *slots, int *tasks_run) {
+    buffer *buffers[LAUNCH_MAX_BUFFERS];
+    for (int i = 0; i < t->buffer_count; i++) buffers[i] = slots[t->slots[i]];
+    launch l = launch_of(t);
+    backend_kernel *compiled = t->hot ? hot_nest_kernel(device, t->hot, t->kernel.work) : NULL;
+    if (compiled) l.kernel = compiled;
+    buffer_set written = (1U << t->output_count) - 1;
+    fault_set *own_check = NULL;
+    if (t->kernel.nest->fault_buffer >= 0) {
+        TRY(fault_set_new(device, &own_check, &buffers[t->buffer_count], &t->kernel.words[l.word_count - 1]));
+        written |= (buffer_set)1 << t->buffer_count;
+    }
+    kn_status status = kernel_launch(device, l, buffers, written);
+    if (status == KN_OK && (status = pass_on_faults(t, slots, own_check)) == KN_OK) ++*tasks_run;
+    fault_set_release(own_check);
+    return status;
+}
+
+static kn_status run_call(kn_device *device, const task *t, buffer *const *slots, const int64_t *parameters) {
+    tensor operands[MOST_CALL_OPERANDS];
+    for (int i = 0; i < t->buffer_count; i++) {
+        const call_operand_place *place = &t->operands[i];
+        operands[i] = (tensor){slots[t->slots[i]], place->dtype, place->shape, place->layout};
+        if (place->parameter >= 0) operands[i].layout.offset += parameters[place->parameter];
+    }
+    TRY(pass_on_faults(t, slots, NULL));
+    const kn_status status = t->callee->run(device, t->kernel.words, operands + t->output_count, operands);
+    return status == KN_OK ? status : FAIL(status, "%s: %s", t->callee->name, kn_last_error());
+}
+
+kn_status program_run(kn_device *device, program *p, buffer *const *slots, const int64_t *parameters,
+                      int *tasks_run) {
+    for (task *t = p->tasks; t; t = t->next) bind_words(t, parameters);
+    for (task *t = p->tasks; t;) {
+        int length = batch_length(device, p, t);
+        if (length) {
+            TRY(batch_launch(device, t, length, slots));
+            for (; length; length--, t = t->next, ++*tasks_run) TRY(pass_on_faults(t, slots, NULL));
+            continue;
+        }
+        TRY(t->callee ? run_call(device, t, slots, parameters) : run_kernel(device, t, slots, tasks_run));
+        *tasks_run += t->callee != NULL;
+        t = t->next;
+    }
+    p->runs += p->runs < INT32_MAX;
+    return KN_OK;
+}

@@ -1,0 +1,50 @@
+/* The cost model. Its unit is the time of one addition of one element, and a target supplies the prices. */
+#ifndef KILN_LOWER_COST_H
+#define KILN_LOWER_COST_H
+
+#include "lower/notes.h"
+
+/* An axis this short is always taken in order, and a short one may be. Only such loops nest inside others. */
+enum { TINY_AXIS = 16, SHORT_AXIS = 64 };
+
+/* Below this many elements a launch costs more than the work, so kernels are not specialised. */
+enum { SMALL_WORK = 1 << 16 };
+
+typedef struct costs {
+    double byte;   /* moved to or from memory */
+    double launch; /* of a kernel, however small */
+    double code;   /* that a kernel has twice, for each of element_cost's units */
+    int wrap;      /* an index that wraps round, for each element */
+    int most_code; /* in one kernel, so that it compiles quickly */
+
+    /* Whether rows are taken in blocks, each step over a whole block. Indices are then cheap only while they
+     * are linear, so it pays to split a loop where one wraps, and to loop over a short last axis. */
+    bool is_interpreted;
+} costs;
+
+/* How much of a node the kernels that inline it compute between them. */
+typedef struct demand {
+    int64_t evaluations; /* of elements */
+    int kernels, copies; /* of its code */
+} demand;
+
+/* Of one element, with all that is inlined beneath it. It is remembered until the next attempt. */
+element_cost inlined_cost(notes *all, const costs *prices, const node *n);
+
+/* Whether a kernel of its own, and loading the result, costs less than that much inlining. */
+bool storing_pays(notes *all, const costs *prices, const node *n, demand wanted);
+
+/* Whether storing a value takes no more memory than the largest array that it is computed from. All pairs of
+ * n points, say, would take more. */
+static inline bool is_compact(int64_t size, int64_t largest_source) {
+    return size <= largest_source || size <= 4096;
+}
+
+/* What a node counts for as such a source. */
+int64_t size_as_source(const node *n);
+
+/* Whether a pending node, of which earlier evaluations have computed and discarded a part, should be kept
+ * this time. */
+bool keeping_pays(const node *n, bool compact);
+
+#endif

@@ -1,0 +1,174 @@
+/* Hands each product to the target's BLAS, with its factors where they lie if strides can describe them, or
+ * else spells it out. */
+#include "passes/compiler.h"
+
+#include "base/util.h"
+#include "graph/layout.h"
+#include "runtime/kernel.h"
+
+#include <stdlib.h>
+
+/* Whether a stack of matrices has a form that BLAS takes. */
+static bool describe_factor(const shape *s, const int64_t *strides, int64_t largest, gemm_operand *out) {
+    const int64_t *extents = s->extents;
+    *out = (gemm_operand){.batch_stride = extents[0] > 1 ? strides[0] : 0};
+    for (int along = 2; along >= 1; along--, out->is_transposed = true) {
+        out->leading = extents[3 - along] > 1 ? strides[3 - along] : extents[along];
+        if ((extents[along] == 1 || strides[along] == 1) && out->leading >= extents[along] &&
+            out->leading <= largest)
+            return out->batch_stride >= 0;
+    }
+    return false;
+}
+
+/* Matrices that lie one under another, times one and the same, are one tall matrix. */
+static void join_batch(gemm_problem *p, int64_t largest) {
+    if (p->batch == 1 || p->b.batch_stride || p->a.is_transposed || p->m * p->batch > largest) return;
+    if (p->m == 1 && p->a.batch_stride >= p->k && p->a.batch_stride <= largest)
+        p->a.leading = p->a.batch_stride;
+    if (p->a.batch_stride == p->m * p->a.leading) p->m *= p->batch, p->batch = 1, p->a.batch_stride = 0;
+}
+
+/* No library takes a leading stride past 32 bits. */
+static bool accepts(const kn_device *device, int input, const shape *s, const int64_t *strides) {
+    (void)device;
+    return input < 2 && describe_factor(s, strides, INT32_MAX, &(gemm_operand){0});
+}
+
+static kn_status run_blas(kn_device *device, const void *arguments, const tensor *inputs,
+                          const tensor *results) {
+    gemm_problem p;
+    memcpy(&p, arguments, sizeof p);
+    const gemm_library *library = gemm_library_for(device, (kn_dtype)p.dtype);
+    gemm_operand *factors[] = {&p.a, &p.b};
+    for (int i = 0; i < 2; i++) {
+        describe_factor(&inputs[i].shape, inputs[i].layout.strides, INT32_MAX, factors[i]);
+        factors[i]->offset = inputs[i].layout.offset;
+    }
+    join_batch(&p, library->largest_extent);
+    const int count = 2 + (p.has_bias != 0);
+    buffer *buffers[4];
+    for (int i = 0; i < count; i++) buffers[i] = inputs[i].buffer;
+    buffers[count] = results->buffer;
+    int64_t words[sizeof p / sizeof(int64_t)];
+    const launch l = {.routine = library->routine,
+                      .buffer_count = count + 1,
+                      .word_count = LENGTH(words),
+                      .words = memcpy(words, &p, sizeof p)};
+    return kernel_launch(device, l, buffers, 1U << count);
+}
+
+static const callee blas_callee = {.name = "matmul", .accepts = accepts, .run = run_blas};
+
+/* As a stack along one axis. One matrix that is repeated stays one, in case it has to be copied. */
+static node *as_stack(call *c, node *x, kn_dtype dtype) {
+    const int rows = x->shape.ndim - 2;
+    bool is_repeated = x->primitive == &view_primitive || x->primitive == &input_primitive;
+    for (int d = 0; x->primitive == &view_primitive && d < x->inputs[0]->shape.ndim; d++)
+        is_repeated &= x->view.follows[d] < 0 || x->view.follows[d] >= rows;
+    for (int d = 0; x->primitive == &input_primitive && d < rows; d++)
+        is_repeated &= !x->layout.strides[d] || x->shape.extents[d] == 1;
+    for (int d = 0; is_repeated && d < rows; d++) x = sliced(c, x, d, 0, 1, 1);
+    if (!x) return NULL;
+    const shape s = {3, {shape_span(&x->shape, 0, rows), x->shape.extents[rows], x->shape.extents[rows + 1]}};
+    return reshaped(c, as_type(c, x, dtype), &s);
+}
+
+static gemm_problem problem_of(const node *product) {
+    const shape *a = &product->inputs[0]->shape;
+    const int last = a->ndim - 1;
+    return (gemm_problem){.dtype = product->dtype,
+                          .batch = shape_span(a, 0, last - 1),
+                          .m = a->extents[last - 1],
+                          .n = product->shape.extents[last],
+                          .k = a->extents[last],
+                          .allows_tf32 = product->allows_tf32};
+}
+
+/* One that could never be stored may yet be reduced as it is computed. */
+static bool is_too_large(const node *product) { return node_bytes(product) > memory_room(product->device); }
+
+/* NULL if the product had better be spelled out. It may change the type that the problem is solved in. */
+static const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p) {
+    const gemm_library *library = gemm_library_for(k->device, product->dtype);
+    if (!library && dtype_is_half(product->dtype))
+        library = gemm_library_for(k->device, p->dtype = KN_FLOAT32);
+    const int64_t work = saturating_product(product->size, p->k);
+    const bool is_large_by_vector = k->target->reads_vectors_faster_than_blas && p->batch == 1 &&
+                                    min_i64(p->m, p->n) == 1 && work >= 1 << 20;
+    const bool serves = library && !is_too_large(product) && !is_large_by_vector &&
+                        work >= library->least_work &&
+                        max_i64(max_i64(p->batch, p->k), max_i64(p->m, p->n)) <= library->largest_extent;
+    return serves ? library : NULL;
+}
+
+static node *by_library(call *c, const node *product, gemm_problem p, node *bias) {
+    const kn_dtype dtype = (kn_dtype)p.dtype;
+    node *inputs[] = {as_stack(c, product->inputs[0], dtype), as_stack(c, product->inputs[1], dtype), bias},
+         *result = NULL;
+    p.has_bias = bias != NULL;
+    const call_request r = {.callee = &blas_callee,
+                            .device = product->device,
+                            .input_count = 2 + (bias != NULL),
+                            .result_count = 1,
+                            .inputs = inputs,
+                            .results = &(result_type){.dtype = dtype, .shape = product->shape},
+                            .arguments = &p,
+                            .argument_bytes = sizeof p};
+    called(c, &r, &result);
+    return as_type(c, result, product->dtype);
+}
+
+static node *by_reduction(call *c, const node *product, gemm_problem p) {
+    const bool has_room = product->shape.ndim < KN_MAX_DIMS;
+    node *a = product->inputs[0], *b = product->inputs[1];
+    a = reshaped(c, a, has_room ? &a->shape : &(shape){3, {p.batch, p.m, p.k}});
+    b = reshaped(c, b, has_room ? &b->shape : &(shape){3, {p.batch, p.k, p.n}});
+    const bool is_serial = is_too_large(product) && p.k <= LONGEST_SERIAL_SUM;
+    return a && b ? reshaped(c, spelled_product(c, a, b, is_serial), &product->shape) : NULL;
+}
+
+typedef struct products {
+    int *uses;
+    node **of; /* by the place of each old product, that on its new inputs */
+} products;
+
+/* The sum of a product that nothing else needs and a row, if the library adds that before it stores. */
+static node *with_bias(compiler *k, node *sum, const node *old, const products *all) {
+    for (int i = 0; i < 2; i++) {
+        const node *product = all->of[old->inputs[i]->place];
+        node *bias = sum->inputs[1 - i];
+        if (!product || all->uses[old->inputs[i]->place] > 1 || old->inputs[i]->marks ||
+            !shape_equal(&sum->shape, &product->shape))
+            continue;
+        gemm_problem p = problem_of(product);
+        const gemm_library *library = library_for(k, product, &p);
+        const bool is_row =
+            bias->shape.ndim && bias->size == p.n && bias->shape.extents[bias->shape.ndim - 1] == p.n;
+        if (is_row && library && library->folds_bias && p.dtype == product->dtype)
+            return by_library(k->call, product, p, bias);
+    }
+    return sum;
+}
+
+static node *replace_product(compiler *k, node *n, const node *old, void *context) {
+    products *all = context;
+    if (n->primitive == &apply_primitive && n->op == OP_add) return with_bias(k, n, old, all);
+    if (n->primitive != &product_primitive) return n;
+    all->of[old->place] = n;
+    gemm_problem p = problem_of(n);
+    return library_for(k, n, &p) ? by_library(k->call, n, p, NULL) : by_reduction(k->call, n, p);
+}
+
+void choose_libraries(compiler *k) {
+    const graph *g = &k->graph;
+    products all = {compiler_allocate(k, (size_t)g->count, sizeof(int)),
+                    compiler_allocate(k, (size_t)g->count, sizeof(node *))};
+    bool has_product = false;
+    for (int i = 0; all.of && i < g->count; i++) {
+        has_product |= g->nodes[i]->primitive == &product_primitive;
+        for (int j = 0; j < g->nodes[i]->input_count; j++) all.uses[g->nodes[i]->inputs[j]->place]++;
+    }
+    if (has_product) rewrite_graph(k, replace_product, &all);
+    free(all.uses), free(all.of);
+}

@@ -1,0 +1,191 @@
+/* Finds the turns of a loop in the order that the nodes were made, so that each turn gets the same kernels.
+ *
+ * A point between two operations is known by the few operations before it. Of the points that recur, the one
+ * that the fewest bytes cross is taken as the end of a turn. Light turns are then joined, up to a budget. */
+#include "passes/compiler.h"
+
+#include "base/util.h"
+
+#include <stdlib.h>
+
+enum {
+    CONTEXT = 6,
+    VALUE_BYTES = 64, /* what a crossing value counts for besides its elements */
+
+    /* In element_cost's units of code. Work that ends a kernel gains nothing from sharing a turn. */
+    TURN_BUDGET = 384,
+    LOAD_WEIGHT = 12,
+    REDUCTION_WEIGHT = 100,
+    KERNEL_WEIGHT = 200,
+
+    STATE_DEPTH = 16, /* a value so many operations deep is too costly to leave pending, whatever its size */
+    SHORTEST_PATIENCE = 64,
+    DEEPEST_WITHOUT_TURNS = 256
+};
+
+/* The point after an operation. */
+typedef struct point {
+    int place, number;
+    uint64_t context;
+    double width;
+    int64_t weight; /* of all the operations so far */
+} point;
+
+typedef struct timeline {
+    point *points;
+    int count, deepest;
+    int *last_use, *depth; /* by place. A view's consumers count as its input's */
+} timeline;
+
+/* The views and gathers through which a scatter writes to a blank have no value. */
+static bool is_place(const node *n) {
+    while (node_is_view(n) || node_class(n) == CLASS_GATHER) n = n->inputs[0];
+    return n->primitive == &input_primitive && n->axis < 0;
+}
+
+static bool is_operation(const node *n) { return !node_is_leaf(n) && !node_is_view(n) && !is_place(n); }
+
+static int weight_of(const compiler *k, const node *n) {
+    switch (node_class(n)) {
+    case CLASS_MEMORY: return n->marks & MARK_IS_PART ? 1 : LOAD_WEIGHT;
+    case CLASS_REDUCTION:
+    case CLASS_SCAN: return n->order.lanes > 1 || n->order.chunk ? REDUCTION_WEIGHT : LOAD_WEIGHT;
+    case CLASS_PIECEWISE:
+    case CLASS_SCATTER:
+    case CLASS_OPAQUE: return KERNEL_WEIGHT;
+    default: return n->primitive->cost ? n->primitive->cost(n, &k->target->prices).code : 0;
+    }
+}
+
+static void find_last_uses(const graph *g, timeline *t) {
+    for (int i = g->count - 1; i >= 0; i--) {
+        const node *n = g->nodes[i];
+        for (int j = 0; j < n->input_count; j++) {
+            int *last = &t->last_use[n->inputs[j]->place];
+            *last = (int)max_i64(*last, is_operation(n) ? i : max_i64(i, t->last_use[i]));
+        }
+    }
+}
+
+static double bytes_crossing(const node *n) { return (double)node_bytes(n) + VALUE_BYTES; }
+
+static void list_points(const compiler *k, timeline *t, double *dying) {
+    const graph *g = &k->graph;
+    uint64_t recent[CONTEXT] = {0};
+    point latest = {0};
+    for (int i = 0; i < g->count; i++) {
+        const node *n = g->nodes[i];
+        for (int j = 0; j < n->input_count; j++)
+            t->depth[i] = (int)max_i64(t->depth[i], 1 + t->depth[n->inputs[j]->place]);
+        t->deepest = (int)max_i64(t->deepest, t->depth[i]);
+        latest.weight += weight_of(k, n), latest.width -= dying[i];
+        if (!is_operation(n)) continue;
+        if (t->last_use[i] > i) latest.width += bytes_crossing(n), dying[t->last_use[i]] += bytes_crossing(n);
+        /* A call's results belong with it, and so do an array's boundaries with its interior. */
+        const bool continues = n->primitive == &result_primitive || n->primitive == &update_primitive;
+        if (continues && t->count && t->points[t->count - 1].place == n->inputs[0]->place)
+            t->points[t->count - 1].width += n->primitive == &result_primitive ? 1e30 : 1;
+        recent[t->count % CONTEXT] =
+            hash_word((uintptr_t)n->primitive, n->op << 16 | n->dtype << 8 | (unsigned)n->shape.ndim);
+        latest.place = i, latest.number = t->count, latest.context = 0;
+        for (int back = 0; back < CONTEXT; back++)
+            latest.context = hash_word(latest.context, recent[(t->count + CONTEXT - back) % CONTEXT]);
+        t->points[t->count++] = latest;
+    }
+}
+
+static int compare_contexts(const void *first, const void *second) {
+    const point *a = first, *b = second;
+    return a->context != b->context ? (a->context > b->context) - (a->context < b->context)
+                                    : a->place - b->place;
+}
+
+/* Sorts the points by their contexts, and gives the run of those that end a turn. Inputs do not count in a
+ * width, nor does what is yet to be used, so a run is as wide as its widest. Among equals, the one that is in
+ * step with the graph's start wins, which keeps a loop's cuts where they were. */
+static int find_turn_ends(timeline *t, point **ends) {
+    qsort(t->points, (size_t)t->count, sizeof(point), compare_contexts);
+    double narrowest = 0;
+    int best_count = 0, best_lag = 0;
+    for (point *first = t->points, *end = first; first < t->points + t->count; first = end) {
+        double width = 0;
+        for (; end < t->points + t->count && end->context == first->context; end++)
+            width = end->width > width ? end->width : width;
+        if (end - first < 2 || end[-1].number - first->number < t->count / 4) continue;
+        const int lag = (first->number + 1) % (first[1].number - first->number);
+        if (best_count && (width > narrowest || (width == narrowest && lag >= best_lag))) continue;
+        *ends = first, best_count = (int)(end - first), narrowest = width, best_lag = lag;
+    }
+    return best_count;
+}
+
+static point *narrowest_in_the_middle(const timeline *t) {
+    point *best = NULL;
+    for (point *p = t->points; p < t->points + t->count; p++)
+        if (p->number >= t->count / 4 && p->number <= t->count / 4 * 3 &&
+            (!best || p->width < best->width || (p->width == best->width && p->number > best->number)))
+            best = p;
+    return best;
+}
+
+/* Leaves the ends at which to cut at the front, and gives their number. The last turn that has ended is left
+ * alone when advancing, since the caller's variables may still hold its temporaries. */
+static int join_light_turns(const compiler *k, point *ends, int count, int64_t total_weight) {
+    int cuts = 0;
+    int64_t done = 0;
+    for (int i = 0; i < count; i++) {
+        if (i + 1 == count && (k->source->goal == ADVANCE || ends[i].weight == total_weight)) break;
+        if ((i + 1 < count ? ends[i + 1].weight : total_weight) - done <= TURN_BUDGET) continue;
+        done = ends[i].weight, ends[cuts++] = ends[i];
+    }
+    return cuts;
+}
+
+static bool can_be_kept(const compiler *k, const timeline *t, const node *n, int64_t largest_source) {
+    return n->size &&
+           (is_compact(n->size, largest_source) ||
+            (t->depth[n->place] >= STATE_DEPTH && node_bytes(n) <= k->device->facts.memory_bytes / 4));
+}
+
+static void mark_cuts(compiler *k, const timeline *t, const point *cuts, int count) {
+    const graph *g = &k->graph;
+    const bool advances = k->source->goal == ADVANCE;
+    const int last_cut = count ? cuts[count - 1].place : -1;
+    int64_t *largest_source = compiler_allocate(k, (size_t)g->count, sizeof(int64_t));
+    k->turn_ends = compiler_allocate(k, (size_t)count, sizeof(uint64_t));
+    if (!largest_source || !k->turn_ends) count = 0;
+    for (int i = 0; i < count; i++) k->turn_ends[k->turn_count++] = g->nodes[cuts[i].place]->serial;
+    for (int i = 0, next = 0; largest_source && i < g->count; i++) {
+        node *n = g->nodes[i];
+        largest_source[i] = size_as_source(n);
+        for (int j = 0; j < n->input_count; j++)
+            largest_source[i] = max_i64(largest_source[i], largest_source[n->inputs[j]->place]);
+        while (next < count && cuts[next].place < i) next++;
+        const bool is_kept = next < count && can_be_kept(k, t, n, largest_source[i]);
+        if (advances) n->marks &= ~(unsigned)(is_kept ? MARK_ASKED_FOR : MARKS_OF_OUTPUTS);
+        if (is_kept && is_operation(n) && t->last_use[i] > cuts[next].place)
+            n->marks |= MARK_CROSSES_TURNS | (advances && t->last_use[i] > last_cut ? MARK_HELD : 0);
+    }
+    free(largest_source);
+    k->program->patience = (int)max_i64(SHORTEST_PATIENCE, count ? t->depth[last_cut] : t->deepest);
+    if (advances) list_graph(k);
+}
+
+void separate_turns(compiler *k) {
+    const size_t count = (size_t)k->graph.count;
+    timeline t = {compiler_allocate(k, count, sizeof(point)), 0, 0, compiler_allocate(k, count, sizeof(int)),
+                  compiler_allocate(k, count, sizeof(int))};
+    double *dying = compiler_allocate(k, count, sizeof(double));
+    if (dying) {
+        find_last_uses(&k->graph, &t);
+        list_points(k, &t, dying);
+        const int64_t total_weight = t.count ? t.points[t.count - 1].weight : 0;
+        point *cuts = NULL;
+        const int ends = find_turn_ends(&t, &cuts);
+        int cut_count = join_light_turns(k, cuts, ends, total_weight);
+        if (!cut_count && k->source->goal == ADVANCE && t.deepest >= (ends ? 4 : 1) * DEEPEST_WITHOUT_TURNS)
+            cut_count = (cuts = narrowest_in_the_middle(&t)) != NULL;
+        mark_cuts(k, &t, cuts, cut_count);
+    }
+    free(t.points), free(t.last_use), free(t.depth), free(dying);
+}

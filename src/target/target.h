@@ -1,0 +1,43 @@
+/* What the compiler knows of a kind of device: its prices, its schedules and its libraries. Nothing that a
+ * schedule decides changes a result. */
+#ifndef KILN_TARGET_TARGET_H
+#define KILN_TARGET_TARGET_H
+
+#include "lower/kernel.h"
+#include "vendor/gemm.h"
+
+typedef struct target {
+    costs prices;
+
+    /* The most elements that a row may have for its only cooperative loop to be resident, or 0. */
+    int (*residence)(const lowering *l, const value *loop);
+    /* Shares the rows of the kernel's latest nest among threads, and adds its blocks to the kernel's. */
+    void (*schedule)(const kn_device *device, const lowering *l, kernel *k);
+    /* Whether the nest that has just been lowered may join a kernel. */
+    bool (*can_follow)(const nest *first, const lowering *next);
+
+    /* For a floating type; NULL if there is none. 16-bit floats must accumulate in float32. */
+    const gemm_library *(*blas)(kn_dtype dtype);
+    /* Generated sums read a matrix at the speed of memory, which its product with a vector may not. */
+    bool reads_vectors_faster_than_blas;
+} target;
+
+extern const target cpu_target, cuda_target, opencl_target;
+
+const target *target_of(const kn_device *device);
+const gemm_library *gemm_library_for(const kn_device *device, kn_dtype dtype);
+
+/* Puts the lowered nest in order and schedules it, as the kernel's latest. False if it does not fit. */
+bool schedule_nest(const kn_device *device, sequencer *s, const lowering *l, kernel *k);
+
+/* For the targets. */
+
+/* How often a row's cooperative loop is gone through, unless it is resident. */
+int count_passes(const lowering *l);
+/* In steps, of the latest nest. */
+double work_per_row(const kernel *k);
+/* A missing library is looked for only once, since every product asks. One that there is no room to load is
+ * not missing, and its launch fails. */
+bool library_is_installed(kn_status (*load)(void), atomic_bool *is_missing);
+
+#endif
