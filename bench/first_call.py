@@ -12,6 +12,8 @@ from typing import Any
 
 import dense
 import draws
+import loop_steps
+import loops
 import numpy as np
 import peers
 from timing import time_batch
@@ -23,6 +25,9 @@ PROCESSES = 3
 
 def starter(name: str, device: str) -> Callable[[], Any]:
     """Inputs come from the host, so that no kernel has been compiled beforehand."""
+    for loop in loop_steps.rows(device != "cpu"):
+        if loop.name == name:
+            return loops.kiln_on(device).starter(loop, loops.host_inputs(loop))
     row = dense.rows_and_programs(device != "cpu").get(name)
     if row is None:
         return draws.kiln_on(device).functions[name]
@@ -46,7 +51,7 @@ def measure_afresh(name: str, device: str) -> tuple[float, int]:
 
 
 def main() -> None:
-    names = [*dense.rows_and_programs(False), *(row.name for row in draws.rows())]
+    names = [*dense.rows_and_programs(False), *(row.name for row in (*draws.rows(), *loop_steps.rows(False)))]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", default=names)
     parser.add_argument("--device", default=str(kiln.empty(0).device))

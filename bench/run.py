@@ -3,6 +3,8 @@
 import argparse
 import dataclasses
 import json
+import math
+import statistics
 import sys
 from functools import partial
 from pathlib import Path
@@ -11,6 +13,9 @@ from typing import Any
 import dense
 import draws
 import factorisations
+import first_call
+import loop_steps
+import loops
 import numpy as np
 import peers
 import vendor
@@ -106,12 +111,43 @@ def time_linalg(device: str, wanted: list[str], with_peers: bool) -> list[Result
     return [reported(factorisations.time_row(row, libraries)) for row in rows]
 
 
+def time_loops(device: str, wanted: list[str], left_out: list[str]) -> tuple[list[Result], list[str]]:
+    """The results, and why any row has none: a failure does not cost the rows that follow it."""
+    rows = [row for row in loop_steps.rows(device != "cpu") if not wanted or row.name in wanted]
+    if not rows:
+        return [], []
+    others, reference = loops.installed_peers(device != "cpu", left_out), loops.reference_for(device)
+    results, failures = [], []
+    for row in rows:
+        try:
+            results.append(reported(loops.time_row(row, device, others, reference)))
+        except Exception as error:
+            failures.append(f"{row.name}: {error!r}")
+            print(failures[-1], file=sys.stderr)
+    return results, failures
+
+
+def with_first_run(result: Result, device: str) -> Result:
+    seconds, compiles = first_call.measure_afresh(result.row, device)
+    return dataclasses.replace(result, figures=result.figures | {"first, s": seconds, "compiles": compiles})
+
+
+def report_loops(results: list[Result]) -> None:
+    print(table(results), end="\n\n")
+    if ratios := [result.ratio for result in results if not math.isnan(result.ratio)]:
+        print(f"geometric mean of {len(ratios)} ratios: {statistics.geometric_mean(ratios):.2f}")
+
+
 def main() -> None:
     settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg")
+    parser.add_argument("rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg, loops")
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
+    parser.add_argument(
+        "--without", action="append", default=[], choices=loops.PEERS, help="leave this peer out of the loops"
+    )
+    parser.add_argument("--first", action="store_true", help="time each loop's first run too, with no cache")
     parser.add_argument("--json", type=Path, help="write the times here too")
     arguments = parser.parse_args()
 
@@ -119,6 +155,7 @@ def main() -> None:
     groups["programs"] = [row.name for row in dense.program_rows(False)]
     groups["vendor"] = [row.name for row in vendor.rows(True)]
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
+    groups["loops"] = [row.name for row in loop_steps.rows(False)]
     wanted = [name for asked in arguments.rows for name in groups.get(asked, [asked])]
     if unknown := set(wanted).difference(*groups.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
@@ -127,8 +164,17 @@ def main() -> None:
         if timed := time_rows(arguments.device, wanted, not arguments.alone):
             print(table(timed), end="\n\n")
         results += timed
+    left_out = list(loops.PEERS) if arguments.alone else arguments.without
+    timed, failures = time_loops(arguments.device, wanted, left_out)
+    if arguments.first:
+        timed = [with_first_run(result, arguments.device) for result in timed]
+    if timed:
+        report_loops(timed)
+    results += timed
     if arguments.json:
         arguments.json.write_text(json.dumps([dataclasses.asdict(r) for r in results], indent=1))
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

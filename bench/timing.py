@@ -6,7 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -108,6 +108,7 @@ class Result:
     row: str
     seconds: dict[str, float]  # by library
     limit: float | None  # the row's bytes at the speed of a copy
+    figures: dict[str, float] = field(default_factory=dict)  # more about Kiln's run, by heading
 
     @property
     def ratio(self) -> float:
@@ -119,10 +120,13 @@ class Result:
 def table(results: list[Result]) -> str:
     """Markdown, in microseconds."""
     names = list(dict.fromkeys(name for result in results for name in result.seconds))
-    lines = [["row", *names, "limit", "ratio"], ["---", *["--:"] * (len(names) + 2)]]
+    headings = list(dict.fromkeys(heading for result in results for heading in result.figures))
+    columns = [*names, "limit", "ratio", *headings]
+    lines = [["row", *columns], ["---", *["--:"] * len(columns)]]
     for result in results:
         times = [*(result.seconds.get(name) for name in names), result.limit]
         cells = ["" if t is None else f"{t * 1e6:.{1 if t < 2e-5 else 0}f}" for t in times]
         ratio = "" if math.isnan(result.ratio) else f"{result.ratio:.2f}"
-        lines.append([result.row, *cells, ratio])
+        figures = [f"{result.figures[h]:.3g}" if h in result.figures else "" for h in headings]
+        lines.append([result.row, *cells, ratio, *figures])
     return "\n".join("| " + " | ".join(line) + " |" for line in lines)

@@ -1,0 +1,163 @@
+"""Times the programs of loop_steps.py: as a plain loop in Kiln, and as each peer would run them."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import peers
+from loop_steps import Arrays, Row, repeat
+from timing import Result, seconds_side_by_side, seconds_to_warm
+
+import kiln
+
+
+@dataclass(frozen=True)
+class Runner:
+    name: str
+    program: Callable[[Row], Callable[..., Arrays]]  # all of a row's steps, as a function of its inputs
+    copy_in: Callable[[Any, str], Any]  # from the host, to the named type
+    wait: Callable[[Any], Any]
+
+    def starter(self, row: Row, inputs: list[Any]) -> Callable[[], Arrays]:
+        """Steps that write to their inputs go on from where they were, which keeps their values finite."""
+        return partial(self.program(row), *(self.copy_in(a, row.dtype) for a in inputs))
+
+
+def stepwise(xp: Any) -> Callable[[Row], Callable[..., Arrays]]:
+    return lambda row: partial(repeat, partial(row.step, xp), row.steps)
+
+
+def kiln_on(device: str) -> Runner:
+    def copy_in(host: Any, dtype: str) -> kiln.Array:
+        """Converts on the CPU, so that a GPU has compiled nothing before a first run."""
+        array = kiln.asarray(kiln.astype(kiln.asarray(host.copy(), device="cpu"), dtype), device=device)
+        kiln.eval(array)
+        return array
+
+    plain = stepwise(kiln)
+    return Runner(
+        "kiln", lambda row: peers.evaluating(plain(row)), copy_in, lambda _: kiln.synchronize(device)
+    )
+
+
+def numpy_peer(_: bool) -> Runner:
+    return Runner("numpy", stepwise(np), np.array, lambda _: None)
+
+
+def torch_namespace(torch: Any) -> Any:
+    same = ("exp", "fft", "floor", "imag", "int64", "log", "real", "reshape", "sqrt", "tanh")
+    return SimpleNamespace(
+        **{name: getattr(torch, name) for name in same},
+        add=SimpleNamespace(at=lambda x, positions, values: x.index_add_(0, positions, values)),
+        astype=lambda x, dtype: x.to(dtype),
+        concat=lambda parts, axis: torch.cat(parts, axis),
+        max=lambda x, axis, keepdims=False: torch.amax(x, axis, keepdims),
+        mean=lambda x, axis=None, keepdims=False: x.mean() if axis is None else x.mean(axis, keepdims),
+        min=lambda x, axis: torch.amin(x, axis),
+        roll=lambda x, shift, axis: torch.roll(x, shift, axis),
+        squeeze=lambda x, axis: torch.squeeze(x, axis),
+        stack=lambda parts, axis=0: torch.stack(parts, axis),
+        sum=lambda x, axis=None, keepdims=False: x.sum() if axis is None else x.sum(axis, keepdims),
+    )
+
+
+def torch_peer(on_gpu: bool) -> Runner:
+    torch = importlib.import_module("torch")
+    return Runner(
+        "torch",
+        stepwise(torch_namespace(torch)),
+        lambda host, dtype: torch.tensor(host, device="cuda" if on_gpu else "cpu").to(getattr(torch, dtype)),
+        lambda _: torch.cuda.synchronize() if on_gpu else None,
+    )
+
+
+def compiled_torch_peer(on_gpu: bool) -> Runner:
+    torch, eager = importlib.import_module("torch"), torch_peer(on_gpu)
+    xp = torch_namespace(torch)
+
+    def program(row: Row) -> Callable[..., Arrays]:
+        return partial(repeat, partial(torch.compile(row.step, dynamic=False), xp), row.steps)
+
+    return Runner("torch.compile", program, eager.copy_in, eager.wait)
+
+
+def jax_peer(on_gpu: bool) -> Runner:
+    jax = importlib.import_module("jax")
+    jax.config.update("jax_default_matmul_precision", "highest")  # or a GPU rounds the factors to TF32
+    device = jax.devices("gpu" if on_gpu else "cpu")[0]
+
+    def program(row: Row) -> Callable[..., Arrays]:
+        step = partial(row.step, jax.numpy)
+
+        def whole_loop(*arrays: Any) -> Arrays:
+            carried = len(jax.eval_shape(step, *arrays))
+            fixed = arrays[carried:]
+            return jax.lax.fori_loop(0, row.steps, lambda _, state: step(*state, *fixed), arrays[:carried])
+
+        return jax.jit(whole_loop if row.steps > 1 else step)
+
+    def copy_in(host: Any, dtype: str) -> Any:
+        return jax.device_put(host, device).astype(getattr(jax.numpy, dtype))
+
+    return Runner("jax.jit", program, copy_in, jax.block_until_ready)
+
+
+PEERS = {"numpy": numpy_peer, "torch": torch_peer, "torch.compile": compiled_torch_peer, "jax.jit": jax_peer}
+
+
+def installed_peers(on_gpu: bool, left_out: list[str]) -> list[Runner]:
+    unwanted = [*left_out, "numpy"] if on_gpu else left_out
+    return peers.installed([make for name, make in PEERS.items() if name not in unwanted], on_gpu)
+
+
+def reference_for(device: str) -> Runner:
+    """Who computes the expected results. NumPy would take minutes at a GPU's sizes."""
+    return peers.installed([torch_peer, numpy_peer] if device.startswith("cuda") else [numpy_peer], True)[0]
+
+
+def host_inputs(row: Row) -> list[Any]:
+    """In float32, with values that the row's type holds exactly."""
+    generator, (low, high) = np.random.default_rng(1), row.bounds
+    inputs = [generator.random(shape, dtype=np.float32) * (high - low) + low for shape in row.shapes]
+    if row.dtype == "bfloat16":
+        return [(a.view(np.uint32) & np.uint32(0xFFFF0000)).view(np.float32) for a in inputs]
+    return inputs
+
+
+def check(row: Row, results: Arrays, reference: Runner, inputs: list[Any]) -> None:
+    """Compares Kiln's results with the same steps in float64."""
+    expected = reference.program(row)(*(reference.copy_in(a, "float64") for a in inputs))
+    for ours, wanted in zip(results, expected, strict=True):
+        got = reference.copy_in(np.array(kiln.astype(ours, kiln.float32)), "float64")
+        error = float(((got - wanted) ** 2).sum() / (wanted**2).sum()) ** 0.5
+        if not error < row.tolerance:
+            raise ArithmeticError(f"Kiln's result is wrong by {error:.2g}")
+
+
+def launches_per_step(row: Row, start: Callable[[], Arrays], device: str) -> float:
+    kiln.synchronize(device)
+    before = kiln.stats(device)["launches"]
+    start()
+    kiln.synchronize(device)
+    return (kiln.stats(device)["launches"] - before) / row.steps
+
+
+def time_row(row: Row, device: str, others: list[Runner], reference: Runner) -> Result:
+    inputs, ours = host_inputs(row), kiln_on(device)
+    start = ours.starter(row, inputs)
+    check(row, start(), reference, inputs)
+    contenders = {ours.name: (start, ours.wait)}
+    for peer in others:
+        try:
+            theirs = peer.starter(row, inputs)
+            peer.wait(theirs())
+            contenders[peer.name] = theirs, peer.wait
+        except Exception as error:  # each compiler has its own kinds
+            print(f"{row.name}: skipping {peer.name}: {error!r:.300}", file=sys.stderr)
+    seconds = seconds_side_by_side(contenders, seconds_to_warm(device != "cpu"))
+    return Result(row.name, seconds, None, {"launches a step": launches_per_step(row, start, device)})
