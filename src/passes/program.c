@@ -33,12 +33,20 @@ static bool is_donated(const program *p, int slot) {
     return false;
 }
 
+/* A call may overwrite a blank, which is then both an input and a fresh result. */
+static bool is_blank_of_call(const task *t, int slot) {
+    for (int i = 0; t->callee && i < t->output_count; i++)
+        if (t->slots[i] == slot && t->fresh >> i & 1) return true;
+    return false;
+}
+
 static const char *flaw_of(const program *p, const task *t, bool *is_filled) {
     for (int i = t->buffer_count - 1; i >= 0; i--) {
         const int slot = t->slots[i];
         const bool is_output = i < t->output_count, is_fresh = is_output && t->fresh >> i & 1;
         if (slot < 0 || slot >= p->slot_count) return "has no such slot";
-        if (!is_fresh && slot >= p->input_count && !is_filled[slot] && p->slot_bytes[slot])
+        if (!is_fresh && slot >= p->input_count && !is_filled[slot] && p->slot_bytes[slot] &&
+            !is_blank_of_call(t, slot))
             return "uses a slot that holds nothing";
         if (is_output && slot < p->input_count && !is_donated(p, slot)) return "overwrites an input";
         for (int j = i + 1; is_output && !t->callee && j < t->buffer_count; j++)

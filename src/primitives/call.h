@@ -4,7 +4,8 @@
 
 #include "graph/call.h"
 
-enum { MOST_CALL_OPERANDS = 32 /* inputs and results together */ };
+/* Inputs and results together. A user's kernel may write all of its arrays, and a report. */
+enum { MOST_CALL_OPERANDS = 2 * KERNEL_MAX_PARAMETERS + 1 };
 
 /* An array in memory, while a call runs. */
 typedef struct tensor {
