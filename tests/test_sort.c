@@ -255,3 +255,59 @@ TEST(each_nan_is_unique_and_the_zeros_are_not) {
                   0, 2, NAN, NAN);
     assert_values(counts, 2, 2, 1, 1);
 }
+
+/* The launches that evaluating x takes. */
+static uint64_t launches_for(kn_array *x) {
+    const kn_stats before = stats_now();
+    assert_ok(kn_eval(KN_ARRAYS(x)));
+    return RISE(before, launches);
+}
+
+TEST(sorting_launches_nothing_until_it_is_read) {
+    kn_array *x = VECTOR(KN_FLOAT32, 3, 1, 2, 5, 4, 9, 8, 7), *z = VECTOR(KN_COMPLEX64, 2, 1);
+    kn_array *sorter = VECTOR(KN_INT64, 1, 2, 0, 4, 3, 7, 6, 5);
+    const kn_stats before = stats_now();
+    kn_array *sorted = kn_sort(s, x, 0, NULL), *order = kn_argsort(s, z, 0, NULL);
+    kn_array *greatest = kn_top_k(s, x, 1, 0, NULL), *median = kn_quantile(s, x, kn_float(s, 0.5), NULL);
+    kn_array *place = kn_searchsorted(s, x, kn_float(s, 6), KN_SEARCHSORTED(.sorter = sorter));
+    assert_int_equal(RISE(before, launches), 0);
+    assert_values(sorted, 1, 2, 3, 4, 5, 7, 8, 9);
+    assert_int_equal(RISE(before, launches), 1); /* the others have not run */
+    assert_values(order, 1, 0);
+    assert_values(greatest, 9);
+    assert_values(median, 4.5);
+    assert_values(place, 5);
+}
+
+TEST(equal_sorts_are_merged) {
+    kn_array *x = VECTOR(KN_INT32, 3, 1, 2), *up = kn_sort(s, x, 0, NULL);
+    kn_array *twice = kn_add(s, up, kn_sort(s, x, 0, NULL));
+    kn_array *both_ways = kn_add(s, kn_sort(s, x, 0, NULL), kn_sort(s, x, 0, KN_SORT(.descending = true)));
+    assert_int_equal(launches_for(twice), 2);
+    assert_int_equal(launches_for(both_ways), 3);
+    assert_values(twice, 2, 4, 6);
+    assert_values(both_ways, 4, 4, 4);
+}
+
+TEST(values_and_positions_come_from_one_sort) {
+    kn_array *positions = NULL;
+    kn_array *values = kn_top_k(s, VECTOR(KN_INT32, 3, 1, 2), 3, 0, KN_TOP_K(.indices = &positions));
+    assert_int_equal(launches_for(values), 1);
+    assert_int_equal(launches_for(positions), 0);
+    assert_values(values, 3, 2, 1);
+    assert_values(positions, 0, 2, 1);
+}
+
+TEST(the_greatest_few_let_go_of_the_rest) {
+    kn_array *x = counting(KN_INT32, KN_INTS(1 << 16));
+    const kn_stats before = stats_now();
+    assert_values(kn_negative(s, kn_top_k(s, x, 2, 0, NULL)), -65535, -65534);
+    assert_true(RISE(before, live_bytes) < 1 << 16);
+}
+
+TEST(a_pending_sort_does_not_see_later_writes) {
+    kn_array *x = VECTOR(KN_INT32, 3, 1, 2), *sorted = kn_sort(s, x, 0, NULL);
+    assert_ok(kn_assign(x, KN_INDEX(KN_AT(0)), kn_int(s, 0)));
+    assert_values(sorted, 1, 2, 3);
+    assert_values(x, 0, 1, 2);
+}

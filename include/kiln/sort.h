@@ -1,6 +1,5 @@
 /* Sorting, and what rests on it. Sorts are stable, and put NaN after every number; a descending sort puts it
- * first. Complex numbers are ordered by real part, then imaginary part. These evaluate their operand at once.
- */
+ * first. Complex numbers are ordered by real part, then imaginary part. */
 #ifndef KILN_SORT_H
 #define KILN_SORT_H
 

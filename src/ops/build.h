@@ -72,13 +72,20 @@ node *concatenated(call *c, int count, node *const *parts, int axis);
 
 /* sort.c. Sorts along the last axis. Either result may be NULL if it is not wanted. */
 void sort_last_axis(call *c, node *x, bool descending, node **sorted, node **positions);
+/* The start of the last axis. Once it has been computed, a small part does not keep the whole in memory. */
+node *first_of_each_line(call *c, node *x, int64_t count);
 
 /* scatter.c. A new vector with values[i] at positions[i], except where that is negative. Each of its elements
  * must be named exactly once. */
 node *placed_at(call *c, node *values, node *positions, int64_t length);
+/* A new vector with the sums of the values at each of the positions, which are in range. Both are vectors,
+ * and not empty. On a GPU it waits, to learn how often positions repeat. */
+node *summed_at(call *c, node *values, node *positions, int64_t length);
 
 /* eval.c */
 node *evaluated(call *c, node *x);
+/* x, to be stored in memory of its own when anything first needs it. */
+node *in_own_memory(call *c, node *x);
 /* x, evaluated now if it reads memory that its owner may change after the call. */
 node *read_in_time(call *c, node *x);
 /* Writes to a node that no one else has seen, or to views of one. */

@@ -16,6 +16,8 @@ node *evaluated(call *c, node *x) {
     return c->status == KN_OK ? x : NULL;
 }
 
+node *in_own_memory(call *c, node *x) { return x && c->status == KN_OK ? call_hold(c, node_copy(x)) : NULL; }
+
 node *read_in_time(call *c, node *x) { return x && x->taints & READS_SHARED_MEMORY ? evaluated(c, x) : x; }
 
 void write_to(call *c, node *place, node *value) {

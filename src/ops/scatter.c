@@ -58,6 +58,22 @@ static void merge_duplicates(call *c, node **positions, node **values, int64_t e
     *positions = choose(c, recurs(c, sorted, 1), weak_int(c, -1), sorted);
 }
 
+node *summed_at(call *c, node *values, node *positions, int64_t length) {
+    op add = OP_add;
+    values = as_middle_axis(c, foldable(c, values, &add));
+    if (!values) return NULL;
+    const bool in_order = device_is_cpu(values->device);
+    if (!in_order && values->size > 1) merge_duplicates(c, &positions, &values, length, add);
+    if (!values) return NULL;
+    const shape s = {1, {length}};
+    node *zeros = filled(c, values->device, values->dtype, &s, weak_int(c, 0));
+    node *place = gathered(c, call_hold(c, node_blank(values->device, values->dtype, &s)),
+                           flattened(c, positions), 0, in_order ? BOUNDS_CLAMP : BOUNDS_SKIP);
+    node *terms = flattened(c, in_order ? values : binary(c, add, weak_int(c, 0), values));
+    return c->status == KN_OK ? call_hold(c, node_scatter(zeros, terms, place, in_order ? add : OP_where))
+                              : NULL;
+}
+
 /* The positions, or negative ones if a check has failed that they or the values depend on. The target's
  * checks become those that it has after the write. Needs the lock. */
 static node *guarded(call *c, node *positions, const node *values, fault_set **target) {

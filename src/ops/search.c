@@ -85,7 +85,8 @@ kn_array *kn_searchsorted(kn_scope *scope, kn_array *sorted, kn_array *values,
     if (sorter && !shape_equal(&sorter->shape, &vector->shape))
         call_record_failure(c, KN_ERROR_VALUE, "the sorter has shape %s, not %s", SHAPE_TEXT(&sorter->shape),
                             SHAPE_TEXT(&vector->shape));
-    if (sorter) vector = evaluated(c, gathered(c, vector, sorter, 0, BOUNDS_CHECK));
+    /* A copy checks all of the sorter, and not just the positions that a search visits. */
+    if (sorter) vector = read_in_time(c, in_own_memory(c, gathered(c, vector, sorter, 0, BOUNDS_CHECK)));
     make_comparable(c, &vector, &wanted);
     return call_result(c, c->status == KN_OK ? insertion_points(c, vector, wanted, o.right) : NULL);
 }

@@ -1,37 +1,53 @@
 /* Sorting, and the greatest few. */
 #include "sort/sort.h"
 #include "base/util.h"
-#include "graph/layout.h"
 #include "ops/build.h"
-#include "ops/direct.h"
-#include "runtime/device.h"
+#include "primitives/call.h"
 
 #include <inttypes.h>
 #include <kiln/sort.h>
 
+/* The results are those that are wanted, in this order. */
+typedef struct sort_arguments {
+    int64_t descending, wants_sorted, wants_positions;
+} sort_arguments;
+
+static kn_status run_sort(kn_device *device, const void *arguments, const tensor *keys,
+                          const tensor *results) {
+    sort_arguments a;
+    memcpy(&a, arguments, sizeof a);
+    const int64_t length = keys->shape.extents[keys->shape.ndim - 1];
+    const sort_request request = {.dtype = keys->dtype,
+                                  .rows = shape_size(&keys->shape) / length,
+                                  .length = length,
+                                  .descending = a.descending,
+                                  .keys = keys->buffer,
+                                  .sorted = a.wants_sorted ? results[0].buffer : NULL,
+                                  .positions = a.wants_positions ? results[a.wants_sorted].buffer : NULL};
+    return sort_rows(device, &request);
+}
+
+static const callee sort_callee = {.name = "sort", .run = run_sort};
+
 static void sort_real(call *c, node *x, bool descending, node **sorted, node **positions) {
-    kn_device *device = x->device;
-    node *results[] = {sorted ? allocated(c, device, x->dtype, &x->shape) : NULL,
-                       positions ? allocated(c, device, KN_INT64, &x->shape) : NULL};
-    device_lock(device);
+    const sort_arguments a = {descending, sorted != NULL, positions != NULL};
+    const result_type types[] = {{.dtype = sorted ? x->dtype : KN_INT64, .shape = x->shape},
+                                 {.dtype = KN_INT64, .shape = x->shape}};
     /* The kernels read each key twice, so no one else may be able to change it in between. */
-    const node *keys = !x->size ? NULL : shows_shared_memory(x) ? dense_copy(c, x) : dense(c, x);
-    if (keys) {
-        const int64_t length = x->shape.extents[x->shape.ndim - 1];
-        const sort_request request = {x->dtype,
-                                      x->size / length,
-                                      length,
-                                      descending,
-                                      keys->buffer,
-                                      results[0] ? results[0]->buffer : NULL,
-                                      results[1] ? results[1]->buffer : NULL};
-        call_check(c, sort_rows(device, &request));
-        for (int i = 0; i < LENGTH(results); i++)
-            if (results[i]) results[i]->buffer->faults = fault_set_retain(keys->buffer->faults);
-    }
-    device_unlock(device);
-    if (sorted) *sorted = c->status == KN_OK ? results[0] : NULL;
-    if (positions) *positions = c->status == KN_OK ? results[1] : NULL;
+    node *keys = x->taints & READS_SHARED_MEMORY ? in_own_memory(c, x) : x, *results[2] = {0};
+    const call_request r = {.callee = &sort_callee,
+                            .device = x->device,
+                            .input_count = 1,
+                            .result_count = (int)(a.wants_sorted + a.wants_positions),
+                            .inputs = &keys,
+                            .results = types,
+                            .arguments = &a,
+                            .argument_bytes = sizeof a};
+    if (x->size) called(c, &r, results);
+    for (int i = 0; !x->size && i < r.result_count; i++)
+        results[i] = filled(c, x->device, types[i].dtype, &x->shape, weak_int(c, 0));
+    if (sorted) *sorted = read_in_time(c, results[0]);
+    if (positions) *positions = read_in_time(c, results[a.wants_sorted]);
 }
 
 void sort_last_axis(call *c, node *x, bool descending, node **sorted, node **positions) {
@@ -43,13 +59,20 @@ void sort_last_axis(call *c, node *x, bool descending, node **sorted, node **pos
     if (x) { /* by the lesser key, and then stably by the greater */
         const int last = x->shape.ndim - 1;
         node *by_real = NULL;
-        sort_last_axis(c, unary(c, OP_imag, evaluated(c, x)), descending, NULL, &order);
+        sort_last_axis(c, unary(c, OP_imag, x), descending, NULL, &order);
         sort_last_axis(c, gathered(c, unary(c, OP_real, x), order, last, BOUNDS_CLAMP), descending, NULL,
                        &by_real);
         order = gathered(c, order, by_real, last, BOUNDS_CLAMP);
     }
-    if (sorted) *sorted = x ? gathered(c, x, order, x->shape.ndim - 1, BOUNDS_CLAMP) : NULL;
+    if (sorted) *sorted = x ? read_in_time(c, gathered(c, x, order, x->shape.ndim - 1, BOUNDS_CLAMP)) : NULL;
     if (positions) *positions = order;
+}
+
+node *first_of_each_line(call *c, node *x, int64_t count) {
+    if (!x) return NULL;
+    const int last = x->shape.ndim - 1;
+    node *first = sliced(c, x, last, 0, count, 1);
+    return count < x->shape.extents[last] / 4 ? in_own_memory(c, first) : first;
 }
 
 /* The first `count` of each line, or all if that is negative. */
@@ -64,7 +87,7 @@ static void sort_axis(call *c, kn_array *x, int64_t axis, bool descending, int64
                             along, SHAPE_TEXT(&n->shape), count);
     sort_last_axis(c, axis_moved(c, n, along, last), descending, sorted, positions);
     for (int i = 0; i < LENGTH(results); i++) {
-        if (results[i] && count >= 0) *results[i] = evaluated(c, sliced(c, *results[i], last, 0, count, 1));
+        if (results[i] && count >= 0) *results[i] = first_of_each_line(c, *results[i], count);
         if (results[i]) *results[i] = axis_moved(c, *results[i], last, along);
     }
 }

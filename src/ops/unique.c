@@ -27,8 +27,9 @@ kn_array *kn_unique(kn_scope *scope, kn_array *x, const kn_unique_options *optio
     if (merges_nans) differs = binary(c, OP_logical_and, differs, binary(c, OP_equal, previous, previous));
     node *is_first = binary(c, OP_logical_or, unary(c, OP_logical_not, is_later), differs);
     node *starts = nonzero_positions(c, is_first);
-    node *values = evaluated(c, gathered(c, sorted, starts, 0, BOUNDS_CLAMP));
-    node *indices = o.indices ? evaluated(c, gathered(c, order, starts, 0, BOUNDS_CLAMP)) : NULL,
+    /* Copies, so that they let go of the whole of what was sorted. */
+    node *values = in_own_memory(c, gathered(c, sorted, starts, 0, BOUNDS_CLAMP));
+    node *indices = o.indices ? in_own_memory(c, gathered(c, order, starts, 0, BOUNDS_CLAMP)) : NULL,
          *inverse = NULL, *counts = NULL;
     if (n && o.inverse_indices) {
         node *rank =

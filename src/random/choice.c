@@ -8,7 +8,7 @@
 static node *first_by(call *c, node *keys, int64_t count) {
     node *order = NULL;
     sort_last_axis(c, keys, false, NULL, &order);
-    return evaluated(c, sliced(c, order, 0, 0, count, 1));
+    return first_of_each_line(c, order, count);
 }
 
 /* With so few among so many, a draw with replacement mostly has no repeats, and is then as good as one
@@ -19,7 +19,7 @@ static node *few_among_many(call *c, draw d, int64_t n, int64_t count) {
     d.parameters[0] = weak_int(c, 0), d.parameters[1] = weak_int(c, n);
     for (uint64_t attempt = 0; c->status == KN_OK; attempt++) {
         if (attempt) d.key = kn_key_skip(derived_key(key, attempt, DOMAIN_CHOICE), key.offset);
-        node *chosen = evaluated(c, converted(c, draw_integers(c, &d), KN_INT64)), *sorted = NULL;
+        node *chosen = converted(c, draw_integers(c, &d), KN_INT64), *sorted = NULL;
         if (count < 2) return chosen;
         sort_last_axis(c, chosen, false, &sorted, NULL);
         node *repeats =
