@@ -104,3 +104,15 @@ TEST(in_formulas) {
     assert_values(KN_FORMULA(s, "fftshift(fftfreq(len(x), d=0.25))", x), -2, -1, 0, 1);
     assert_fails(KN_FORMULA(s, "fft(x, 0)", x), KN_ERROR_TYPE, "at least 1");
 }
+
+TEST(a_transform_runs_once_and_only_when_it_is_read) {
+    if (runs_on("opencl")) skip_because("the host does the transform, at the call");
+    kn_array *x = VECTOR(KN_COMPLEX64, 1, 2, 3, 4);
+    const kn_stats before = stats_now();
+    kn_array *twice = kn_real(s, kn_add(s, kn_fft(s, x, 0, NULL), kn_fft(s, x, 0, NULL)));
+    kn_array *unread = kn_irfft(s, x, 0, NULL);
+    assert_ok(kn_array_status(unread));
+    assert_int_equal(RISE(before, launches), 0);
+    assert_values(twice, 20, -4, -4, -4);
+    assert_int_equal(RISE(before, launches), 2);
+}

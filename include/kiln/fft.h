@@ -1,7 +1,7 @@
 /* Discrete Fourier transforms, as in the Array API standard's fft extension.
  *
- * A transform is queued when it is called. float32 and the 16-bit floats are transformed in float32, and
- * integers in float64. The other axes are a batch. */
+ * A transform is lazy, except on OpenCL, where it waits. float32 and the 16-bit floats are transformed in
+ * float32, and integers in float64. The other axes are a batch. */
 #ifndef KILN_FFT_H
 #define KILN_FFT_H
 

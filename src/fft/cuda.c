@@ -1,7 +1,9 @@
 /* Transforms through cuFFT. */
 #include "base/util.h"
+#include "fft/loader.h"
 #include "fft/transform.h"
-#include "ops/direct.h"
+#include "primitives/call.h"
+#include "runtime/kernel.h"
 #include "vendor/cufft.h"
 
 #include <math.h>
@@ -77,10 +79,15 @@ static kn_status find_plan(backend_device *device, session *s, problem p, plan *
     return status;
 }
 
+static kn_status load(backend_device *device, const launch *l) {
+    (void)l;
+    TRY(toolkit_check_device(device, cufft_library.name));
+    return library_load(&cufft_library);
+}
+
 static kn_status run(backend_device *device, const launch *l) {
     static session sessions[TOOLKIT_MOST_DEVICES];
-    TRY(toolkit_check_device(device, cufft_library.name));
-    TRY(library_load(&cufft_library));
+    TRY(load(device, l));
     session *s = &sessions[device->number];
     problem p;
     memcpy(&p, l->words, sizeof p);
@@ -93,22 +100,53 @@ static kn_status run(backend_device *device, const launch *l) {
     return check(cufft.cufftXtExec(found->handle, l->buffers[0].data, l->buffers[1].data, sign));
 }
 
+static kn_status run_transform(kn_device *device, const void *arguments, const tensor *input,
+                               const tensor *results) {
+    static const routine cufft_routine = {"cuFFT", run};
+    problem p;
+    memcpy(&p, arguments, sizeof p);
+    const launch l = {.routine = &cufft_routine,
+                      .blocks = 1,
+                      .buffer_count = 2,
+                      .word_count = sizeof p / sizeof(int64_t),
+                      .words = arguments};
+    return kernel_launch(device, l, (buffer *const[]){input->buffer, results->buffer},
+                         p.kind == FFT_TO_REAL ? 3 : 2);
+}
+
+/* cuFFT overwrites a half spectrum, which is therefore a second result, that nothing reads. */
+static node *by_cufft(call *c, node *x, const shape *s, const problem *p) {
+    static const callee cufft_callee = {.name = "fft", .run = run_transform};
+    static loader cufft_loader = {.routine = {"cuFFT", load}};
+    if (!call_loader(c, x->device, &cufft_loader)) return NULL;
+    const result_type types[] = {{.dtype = fft_output_type((fft_kind)p->kind, x->dtype), .shape = *s},
+                                 {.dtype = x->dtype, .overwrites = 1, .shape = x->shape}};
+    const call_request r = {.callee = &cufft_callee,
+                            .device = x->device,
+                            .input_count = 1,
+                            .result_count = p->kind == FFT_TO_REAL ? 2 : 1,
+                            .inputs = &x,
+                            .results = types,
+                            .arguments = p,
+                            .argument_bytes = sizeof *p};
+    node *results[2] = {0};
+    called(c, &r, results);
+    return read_in_time(c, results[0]);
+}
+
 static node *scaled(call *c, node *x, double scale) {
     return scale == 1 ? x : binary(c, OP_multiply, x, weak_float(c, scale));
 }
 
-/* A copy, since cuFFT overwrites a half spectrum. What cuFFT gives is defined only if the terms that are
- * their own mirror image along the last axis are Hermitian along the others, so the copy keeps that part of
- * them alone. */
+/* What cuFFT gives is defined only if the terms that are their own mirror image along the last axis are
+ * Hermitian along the others, so this keeps that part of them alone. */
 static node *half_spectrum(call *c, node *x, const transform *t) {
-    x = scaled(c, x, t->scale);
     if (!x) return NULL;
     const int last = x->shape.ndim - 1;
     const int64_t n = t->lengths[t->count - 1];
-    device_lock(x->device);
-    node *copy = dense_copy(c, x), *place = sliced(c, copy, last, 0, 2 - n % 2, n / 2);
-    node *edges = dense_copy(c, place), *mirrored = edges;
-    device_unlock(x->device);
+    node *blank = call_hold(c, node_blank(x->device, x->dtype, &x->shape));
+    node *place = sliced(c, blank, last, 0, 2 - n % 2, n / 2), *whole = scaled(c, x, t->scale);
+    node *edges = scaled(c, sliced(c, x, last, 0, 2 - n % 2, n / 2), t->scale), *mirrored = edges;
     for (int i = 0; i < t->count - 1; i++) {
         const int axis = last - (t->count - 1) + i;
         node *at = positions_along(c, x->device, &(shape){1, {t->lengths[i]}}, 0);
@@ -117,8 +155,7 @@ static node *half_spectrum(call *c, node *x, const transform *t) {
                             BOUNDS_KNOWN);
     }
     node *even = binary(c, OP_add, scaled(c, edges, 0.5), scaled(c, unary(c, OP_conj, mirrored), 0.5));
-    write_to(c, place, even);
-    return copy;
+    return c->status == KN_OK ? call_hold(c, node_scatter(whole, even, place, OP_where)) : NULL;
 }
 
 /* Whether the axes can stay where they are, with the batch after them. */
@@ -130,7 +167,6 @@ static bool can_interleave(const node *x, const transform *t) {
 }
 
 node *transformed_on_cuda(call *c, node *x, const transform *t) {
-    static const routine cufft_routine = {"cuFFT", run};
     problem p = {t->kind, x->dtype, t->count, .batch = x->size, .is_interleaved = can_interleave(x, t)};
     const int ndim = x->shape.ndim;
     uint32_t moved_last = 0;
@@ -144,19 +180,11 @@ node *transformed_on_cuda(call *c, node *x, const transform *t) {
     for (int i = 0; placed_axes < ndim; i++) order[placed_axes++] = t->axes[i];
     for (int d = 0; d < ndim; d++) back[order[d]] = d;
 
-    kn_device *device = x->device;
     x = permuted(c, x, order);
     if (t->kind == FFT_TO_REAL) x = half_spectrum(c, x, t);
     if (!x) return NULL;
     shape s = x->shape;
     if (fft_is_real(t->kind)) s.extents[ndim - 1] = fft_output_length(t->kind, t->lengths[t->count - 1]);
-    device_lock(device);
-    node *input = dense(c, x), *output = allocated(c, device, fft_output_type(t->kind, x->dtype), &s);
-    launch_on(
-        c,
-        (launch){
-            .routine = &cufft_routine, .blocks = 1, .words = &p.kind, .word_count = sizeof p / sizeof p.kind},
-        1, 1, (node *[]){input, output});
-    device_unlock(device);
+    node *output = by_cufft(c, x, &s, &p);
     return permuted(c, scaled(c, output, t->kind == FFT_TO_REAL ? 1 : t->scale), back);
 }

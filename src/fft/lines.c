@@ -88,15 +88,20 @@ static kn_status make_room(int64_t length) {
     return KN_OK;
 }
 
+kn_status line_library_load(bool is_wide) {
+    library *fftw = is_wide ? &wide_library : &narrow_library;
+    if (!fftw->loaded) TRY(room_check("FFTW", CODE_BYTES));
+    return library_load(fftw);
+}
+
 kn_status line_transform_for(fft_kind kind, kn_dtype input_type, int64_t length, bool is_aligned,
                              const line_transform **found) {
     const int64_t key[] = {kind, input_type, length, is_aligned};
     if ((*found = cache_find(&plans, key, sizeof key))) return KN_OK;
     const bool is_wide = dtype_part(input_type) == KN_FLOAT64;
-    library *fftw = is_wide ? &wide_library : &narrow_library;
     TRY(make_room(length));
-    TRY(room_check("FFTW", (fftw->loaded ? 0 : CODE_BYTES) + appetite(length, is_wide)));
-    TRY(library_load(fftw));
+    TRY(line_library_load(is_wide));
+    TRY(room_check("FFTW", appetite(length, is_wide)));
     line_transform *t = malloc(sizeof *t);
     if (!t) return FAIL_HOST_MEMORY();
     *t = (line_transform){.fftw = is_wide ? &wide : &narrow, .kind = kind, .length = length};

@@ -6,6 +6,9 @@
 
 typedef struct line_transform line_transform;
 
+/* FFTW for float64, or else for float32. */
+kn_status line_library_load(bool is_wide);
+
 /* Finds or makes one, under the CPU's lock. It stays valid for whatever is queued before the next call. If
  * `is_aligned`, it takes only lines that start on a multiple of LINE_ALIGNMENT bytes. */
 kn_status line_transform_for(fft_kind kind, kn_dtype input_type, int64_t length, bool is_aligned,

@@ -5,7 +5,9 @@
 #include "backends/cpu/room.h"
 #include "base/util.h"
 #include "fft/lines.h"
-#include "ops/direct.h"
+#include "fft/loader.h"
+#include "primitives/call.h"
+#include "runtime/kernel.h"
 
 #include <math.h>
 
@@ -112,20 +114,42 @@ static kn_status run(backend_device *device, const launch *l) {
     return launch_within_limit("FFTW", &tiles, appetite, appetite);
 }
 
-node *passed(call *c, node *x, const shape *result, pass p) {
+static kn_status run_pass(kn_device *device, const void *arguments, const tensor *input,
+                          const tensor *output) {
     static const routine fftw_routine = {"FFTW", run};
-    if (!x) return NULL;
+    const launch l = {.routine = &fftw_routine,
+                      .blocks = 1,
+                      .buffer_count = 2,
+                      .word_count = sizeof(pass) / sizeof(int64_t),
+                      .words = arguments};
+    return kernel_launch(device, l, (buffer *const[]){input->buffer, output->buffer}, 2);
+}
+
+static kn_status load_narrow(backend_device *device, const launch *l) {
+    (void)device, (void)l;
+    return line_library_load(false);
+}
+
+static kn_status load_wide(backend_device *device, const launch *l) {
+    (void)device, (void)l;
+    return line_library_load(true);
+}
+
+node *passed(call *c, node *x, const shape *result, pass p) {
+    static const callee pass_callee = {.name = "fft", .run = run_pass};
+    static loader narrow = {.routine = {"FFTW", load_narrow}}, wide = {.routine = {"FFTW", load_wide}};
+    if (!x || !call_loader(c, x->device, dtype_part(x->dtype) == KN_FLOAT64 ? &wide : &narrow)) return NULL;
     p.input_type = x->dtype;
-    int64_t words[sizeof p / sizeof(int64_t)];
-    device_lock(x->device);
-    node *input = dense(c, x),
-         *output = allocated(c, x->device, fft_output_type((fft_kind)p.kind, x->dtype), result);
-    launch_on(c,
-              (launch){.routine = &fftw_routine,
-                       .blocks = 1,
-                       .word_count = LENGTH(words),
-                       .words = memcpy(words, &p, sizeof p)},
-              1, 1, (node *[]){input, output});
-    device_unlock(x->device);
-    return output;
+    const result_type type = {.dtype = fft_output_type((fft_kind)p.kind, x->dtype), .shape = *result};
+    const call_request r = {.callee = &pass_callee,
+                            .device = x->device,
+                            .input_count = 1,
+                            .result_count = 1,
+                            .inputs = &x,
+                            .results = &type,
+                            .arguments = &p,
+                            .argument_bytes = sizeof p};
+    node *output = NULL;
+    called(c, &r, &output);
+    return read_in_time(c, output);
 }

@@ -49,8 +49,7 @@ static node *transformed_in_groups(call *c, node *x, const transform *t) {
         transform group = {.kind = kind_along(t, end - 1), .scale = done == groups - 1 ? t->scale : 1};
         for (int i = (int)max_i64(end - most, 0); i < end; i++)
             group.axes[group.count] = t->axes[i], group.lengths[group.count++] = t->lengths[i];
-        BEGIN_NESTED_CALL(pass, c);
-        x = call_replace(c, x, pass, (on_cuda ? transformed_on_cuda : transformed_on_host)(pass, x, &group));
+        x = (on_cuda ? transformed_on_cuda : transformed_on_host)(c, x, &group);
     }
     return moved(c, x, home);
 }
