@@ -71,3 +71,27 @@ TEST(bad_input_is_explained) {
                  "not finite");
     assert_fails(kn_histogram(s, x, KN_HISTOGRAM(.edges = x)), KN_ERROR_VALUE, "do not ascend");
 }
+
+TEST(counting_launches_nothing_until_it_is_read) {
+    kn_array *x = VECTOR(KN_FLOAT32, 0.5, 1.5, 1.5), *bytes = VECTOR(KN_UINT8, 1, 1, 255);
+    const double range[] = {0, 2};
+    const kn_stats before = stats_now();
+    kn_array *counts = kn_histogram(s, x, KN_HISTOGRAM(.bins = 2, .range = range));
+    kn_array *sums = kn_histogram(s, x, KN_HISTOGRAM(.bins = 2, .range = range, .weights = x));
+    kn_array *of_bytes = kn_bincount(s, bytes, KN_BINCOUNT(.minlength = 256));
+    assert_int_equal(RISE(before, launches), 0);
+    assert_values(counts, 1, 2);
+    assert_values(sums, 0.5, 3);
+    assert_true(doubles_of(of_bytes)[1] == 2);
+}
+
+TEST(equal_counts_are_merged) {
+    kn_array *bytes = VECTOR(KN_UINT8, 1, 1, 255), *counts[3];
+    for (int i = 0; i < 3; i++) counts[i] = kn_bincount(s, bytes, KN_BINCOUNT(.minlength = 256));
+    kn_stats before = stats_now();
+    assert_true(doubles_of(kn_negative(s, counts[0]))[1] == -2);
+    const uint64_t alone = RISE(before, launches);
+    before = stats_now();
+    assert_true(doubles_of(kn_add(s, counts[1], counts[2]))[1] == 4);
+    assert_int_equal(RISE(before, launches), alone);
+}

@@ -42,7 +42,7 @@ static node *bincount(call *c, node *x, node *weights, int64_t length) {
         return filled(c, x->device, weights ? KN_FLOAT64 : KN_INT64, &(shape){1, {length}}, weak_int(c, 0));
     if (x->dtype == KN_BOOL) x = converted(c, x, KN_UINT8);
     if (x && x->dtype == KN_UINT8 && !weights) {
-        node *counts = evaluated(c, byte_counts(c, x)),
+        node *counts = byte_counts(c, x),
              *ends = binary(c, OP_add, counting_to(c, x->device, 256), weak_int(c, 1));
         if (length < 256)
             length = max_i64(length, integer_value(c, reduced(c, choose(c, counts, ends, weak_int(c, 0)),
@@ -52,7 +52,7 @@ static node *bincount(call *c, node *x, node *weights, int64_t length) {
     if (x && !(dtype_is_unsigned(x->dtype) && (uint64_t)length > dtype_highest(x->dtype))) {
         /* As unsigned, a negative element is the largest. */
         const int64_t largest =
-            integer_value(c, reduced(c, converted(c, evaluated(c, x), KN_UINT64), OP_maximum, 1, false));
+            integer_value(c, reduced(c, converted(c, x, KN_UINT64), OP_maximum, 1, false));
         if (largest < 0 && dtype_is_signed(x->dtype))
             return REFUSE(c, KN_ERROR_VALUE, "an element is negative: %" PRId64, largest);
         if ((uint64_t)largest >= SHAPE_MAX_ELEMENTS)
@@ -68,7 +68,7 @@ kn_array *kn_bincount(kn_scope *scope, kn_array *x, const kn_bincount_options *o
     call_options(c, options, &o, sizeof o);
     node *n = call_array(c, x), *weights = weights_for(c, n, o.weights);
     n = flattened(c, n);
-    return call_result(c, n ? bincount(c, n, weights, o.minlength) : NULL);
+    return call_result(c, n ? read_in_time(c, bincount(c, n, weights, o.minlength)) : NULL);
 }
 
 static double extreme(call *c, node *x, op fold) {
@@ -91,7 +91,7 @@ static node *single_edges(call *c, kn_device *device, int64_t bins, float low, f
 static node *even_edges(call *c, node *x, const kn_histogram_options *o, double range[2]) {
     if (o->bins < 0 || o->bins >= SHAPE_MAX_ELEMENTS)
         return REFUSE(c, KN_ERROR_VALUE, "there cannot be %" PRId64 " bins", o->bins);
-    range[0] = o->range ? o->range[0] : x->size ? extreme(c, evaluated(c, x), OP_minimum) : 0;
+    range[0] = o->range ? o->range[0] : x->size ? extreme(c, x, OP_minimum) : 0;
     range[1] = o->range ? o->range[1] : x->size ? extreme(c, x, OP_maximum) : 1;
     if (!isfinite(range[0]) || !isfinite(range[1]) || range[0] > range[1])
         return REFUSE(c, KN_ERROR_VALUE, "the range %s is not finite and ascending",
@@ -105,10 +105,10 @@ static node *even_edges(call *c, node *x, const kn_histogram_options *o, double 
                       "float64 cannot tell %" PRId64 " bins of these integers apart; give integer edges",
                       bins);
     if (x->dtype == KN_FLOAT32 && x->size && !o->range && range[1] - range[0] < FLT_MAX / 2)
-        return evaluated(c, single_edges(c, x->device, bins, (float)range[0], (float)range[1]));
+        return single_edges(c, x->device, bins, (float)range[0], (float)range[1]);
     const kn_dtype dtype = dtype_is_exact(x->dtype) ? KN_FLOAT64 : kn_result_type(x->dtype, KN_FLOAT32);
     kn_array *made = kn_linspace(NULL, x->device, dtype, range[0], range[1], bins + 1, true);
-    node *edges = evaluated(c, call_operand(c, made));
+    node *edges = call_operand(c, made);
     kn_release(made);
     return edges;
 }
@@ -121,7 +121,7 @@ static node *given_edges(call *c, const node *x, const kn_histogram_options *o) 
         return REFUSE(c, KN_ERROR_VALUE,
                       "the edges are %s of shape %s, not a vector of at least 2 real numbers",
                       kn_dtype_name(edges->dtype), SHAPE_TEXT(&edges->shape));
-    edges = evaluated(c, converted_on(c, edges, edges->dtype, x->device));
+    edges = converted_on(c, edges, edges->dtype, x->device);
     node *ascends = edges ? binary(c, OP_less_equal, sliced(c, edges, 0, 0, edges->size - 1, 1),
                                    sliced(c, edges, 0, 1, edges->size - 1, 1))
                           : NULL;
@@ -204,6 +204,7 @@ kn_array *kn_histogram(kn_scope *scope, kn_array *x, const kn_histogram_options 
         edges ? histogram(c, n, weights, edges, !o.edges && suits_arithmetic(edges, range) ? range : NULL)
               : NULL;
     if (o.density) counts = as_density(c, counts, edges);
+    counts = read_in_time(c, counts);
     if (o.edges_used) *o.edges_used = call_extra_result(c, edges);
     return call_result(c, counts);
 }

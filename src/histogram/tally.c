@@ -3,9 +3,7 @@
 #include "histogram/tally.h"
 
 #include "base/util.h"
-#include "ops/direct.h"
-
-#include <kiln/kernel.h>
+#include "user/kernel.h"
 
 KN_CONSTANT(TALLY_CELLS, 8192)
 KN_CONSTANT(TALLY_THREADS, 512)
@@ -86,84 +84,68 @@ KN_KERNEL(weigh_positions, (KN_IN(int32_t, positions), KN_IN(double, weights), K
 )
 // clang-format on
 
-/* What a launch takes and gives. */
-typedef struct tally {
-    kn_scope *scope;
-    kn_array *x, *weights, *rows;
-} tally;
-
-static kn_array *handle_of(call *c, const tally *t, node *x) {
-    node *aligned = stored_densely(c, x);
-    return aligned ? array_new(t->scope, aligned) : NULL;
+static node *zeros(call *c, const node *x, int64_t rows, int64_t columns) {
+    return filled(c, x->device, KN_UINT32, &(shape){2, {rows, columns}}, weak_int(c, 0));
 }
 
-static bool begin(call *c, tally *t, node *x, node *weights, kn_dtype dtype, int64_t rows, int64_t columns) {
-    *t = (tally){.scope = kn_scope_new()};
-    if (!t->scope) return call_check(c, FAIL_HOST_MEMORY());
-    t->x = handle_of(c, t, x), t->weights = handle_of(c, t, weights);
-    if (c->status == KN_OK) t->rows = kn_zeros(t->scope, x->device, dtype, KN_INTS(rows, columns));
-    return c->status == KN_OK;
-}
-
-/* The sum of the rows. A launch that could not be queued has ended already. */
-static node *end(call *c, tally *t, kn_future *done, kn_dtype dtype) {
-    if (done && future_has_ended(done)) call_check(c, kn_future_wait(done));
-    kn_future_release(done);
-    node *rows = call_operand(c, t->rows);
-    kn_scope_free(t->scope);
-    return reduced(c, converted(c, rows, dtype), OP_add, 1, false);
+/* The sum of the rows that a kernel writes to its last array. */
+static node *sum_of_rows(call *c, kn_kernel_definition *definition, user_launch *u, kn_dtype dtype) {
+    if (c->status != KN_OK || !call_check(c, kernel_of_definition(definition, &u->kernel))) return NULL;
+    u->device = u->nodes[0]->device;
+    device_lock(u->device);
+    build_for_launch(c, u);
+    device_unlock(u->device);
+    if (!add_launch_to_graph(c, u)) return NULL;
+    return reduced(c, converted(c, u->nodes[u->array_count - 1], dtype), OP_add, 1, false);
 }
 
 static int64_t slices_of(const node *x) { return divide_up(x->size, INT64_C(1) << SLICE_BITS); }
-static int64_t threads_on(const node *x) {
-    return min_i64(TALLY_THREADS, x->device->facts.max_block_threads);
-}
 
-/* Enough to fill the device, but each with enough work to pay for its accumulator. */
-static int64_t blocks_for(const node *x) {
-    return min_i64(divide_up(x->size, 1 << 16), 4 * (int64_t)x->device->facts.processors);
+/* Enough blocks to fill the device, but each with enough work to pay for its accumulator. */
+static launch_geometry counting_geometry(const node *x) {
+    const device_facts *facts = &x->device->facts;
+    const int64_t blocks = min_i64(divide_up(x->size, 1 << 16), 4 * (int64_t)facts->processors);
+    return (launch_geometry){.grid = {blocks, slices_of(x), 1},
+                             .threads = {(int)min_i64(TALLY_THREADS, facts->max_block_threads), 1, 1}};
 }
 
 node *byte_counts(call *c, node *x) {
     if (!x) return NULL;
-    tally t;
-    kn_future *done = NULL;
-    if (begin(c, &t, x, NULL, KN_UINT32, slices_of(x), 256))
-        done = count_bytes_launch_async(
-            KN_LAUNCH(.grid = {blocks_for(x), slices_of(x)}, .block = {threads_on(x)}), t.x, t.rows, x->size);
-    return end(c, &t, done, KN_INT64);
+    user_launch u = {.geometry = counting_geometry(x),
+                     .array_count = 2,
+                     .word_count = 1,
+                     .nodes = {x, zeros(c, x, slices_of(x), 256)},
+                     .words = {x->size}};
+    return sum_of_rows(c, &kn_definition_count_bytes, &u, KN_INT64);
 }
 
 static node *counted(call *c, node *x, int64_t bins) {
     int32_t copies = 32;
     while (copies * bins > TALLY_CELLS) copies /= 2;
-    tally t;
-    kn_future *done = NULL;
-    if (begin(c, &t, x, NULL, KN_UINT32, slices_of(x), bins))
-        done = count_positions_launch_async(
-            KN_LAUNCH(.grid = {blocks_for(x), slices_of(x)}, .block = {threads_on(x)}), t.x, t.rows, x->size,
-            (int32_t)bins, copies);
-    return end(c, &t, done, KN_INT64);
+    user_launch u = {.geometry = counting_geometry(x),
+                     .array_count = 2,
+                     .word_count = 3,
+                     .nodes = {x, zeros(c, x, slices_of(x), bins)},
+                     .words = {x->size, bins, copies}};
+    return sum_of_rows(c, &kn_definition_count_positions, &u, KN_INT64);
 }
 
 /* The number of blocks decides the order of the sums, so it must not depend on the number of threads. */
 static node *weighed(call *c, node *x, node *weights, int64_t bins) {
     const int64_t blocks = min_i64(divide_up(x->size, 1 << 14), 2048);
-    tally t;
-    kn_future *done = NULL;
-    if (begin(c, &t, x, converted(c, weights, KN_FLOAT64), KN_FLOAT64, blocks, bins))
-        done = weigh_positions_launch_async(KN_LAUNCH(.grid = {blocks}, .block = {32}), t.x, t.weights,
-                                            t.rows, x->size, (int32_t)bins);
-    return end(c, &t, done, KN_FLOAT64);
+    node *rows = call_hold(c, node_blank(x->device, KN_FLOAT64, &(shape){2, {blocks, bins}}));
+    user_launch u = {.geometry = {.grid = {blocks, 1, 1}, .threads = {32, 1, 1}},
+                     .array_count = 3,
+                     .word_count = 2,
+                     .nodes = {x, converted(c, weights, KN_FLOAT64), rows},
+                     .words = {x->size, bins}};
+    return sum_of_rows(c, &kn_definition_weigh_positions, &u, KN_FLOAT64);
 }
 
 static node *scattered(call *c, node *positions, node *weights, int64_t bins) {
     const bool is_narrow = dtype_kind_of(weights->dtype) == KIND_REAL && weights->device->facts.has_float64;
-    tally t;
-    if (begin(c, &t, positions, is_narrow ? converted(c, weights, KN_FLOAT64) : weights,
-              is_narrow ? KN_FLOAT64 : weights->dtype, 1, bins + 1))
-        call_check(c, kn_scatter(t.rows, KN_SCATTER_ADD, KN_INDEX(KN_AT(0), KN_BY(t.x)), t.weights));
-    return sliced(c, end(c, &t, NULL, is_narrow ? KN_FLOAT64 : weights->dtype), 0, 0, bins, 1);
+    node *sums = summed_at(c, is_narrow ? converted(c, weights, KN_FLOAT64) : weights, positions, bins + 1);
+    return sliced(c, sums, 0, 0, bins, 1);
 }
 
 node *tallied(call *c, node *positions, node *weights, int64_t bins) {

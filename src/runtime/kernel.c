@@ -53,21 +53,14 @@ static kn_status compile(kn_device *device, const char *name, const kernel_signa
     return KN_OK;
 }
 
-kn_status kernel_build_declared(kn_device *device, const char *name, bytes key,
-                                const kernel_signature *declared, bytes code, bool is_binary,
-                                backend_kernel **kernel) {
+kn_status kernel_build(kn_device *device, const char *name, bytes key, bytes source,
+                       backend_kernel **kernel) {
     make_room(device);
-    TRY(TRACED(device_track(device), SPAN_COMPILE, name, (int64_t)code.size,
-               is_binary ? device->backend->load(device->state, declared, code, kernel)
-                         : compile(device, name, declared, code, kernel)));
+    TRY(TRACED(device_track(device), SPAN_COMPILE, name, (int64_t)source.size,
+               compile(device, name, NULL, source, kernel)));
     const kn_status status = cache_add(&device->kernels, key.data, key.size, *kernel);
     if (status != KN_OK) device->backend->unload(device->state, *kernel);
     return status;
-}
-
-kn_status kernel_build(kn_device *device, const char *name, bytes key, bytes source,
-                       backend_kernel **kernel) {
-    return kernel_build_declared(device, name, key, NULL, source, false, kernel);
 }
 
 kn_status kernel_build_text(kn_device *device, const char *name, bytes key, text source,
@@ -87,8 +80,12 @@ typedef struct order_book {
 static void carry_out_order(void *context, int64_t which) {
     const order_book *book = context;
     kernel_order *order = &book->orders[which];
-    order->status = TRACED(device_track(book->device), SPAN_COMPILE, order->name, (int64_t)order->source.size,
-                           compile(book->device, order->name, NULL, order->source, &order->kernel));
+    kn_device *device = book->device;
+    order->status =
+        TRACED(device_track(device), SPAN_COMPILE, order->name, (int64_t)order->source.size,
+               order->is_binary
+                   ? device->backend->load(device->state, order->declared, order->source, &order->kernel)
+                   : compile(device, order->name, order->declared, order->source, &order->kernel));
     if (order->status != KN_OK) snprintf(order->message, sizeof order->message, "%s", kn_last_error());
 }
 

@@ -15,15 +15,12 @@ kn_status kernel_build(kn_device *device, const char *name, bytes key, bytes sou
 kn_status kernel_build_text(kn_device *device, const char *name, bytes key, text source,
                             backend_kernel **kernel);
 
-/* The same for a user's kernel, from its source or from a binary of their own. */
-kn_status kernel_build_declared(kn_device *device, const char *name, bytes key,
-                                const kernel_signature *declared, bytes code, bool is_binary,
-                                backend_kernel **kernel);
-
-/* A kernel to be built from source. */
+/* A kernel to be built. */
 typedef struct kernel_order {
-    char name[96];
+    char name[256];
     bytes key, source;
+    const kernel_signature *declared; /* for a user's kernel */
+    bool is_binary;                   /* the source is the user's own binary */
     backend_kernel *kernel;
     kn_status status;
     char message[ERROR_MESSAGE_BYTES];

@@ -4,7 +4,6 @@
 
 #include "exec/read.h"
 #include "ops/build.h"
-#include "ops/direct.h"
 
 /* Of the largest finite element: how far sums of floats may differ when they are made in another order. In
  * bfloat16 that may be a whole step. */
@@ -12,17 +11,12 @@ static double atomic_rounding(kn_dtype dtype) { return dtype == KN_BFLOAT16 ? 1e
 
 static check_report rehearse(call *c, user_launch *u, check_order order) {
     check_report report = {0};
-    node *memory = u->nodes[u->array_count] = allocated(c, u->device, KN_UINT8, &(shape){1, {sizeof report}});
     u->geometry.check = order;
+    /* A faulty kernel may write even to what it should only read. */
     for (int i = 0; i < u->array_count; i++)
-        if (u->written[i]) u->nodes[i] = call_operand(c, u->written[i]);
-    device_lock(u->device);
-    for (int i = 0; i < u->array_count; i++) u->nodes[i] = dense_copy(c, u->nodes[i]);
-    if (c->status == KN_OK &&
-        call_check(c, kernel_built_for(u->kernel, u->device, u->geometry.threads, &u->built)))
-        queue_user_launch(c, u);
-    device_unlock(u->device);
-    if (c->status == KN_OK && call_check(c, read_to_host(memory, &report)) && *report.message)
+        if (!u->written[i]) u->nodes[i] = in_own_memory(c, u->nodes[i]);
+    if (add_launch_to_graph(c, u) && call_check(c, read_to_host(u->nodes[u->array_count], &report)) &&
+        *report.message)
         call_record_failure(c, KN_ERROR_VALUE, "%s", report.message);
     return report;
 }
@@ -42,18 +36,31 @@ static bool differ(call *c, node *a, node *b, bool may_round) {
     return !integer_value(c, reduced(c, agrees, OP_multiply, 1, false));
 }
 
-void check_user_launch(call *c, const user_launch *u) {
-    BEGIN_NESTED_CALL(step, c);
+static void compare_orders(call *c, const user_launch *u) {
     user_launch forwards = *u, backwards = *u;
-    const bool may_round = rehearse(step, &forwards, CHECKED_FORWARDS).has_float_atomics;
-    rehearse(step, &backwards, CHECKED_BACKWARDS);
+    const bool may_round = rehearse(c, &forwards, CHECKED_FORWARDS).has_float_atomics;
+    rehearse(c, &backwards, CHECKED_BACKWARDS);
     const kernel_parameter *p = u->kernel->signature.parameters;
-    for (int i = 0; i < u->array_count && step->status == KN_OK; i++, p++) {
+    for (int i = 0; i < u->array_count && c->status == KN_OK; i++, p++) {
         while (!p->is_array) p++;
-        if (p->is_written && differ(step, forwards.nodes[i], backwards.nodes[i], may_round))
+        if (p->is_written && differ(c, forwards.nodes[i], backwards.nodes[i], may_round))
             call_record_failure(
-                step, KN_ERROR_VALUE,
+                c, KN_ERROR_VALUE,
                 "what it writes to %s depends on the order of a thread loop, or of the blocks", p->name);
     }
+}
+
+void check_user_launch(call *c, const user_launch *u) {
+    BEGIN_NESTED_CALL(step, c);
+    user_launch given = *u;
+    bool is_traced = false; /* then there are no values to rehearse on */
+    for (int i = 0; i < u->array_count; i++) {
+        if (u->written[i]) given.nodes[i] = call_operand(step, u->written[i]);
+        is_traced |= given.nodes[i] && given.nodes[i]->taints & IS_TRACED;
+    }
+    device_lock(u->device);
+    build_for_launch(step, u);
+    device_unlock(u->device);
+    if (!is_traced) compare_orders(step, &given);
     c->status = call_end(step);
 }

@@ -44,10 +44,17 @@ static kn_status fill_kernel(kn_kernel *k, const char *name, const char *signatu
     return k->language == KN_PORTABLE ? read_declared_sizes(k) : KN_OK;
 }
 
+static void destroy_kernel(attachment *lifetime) {
+    kn_kernel *k = (kn_kernel *)lifetime;
+    free(k->code.data), free(k->helpers.chars), free(k->compiled_in);
+    free(k);
+}
+
 static kn_status make_kernel(const char *name, const char *signature, const void *code, kn_kernel_options o,
                              kn_kernel **kernel) {
     kn_kernel *k = calloc(1, sizeof *k);
     if (!k) return FAIL_HOST_MEMORY();
+    k->lifetime = (attachment){1, destroy_kernel};
     k->language = o.language;
     text_add(&k->helpers, "%s", o.helpers ? past_byte_order_mark(o.helpers) : "");
     if (o.language != KN_CUBIN) o.code_size = strlen(code = past_byte_order_mark(code));
@@ -79,9 +86,7 @@ kn_status kn_kernel_new(const char *name, const char *signature, const void *cod
 }
 
 void kn_kernel_free(kn_kernel *kernel) {
-    if (!kernel) return;
-    free(kernel->code.data), free(kernel->helpers.chars), free(kernel->compiled_in);
-    free(kernel);
+    if (kernel) attachment_release(&kernel->lifetime);
 }
 
 /* Writes out, in the file's order, what comes before `end` and is mentioned by `users` or by what that needs.
@@ -128,8 +133,19 @@ kn_status kernel_of_definition(kn_kernel_definition *definition, kn_kernel **ker
     return status;
 }
 
+static kn_status build_missing(const kn_kernel *k, kn_device *device, bytes key, bytes code,
+                               bool may_unlock) {
+    kernel_order order = {.key = key,
+                          .source = code,
+                          .declared = &k->signature,
+                          .is_binary = k->language == KN_PTX || k->language == KN_CUBIN};
+    snprintf(order.name, sizeof order.name, "%s", k->name);
+    return kernels_build(device, &order, 1, may_unlock);
+}
+
 /* The key is the signature and all of the code, so equal kernels share a build and others never do. */
-static kn_status build(const kn_kernel *k, kn_device *device, const int threads[3], backend_kernel **built) {
+static kn_status build(const kn_kernel *k, kn_device *device, const int threads[3], bool may_unlock,
+                       backend_kernel **built) {
     text source = {0};
     if (k->language == KN_PORTABLE)
         write_portable_source(k, device->backend->language, &device->facts, threads, &source);
@@ -139,15 +155,15 @@ static kn_status build(const kn_kernel *k, kn_device *device, const int threads[
     kn_status status = key.data ? KN_OK : FAIL_HOST_MEMORY();
     if (key.data) {
         memcpy(mempcpy(key.data, &k->signature, sizeof k->signature), code.data, code.size);
-        if (!(*built = kernel_find(device, key)))
-            status = kernel_build_declared(device, k->name, key, &k->signature, code,
-                                           k->language == KN_PTX || k->language == KN_CUBIN, built);
+        if (!kernel_find(device, key)) status = build_missing(k, device, key, code, may_unlock);
+        *built = kernel_find(device, key);
     }
     free(key.data), free(source.chars);
     return status;
 }
 
-kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3], backend_kernel **built) {
+kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3], bool may_unlock,
+                           backend_kernel **built) {
     *built = device_is_host(device) ? k->compiled_in : NULL;
     if (*built && k->is_unmeasured) {
         const kn_status status = blocks_measure(*built);
@@ -162,7 +178,7 @@ kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3]
             *built = b->kernel;
     spin_unlock(&k->locked);
     if (*built) return KN_OK;
-    TRY(build(k, device, threads, built));
+    TRY(build(k, device, threads, may_unlock, built));
     spin_lock(&k->locked);
     k->builds[k->build_count++ % LENGTH(k->builds)] =
         (built_kernel){device, device->kernel_generation, {threads[0], threads[1], threads[2]}, *built};

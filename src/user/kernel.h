@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "ops/call.h"
+#include "primitives/call.h"
 
 #include <kiln/kernel.h>
 
@@ -19,6 +20,7 @@ typedef struct built_kernel {
 } built_kernel;
 
 struct kn_kernel {
+    attachment lifetime; /* a launch that is a node keeps it alive */
     char name[256];
     kernel_signature signature;
     kn_language language;
@@ -41,8 +43,9 @@ const char *dialect_type(kn_dtype dtype);
 
 /* kernel.c */
 kn_status kernel_of_definition(kn_kernel_definition *definition, kn_kernel **kernel);
-/* Needs the device's lock. */
-kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3], backend_kernel **built);
+/* Needs the device's lock. If it may, it lets go of that while it compiles. */
+kn_status kernel_built_for(kn_kernel *k, kn_device *device, const int threads[3], bool may_unlock,
+                           backend_kernel **built);
 
 /* sizes.c. Refuses a size that plainly comes from the launch, and notes any other that may be no constant. */
 kn_status read_declared_sizes(kn_kernel *k);
@@ -58,7 +61,6 @@ typedef struct user_launch {
     kn_kernel *kernel;
     kn_device *device;
     launch_geometry geometry;
-    backend_kernel *built;
     bool is_awaited;
     int array_count, word_count;
     kn_array *written[KERNEL_MAX_PARAMETERS]; /* NULL for an array that is only read */
@@ -66,11 +68,17 @@ typedef struct user_launch {
     int64_t words[KERNEL_MAX_PARAMETERS];
 } user_launch;
 
-/* queue.c. Both need the lock. */
-/* The nodes are dense; a checked launch has its report after them. */
-void queue_user_launch(call *c, const user_launch *u);
-/* Gives the arrays dense memory first. Returns the checks that the results depend on. */
-fault_set *queue_in_place(call *c, user_launch *u);
+/* callee.c */
+/* Compiles ahead, so that a failure comes at the call. Needs the lock, and lets go of it meanwhile. */
+bool build_for_launch(call *c, const user_launch *u);
+/* Queues the kernel on the nodes, which are stored and dense. Needs the lock. */
+kn_status run_on_stored(const user_launch *u);
+/* Makes the launch a node, and replaces each of `nodes` that is written with its result. A checked launch
+ * gets its report after them. */
+bool add_launch_to_graph(call *c, user_launch *u);
+
+/* write.c. Gives the written arrays their new values. With `done`, it does not wait. */
+void carry_out_launch(call *c, user_launch *u, kn_future **done);
 
 /* check.c. Runs the kernel on copies, in both orders, and fails the call if it is at fault. */
 void check_user_launch(call *c, const user_launch *u);

@@ -111,20 +111,10 @@ static bool add_value(call *c, user_launch *u, const kernel_parameter *p, const 
 }
 
 static void run(call *c, user_launch *u, kn_future **done) {
-    kn_device *device = u->device;
     const bool is_empty = !u->geometry.grid[0] || !u->geometry.grid[1] || !u->geometry.grid[2];
     if (u->geometry.check && !is_empty) check_user_launch(c, u);
-    if (c->status != KN_OK || is_empty) return;
-    device_lock(device);
-    fault_set *faults = call_check(c, kernel_built_for(u->kernel, device, u->geometry.threads, &u->built))
-                            ? queue_in_place(c, u)
-                            : NULL;
-    device->uses_host_memory &= c->status != KN_OK; /* the caller waits, or knows that the work goes on */
-    if (done && c->status == KN_OK) *done = future_of_launch(device, faults);
-    device_unlock(device);
-    if (!done && c->status == KN_OK && call_check(c, device_finish(device)))
-        call_check(c, fault_set_check(faults));
-    fault_set_release(faults);
+    u->geometry.check = UNCHECKED;
+    if (c->status == KN_OK && !is_empty) carry_out_launch(c, u, done);
 }
 
 /* Ends the call. */
