@@ -89,7 +89,8 @@ node *node_new_with_room(const primitive *p, kn_device *device, kn_dtype dtype, 
         n->span = max_i64(n->span, x->span);
         depth = (int)max_i64(depth, 1 + atomic_load_explicit(&x->depth, memory_order_relaxed));
         taints |= atomic_load_explicit(&x->taints, memory_order_relaxed);
-        if (x->serial > newest_input) newest_input = x->serial;
+        /* The greatest serial is a pass's mark for "just before its consumer", and has no successor. */
+        if (x->serial > newest_input && x->serial != UINT64_MAX) newest_input = x->serial;
     }
     n->serial = next_serial(device, newest_input);
     atomic_init(&n->references, 1);
