@@ -116,3 +116,23 @@ TEST(a_transform_runs_once_and_only_when_it_is_read) {
     assert_values(twice, 20, -4, -4, -4);
     assert_int_equal(RISE(before, launches), 2);
 }
+
+SCENARIO(transform_without_reading) {
+    kn_array *x = kn_ones(NULL, NULL, KN_FLOAT64, KN_INTS(4)), *terms = kn_fft(NULL, x, 0, NULL);
+    if (kn_array_status(terms) == KN_ERROR_UNAVAILABLE) printf("%s", kn_array_message(terms));
+    kn_release(x), kn_release(terms);
+    return 0;
+}
+
+TEST(a_missing_library_fails_the_call) {
+    if (!runs_on_host()) skip_because("the scenario chooses its own devices");
+    FILE *empty = fopen(scratch_path("libfftw3.so.3"), "w"); /* it hides the system's */
+    assert_non_null(empty);
+    fclose(empty);
+    const char *const devices[] = {"cpu", "isolated:cpu"};
+    for (int i = 0; i < COUNT_OF(devices); i++) {
+        const char *settings =
+            scratch_text("KILN_DEVICE=%s KILN_FFTW= LD_LIBRARY_PATH=%s", devices[i], scratch_path(""));
+        assert_non_null(strstr(run_scenario("transform_without_reading", settings), "libfftw3-double3"));
+    }
+}

@@ -2,6 +2,9 @@
 #include "support.h"
 
 #include <kiln/kernel.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define SIGNATURE "KN_INOUT(float, x), KN_VALUE(int32_t, by)"
 
@@ -175,4 +178,67 @@ TEST(what_would_overrun_memory_is_refused) {
 
 TEST(the_grid_is_found_after_other_options) {
     assert_int_equal(kn_grid_axes_in(".block = {plan.grid}, .grid = {3, 0}"), 2);
+}
+
+static void *add_one(void *x) {
+    kn_array *by = kn_int(NULL, 1);
+    const kn_status status = run_once(SIGNATURE, adds, NULL, KN_ARRAYS(x, by));
+    kn_release(by);
+    return status == KN_OK ? x : NULL;
+}
+
+SCENARIO(read_during_a_compile) {
+    kn_scope *own = kn_scope_new();
+    kn_array *x = kn_ones(own, NULL, KN_FLOAT32, KN_INTS(2));
+    pthread_t launcher;
+    if (pthread_create(&launcher, NULL, add_one, x)) return 1;
+    const char *sign = getenv("COMPILER_WAITS");
+    while (sign && access(sign, F_OK)) usleep(1000);
+    double sum = 0;
+    (void)kn_item_f64(kn_sum(own, kn_ones(own, NULL, KN_FLOAT32, KN_INTS(3)), NULL), &sum);
+    if (sign) unlink(sign);
+    void *launched = NULL;
+    pthread_join(launcher, &launched);
+    printf("%g %s", sum, launched ? "launched" : "failed");
+    kn_scope_free(own);
+    return 0;
+}
+
+TEST(a_compile_does_not_hold_up_other_threads) {
+    if (!runs_on_host()) skip_because("the scenario chooses its own device");
+    const char *compiler = scratch_path("cc");
+    FILE *script = fopen(compiler, "w");
+    assert_non_null(script);
+    fputs("#!/bin/sh\n: >\"$COMPILER_WAITS\"\n"
+          "for i in $(seq 1000); do [ -e \"$COMPILER_WAITS\" ] || exec cc \"$@\"; sleep 0.01; done\nexit 1\n",
+          script);
+    assert_int_equal(fclose(script) | chmod(compiler, 0700), 0);
+    const char *settings = scratch_text("KILN_DEVICE=cpu KILN_CC=%s KILN_CACHE_DIR=%s COMPILER_WAITS=%s",
+                                        compiler, scratch_path("cache"), scratch_path("waits"));
+    assert_string_equal(run_scenario("read_during_a_compile", settings), "3 launched");
+}
+
+/* The first launch has to evaluate both of its arrays, which on a GPU lets go of the device's lock. */
+static void *add_ones_to_both(void *arrays) {
+    kn_array *const *both = arrays;
+    kn_kernel *kernel = NULL;
+    kn_status status = kn_kernel_new("both", "KN_INOUT(float, x), KN_INOUT(float, y)",
+                                     "KN_FOR_THREADS(i, 2) x[i] += 1, y[i] += 1;", NULL, &kernel);
+    for (int i = 0; i < 50 && status == KN_OK; i++)
+        status = kn_kernel_launch(kernel, KN_LAUNCH(.grid = {1}), 2, both);
+    kn_kernel_free(kernel);
+    return status == KN_OK ? arrays : NULL;
+}
+
+TEST(launches_from_several_threads_lose_no_write) {
+    kn_array *x = kn_negative(s, VECTOR(KN_FLOAT32, 1, 2)), *y = kn_abs(s, VECTOR(KN_FLOAT32, -3, 4));
+    kn_array *orders[][2] = {{x, y}, {y, x}, {x, y}};
+    pthread_t threads[COUNT_OF(orders)];
+    void *results[COUNT_OF(orders)];
+    for (int i = 0; i < COUNT_OF(orders); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, add_ones_to_both, orders[i]), 0);
+    for (int i = 0; i < COUNT_OF(orders); i++) pthread_join(threads[i], &results[i]);
+    for (int i = 0; i < COUNT_OF(orders); i++) assert_non_null(results[i]);
+    assert_values(x, 149, 148);
+    assert_values(y, 153, 154);
 }
