@@ -1,4 +1,4 @@
-/* A few words on what a loop nest does, for people who read a trace. */
+/* A few words on what a kernel's nests do, for people who read a log or a trace. */
 #include "ir/nest.h"
 
 #include "base/util.h"
@@ -16,19 +16,21 @@ static const char *word_for(const nest *n, const step *s) {
     }
 }
 
-void nest_describe(const nest *n, char description[NEST_DESCRIPTION_BYTES]) {
+void nest_describe(const nest *first, char description[NEST_DESCRIPTION_BYTES]) {
     enum { SHOWN = 6 };
     const char *words[SHOWN], *last = NULL;
     kn_dtype dtype = KN_DEFAULT_DTYPE;
     int count = 0;
     bool reads = false;
-    for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
-        reads |= s->kind == STEP_LOAD;
-        if (s->kind == STEP_STORE) dtype = n->steps[s->b].dtype;
-        const char *word = word_for(n, s);
-        for (int i = 0; word && i < count; i++) word = word == words[i] ? NULL : word;
-        if (word && count < SHOWN) words[count++] = word;
-        else if (word) last = word;
+    for (const nest *n = first; n; n = nest_next(n)) {
+        for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
+            reads |= s->kind == STEP_LOAD;
+            if (s->kind == STEP_STORE) dtype = n->steps[s->b].dtype;
+            const char *word = word_for(n, s);
+            for (int i = 0; word && i < count; i++) word = word == words[i] ? NULL : word;
+            if (word && count < SHOWN) words[count++] = word;
+            else if (word) last = word;
+        }
     }
     if (!count) words[count++] = reads ? "copy" : "fill";
     char list[SHOWN * 32], *end = list;

@@ -112,9 +112,9 @@ typedef struct nest {
     step steps[];
 } nest;
 
-/* Such as "multiply, exp, sum: float32". */
+/* Of a nest and all that follow it, such as "multiply, exp, sum: float32". */
 enum { NEST_DESCRIPTION_BYTES = 96 };
-void nest_describe(const nest *n, char description[NEST_DESCRIPTION_BYTES]);
+void nest_describe(const nest *first, char description[NEST_DESCRIPTION_BYTES]);
 
 /* A line for each step of a kernel's nests, with the values of its words if they are given. */
 void nest_print(const nest *n, const int64_t *words, text *out);
