@@ -34,6 +34,23 @@ KN_API kn_array *kn_formula(kn_scope *scope, const char *text, int count, const 
 KN_API kn_array *kn_formula_listed(kn_scope *scope, const char *text, int count, const char *names,
                                    kn_array *const *operands, const kn_formula_options *options);
 
+typedef struct kn_formula_result {
+    kn_array *array;
+    /* Of the variable that holds it when the formula ends, or NULL. It points into the text or into one of
+     * the operands' names, and is not terminated. */
+    const char *name;
+    size_t name_length;
+} kn_formula_result;
+
+/* As kn_formula, but a text that ends in a tuple of arrays, such as "m = mean(x); m, x - m", has a result for
+ * each item. Any other has one: that of kn_formula, to which a tuple of mere numbers is one array.
+ *
+ * `results` has space for `room` of them, and *result_count gets their number. Too little room is
+ * KN_ERROR_VALUE. After any failure the number is 0. */
+KN_API kn_status kn_formula_results(kn_scope *scope, const char *text, int count, const char *const *names,
+                                    kn_array *const *operands, const kn_formula_options *options, int room,
+                                    kn_formula_result *results, int *result_count);
+
 /* KN_FORMULA(scope, text, operands...). Each operand, if there are any, is a variable of type kn_array *,
  * which the text knows by the same name. */
 #define KN_FORMULA(scope, ...) KN_FORMULA_WITH_COMMAS(scope, __VA_ARGS__, )

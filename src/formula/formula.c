@@ -1,4 +1,4 @@
-/* The public entry points: checking the operands, and handing the result over. */
+/* The public entry points: checking the operands, and handing the results over. */
 #include "base/text.h"
 #include "formula/convert.h"
 #include "formula/parser.h"
@@ -32,44 +32,115 @@ static span next_name(const char *const *names, const char **list, int position)
     return (span){start, (int)(end - start)};
 }
 
-static kn_array *run(kn_scope *scope, const char *text, int count, const char *const *names, const char *list,
-                     kn_array *const *operands, const kn_formula_options *options) {
-    BEGIN_CALL(scope, "formula");
+typedef struct source {
+    const char *text;
+    int count;
+    const char *const *names, *list;
+    kn_array *const *operands;
+    const kn_formula_options *options;
+} source;
+
+/* Gives the last statement's value. The parser starts with only a zeroed formula, and is to be closed. */
+static value parse_source(call *c, parser *p, source in) {
     kn_formula_options o;
-    call_options(c, options, &o, sizeof o);
-    if (!text) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "the text is NULL"));
-    if (count < 0 || (count && (!operands || (!names && !list))))
-        return call_result(c, REFUSE(c, KN_ERROR_VALUE, "a list of %d operands is not valid", count));
-    if (strnlen(text, KN_FORMULA_MAX_LENGTH + 1) > KN_FORMULA_MAX_LENGTH)
-        return call_result(
-            c, REFUSE(c, KN_ERROR_VALUE, "the text is longer than %d bytes", KN_FORMULA_MAX_LENGTH));
+    call_options(c, in.options, &o, sizeof o);
+    if (!in.text) call_record_failure(c, KN_ERROR_VALUE, "the text is NULL");
+    else if (in.count < 0 || (in.count && (!in.operands || (!in.names && !in.list))))
+        call_record_failure(c, KN_ERROR_VALUE, "a list of %d operands is not valid", in.count);
+    else if (strnlen(in.text, KN_FORMULA_MAX_LENGTH + 1) > KN_FORMULA_MAX_LENGTH)
+        call_record_failure(c, KN_ERROR_VALUE, "the text is longer than %d bytes", KN_FORMULA_MAX_LENGTH);
+    if (c->status != KN_OK) return (value){0};
 
-    text = past_byte_order_mark(text);
-    formula f = {.text = text, .at = text, .scope = kn_scope_new(), .key = o.key};
-    parser p = {.f = &f, .tokens = lexer_start(text)};
-    for (int i = 0; i < count && c->status == KN_OK; i++) {
-        bind_operand(c, &p, next_name(names, &list, i), operands[i]);
-        if (!f.device) f.device = kn_array_device(operands[i]);
+    const char *text = past_byte_order_mark(in.text);
+    formula *f = p->f;
+    *f = (formula){.text = text, .at = text, .scope = kn_scope_new(), .key = o.key};
+    p->tokens = lexer_start(text);
+    for (int i = 0; i < in.count && c->status == KN_OK; i++) {
+        bind_operand(c, p, next_name(in.names, &in.list, i), in.operands[i]);
+        if (!f->device) f->device = kn_array_device(in.operands[i]);
     }
-    if (list && list[strspn(list, " ")])
-        call_record_failure(c, KN_ERROR_VALUE, "there are more names than the %d operands", count);
-    if (!f.device) f.device = o.device;
+    if (in.list && in.list[strspn(in.list, " ")])
+        call_record_failure(c, KN_ERROR_VALUE, "there are more names than the %d operands", in.count);
+    if (!f->device) f->device = o.device;
+    return c->status == KN_OK ? parse_statements(p) : (value){0};
+}
 
-    kn_array *last = c->status == KN_OK ? as_operand(&f, parse_statements(&p)) : NULL;
-    if (f.status != KN_OK) call_record_failure(c, f.status, "%s", f.message);
-    kn_array *result = call_result(c, call_operand(c, last));
-    for (int i = 0; i < p.variables.count; i++) value_release(p.variables.items[i]);
-    kn_scope_free(f.scope);
-    formula_free_memory(&f);
+static void close_parser(parser *p) {
+    for (int i = 0; i < p->variables.count; i++) value_release(p->variables.items[i]);
+    kn_scope_free(p->f->scope);
+    formula_free_memory(p->f);
+}
+
+/* The call holds the node, or takes on the formula's failure. */
+static node *node_of_result(call *c, formula *f, value v) {
+    kn_array *x = c->status == KN_OK ? as_operand(f, v) : NULL;
+    if (f->status != KN_OK) call_record_failure(c, f->status, "%s", f->message);
+    return call_operand(c, x);
+}
+
+static kn_array *run(kn_scope *scope, source in) {
+    BEGIN_CALL(scope, "formula");
+    parser p = {.f = &(formula){0}};
+    kn_array *result = call_result(c, node_of_result(c, p.f, parse_source(c, &p, in)));
+    close_parser(&p);
     return result;
 }
 
 kn_array *kn_formula(kn_scope *scope, const char *text, int count, const char *const *names,
                      kn_array *const *operands, const kn_formula_options *options) {
-    return run(scope, text, count, names, NULL, operands, options);
+    return run(scope, (source){text, count, names, NULL, operands, options});
 }
 
 kn_array *kn_formula_listed(kn_scope *scope, const char *text, int count, const char *names,
                             kn_array *const *operands, const kn_formula_options *options) {
-    return run(scope, text, count, NULL, names, operands, options);
+    return run(scope, (source){text, count, NULL, names, operands, options});
+}
+
+static bool is_tuple_of_arrays(value v) {
+    for (int i = 0; v.kind == VALUE_TUPLE && i < v.count; i++)
+        if (v.items[i].kind == VALUE_ARRAY && !value_is_number(v.items[i])) return true;
+    return false;
+}
+
+/* Of several variables that hold it, the one that the text spells there. */
+static span name_of_result(const parser *p, value v) {
+    span found = {0};
+    for (int i = 0; v.kind == VALUE_ARRAY && i < p->variables.count; i++) {
+        const value *variable = &p->variables.items[i];
+        if (variable->kind == VALUE_ARRAY && variable->array == v.array &&
+            (!found.length || (v.at && span_equal(variable->name, lexer_start(v.at).text))))
+            found = variable->name;
+    }
+    return found;
+}
+
+/* Every item is converted before the first handle is made, so a mistake in the text leaves none behind. */
+static int hand_over(call *c, const parser *p, const value *items, int count, kn_formula_result *results) {
+    for (int i = 0; i < count; i++) node_of_result(c, p->f, items[i]);
+    int made = 0;
+    for (; made < count && c->status == KN_OK; made++) {
+        const span name = name_of_result(p, items[made]);
+        kn_array *x = call_extra_result(c, c->held[made]);
+        results[made] = (kn_formula_result){x, name.length ? name.chars : NULL, (size_t)name.length};
+        if (x->status != KN_OK) call_operand(c, x);
+    }
+    while (c->status != KN_OK && !c->scope && made) kn_release(results[--made].array);
+    return c->status == KN_OK ? count : 0;
+}
+
+kn_status kn_formula_results(kn_scope *scope, const char *text, int count, const char *const *names,
+                             kn_array *const *operands, const kn_formula_options *options, int room,
+                             kn_formula_result *results, int *result_count) {
+    if (result_count) *result_count = 0;
+    if (!results || !result_count) return FAIL(KN_ERROR_VALUE, "formula: the destination is NULL");
+    BEGIN_CALL(scope, "formula");
+    parser p = {.f = &(formula){0}};
+    const value last = parse_source(c, &p, (source){text, count, names, NULL, operands, options});
+    const bool is_tuple = p.f->status == KN_OK && is_tuple_of_arrays(last);
+    const int wanted = is_tuple ? last.count : 1;
+    if (p.f->status == KN_OK && wanted > room)
+        call_record_failure(c, KN_ERROR_VALUE, "there is room for %d results, and it has %d", room, wanted);
+    *result_count = hand_over(c, &p, is_tuple ? last.items : &last, wanted, results);
+    close_parser(&p);
+    return call_end(c);
 }
