@@ -1,36 +1,34 @@
-/* kiln eval: a formula over files and numbers. */
+/* kiln eval and kiln explain: a formula over files and numbers. */
 #include "cli.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
+/* No tuple has more items. */
+enum { MOST_RESULTS = KN_FORMULA_MAX_LENGTH };
+
 typedef struct request {
     const char *formula, *output, *device, *seed;
-    bool prints_all, wants_help;
+    bool explains, prints_all, wants_help;
+    kn_explain_options stages;
     int count;
     const char **names;
     char **sources;
     kn_array **operands;
 } request;
 
-static bool matches(const char *path, const char *pattern) {
-    return fnmatch(pattern, path, FNM_CASEFOLD) == 0;
-}
-static bool is_matrix_market(const char *path) { return matches(path, "*.mtx") || matches(path, "*.mtx.gz"); }
-
 /* A name with no extension, such as /dev/fd/63, promises no other format. */
 static bool is_npy(const char *path) { return matches(path, "*.npy") || !strchr(basename(path), '.'); }
 
 static int check_output(request *r) {
     if (!*r->output || strncmp(r->output, "--", 2) == 0) return complain(EXIT_USAGE, "-o needs a file name");
-    if (!is_npy(r->output) && !is_matrix_market(r->output))
+    if (!is_npy(r->output) && !is_npz(r->output) && !is_matrix_market(r->output))
         return complain(
             EXIT_USAGE,
-            "-o writes .npy, .mtx or .mtx.gz, not a %s file; '-o -' writes .npy to standard output",
+            "-o writes .npy, .npz, .mtx or .mtx.gz, not a %s file; '-o -' writes .npy to standard output",
             strrchr(r->output, '.'));
     if (strcmp(r->output, "-") != 0) return EXIT_SUCCESS;
     r->output = "/dev/stdout";
@@ -47,11 +45,22 @@ static bool take_option(const char *name, char ***at, const char **value) {
     return true;
 }
 
+static bool take_stage(const char *argument, kn_explain_options *stages) {
+    bool *stage = strcmp(argument, "--graph") == 0     ? &stages->graph
+                  : strcmp(argument, "--tasks") == 0   ? &stages->tasks
+                  : strcmp(argument, "--program") == 0 ? &stages->program
+                  : strcmp(argument, "--nests") == 0   ? &stages->nests
+                                                       : NULL;
+    if (stage) *stage = true;
+    return stage != NULL;
+}
+
 /* Not getopt, since a formula may begin with a minus sign. */
 static int read_arguments(char **at, request *r) {
     for (; *at; at++) {
         if (take_option("-o", &at, &r->output) || take_option("--output", &at, &r->output) ||
-            take_option("--device", &at, &r->device) || take_option("--seed", &at, &r->seed))
+            take_option("--device", &at, &r->device) || take_option("--seed", &at, &r->seed) ||
+            (r->explains && take_stage(*at, &r->stages)))
             continue;
         char *equals = strchr(*at, '=');
         if (strcmp(*at, "--full") == 0) r->prints_all = true;
@@ -109,7 +118,7 @@ static kn_array *load_operand(kn_scope *s, kn_device *device, char *source) {
         extension[strlen(".npz")] = '\0';
         return load_member(s, device, source, extension + strlen(".npz:"));
     }
-    if (matches(source, "*.npz")) return load_member(s, device, source, NULL);
+    if (is_npz(source)) return load_member(s, device, source, NULL);
     if (!exists && source[strspn(source, "0123456789+-.,eE ")] == '\0')
         return complain(EXIT_FAILURE, "'%s' is neither a file nor a number, such as 1234.5", source), NULL;
     return (is_matrix_market(source) ? load_sparse : kn_load_npy)(s, device, source);
@@ -142,12 +151,12 @@ static int read_seed(const char *text, uint64_t *seed) {
     return complain(EXIT_USAGE, "--seed needs a whole number from 0 to 2^64 - 1, not '%s'", text);
 }
 
-static int evaluate(kn_scope *s, const request *r) {
+static int build(kn_scope *s, const request *r, results *out) {
     uint64_t seed = 0;
     const int exit_status = read_seed(r->seed, &seed);
     if (exit_status != EXIT_SUCCESS) return exit_status;
     const kn_key key = kn_key_from_seed(seed);
-    if (!r->formula) return complain(EXIT_USAGE, "eval needs a formula");
+    if (!r->formula) return complain(EXIT_USAGE, "%s needs a formula", r->explains ? "explain" : "eval");
     kn_device *device = NULL;
     if (kn_device_open(r->device, &device) != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error());
     for (int i = 0; i < r->count; i++) {
@@ -156,36 +165,48 @@ static int evaluate(kn_scope *s, const request *r) {
         if (kn_array_status(r->operands[i]) != KN_OK)
             return complain(EXIT_FAILURE, "%s", kn_array_message(r->operands[i]));
     }
-    kn_array *result = kn_formula(s, r->formula, r->count, r->names, r->operands,
-                                  KN_FORMULA_OPTIONS(.device = device, .key = &key));
-    if (kn_array_status(result) != KN_OK) {
-        complain(EXIT_FAILURE, "%s", kn_array_message(result));
-        point_at_failure(r->formula, kn_array_message(result));
+    if (kn_formula_results(s, r->formula, r->count, r->names, r->operands,
+                           KN_FORMULA_OPTIONS(.device = device, .key = &key), MOST_RESULTS, out->items,
+                           &out->count) != KN_OK) {
+        complain(EXIT_FAILURE, "%s", kn_last_error());
+        point_at_failure(r->formula, kn_last_error());
         return EXIT_FAILURE;
     }
-    const kn_print_options *style = r->prints_all ? KN_PRINT(.threshold = INT64_MAX, .precision = -1) : NULL;
-    const bool is_sparse = r->output && is_matrix_market(r->output);
-    const kn_status status = is_sparse ? kn_sparse_save_mtx(r->output, kn_sparse_from_dense(s, result), NULL)
-                             : r->output ? kn_save_npy(r->output, result)
-                                         : kn_print(stdout, result, style);
-    if (status != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error());
-    if (r->output && !is_sparse && kn_array_dtype(result) == KN_BFLOAT16)
-        return complain(EXIT_SUCCESS, "note: .npy has no bfloat16, so the values were saved as float32");
+    for (int i = 0; i < out->count; i++) out->arrays[i] = out->items[i].array;
     return EXIT_SUCCESS;
 }
 
-int run_eval(int count, char **arguments) {
+static int carry_out(const request *r) {
+    results made = {.items = calloc(MOST_RESULTS, sizeof(kn_formula_result)),
+                    .arrays = calloc(MOST_RESULTS, sizeof(kn_array *))};
+    kn_scope *s = kn_scope_new();
+    int exit_status =
+        made.items && made.arrays ? build(s, r, &made) : complain(EXIT_FAILURE, "out of memory");
+    if (exit_status == EXIT_SUCCESS)
+        exit_status = r->explains ? explain_results(&made, &r->stages)
+                      : r->output ? save_results(s, &made, r->output)
+                                  : print_results(&made, r->prints_all);
+    kn_scope_free(s);
+    free(made.items);
+    free(made.arrays);
+    return exit_status;
+}
+
+static int run_formula(int count, char **arguments, bool explains) {
     const size_t room = (size_t)count + 1;
-    request r = {.names = calloc(room, sizeof(char *)),
+    request r = {.explains = explains,
+                 .stages = {.size = sizeof r.stages},
+                 .names = calloc(room, sizeof(char *)),
                  .sources = calloc(room, sizeof(char *)),
                  .operands = calloc(room, sizeof(kn_array *))};
-    kn_scope *s = kn_scope_new();
     int exit_status = r.names && r.sources && r.operands ? read_arguments(arguments, &r)
                                                          : complain(EXIT_FAILURE, "out of memory");
-    if (exit_status == EXIT_SUCCESS) exit_status = r.wants_help ? run_help() : evaluate(s, &r);
-    kn_scope_free(s);
+    if (exit_status == EXIT_SUCCESS) exit_status = r.wants_help ? run_help() : carry_out(&r);
     free(r.names);
     free(r.sources);
     free(r.operands);
     return exit_status;
 }
+
+int run_eval(int count, char **arguments) { return run_formula(count, arguments, false); }
+int run_explain(int count, char **arguments) { return run_formula(count, arguments, true); }

@@ -10,6 +10,7 @@
 #include <kiln/distributed.h>
 #include <kiln/elementwise.h>
 #include <kiln/eval.h>
+#include <kiln/explain.h>
 #include <kiln/fft.h>
 #include <kiln/formula.h>
 #include <kiln/gather.h>

@@ -122,6 +122,7 @@ from kiln._dtypes import (
     uint32,
     uint64,
 )
+from kiln._explain import explain
 from kiln._files import load, save
 from kiln._histogram import bincount, histogram
 from kiln._idioms import (
@@ -255,8 +256,8 @@ __all__ = [
     "concat", "concatenate", "conj", "conjugate", "copy", "copysign", "cos", "cosh", "count_nonzero", "cross",
     "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "diag", "diagonal", "diagonal_matrix", "diff",
     "distributed", "divide", "dot", "download_async", "e", "einsum", "empty", "empty_like", "equal", "erf",
-    "erfc", "eval", "eval_async", "exp", "expand_dims", "expm1", "eye", "fft", "finfo", "flip", "float16",
-    "float32", "float64", "floor", "floor_divide", "from_dlpack", "full", "full_like", "greater",
+    "erfc", "eval", "eval_async", "exp", "expand_dims", "explain", "expm1", "eye", "fft", "finfo", "flip",
+    "float16", "float32", "float64", "floor", "floor_divide", "from_dlpack", "full", "full_like", "greater",
     "greater_equal", "histogram", "hstack", "hypot", "identity", "iinfo", "imag", "inf", "int8", "int16",
     "int32", "int64", "invert", "isclose", "isdtype", "isfinite", "isin", "isinf", "isnan", "left_shift",
     "less", "less_equal", "linalg", "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp",

@@ -6,6 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+void text_add_bytes(text *out, double count) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    for (; count >= 10240 && unit + 1 < sizeof units / sizeof *units; unit++) count /= 1024;
+    text_add(out, "%.0f %s", count, count == 1 ? "byte" : units[unit]);
+}
+
 const char *past_byte_order_mark(const char *written) {
     return written + (strncmp(written, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
 }

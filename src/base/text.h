@@ -14,6 +14,9 @@ typedef struct text {
 
 void text_add(text *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Such as "4000 bytes" or "16 MiB". */
+void text_add_bytes(text *out, double count);
+
 /* Some editors save one at the start of a file. */
 const char *past_byte_order_mark(const char *written);
 

@@ -178,6 +178,11 @@ kn_status evaluate(node *const *roots, int count) {
     return is_any_pending ? evaluate_at_any_cost(roots, count) : KN_OK;
 }
 
+buffer *buffer_to_share(const node *n, layout *where) {
+    buffer *b = node_is_view(n) ? node_locate(n, where) : NULL;
+    return b && (b->shares || is_worth_sharing(n, b->memory.size)) ? b : NULL;
+}
+
 kn_status evaluate_sharing(node *const *roots, int count) {
     for (int i = 0; i < count; i++) {
         if (!node_is_view(roots[i])) continue;
@@ -189,8 +194,8 @@ kn_status evaluate_sharing(node *const *roots, int count) {
             TRY(status);
         }
         layout where;
-        buffer *b = node_is_view(roots[i]) ? node_locate(roots[i], &where) : NULL;
-        if (b && (b->shares || node_bytes(roots[i]) >= b->memory.size / 4)) node_store(roots[i], b, &where);
+        buffer *b = buffer_to_share(roots[i], &where);
+        if (b) node_store(roots[i], b, &where);
     }
     return evaluate(roots, count);
 }

@@ -14,6 +14,13 @@ kn_status evaluate(node *const *roots, int count);
  * use. */
 kn_status evaluate_sharing(node *const *roots, int count);
 
+/* Whether a view takes up enough of a buffer to keep all of it in use. */
+static inline bool is_worth_sharing(const node *view_node, size_t buffer_bytes) {
+    return node_bytes(view_node) >= buffer_bytes / 4;
+}
+/* The buffer that evaluate_sharing gives to a view of an array in memory, or NULL. */
+buffer *buffer_to_share(const node *n, layout *where);
+
 /* Writes a value of the same shape and type to a stored node, or to a place in one as node_scatter takes it.
  */
 kn_status evaluate_into(node *place, node *value, op combine);

@@ -3,13 +3,6 @@
 
 #include "base/util.h"
 
-static void add_bytes(const char *before, double count, text *out) {
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
-    int unit = 0;
-    for (; count >= 10240 && unit + 1 < LENGTH(units); unit++) count /= 1024;
-    text_add(out, "%s%.0f %s", before, count, units[unit]);
-}
-
 static const char *short_name(const node *n) {
     if (n->primitive == &apply_primitive)
         return n->op == OP_cast && n->dtype == n->inputs[0]->dtype ? NULL : op_table[n->op].name;
@@ -71,7 +64,8 @@ void report_task(const compiler *k, node *const *outputs, int count, const use_l
     if (tasks->callee) text_add(out, "%s", tasks->callee->name);
     else add_fused(k, uses, out);
     if (nests > 1) text_add(out, "; in %d nests", nests);
-    add_bytes("\n   reads ", bytes_read(k, uses), out);
+    text_add(out, "\n   reads ");
+    text_add_bytes(out, bytes_read(k, uses));
     for (int i = 0; i < count; i++) {
         const note *own = note_of(&k->notes, outputs[i]);
         const call_attributes *a = tasks->callee ? attributes_of_call(outputs[i]) : NULL;
@@ -79,7 +73,8 @@ void report_task(const compiler *k, node *const *outputs, int count, const use_l
             const storage *s = &k->storages[own->storage + j];
             text_add(out, "\n   stores %s %s", kn_dtype_name(a ? a->results[j].dtype : own->node->dtype),
                      SHAPE_TEXT(a ? &a->results[j].shape : note_shape(own)));
-            add_bytes(", ", (double)s->bytes, out);
+            text_add(out, ", ");
+            text_add_bytes(out, (double)s->bytes);
             text_add(out, "%s: %s", s->memory != own->storage + j ? ", in place" : "", own->why_stored);
         }
     }

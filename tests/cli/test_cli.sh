@@ -66,6 +66,29 @@ expect 0 "!($unseeded)" eval 'bits(dtype=uint64)'
 expect 1 '*gamma: shape must be*' eval 'gamma(-1)' --seed 1
 for seed in '' -1 1.5 18446744073709551616; do expect 2 '*--seed needs*' eval 1 --seed="$seed"; done
 
+expect 0 $'3\n\\[0 2 4\\]\n0.5' eval 'a = arange(3); sum(a), 2 * a, 0.5'
+expect 0 '\[2 3\]' eval 'x.shape' x=x.npy
+expect 1 '*out of range*' eval 'x, x[arange(3)]' x=x.npy
+[[ ! -s out ]] || failures=$((failures + 1))
+expect 2 '*has 2 results*.npz*' eval 'x, x' x=x.npy -o y.npy
+if "$kiln" info | grep -q '^libzip *found'; then
+    expect 0 '' eval 'a = arange(4); top = max(a); top, a + 1, a, a' -o several.NPZ
+    expect 1 '*NPZ:top*NPZ:arr_1*NPZ:a*NPZ:arr_3' eval z z=several.NPZ
+    expect 0 '\[ 3  6  9 12\]' eval 't * b' t=several.NPZ:top b=several.NPZ:arr_1
+    expect 0 '' eval 'only = arange(4)' -o one.npz
+    expect 0 '6' eval 'sum(z)' z=one.npz:only
+fi
+
+expect 0 '*: 1 kernel, *1. kernel: multiply, exp*stores float32 (2, 3), 24 bytes: it was asked for' \
+    explain 'exp(a * x)' x=x.npy a=2 -o y.npy
+expect 0 $'array 1 is already stored\n*: 1 kernel, *' explain 'x, -x' x=x.npy
+expect 0 $'array 1 is a weak scalar*\nnothing to run' explain '1 + 2'
+expect 0 '*graph:*= exp(*program:*nest of*' explain 'exp(x)' x=x.npy --graph --nests
+expect 0 '*tasks:*1. kernel: exp*program:*= kernel*' explain 'exp(x)' x=x.npy --program --tasks
+expect 1 "*unknown name 'y'*" explain y
+expect 2 '*explain needs a formula*' explain
+expect 2 "*unknown option '--graph'*" eval 1 --graph
+
 expect 2 '*a command is needed*'
 expect 2 "*unknown command 'run'*" run
 expect 2 '*needs a formula*' eval
@@ -73,7 +96,7 @@ expect 2 '*needs quotes*' eval 1 + 1
 expect 2 "*unknown option '--fast'*" eval 1 --fast
 expect 2 '*needs a file name*' eval 1 -o
 expect 2 '*needs a file name*' eval 1 -o --full
-for name in y.NPZ y.csv y.txt y.npy.gz y.; do expect 2 "*.npy, .mtx or .mtx.gz, not a .${name##*.} file*" eval 1 -o $name; done
+for name in y.csv y.txt y.npy.gz y.; do expect 2 "*.npy, .npz, .mtx or .mtx.gz, not a .${name##*.} file*" eval 1 -o $name; done
 mkdir v1.0
 for name in z.NPY v1.0/z; do
     expect 0 '' eval 'arange(3)' -o $name
