@@ -46,7 +46,8 @@ TEST(a_formula_is_the_same_graph_as_the_calls) {
         KN_FORMULA(s, "e = exp(x - max(x, axis=1, keepdims=true)); e / sum(e, axis=1, keepdims=true)", x);
     assert_int_equal(RISE(before, launches), 0);
     assert_ok(kn_eval(KN_ARRAYS(p)));
-    assert_int_equal(RISE(before, plans), 0);
+    assert_int_equal(RISE(before, launches), 1);
+    assert_int_equal(RISE(before, compiles) + RISE(before, disk_cache_hits), 0);
     assert_same(p, called);
 }
 

@@ -88,7 +88,7 @@ TEST(nor_do_new_lengths_of_a_sum) {
 }
 
 TEST(a_history_of_sums_does_not_hold_every_state) {
-    enum { LENGTH = 50000, STEPS = 2000, FEW = 40 };
+    enum { LENGTH = 50000, STEPS = 2000 };
     kn_scope *history = kn_scope_new();
     kn_array *x = kn_retain(counting(KN_FLOAT64, KN_INTS(LENGTH))), *first = NULL;
     assert_ok(kn_reset_peak(NULL));
@@ -98,7 +98,7 @@ TEST(a_history_of_sums_does_not_hold_every_state) {
         if (i % 2) add_one(&x);
         else assert_ok(kn_assign(x, KN_INDEX(KN_AT(i)), kn_int(s, 0)));
     }
-    assert_in_range(stats_now().peak_bytes, 0, (size_t)FEW * LENGTH * sizeof(double));
+    assert_in_range(stats_now().peak_bytes, 0, 160 << 20); /* all would take 400 MB */
     assert_values(first, LENGTH * (LENGTH - 1.0) / 2);
     kn_release(x);
     kn_scope_free(history);

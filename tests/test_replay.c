@@ -27,8 +27,8 @@ static kn_status mixed_step(kn_scope *scope, kn_array *const *inputs, kn_key key
 }
 
 TEST(new_inputs_scalars_and_keys_take_effect) {
-    kn_array *weights = counting(KN_FLOAT32, KN_INTS(8, 8)), *then = kn_copy(s, weights),
-             *x = counting(KN_FLOAT32, KN_INTS(8, 8)), *first = NULL;
+    kn_array *weights = counting(KN_FLOAT32, KN_INTS(8, 8)), *x = counting(KN_FLOAT32, KN_INTS(8, 8)),
+             *first = NULL;
     kn_recording *recording = NULL;
     assert_ok(kn_record(mixed_step, KN_ARRAYS(x, kn_ones(s, NULL, KN_FLOAT32, 0, NULL)), 3,
                         KN_RECORD(.context = weights), &recording));
@@ -38,7 +38,7 @@ TEST(new_inputs_scalars_and_keys_take_effect) {
         const kn_key key = kn_key_from_seed((uint64_t)turn);
         assert_ok(kn_replay(s, recording, KN_ARRAYS(x, scale), key, 3, replayed));
         assert_ok(mixed_step(s, KN_ITEMS(kn_array *, x, kn_full(s, NULL, KN_FLOAT32, 0, NULL, scale)), key,
-                             called, then));
+                             called, weights));
         for (int i = 0; i < 3; i++) assert_same(replayed[i], called[i]);
         x = replayed[0], first = first ? first : replayed[2];
     }
@@ -48,10 +48,10 @@ TEST(new_inputs_scalars_and_keys_take_effect) {
 
 static kn_status counting_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
                                void *calls) {
-    (void)scope, ++*(int *)calls;
+    ++*(int *)calls;
+    outputs[0] = kn_copy(scope, inputs[0]);
     for (int i = 0; i < 100; i++)
-        kn_future_release(nudge_launch_async(KN_LAUNCH(.grid = {1}), inputs[0], key.bits));
-    outputs[0] = inputs[0];
+        kn_future_release(nudge_launch_async(KN_LAUNCH(.grid = {1}), outputs[0], key.bits));
     return KN_OK;
 }
 
@@ -132,36 +132,110 @@ TEST(each_replay_writes_to_a_fresh_copy_of_what_the_step_loaded) {
     assert_values(out, 2, 2, 3);
 }
 
-enum { LARGE = 1 << 20 };
+static void *sum_elsewhere(void *x) { return kn_sum(NULL, x, NULL); }
 
-/* Enough pending sums for the device to start evaluating the oldest. */
-static void *pile_up_sums(void *unused) {
-    kn_scope *scope = kn_scope_new();
-    kn_array *x = kn_ones(scope, NULL, KN_FLOAT32, KN_INTS(LARGE));
-    kn_eval(1, &x);
-    for (int i = 0; i < 20; i++) kn_sum(scope, x, NULL);
-    kn_scope_free(scope);
-    return unused;
-}
-
-static kn_status summing_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
-                              void *unused) {
+static kn_status delegating_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                                 void *kept) {
     (void)key;
-    outputs[0] = kn_sum(scope, inputs[0], NULL);
     pthread_t other;
-    if (pthread_create(&other, NULL, pile_up_sums, unused) != 0) return KN_ERROR_MEMORY;
-    pthread_join(other, NULL);
+    void *sum = NULL;
+    if (pthread_create(&other, NULL, sum_elsewhere, inputs[0]) != 0) return KN_ERROR_MEMORY;
+    pthread_join(other, &sum);
+    outputs[0] = kn_copy(scope, sum);
+    kn_set(kept, sum), kn_release(sum);
     return KN_OK;
 }
 
-TEST(another_thread_takes_no_work_from_a_step_that_is_being_recorded) {
-    kn_array *out = NULL;
+TEST(what_other_threads_build_is_recorded_and_what_the_step_keeps_has_no_value) {
+    kn_array *out = NULL, *kept = NULL;
     kn_recording *recording = NULL;
-    assert_ok(kn_record(summing_step, KN_ARRAYS(kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(LARGE))), 1, NULL,
-                        &recording));
+    assert_ok(kn_record(delegating_step, KN_ARRAYS(kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(100))), 1,
+                        KN_RECORD(.context = &kept), &recording));
     assert_ok(kn_replay(s, recording, KN_ARRAYS(kn_float(s, 1)), kn_key_from_seed(0), 1, &out));
     kn_recording_free(recording);
-    assert_values(out, LARGE);
+    assert_values(out, 100);
+    assert_fails(kept, KN_ERROR_VALUE, "has no value");
+    kn_release(kept);
+}
+
+/* Inputs: a cache, a position, a row, and a weak scale. */
+static kn_status caching_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                              void *unused) {
+    (void)key, (void)unused;
+    const kn_status status =
+        kn_assign(inputs[0], KN_INDEX(KN_FROM(inputs[1], 1)), kn_multiply(scope, inputs[2], inputs[3]));
+    outputs[0] = kn_index(scope, inputs[0], KN_INDEX(KN_FROM(inputs[1], 2), KN_AT(0)));
+    outputs[1] = kn_multiply(scope, inputs[2], kn_add(scope, inputs[3], kn_int(scope, 1)));
+    return status;
+}
+
+TEST(a_replay_writes_to_its_input_in_place_at_a_position_that_is_an_input) {
+    enum { ROWS = 4096, WIDTH = 64 };
+    kn_array *cache = kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(ROWS, WIDTH)),
+             *row = kn_ones(s, NULL, KN_FLOAT32, KN_INTS(WIDTH)), *out[2];
+    kn_recording *recording = NULL;
+    assert_ok(
+        kn_record(caching_step, KN_ARRAYS(cache, kn_int(s, 0), row, kn_float(s, 1)), 2, NULL, &recording));
+    assert_true(kn_recording_writes(recording, 0) && !kn_recording_writes(recording, 2));
+    assert_ok(kn_eval(KN_ARRAYS(cache, row)));
+    const kn_stats before = stats_now();
+    for (int at = 5; at >= 0; at--) {
+        assert_ok(kn_replay(s, recording, KN_ARRAYS(cache, kn_int(s, at), row, kn_float(s, at + 1)),
+                            kn_key_from_seed(0), 2, out));
+        assert_values(out[0], at + 1, at == 5 ? 0 : at + 2);
+        assert_dtype(out[1], KN_FLOAT32);
+    }
+    assert_in_range(RISE(before, allocated_bytes), 0, sizeof(float) * ROWS * WIDTH / 16);
+
+    kn_array *earlier = kn_copy(s, cache);
+    assert_ok(kn_replay(s, recording, KN_ARRAYS(cache, kn_int(s, 0), row, kn_float(s, 9)),
+                        kn_key_from_seed(0), 2, out));
+    kn_recording_free(recording);
+    assert_values(kn_index(s, earlier, KN_INDEX(KN_RANGE(0, 2), KN_AT(7))), 1, 2);
+    assert_values(kn_index(s, cache, KN_INDEX(KN_RANGE(0, 2), KN_AT(7))), 9, 2);
+}
+
+static kn_status noisy_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                            void *generator) {
+    static float counter;
+    (void)key, counter++;
+    outputs[0] = kn_add(scope, inputs[0],
+                        generator ? kn_random(scope, NULL, KN_FLOAT32, KN_INTS(2), KN_DISTRIBUTION(KN_NORMAL),
+                                              kn_generator_next(generator))
+                                  : kn_from_host(scope, NULL, KN_FLOAT32, KN_INTS(1), &counter));
+    return KN_OK;
+}
+
+TEST(a_step_that_draws_from_a_generator_or_uploads_a_counter_is_refused) {
+    kn_generator *generator = NULL;
+    kn_recording *recording = NULL;
+    assert_ok(kn_generator_new(kn_key_from_seed(1), &generator));
+    for (int draws = 0; draws < 2; draws++)
+        assert_status(kn_record(noisy_step, KN_ARRAYS(VECTOR(KN_FLOAT32, 1, 2)), 1,
+                                KN_RECORD(.context = draws ? generator : NULL), &recording),
+                      KN_ERROR_VALUE, "other numbers each time");
+    kn_generator_free(generator);
+}
+
+static kn_status peeking_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                              void *outside) {
+    (void)key;
+    double total = 0;
+    const kn_status status = kn_item_f64(kn_sum(scope, outside, NULL), &total);
+    outputs[0] = kn_multiply(scope, inputs[0], kn_float(scope, total));
+    return status;
+}
+
+TEST(a_replay_fails_once_an_outside_array_that_the_step_looked_at_has_changed) {
+    kn_array *outside = VECTOR(KN_FLOAT32, 1, 2), *x = VECTOR(KN_FLOAT32, 10), *out = NULL;
+    kn_recording *recording = NULL;
+    assert_ok(kn_record(peeking_step, 1, &x, 1, KN_RECORD(.context = outside), &recording));
+    assert_ok(kn_replay(s, recording, 1, &x, kn_key_from_seed(0), 1, &out));
+    assert_values(out, 30);
+    assert_ok(kn_assign(outside, KN_INDEX(KN_AT(0)), kn_int(s, 5)));
+    assert_status(kn_replay(s, recording, 1, &x, kn_key_from_seed(0), 1, &out), KN_ERROR_VALUE,
+                  "has changed since");
+    kn_recording_free(recording);
 }
 
 static int misdeed;
@@ -199,8 +273,6 @@ TEST(a_step_that_could_not_be_replayed_is_refused) {
         assert_status(kn_record(wrong_step, 1, &x, 1, KN_RECORD(.context = outside), &recording),
                       KN_ERROR_VALUE, reasons[misdeed]);
     }
-    assert_status(kn_record(wrong_step, KN_ARRAYS(kn_float(s, 1)), 1, NULL, &recording), KN_ERROR_TYPE,
-                  "weak scalar");
     assert_null(recording);
 }
 

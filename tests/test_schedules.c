@@ -93,8 +93,9 @@ TEST(a_write_to_most_of_an_array_that_is_still_pending) {
     const kn_stats before = stats_now();
     assert_ok(
         kn_assign(u, KN_INDEX(KN_RANGE(0, -2), KN_ALL, KN_RANGE(2, -1)), KN_FORMULA(s, "-u[2:, :, 3:]", u)));
-    assert_int_equal(RISE(before, launches), 4); /* the old value, the box, and the margins of two axes */
     assert_doubles(u, 0, count, expected);
+    assert_int_equal(RISE(before, launches),
+                     1); /* the old value is never stored, and the margins join the box */
 }
 
 TEST(what_a_large_write_leaves_is_what_others_still_see) {

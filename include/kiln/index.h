@@ -9,7 +9,8 @@ typedef enum kn_subscript_kind {
     KN_SUBSCRIPT_SLICE = 1, /* start:stop:step */
     KN_SUBSCRIPT_NEW_AXIS = 2,
     KN_SUBSCRIPT_ELLIPSIS = 3,
-    KN_SUBSCRIPT_ARRAY = 4 /* integer positions, or a mask of bools */
+    KN_SUBSCRIPT_ARRAY = 4, /* integer positions, or a mask of bools */
+    KN_SUBSCRIPT_FROM = 5   /* a slice of `stop` elements, from the position that `array` holds */
 } kn_subscript_kind;
 
 typedef struct kn_subscript {
@@ -29,6 +30,9 @@ typedef struct kn_subscript {
 #define KN_NEW_AXIS KN_STRUCT(kn_subscript, KN_SUBSCRIPT_NEW_AXIS, 0, 0, 0, NULL)
 #define KN_ELLIPSIS KN_STRUCT(kn_subscript, KN_SUBSCRIPT_ELLIPSIS, 0, 0, 0, NULL)
 #define KN_BY(array) KN_STRUCT(kn_subscript, KN_SUBSCRIPT_ARRAY, 0, 0, 0, (array))
+/* A slice whose start is data, as in a recorded step: an integer with no dimensions. It is checked as integer
+ * positions are, and must be the only array among the subscripts. */
+#define KN_FROM(start, count) KN_STRUCT(kn_subscript, KN_SUBSCRIPT_FROM, 0, (int64_t)(count), 0, (start))
 
 /* A count and a pointer: x[1:-1, 0] is kn_index(s, x, KN_INDEX(KN_RANGE(1, -1), KN_AT(0))). */
 #define KN_INDEX(...) KN_LIST(kn_subscript, __VA_ARGS__)

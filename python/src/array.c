@@ -52,6 +52,7 @@ PyObject *arrays_from(int count, kn_array *const *handles) {
 }
 
 static void remember(array *view, kn_array *derived) {
+    if (is_recording()) return;
     array *base = view->base;
     if (view->handle || is_shared(base) || kn_array_status(derived) != KN_OK) return;
     view->handle = kn_retain(derived);

@@ -74,11 +74,15 @@ void array_recipe(array *x, recipe *r);
 /* The view, made from a value that has its base's shape. */
 kn_array *view_derive(const array *view, kn_array *base);
 
-/* For a view that has no handle. */
+/* replay.c. Whether this thread is in a step that is being recorded. That may not read values, and its views
+ * keep no handle, since each replay must read their bases anew. */
+bool is_recording(void);
+
+/* Derives a view from its base's present value. */
 kn_array *view_present_value(array *view);
 /* A reference to x's present value, to make views from. It may be a failed handle, never NULL. */
 static inline kn_array *array_present_value(array *x) {
-    return x->handle ? kn_retain(x->handle) : view_present_value(x);
+    return x->handle && !(x->base && is_recording()) ? kn_retain(x->handle) : view_present_value(x);
 }
 /* The same, for work that starts at once. What stays lazy takes operand_from, as x may be shared. */
 kn_array *array_acquire(array *x);
@@ -106,9 +110,6 @@ kn_array *part_of(kn_scope *scope, kn_array *z, complex_part part);
 /* The complex values that change only x's part of x[subscripts]. It needs no GIL. */
 kn_array *with_other_part(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts,
                           kn_array *value);
-
-/* replay.c. Whether this thread is in a step that is being recorded, which may not read values. */
-bool is_recording(void);
 
 /* Drops the handles of a base's views, which would go stale and force a write to copy. */
 void forget_views(array *base);

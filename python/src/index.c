@@ -30,6 +30,25 @@ static bool read_slice(PyObject *slice, kn_subscript *out) {
     return true;
 }
 
+/* In a recorded step a slice may start at an input, provided that its length does not depend on that. */
+static bool starts_at_data(PyObject *slice) {
+    if (!is_recording()) return false;
+    OWNED_OBJECT start = PyObject_GetAttrString(slice, "start");
+    OWNED_OBJECT stop = PyObject_GetAttrString(slice, "stop");
+    OWNED_OBJECT step = PyObject_GetAttrString(slice, "step");
+    return start && is_array(start) && stop && is_array(stop) && step == Py_None;
+}
+
+static bool read_run(array *x, PyObject *slice, kn_subscript *out) {
+    OWNED_OBJECT start = PyObject_GetAttrString(slice, "start");
+    OWNED_OBJECT stop = PyObject_GetAttrString(slice, "stop");
+    OWNED_OBJECT difference = start && stop ? PyNumber_Subtract(stop, start) : NULL;
+    const Py_ssize_t length = difference ? PyNumber_AsSsize_t(difference, PyExc_IndexError) : -1;
+    if (PyErr_Occurred()) return false;
+    *out = KN_FROM(operand_from(start, x), length < 0 ? 0 : length);
+    return out->array != NULL;
+}
+
 static bool read_array(array *x, PyObject *object, key *k) {
     if (!is_operand(object) || PyFloat_Check(object) || PyComplex_Check(object))
         return REFUSE(PyExc_IndexError,
@@ -57,6 +76,9 @@ static bool append_subscript(array *x, PyObject *object, key *k) {
         *out = KN_NEW_AXIS;
     } else if (object == Py_Ellipsis) {
         *out = KN_ELLIPSIS;
+    } else if (PySlice_Check(object) && starts_at_data(object)) {
+        if (!read_run(x, object, out)) return false;
+        k->arrays++;
     } else if (PySlice_Check(object)) {
         if (!read_slice(object, out)) return false;
     } else if (PyIndex_Check(object) && !PyBool_Check(object) && !is_array(object) &&

@@ -66,21 +66,60 @@ static PyObject *record(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return capsule;
 }
 
+/* A base's own handle can be written to where it is. For any other, the replay writes to a copy. */
+static bool is_written_in_place(array *x) { return !x->base && !is_shared(x); }
+
+static array *written_input(const kn_recording *recording, PyObject *inputs, int position) {
+    PyObject *object = PyTuple_GetItem(inputs, position);
+    return kn_recording_writes(recording, position) && is_array(object) ? (array *)object : NULL;
+}
+
+static bool prepare_writes(const kn_recording *recording, PyObject *inputs, operands *o) {
+    for (int i = 0; i < o->count; i++) {
+        array *x = written_input(recording, inputs, i);
+        if (x && !array_takes_writes(x)) return false;
+        for (int j = 0; x && j < o->count; j++) {
+            PyObject *other = PyTuple_GetItem(inputs, j);
+            if (j != i && is_array(other) && base_of((array *)other) == base_of(x))
+                return REFUSE(PyExc_ValueError,
+                              "replay: the step writes to input %d, which shares its base with input %d", i,
+                              j);
+        }
+        if (x) forget_views(base_of(x));
+        if (!x || is_written_in_place(x)) continue;
+        kn_array *given = o->items[i];
+        o->items[i] = kn_copy(NULL, given);
+        kn_release(given);
+    }
+    return true;
+}
+
+static bool finish_writes(const kn_recording *recording, PyObject *inputs, const operands *o) {
+    for (int i = 0; i < o->count; i++) {
+        array *x = written_input(recording, inputs, i);
+        if (x && o->items[i] == x->handle) forget_views(x);
+        else if (x && !array_write(x, KN_SCATTER_SET, 0, NULL, o->items[i])) return false;
+    }
+    return true;
+}
+
 static PyObject *replay(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsule, *inputs;
     unsigned long long bits, offset;
     int count;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OO(KK)i", &capsule, &inputs, &bits, &offset, &count)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OO!(KK)i", &capsule, &PyTuple_Type, &inputs, &bits, &offset, &count))
+        return NULL;
     kn_recording *recording = PyCapsule_GetPointer(capsule, recording_name);
-    if (!recording || !take_tuple(&o, inputs)) return NULL;
+    if (!recording || !take_tuple(&o, inputs) || !prepare_writes(recording, inputs, &o)) return NULL;
     kn_array **outputs = PyMem_Calloc((size_t)count, sizeof(kn_array *));
     if (!outputs) return PyErr_NoMemory();
     kn_status status;
     WITHOUT_GIL(status =
                     kn_replay(NULL, recording, o.count, o.items, (kn_key){bits, offset}, count, outputs));
-    PyObject *results = succeeded(status) ? arrays_from(count, outputs) : NULL;
-    for (int i = 0; status != KN_OK && i < count; i++) kn_release(outputs[i]);
+    const bool is_done = succeeded(status) && finish_writes(recording, inputs, &o);
+    PyObject *results = is_done ? arrays_from(count, outputs) : NULL;
+    for (int i = 0; !is_done && i < count; i++) kn_release(outputs[i]);
     PyMem_Free(outputs);
     return results;
 }

@@ -50,14 +50,6 @@ kn_status cache_add(cache *c, const void *key, size_t size, void *value) {
     return KN_OK;
 }
 
-void *cache_oldest(const cache *c) { return c->oldest->value; }
-
-void cache_spare_oldest(cache *c) {
-    cache_entry *entry = c->oldest;
-    unlist(c, entry);
-    list_as_newest(c, entry);
-}
-
 void *cache_evict(cache *c) {
     cache_entry *entry = c->oldest;
     if (!entry) return NULL;

@@ -16,9 +16,6 @@ typedef struct cache {
 void *cache_find(cache *c, const void *key, size_t size);
 /* Copies the key, which must be absent. */
 kn_status cache_add(cache *c, const void *key, size_t size, void *value);
-/* The least recently used value, of a cache that is not empty; and counting it as used. */
-void *cache_oldest(const cache *c);
-void cache_spare_oldest(cache *c);
 /* Removes the least recently used entry and gives its value; NULL if there is none. */
 void *cache_evict(cache *c);
 

@@ -2,6 +2,7 @@
  * rank alone comes before that, so none is left waiting. */
 #include "base/util.h"
 #include "distributed/communicator.h"
+#include "graph/recorder.h"
 #include "ops/direct.h"
 #include "runtime/device.h"
 
@@ -14,7 +15,7 @@ bool meeting_begin(meeting *m, call *c, kn_communicator *group) {
     if (!call_check(c, mpi_check_running())) return false;
     mailbox_tidy(group->mailbox);
     snprintf(m->own.request, sizeof m->own.request, "%s", c->name);
-    call_check(c, tape_allows("communicate with other ranks"));
+    call_check(c, recorder_allows("communicate with other ranks"));
     return true;
 }
 

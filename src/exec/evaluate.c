@@ -6,10 +6,13 @@
 #include "exec/run.h"
 #include "exec/unasked.h"
 #include "graph/layout.h"
+#include "graph/recorder.h"
 #include "primitives/primitives.h"
 
 #include <stdlib.h>
 
+/* Making a graph of a program's launches costs about as much as this many runs of it. */
+enum { RUNS_BEFORE_BATCHING = 4 };
 enum { MOST_PROGRAMS = 1024, MOST_PROGRAM_BYTES = 64 << 20 };
 
 typedef struct evaluator {
@@ -44,11 +47,11 @@ void evict_program(kn_device *device) {
     drop_program(device, oldest), free(oldest);
 }
 
-static kn_status compile_captured(kn_device *device, const assumptions *broken, reports wanted,
-                                  program **out) {
-    const capture *source = &device->evaluator->capture;
+kn_status compile_capture(kn_device *device, const capture *source, const assumptions *seen, reports wanted,
+                          program **out) {
+    TRY(open_evaluator(device));
     assumptions assumed;
-    TRY(assumptions_new(source->parameters, source->parameter_count, broken, &assumed));
+    TRY(assumptions_new(source->parameters, source->parameter_count, seen, &assumed));
     return compile(device->evaluator->workspace, source, assumed, wanted, out);
 }
 
@@ -69,7 +72,7 @@ static kn_status find_program(kn_device *device, program **out) {
     cached_program *entry = cache_find(&device->programs, e->capture.key, key_size);
     *out = entry ? entry->program : NULL;
     if (entry && assumptions_hold(&entry->program->assumed, e->capture.parameters)) return KN_OK;
-    TRY(compile_captured(device, entry ? &entry->program->assumed : NULL, (reports){0}, out));
+    TRY(compile_capture(device, &e->capture, entry ? &entry->program->assumed : NULL, (reports){0}, out));
     device->plans_made++;
     kn_status status = KN_OK;
     if (entry) drop_program(device, entry);
@@ -83,7 +86,7 @@ static kn_status find_program(kn_device *device, program **out) {
 /* What still needs an input that has been overwritten must fail, and not read what is there now. */
 static void lose_overwritten_inputs(const capture *source, const program *p, int tasks_run) {
     for (const donation *d = p->donations; d < p->donations + p->donation_count; d++)
-        for (int i = 0; d->task < tasks_run && i < source->graph.count; i++)
+        for (int i = 0; may_have_overwritten(d, tasks_run) && i < source->graph.count; i++)
             if (source->facts[i].flags & IS_EXCLUSIVE && source->facts[i].input == d->slot)
                 node_resolve(source->graph.nodes[i], &lost_primitive);
 }
@@ -112,7 +115,8 @@ static kn_status run_captured(kn_device *device, program *p) {
     TRY(RESERVE(e->slots, e->slot_capacity, (size_t)p->slot_count + 1));
     TRY(program_open_slots(device, p, source->inputs, e->slots));
     int tasks_run = 0;
-    kn_status status = program_run(device, p, e->slots, source->parameters, &tasks_run);
+    kn_status status =
+        program_run(device, p, e->slots, source->parameters, p->runs++ >= RUNS_BEFORE_BATCHING, &tasks_run);
     for (int i = 0; status == KN_OK && i < source->graph.count; i++) {
         node *n = source->graph.nodes[i];
         if (p->discarded[i]) n->discarded = min_i64(n->discarded + p->discarded[i], 4 * n->size);
@@ -150,8 +154,34 @@ kn_status evaluate_request(request r) {
     return KN_OK;
 }
 
+/* A step that is being recorded may read what it computes from outside arrays alone. Their stand-ins then
+ * take on their values, and the recording depends on those. */
+static kn_status resolve_stand_ins(node *root) {
+    if (root->taints & READS_STEP_INPUT) {
+        TRY(recorder_allows("read a value that it computes"));
+        return FAIL(KN_ERROR_VALUE, "the array was made by a step that was being recorded, and has no value");
+    }
+    for (kn_status status = KN_OK; root->taints & READS_OUTSIDE_ARRAY;) {
+        graph g = {0};
+        graph_begin(&g);
+        node *stand_in = NULL;
+        status = graph_add(&g, root);
+        for (int i = 0; i < g.count; i++)
+            stand_in = g.nodes[i]->primitive == &stand_in_primitive ? g.nodes[i] : stand_in;
+        graph_free(&g);
+        if (status != KN_OK || !stand_in) return status;
+        node *value = node_retain(node_retain(stand_in)->original);
+        if ((status = evaluate(&value, 1)) == KN_OK) node_store(stand_in, value->buffer, &value->layout);
+        node_release(value), node_release(stand_in);
+        TRY(status);
+    }
+    return KN_OK;
+}
+
 /* Keeping results for later is a luxury, and so is leaving other work pending. */
 static kn_status evaluate_at_any_cost(node *const *roots, int count) {
+    for (int i = 0; i < count; i++)
+        if (roots[i]->taints & IS_TRACED) TRY(resolve_stand_ins(roots[i]));
     const kn_status status = evaluate_request((request){roots, count, STORE_ROOTS});
     if (status != KN_ERROR_MEMORY) return status;
     free_pinned_memory(roots[0]->device, true);
@@ -239,5 +269,5 @@ kn_status compile_aside(node *const *roots, int count, reports wanted, program *
     kn_device *device = roots[0]->device;
     TRY(open_evaluator(device));
     TRY(capture_graph(&device->evaluator->capture, (request){roots, count, STORE_ROOTS}, &(holder_list){0}));
-    return compile_captured(device, NULL, wanted, out);
+    return compile_capture(device, &device->evaluator->capture, NULL, wanted, out);
 }

@@ -36,6 +36,9 @@ kn_status evaluate_request(request r);
 /* Drops the least recently used of the device's programs, of which there must be one. */
 void evict_program(kn_device *device);
 
+/* A program that is not cached. `seen` is as assumptions_new takes it. */
+kn_status compile_capture(kn_device *device, const capture *source, const assumptions *seen, reports wanted,
+                          program **out);
 /* Compiles what evaluating the roots would run, for people to read. It runs and keeps nothing. */
 kn_status compile_aside(node *const *roots, int count, reports wanted, program **out);
 

@@ -97,8 +97,7 @@ static kn_status copy_directly(node *n, buffer *target) {
     kn_status status = find_bytes(n, NULL, &run);
     device_unlock(n->device);
     if (!run.buffer) return status;
-    status = tape_allows_reading(run.buffer);
-    if (status == KN_OK) status = device_finish(n->device);
+    status = device_finish(n->device);
     if (status == KN_OK) status = fault_set_check(run.faults);
     if (status == KN_OK) status = buffer_fill_from(target, run.buffer, run.offset, node_bytes(n));
     let_go(&run, n->device);
@@ -110,7 +109,6 @@ static kn_status copy_between(node *n, node *copy) {
     if (device_is_host(n->device) || are_peers) return copy_directly(n, copy->buffer);
     if (device_is_host(copy->device)) {
         TRY(device_finish(copy->device)); /* queued work may still be using the block */
-        tape_note_upload(copy->buffer);
         return read_to_host(n, copy->buffer->memory.data);
     }
     kn_device *cpu = NULL;

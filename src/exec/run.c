@@ -2,6 +2,7 @@
  * result depends on. */
 #include "exec/run.h"
 
+#include "runtime/batch.h"
 #include "runtime/kernel.h"
 #include "target/cpu/hot.h"
 
@@ -19,7 +20,7 @@ void program_close_slots(const program *p, buffer **slots) {
     for (int i = p->slot_count - 1; i >= 0; i--) buffer_release(slots[i]);
 }
 
-launch launch_of(const task *t) {
+static launch launch_of(const task *t) {
     return (launch){.kernel = t->built,
                     .name = t->name,
                     .blocks = t->kernel.blocks,
@@ -82,19 +83,21 @@ static kn_status run_call(kn_device *device, const task *t, buffer *const *slots
 }
 
 kn_status program_run(kn_device *device, program *p, buffer *const *slots, const int64_t *parameters,
-                      int *tasks_run) {
-    for (task *t = p->tasks; t; t = t->next) bind_words(t, parameters);
-    for (task *t = p->tasks; t;) {
-        int length = batch_length(device, p, t);
-        if (length) {
-            TRY(batch_launch(device, t, length, slots));
-            for (; length; length--, t = t->next, ++*tasks_run) TRY(pass_on_faults(t, slots, NULL));
-            continue;
-        }
-        TRY(t->callee ? run_call(device, t, slots, parameters) : run_kernel(device, t, slots, tasks_run));
-        *tasks_run += t->callee != NULL;
-        t = t->next;
+                      bool is_batched, int *tasks_run) {
+    if (is_batched && p->task_count >= SHORTEST_GRAPH) TRY(batching_begin(device, &p->batches));
+    device->is_running_program = true;
+    kn_status status = KN_OK;
+    for (task *t = p->tasks; t && status == KN_OK; t = t->next) {
+        bind_words(t, parameters);
+        status = t->callee ? run_call(device, t, slots, parameters) : run_kernel(device, t, slots, tasks_run);
+        *tasks_run += t->callee && status == KN_OK;
     }
-    p->runs += p->runs < INT32_MAX;
-    return KN_OK;
+    device->is_running_program = false;
+    const kn_status launched = batching_end();
+    if (launched != KN_OK || (p->batches && status != KN_OK)) *tasks_run = TASKS_UNKNOWN;
+    return launched == KN_OK ? status : launched;
+}
+
+void program_unload(kn_device *device, program *p) {
+    batch_cache_free(device, p->batches), p->batches = NULL;
 }

@@ -12,20 +12,13 @@ kn_status program_load(kn_device *device, program *p, bool may_unlock, bool *is_
 kn_status program_open_slots(kn_device *device, const program *p, buffer *const *inputs, buffer **slots);
 void program_close_slots(const program *p, buffer **slots);
 
-/* Queues the tasks of a program that is loaded, and counts those that it has queued. */
+/* Queues the tasks of a program that is loaded, and counts those that it has queued. One that will run often
+ * gains from having its launches batched, but after a failure it is then unknown which of them were made. */
+enum { TASKS_UNKNOWN = -1 };
 kn_status program_run(kn_device *device, program *p, buffer *const *slots, const int64_t *parameters,
-                      int *tasks_run);
+                      bool is_batched, int *tasks_run);
 
-/* batch.c: on a back end that has graphs, the runs of plain kernels in a program that has run before are
- * launched as one each, with only the changed arguments patched. */
-/* How many tasks from this one on go as one; 0 if they are not worth it. */
-int batch_length(kn_device *device, const program *p, task *first);
-/* Their words have been bound. */
-kn_status batch_launch(kn_device *device, task *first, int length, buffer *const *slots);
 /* Frees what a program has made on the device. */
 void program_unload(kn_device *device, program *p);
-
-/* A kernel task's launch, but for its buffers' memory. */
-launch launch_of(const task *t);
 
 #endif

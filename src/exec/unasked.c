@@ -57,8 +57,7 @@ void free_pinned_memory(kn_device *device, bool is_urgent) {
     const size_t allowance = (size_t)min_i64(ALLOWANCE, (int64_t)(memory_room(device) / SHARE_OF_ROOM));
     holder_list holders = {0};
     int nodes_seen = 0;
-    /* They may be any thread's, and a tape must get all of its own step's work and no other. */
-    if (!tape_is_running_anywhere()) (void)holders_list(device, 0, INT32_MAX, &holders);
+    (void)holders_list(device, 0, INT32_MAX, &holders);
     const double excess = keep_wasteful(&holders, is_urgent ? 1 : 2, &nodes_seen);
     for (int i = 0; i < holders.count && (is_urgent || excess > (double)allowance / 2); i++)
         if (!node_is_stored(holders.items[i].node))

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "graph/holders.h"
-#include "runtime/tape.h"
+#include "graph/recorder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +50,7 @@ kn_array *array_new(kn_scope *scope, node *n) {
         atomic_init(&x->is_being_written, false);
         atomic_init(&x->writes, WRITE_VALUE);
         x->node = node_retain(n), x->status = KN_OK, x->message = "", x->attachment = NULL;
-        x->device = n->device, x->dtype = n->dtype, x->shape = n->shape, x->epoch = tape_epoch();
+        x->device = n->device, x->dtype = n->dtype, x->shape = n->shape, x->epoch = recorder_epoch();
         atomic_init(&x->is_in_scope, scope != NULL);
         atomic_init(&x->listed_at, 0);
         count_handle(n, 1);

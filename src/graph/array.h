@@ -42,7 +42,7 @@ struct kn_array {
     /* See holders.h. */
     _Atomic uint64_t listed_at; /* the device's latest serial then; 0 if it is not listed */
     kn_array *newer, *older;
-    uint64_t epoch; /* tape_epoch when it was made */
+    uint64_t epoch; /* recorder_epoch when it was made */
 };
 
 /* Both give a handle that belongs to the scope, and never NULL. */

@@ -80,7 +80,8 @@ node *node_new_with_room(const primitive *p, kn_device *device, kn_dtype dtype, 
                    : input_count               ? 0
                                                : min_i64(n->size, GENERATED_FOOTPRINT);
     n->fast_axis = last_long_axis(s);
-    n->discarded = 0, n->listing = 0, n->first_parameter = -1, n->marks = 0, n->op = 0, n->axis = 0;
+    n->is_weak = false, n->discarded = 0, n->listing = 0, n->first_parameter = -1, n->marks = 0, n->op = 0,
+    n->axis = 0;
     int depth = input_count ? INT32_MIN : 0, taints = 0;
     uint64_t newest_input = 0;
     for (int i = 0; i < input_count; i++) {
@@ -89,8 +90,7 @@ node *node_new_with_room(const primitive *p, kn_device *device, kn_dtype dtype, 
         n->span = max_i64(n->span, x->span);
         depth = (int)max_i64(depth, 1 + atomic_load_explicit(&x->depth, memory_order_relaxed));
         taints |= atomic_load_explicit(&x->taints, memory_order_relaxed);
-        /* The greatest serial is a pass's mark for "just before its consumer", and has no successor. */
-        if (x->serial > newest_input && x->serial != UINT64_MAX) newest_input = x->serial;
+        if (x->serial > newest_input) newest_input = x->serial;
     }
     n->serial = next_serial(device, newest_input);
     atomic_init(&n->references, 1);

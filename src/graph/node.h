@@ -34,7 +34,10 @@ static inline bool have_same_lanes(reduction_order a, reduction_order b) {
 /* What a node inherits from any of its inputs. */
 enum node_taints {
     READS_SHARED_MEMORY = 1, /* which someone outside Kiln may change */
-    IS_TRACED = 2            /* it depends on an input of a step that is being recorded */
+    /* See recorder.h. */
+    READS_STEP_INPUT = 2, /* or the step's key */
+    READS_OUTSIDE_ARRAY = 4,
+    IS_TRACED = READS_STEP_INPUT | READS_OUTSIDE_ARRAY
 };
 
 struct node {
@@ -45,6 +48,7 @@ struct node {
 
     kn_device *device; /* NULL for a weak scalar, which is always a constant */
     kn_dtype dtype;
+    bool is_weak; /* it has a device, but promotes as a weak scalar does: it stands for one */
     int64_t size;
     uint64_t serial; /* later nodes have greater ones */
 
@@ -79,6 +83,10 @@ struct node {
         bounds bounds;
         reduction_order order;
         int64_t shift;
+        struct {
+            node *original;
+            bool is_overwritable;
+        };
         bool allows_tf32;
         struct {
             random_stream stream;

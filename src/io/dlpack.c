@@ -82,7 +82,6 @@ kn_status kn_data_pointer(kn_array *x, void **data) {
     const bool is_handle = x->device->backend == &opencl_backend;
     if (n && (!layout_is_dense(&n->layout, &n->shape) || (is_handle && n->layout.offset)))
         n = REFUSE(c, KN_ERROR_VALUE, "the array wraps memory that is not row-major; copy it, or use DLPack");
-    if (n && !call_check(c, tape_allows_reading(n->buffer))) n = NULL;
     if (n) *data = (char *)n->buffer->memory.data + n->layout.offset * dtype_bytes(n->dtype);
     if (n) call_check(c, queue_order(x->device, &n->buffer->use, true));
     fault_set *faults = n ? fault_set_retain(n->buffer->faults) : NULL;
@@ -113,7 +112,6 @@ static void begin_loan(call *c, kn_array *x, bool read_only, loan *lent) {
         b = node_locate(n, &lent->layout);
         if (!read_only) x->writes = WRITE_THROUGH;
     }
-    if (!call_check(c, tape_allows_reading(b))) return;
     call_check(c, queue_order(x->device, &b->use, !read_only));
     lent->buffer = buffer_retain(b);
     lent->is_shared = !read_only;

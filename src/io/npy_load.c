@@ -70,7 +70,6 @@ static void make_native(const npy_header *header, unsigned char *data, size_t si
 static kn_status read_elements(npy_source *source, const npy_header *header, buffer *target, size_t size) {
     const bool is_direct = device_is_host(target->device);
     if (is_direct) TRY(device_finish(target->device)); /* queued work may still be using the block */
-    tape_note_upload(target);
     unsigned char *staging = is_direct ? NULL : malloc(CHUNK_BYTES);
     kn_status status = is_direct || staging ? KN_OK : FAIL_HOST_MEMORY();
     for (size_t done = 0; done < size && status == KN_OK; done += CHUNK_BYTES) {

@@ -6,6 +6,7 @@
 #include "exec/unasked.h"
 #include "exec/write.h"
 #include "graph/layout.h"
+#include "graph/recorder.h"
 #include "runtime/device.h"
 
 #include <math.h>
@@ -29,7 +30,7 @@ bool call_in_memory(call *c, kn_array *x) {
 bool call_writable(call *c, kn_array *x) {
     if (call_in_memory(c, x) && x->writes == WRITE_REFUSED)
         call_record_failure(c, KN_ERROR_VALUE, "the array is read-only");
-    return c->status == KN_OK && call_check(c, tape_allows_writing(x->epoch));
+    return c->status == KN_OK && call_check(c, recorder_allows_writing(x));
 }
 
 node *with_own_memory(call *c, kn_array *x, node *value) {
@@ -58,9 +59,24 @@ node *fitted(call *c, node *value, const kn_array *x, const shape *s) {
     return broadcast(c, without_unit_axes(c, n, (1U << extra) - 1), s);
 }
 
-void begin_write(kn_array *x) {
-    spin_lock(&x->is_being_written);
-    device_lock(x->device);
+/* In the order of their addresses, two writers cannot deadlock. */
+void begin_writes(kn_device *device, int count, kn_array *const *arrays) {
+    for (uintptr_t last = 0;;) {
+        kn_array *next = NULL;
+        for (int i = 0; i < count; i++)
+            if ((uintptr_t)arrays[i] > last && (!next || (uintptr_t)arrays[i] < (uintptr_t)next))
+                next = arrays[i];
+        if (!next) break;
+        spin_lock(&next->is_being_written);
+        last = (uintptr_t)next;
+    }
+    device_lock(device);
+}
+
+void end_writes(kn_device *device, int count, kn_array *const *arrays) {
+    for (int i = 0; i < count; i++)
+        if (arrays[i]) spin_unlock(&arrays[i]->is_being_written);
+    device_unlock(device);
 }
 
 void finish_write(call *c, kn_array *x) {
@@ -69,8 +85,7 @@ void finish_write(call *c, kn_array *x) {
         faults = x->node->buffer->faults;
         x->node->buffer->faults = NULL;
     }
-    spin_unlock(&x->is_being_written);
-    device_unlock(x->device);
+    end_writes(x->device, 1, &x);
     if (c->status == KN_OK) call_check(c, fault_set_check(faults));
     fault_set_release(faults);
 }
@@ -116,18 +131,31 @@ static void replace_value(kn_array *x, node *value) {
     if (value->depth >= DEPTH_TO_ADVANCE) catch_up(value);
 }
 
+static node *along_path(call *c, node *whole, const path *p) {
+    for (int i = p->count - 1; i >= 0; i--)
+        whole = p->steps[i].is_reshape ? reshaped(c, whole, &p->steps[i].shape)
+                                       : viewed(c, whole, &p->steps[i].shape, &p->steps[i].view);
+    return whole;
+}
+
+node *blank_like(call *c, const kn_array *x) {
+    return call_hold(c, node_blank(x->device, x->dtype, &x->shape));
+}
+
 static void write_along(call *c, kn_array *x, const path *p, node *value) {
     if (value->size == 0) return;
     if (p->count == 0 && !writes_through(x)) {
-        replace_value(x, shows_shared_memory(value) ? call_hold(c, evaluate_copy(value)) : value);
+        replace_value(x, shows_shared_memory(value) ? call_hold(c, evaluate_copy(value))
+                         : value->is_weak           ? detached(c, value)
+                                                    : value);
     } else if (is_left_pending(x, p, value)) {
         replace_value(x, call_hold(c, node_update(x->node, value, &p->steps->view)));
+    } else if ((x->node->taints | value->taints) & IS_TRACED) {
+        node *place = along_path(c, blank_like(c, x), p);
+        if (place) replace_value(x, call_hold(c, node_scatter(x->node, value, place, OP_where)));
     } else {
-        node *part = with_own_memory(c, x, value);
-        for (int i = p->count - 1; i >= 0; i--)
-            part = p->steps[i].is_reshape ? reshaped(c, part, &p->steps[i].shape)
-                                          : viewed(c, part, &p->steps[i].shape, &p->steps[i].view);
-        if (part) call_check(c, evaluate_into(part, value, OP_where));
+        node *place = along_path(c, with_own_memory(c, x, value), p);
+        if (place) call_check(c, evaluate_into(place, value, OP_where));
     }
 }
 

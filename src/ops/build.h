@@ -24,6 +24,9 @@ node *unary(call *c, op o, node *x);
 node *binary(call *c, op o, node *a, node *b);
 node *choose(call *c, node *condition, node *a, node *b);
 
+/* difference.c: a subtraction in a step that is being recorded, or the constant that it must give. */
+node *folded_difference(call *c, node *difference);
+
 /* create.c */
 node *filled(call *c, kn_device *device, kn_dtype dtype, const shape *s, node *value);
 node *positions_along(call *c, kn_device *device, const shape *s, int axis);
@@ -83,6 +86,7 @@ node *placed_at(call *c, node *values, node *positions, int64_t length);
 node *summed_at(call *c, node *values, node *positions, int64_t length);
 
 /* eval.c */
+/* In a step that is being recorded, it only has x stored at each replay. */
 node *evaluated(call *c, node *x);
 /* x, to be stored in memory of its own when anything first needs it. */
 node *in_own_memory(call *c, node *x);

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "exec/unasked.h"
+#include "graph/recorder.h"
 #include "ops/build.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ kn_array *call_result(call *c, node *result) {
 node *call_operand(call *c, kn_array *x) {
     if (c->status != KN_OK) return NULL;
     if (!x) return REFUSE(c, KN_ERROR_VALUE, "an array is NULL");
-    node *n = array_node(x);
+    node *n = recorded_operand(x);
     if (!n) c->status = x->status; /* the message stays that of the call that failed */
     return n ? call_hold(c, n) : NULL;
 }

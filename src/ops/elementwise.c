@@ -73,7 +73,7 @@ bool promote(call *c, int count, node *const *operands, kn_dtype *dtype, kn_devi
     bool has_array = false;
     for (int i = 0; i < count && c->status == KN_OK; i++) {
         const node *x = operands[i];
-        if (x->device) of_arrays = kn_result_type(of_arrays, x->dtype), has_array = true;
+        if (x->device && !x->is_weak) of_arrays = kn_result_type(of_arrays, x->dtype), has_array = true;
         else if (x->dtype > of_scalars) of_scalars = x->dtype;
         if (!*device) *device = x->device;
     }
@@ -161,7 +161,9 @@ static node *apply(call *c, op o, node *const *operands) {
     if (is_comparison_across_signs(o, operands)) return compare_across_signs(c, o, operands[0], operands[1]);
 
     kn_dtype dtype = type_by_rule(o, promoted, arity, operands);
-    if (!device && dtype_kind_of(dtype) == KIND_REAL) dtype = KN_FLOAT64;
+    bool is_weak = true;
+    for (int i = 0; i < arity; i++) is_weak &= !operands[i]->device || operands[i]->is_weak;
+    if (is_weak && dtype_kind_of(dtype) == KIND_REAL) dtype = KN_FLOAT64;
     if ((o == OP_ndtr || o == OP_ndtri) && !dtype_is_complex(dtype))
         return normal_function(c, o, converted(c, operands[0], dtype));
     if (!op_working_type(o, dtype))
@@ -172,8 +174,11 @@ static node *apply(call *c, op o, node *const *operands) {
     for (int i = 0; i < arity; i++)
         inputs[i] = converted_on(c, operands[i], i < first ? KN_BOOL : dtype, device);
     if (c->status != KN_OK) return NULL;
-    return device ? call_hold(c, node_apply(o, op_result_type(o, dtype), &s, inputs))
-                  : apply_to_scalars(c, o, dtype, inputs);
+    if (!device) return apply_to_scalars(c, o, dtype, inputs);
+    node *result = call_hold(c, node_apply(o, op_result_type(o, dtype), &s, inputs));
+    if (result) result->is_weak = is_weak;
+    return result && o == OP_subtract && result->taints & READS_STEP_INPUT ? folded_difference(c, result)
+                                                                           : result;
 }
 
 node *unary(call *c, op o, node *x) { return apply(c, o, (node *const[]){x, x, x}); }

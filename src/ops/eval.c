@@ -10,6 +10,7 @@
 
 node *evaluated(call *c, node *x) {
     if (!x || c->status != KN_OK) return NULL;
+    if (x->taints & IS_TRACED) return node_is_leaf(x) ? x : call_hold(c, node_copy(x));
     device_lock(x->device);
     call_check(c, evaluate_sharing(&x, 1));
     device_unlock(x->device);
@@ -44,7 +45,12 @@ static int hold_roots(call *c, int count, kn_array *const *arrays) {
             call_record_failure(c, KN_ERROR_VALUE, "arrays are on %s and %s; evaluate each device's apart",
                                 c->held[0]->device->name, n->device->name);
     }
-    return c->status == KN_OK ? (int)c->count : 0;
+    int roots = 0;
+    for (size_t i = 0; i < c->count; i++) { /* a step that is being recorded evaluates nothing */
+        node *n = c->held[i];
+        if (!(n->taints & IS_TRACED)) c->held[i] = c->held[roots], c->held[roots++] = n;
+    }
+    return c->status == KN_OK ? roots : 0;
 }
 
 static kn_future *start(call *c, int count, kn_array *const *arrays, bool wants_future) {

@@ -3,8 +3,8 @@
  * The CPU takes the values in order. A GPU sorts the positions, combines each run of equal ones in a fixed
  * tree, and writes each element once. */
 #include "exec/evaluate.h"
+#include "graph/recorder.h"
 #include "ops/assign.h"
-#include "runtime/device.h"
 
 #include <kiln/gather.h>
 
@@ -93,14 +93,18 @@ static node *guarded(call *c, node *positions, const node *values, fault_set **t
 static void write_picks(call *c, kn_array *x, const selection *chosen, node *positions, node *values,
                         op combine, bool in_order, const node *source) {
     begin_write(x);
-    node *target = with_own_memory(c, x, values);
+    const bool is_traced = (x->node->taints | positions->taints | values->taints) & IS_TRACED;
+    node *target = is_traced ? blank_like(c, x) : with_own_memory(c, x, values);
     fault_set *faults = target && source ? fault_set_retain(target->buffer->faults) : NULL;
     if (target && source) positions = guarded(c, positions, source, &faults);
     picks ignored;
     node *whole = picked_axes_merged(c, viewed(c, target, &chosen->shape, &chosen->view), chosen, &ignored);
     node *place = gathered(c, whole, as_middle_axis(c, positions), 1, in_order ? BOUNDS_CLAMP : BOUNDS_SKIP);
-    if (place && call_check(c, evaluate_into(place, values, in_order ? combine : OP_where)) && target &&
-        source) {
+    if (place && is_traced) {
+        node *written = call_hold(c, node_scatter(x->node, values, place, in_order ? combine : OP_where));
+        if (written) array_replace_node(x, written);
+    } else if (place && call_check(c, evaluate_into(place, values, in_order ? combine : OP_where)) &&
+               target && source) {
         fault_set_release(target->buffer->faults);
         target->buffer->faults = fault_set_retain(faults);
     }
@@ -133,8 +137,8 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
         merge_duplicates(c, &p.positions, &values, merged->shape.extents[1], combine);
     node *positions = evaluated(c, converted(c, p.positions, KN_INT64));
     if (!positions) return;
-    /* A replay fails as a whole. The owner of shared memory may never read it through Kiln. */
-    const bool is_recorded = positions->buffer->taper != NULL;
+    /* A replay's results fail instead. The owner of shared memory may never read it through Kiln. */
+    const bool is_recorded = step_is_being_recorded();
     const bool waits = !is_recorded && (device_is_cpu(x->device) || x->writes == WRITE_THROUGH);
     const bool is_guarded = !is_recorded && !waits;
     if (waits) wait_for_checks(c, positions);

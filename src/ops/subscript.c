@@ -87,6 +87,20 @@ static void take_array(selector *s, kn_array *array) {
     for (int d = 0; d < covered.ndim; d++) pick(s, take_whole_axis(s), coordinate_of(c, flat, &n->shape, d));
 }
 
+static void take_run(selector *s, const kn_subscript *run) {
+    call *c = s->call;
+    node *start = placed(c, call_operand(c, run->array), s->device);
+    if (start && (start->shape.ndim || dtype_kind_of(start->dtype) != KIND_INTEGER))
+        call_record_failure(c, KN_ERROR_INDEX, "a slice starts at one integer, not at %s of shape %s",
+                            kn_dtype_name(start->dtype), SHAPE_TEXT(&start->shape));
+    if (run->stop < 0 || run->stop > s->source->extents[s->axis])
+        call_record_failure(c, KN_ERROR_INDEX, "axis %d of shape %s has no run of %" PRId64 " elements",
+                            s->axis, SHAPE_TEXT(s->source), run->stop);
+    node *along = c->status == KN_OK ? positions_along(c, s->device, &(shape){1, {run->stop}}, 0) : NULL;
+    pick(s, take_whole_axis(s), binary(c, OP_add, converted(c, start, KN_INT64), along));
+    s->out->picks_are_apart = false;
+}
+
 /* Beside arrays, a plain position counts as one of them when it comes to where their axes go. */
 static bool are_apart(int count, const kn_subscript *subscripts) {
     int runs = 0;
@@ -102,9 +116,15 @@ bool select_by(call *c, const shape *source, kn_device *device, int count, const
                selection *out) {
     if (count < 0 || (count && !subscripts))
         return REFUSE(c, KN_ERROR_VALUE, "a list of %d subscripts is not valid", count);
-    int64_t taken = 0, ellipses = 0;
-    for (int i = 0; i < count; i++)
+    int64_t taken = 0, ellipses = 0, runs = 0, arrays = 0;
+    for (int i = 0; i < count; i++) {
         taken += axes_taken_by(&subscripts[i]), ellipses += subscripts[i].kind == KN_SUBSCRIPT_ELLIPSIS;
+        runs += subscripts[i].kind == KN_SUBSCRIPT_FROM, arrays += subscripts[i].kind == KN_SUBSCRIPT_ARRAY;
+    }
+    if (runs && runs + arrays > 1)
+        return REFUSE(c, KN_ERROR_INDEX,
+                      "a slice that starts at an array must be the only array among the indices; take one "
+                      "axis at a time");
     if (taken > source->ndim)
         return REFUSE(c, KN_ERROR_INDEX, "%" PRId64 " indices are too many for shape %s", taken,
                       SHAPE_TEXT(source));
@@ -118,6 +138,7 @@ bool select_by(call *c, const shape *source, kn_device *device, int count, const
         case KN_SUBSCRIPT_SLICE: take_slice(&s, &subscripts[i]); break;
         case KN_SUBSCRIPT_NEW_AXIS: add_axis(&s, 1); break;
         case KN_SUBSCRIPT_ARRAY: take_array(&s, subscripts[i].array); break;
+        case KN_SUBSCRIPT_FROM: take_run(&s, &subscripts[i]); break;
         case KN_SUBSCRIPT_ELLIPSIS:
             for (int64_t d = taken; d < source->ndim; d++) take_whole_axis(&s);
             break;

@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/util.h"
 #include "graph/layout.h"
+#include "graph/recorder.h"
 #include "lower/cost.h"
 #include "primitives/primitives.h"
 
@@ -48,15 +49,26 @@ static kn_status add_input(capture *out, const node *n, captured *facts) {
     facts->input = b->place;
     if (!buffer_is_aligned(b)) facts->flags |= IS_MISALIGNED;
     if (b->memory.size / (size_t)dtype_bytes(n->dtype) > INT32_MAX / 4) facts->flags |= IS_HUGE;
-    if (!n->handles && b->capacity && !b->shares && buffer_has_one_holder(b) && !n->layout.offset &&
-        b->memory.size == node_bytes(n) && layout_is_dense(&n->layout, &n->shape))
+    if (out->goal != RECORD && !n->handles && b->capacity && !b->shares && buffer_has_one_holder(b) &&
+        !n->layout.offset && b->memory.size == node_bytes(n) && layout_is_dense(&n->layout, &n->shape))
         facts->flags |= IS_EXCLUSIVE;
+    return KN_OK;
+}
+
+/* It has no buffer until a replay gives it one, row-major and aligned. */
+static kn_status add_stand_in(capture *out, const node *n, captured *facts) {
+    TRY(RESERVE(out->inputs, out->input_capacity, (size_t)out->input_count + 1));
+    facts->flags =
+        IS_LOCATED | (n->is_overwritable ? IS_EXCLUSIVE : 0) | (n->size > INT32_MAX / 4 ? IS_HUGE : 0);
+    facts->layout = dense_layout(&n->shape), facts->input = out->input_count;
+    out->inputs[out->input_count++] = NULL;
     return KN_OK;
 }
 
 static kn_status locate(capture *out, const node *n, captured *facts) {
     if (n->primitive == &lost_primitive)
         return FAIL(KN_ERROR_MEMORY, "an evaluation that failed has overwritten what this is computed from");
+    if (n->primitive == &stand_in_primitive) return add_stand_in(out, n, facts);
     if (node_class(n) == CLASS_MEMORY) {
         facts->flags |= IS_LOCATED, facts->layout = n->layout, facts->input = -1;
         return node_is_stored(n) ? add_input(out, n, facts) : KN_OK;
@@ -71,6 +83,7 @@ static kn_status locate(capture *out, const node *n, captured *facts) {
 
 /* A write is kept as soon as anything needs it, since that is what it was made for. */
 static bool is_worth_keeping(const capture *out, const node *n, const captured *facts) {
+    if (out->goal == RECORD) return false;
     if (n->primitive == &update_primitive && n->handles && out->goal != ADVANCE) return true;
     return n->discarded && out->goal != STORE_ROOTS_FRUGALLY &&
            keeping_pays(n, is_compact(n->size, facts->largest_source));
@@ -82,7 +95,8 @@ static kn_status note_facts(capture *out, const node *n, captured *facts) {
         facts->largest_source =
             max_i64(facts->largest_source, out->facts[n->inputs[i]->place].largest_source);
     if (node_class(n) == CLASS_GENERATED) return KN_OK;
-    if (n->references > facts->uses) facts->flags |= IS_REFERENCED | (n->handles ? HAS_HANDLE : 0);
+    if (out->goal != RECORD && n->references > facts->uses)
+        facts->flags |= IS_REFERENCED | (n->handles ? HAS_HANDLE : 0);
     if (is_worth_keeping(out, n, facts)) facts->flags |= IS_WORTH_KEEPING;
     return locate(out, n, facts);
 }

@@ -10,6 +10,7 @@
 typedef enum goal {
     STORE_ROOTS,
     STORE_ROOTS_FRUGALLY, /* and nothing for later */
+    RECORD,               /* store the roots at each replay, from the stand-ins' values then */
     ADVANCE /* store a loop's state at the end of some turn, and what the caller holds from before that */
 } goal;
 

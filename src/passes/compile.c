@@ -58,8 +58,9 @@ void rewrite_graph(compiler *k, rewrite_rule *rule, void *context) {
 
 node *stored_copy(compiler *k, node *x, unsigned marks) {
     node *n = x && k->call->status == KN_OK ? call_hold(k->call, node_copy(x)) : NULL;
-    if (n) n->marks = MARK_COPY | marks, n->serial = x->serial;
-    if (n && marks & MARK_OPERAND) n->serial = UINT64_MAX; /* it is made just before its consumer */
+    if (n) n->marks = MARK_COPY | marks;
+    /* An operand's copy is left to be dated back to its consumer. */
+    if (n && !(marks & MARK_OPERAND)) n->serial = x->serial;
     return n;
 }
 

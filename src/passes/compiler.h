@@ -38,6 +38,7 @@ typedef struct decision {
     int loads;      /* how many of those load it */
     bool is_needed; /* it is stored, and something wants it */
     bool is_stale;  /* a node that its task inlines has been stored since */
+    int stage;      /* the most reductions and calls on a path beneath it */
     int first_inlined, last_listed_at;
 } decision;
 
@@ -113,6 +114,8 @@ bool locate_operand(const node *operand, node **base, layout *where);
 
 /* tasks.c */
 bool needs_kernel(const compiler *k, const node *n);
+/* Whether b is fit to join a's kernel. */
+bool can_share_kernel(const compiler *k, const node *a, const node *b);
 /* The storage that a scatter would overwrite, if that were dead; or NO_STORAGE. */
 int memory_of_base(const compiler *k, const node *scatter);
 

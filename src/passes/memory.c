@@ -54,7 +54,7 @@ void find_outliving(compiler *k) {
         const node *old = source->graph.nodes[i], *n = k->image[i];
         const captured *facts = &source->facts[i];
         outlives[i] |= (facts->flags & (IS_REFERENCED | IS_ROOT)) != 0;
-        if (node_is_stored(old)) {
+        if (node_class(old) == CLASS_MEMORY && facts->input >= 0) {
             k->storages[facts->input].outlives |= outlives[i] || !(facts->flags & IS_EXCLUSIVE);
             k->storages[facts->input].bytes = node_bytes(old);
         } else if (is_computed(k, i)) {

@@ -39,8 +39,13 @@ static void store_what_must_be(compiler *k) {
     int *depths = compiler_allocate(k, (size_t)k->graph.count, sizeof(int));
     for (int i = 0; depths && i < k->graph.count; i++) {
         const node *n = k->graph.nodes[i];
-        for (int j = 0; j < n->input_count; j++)
-            depths[i] = (int)max_i64(depths[i], 1 + depths[n->inputs[j]->place]);
+        for (int j = 0; j < n->input_count; j++) {
+            const node *x = n->inputs[j];
+            const bool ends_stage = node_class(x) == CLASS_REDUCTION || node_class(x) >= CLASS_SCATTER;
+            depths[i] = (int)max_i64(depths[i], 1 + depths[x->place]);
+            k->decisions[i].stage =
+                (int)max_i64(k->decisions[i].stage, k->decisions[x->place].stage + ends_stage);
+        }
         if ((k->notes.of[i].why_stored = reason_known_at_first(n, depths[i]))) depths[i] = 0;
     }
     free(depths);
@@ -124,9 +129,36 @@ static void refresh_kernels(partitioner *p) {
             count_uses(k, place, 1);
             own->is_stale = false, i = -1; /* fitting it may have made others stale */
         } else if (own->first_inlined > p->cursor) {
-            p->open[i--] = p->open[--p->open_count];
+            memmove(&p->open[i], &p->open[i + 1], (size_t)(--p->open_count - i) * sizeof *p->open), i--;
         }
     }
+}
+
+/* Kernels that wait for equally many reductions and calls are likely to be merged, and then share their work.
+ */
+static bool will_merge(const compiler *k, int first, int second) {
+    return k->decisions[first].stage == k->decisions[second].stage &&
+           k->notes.of[first].turn == k->notes.of[second].turn &&
+           can_share_kernel(k, k->graph.nodes[first], k->graph.nodes[first]) &&
+           can_share_kernel(k, k->graph.nodes[first], k->graph.nodes[second]);
+}
+
+static demand demand_after_merging(const partitioner *p, const node *n) {
+    const compiler *k = p->compiler;
+    demand total = {0};
+    for (int i = 0, leader = -1, members = 0; i < p->open_count; i++) {
+        const use_list *uses = &k->decisions[p->open[i]].uses;
+        for (const use *u = uses->items; u < uses->items + uses->count; u++) {
+            if (u->place != n->place) continue;
+            if (leader >= 0 && ++members < NEST_MAX_OUTPUTS && u->evaluations <= n->size &&
+                will_merge(k, leader, p->open[i]))
+                continue;
+            leader = p->open[i], members = 0;
+            total.evaluations += min_i64(u->evaluations, SHAPE_MAX_ELEMENTS / 64), total.kernels++,
+                total.copies += u->copies;
+        }
+    }
+    return total;
 }
 
 static void decide(partitioner *p, node *n) {
@@ -134,7 +166,8 @@ static void decide(partitioner *p, node *n) {
     decision *own = &k->decisions[n->place];
     refresh_kernels(p);
     if (!k->notes.of[n->place].why_stored && own->inlined.kernels &&
-        storing_pays(&k->notes, &k->target->prices, n, own->inlined)) {
+        storing_pays(&k->notes, &k->target->prices, n, own->inlined) &&
+        storing_pays(&k->notes, &k->target->prices, n, demand_after_merging(p, n))) {
         store_node(p, n, "computing it wherever it is read would cost more");
         refresh_kernels(p);
     }
@@ -147,14 +180,14 @@ static void decide(partitioner *p, node *n) {
 
 void partition(compiler *k) {
     const int count = k->graph.count;
-    store_what_must_be(k);
     k->decisions = compiler_allocate(k, (size_t)count, sizeof(decision));
+    store_what_must_be(k);
     partitioner p = {
         .compiler = k, .open = compiler_allocate(k, (size_t)count, sizeof(int)), .must_restart = true};
     while (p.must_restart && k->call->status == KN_OK) {
         p.must_restart = false, p.open_count = 0;
         for (decision *own = k->decisions; own < k->decisions + count; own++)
-            *own = (decision){.uses = own->uses};
+            *own = (decision){.uses = own->uses, .stage = own->stage};
         for (p.cursor = count - 1; p.cursor >= 0 && k->call->status == KN_OK; p.cursor--)
             decide(&p, k->graph.nodes[p.cursor]);
     }

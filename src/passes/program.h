@@ -32,7 +32,6 @@ typedef struct task {
     /* For exec/ to fill in. */
     backend_kernel *built;
     struct hot_nest *hot;
-    struct launch_batch *batch; /* that starts here */
 } task;
 
 /* A value that outlives the run: that of the captured node at a place, or of a call's several, one. */
@@ -45,6 +44,10 @@ typedef struct program_result {
 typedef struct donation {
     int slot, task;
 } donation;
+
+static inline bool may_have_overwritten(const donation *d, int tasks_run) {
+    return tasks_run < 0 || d->task < tasks_run;
+}
 
 typedef struct program {
     task *tasks;
@@ -62,7 +65,8 @@ typedef struct program {
     size_t host_bytes;
 
     uint64_t generation; /* of the device's kernels, when its own were built; plus one */
-    int runs;
+    uint64_t runs;
+    struct batch_cache *batches;
 } program;
 
 void tasks_free(task *first);

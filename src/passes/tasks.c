@@ -160,7 +160,7 @@ static bool is_waiting(const compiler *k, const node *n) {
 }
 
 /* Chunks are part of the iteration space, so all of a kernel's outputs must have the same. */
-static bool can_share_kernel(const compiler *k, const node *a, const node *b) {
+bool can_share_kernel(const compiler *k, const node *a, const node *b) {
     if (node_class(b) >= CLASS_SCATTER || note_of(&k->notes, b)->required || !needs_kernel(k, b) ||
         same_bytes_as(k, b) || !shape_equal(&a->shape, &b->shape) || node_is_chunked(a) != node_is_chunked(b))
         return false;

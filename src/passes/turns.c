@@ -13,10 +13,12 @@ enum {
     VALUE_BYTES = 64, /* what a crossing value counts for besides its elements */
 
     /* In element_cost's units of code. Work that ends a kernel gains nothing from sharing a turn. */
-    TURN_BUDGET = 384,
-    LOAD_WEIGHT = 12,
-    REDUCTION_WEIGHT = 100,
-    KERNEL_WEIGHT = 200,
+    TURN_BUDGET = 768,
+    LEAST_WEIGHT = 2, /* which keeps a turn from being too deep for one kernel */
+    LOAD_WEIGHT = 32,
+    ROW_WEIGHT = 64,
+    REDUCTION_WEIGHT = 270,
+    KERNEL_WEIGHT = 400,
 
     STATE_DEPTH = 16, /* a value so many operations deep is too costly to leave pending, whatever its size */
     SHORTEST_PATIENCE = 64,
@@ -49,11 +51,13 @@ static int weight_of(const compiler *k, const node *n) {
     switch (node_class(n)) {
     case CLASS_MEMORY: return n->marks & MARK_IS_PART ? 1 : LOAD_WEIGHT;
     case CLASS_REDUCTION:
-    case CLASS_SCAN: return n->order.lanes > 1 || n->order.chunk ? REDUCTION_WEIGHT : LOAD_WEIGHT;
+    case CLASS_SCAN: return n->order.chunk || n->size == 1 ? REDUCTION_WEIGHT : ROW_WEIGHT;
     case CLASS_PIECEWISE:
     case CLASS_SCATTER:
     case CLASS_OPAQUE: return KERNEL_WEIGHT;
-    default: return n->primitive->cost ? n->primitive->cost(n, &k->target->prices).code : 0;
+    default:
+        return n->primitive->cost ? (int)max_i64(n->primitive->cost(n, &k->target->prices).code, LEAST_WEIGHT)
+                                  : 0;
     }
 }
 
@@ -100,6 +104,14 @@ static int compare_contexts(const void *first, const void *second) {
                                     : a->place - b->place;
 }
 
+/* Whether two turns in a row are equally long. The first may begin where the graph does. */
+static bool is_periodic(const point *run, int count) {
+    for (int i = 1; i < count; i++)
+        if (run[i].number - run[i - 1].number == run[i - 1].number - (i > 1 ? run[i - 2].number : -1))
+            return true;
+    return false;
+}
+
 /* Sorts the points by their contexts, and gives the run of those that end a turn. Inputs do not count in a
  * width, nor does what is yet to be used, so a run is as wide as its widest. Among equals, the one that is in
  * step with the graph's start wins, which keeps a loop's cuts where they were. */
@@ -111,7 +123,8 @@ static int find_turn_ends(timeline *t, point **ends) {
         double width = 0;
         for (; end < t->points + t->count && end->context == first->context; end++)
             width = end->width > width ? end->width : width;
-        if (end - first < 2 || end[-1].number - first->number < t->count / 4) continue;
+        if (!is_periodic(first, (int)(end - first)) || end[-1].number - first->number < t->count / 4)
+            continue;
         const int lag = (first->number + 1) % (first[1].number - first->number);
         if (best_count && (width > narrowest || (width == narrowest && lag >= best_lag))) continue;
         *ends = first, best_count = (int)(end - first), narrowest = width, best_lag = lag;

@@ -2,6 +2,7 @@
 #include "primitives/primitives.h"
 
 #include "base/util.h"
+#include "graph/recorder.h"
 #include "lower/lower.h"
 
 static int64_t *describe(const node *n, int64_t *words) {
@@ -42,6 +43,7 @@ node *node_draw(kn_device *device, kn_dtype dtype, const shape *s, sampler how, 
                 node *const *operands) {
     node *n = node_new(&draw_primitive, device, dtype, s, how == SAMPLER_BITS ? 0 : 2, operands);
     if (!n) return NULL;
+    if (recorder_knows_key(from.key)) n->taints |= READS_STEP_INPUT;
     n->sampler = how, n->stream = from, n->phase = phase;
     n->footprint = max_i64(n->footprint, min_i64(n->size, GENERATED_FOOTPRINT));
     return n;

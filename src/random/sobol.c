@@ -3,6 +3,7 @@
  * All of that is linear in the bits of a point's number, so a coordinate is the exclusive or of one table
  * entry for each four of them. */
 #include "base/portable.h"
+#include "graph/recorder.h"
 #include "random/draw.h"
 
 #include "kernels/philox.h"
@@ -69,7 +70,9 @@ static uint32_t *nibble_tables(int nibbles, int64_t dimensions, const kn_key *ke
 static node *sobol_bits(call *c, const draw *d, bool scrambled) {
     const int64_t count = d->shape.extents[0], dimensions = d->shape.extents[1];
     int nibbles = 2;
-    if (scrambled && !call_check(c, tape_allows_key_on_host(d->key.bits))) return NULL;
+    if (scrambled && recorder_knows_key(d->key.bits) &&
+        !call_check(c, recorder_allows("use its key for this, since it is worked out on the host")))
+        return NULL;
     while (nibbles < BITS / NIBBLE && d->key.offset + (uint64_t)count > UINT64_C(1) << nibbles * NIBBLE)
         nibbles += 2;
     const shape all = {2, {(int64_t)nibbles * NIBBLE_VALUES, dimensions}};

@@ -8,7 +8,6 @@
 #include "runtime/future.h"
 #include "runtime/memory.h"
 #include "runtime/notify.h"
-#include "runtime/tape.h"
 #include "trace/trace.h"
 
 #include <kiln/device.h>
@@ -33,7 +32,7 @@ struct kn_device {
     cache kernels, programs, tables;
     uint64_t kernel_generation; /* goes up when kernels are dropped, which voids pointers to them */
     bool uses_host_memory; /* a launch under this hold of the lock reads or writes the caller's host memory */
-    tape *tapes;           /* whose kernels are not dropped */
+    bool is_running_program;     /* whose kernels must not be dropped meanwhile */
     struct evaluator *evaluator; /* working memory, kept between evaluations */
 
     handle_list holders;

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "runtime/tape.h"
+#include "runtime/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -66,7 +66,7 @@ static kn_status fresh_check(kn_device *device, fault_set **set) {
 }
 
 kn_status fault_set_new(kn_device *device, fault_set **set, buffer **cell, int64_t *tag) {
-    if (!(*set = fault_set_retain(tape_note_check(device)))) TRY(fresh_check(device, set));
+    TRY(fresh_check(device, set));
     *cell = (*set)->checks[0]->cell, *tag = (*set)->checks[0]->tag;
     return KN_OK;
 }
@@ -161,7 +161,6 @@ kn_status fault_set_join(fault_set **set, fault_set *other) {
     fault_set *joined = count && count <= MOST_CHECKS ? set_of_checks(open, count) : NULL;
     if (count && !joined) {
         /* A lack of memory is no failure, since the work that needs the union may be queued already. */
-        if (count <= MOST_CHECKS) tape_note_status(FAIL_HOST_MEMORY());
         TRY(join_by_waiting(*set, other, &joined));
     }
     fault_set_release(*set);

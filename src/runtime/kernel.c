@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "runtime/batch.h"
 #include "runtime/disk_cache.h"
 
 #include <inttypes.h>
@@ -16,11 +17,10 @@ backend_kernel *kernel_find(kn_device *device, bytes key) {
 }
 
 static void make_room(kn_device *device) {
-    if (device->kernels.count < MOST_KERNELS) return;
+    if (device->kernels.count < MOST_KERNELS || device->is_running_program) return;
     (void)device_finish(device); /* it fails only on a lost device, which runs nothing */
     for (int i = 0; i < MOST_KERNELS / 2; i++)
-        if (tapes_launch(device, cache_oldest(&device->kernels))) cache_spare_oldest(&device->kernels);
-        else device->backend->unload(device->state, cache_evict(&device->kernels));
+        device->backend->unload(device->state, cache_evict(&device->kernels));
     device->kernel_generation++;
 }
 
@@ -156,9 +156,10 @@ kn_status kernel_launch(kn_device *device, launch l, buffer *const *buffers, buf
         device->uses_host_memory |= buffers[i] && buffers[i]->shares && device_is_host(device);
     }
     l.buffers = memory;
-    TRY(tape_note_launch(device, &l, buffers, written));
     atomic_fetch_add_explicit(&device->launches, 1, memory_order_relaxed);
     future_mark_latest(device);
-    const kn_status status = (device->logs ? launch_and_log : launch_in_order)(device, &l, buffers, written);
-    return status == KN_OK ? KN_OK : tape_note_status(status);
+    bool is_batched = false;
+    if (device->is_running_program) TRY(batching_offer(&l, buffers, written, &is_batched));
+    return is_batched ? KN_OK
+                      : (device->logs ? launch_and_log : launch_in_order)(device, &l, buffers, written);
 }

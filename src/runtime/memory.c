@@ -123,7 +123,6 @@ buffer *buffer_new(kn_device *device, size_t size) {
         if (pool->live_bytes - pool->low_water > pool->notable_growth) pool->has_grown = true;
     }
     pthread_mutex_unlock(&pool->lock);
-    if (b) tape_note_new(b);
     return b;
 }
 

@@ -27,7 +27,6 @@ struct buffer {
     int place;
 
     memory_use use;
-    _Atomic(struct tape *) taper; /* the running tape that owns it, whose reference is no bar to a write */
 
     bool is_read_only;
     void (*deleter)(void *context);
@@ -64,7 +63,7 @@ static inline buffer *buffer_retain(buffer *b) {
     return b;
 }
 
-static inline bool buffer_has_one_holder(const buffer *b) { return b->references == 1 + (b->taper != NULL); }
+static inline bool buffer_has_one_holder(const buffer *b) { return b->references == 1; }
 
 /* Never runs a deleter itself: memory_run_deleters does, for memory that the device has finished with. */
 void buffer_release(buffer *b);

@@ -1,12 +1,12 @@
 /* Copies between a buffer and the host, or another device. */
 #include "base/error.h"
-#include "runtime/device.h"
+#include "runtime/batch.h"
 
 /* A back end may only have staged the bytes when it returns, so the write is noted again then. */
 kn_status buffer_upload(buffer *b, size_t offset, const void *host, size_t size) {
     kn_device *device = b->device;
     if (!device_is_host(device)) device->uploaded_bytes += size;
-    tape_note_upload(b);
+    TRY(batching_flush());
     if (!size) return KN_OK;
     TRY(queue_order(device, &b->use, true));
     TRY(TRACED(device_track(device), SPAN_COPY, "upload", (int64_t)size,
@@ -16,7 +16,7 @@ kn_status buffer_upload(buffer *b, size_t offset, const void *host, size_t size)
 
 kn_status buffer_download(buffer *b, size_t offset, void *host, size_t size) {
     kn_device *device = b->device;
-    TRY(tape_allows_reading(b));
+    TRY(batching_flush());
     if (!device_is_host(device)) device->downloaded_bytes += size;
     future_mark_latest(device);
     if (!size) return KN_OK;
@@ -28,7 +28,7 @@ kn_status buffer_download(buffer *b, size_t offset, void *host, size_t size) {
 kn_status buffer_peek(buffer *b, void *host, size_t size) {
     kn_device *device = b->device;
     if (!device->backend->peek) return buffer_download(b, 0, host, size);
-    TRY(tape_allows_reading(b));
+    TRY(batching_flush());
     if (!device_is_host(device)) device->downloaded_bytes += size;
     return device->backend->peek(device->state, b->memory.data, host, size);
 }
@@ -37,7 +37,7 @@ kn_status buffer_fill_from(buffer *b, const buffer *source, size_t offset, size_
     kn_device *device = b->device;
     if (device_is_host(source->device))
         return buffer_upload(b, 0, (char *)source->memory.data + offset, size);
-    tape_note_upload(b);
+    TRY(batching_flush());
     if (!size) return KN_OK;
     TRY(queue_order(device, &b->use, true));
     return TRACED(device_track(device), SPAN_COPY, "peer copy", (int64_t)size,

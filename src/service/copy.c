@@ -1,6 +1,7 @@
 /* Copies between the host and a device that do not wait. */
 #include "exec/evaluate.h"
 #include "exec/read.h"
+#include "graph/recorder.h"
 #include "ops/build.h"
 #include "ops/direct.h"
 
@@ -40,7 +41,7 @@ static node *upload(call *c, kn_device *device, kn_dtype dtype, const shape *s, 
                     kn_future **done) {
     kn_queue *previous = NULL;
     if (!data && shape_size(s)) return REFUSE(c, KN_ERROR_VALUE, "the data is NULL");
-    if (!call_check(c, tape_allows("copy from the host without waiting")) ||
+    if (!call_check(c, recorder_allows("copy from the host without waiting")) ||
         !call_check(c, queue_use_for(device, QUEUE_UPLOADS, &previous)))
         return NULL;
     node *n = allocated(c, device, dtype, s);
@@ -68,7 +69,7 @@ static kn_future *download(call *c, node *n, void *data) {
         call_check(c, read_to_host(n, data));
         return NULL;
     }
-    if (!call_check(c, tape_allows("read a value"))) return NULL;
+    if (!call_check(c, recorder_allows("read a value"))) return NULL;
     if (copies_by_kernel(n->device, n->dtype, data)) return copy_by_kernel(c, n, data, false);
     node *stored = stored_densely(c, n);
     kn_queue *previous = NULL;

@@ -4,6 +4,7 @@
 #include "backends/cpu/blocks.h"
 #include "backends/cpu/loops.h"
 #include "base/util.h"
+#include "graph/recorder.h"
 #include "ops/build.h"
 
 #include <inttypes.h>
@@ -92,7 +93,7 @@ static bool add_array(call *c, user_launch *u, const kernel_parameter *p, kn_arr
                       x->device->name, u->device->name);
     if (p->is_written && x->writes == WRITE_REFUSED)
         return REFUSE(c, KN_ERROR_VALUE, "parameter %s is written, but its array is read-only", p->name);
-    if (p->is_written && !call_check(c, tape_allows_writing(x->epoch))) return false;
+    if (p->is_written && !call_check(c, recorder_allows_writing(x))) return false;
     for (int i = 0; p->is_written && i < u->array_count; i++)
         if (u->written[i] == x)
             return REFUSE(c, KN_ERROR_VALUE, "parameter %s and an earlier one both write the same array",

@@ -5,29 +5,8 @@
 #include "exec/evaluate.h"
 #include "exec/write.h"
 #include "graph/layout.h"
+#include "graph/recorder.h"
 #include "ops/assign.h"
-
-static bool step_is_being_recorded(void) { return false; }
-
-/* As begin_write, for each written array. In the order of their addresses, two launches cannot deadlock. */
-static void begin_writes(const user_launch *u) {
-    for (uintptr_t last = 0;;) {
-        kn_array *next = NULL;
-        for (int i = 0; i < u->array_count; i++)
-            if ((uintptr_t)u->written[i] > last && (!next || (uintptr_t)u->written[i] < (uintptr_t)next))
-                next = u->written[i];
-        if (!next) break;
-        spin_lock(&next->is_being_written);
-        last = (uintptr_t)next;
-    }
-    device_lock(u->device);
-}
-
-static void finish_writes(const user_launch *u) {
-    for (int i = 0; i < u->array_count; i++)
-        if (u->written[i]) spin_unlock(&u->written[i]->is_being_written);
-    device_unlock(u->device);
-}
 
 static bool starts_its_buffer(const node *n) {
     return node_is_stored(n) && n->layout.offset == 0 && layout_is_dense(&n->layout, &n->shape) &&
@@ -110,9 +89,6 @@ static void write_as_node(call *c, user_launch *u) {
     u->is_awaited = false;
     for (int i = 0; i < u->array_count; i++) {
         if (!u->written[i]) continue;
-        if (writes_through(u->written[i])) /* its owner would never see the write */
-            call_record_failure(c, KN_ERROR_VALUE,
-                                "a step that is being recorded cannot write to shared memory");
         u->nodes[i] = call_operand(c, u->written[i]);
     }
     if (!add_launch_to_graph(c, u)) return;
@@ -123,13 +99,13 @@ static void write_as_node(call *c, user_launch *u) {
 void carry_out_launch(call *c, user_launch *u, kn_future **done) {
     kn_device *device = u->device;
     fault_set *faults = NULL;
-    begin_writes(u);
+    begin_writes(device, u->array_count, u->written);
     const bool is_queued = build_for_launch(c, u) && !is_recorded(u);
     if (is_queued) faults = write_in_place(c, u);
     else if (c->status == KN_OK) write_as_node(c, u);
     device->uses_host_memory &= c->status != KN_OK; /* the caller waits, or knows that the work goes on */
     if (is_queued && done && c->status == KN_OK) *done = future_of_launch(device, faults);
-    finish_writes(u);
+    end_writes(device, u->array_count, u->written);
     if (is_queued && !done && c->status == KN_OK && call_check(c, device_finish(device)))
         call_check(c, fault_set_check(faults));
     fault_set_release(faults);

@@ -1,4 +1,4 @@
-"""Queues, pinned memory, copies that do not wait, and replay."""
+"""Queues, pinned memory, and copies that do not wait."""
 
 import asyncio
 import gc
@@ -95,54 +95,3 @@ def test_exit_is_clean_with_a_copy_under_way():
         print("ended")
     """
     assert run_python(program) == "ended"
-
-
-def test_a_replay_takes_new_inputs_scalars_and_keys():
-    def step(x, rate, key):
-        x += rate * key.split(1).standard_normal(x.shape)
-        return x, kiln.sum(x)
-
-    example = kiln.zeros(100)
-    replay = kiln.record(step, example, 0.5)
-    assert not kiln.any(example)
-    x, results = kiln.ones(100), []
-    for seed in range(3):
-        key = kiln.random.key(seed)
-        results.append((replay(x, seed + 1.0, key=key), step(x + 0, seed + 1.0, key)))
-    for (array, total), (expected, expected_total) in results:
-        assert array.tolist() == expected.tolist()
-        assert float(total) == pytest.approx(float(expected_total))
-    assert x.tolist() == [1] * 100
-    with pytest.raises(TypeError, match="Key"):
-        replay(x, 1.0)
-    with pytest.raises(ValueError, match="recorded as"):
-        replay(x[1:], 1.0, key=key)
-
-
-def test_a_failing_step_raises_its_own_exception():
-    calls = []
-
-    def step(x):
-        calls.append(1)
-        if len(calls) == 3:
-            raise KeyError("third")
-        return -x
-
-    with pytest.raises(KeyError, match="third"):
-        kiln.record(step, kiln.ones(2))
-    with pytest.raises(ValueError, match="may not read"):
-        kiln.record(lambda x: x * float(kiln.sum(x)), kiln.ones(2))
-    with pytest.raises(TypeError, match="returns an array"):
-        kiln.record(lambda x: {"x": x}, kiln.ones(2))
-    assert kiln.record(step, kiln.ones(2))([3.0, 4.0]).tolist() == [-3, -4]
-
-
-def test_a_step_may_not_update_an_array_from_outside():
-    weights = kiln.zeros(3)
-
-    def step(x):
-        weights[...] -= x
-        return x
-
-    with pytest.raises(ValueError, match="write to an array from outside"):
-        kiln.record(step, kiln.ones(3))

@@ -1,0 +1,114 @@
+/* The calling thread's recorder. */
+#include "graph/recorder.h"
+
+#include "base/list.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static _Thread_local recorder *running;
+static _Atomic uint64_t started, stopped;
+
+static void destroy(node *n) { node_release(n->original); }
+
+const primitive stand_in_primitive = {.name = "stand-in", .fuses_as = CLASS_MEMORY, .destroy = destroy};
+
+node *node_stand_in(const node *example, kn_device *device) {
+    node *n = node_new(&stand_in_primitive, device, example->dtype, &example->shape, 0, NULL);
+    if (!n) return NULL;
+    n->original = NULL, n->is_overwritable = false, n->is_weak = !example->device;
+    n->taints = READS_STEP_INPUT;
+    return n;
+}
+
+uint64_t recorder_epoch(void) { return atomic_load_explicit(&started, memory_order_relaxed); }
+
+/* The counters spare the usual call a look at thread-local memory. */
+static recorder *own_recorder(void) {
+    return recorder_epoch() != atomic_load_explicit(&stopped, memory_order_relaxed) ? running : NULL;
+}
+
+bool step_is_being_recorded(void) { return own_recorder(); }
+
+static kn_status spoil(recorder *r, kn_status status) {
+    if (r->status == KN_OK && status != KN_OK)
+        r->status = status, snprintf(r->message, sizeof r->message, "%s", kn_last_error());
+    return status;
+}
+
+static kn_status add_key(recorder *r, derived_key_note key) {
+    TRY(spoil(r, RESERVE(r->keys, r->key_capacity, r->key_count + 1)));
+    r->keys[r->key_count++] = key;
+    return KN_OK;
+}
+
+kn_status recorder_start(recorder *r, uint64_t key) {
+    TRY(recorder_allows("record another"));
+    TRY(add_key(r, (derived_key_note){.bits = key}));
+    r->epoch = ++started, running = r;
+    return KN_OK;
+}
+
+kn_status recorder_stop(recorder *r) {
+    running = NULL, stopped++;
+    return r->status == KN_OK ? KN_OK : FAIL(r->status, "%s", r->message);
+}
+
+void recorder_free(recorder *r) {
+    for (outside_array *x = r->outside; x < r->outside + r->outside_count; x++)
+        node_release(x->stand_in), node_release(x->value), kn_release(x->handle);
+    free(r->outside), free(r->keys);
+}
+
+/* It has the value's facts, so that reductions take the order that they would in a call. */
+static node *stand_in_for(recorder *r, kn_array *x, node *value) {
+    if (spoil(r, RESERVE(r->outside, r->outside_capacity, r->outside_count + 1)) != KN_OK) return NULL;
+    node *n = node_stand_in(value, value->device);
+    if (!n) return spoil(r, error_status()), NULL;
+    n->original = node_retain(value);
+    n->taints = READS_OUTSIDE_ARRAY;
+    n->fast_axis = value->fast_axis, n->run = value->run, n->footprint = value->footprint,
+    n->span = value->span;
+    r->outside[r->outside_count++] = (outside_array){kn_retain(x), node_retain(value), n};
+    return node_retain(n);
+}
+
+node *recorded_operand(kn_array *x) {
+    recorder *r = own_recorder();
+    node *value = array_node(x);
+    if (!r || !value || !x->device || x->epoch >= r->epoch || value->taints & IS_TRACED) return value;
+    size_t i = r->outside_count;
+    while (i && r->outside[i - 1].handle != x) i--;
+    node *n = i ? node_retain(r->outside[i - 1].stand_in) : stand_in_for(r, x, value);
+    node_release(value);
+    return n;
+}
+
+/* A key is most often used soon after it was made. */
+static size_t keys_up_to(const recorder *r, uint64_t bits) {
+    size_t count = r ? r->key_count : 0;
+    while (count && r->keys[count - 1].bits != bits) count--;
+    return count;
+}
+
+bool recorder_knows_key(uint64_t bits) { return keys_up_to(own_recorder(), bits); }
+
+uint64_t recorder_note_key(key_derivation *derive, uint64_t bits, uint64_t number, uint64_t domain) {
+    const uint64_t child = derive(bits, number, domain);
+    const size_t count = keys_up_to(own_recorder(), bits);
+    if (count) (void)add_key(running, (derived_key_note){child, derive, count - 1, number, domain});
+    return child;
+}
+
+kn_status recorder_allows(const char *action) {
+    recorder *r = own_recorder();
+    if (!r) return KN_OK;
+    spoil(r, FAIL(KN_ERROR_VALUE, "a step that is being recorded may not %s", action));
+    return FAIL(r->status, "%s", r->message); /* an earlier failure may be the cause */
+}
+
+kn_status recorder_allows_writing(const kn_array *x) {
+    const recorder *r = own_recorder();
+    if (r && x->epoch < r->epoch) return recorder_allows("write to an array from outside");
+    return x->writes == WRITE_THROUGH ? recorder_allows("write to memory that is wrapped or lent") : KN_OK;
+}

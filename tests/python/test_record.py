@@ -1,0 +1,153 @@
+"""A replay gives what a call gives, or the recording is refused."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import kiln
+from support import assert_same, settled_live_bytes
+
+
+def test_a_replay_takes_new_inputs_scalars_and_keys():
+    def step(x, rate, key):
+        x += rate * key.split(1).standard_normal(x.shape)
+        return x, kiln.sum(x)
+
+    example = kiln.zeros(100)
+    replay = kiln.record(step, example, 0.5)
+    assert not kiln.any(example)
+    x, y = kiln.ones(100), kiln.ones(100)
+    for seed in range(3):
+        key = kiln.random.key(seed)
+        (array, total), (_, expected_total) = replay(x, seed + 1.0, key=key), step(y, seed + 1.0, key)
+        assert array is x
+        assert x.tolist() == y.tolist()
+        assert float(total) == float(expected_total)
+    with pytest.raises(TypeError, match="Key"):
+        replay(x, 1.0)
+    with pytest.raises(ValueError, match="recorded as"):
+        replay(x[1:], 1.0, key=key)
+
+
+def test_a_failing_step_raises_its_own_exception():
+    calls = []
+
+    def step(x):
+        calls.append(1)
+        if len(calls) == 3:
+            raise KeyError("third")
+        return -x
+
+    with pytest.raises(KeyError, match="third"):
+        kiln.record(step, kiln.ones(2))
+    with pytest.raises(ValueError, match="may not read"):
+        kiln.record(lambda x: x * float(kiln.sum(x)), kiln.ones(2))
+    with pytest.raises(TypeError, match="returns an array"):
+        kiln.record(lambda x: {"x": x}, kiln.ones(2))
+    assert kiln.record(step, kiln.ones(2))([3.0, 4.0]).tolist() == [-3, -4]
+
+
+def test_a_step_may_not_update_an_array_from_outside():
+    weights = kiln.zeros(3)
+
+    def step(x):
+        weights[...] -= x
+        return x
+
+    with pytest.raises(ValueError, match="write to an array from outside"):
+        kiln.record(step, kiln.ones(3))
+
+
+@pytest.mark.parametrize("source", ["kiln", "numpy", "counter", "shape"])
+def test_a_step_with_state_of_its_own_is_refused(source):
+    ours, theirs, counter = kiln.random.default_rng(0), np.random.default_rng(0), itertools.count(1)
+    noise = {
+        "kiln": lambda: ours.normal(size=2),
+        "numpy": lambda: theirs.normal(size=2),
+        "counter": lambda: next(counter),
+        "shape": lambda: kiln.ones(next(counter)).sum(),
+    }[source]
+    with pytest.raises(ValueError, match="each time that it is called"):
+        kiln.record(lambda x: x + noise(), kiln.zeros(2))
+
+
+def test_a_fixed_seed_draws_the_same_at_each_call_and_each_replay():
+    def step(x):
+        return x + kiln.random.default_rng(3).normal(size=2)
+
+    assert kiln.record(step, kiln.zeros(2))(kiln.ones(2)).tolist() == step(kiln.ones(2)).tolist()
+
+
+def test_a_replay_reads_outside_arrays_and_their_views_as_they_are_now():
+    w = kiln.arange(6.0).reshape(2, 3)
+    column = w[:, 1]
+    assert column.tolist() == [1, 4]
+
+    def step(x):
+        return w @ x + column
+
+    replay, x = kiln.record(step, kiln.zeros(3)), kiln.ones(3)
+    w[1] = 10
+    assert replay(x).tolist() == step(x).tolist() == [4, 40]
+    w *= 2
+    assert replay(x).tolist() == [8, 80]
+
+
+def test_a_replay_writes_to_its_input_and_through_a_view():
+    def step(w, g):
+        w -= g
+        return kiln.sum(w)
+
+    replay = kiln.record(step, kiln.zeros(2), kiln.zeros(2))
+    w, table, g = kiln.ones(2), kiln.zeros((2, 2)), kiln.asarray([1.0, 2.0])
+    tail, earlier = w[1:], w + 0
+    assert float(replay(w, g)) == -1
+    assert (w.tolist(), tail.tolist(), earlier.tolist()) == ([0, -1], [-1], [1, 1])
+    replay(table[:, 1], g)
+    assert table.tolist() == [[0, -1], [0, -2]]
+    with pytest.raises(ValueError, match="shares its base"):
+        replay(table[0], table[1])
+
+
+def test_a_python_number_stays_weak():
+    x = kiln.arange(4, dtype=kiln.float32)
+    replay = kiln.record(lambda x, r, n: (x * r, x * (1 - r / n), r + n), x, 0.5, 2)
+    scaled, shrunk, total = replay(x, 0.1, 3)
+    assert_same(scaled, np.asarray(x * 0.1))
+    assert_same(shrunk, np.asarray(x * (1 - 0.1 / 3)))
+    assert replay(x, total, 1)[2].item() == 0.1 + 3 + 1
+
+
+def test_a_cache_is_updated_in_place_at_a_position_that_is_an_input():
+    def step(cache, at, new):
+        cache[0, :, at : at + 2] = new
+        cache[1, :, at] = new[:, 0]
+        return kiln.sum(cache[0, :, 2 * at : 2 * (at + 2)], axis=1)
+
+    cache, new = kiln.zeros((2, 3, 1 << 14)), kiln.arange(6.0).reshape(3, 2)
+    replay, expected = kiln.record(step, cache, 0, new), cache.copy()
+    wanted = [step(expected, at, new).tolist() for at in (3, 1, 0)]
+    kiln.eval(cache, expected)
+    before = kiln.stats()["allocated_bytes"]
+    assert [replay(cache, at, new).tolist() for at in (3, 1, 0)] == wanted
+    assert kiln.stats()["allocated_bytes"] - before < cache.nbytes / 8
+    assert kiln.array_equal(cache, expected)
+    with pytest.raises(ValueError, match="may not read"):
+        kiln.record(lambda x, at: x[:at], new, 1)
+
+
+def test_a_recorded_chain_holds_no_more_memory_than_calling_it():
+    def step(x):
+        for _ in range(20):
+            x = x - kiln.mean(x) + 1
+        return x
+
+    x = kiln.ones(1 << 20, dtype=kiln.float32)
+    kiln.eval(x)
+    before = settled_live_bytes()
+    replay = kiln.record(step, x)
+    assert settled_live_bytes() == before
+    kiln.reset_peak()
+    assert float(replay(x)[0]) == 1
+    assert kiln.stats()["peak_bytes"] - before < 2.1 * x.nbytes
