@@ -72,13 +72,16 @@ static node *take_memory_from(const kn_array *x, node *n) {
     return taken;
 }
 
+static bool has_own_dense_memory(const node *n) {
+    return node_is_stored(n) && buffer_has_one_holder(n->buffer) && !n->buffer->shares && !n->layout.offset &&
+           layout_is_dense(&n->layout, &n->shape);
+}
+
 /* A reference to what should replace `n`, which is x's value and to which the caller has one. */
 static node *writable_version(const kn_array *x, node *n, node *value) {
     if (evaluate(&n, 1) != KN_OK) return NULL;
     const bool is_through = writes_through(x);
-    if (!is_through && (!buffer_has_one_holder(n->buffer) || n->buffer->shares ||
-                        !layout_is_dense(&n->layout, &n->shape) || n->layout.offset))
-        return evaluate_copy(n);
+    if (!is_through && !has_own_dense_memory(n)) return evaluate_copy(n);
     if (n->references > 2 && n->handles == 1 && detach_readers(n, value) != KN_OK) return NULL;
     if (n->references == 2) return node_retain(n);
     return is_through ? take_memory_from(x, n) : evaluate_copy(n);
@@ -86,6 +89,7 @@ static node *writable_version(const kn_array *x, node *n, node *value) {
 
 /* Another thread may write to x while this one compiles. */
 node *make_writable(kn_array *x, node *value) {
+    if (x->node->references == 1 && has_own_dense_memory(x->node)) return x->node;
     for (;;) {
         node *n = node_retain(x->node), *own = writable_version(x, n, value);
         const bool is_current = x->node == n;
