@@ -74,14 +74,20 @@ def operands(matrix: sparse.csr_array, k: int) -> list[kiln.Array]:
     return [noise(str(matrix.device), 2 + i, count, k) for i, count in enumerate((rows, columns, columns))]
 
 
+def evaluated(product: Callable[..., Any], *arguments: Any) -> Any:
+    result = product(*arguments)
+    kiln.eval(result.data if isinstance(result, sparse.csr_array) else result)
+    return result
+
+
 def products(
     matrix: sparse.csr_array, a: kiln.Array, b: kiln.Array, x: kiln.Array
 ) -> dict[str, Callable[[], Any]]:
     """Each queues its kernels when it is called."""
     return {
-        "sddmm": partial(sparse.sddmm, matrix, a, b.T),
-        "spmm": partial(matrix.__matmul__, x),
-        "attention": partial(sparse.attention, matrix, a, b, x),
+        "sddmm": partial(evaluated, sparse.sddmm, matrix, a, b.T),
+        "spmm": partial(evaluated, matrix.__matmul__, x),
+        "attention": partial(evaluated, sparse.attention, matrix, a, b, x),
     }
 
 
@@ -126,7 +132,7 @@ def report_setup(name: str, matrix: sparse.csr_array, x: kiln.Array) -> None:
         for _ in range(3):
             kiln.synchronize(matrix.device)
             marks.append(time.perf_counter())
-            fresh @ x
+            kiln.eval(fresh @ x)
         build, first, later = np.diff(marks)
         times.append((build, first - later))
     build, analysis = np.median(times[1:], axis=0) * 1e6

@@ -40,6 +40,49 @@ TEST(equations_have_their_known_solutions) {
     assert_values(rank, 1);
 }
 
+TEST(factorisations_that_cannot_fail_are_lazy) {
+    if (runs_on("opencl")) skip_because("the host factorises, which waits");
+    kn_array *x = kn_add(s, MATRIX(2, 2, 0, 1, 3, 3), kn_float(s, 1)), *b = VECTOR(KN_FLOAT64, 5, 12);
+    kn_array *p, *l, *u, *q, *r, *sign, *logarithm;
+    const kn_stats before = stats_now();
+    assert_ok(kn_lu(s, x, &p, &l, &u, NULL));
+    assert_ok(kn_qr(s, x, &q, &r, NULL));
+    assert_ok(kn_slogdet(s, x, &sign, &logarithm));
+    kn_array *det = kn_det(s, x), *y = kn_solve_triangular(s, x, b, KN_TRIANGLE(.unit_diagonal = true));
+    assert_int_equal(RISE(before, launches), 0);
+    assert_values(det, -4);
+    assert_values(y, 5, -8);
+    assert_close(kn_matmul(s, q, r, NULL), 1e-14, 1, 2, 4, 4);
+    assert_values(u, 4, 4, 0, 1); /* one result at a time */
+    assert_values(p, 0, 1, 1, 0);
+    assert_values(l, 1, 0, 0.25, 1);
+    assert_values(sign, -1);
+    assert_close(logarithm, 1e-14, log(4));
+    assert_values(x, 1, 2, 4, 4);
+}
+
+TEST(equal_factorisations_are_merged) {
+    if (runs_on("opencl")) skip_because("the host factorises, which waits");
+    kn_array *x = MATRIX(2, 1, 3, 4), *q[3], *r;
+    for (int i = 0; i < COUNT_OF(q); i++) assert_ok(kn_qr(s, x, &q[i], &r, NULL));
+    kn_stats before = stats_now();
+    assert_close(kn_negative(s, q[0]), 1e-14, 0.6, 0.8);
+    const uint64_t for_one = RISE(before, launches);
+    before = stats_now();
+    assert_close(kn_add(s, q[1], q[2]), 1e-14, -1.2, -1.6);
+    assert_int_equal(RISE(before, launches), for_one);
+}
+
+TEST(a_factorisation_reads_wrapped_memory_when_it_is_called) {
+    if (!runs_on_host()) skip_because("it wraps the host's memory");
+    double elements[] = {1, 2, 4, 4};
+    kn_array *x = kn_wrap(s, KN_FLOAT64, KN_INTS(2, 2), elements, NULL), *det = kn_det(s, x), *q, *r;
+    assert_ok(kn_qr(s, x, &q, &r, NULL));
+    elements[0] = NAN;
+    assert_values(det, -4);
+    assert_close(kn_matmul(s, q, r, NULL), 1e-14, 1, 2, 4, 4);
+}
+
 /* Each formula is 0 but for rounding. On OpenCL they would only test the kernels around the CPU's answers. */
 TEST(formulas_put_factors_back_together) {
     static const char *const identities[] = {

@@ -189,11 +189,51 @@ TEST(attention_stores_nothing_for_each_entry) {
     const graph g = graph_of(200, COUNT_OF(lengths), lengths);
     kn_array *x = noise(KN_FLOAT32, KN_INTS(200, 32)),
              *first = kn_sparse_attention(s, g.matrix, x, x, x, NULL);
+    assert_ok(kn_eval(KN_ARRAYS(first)));
     const kn_stats before = stats_now();
     kn_array *second = kn_sparse_attention(s, g.matrix, x, x, x, NULL);
+    assert_ok(kn_eval(KN_ARRAYS(second)));
     assert_int_equal(RISE(before, launches), 1); /* so the analysis was kept */
     assert_true(RISE(before, allocated_bytes) < (uint64_t)g.entries);
     assert_same(second, first);
+}
+
+TEST(products_are_lazy_once_the_pattern_is_analysed) {
+    skip_slow_compiler();
+    const graph g = graph_of(4, 4, (int64_t[]){2, 0, 4, 1});
+    kn_array *x = noise(KN_FLOAT32, KN_INTS(4, 3)), *results[2][7];
+    kn_sparse *m = kn_sparse_with_values(s, g.matrix, noise(KN_FLOAT32, KN_INTS(g.entries)));
+    for (int turn = 0; turn < 2; turn++) {
+        const kn_stats before = stats_now();
+        kn_array *y = kn_negative(s, x), **out = results[turn];
+        out[0] = kn_spmm(s, m, y, NULL);
+        out[1] = kn_sparse_values(s, kn_sparse_softmax(s, kn_sddmm(s, m, y, flipped(y), NULL)));
+        out[2] = kn_sparse_attention(s, m, y, y, y, NULL);
+        out[3] = kn_sparse_reduce_rows(s, m, KN_SPARSE_MAX);
+        assert_ok(kn_sparse_attention_backward(s, m, y, y, y, out[2], &out[4], &out[5], &out[6], NULL));
+        if (turn) assert_int_equal(RISE(before, launches), 0);
+        else assert_ok(kn_eval(COUNT_OF(results[0]), out));
+    }
+    for (int i = 0; i < COUNT_OF(results[0]); i++) assert_same(results[1][i], results[0][i]);
+}
+
+TEST(equal_products_are_merged) {
+    kn_sparse *m = kn_sparse_from_dense(s, array_of(KN_FLOAT32, KN_INTS(2, 2), VALUES(1, 2, 0, 3)));
+    kn_array *x = VECTOR(KN_FLOAT32, 1, 10);
+    assert_values(kn_spmv(s, m, x, NULL), 21, 30);
+    const kn_stats before = stats_now();
+    assert_values(kn_add(s, kn_spmv(s, m, x, NULL), kn_spmv(s, m, x, NULL)), 42, 60);
+    assert_int_equal(RISE(before, launches), 2);
+    /* The same graph, with arguments that differ. */
+    assert_values(kn_add(s, kn_spmv(s, m, x, NULL), kn_spmv(s, m, x, KN_SPMM(.alpha = kn_float(s, 2)))), 63,
+                  90);
+}
+
+TEST(a_pending_product_outlives_its_matrix) {
+    kn_sparse *m = kn_sparse_from_dense(NULL, array_of(KN_FLOAT32, KN_INTS(2, 2), VALUES(1, 2, 0, 3)));
+    kn_array *y = kn_spmv(s, m, VECTOR(KN_FLOAT32, 1, 10), NULL);
+    kn_sparse_release(m);
+    assert_values(y, 21, 30);
 }
 
 static double loss(const graph *g, double *const qkv[3], const double *upstream, int64_t depth,

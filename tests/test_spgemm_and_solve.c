@@ -82,6 +82,16 @@ TEST(a_product_too_large_is_refused_before_allocating) {
     assert_true(RISE(before, allocated_bytes) < 16 << 20);
 }
 
+TEST(a_solve_with_a_unit_diagonal_is_lazy) {
+    if (runs_on("opencl")) skip_because("the host solves, which waits");
+    kn_sparse *matrix = MATRIX(2, 2, 2, 5, 1, 4);
+    kn_array *b = kn_negative(s, VECTOR(KN_FLOAT64, 12, 8));
+    const kn_stats before = stats_now();
+    kn_array *x = kn_sparse_solve_triangular(s, matrix, b, KN_TRIANGLE(.unit_diagonal = true));
+    assert_int_equal(RISE(before, launches), 0);
+    assert_values(x, -12, 4);
+}
+
 TEST(small_triangular_systems) {
     kn_sparse *matrix = MATRIX(2, 2, 2, 5, 1, 4);
     kn_array *b = VECTOR(KN_FLOAT64, 12, 8);

@@ -1,8 +1,8 @@
 /* Dense linear algebra. The matrices are in the last two axes, and the other axes make a stack of them.
  *
- * Bools and integers are factorised as float64, and 16-bit floats as float32. A factorisation starts when it
- * is called. A function that can fail on its values waits, and its KN_ERROR_LINALG names the first matrix at
- * fault. On OpenCL, factorisations run on the CPU, and count among the device's host_fallbacks.
+ * Bools and integers are factorised as float64, and 16-bit floats as float32. A function that can fail on its
+ * values waits, and its KN_ERROR_LINALG names the first matrix at fault; the others are lazy. On OpenCL,
+ * factorisations run on the CPU when they are called, and count among the device's host_fallbacks.
  *
  * A function with several results stores them through pointers, of which any may be NULL. They belong to the
  * scope, and carry the failure if there is one. */

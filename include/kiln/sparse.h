@@ -6,7 +6,7 @@
  * Batches broadcast against those of dense operands.
  *
  * Ownership and failure are as for arrays: a result belongs to the scope, and is never NULL. The products are
- * queued when they are called, and give the same bits on every run. 16-bit floats accumulate in float32. */
+ * lazy, except kn_spgemm, and give the same bits on every run. 16-bit floats accumulate in float32. */
 #ifndef KILN_SPARSE_H
 #define KILN_SPARSE_H
 

@@ -3,7 +3,6 @@
 #include "base/util.h"
 #include "distributed/communicator.h"
 #include "graph/recorder.h"
-#include "ops/direct.h"
 #include "runtime/device.h"
 
 #include <kiln/eval.h>
@@ -26,10 +25,9 @@ bool is_a_rank(meeting *m, int rank) {
 
 /* Starts whatever is left to compute of x. */
 static kn_future *future_for(call *c, node *x) {
-    if (!x) return NULL;
+    if (!evaluated(c, x)) return NULL;
     device_lock(x->device);
-    const node *stored = in_memory(c, x);
-    kn_future *future = stored ? future_of_queue(x->device, stored->buffer->faults) : NULL;
+    kn_future *future = future_of_queue(x->device, x->buffer->faults);
     device_unlock(x->device);
     return future;
 }

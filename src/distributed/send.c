@@ -2,7 +2,6 @@
  * and so every later collective, until the other rank received. */
 #include "distributed/communicator.h"
 #include "exec/read.h"
-#include "ops/direct.h"
 #include "runtime/device.h"
 
 #include <kiln/eval.h>

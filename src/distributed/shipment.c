@@ -1,7 +1,7 @@
-/* The second half of every collective: once the ranks have agreed, elements move on their queues. */
+/* The second half of every collective: once the ranks have agreed, elements move on their queues. That is no
+ * node of the graph, since each rank must send exactly once, in order, and must not fail after it agrees. */
 #include "base/util.h"
 #include "distributed/communicator.h"
-#include "ops/direct.h"
 #include "runtime/kernel.h"
 
 /* Up to here, handing a message to another thread takes longer than sending it. */
@@ -22,9 +22,9 @@ typedef struct shipment {
 static bool agree_to_ship(meeting *m, node *x, const shape *result, shipment *s) {
     call *c = m->c;
     fault_set *open_checks = NULL;
-    if (x) {
+    if (x && (s->input = stored_densely(c, x))) {
         device_lock(x->device);
-        if ((s->input = dense(c, x))) open_checks = fault_set_retain(s->input->buffer->faults);
+        open_checks = fault_set_retain(s->input->buffer->faults);
         device_unlock(x->device);
     }
     call_check(c, fault_set_check(open_checks));

@@ -3,7 +3,8 @@
 #include "base/util.h"
 #include "io/mtx_file.h"
 #include "io/sparse_files.h"
-#include "ops/direct.h"
+#include "primitives/call.h"
+#include "runtime/kernel.h"
 #include "sparse/host_indices.h"
 
 #include <stdlib.h>
@@ -36,25 +37,48 @@ static void unpack(cpu_job *job, void *scratch) {
     }
 }
 
-/* Ends the call. */
-static kn_sparse *unpacked(call *c, kn_device *cpu, const mtx_header *h, int64_t count, node *entries) {
-    static backend_kernel unpacking = {unpack};
-    const kn_dtype index_dtype = index_dtype_for(max_i64(max_i64(h->rows, h->columns), count));
-    node *nodes[BUFFER_COUNT] = {entries};
-    for (int i = STARTS; i < BUFFER_COUNT; i++)
-        nodes[i] = allocated(c, cpu, i == VALUES ? mtx_dtype(h->field) : index_dtype,
-                             &(shape){1, {i == STARTS ? h->rows + 1 : count}});
-    const int64_t words[] = {h->rows, count, mtx_parts(h->field), index_dtype == KN_INT64};
-    const launch l = {.kernel = &unpacking,
+static kn_status run_unpacking(kn_device *cpu, const void *words, const tensor *entries,
+                               const tensor *results) {
+    static backend_kernel kernel = {unpack};
+    const launch l = {.kernel = &kernel,
                       .name = "unpack Matrix Market",
-                      .blocks = count / TASK_ENTRIES + 1,
+                      .blocks = ((const int64_t *)words)[ENTRY_COUNT] / TASK_ENTRIES + 1,
+                      .buffer_count = BUFFER_COUNT,
                       .word_count = WORD_COUNT,
                       .words = words};
-    device_lock(cpu);
-    launch_on(c, l, 1, BUFFER_COUNT - 1, nodes);
-    device_unlock(cpu);
+    buffer *buffers[BUFFER_COUNT] = {entries->buffer};
+    for (int i = STARTS; i < BUFFER_COUNT; i++) buffers[i] = results[i - STARTS].buffer;
+    return kernel_launch(cpu, l, buffers, (1U << BUFFER_COUNT) - (1U << STARTS));
+}
+
+/* The entries are the whole of a block from malloc, which is aligned well enough. */
+static bool accepts(const kn_device *cpu, int input, const shape *s, const int64_t *strides) {
+    (void)cpu, (void)input, (void)s, (void)strides;
+    return true;
+}
+
+static const callee unpacking = {.name = "unpack Matrix Market", .accepts = accepts, .run = run_unpacking};
+
+/* Ends the call. */
+static kn_sparse *unpacked(call *c, kn_device *cpu, const mtx_header *h, int64_t count, node *entries) {
+    const kn_dtype index_dtype = index_dtype_for(max_i64(max_i64(h->rows, h->columns), count));
+    const result_type types[] = {{.dtype = index_dtype, .shape = {1, {h->rows + 1}}},
+                                 {.dtype = index_dtype, .shape = {1, {count}}},
+                                 {.dtype = index_dtype, .shape = {1, {count}}},
+                                 {.dtype = mtx_dtype(h->field), .shape = {1, {count}}}};
+    const int64_t words[] = {h->rows, count, mtx_parts(h->field), index_dtype == KN_INT64};
+    const call_request r = {.callee = &unpacking,
+                            .device = cpu,
+                            .input_count = 1,
+                            .result_count = LENGTH(types),
+                            .inputs = &entries,
+                            .results = types,
+                            .arguments = words,
+                            .argument_bytes = sizeof words};
+    node *nodes[BUFFER_COUNT] = {entries};
+    called(c, &r, nodes + STARTS);
     pattern *p = pattern_new(c, h->rows, h->columns, nodes[STARTS], nodes[ROWS], nodes[COLUMNS]);
-    kn_sparse *result = sparse_result(c, p, nodes[VALUES]);
+    kn_sparse *result = sparse_result(c, p, evaluated(c, nodes[VALUES]));
     pattern_release(p);
     return result;
 }

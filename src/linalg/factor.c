@@ -3,11 +3,12 @@
 #include "linalg/stack.h"
 
 static node *lower_cholesky(call *c, node *x) {
-    node *work = column_major(c, x);
-    node *reports = step_reports(c, (step_request){.step = STEP_CHOLESKY, .matrix = work});
+    const step_results done =
+        solver_results(c, (step_request){.step = STEP_CHOLESKY, .matrix = column_major(c, x)});
+    node *work = done.matrix;
     /* Not every library takes a NaN for a failure. */
     node *is_positive = binary(c, OP_greater, unary(c, OP_real, diagonal_of(c, work, 0)), weak_int(c, 0));
-    node *failed = binary(c, OP_logical_or, reports,
+    node *failed = binary(c, OP_logical_or, done.reports,
                           unary(c, OP_logical_not, reduced_last(c, is_positive, OP_multiply, 1)));
     if (refuse_flagged(c, failed, "is not positive definite")) return NULL;
     return triangle_of(c, matrices_transposed(c, work), OP_greater_equal);
@@ -30,11 +31,11 @@ kn_array *kn_cholesky(kn_scope *scope, kn_array *x, const kn_triangle_options *o
 static node *q_by_products(call *c, node *packed, node *factors, int64_t columns) {
     const int64_t m = row_count(packed), k = min_i64(m, column_count(packed));
     node *below = corner(c, packed, m, k), *d = as_column(c, factors);
-    node *v = evaluated(c, choose(c, row_is(c, OP_greater, below), below, identities(c, packed, m, k)));
+    node *v = choose(c, row_is(c, OP_greater, below), below, identities(c, packed, m, k));
     node *vh = adjoint(c, v);
     node *weights = substituted(c, binary(c, OP_multiply, d, multiplied(c, vh, v)),
                                 binary(c, OP_multiply, d, corner(c, vh, k, columns)), true, true);
-    return binary(c, OP_subtract, identities(c, packed, m, columns), evaluated(c, multiplied(c, v, weights)));
+    return binary(c, OP_subtract, identities(c, packed, m, columns), multiplied(c, v, weights));
 }
 
 static node *q_of(call *c, node *packed, node *factors, int64_t columns) {
@@ -47,21 +48,17 @@ static node *q_of(call *c, node *packed, node *factors, int64_t columns) {
         column_major(c, columns <= n ? corner(c, packed, m, columns)
                                      : gathered(c, packed, positions_along(c, packed->device, &whole, last),
                                                 last, BOUNDS_CLAMP));
-    node *reports = step_reports(
-        c, (step_request){.step = STEP_FORM_Q, .matrix = work, .other = factors, .width = min_i64(m, n)});
-    return reports ? matrices_transposed(c, work) : NULL;
+    const step_request r = {.step = STEP_FORM_Q, .matrix = work, .other = factors, .width = min_i64(m, n)};
+    return matrices_transposed(c, solver_results(c, r).matrix);
 }
 
 node *qr_factors(call *c, node *x, bool complete, node **q) {
-    node *work = column_major(c, x);
-    if (!work) return NULL;
-    const int64_t m = row_count(x), n = column_count(x), k = min_i64(m, n), inner = complete ? m : k;
-    node *factors = allocated_for(c, x, x->dtype, KN_INTS(k));
-    node *reports =
-        step_reports(c, (step_request){.step = STEP_REFLECTIONS, .matrix = work, .other = factors});
-    node *packed = matrices_transposed(c, work);
-    if (!reports || !packed) return NULL;
-    if (q) *q = q_of(c, packed, factors, inner);
+    const step_results done =
+        solver_results(c, (step_request){.step = STEP_REFLECTIONS, .matrix = column_major(c, x)});
+    node *packed = matrices_transposed(c, done.matrix);
+    if (!packed) return NULL;
+    const int64_t m = row_count(x), n = column_count(x), inner = complete ? m : min_i64(m, n);
+    if (q) *q = q_of(c, packed, done.other, inner);
     return triangle_of(c, corner(c, packed, inner, n), OP_less_equal);
 }
 

@@ -62,7 +62,7 @@ kn_array *kn_lstsq(kn_scope *scope, kn_array *left, kn_array *right, const kn_ls
     node *tolerance = tolerances(c, a, o.rtol, &home);
     const svd_factors f = svd_of(c, a, SVD_REDUCED);
     node *counts = significant(c, f.values, tolerance);
-    node *x = evaluated(c, back_from_singular_basis(c, &f, counts, multiplied(c, adjoint(c, f.u), b)));
+    node *x = read_in_time(c, back_from_singular_basis(c, &f, counts, multiplied(c, adjoint(c, f.u), b)));
     node *misses = matrices_transposed(c, binary(c, OP_subtract, b, multiplied(c, a, x)));
     node *residuals = reduced_last(c, squared_magnitudes(c, misses), OP_add, is_vector ? 2 : 1);
     if (x && is_vector) x = without_unit_axes(c, x, 1U << (x->shape.ndim - 1));

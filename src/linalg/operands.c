@@ -1,8 +1,8 @@
 /* Bringing operands to a solver, and its results and failures back. */
 #include "exec/read.h"
 #include "linalg/stack.h"
-#include "ops/direct.h"
 #include "runtime/future.h"
+#include "target/target.h"
 
 #include <inttypes.h>
 #include <kiln/eval.h>
@@ -20,7 +20,7 @@ node *solvable(call *c, node *x, origin *home) {
     *home = (origin){0};
     if (!x || !has_32_bit_matrices(c, &x->shape)) return NULL;
     *home = (origin){x->device, dtype_is_exact(x->dtype) ? KN_FLOAT64 : x->dtype};
-    return converted(c, is_on_cuda(x) ? x : fallen_back(c, x),
+    return converted(c, target_of(x->device)->solver ? x : fallen_back(c, x),
                      dtype_is_half(x->dtype) ? KN_FLOAT32 : home->dtype);
 }
 
@@ -94,11 +94,10 @@ bool refuse_flagged(call *c, node *flags, const char *complaint) {
 }
 
 early_flags flags_started(call *c, node *flags) {
-    early_flags f = {.truths = converted(c, flags, KN_BOOL)};
+    early_flags f = {.truths = evaluated(c, in_own_memory(c, converted(c, flags, KN_BOOL)))};
     if (!f.truths) return f;
     device_lock(flags->device);
-    f.truths = dense_copy(c, f.truths);
-    if (f.truths) f.stored = future_of_queue(flags->device, f.truths->buffer->faults);
+    f.stored = future_of_queue(flags->device, f.truths->buffer->faults);
     device_unlock(flags->device);
     return f;
 }

@@ -1,7 +1,6 @@
 /* The LU factorisation and what follows from it, and triangular systems. */
 #include "base/util.h"
 #include "linalg/stack.h"
-#include "ops/direct.h"
 
 #include <math.h>
 
@@ -10,11 +9,9 @@ typedef struct lu_factors {
 } lu_factors;
 
 static lu_factors lu_of(call *c, node *x) {
-    lu_factors f = {.work = column_major(c, x)};
-    if (!f.work) return f;
-    f.pivots = allocated_for(c, x, KN_INT32, KN_INTS(min_i64(row_count(x), column_count(x))));
-    f.reports = step_reports(c, (step_request){.step = STEP_LU, .matrix = f.work, .values = f.pivots});
-    return f;
+    const step_results done =
+        solver_results(c, (step_request){.step = STEP_LU, .matrix = column_major(c, x)});
+    return (lu_factors){done.matrix, done.values, done.reports};
 }
 
 static node *has_zero_on_diagonal(call *c, node *x) {
@@ -24,28 +21,21 @@ static node *has_zero_on_diagonal(call *c, node *x) {
 /* L and U in one matrix. cuSOLVER takes a column of NaNs for one of zeros, which would hide them. */
 static node *packed_factors(call *c, node *x, const lu_factors *f) {
     node *is_unsound = reduced_last(c, unary(c, OP_logical_not, unary(c, OP_isfinite, x)), OP_add, 2);
-    node *is_spoiled = evaluated(c, binary(c, OP_logical_and, is_unsound, has_zero_on_diagonal(c, f->work)));
+    node *is_spoiled = binary(c, OP_logical_and, is_unsound, has_zero_on_diagonal(c, f->work));
+    is_spoiled = read_in_time(c, in_own_memory(c, is_spoiled)); /* then the rest fuses with what follows */
     return choose(c, as_column(c, as_column(c, is_spoiled)), weak_float(c, NAN),
                   matrices_transposed(c, f->work));
 }
 
-/* Where each row has gone, and where each has come from. */
-static node *row_places(call *c, const node *x, const lu_factors *f, node **sources) {
-    node *places = allocated_for(c, x, KN_INT32, KN_INTS(row_count(x)));
-    *sources = allocated_for(c, x, KN_INT32, KN_INTS(row_count(x)));
-    step_reports(c, (step_request){.step = STEP_ROW_PLACES,
-                                   .matrix = f->work,
-                                   .other = places,
-                                   .right = *sources,
-                                   .values = f->pivots});
-    return places;
+/* `other` is where each row has gone, and `right` where each has come from. */
+static step_results row_places(call *c, const lu_factors *f) {
+    return solver_results(c, (step_request){.step = STEP_ROW_PLACES, .matrix = f->work, .values = f->pivots});
 }
 
 static node *permutation_of(call *c, const node *x, const lu_factors *f, bool as_indices) {
     const int64_t m = row_count(x);
     const shape s = STACK_OF(x, m);
-    node *places =
-        x->size ? row_places(c, x, f, &(node *){NULL}) : positions_along(c, x->device, &s, s.ndim - 1);
+    node *places = x->size ? row_places(c, f).other : positions_along(c, x->device, &s, s.ndim - 1);
     if (as_indices) return converted(c, places, KN_INT64);
     node *columns = positions_along(c, x->device, &(shape){1, {m}}, 0);
     return converted(c, binary(c, OP_equal, as_column(c, places), columns), x->dtype);
@@ -108,48 +98,47 @@ kn_array *kn_det(kn_scope *scope, kn_array *x) {
 }
 
 /* Here and below, a and b have the same stack. */
-static node *eliminated(call *c, node *a, node *b, node **singular) {
+static node *eliminated(call *c, const node *a, const lu_factors *f, node *b) {
     enum { LARGEST_FOR_GETRS = 256 }; /* cuSOLVER swaps rows one by one, which a gather beats */
-    const lu_factors f = lu_of(c, a);
-    if (!(*singular = f.reports) || !b) return NULL;
-    step_request r = {.step = STEP_LU_SOLVE, .matrix = f.work, .values = f.pivots, .width = column_count(b)};
+    if (!f->work || !b) return NULL;
+    step_request r = {.step = STEP_LU_SOLVE, .matrix = f->work, .width = column_count(b)};
     if (is_on_cuda(a) && a->size && row_count(a) > LARGEST_FOR_GETRS) {
-        node *sources = NULL;
-        row_places(c, a, &f, &sources);
-        r.other = column_major(c, gathered(c, b, as_column(c, sources), b->shape.ndim - 2, BOUNDS_CLAMP));
+        node *sources = as_column(c, row_places(c, f).right);
+        r.other = column_major(c, gathered(c, b, sources, b->shape.ndim - 2, BOUNDS_CLAMP));
         r.step = STEP_TRIANGULAR, r.has_unit_diagonal = true;
-        step_reports(c, r);
+        r.other = solver_results(c, r).other;
         r.is_upper = true, r.has_unit_diagonal = false;
     } else {
-        r.other = column_major(c, b);
+        r.other = column_major(c, b), r.values = f->pivots;
     }
-    step_reports(c, r);
-    return matrices_transposed(c, r.other);
+    return matrices_transposed(c, solver_results(c, r).other);
 }
 
 node *substituted(call *c, node *triangle, node *b, bool is_upper, bool has_unit_diagonal) {
-    node *work = column_major(c, b);
-    if (!work || !triangle) return NULL;
-    step_reports(c, (step_request){.step = STEP_TRIANGULAR,
-                                   .matrix = stored_densely(c, triangle),
-                                   .other = work,
-                                   .width = column_count(b),
-                                   .is_upper = !is_upper, /* of the transposes that the solver sees */
-                                   .is_transposed = true,
-                                   .has_unit_diagonal = has_unit_diagonal});
-    return matrices_transposed(c, work);
+    if (!b) return NULL;
+    const step_request r = {.step = STEP_TRIANGULAR,
+                            .matrix = triangle,
+                            .other = column_major(c, b),
+                            .width = column_count(b),
+                            .is_upper = !is_upper, /* of the transposes that the solver sees */
+                            .is_transposed = true,
+                            .has_unit_diagonal = has_unit_diagonal};
+    return matrices_transposed(c, solver_results(c, r).other);
 }
 
+/* The solution is queued before the wait for a zero pivot, so that the device is not left idle. */
 static node *solution(call *c, node *a, node *b, const kn_triangle_options *triangle) {
     static const char complaint[] = "is singular";
     if (!triangle) {
-        node *singular = NULL, *x = eliminated(c, a, b, &singular);
-        return refuse_flagged(c, singular, complaint) ? NULL : x;
+        const lu_factors f = lu_of(c, a);
+        BEGIN_NESTED_CALL(step, c); /* so that one substitution may overwrite the other's result */
+        node *x = evaluated(c, call_replace(c, NULL, step, eliminated(step, a, &f, b)));
+        return refuse_flagged(c, f.reports, complaint) ? NULL : x;
     }
+    if (triangle->unit_diagonal) return substituted(c, a, b, triangle->upper, true);
     a = stored_densely(c, a); /* a lazy diagonal could round differently from the one that is solved */
-    const early_flags singular =
-        flags_started(c, triangle->unit_diagonal ? NULL : has_zero_on_diagonal(c, a));
-    node *x = substituted(c, a, b, triangle->upper, triangle->unit_diagonal);
+    const early_flags singular = flags_started(c, has_zero_on_diagonal(c, a));
+    node *x = evaluated(c, substituted(c, a, b, triangle->upper, false));
     return refuse_early_flagged(c, singular, complaint) ? NULL : x;
 }
 

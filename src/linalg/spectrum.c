@@ -35,22 +35,30 @@ static node *rescaled(call *c, node *values, node *scales) {
     return scales && scales->device ? by_parts(c, OP_multiply, values, scales) : values;
 }
 
+/* Its reports are read at once. Results that stayed pending would keep each other's memory in use. */
+static step_results iterated(call *c, step_request r) {
+    const step_results done = solver_results(c, r);
+    return (step_results){evaluated(c, done.matrix), evaluated(c, done.other), evaluated(c, done.right),
+                          evaluated(c, done.values), evaluated(c, done.reports)};
+}
+
 static svd_factors svd_by(call *c, solver_step method, node *x, svd_extent extent) {
     const int64_t m = row_count(x), n = column_count(x), columns = extent == SVD_FULL ? m : n;
-    step_request r = {.step = method,
-                      .matrix = column_major(c, x),
-                      .values = allocated_for(c, x, dtype_part(x->dtype), KN_INTS(n)),
-                      .width = method == STEP_JACOBI_SVD && m <= BATCHED_SVD_ROWS ? m : columns,
-                      .wants_vectors = extent != SVD_VALUES};
-    if (!x->size) return (svd_factors){identities(c, x, m, columns), r.values, identities(c, x, n, n)};
-    if (r.wants_vectors || method != STEP_SVD) {
-        r.other = allocated_for(c, x, x->dtype, KN_INTS(r.width, m));
-        r.right = allocated_for(c, x, x->dtype, KN_INTS(n, n));
+    if (!x->size) {
+        const shape s = STACK_OF(x, n);
+        return (svd_factors){identities(c, x, m, columns),
+                             filled(c, x->device, dtype_part(x->dtype), &s, weak_int(c, 0)),
+                             identities(c, x, n, n)};
     }
-    node *reports = step_reports(c, r), *right = matrices_transposed(c, r.right);
-    if (method == STEP_SVD) refuse_flagged(c, reports, unconverged);
-    else if (first_flagged(c, reports) >= 0) return svd_by(c, STEP_SVD, x, extent);
-    return (svd_factors){corner(c, matrices_transposed(c, r.other), m, columns), r.values,
+    const step_request r = {.step = method,
+                            .matrix = column_major(c, x),
+                            .width = method == STEP_JACOBI_SVD && m <= BATCHED_SVD_ROWS ? m : columns,
+                            .wants_vectors = extent != SVD_VALUES};
+    const step_results done = iterated(c, r);
+    node *right = matrices_transposed(c, done.right);
+    if (method == STEP_SVD) refuse_flagged(c, done.reports, unconverged);
+    else if (first_flagged(c, done.reports) >= 0) return svd_by(c, STEP_SVD, x, extent);
+    return (svd_factors){corner(c, matrices_transposed(c, done.other), m, columns), done.values,
                          method == STEP_SVD ? right : adjoint(c, right)};
 }
 
@@ -122,10 +130,10 @@ static kn_status eigh(call *c, kn_array *x, kn_array **values, kn_array **vector
     origin home;
     node *scales = NULL,
          *a = tamed(c, mirrored(c, solvable(c, square_operand(c, x), &home), o.upper), &scales);
-    step_request r = {.step = STEP_EIGH, .matrix = column_major(c, a), .wants_vectors = vectors};
-    if (a) r.values = allocated_for(c, a, dtype_part(a->dtype), KN_INTS(row_count(a)));
-    refuse_flagged(c, step_reports(c, r), unconverged);
-    hand_over(c, &home, 2, (node *[]){rescaled(c, r.values, scales), matrices_transposed(c, r.matrix)},
+    const step_results done = iterated(
+        c, (step_request){.step = STEP_EIGH, .matrix = column_major(c, a), .wants_vectors = vectors});
+    refuse_flagged(c, done.reports, unconverged);
+    hand_over(c, &home, 2, (node *[]){rescaled(c, done.values, scales), matrices_transposed(c, done.matrix)},
               (kn_array * *const[]){values, vectors});
     return call_end(c);
 }
@@ -161,16 +169,15 @@ static kn_status eig(call *c, kn_array *x, kn_array **values, kn_array **vectors
     node *scales = NULL, *a = solvable(c, square_operand(c, x), &home);
     const int64_t n = a ? row_count(a) : 0;
     if (a && n <= LARGEST_ON_HOST && a->size > n * n) a = fallen_back(c, a);
-    step_request r = {
+    const step_request r = {
         .step = STEP_EIG, .matrix = column_major(c, tamed(c, a, &scales)), .wants_vectors = vectors};
     const bool is_real = a && !dtype_is_complex(a->dtype);
-    if (a) r.values = allocated_for(c, a, a->dtype, KN_INTS(is_real ? 2 * n : n));
-    if (a && vectors) r.other = allocated_for(c, a, a->dtype, KN_INTS(n, n));
-    refuse_flagged(c, step_reports(c, r), unconverged);
-    node *results[2] = {r.values, matrices_transposed(c, r.other)};
+    const step_results done = iterated(c, r);
+    refuse_flagged(c, done.reports, unconverged);
+    node *results[2] = {done.values, matrices_transposed(c, done.other)};
     if (is_real) {
-        node *imaginary_parts = sliced(c, r.values, a->shape.ndim - 2, n, n, 1);
-        results[0] = binary(c, OP_pair, sliced(c, r.values, a->shape.ndim - 2, 0, n, 1), imaginary_parts);
+        node *imaginary_parts = sliced(c, done.values, a->shape.ndim - 2, n, n, 1);
+        results[0] = binary(c, OP_pair, sliced(c, done.values, a->shape.ndim - 2, 0, n, 1), imaginary_parts);
         results[1] = unpacked_vectors(c, results[1], imaginary_parts);
     }
     results[0] = rescaled(c, results[0], scales);

@@ -62,18 +62,19 @@ bool refuse_early_flagged(call *c, early_flags f, const char *complaint);
 /* step.c. A solver's matrices are column-major, so each node here holds the transposes. */
 typedef struct step_request {
     solver_step step;
-    node *matrix, *other, *right, *values;
+    node *matrix, *other, *values; /* those that the step reads */
     int64_t width;
     bool wants_vectors, is_upper, is_transposed, has_unit_diagonal;
 } step_request;
+/* Those that the step writes; the rest are NULL. Only the steps that can fail on values give reports. */
+typedef struct step_results {
+    node *matrix, *other, *right, *values, *reports;
+} step_results;
 /* Fails the call if a solver could not index them. */
 bool has_32_bit_matrices(call *c, const shape *s);
-/* Room for a step's result: an item of these extents for each matrix of x. */
-node *allocated_for(call *c, const node *x, kn_dtype dtype, int count, const int64_t *extents);
-/* A copy of x for a step to overwrite. */
+/* x as a step takes it. */
 node *column_major(call *c, node *x);
-/* Queues the step, and gives its reports. */
-node *step_reports(call *c, step_request r);
+step_results solver_results(call *c, step_request r);
 
 /* solve.c */
 node *inverted(call *c, node *x);

@@ -32,6 +32,8 @@ node *filled(call *c, kn_device *device, kn_dtype dtype, const shape *s, node *v
 node *positions_along(call *c, kn_device *device, const shape *s, int axis);
 
 /* place.c */
+/* A new row-major stored node, for elements from outside to fill. */
+node *allocated(call *c, kn_device *device, kn_dtype dtype, const shape *s);
 /* x on that device. It waits for x, unless x is there already. */
 node *moved(call *c, node *x, kn_device *device);
 /* x on the CPU, for work that its own device has no library for. That device's counters record it. */
@@ -90,6 +92,8 @@ node *summed_at(call *c, node *values, node *positions, int64_t length);
 node *evaluated(call *c, node *x);
 /* x, to be stored in memory of its own when anything first needs it. */
 node *in_own_memory(call *c, node *x);
+/* A stored node with x's elements, row-major from the start of an aligned buffer, and every bool 0 or 1. */
+node *stored_densely(call *c, node *x);
 /* x, evaluated now if it reads memory that its owner may change after the call. */
 node *read_in_time(call *c, node *x);
 /* Writes to a node that no one else has seen, or to views of one. */

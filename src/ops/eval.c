@@ -2,6 +2,7 @@
 #include "backends/cpu/loops.h"
 #include "exec/evaluate.h"
 #include "exec/read.h"
+#include "graph/layout.h"
 #include "ops/build.h"
 #include "runtime/device.h"
 
@@ -18,6 +19,24 @@ node *evaluated(call *c, node *x) {
 }
 
 node *in_own_memory(call *c, node *x) { return x && c->status == KN_OK ? call_hold(c, node_copy(x)) : NULL; }
+
+static node *stored_densely_under_lock(call *c, node *x) {
+    if (!node_is_view(x) && !call_check(c, evaluate(&x, 1))) return NULL;
+    layout where;
+    buffer *b = node_locate(x, &where);
+    const bool serves = b && where.offset == 0 && layout_is_dense(&where, &x->shape) &&
+                        buffer_is_aligned(b) && x->dtype != KN_BOOL;
+    if (!serves) return call_hold(c, evaluate_copy(x));
+    return node_is_stored(x) ? x : call_hold(c, node_stored(b, x->dtype, &x->shape, NULL));
+}
+
+node *stored_densely(call *c, node *x) {
+    if (!x || c->status != KN_OK) return NULL;
+    device_lock(x->device);
+    node *stored = stored_densely_under_lock(c, x);
+    device_unlock(x->device);
+    return stored;
+}
 
 node *read_in_time(call *c, node *x) { return x && x->taints & READS_SHARED_MEMORY ? evaluated(c, x) : x; }
 

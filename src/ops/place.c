@@ -9,6 +9,11 @@
 #include <kiln/create.h>
 #include <math.h>
 
+node *allocated(call *c, kn_device *device, kn_dtype dtype, const shape *s) {
+    if (c->status != KN_OK || !call_check(c, shape_check(s))) return NULL;
+    return call_hold(c, node_allocate(device, dtype, s));
+}
+
 static node *from_host(call *c, kn_device *device, kn_dtype dtype, const shape *s, const void *data) {
     if (!data && shape_size(s)) return REFUSE(c, KN_ERROR_VALUE, "the data is NULL");
     node *n = call_hold(c, allocate_or_make_room(device, dtype, s));

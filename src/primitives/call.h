@@ -34,7 +34,7 @@ typedef struct callee {
 
 typedef struct result_type {
     kn_dtype dtype;
-    int overwrites; /* 1 + the input whose memory it starts as, having the same size; or 0 */
+    int overwrites; /* 1 + the input whose memory it starts as, having as many bytes; or 0 */
     shape shape;
 } result_type;
 

@@ -3,7 +3,6 @@
 #include "exec/read.h"
 #include "graph/recorder.h"
 #include "ops/build.h"
-#include "ops/direct.h"
 
 #include <kiln/queue.h>
 

@@ -111,7 +111,7 @@ static void find_gradients(call *c, const attention *a, node *given, kn_array **
     real_type(c, given->dtype);
     node *q = converted(c, a->q, dtype), *k = converted(c, a->k, dtype), *v = converted(c, a->v, dtype);
     node *upstream = converted(c, given, dtype);
-    node *weights = evaluated(c, softmax_of(c, p, sparse_dots(c, p, q, k, a->scale, KN_SPARSE_DEFAULT)));
+    node *weights = read_in_time(c, softmax_of(c, p, sparse_dots(c, p, q, k, a->scale, KN_SPARSE_DEFAULT)));
     if (weights) check_result_shape(c, a, weights, given);
     if (wanted[2])
         found[2] = summed_to(c, times(c, sparse_transposed(c, (sparse){p, weights}), upstream, NULL), a->v,
@@ -119,8 +119,7 @@ static void find_gradients(call *c, const attention *a, node *given, kn_array **
     if (!wanted[0] && !wanted[1]) return;
     node *of_weights = sparse_dots(c, p, upstream, v, NULL, KN_SPARSE_DEFAULT);
     node *mean = of_own_row(c, p, binary(c, OP_multiply, weights, of_weights), KN_SPARSE_SUM);
-    const sparse of_scores = {
-        p, evaluated(c, binary(c, OP_multiply, weights, binary(c, OP_subtract, of_weights, mean)))};
+    const sparse of_scores = {p, binary(c, OP_multiply, weights, binary(c, OP_subtract, of_weights, mean))};
     if (wanted[0]) found[0] = summed_to(c, times(c, of_scores, k, a->scale), a->q, a->dtype);
     if (wanted[1])
         found[1] = summed_to(c, times(c, sparse_transposed(c, of_scores), q, a->scale), a->k, a->dtype);

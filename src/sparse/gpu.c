@@ -2,7 +2,6 @@
  * numbers are the best that were measured on an H200. */
 #include "base/util.h"
 #include "codegen/preamble.h"
-#include "ops/direct.h"
 #include "runtime/kernel.h"
 #include "sparse/product.h"
 
@@ -83,17 +82,13 @@ static kn_status find_kernel(kn_device *device, variant v, backend_kernel **kern
     return kernel_build_text(device, names[v.which], key, source, kernel);
 }
 
-static void run(call *c, const sparse_launch *l, const variant *v, int64_t blocks_per_matrix) {
-    kn_device *device = l->pattern->device;
+static kn_status run(const sparse_launch *l, const variant *v, int64_t blocks_per_matrix) {
     launch how = {.name = names[v->which],
                   .blocks = saturating_product(blocks_per_matrix, l->words.batch),
                   .threads = v->threads};
-    if (how.blocks > INT32_MAX)
-        call_record_failure(c, KN_ERROR_VALUE, "the batch is too large for one launch");
-    if (c->status != KN_OK) return;
-    device_lock(device);
-    if (call_check(c, find_kernel(device, *v, &how.kernel))) queue_sparse(c, l, how);
-    device_unlock(device);
+    if (how.blocks > INT32_MAX) return FAIL(KN_ERROR_VALUE, "the batch is too large for one launch");
+    TRY(find_kernel(l->device, *v, &how.kernel));
+    return queue_sparse(l, how);
 }
 
 /* The least power of two that reaches n, or `most` if that is less. */
@@ -104,9 +99,9 @@ static int power_reaching(int64_t n, int64_t most) {
 }
 
 /* Its lowest bit that is set tells how many elements one load can take. */
-static int64_t alignment_of(const node *x, const sparse_layout *where) {
+static int64_t alignment_of(const sparse_launch *l, int operand, const sparse_layout *where) {
     return where->offset | where->row_stride | where->batch_stride |
-           (buffer_is_aligned(x->buffer) ? WIDEST_LOAD / dtype_bytes(x->dtype) : 1);
+           (buffer_is_aligned(l->buffers[operand]) ? WIDEST_LOAD / dtype_bytes((kn_dtype)l->words.dtype) : 1);
 }
 
 /* Beyond 8 lanes, it pays for each to hold more packs, as far as the registers go. */
@@ -121,55 +116,71 @@ static span span_of(int64_t length, int64_t alignment, kn_dtype dtype, int most_
     return s;
 }
 
-static int64_t tile_length_for(const pattern *p, int64_t groups, int64_t most) {
-    const int64_t wanted_tiles = (int64_t)TILES_PER_PROCESSOR * p->device->facts.processors;
-    return power_reaching(max_i64((p->rows + p->entries) / wanted_tiles, groups * STEP), most);
+/* The items are the pattern's rows and entries. */
+static int64_t tile_length_for(const kn_device *device, int64_t items, int64_t groups, int64_t most) {
+    const int64_t wanted_tiles = (int64_t)TILES_PER_PROCESSOR * device->facts.processors;
+    return power_reaching(max_i64(items / wanted_tiles, groups * STEP), most);
 }
 
-static void run_dots(call *c, sparse_launch *l, variant v) {
+static bool folds_a_vector(int64_t form, int64_t width) {
+    return width == 1 && (form == SPARSE_SUM || form == SPARSE_MAX);
+}
+
+static bool has_ample_shared_memory(const kn_device *device) {
+    return device->facts.max_shared_bytes >= AMPLE_SHARED_BYTES;
+}
+
+/* Twice the threads are faster for wide rows, and for a vector where the rows are long and the tiles can grow
+ * no longer. */
+static int threads_for(const kn_device *device, const sparse_problem *p, int64_t items, int64_t width,
+                       span leading) {
+    const bool is_large_and_skewed_spmv = folds_a_vector(p->form, width) && p->longest_row > SHORT_ROW &&
+                                          tile_length_for(device, items, 1, LONGEST_TILE) == LONGEST_TILE;
+    return has_ample_shared_memory(device) && (leading.lanes * leading.held >= 32 || is_large_and_skewed_spmv)
+               ? 256
+               : 128;
+}
+
+/* Where x will lie is not known yet. The length is the best for an aligned one, and serves for any. */
+void choose_gpu_tiling(const pattern *p, kn_dtype dtype, int64_t width, sparse_problem *problem) {
+    const span across = span_of(width, WIDEST_LOAD / dtype_bytes(dtype), dtype, 32);
+    const int64_t items = p->rows + p->entries,
+                  groups = threads_for(p->device, problem, items, width, across) / across.lanes,
+                  longest_tile = has_ample_shared_memory(p->device) ? LONGEST_TILE : LONGEST_TILE / 2;
+    problem->tile_length =
+        tile_length_for(p->device, items, groups, min_i64(groups * SHARE / across.held, longest_tile));
+    problem->longest_whole_row =
+        p->longest_row > SHORT_ROW && p->longest_row <= MIDDLING_ROW ? MIDDLING_ROW : SHORT_ROW;
+}
+
+static kn_status run_dots(sparse_launch *l, variant v) {
     sparse_words *w = &l->words;
     v.which = DOTS, v.capacity = DOTS_TILE;
-    w->tile_length = tile_length_for(l->pattern, v.threads / v.depth.lanes, DOTS_TILE);
+    w->tile_length = tile_length_for(l->device, w->rows + w->entries, v.threads / v.depth.lanes, DOTS_TILE);
     w->tiles = divide_up(w->entries, w->tile_length);
-    run(c, l, &v, w->tiles);
+    return run(l, &v, w->tiles);
 }
 
-static bool folds_a_vector(const sparse_words *w) {
-    return w->width == 1 && (w->form == SPARSE_SUM || w->form == SPARSE_MAX);
-}
-
-static void run_fold(call *c, sparse_launch *l, variant v, int64_t longest_tile) {
+static kn_status run_fold(sparse_launch *l, variant v) {
     sparse_words *w = &l->words;
-    const int64_t groups = v.threads / v.width.lanes, longest_row = l->pattern->longest_row;
-    const int64_t tile_length =
-        tile_length_for(l->pattern, groups, min_i64(groups * SHARE / v.width.held, longest_tile));
-    const int64_t longest_whole_row =
-        longest_row > SHORT_ROW && longest_row <= MIDDLING_ROW ? MIDDLING_ROW : SHORT_ROW;
-    v.is_vector = folds_a_vector(w);
-    v.which = v.is_vector && longest_row <= SHORT_ROW ? FOLD_SHORT_ROWS : FOLD;
-    v.capacity = (int)round_up(tile_length + longest_whole_row, v.threads);
+    const sparse_problem *p = &l->problem;
+    const int64_t groups = v.threads / v.width.lanes;
+    v.is_vector = folds_a_vector(w->form, w->width);
+    v.which = v.is_vector && p->longest_row <= SHORT_ROW ? FOLD_SHORT_ROWS : FOLD;
+    v.capacity = (int)round_up(p->tile_length + p->longest_whole_row, v.threads);
     w->slabs = divide_up(w->width, slab_of(v.width));
-    const bool splits_rows = cut_into_tiles(c, l, tile_length, longest_whole_row);
-    if (splits_rows) {
-        const int reals = v.width.held * v.width.pack + (w->form == SPARSE_ATTENTION ? 2 : 0);
-        l->buffers[SPARSE_PARTIALS] =
-            allocated(c, l->pattern->device, v.dtype == KN_FLOAT64 ? KN_FLOAT64 : KN_FLOAT32,
-                      &(shape){6, {w->batch, w->slabs, w->tiles, 2, v.width.lanes, reals}});
-    }
-    run(c, l, &v, w->tiles * w->slabs);
-    if (!splits_rows) return;
-    w->joiners = power_reaching(longest_row / tile_length / PIECES_PER_JOINER, groups);
+    if (!splits_rows(p)) return run(l, &v, w->tiles * w->slabs);
+
+    const int reals = v.width.held * v.width.pack + (w->form == SPARSE_ATTENTION ? 2 : 0);
+    TRY(allocate_partials(l, v.dtype == KN_FLOAT64 ? KN_FLOAT64 : KN_FLOAT32,
+                          &(shape){6, {w->batch, w->slabs, w->tiles, 2, v.width.lanes, reals}}));
+    TRY(run(l, &v, w->tiles * w->slabs));
+    w->joiners = power_reaching(p->longest_row / p->tile_length / PIECES_PER_JOINER, groups);
     v.which = JOIN, v.depth = (span){0}, v.capacity = v.depth_is_one_slab = v.depth_is_whole_slabs = 0;
-    run(c, l, &v, divide_up(w->tiles, groups / w->joiners) * w->slabs);
+    return run(l, &v, divide_up(w->tiles, groups / w->joiners) * w->slabs);
 }
 
-/* Twice the threads are faster here, where the rows are long and the tiles can grow no longer. */
-static bool is_large_and_skewed_spmv(const sparse_launch *l) {
-    return folds_a_vector(&l->words) && l->pattern->longest_row > SHORT_ROW &&
-           tile_length_for(l->pattern, 1, LONGEST_TILE) == LONGEST_TILE;
-}
-
-void run_on_gpu(call *c, sparse_launch *l) {
+kn_status run_on_gpu(sparse_launch *l) {
     const sparse_words *w = &l->words;
     variant v = {.name = "sparse",
                  .dtype = (kn_dtype)w->dtype,
@@ -177,17 +188,14 @@ void run_on_gpu(call *c, sparse_launch *l) {
                  .form = (int)w->form,
                  .is_mean = (int)w->is_mean};
     if (w->form == SPARSE_DOTS || w->form == SPARSE_ATTENTION) {
-        const int64_t alignment = alignment_of(l->buffers[SPARSE_LEFT], &w->left) |
-                                  alignment_of(l->buffers[SPARSE_RIGHT], &w->right);
+        const int64_t alignment =
+            alignment_of(l, SPARSE_LEFT, &w->left) | alignment_of(l, SPARSE_RIGHT, &w->right);
         v.depth = span_of(w->depth, alignment, v.dtype, 16);
         v.depth_is_one_slab = w->depth <= slab_of(v.depth),
         v.depth_is_whole_slabs = w->depth % slab_of(v.depth) == 0;
     }
-    if (w->form != SPARSE_DOTS)
-        v.width = span_of(w->width, alignment_of(l->buffers[SPARSE_X], &w->x), v.dtype, 32);
-    const bool is_ample = l->pattern->device->facts.max_shared_bytes >= AMPLE_SHARED_BYTES;
-    const span leading = w->form == SPARSE_DOTS ? v.depth : v.width;
-    v.threads = is_ample && (leading.lanes * leading.held >= 32 || is_large_and_skewed_spmv(l)) ? 256 : 128;
-    if (w->form == SPARSE_DOTS) run_dots(c, l, v);
-    else run_fold(c, l, v, is_ample ? LONGEST_TILE : LONGEST_TILE / 2);
+    if (w->form != SPARSE_DOTS) v.width = span_of(w->width, alignment_of(l, SPARSE_X, &w->x), v.dtype, 32);
+    v.threads = threads_for(l->device, &l->problem, w->rows + w->entries, w->width,
+                            w->form == SPARSE_DOTS ? v.depth : v.width);
+    return w->form == SPARSE_DOTS ? run_dots(l, v) : run_fold(l, v);
 }

@@ -1,7 +1,6 @@
 /* Sparse products on the CPU: a task for each tile. The loops are backends/cpu/loops_sparse.c. */
 #include "backends/cpu/loops.h"
 #include "base/util.h"
-#include "ops/direct.h"
 #include "sparse/product.h"
 
 enum {
@@ -25,26 +24,30 @@ static void run_tasks(cpu_job *job, void *scratch, bool joins) {
 static void run_tiles(cpu_job *job, void *scratch) { run_tasks(job, scratch, false); }
 static void run_joins(cpu_job *job, void *scratch) { run_tasks(job, scratch, true); }
 
-void run_on_cpu(call *c, sparse_launch *l) {
+static int64_t tile_length_for(int64_t entry_work) {
+    int64_t length = SPARSE_LONGEST_TILE;
+    while (length > SHORTEST_TILE && length * entry_work > TILE_WORK) length /= 2;
+    return length;
+}
+
+void choose_cpu_tiling(int64_t depth, int64_t width, sparse_problem *problem) {
+    problem->tile_length = tile_length_for(depth + width + ENTRY_WORK);
+    problem->longest_whole_row = SPARSE_LONGEST_WHOLE_ROW;
+}
+
+kn_status run_on_cpu(sparse_launch *l) {
     static backend_kernel tiles = {run_tiles}, joins = {run_joins};
     sparse_words *w = &l->words;
-    kn_device *device = l->pattern->device;
     const int64_t entry_work = w->depth + w->width + ENTRY_WORK;
-    w->tile_length = SPARSE_LONGEST_TILE;
-    while (w->tile_length > SHORTEST_TILE && w->tile_length * entry_work > TILE_WORK) w->tile_length /= 2;
-    w->tiles = divide_up(w->entries, w->tile_length);
-    const bool splits_rows =
-        w->form != SPARSE_DOTS && cut_into_tiles(c, l, w->tile_length, SPARSE_LONGEST_WHOLE_ROW);
-    if (splits_rows)
-        l->buffers[SPARSE_PARTIALS] =
-            allocated(c, device, (kn_dtype)w->dtype,
-                      &(shape){4, {w->batch, w->tiles, 2, w->width + SPARSE_PARTIAL_EXTRAS}});
+    if (w->form == SPARSE_DOTS)
+        w->tile_length = tile_length_for(entry_work), w->tiles = divide_up(w->entries, w->tile_length);
+    if (splits_rows(&l->problem))
+        TRY(allocate_partials(l, (kn_dtype)w->dtype,
+                              &(shape){4, {w->batch, w->tiles, 2, w->width + SPARSE_PARTIAL_EXTRAS}}));
     const int64_t tasks = w->batch * w->tiles;
     const bool brief = saturating_product(tasks, w->tile_length * entry_work) <= BRIEF_WORK || tasks == 1;
-    device_lock(device);
-    queue_sparse(c, l, (launch){.kernel = &tiles, .name = "sparse tiles", .blocks = tasks, .brief = brief});
-    if (splits_rows)
-        queue_sparse(c, l,
-                     (launch){.kernel = &joins, .name = "sparse join", .blocks = tasks, .brief = brief});
-    device_unlock(device);
+    TRY(queue_sparse(l, (launch){.kernel = &tiles, .name = "sparse tiles", .blocks = tasks, .brief = brief}));
+    if (!splits_rows(&l->problem)) return KN_OK;
+    return queue_sparse(l,
+                        (launch){.kernel = &joins, .name = "sparse join", .blocks = tasks, .brief = brief});
 }

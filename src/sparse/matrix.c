@@ -3,7 +3,6 @@
 
 #include "base/util.h"
 #include "exec/read.h"
-#include "ops/direct.h"
 
 #include <stdlib.h>
 
@@ -77,11 +76,9 @@ pattern *pattern_new(call *c, int64_t rows, int64_t columns, node *row_starts, n
     if (!row_indices) row_indices = line_of_each_entry(c, known, entries);
 
     pattern model = {.columns = columns};
-    device_lock(device);
-    model.row_starts = dense(c, converted(c, row_starts, dtype));
-    model.row_indices = dense(c, converted(c, row_indices, dtype));
-    model.column_indices = dense(c, converted(c, column_indices, dtype));
-    device_unlock(device);
+    model.row_starts = stored_densely(c, converted(c, row_starts, dtype));
+    model.row_indices = stored_densely(c, converted(c, row_indices, dtype));
+    model.column_indices = stored_densely(c, converted(c, column_indices, dtype));
     if (entries)
         model.longest_row =
             integer_value(c, reduced(c, row_lengths(c, model.row_starts), OP_maximum, 1, false));

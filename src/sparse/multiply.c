@@ -135,7 +135,7 @@ node *rows_reduced(call *c, sparse s, kn_sparse_reduction reduction) {
     if (c->status != KN_OK) return NULL;
     if (reduction == KN_SPARSE_SUM) s.values = summable(c, s.values, KN_DEFAULT_DTYPE);
     if (!s.values) return NULL;
-    node *one = evaluated(c, converted_on(c, weak_int(c, 1), s.values->dtype, s.pattern->device));
+    node *one = converted_on(c, weak_int(c, 1), s.values->dtype, s.pattern->device);
     node *ones = broadcast(c, one, &(shape){2, {s.pattern->columns, 1}});
     return from_column(c, sparse_times(c, s, ones, reduction, NULL, KN_SPARSE_DEFAULT));
 }

@@ -1,8 +1,7 @@
-/* Brings a product's operands into memory, and hands it to the device's kernels. */
+/* A product of a pattern with dense operands, as a call. */
 #include "sparse/product.h"
 
 #include "base/half.h"
-#include "ops/direct.h"
 
 #include <math.h>
 
@@ -19,83 +18,61 @@ static bool broadcast_batches(call *c, const product *p, shape *batch) {
     return c->status == KN_OK;
 }
 
-/* Whether the kernels can read a stored operand where it lies. */
-static bool is_readable(const node *x, int which) {
-    const int64_t *strides = x->layout.strides + x->shape.ndim - 2;
-    if (width_of(x) > 1 && strides[1] != 1) return false;
-    return height_of(x) == 1 ||
-           (which == WEIGHTS ? strides[0] == 1 : strides[0] >= 0 && strides[0] <= LONGEST_STRIDE);
-}
-
-/* An operand in memory, as (batch, rows, width) or (rows, width). Needs the lock. */
-static node *laid_out(call *c, node *x, int which, const shape *batch, bool must_be_dense,
-                      sparse_layout *out) {
+/* An operand as (rows, width) if the whole batch shares it, and else as (batch, rows, width). */
+static node *as_stack(call *c, node *x, const shape *batch) {
+    if (!x) return NULL;
     const int64_t rows = height_of(x), width = width_of(x);
-    node *stored = in_memory(c, x);
-    if (stored && (must_be_dense || !is_readable(stored, which))) stored = dense(c, stored);
-    if (x->shape.ndim > 2) {
-        shape whole = shape_with(batch, batch->ndim, rows);
-        whole = shape_with(&whole, whole.ndim, width);
-        if (!call_check(c, shape_check(&whole))) return NULL;
-        stored = in_memory(
-            c, reshaped(c, broadcast(c, stored, &whole), &(shape){3, {shape_size(batch), rows, width}}));
-    }
-    if (!stored) return NULL;
-    const int rank = stored->shape.ndim;
-    *out = (sparse_layout){stored->layout.offset, rows > 1 ? stored->layout.strides[rank - 2] : 0,
-                           rank == 3 && stored->shape.extents[0] > 1 ? stored->layout.strides[0] : 0};
-    return stored;
+    if (x->size == rows * width) return reshaped(c, x, &(shape){2, {rows, width}});
+    shape whole = shape_with(batch, batch->ndim, rows);
+    whole = shape_with(&whole, whole.ndim, width);
+    if (!call_check(c, shape_check(&whole))) return NULL;
+    return reshaped(c, broadcast(c, x, &whole), &(shape){3, {shape_size(batch), rows, width}});
 }
 
 static int64_t bits_of(double value, kn_dtype dtype) {
     return dtype_part(dtype) == KN_FLOAT64 ? (scalar){.f64 = value}.i64 : bits_from_float((float)value);
 }
 
-void queue_sparse(call *c, const sparse_launch *l, launch how) {
-    int64_t words[sizeof l->words / sizeof(int64_t)];
-    memcpy(words, &l->words, sizeof words);
-    how.words = words, how.word_count = sizeof words / sizeof *words;
-    launch_on(c, how, SPARSE_RESULT, SPARSE_BUFFER_COUNT - SPARSE_RESULT, l->buffers);
-}
-
-static node *launched(call *c, const product *p, kn_dtype dtype, const shape *batch,
-                      const shape *result_shape) {
+static node *by_call(call *c, const product *p, kn_dtype dtype, const shape *batch,
+                     const shape *result_shape) {
     pattern *at = p->pattern;
-    kn_device *device = at->device;
-    const bool by_vendor = p->algorithm == KN_SPARSE_VENDOR, on_cpu = device_is_cpu(device);
+    const bool by_vendor = p->algorithm == KN_SPARSE_VENDOR, on_cpu = device_is_cpu(at->device);
     const kn_dtype stored = dtype_is_half(dtype) && (by_vendor || on_cpu) ? KN_FLOAT32 : dtype;
-    const bool takes_powers_of_two = p->form == SPARSE_ATTENTION && !on_cpu;
-    sparse_launch l = {
-        .pattern = at,
-        .words = {.form = p->form,
-                  .dtype = stored,
-                  .index_dtype = at->index_dtype,
-                  .rows = at->rows,
-                  .entries = at->entries,
-                  .batch = shape_size(batch),
-                  .depth = p->operands[LEFT] ? width_of(p->operands[LEFT]) : 0,
-                  .width = p->operands[X] ? width_of(p->operands[X]) : 0,
-                  .scale = bits_of(takes_powers_of_two ? p->scale * M_LOG2E : p->scale, stored),
-                  .is_mean = p->is_mean},
-        .buffers = {at->row_starts, at->row_indices, at->column_indices, at->row_starts}};
-    if (l.words.depth > LONGEST_STRIDE || l.words.width > LONGEST_STRIDE)
+    const int64_t depth = p->operands[LEFT] ? width_of(p->operands[LEFT]) : 0,
+                  width = p->operands[X] ? width_of(p->operands[X]) : 0;
+    if (depth > LONGEST_STRIDE || width > LONGEST_STRIDE)
         return REFUSE(c, KN_ERROR_VALUE, "a dense operand's rows may have at most %d elements",
                       LONGEST_STRIDE);
-    sparse_layout *layouts[] = {&l.words.weights, &l.words.left, &l.words.right, &l.words.x};
-    /* cuSPARSE may multiply what it finds in the result by 0, which keeps a NaN. */
-    node *result = by_vendor ? filled(c, device, stored, result_shape, weak_int(c, 0))
-                             : allocated(c, device, stored, result_shape);
-    device_lock(device);
-    if (by_vendor) result = dense_copy(c, result);
-    for (int i = 0; i < OPERAND_COUNT; i++) {
-        node *x = converted(c, p->operands[i], stored);
-        l.buffers[SPARSE_WEIGHTS + i] = x ? laid_out(c, x, i, batch, by_vendor, layouts[i]) : at->row_starts;
+    const bool takes_powers_of_two = p->form == SPARSE_ATTENTION && !on_cpu;
+    sparse_problem problem = {.form = p->form,
+                              .scale = bits_of(takes_powers_of_two ? p->scale * M_LOG2E : p->scale, stored),
+                              .is_mean = p->is_mean,
+                              .columns = at->columns,
+                              .longest_row = at->longest_row,
+                              .serial = at->serial};
+    node *inputs[SPARSE_RESULT + 1] = {at->row_starts, at->row_indices, at->column_indices, at->row_starts};
+    if (!by_vendor && p->form != SPARSE_DOTS) {
+        if (on_cpu) choose_cpu_tiling(depth, width, &problem);
+        else choose_gpu_tiling(at, stored, width, &problem);
+        inputs[SPARSE_BOUNDS] = tile_bounds(c, at, problem.tile_length, problem.longest_whole_row);
     }
-    device_unlock(device);
-    if (c->status != KN_OK) return NULL;
-    l.buffers[SPARSE_RESULT] = l.buffers[SPARSE_PARTIALS] = result;
-    (by_vendor ? run_by_cusparse : on_cpu ? run_on_cpu : run_on_gpu)(c, &l);
-    return converted(c, result, dtype);
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        inputs[SPARSE_WEIGHTS + i] =
+            p->operands[i] ? as_stack(c, converted(c, p->operands[i], stored), batch) : at->row_starts;
+    /* cuSPARSE may multiply what it finds in the result by 0, which keeps a NaN. */
+    if (by_vendor) inputs[SPARSE_RESULT] = filled(c, at->device, stored, result_shape, weak_int(c, 0));
+    const call_request r = {.callee = by_vendor ? &cusparse_callee : &sparse_kernels_callee,
+                            .device = at->device,
+                            .input_count = SPARSE_RESULT + by_vendor,
+                            .result_count = 1,
+                            .inputs = inputs,
+                            .results =
+                                &(result_type){stored, by_vendor ? 1 + SPARSE_RESULT : 0, *result_shape},
+                            .arguments = &problem,
+                            .argument_bytes = sizeof problem};
+    node *result = NULL;
+    called(c, &r, &result);
+    return converted(c, read_in_time(c, result), dtype);
 }
 
 /* A column of zeros in place of no columns, whose dots are the same. */
@@ -117,6 +94,6 @@ node *sparse_product_of(call *c, product p) {
     shape s = shape_with(&batch, batch.ndim, is_dots ? at->entries : at->rows);
     if (!is_dots) s = shape_with(&s, s.ndim, width_of(p.operands[X]));
     if (!call_check(c, shape_check(&s))) return NULL;
-    return at->entries && shape_size(&s) ? launched(c, &p, dtype, &batch, &s)
+    return at->entries && shape_size(&s) ? by_call(c, &p, dtype, &batch, &s)
                                          : filled(c, at->device, dtype, &s, weak_int(c, 0));
 }

@@ -6,6 +6,7 @@
 #include "sparse/matrix.h"
 
 #include "kernels/sparse_words.h"
+#include "primitives/call.h"
 
 enum { WEIGHTS, LEFT, RIGHT, X, OPERAND_COUNT };
 
@@ -40,22 +41,42 @@ node *scalar_option(call *c, kn_array *x, const char *name);
 /* Gives a weak real scalar's value, for a kernel to take as a word, and clears *factor; else gives 1. */
 double take_constant(node **factor);
 
+/* A product's call has an input for each of a launch's buffers before the result. The row starts stand in for
+ * any that it does not use. These are its arguments. */
+typedef struct sparse_problem {
+    int64_t form, scale, is_mean;           /* as in the words */
+    int64_t columns, longest_row, serial;   /* the pattern's */
+    int64_t tile_length, longest_whole_row; /* that the bounds were found for; 0 without bounds */
+} sparse_problem;
+
 /* A product whose operands are in memory. */
 typedef struct sparse_launch {
-    pattern *pattern;
+    kn_device *device;
+    sparse_problem problem;
     sparse_words words;
-    node *buffers[SPARSE_BUFFER_COUNT];
+    buffer *buffers[SPARSE_BUFFER_COUNT];
 } sparse_launch;
 
-/* Those of the back ends take the device's lock themselves. */
-void run_on_cpu(call *c, sparse_launch *l);
-void run_on_gpu(call *c, sparse_launch *l);
-void run_by_cusparse(call *c, sparse_launch *l);
-/* Adds the buffers and the words, and queues it. Needs the lock. */
-void queue_sparse(call *c, const sparse_launch *l, launch how);
+static inline bool splits_rows(const sparse_problem *p) {
+    return p->form != SPARSE_DOTS && p->longest_row > p->longest_whole_row;
+}
 
-/* tiling.c. Sets the launch's tiles and bounds, and gives whether a row may be split. The length is a power
- * of two. The bounds are kept, so a pattern must always come with the same `longest_whole_row`. */
-bool cut_into_tiles(call *c, sparse_launch *l, int64_t tile_length, int64_t longest_whole_row);
+/* Each back end's. A tiling sets the problem's last two fields, from the operands' extents alone. */
+void choose_cpu_tiling(int64_t depth, int64_t width, sparse_problem *problem);
+void choose_gpu_tiling(const pattern *p, kn_dtype dtype, int64_t width, sparse_problem *problem);
+kn_status run_on_cpu(sparse_launch *l);
+kn_status run_on_gpu(sparse_launch *l);
+kn_status run_by_cusparse(const sparse_launch *l);
+
+/* launch.c */
+extern const callee sparse_kernels_callee, cusparse_callee;
+/* Gives the launch memory for its partial results, which lasts until the call has been queued. */
+kn_status allocate_partials(sparse_launch *l, kn_dtype dtype, const shape *s);
+/* Adds the buffers and the words, and queues it. */
+kn_status queue_sparse(const sparse_launch *l, launch how);
+
+/* tiling.c. The length is a power of two. The bounds are evaluated and kept, so a pattern must always come
+ * with the same `longest_whole_row`. */
+node *tile_bounds(call *c, pattern *p, int64_t tile_length, int64_t longest_whole_row);
 
 #endif

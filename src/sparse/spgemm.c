@@ -2,7 +2,7 @@
 #include "sparse/spgemm.h"
 
 #include "base/util.h"
-#include "ops/direct.h"
+#include "runtime/kernel.h"
 #include "vendor/cusparse_spgemm.h"
 
 #include <inttypes.h>
@@ -33,18 +33,31 @@ static bool suits_cusparse(call *c, const spgemm *job) {
 }
 
 /* Takes a step, and gives the size that the next one needs. */
-static int64_t take_step(call *c, const cusparse_spgemm_words *words, node **nodes) {
+static int64_t take_step(call *c, const cusparse_spgemm_words *words, node *const *nodes) {
+    if (c->status != KN_OK) return 0;
+    buffer *buffers[SPGEMM_BUFFERS];
+    for (int i = 0; i < SPGEMM_BUFFERS; i++) buffers[i] = nodes[i]->buffer;
     const launch l = {.routine = &cusparse_spgemm,
                       .blocks = 1,
+                      .buffer_count = SPGEMM_BUFFERS,
                       .word_count = sizeof *words / sizeof(int64_t),
                       .words = (const int64_t *)words};
-    launch_on(c, l, SPGEMM_ANSWER, SPGEMM_BUFFERS - SPGEMM_ANSWER, nodes);
+    const buffer_set written = (1U << SPGEMM_BUFFERS) - (1U << SPGEMM_ANSWER);
     int64_t answer = 0;
-    if (c->status == KN_OK && words->step != SPGEMM_COPY)
-        call_check(c, buffer_download(nodes[SPGEMM_ANSWER]->buffer, 0, &answer, sizeof answer));
+    if (call_check(c, kernel_launch(nodes[0]->device, l, buffers, written)) && words->step != SPGEMM_COPY)
+        call_check(c, buffer_download(buffers[SPGEMM_ANSWER], 0, &answer, sizeof answer));
     return answer;
 }
 
+static void pass_on_faults(call *c, node *const *nodes) {
+    for (int result = SPGEMM_STARTS; result < SPGEMM_BUFFERS; result++)
+        for (int i = 0; i < SPGEMM_ANSWER && c->status == KN_OK; i++)
+            call_check(c, fault_set_join(&nodes[result]->buffer->faults, nodes[i]->buffer->faults));
+}
+
+/* The steps cannot be calls in the graph: each one's sizes come from the last, and they share the device's
+ * descriptors, so the lock must be held from the first to the last. Evaluation may let go of it, and so comes
+ * before them. */
 static void spgemm_on_cuda(call *c, spgemm *job) {
     const csr a = job->a, b = job->b;
     kn_device *device = a.values->device;
@@ -52,12 +65,12 @@ static void spgemm_on_cuda(call *c, spgemm *job) {
     cusparse_spgemm_words words = {.a = {job->rows, inner, a.columns->size, KN_INT32, a.values->dtype},
                                    .b = {inner, job->columns, b.columns->size, KN_INT32, a.values->dtype}};
     node *nodes[SPGEMM_BUFFERS] = {a.starts, a.columns, a.values, b.starts, b.columns, b.values};
+    for (int i = 0; i < SPGEMM_ANSWER; i++) nodes[i] = stored_densely(c, nodes[i]);
     node *answer = allocated(c, device, KN_INT64, &(shape){0});
     for (int i = SPGEMM_ANSWER; i < SPGEMM_BUFFERS; i++) nodes[i] = answer;
     nodes[SPGEMM_STARTS] = allocated(c, device, KN_INT32, &(shape){1, {job->rows + 1}});
 
-    device_lock(device); /* throughout, as the steps share the device's descriptors */
-    for (int i = 0; i < SPGEMM_ANSWER; i++) nodes[i] = dense(c, nodes[i]);
+    device_lock(device);
     for (words.step = SPGEMM_DESCRIBE; words.step < SPGEMM_COMPUTE; words.step++)
         nodes[SPGEMM_WORK + words.step] =
             allocated(c, device, KN_UINT8, &(shape){1, {take_step(c, &words, nodes) + 1}});
@@ -67,6 +80,7 @@ static void spgemm_on_cuda(call *c, spgemm *job) {
     nodes[SPGEMM_VALUES] = allocated(c, device, a.values->dtype, &batched);
     words.step = SPGEMM_COPY;
     if (entries) take_step(c, &words, nodes);
+    pass_on_faults(c, nodes);
     device_unlock(device);
     if (entries) job->result = (csr){nodes[SPGEMM_STARTS], nodes[SPGEMM_COLUMNS], nodes[SPGEMM_VALUES]};
 }
@@ -119,8 +133,8 @@ kn_sparse *kn_spgemm(kn_scope *scope, kn_sparse *a, kn_sparse *b) {
     if (c->status == KN_OK && p->entries && q->entries && shape_size(&job.batch)) multiply(c, &job);
     if (!job.result.values) {
         const shape batched = shape_with(&job.batch, job.batch.ndim, 0);
-        job.result_rows = allocated(c, device, KN_INT32, &(shape){1, {0}});
-        job.result = (csr){NULL, job.result_rows, allocated(c, device, dtype, &batched)};
+        job.result_rows = filled(c, device, KN_INT32, &(shape){1, {0}}, weak_int(c, 0));
+        job.result = (csr){NULL, job.result_rows, filled(c, device, dtype, &batched, weak_int(c, 0))};
     }
     pattern *made =
         pattern_new(c, job.rows, job.columns, job.result.starts, job.result_rows, job.result.columns);

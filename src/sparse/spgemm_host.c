@@ -3,7 +3,8 @@
  * columns, and gives them back in order, so nothing is sorted. */
 #include "backends/cpu/kernel.h"
 #include "base/util.h"
-#include "ops/direct.h"
+#include "primitives/call.h"
+#include "runtime/kernel.h"
 #include "sparse/host_indices.h"
 #include "sparse/spgemm.h"
 
@@ -13,7 +14,8 @@ enum { A_STARTS, A_COLUMNS, B_STARTS, B_COLUMNS, WORK, STARTS, COUNTING_BUFFERS 
 enum { A_VALUES = COUNTING_BUFFERS, B_VALUES, ROWS, COLUMNS, VALUES, FILLING_BUFFERS };
 
 typedef struct problem {
-    int64_t rows, width, strip_rows, work_words; /* each worker has this many words, which begin as 0 */
+    int64_t rows, width, strip_rows, workers,
+        work_words; /* each worker has this many words, which begin as 0 */
     int64_t a_is_wide, b_is_wide, is_wide, dtype;
     int64_t batch, a_step, b_step, step; /* from one matrix's values to the next's */
 } problem;
@@ -147,21 +149,77 @@ static void fill_rows(cpu_job *job, void *scratch) {
     visit_strips(job, 1, fill_strip);
 }
 
-static void run(call *c, backend_kernel *kernel, int64_t workers, const problem *p, int count, node **nodes) {
+/* Both passes take the buffers before `first_new` as inputs. Their results are the workspace and the rest. */
+static kn_status run_pass(kn_device *cpu, launch l, int first_new, const tensor *inputs,
+                          const tensor *results) {
+    problem p;
+    memcpy(&p, l.words, sizeof p);
+    l.name = "spgemm", l.blocks = p.workers, l.word_count = sizeof p / sizeof(int64_t);
+    buffer *buffers[FILLING_BUFFERS];
+    for (int i = 0; i < l.buffer_count; i++)
+        buffers[i] = i < first_new ? inputs[i].buffer : results[1 + i - first_new].buffer;
+    buffers[WORK] = results->buffer;
+    return kernel_launch(cpu, l, buffers, 1U << WORK | ((1U << l.buffer_count) - (1U << first_new)));
+}
+
+static kn_status run_counting(kn_device *cpu, const void *words, const tensor *inputs,
+                              const tensor *results) {
+    static backend_kernel kernel = {count_rows};
+    const launch l = {.kernel = &kernel, .buffer_count = COUNTING_BUFFERS, .words = words};
+    return run_pass(cpu, l, STARTS, inputs, results);
+}
+
+static kn_status run_filling(kn_device *cpu, const void *words, const tensor *inputs, const tensor *results) {
+    static backend_kernel kernel = {fill_rows};
+    const launch l = {.kernel = &kernel, .buffer_count = FILLING_BUFFERS, .words = words};
+    return run_pass(cpu, l, ROWS, inputs, results);
+}
+
+static const callee counting = {.name = "spgemm count", .run = run_counting, .never_allocates = true},
+                    filling = {.name = "spgemm fill", .run = run_filling, .never_allocates = true};
+
+/* Replaces the workspace among the nodes, and adds `count` new ones from `first_new` on. */
+static void call_pass(call *c, const callee *pass, const problem *p, node **nodes, int first_new, int count,
+                      const result_type *new_types) {
     if (c->status != KN_OK) return;
-    int64_t words[sizeof *p / sizeof(int64_t)];
-    memcpy(words, p, sizeof words);
-    kn_device *cpu = nodes[0]->device;
-    device_lock(cpu);
-    for (int i = 0; i < count; i++) nodes[i] = dense(c, nodes[i]);
-    const launch l = {
-        .kernel = kernel, .name = "spgemm", .blocks = workers, .word_count = LENGTH(words), .words = words};
-    launch_on(c, l, count - 1, 1, nodes);
-    device_unlock(cpu);
+    result_type types[1 + FILLING_BUFFERS - ROWS] = {{KN_INT64, 1 + WORK, nodes[WORK]->shape}};
+    memcpy(types + 1, new_types, (size_t)count * sizeof *types);
+    const call_request r = {.callee = pass,
+                            .device = nodes[WORK]->device,
+                            .input_count = first_new,
+                            .result_count = 1 + count,
+                            .inputs = nodes,
+                            .results = types,
+                            .arguments = p,
+                            .argument_bytes = sizeof *p};
+    node *results[LENGTH(types)];
+    called(c, &r, results);
+    nodes[WORK] = results[0];
+    for (int i = 0; i < count; i++) nodes[first_new + i] = results[1 + i];
+}
+
+/* Counts now, since the result's shape needs it, and leaves the filling pending. */
+static void call_passes(call *c, const spgemm *job, problem p, node **nodes) {
+    kn_device *cpu = job->a.values->device;
+    nodes[WORK] =
+        filled(c, cpu, KN_INT64, &(shape){1, {TICKET_WORDS + p.workers * p.work_words}}, weak_int(c, 0));
+    call_pass(c, &counting, &p, nodes, STARTS, 1,
+              &(result_type){.dtype = KN_INT64, .shape = {1, {p.rows + 1}}});
+    nodes[STARTS] = evaluated(c, scanned(c, nodes[STARTS], OP_add, 0));
+    p.step = integer_value(c, sliced(c, nodes[STARTS], 0, p.rows, 1, 1));
+    if (!evaluated(c, nodes[WORK]) || !product_fits(c, job, job->device, p.step) ||
+        !product_fits(c, job, cpu, p.step))
+        return;
+
+    const result_type positions = {.dtype = index_dtype_for(max_i64(max_i64(p.rows, job->columns), p.step)),
+                                   .shape = {1, {p.step}}},
+                      values = {.dtype = (kn_dtype)p.dtype,
+                                .shape = shape_with(&job->batch, job->batch.ndim, p.step)};
+    p.is_wide = positions.dtype == KN_INT64;
+    call_pass(c, &filling, &p, nodes, ROWS, 3, (result_type[]){positions, positions, values});
 }
 
 void spgemm_on_host(call *c, spgemm *job) {
-    static backend_kernel counting = {count_rows}, filling = {fill_rows};
     const csr a = job->a, b = job->b;
     kn_device *cpu = a.values->device;
     problem p = {.rows = job->rows,
@@ -183,27 +241,19 @@ void spgemm_on_host(call *c, spgemm *job) {
 
     const int64_t likely_terms =
         saturating_product(a.columns->size, divide_up(b.columns->size, b.starts->size - 1));
-    const int64_t workers =
-        clamp_i64(likely_terms / LEAST_TERMS_PER_WORKER, 1, min_i64(cpu->facts.processors, p.rows));
-    p.strip_rows = divide_up(p.rows, workers * STRIPS_PER_WORKER);
+    p.workers = clamp_i64(likely_terms / LEAST_TERMS_PER_WORKER, 1, min_i64(cpu->facts.processors, p.rows));
+    p.strip_rows = divide_up(p.rows, p.workers * STRIPS_PER_WORKER);
     p.work_words = p.width + divide_up(p.width * dtype_bytes(a.values->dtype), sizeof(uint64_t));
     for (int level = 0; level < LEVELS; level++) p.work_words += level_words(p.width, level);
     p.work_words = round_up(p.work_words, TICKET_WORDS); /* a cache line */
-    nodes[WORK] =
-        filled(c, cpu, KN_INT64, &(shape){1, {TICKET_WORDS + workers * p.work_words}}, weak_int(c, 0));
-    nodes[STARTS] = allocated(c, cpu, KN_INT64, &(shape){1, {p.rows + 1}});
-    run(c, &counting, workers, &p, COUNTING_BUFFERS, nodes);
 
-    nodes[STARTS] = evaluated(c, scanned(c, nodes[STARTS], OP_add, 0));
-    p.step = integer_value(c, sliced(c, nodes[STARTS], 0, p.rows, 1, 1));
-    if (!product_fits(c, job, job->device, p.step) || !product_fits(c, job, cpu, p.step)) return;
-    const kn_dtype index_dtype = index_dtype_for(max_i64(max_i64(p.rows, job->columns), p.step));
-    const shape entries = {1, {p.step}}, batched = shape_with(&job->batch, job->batch.ndim, p.step);
-    p.is_wide = index_dtype == KN_INT64;
-    nodes[ROWS] = allocated(c, cpu, index_dtype, &entries);
-    nodes[COLUMNS] = allocated(c, cpu, index_dtype, &entries);
-    nodes[VALUES] = allocated(c, cpu, a.values->dtype, &batched);
-    run(c, &filling, workers, &p, FILLING_BUFFERS, nodes);
+    BEGIN_NESTED_CALL(passes, c); /* which lets go of the workspace, so that the filling takes it over */
+    call_passes(passes, job, p, nodes);
+    for (int i = STARTS; i < FILLING_BUFFERS; i++)
+        nodes[i] = passes->status == KN_OK ? call_hold(c, node_retain(nodes[i])) : NULL;
+    if (call_end(passes) != KN_OK) c->status = passes->status;
+    /* A result that stayed pending would keep the workspace in use. */
+    for (int i = ROWS; i < FILLING_BUFFERS; i++) nodes[i] = evaluated(c, nodes[i]);
     job->result =
         (csr){nodes[STARTS], names ? taken(c, names, nodes[COLUMNS], 0) : nodes[COLUMNS], nodes[VALUES]};
     job->result_rows = nodes[ROWS];

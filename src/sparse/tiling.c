@@ -4,7 +4,6 @@
  * that falls within a short row moves back to its start, so only long rows are split, and have to be joined
  * afterwards. */
 #include "base/util.h"
-#include "ops/direct.h"
 #include "sparse/product.h"
 
 /* For each tile, and for the end: the row that it begins in, and its first entry. */
@@ -26,17 +25,13 @@ static node *find_bounds(call *c, const pattern *p, int64_t tiles, int64_t tile_
                      p->index_dtype);
 }
 
-bool cut_into_tiles(call *c, sparse_launch *l, int64_t tile_length, int64_t longest_whole_row) {
-    pattern *p = l->pattern;
+node *tile_bounds(call *c, pattern *p, int64_t tile_length, int64_t longest_whole_row) {
     _Atomic(node *) *kept = &p->tile_bounds[__builtin_ctzll((uint64_t)tile_length)];
-    l->words.tile_length = tile_length, l->words.tiles = divide_up(p->rows + p->entries, tile_length);
-    if (!*kept) {
-        node *bounds = find_bounds(c, p, l->words.tiles, tile_length, longest_whole_row);
-        device_lock(p->device);
-        bounds = dense(c, bounds);
-        if (bounds && !*kept) *kept = node_retain(bounds);
-        device_unlock(p->device);
-    }
-    l->buffers[SPARSE_BOUNDS] = *kept;
-    return p->longest_row > longest_whole_row;
+    if (*kept) return *kept;
+    const int64_t tiles = divide_up(p->rows + p->entries, tile_length);
+    node *bounds = stored_densely(c, flattened(c, find_bounds(c, p, tiles, tile_length, longest_whole_row)));
+    device_lock(p->device);
+    if (bounds && !*kept) *kept = node_retain(bounds); /* another thread may have been at it too */
+    device_unlock(p->device);
+    return *kept;
 }

@@ -5,7 +5,7 @@
 #include "base/util.h"
 #include "codegen/preamble.h"
 #include "exec/read.h"
-#include "ops/direct.h"
+#include "primitives/call.h"
 #include "runtime/kernel.h"
 #include "sparse/batch.h"
 
@@ -33,52 +33,67 @@ static kn_status find_kernel(kn_device *device, const solve_words *w, backend_ke
     return kernel_build_text(device, kernel_name, key, source, kernel);
 }
 
-/* Memory for an array, in which every bit is set. */
-static node *all_ones(call *c, kn_device *device, kn_dtype dtype, const shape *s) {
-    node *words = dense(c, filled(c, device, KN_INT32, &(shape){1, {shape_size(s) * dtype_bytes(dtype) / 4}},
-                                  weak_int(c, -1)));
-    return words ? call_hold(c, node_stored(words->buffer, dtype, s, NULL)) : NULL;
-}
-
-/* Fills in the state and x. */
-static void solve(call *c, solve_words w, node **nodes) {
-    const node *b = nodes[SOLVE_B];
-    kn_device *device = b->device;
+static kn_status run_solve(kn_device *device, const void *arguments, const tensor *inputs,
+                           const tensor *results) {
+    solve_words w;
+    memcpy(&w, arguments, sizeof w);
     const bool is_cpu = device_is_cpu(device);
-    const int64_t batch = b->size / (w.rows * w.k);
+    const int64_t batch = shape_size(&inputs[SOLVE_B].shape) / (w.rows * w.k),
+                  entries = inputs[SOLVE_COLUMNS].shape.extents[0];
     if (is_cpu)
         w.width = round_up(divide_up(w.k, divide_up(device->facts.processors, batch)), LEAST_HOST_WIDTH);
     else
         for (w.width = 1; w.width < min_i64(w.k, WARP);) w.width *= 2;
     w.strips = divide_up(w.k, w.width), w.systems = batch * w.strips;
+    int64_t words[sizeof w / sizeof(int64_t)];
     launch l = {.kernel = &triangular_on_host,
                 .name = kernel_name,
                 .blocks = is_cpu ? w.systems : divide_up(w.systems * w.rows, THREADS / WARP),
                 .threads = THREADS,
-                .brief = saturating_product(nodes[SOLVE_COLUMNS]->size + w.rows, batch * w.k) < BRIEF_TERMS,
-                .word_count = sizeof w / sizeof(int64_t),
-                .words = (const int64_t *)&w};
-    device_lock(device);
-    for (int i = 0; i < SOLVE_STATE; i++) nodes[i] = dense(c, nodes[i]);
-    nodes[SOLVE_STATE] = all_ones(c, device, KN_INT64, &(shape){1, {2}});
-    nodes[SOLVE_X] = (is_cpu ? allocated : all_ones)(c, device, b->dtype, &b->shape);
-    if (!is_cpu && c->status == KN_OK) call_check(c, find_kernel(device, &w, &l.kernel));
-    launch_on(c, l, SOLVE_STATE, 2, nodes);
-    device_unlock(device);
+                .brief = saturating_product(entries + w.rows, batch * w.k) < BRIEF_TERMS,
+                .buffer_count = SOLVE_BUFFERS,
+                .word_count = LENGTH(words),
+                .words = memcpy(words, &w, sizeof words)};
+    if (!is_cpu) TRY(find_kernel(device, &w, &l.kernel));
+    buffer *buffers[SOLVE_BUFFERS];
+    for (int i = 0; i < SOLVE_BUFFERS; i++)
+        buffers[i] = i < SOLVE_STATE ? inputs[i].buffer : results[i - SOLVE_STATE].buffer;
+    return kernel_launch(device, l, buffers, 1U << SOLVE_STATE | 1U << SOLVE_X);
+}
+
+static const callee solve_callee = {.name = kernel_name, .run = run_solve};
+
+/* So many bytes, in which every bit is set. */
+static node *all_ones(call *c, kn_device *device, size_t size) {
+    return filled(c, device, KN_INT32, &(shape){1, {(int64_t)(size / sizeof(int32_t))}}, weak_int(c, -1));
 }
 
 static node *solved(call *c, const pattern *p, node *values, node *b, solve_words w) {
-    node *nodes[SOLVE_BUFFERS] = {p->row_starts, p->column_indices, values, b};
-    if (p->device->backend->language == LANGUAGE_OPENCL) nodes[SOLVE_B] = fallen_back(c, b);
-    for (int i = 0; i < SOLVE_B && c->status == KN_OK; i++)
-        nodes[i] = moved(c, nodes[i], nodes[SOLVE_B]->device);
-    if (c->status == KN_OK) solve(c, w, nodes);
+    if (p->device->backend->language == LANGUAGE_OPENCL) b = fallen_back(c, b);
+    if (c->status != KN_OK) return NULL;
+    kn_device *device = b->device;
+    const bool starts_unknown = !device_is_cpu(device); /* a GPU's rows wait for the bits of x to change */
     int64_t state[] = {-1, -1};
-    if (c->status == KN_OK && !w.unit_diagonal) call_check(c, read_to_host(nodes[SOLVE_STATE], state));
+    node *inputs[SOLVE_BUFFERS] = {p->row_starts, p->column_indices, values, b,
+                                   all_ones(c, device, sizeof state)};
+    for (int i = 0; i < SOLVE_B; i++) inputs[i] = moved(c, inputs[i], device);
+    if (starts_unknown) inputs[SOLVE_X] = all_ones(c, device, node_bytes(b));
+    const result_type types[] = {{KN_INT64, 1 + SOLVE_STATE, {1, {LENGTH(state)}}},
+                                 {b->dtype, starts_unknown ? 1 + SOLVE_X : 0, b->shape}};
+    const call_request r = {.callee = &solve_callee,
+                            .device = device,
+                            .input_count = SOLVE_X + starts_unknown,
+                            .result_count = LENGTH(types),
+                            .inputs = inputs,
+                            .results = types,
+                            .arguments = &w,
+                            .argument_bytes = sizeof w};
+    node *results[LENGTH(types)];
+    if (called(c, &r, results) && !w.unit_diagonal) call_check(c, read_to_host(results[0], state));
     if (state[1] >= 0)
         return REFUSE(c, KN_ERROR_LINALG,
                       "the matrix is singular: row %" PRId64 " has a zero on the diagonal", state[1]);
-    return moved(c, nodes[SOLVE_X], p->device);
+    return moved(c, read_in_time(c, results[1]), p->device);
 }
 
 kn_array *kn_sparse_solve_triangular(kn_scope *scope, kn_sparse *matrix, kn_array *b,
@@ -110,7 +125,7 @@ kn_array *kn_sparse_solve_triangular(kn_scope *scope, kn_sparse *matrix, kn_arra
     const kn_dtype working = dtype_worked_in(dtype);
     node *values = values_over(c, s.values, working, device, &batch);
     right = broadcast(c, converted_on(c, right, working, device), &whole);
-    if (!right || !right->size) return call_result(c, allocated(c, device, dtype, &whole));
+    if (!right || !right->size) return call_result(c, filled(c, device, dtype, &whole, weak_int(c, 0)));
     const solve_words w = {.rows = p->rows,
                            .k = k,
                            .upper = o.upper,

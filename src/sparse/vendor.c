@@ -1,7 +1,7 @@
 /* SpMV, SpMM and SDDMM by cuSPARSE. Its analysis lives in a descriptor and a workspace, so each device keeps
  * those of its latest few products. */
 #include "base/util.h"
-#include "ops/direct.h"
+#include "runtime/kernel.h"
 #include "sparse/product.h"
 #include "vendor/cusparse.h"
 
@@ -131,16 +131,17 @@ static kn_status run_batch(backend_device *device, const launch *l) {
     return KN_OK;
 }
 
-void run_by_cusparse(call *c, sparse_launch *l) {
+kn_status run_by_cusparse(const sparse_launch *l) {
     static const routine by_cusparse = {"cuSPARSE's product", run_batch};
-    const pattern *p = l->pattern;
+    const sparse_problem *p = &l->problem;
     const sparse_words *w = &l->words;
     const vendor_words all = {
-        *w, {p->serial, w->depth, w->width, {p->rows, p->columns, p->entries, p->index_dtype, w->dtype}}};
+        *w, {p->serial, w->depth, w->width, {w->rows, p->columns, w->entries, w->index_dtype, w->dtype}}};
     int64_t words[sizeof all / sizeof(int64_t)];
-    memcpy(words, &all, sizeof words);
-    device_lock(p->device);
-    launch_on(c, (launch){.routine = &by_cusparse, .blocks = 1, .words = words, .word_count = LENGTH(words)},
-              SPARSE_RESULT, 1, l->buffers);
-    device_unlock(p->device);
+    const launch how = {.routine = &by_cusparse,
+                        .blocks = 1,
+                        .buffer_count = SPARSE_RESULT + 1,
+                        .word_count = LENGTH(words),
+                        .words = memcpy(words, &all, sizeof words)};
+    return kernel_launch(l->device, how, l->buffers, 1U << SPARSE_RESULT);
 }

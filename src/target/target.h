@@ -5,6 +5,7 @@
 
 #include "lower/kernel.h"
 #include "vendor/gemm.h"
+#include "vendor/solver.h"
 
 typedef struct target {
     costs prices;
@@ -20,6 +21,8 @@ typedef struct target {
     const gemm_library *(*blas)(kn_dtype dtype);
     /* Generated sums read a matrix at the speed of memory, which its product with a vector may not. */
     bool reads_vectors_faster_than_blas;
+    /* Takes the steps of vendor/solver.h; NULL if the host must. */
+    const routine *solver;
 } target;
 
 extern const target cpu_target, cuda_target, opencl_target;

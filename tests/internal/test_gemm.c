@@ -1,6 +1,6 @@
 /* The BLAS routines, on layouts of every kind, against sums of small integers, which are exact. */
 #include "ops/build.h"
-#include "ops/direct.h"
+#include "runtime/kernel.h"
 #include "support.h"
 #include "target/target.h"
 
@@ -33,12 +33,14 @@ static void run_routine(const gemm_problem *p, const routine *r, kn_array *a, kn
     BEGIN_CALL(s, "gemm");
     node *nodes[] = {call_array(c, a), call_array(c, b), call_array(c, p->has_bias ? bias : out),
                      call_array(c, out)};
+    buffer *buffers[] = {nodes[0]->buffer, nodes[1]->buffer, nodes[2]->buffer, nodes[3]->buffer};
+    const launch l = {.routine = r,
+                      .blocks = 1,
+                      .buffer_count = 3 + (int)p->has_bias,
+                      .words = (const int64_t *)p,
+                      .word_count = sizeof *p / sizeof p->m};
     device_lock(nodes[0]->device);
-    launch_on(
-        c,
-        (launch){
-            .routine = r, .blocks = 1, .words = (const int64_t *)p, .word_count = sizeof *p / sizeof p->m},
-        2 + (int)p->has_bias, 1, nodes);
+    call_check(c, kernel_launch(nodes[0]->device, l, buffers, 1U << (l.buffer_count - 1)));
     device_unlock(nodes[0]->device);
     assert_ok(call_end(c));
 }

@@ -3,7 +3,7 @@
 #include "support.h"
 
 #include "backends/cuda/driver.h"
-#include "ops/direct.h"
+#include "runtime/kernel.h"
 
 #include <kiln/queue.h>
 #include <kiln/replay.h>
@@ -75,11 +75,10 @@ static kn_status fail_as_a_library_would(backend_device *device, const launch *l
 
 static kn_status run_failing_routine(kn_device *device) {
     static const routine failing = {"failing", fail_as_a_library_would};
-    BEGIN_CALL(NULL, "test");
     device_lock(device);
-    launch_writing(c, device, (launch){.routine = &failing}, NULL, 0);
+    const kn_status status = kernel_launch(device, (launch){.routine = &failing}, NULL, 0);
     device_unlock(device);
-    return call_end(c);
+    return status;
 }
 
 static bool refuses_everything(kn_device *device, kn_array *stored) {

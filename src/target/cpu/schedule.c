@@ -226,4 +226,5 @@ const target cpu_target = {.prices = {.byte = 1.5,
                            .residence = residence,
                            .schedule = schedule,
                            .can_follow = can_follow,
-                           .blas = blas};
+                           .blas = blas,
+                           .solver = &lapack_routine};

@@ -189,4 +189,5 @@ static const gemm_library *opencl_blas(kn_dtype dtype) {
     .residence = residence, .schedule = schedule, .can_follow = can_follow,                           \
     .reads_vectors_faster_than_blas = true
 
-const target cuda_target = {GPU_TARGET, .blas = cuda_blas}, opencl_target = {GPU_TARGET, .blas = opencl_blas};
+const target cuda_target = {GPU_TARGET, .blas = cuda_blas, .solver = &cusolver_routine};
+const target opencl_target = {GPU_TARGET, .blas = opencl_blas};
