@@ -33,7 +33,7 @@ function(kiln_add_device_tests name)
   endforeach()
 endfunction()
 
-file(GLOB support_sources CONFIGURE_DEPENDS support*.c reference/*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS support*.c programs/*.c reference/*.c)
 add_library(kiln_test_support STATIC ${support_sources})
 target_include_directories(kiln_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(kiln_test_support PUBLIC PkgConfig::cmocka Threads::Threads m)
@@ -57,6 +57,11 @@ foreach(source IN LISTS programs)
     endforeach()
   endif()
 endforeach()
+
+# The compiler's passes are the same for every instruction set.
+if(NOT KILN_SANITIZE)
+  set_property(TEST random_graphs@cpu-avx2 random_graphs@cpu-baseline APPEND PROPERTY ENVIRONMENT KILN_TEST_SCALE=0.25)
+endif()
 
 add_library(mock_profiler MODULE mocks/profiler.c)
 target_link_libraries(mock_profiler PRIVATE kiln_internals)
