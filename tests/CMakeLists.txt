@@ -87,13 +87,25 @@ foreach(source IN LISTS programs)
   endif()
   if(topic MATCHES "^(random_words|gemm)$") # these are for every device
     kiln_add_device_tests(internal/${topic} internal_${topic})
-  elseif(NOT (topic STREQUAL "nvrtc" AND KILN_SANITIZE)) # its time is NVRTC's, and OpenCL runs the same emitter
+  elseif(topic STREQUAL "emulated_gpu")
+    kiln_add_test(internal/${topic} KILN_DEVICE=opencl:0 internal_${topic})
+  elseif(topic STREQUAL "nvrtc_programs" AND NOT KILN_SANITIZE)
+    kiln_add_test(internal/${topic} "KILN_DEVICE=cuda:0;KILN_CACHE_BYTES=0" internal_${topic})
+  elseif(NOT (topic MATCHES "^nvrtc" AND KILN_SANITIZE)) # its time is NVRTC's, and OpenCL runs the same emitter
     kiln_add_test(internal/${topic} KILN_DEVICE=cpu internal_${topic})
   endif()
 endforeach()
 
 target_sources(internal_mock_gpu PRIVATE mocks/gpu.c)
 target_link_options(internal_mock_gpu PRIVATE LINKER:--wrap=dlopen,--wrap=dlsym)
+target_sources(internal_nvrtc_programs PRIVATE mocks/gpu.c)
+target_link_options(internal_nvrtc_programs PRIVATE LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=nvrtc_compile)
+target_sources(internal_emulated_gpu PRIVATE emulator/backend.c emulator/block.c emulator/compile.c)
+target_compile_definitions(internal_emulated_gpu PRIVATE EMULATOR_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/emulator")
+target_link_options(internal_emulated_gpu PRIVATE LINKER:--wrap=opencl_backend,--wrap=clblast_load)
+if(KILN_SANITIZE) # its time is the C compiler's
+  set_property(TEST internal/emulated_gpu APPEND PROPERTY ENVIRONMENT KILN_TEST_SCALE=0.1)
+endif()
 
 add_subdirectory(faults)
 

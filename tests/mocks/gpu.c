@@ -160,7 +160,8 @@ void *mock_dlsym(void *handle, const char *name) __asm__("__wrap_dlsym");
 void *mock_dlopen(const char *path, int flags) {
     if (mock_gpu.is_off) return real_dlopen(path, flags);
     if (mock_gpu.missing && strstr(path, mock_gpu.missing)) return real_dlopen("/absent", flags);
-    return strstr(path, "libcuda.") || strstr(path, "libnvrtc") ? &mock_gpu : real_dlopen(path, flags);
+    const bool is_mocked = strstr(path, "libcuda.") || (strstr(path, "libnvrtc") && !mock_gpu.has_real_nvrtc);
+    return is_mocked ? &mock_gpu : real_dlopen(path, flags);
 }
 
 void *mock_dlsym(void *handle, const char *name) {

@@ -8,6 +8,7 @@
 
 extern struct mock_gpu {
     bool is_off;              /* the real libraries are loaded instead */
+    bool has_real_nvrtc;      /* only the driver is a stand-in */
     const char *missing;      /* part of the name of a library that is not installed */
     int architecture, driver; /* NVRTC is 13.0, and knows sm_75 to sm_120 */
     atomic_bool is_stalled;   /* nothing ends that is launched while this is set */
