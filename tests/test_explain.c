@@ -81,6 +81,12 @@ TEST(a_kernel_is_named_after_all_of_its_nests) {
     assert_mentions(explained(1, &y, KN_EXPLAIN(.program = true)), "kernel[exp, sqrt: float32]");
 }
 
+TEST(views_of_one_array_count_for_no_more_than_it) {
+    kn_array *x = counting(KN_FLOAT32, KN_INTS(10, 100));
+    assert_mentions(explained(ARRAYS(KN_FORMULA(s, "x[0] + x[1] + x[2]", x)), NULL), "reads 1200 bytes");
+    assert_mentions(explained(ARRAYS(KN_FORMULA(s, "x[1:] + x[:-1]", x)), NULL), "reads 4000 bytes");
+}
+
 TEST(a_short_buffer_gets_the_start) {
     kn_array *x = counting(KN_INT8, KN_INTS(3));
     char start[8];

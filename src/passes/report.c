@@ -3,6 +3,8 @@
 
 #include "base/util.h"
 
+#include <math.h>
+
 static const char *short_name(const node *n) {
     if (n->primitive == &apply_primitive)
         return n->op == OP_cast && n->dtype == n->inputs[0]->dtype ? NULL : op_table[n->op].name;
@@ -36,18 +38,18 @@ static void add_fused(const compiler *k, const use_list *uses, text *out) {
     }
 }
 
-/* Each array counts once, as large as the largest view of it that is read. */
+/* The views of one array that are read add up, but to no more than the array. */
 static double bytes_read(const compiler *k, const use_list *uses) {
     double total = 0;
     for (const use *u = uses->items; u < uses->items + uses->count; u++) {
-        const note *own = &k->notes.of[u->place];
-        bool counts = u->is_loaded;
-        for (const use *other = uses->items; counts && other < uses->items + uses->count; other++) {
-            const note *its = &k->notes.of[other->place];
-            counts = !other->is_loaded || its->storage != own->storage || note_bytes(its) < note_bytes(own) ||
-                     (note_bytes(its) == note_bytes(own) && other >= u);
-        }
-        if (counts) total += (double)note_bytes(own);
+        const int which = k->notes.of[u->place].storage;
+        if (!u->is_loaded || which == NO_STORAGE) continue;
+        double unread = (double)(which < k->source->input_count ? k->source->inputs[which]->memory.size
+                                                                : k->storages[which].bytes);
+        for (const use *earlier = uses->items; earlier < u; earlier++)
+            if (earlier->is_loaded && k->notes.of[earlier->place].storage == which)
+                unread -= (double)note_bytes(&k->notes.of[earlier->place]);
+        total += fmax(0, fmin(unread, (double)note_bytes(&k->notes.of[u->place])));
     }
     return total;
 }

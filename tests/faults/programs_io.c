@@ -46,6 +46,17 @@ PROGRAM(printing, ON_MOCK) {
     show_bytes(text, sizeof text);
 }
 
+PROGRAM(explaining_several_results, ON_MOCK) {
+    kn_array *x = matrix();
+    kn_formula_result results[2] = {{0}};
+    int count = 0;
+    char text[1024] = "";
+    INSIST(kn_formula_results(s, "x, exp(x) - sum(x)", 1, KN_ITEMS(const char *, "x"), &x, NULL, 2, results,
+                              &count));
+    INSIST(kn_explain(text, sizeof text, NULL, KN_LIST(kn_array *, x, count ? results[1].array : x), NULL));
+    show_bytes(text, sizeof text);
+}
+
 static void count_call(void *calls) { ++*(int *)calls; }
 
 /* The deleter runs once, whatever fails. */
