@@ -40,16 +40,20 @@ typedef struct source {
     const kn_formula_options *options;
 } source;
 
-/* Gives the last statement's value. The parser starts with only a zeroed formula, and is to be closed. */
-static value parse_source(call *c, parser *p, source in) {
-    kn_formula_options o;
-    call_options(c, in.options, &o, sizeof o);
+static bool is_well_formed(call *c, source in) {
     if (!in.text) call_record_failure(c, KN_ERROR_VALUE, "the text is NULL");
     else if (in.count < 0 || (in.count && (!in.operands || (!in.names && !in.list))))
         call_record_failure(c, KN_ERROR_VALUE, "a list of %d operands is not valid", in.count);
     else if (strnlen(in.text, KN_FORMULA_MAX_LENGTH + 1) > KN_FORMULA_MAX_LENGTH)
         call_record_failure(c, KN_ERROR_VALUE, "the text is longer than %d bytes", KN_FORMULA_MAX_LENGTH);
-    if (c->status != KN_OK) return (value){0};
+    else return true;
+    return false;
+}
+
+/* Gives the last statement's value. The parser starts with only a zeroed formula, and is to be closed. */
+static value parse_source(call *c, parser *p, source in) {
+    kn_formula_options o;
+    if (!call_options(c, in.options, &o, sizeof o) || !is_well_formed(c, in)) return (value){0};
 
     const char *text = past_byte_order_mark(in.text);
     formula *f = p->f;

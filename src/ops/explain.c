@@ -91,15 +91,17 @@ static void explain(call *c, int count, kn_array *const *arrays, kn_explain_opti
     node **nodes = calloc((size_t)count + 1, sizeof(node *));
     kn_device *device = NULL;
     if (!nodes) call_check(c, FAIL_HOST_MEMORY());
-    for (int i = 0; nodes && i < count && (nodes[i] = call_operand(c, arrays[i])); i++) {
-        if (!device) device = nodes[i]->device;
-        if (nodes[i]->device && nodes[i]->device != device)
+    int held = 0;
+    for (; nodes && held < count && (nodes[held] = call_operand(c, arrays[held])); held++) {
+        kn_device *own = nodes[held]->device;
+        if (!device) device = own;
+        if (own && own != device)
             call_record_failure(c, KN_ERROR_VALUE, "arrays are on %s and %s; explain each device's apart",
-                                device->name, nodes[i]->device->name);
+                                device->name, own->name);
     }
     if (nodes && c->status == KN_OK) {
         if (device) device_lock(device);
-        call_check(c, add_explanation(nodes, count, o, out));
+        call_check(c, add_explanation(nodes, held, o, out));
         if (device) device_unlock(device);
     }
     if (out->failed) call_check(c, FAIL_HOST_MEMORY());

@@ -56,6 +56,7 @@ static double bytes_read(const compiler *k, const use_list *uses) {
 
 void report_task(const compiler *k, node *const *outputs, int count, const use_list *uses,
                  const task *tasks) {
+    if (!tasks) return;
     text *out = k->wanted.tasks;
     const int first = k->program->task_count + 1;
     int launches = 0, nests = 0;

@@ -54,6 +54,11 @@ def test_a_view_sees_a_pending_write_to_its_base():
     assert np.allclose(np.asarray(x)[:2, 0], [np.e, 1])
 
 
+def test_a_view_of_a_calls_result_is_not_copied():
+    backwards = kiln.sort(stored(5000))[::-1]
+    assert kiln.explain(backwards).startswith(f"{backwards.device}: 1 call, ")
+
+
 def test_mistakes_are_refused():
     with pytest.raises(TypeError, match=r"explain\(\) takes Kiln arrays"):
         kiln.explain(np.ones(3))
