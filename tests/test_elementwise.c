@@ -176,6 +176,5 @@ TEST(roots_and_reciprocals_written_as_powers_keep_the_special_cases_of_pow) {
         assert_values(kn_pow(s, x, kn_int(s, -1)), 0, -0.25, -INFINITY, INFINITY, 4, 0, NAN);
     }
     assert_values(kn_pow(s, VECTOR(KN_INT32, 9, -1), kn_float(s, 0.5)), 3, NAN);
-    assert_values(kn_pow(s, VECTOR(KN_INT32, 9, -1), kn_int(s, -1)), 0, -1);
     assert_values(kn_pow(s, kn_int(s, 9), kn_float(s, 0.5)), 3);
 }

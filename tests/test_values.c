@@ -200,7 +200,8 @@ TEST(int64_meets_uint64_exactly) {
 
 TEST(a_negative_power_of_an_integer_is_refused) {
     kn_array *n = VECTOR(KN_INT64, 0, 1, 2);
-    assert_fails(kn_power(s, n, kn_int(s, -1)), KN_ERROR_VALUE, "negative");
+    assert_fails(kn_pow(s, n, kn_int(s, -1)), KN_ERROR_VALUE, "negative");
+    assert_fails(kn_pow(s, kn_int(s, 10), kn_negative(s, n)), KN_ERROR_VALUE, "negative");
     assert_fails(KN_FORMULA(s, "10 ** -n", n), KN_ERROR_VALUE, "negative");
     assert_same(KN_FORMULA(s, "10 ** n + n ** 2", n), VECTOR(KN_INT64, 1, 11, 104));
     assert_close(KN_FORMULA(s, "10.0 ** -n", n), 1e-15, 1, 0.1, 0.01);

@@ -114,7 +114,8 @@ KN_API kn_array *kn_nextafter(kn_scope *scope, kn_array *a, kn_array *b);
 KN_API kn_array *kn_not_equal(kn_scope *scope, kn_array *a, kn_array *b);
 /* +x. */
 KN_API kn_array *kn_positive(kn_scope *scope, kn_array *x);
-/* a to the power b; for integers, a negative power rounds towards zero, as C's 1 / n does. See kn_power. */
+/* a to the power b. An integer to a negative integer power is KN_ERROR_VALUE: at the call for a weak b, and
+ * otherwise at the read. */
 KN_API kn_array *kn_pow(kn_scope *scope, kn_array *a, kn_array *b);
 /* The real part. */
 KN_API kn_array *kn_real(kn_scope *scope, kn_array *x);
@@ -154,10 +155,6 @@ KN_API const char *kn_elementwise_name(int position, int *arity);
 
 /* Calls the function at that position. Positions may change between releases; names do not. */
 KN_API kn_array *kn_elementwise(kn_scope *scope, int position, int count, kn_array *const *operands);
-
-/* As kn_pow, but an integer to a negative integer power is KN_ERROR_VALUE, as in NumPy: at the call for a
- * weak exponent, and otherwise at the read. It is `**` in formulas and in Python. */
-KN_API kn_array *kn_power(kn_scope *scope, kn_array *a, kn_array *b);
 
 /* Rounds to so many digits after the point, or before it if that is negative; ties to even. The type stays,
  * and so does a number that has no digits beyond those. */

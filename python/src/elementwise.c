@@ -15,13 +15,6 @@ int elementwise_position(const char *name) {
     return -1;
 }
 
-static int pow_position;
-
-static kn_array *applied(int position, const operands *o) {
-    return position == pow_position ? kn_power(NULL, o->items[0], o->items[1])
-                                    : kn_elementwise(NULL, position, o->count, o->items);
-}
-
 /* Each comparison, and for an integer too large for any type, the one that stands in for it with an infinity
  * of that sign: first where the right side is the greater, then where the left is. NULL: compare with NaN. */
 static const struct {
@@ -61,9 +54,9 @@ kn_array *apply_elementwise(int position, Py_ssize_t count, PyObject *const *obj
     if (!take_operands(&o, count, objects)) return compare_with_huge_integer(position, objects);
     bool is_large = false;
     for (int i = 0; i < o.count; i++) is_large |= kn_array_size(o.items[i]) >= LARGE_OPERAND;
-    if (!is_large) return applied(position, &o);
+    if (!is_large) return kn_elementwise(NULL, position, o.count, o.items);
     kn_array *result;
-    WITHOUT_GIL(result = applied(position, &o));
+    WITHOUT_GIL(result = kn_elementwise(NULL, position, o.count, o.items));
     return result;
 }
 
@@ -91,7 +84,6 @@ bool elementwise_init(PyObject *module) {
     OWNED_OBJECT package = PyUnicode_FromString("kiln");
     OWNED_OBJECT names = PyList_New(0);
     if (!package || !names) return false;
-    pow_position = elementwise_position("pow");
     const char *name;
     for (int position = 0, arity = 0; (name = kn_elementwise_name(position, &arity)); position++) {
         OWNED_OBJECT self = PyModule_Create(&holder);

@@ -41,19 +41,13 @@ static value run_elementwise(formula *f, const value *a) {
     return formula_result(f, kn_elementwise(f->scope, f->called->variant, arity, operands));
 }
 
-static value run_power(formula *f, const value *a) {
-    kn_array *base = as_operand(f, a[0]);
-    return formula_result(f, kn_power(f->scope, base, as_operand(f, a[1])));
-}
-
 static value run_round(formula *f, const value *a) {
     kn_array *x = as_operand(f, a[0]);
     return formula_result(f, kn_round_decimals(f->scope, x, as_integer(f, a[1])));
 }
 
 /* These take the place of the elementwise functions of their names. */
-static const function refinements[] = {{"pow", "x1, x2", run_power, 0},
-                                       {"round", "x, decimals=0", run_round, 0}};
+static const function refinements[] = {{"round", "x, decimals=0", run_round, 0}};
 
 static value run_conversion(formula *f, const value *a) {
     return formula_result(f, as_array_of(f, a[0], (kn_dtype)f->called->variant));

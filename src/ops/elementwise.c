@@ -187,11 +187,23 @@ node *choose(call *c, node *condition, node *a, node *b) {
     return apply(c, OP_where, (node *const[]){condition, a, b});
 }
 
+/* An integer's negative power is no integer, so NumPy refuses it. */
+static node *checked_power(call *c, node *base, node *exponent) {
+    node *result = binary(c, OP_pow, base, exponent);
+    if (!result || !result->size || !dtype_is_exact(result->dtype) || !dtype_is_signed(exponent->dtype))
+        return result;
+    node *is_natural = binary(c, OP_greater_equal, exponent, weak_int(c, 0));
+    exponent =
+        required(c, exponent, is_natural,
+                 "pow: an integer cannot be raised to a negative integer power; make one of them a float");
+    return binary(c, OP_pow, base, exponent);
+}
+
 static kn_array *call_op(kn_scope *scope, op o, kn_array *const *operands) {
     BEGIN_CALL(scope, op_table[o].name);
     node *inputs[3] = {0};
     for (int i = 0; i < 3; i++) inputs[i] = i < op_table[o].arity ? call_operand(c, operands[i]) : inputs[0];
-    return call_result(c, apply(c, o, inputs));
+    return call_result(c, o == OP_pow ? checked_power(c, inputs[0], inputs[1]) : apply(c, o, inputs));
 }
 
 #define PARAMETERS_1 kn_array *x
@@ -222,19 +234,6 @@ kn_array *kn_elementwise(kn_scope *scope, int position, int count, kn_array *con
         return call_result(c, REFUSE(c, KN_ERROR_VALUE, "there is no function at position %d", position));
     return call_result(c, REFUSE(c, KN_ERROR_VALUE, "takes %d operand%s, not %d", arity,
                                  arity == 1 ? "" : "s", operands ? count : 0));
-}
-
-kn_array *kn_power(kn_scope *scope, kn_array *a, kn_array *b) {
-    BEGIN_CALL(scope, "pow");
-    node *base = call_operand(c, a), *exponent = call_operand(c, b),
-         *result = binary(c, OP_pow, base, exponent);
-    if (!result || !result->size || !dtype_is_exact(result->dtype) || !dtype_is_signed(exponent->dtype))
-        return call_result(c, result);
-    node *is_natural = binary(c, OP_greater_equal, exponent, weak_int(c, 0));
-    exponent =
-        required(c, exponent, is_natural,
-                 "pow: an integer cannot be raised to a negative integer power; make one of them a float");
-    return call_result(c, binary(c, OP_pow, base, exponent));
 }
 
 /* Integers as the nearest that another integer type has. */

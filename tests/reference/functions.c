@@ -161,7 +161,7 @@ static bool truth_value(function f, number a, number b) {
 }
 
 static __int128 integer_power(__int128 base, __int128 exponent) {
-    if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 ? base : 1) : 0;
+    if (exponent < 0) return 1; /* Kiln refuses it, so kiln_apply passes 0 instead */
     uint64_t power = 1;
     for (int bit = 63; bit >= 0; bit--) power *= power * (exponent >> bit & 1 ? (uint64_t)base : 1);
     return power;
