@@ -95,7 +95,8 @@ HIDDEN(beats_min, 2, RULE_TEST, BOOLEAN(a < b) INTEGER(a < b) REAL(!(a >= b) & (
 /* As a fold among lanes, it groups its terms just as its scan does, and so gives the scan's last result. */
 HIDDEN(scan_add, 2, RULE_SAME, REAL(a + b))
 HIDDEN(scaled_square, 2, RULE_SAME, REAL((a * b) * (a * b)))
-/* frexp's exponent, and ldexp. The exponent is a whole number of the same type as a. */
+/* frexp's two results, and ldexp. The exponent is a whole number of the same type as a. */
+HIDDEN(fraction, 1, RULE_SAME, SINGLE(real_fraction_float(a)) DOUBLE(real_fraction_double(a)))
 HIDDEN(exponent, 1, RULE_SAME, SINGLE(real_exponent_float(a)) DOUBLE(real_exponent_double(a)))
 HIDDEN(ldexp, 2, RULE_SAME, SINGLE(real_ldexp_float(a, b)) DOUBLE(real_ldexp_double(a, b)))
 HIDDEN(pair, 2, RULE_JOIN, REAL(PAIR(a, b)))

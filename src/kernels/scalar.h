@@ -46,6 +46,14 @@ KN_FUNCTION uint16_t half_nextafter(uint16_t a, uint16_t b, uint16_t infinite_bi
         const int32_t field = (int32_t)(normal.bits >> (fraction_bits)) & (2 * (bias) + 1); \
         return (T)(field - (bias) + 1) - (is_subnormal ? (T)60 : 0);                        \
     }                                                                                       \
+    KN_FUNCTION T real_fraction_##T(T a) {                                                  \
+        const int is_subnormal = (a < (least_normal)) & (a > -(least_normal));              \
+        bits_of_##T normal;                                                                 \
+        normal.value = a * (is_subnormal ? (T)0x1p60f : 1);                                 \
+        normal.bits &= ~((Bits)(2 * (bias) + 1) << (fraction_bits));                        \
+        normal.bits |= (Bits)((bias)-1) << (fraction_bits);                                 \
+        return (a != 0) & IS_FINITE(a) ? normal.value : a;                                  \
+    }                                                                                       \
     KN_FUNCTION T real_ldexp_##T(T a, T exponent) {                                         \
         const T most = 2 * ((bias)-1), below = exponent < most ? exponent : most;           \
         const int32_t whole = (int32_t)(below > -most ? below : -most), part = whole / 2;   \

@@ -22,12 +22,14 @@ static node *times_power_of_two(call *c, node *x, node *exponent) {
 /* The fraction's larger part is from 1/2 to 1 in magnitude, unless it is 0 or not finite. */
 static scaled split(call *c, node *x) {
     if (!x) return (scaled){0};
-    node *larger = !dtype_is_complex(x->dtype) ? x
-                                               : binary(c, OP_maximum, unary(c, OP_abs, unary(c, OP_real, x)),
-                                                        unary(c, OP_abs, unary(c, OP_imag, x)));
+    const kn_dtype counted_in = x->device->facts.has_float64 ? KN_FLOAT64 : KN_INT64;
+    if (!dtype_is_complex(x->dtype))
+        return (scaled){unary(c, OP_fraction, x), converted(c, unary(c, OP_exponent, x), counted_in)};
+    node *larger =
+        binary(c, OP_maximum, unary(c, OP_abs, unary(c, OP_real, x)), unary(c, OP_abs, unary(c, OP_imag, x)));
     node *exponent = unary(c, OP_exponent, larger);
     return (scaled){times_power_of_two(c, x, unary(c, OP_negative, exponent)),
-                    converted(c, exponent, x->device->facts.has_float64 ? KN_FLOAT64 : KN_INT64)};
+                    converted(c, exponent, counted_in)};
 }
 
 static scaled normalised(call *c, scaled x) {

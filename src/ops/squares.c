@@ -8,10 +8,8 @@ static node *squares(call *c, node *x, double scale) {
     return scale == 1 ? binary(c, OP_multiply, x, x) : binary(c, OP_scaled_square, x, weak_float(c, scale));
 }
 
-static node *root(call *c, node *total, double divisor, double scale) {
-    node *result =
-        unary(c, OP_sqrt, divisor == 1 ? total : binary(c, OP_divide, total, weak_float(c, divisor)));
-    return scale == 1 ? result : binary(c, OP_multiply, result, weak_float(c, 1 / scale));
+static node *root(call *c, node *total, double divisor) {
+    return unary(c, OP_sqrt, divisor == 1 ? total : binary(c, OP_divide, total, weak_float(c, divisor)));
 }
 
 /* As in Blue's method, one pass adds the squares up at three scales, and the plain sum is used if it can be.
@@ -23,9 +21,10 @@ static node *root_at_best_scale(call *c, node *x, uint32_t axes, bool keepdims, 
     node *plain = reduced(c, squares(c, x, 1), OP_add, axes, keepdims);
     node *shrunk = reduced(c, squares(c, x, 1 / scale), OP_add, axes, keepdims);
     node *grown = reduced(c, squares(c, x, scale), OP_add, axes, keepdims);
-    return choose(c, unary(c, OP_isinf, plain), root(c, shrunk, divisor, 1 / scale),
-                  choose(c, binary(c, OP_less, plain, weak_float(c, least)), root(c, grown, divisor, scale),
-                         root(c, plain, divisor, 1)));
+    node *is_huge = unary(c, OP_isinf, plain), *is_tiny = binary(c, OP_less, plain, weak_float(c, least));
+    node *result = root(c, choose(c, is_huge, shrunk, choose(c, is_tiny, grown, plain)), divisor);
+    return choose(c, is_huge, binary(c, OP_multiply, result, weak_float(c, scale)),
+                  choose(c, is_tiny, binary(c, OP_multiply, result, weak_float(c, 1 / scale)), result));
 }
 
 node *root_of_squares(call *c, node *x, kn_dtype origin, uint32_t axes, bool keepdims, double divisor) {
@@ -35,6 +34,6 @@ node *root_of_squares(call *c, node *x, kn_dtype origin, uint32_t axes, bool kee
     const bool widens = !has_room && device_is_cpu(x->device) && dtype_part(x->dtype) == KN_FLOAT32;
     if (!has_room && !widens) return root_at_best_scale(c, x, axes, keepdims, divisor);
     node *wide = widens ? converted(c, x, dtype_widened(x->dtype)) : x;
-    return converted(c, root(c, reduced(c, squares(c, wide, 1), OP_add, axes, keepdims), divisor, 1),
+    return converted(c, root(c, reduced(c, squares(c, wide, 1), OP_add, axes, keepdims), divisor),
                      dtype_part(x->dtype));
 }

@@ -105,16 +105,14 @@ static void sum_directly(const machine *m, const instruction *in) {
     const step *s = &in->step;
     const instruction *fold = in + in->summed_steps - 1;
     const operand a = m->results[s->a].value;
-    if (in->operand_dtype == KN_FLOAT16)
-        m->loops->sum_float16(sums_of(m, fold),
-                              m->program->instructions[fold->step.a].step.flags & STEP_COOPERATIVE, a,
-                              m->count);
+    const bool is_along = m->program->instructions[fold->step.a].step.flags & STEP_COOPERATIVE;
+    if (in->operand_dtype == KN_FLOAT16) m->loops->sum_float16(sums_of(m, fold), is_along, a, m->count);
     else if (fold[-1].step.op == OP_scaled_square)
         m->loops->sum_scaled_squares(
-            (void *const[]){sums_of(m, in + 1), sums_of(m, in + 3), sums_of(m, fold)}, a, scale_of(m, in + 2),
-            scale_of(m, in + 4), m->count);
+            (void *const[]){sums_of(m, in + 1), sums_of(m, in + 3), sums_of(m, fold)}, is_along, a,
+            scale_of(m, in + 2), scale_of(m, in + 4), m->count);
     else
-        m->loops->sum_products(s->dtype, in->operand_dtype, sums_of(m, fold), a,
+        m->loops->sum_products(s->dtype, in->operand_dtype, sums_of(m, fold), is_along, a,
                                s->op == OP_cast ? a : m->results[s->b].value, m->count);
 }
 

@@ -60,12 +60,13 @@ typedef struct cpu_loops {
                           size_t count);
     /* Adds element i to sums[i] or, along a row, to sums[i % STRIP]; there the padding is left out. */
     void (*sum_float16)(float *sums, bool is_along, operand in, size_t count);
-    /* Adds a[i] * b[i], rounded, to sums[i % STRIP], in float32 or float64. The factors have that type, or
-     * are float32. The padding is left out. */
-    void (*sum_products)(kn_dtype dtype, kn_dtype factors, void *sums, operand a, operand b, size_t count);
+    /* The same for a[i] * b[i], rounded, in float32 or float64. The factors have that type, or are float32.
+     */
+    void (*sum_products)(kn_dtype dtype, kn_dtype factors, void *sums, bool is_along, operand a, operand b,
+                         size_t count);
     /* The same for three float64 sums at once: of an element's square, and of its two scaled squares. */
-    void (*sum_scaled_squares)(void *const sums[3], operand in, double first_scale, double second_scale,
-                               size_t count);
+    void (*sum_scaled_squares)(void *const sums[3], bool is_along, operand in, double first_scale,
+                               double second_scale, size_t count);
     /* Running results, in order, starting from and updating the one element at `carry`. */
     void (*scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count);
 

@@ -107,36 +107,47 @@ NARROW_LOADS void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator 
 
 #define SUM_TERMS(Sum, T, term)                                                                             \
     {                                                                                                       \
+        const T *x = a.data, *y = b.data;                                                                   \
+        if (!is_along) {                                                                                    \
+            for (Sum *to = sums; to < (Sum *)sums + count; to += STRIP, x += a.step, y += b.step)           \
+                EACH_LANE(i) to[i] += (term);                                                               \
+            return;                                                                                         \
+        }                                                                                                   \
         Sum running[STRIP];                                                                                 \
         memcpy(running, sums, sizeof running);                                                              \
-        const T *x = a.data, *y = b.data;                                                                   \
         for (; count >= STRIP; count -= STRIP, x += a.step, y += b.step) EACH_LANE(i) running[i] += (term); \
         memcpy(sums, running, sizeof running);                                                              \
         for (size_t i = 0; i < count; i++) ((Sum *)sums)[i] += (term);                                      \
     }
 
-NARROW_LOADS void FOR_THIS_ISA(sum_products)(kn_dtype dtype, kn_dtype factors, void *sums, operand a,
-                                             operand b, size_t count) {
+NARROW_LOADS void FOR_THIS_ISA(sum_products)(kn_dtype dtype, kn_dtype factors, void *sums, bool is_along,
+                                             operand a, operand b, size_t count) {
     if (dtype == KN_FLOAT32) SUM_TERMS(float, float, x[i] * y[i])
     else if (factors == KN_FLOAT64) SUM_TERMS(double, double, x[i] * y[i])
     else SUM_TERMS(double, float, (double)x[i] * (double)y[i])
 }
 
-#define ADD_SQUARES(i)                                                                                  \
-    {                                                                                                   \
-        const double first = x[i] * first_scale, second = x[i] * second_scale;                          \
-        running[0][i] += x[i] * x[i], running[1][i] += first * first, running[2][i] += second * second; \
-    }
+#define ADD_SQUARES(to, i)                                                                           \
+    do {                                                                                             \
+        const double element = x[i], first = element * first_scale, second = element * second_scale; \
+        (to)[0][i] += element * element, (to)[1][i] += first * first, (to)[2][i] += second * second; \
+    } while (0)
 
-void FOR_THIS_ISA(sum_scaled_squares)(void *const sums[3], operand in, double first_scale,
+void FOR_THIS_ISA(sum_scaled_squares)(void *const sums[3], bool is_along, operand in, double first_scale,
                                       double second_scale, size_t count) {
+    const double *x = in.data;
+    if (!is_along) {
+        for (size_t at = 0; at < count; at += STRIP, x += in.step) {
+            double *const strips[] = {(double *)sums[0] + at, (double *)sums[1] + at, (double *)sums[2] + at};
+            EACH_LANE(i) ADD_SQUARES(strips, i);
+        }
+        return;
+    }
     double running[3][STRIP];
     for (int k = 0; k < 3; k++) memcpy(running[k], sums[k], sizeof running[k]);
-    const double *x = in.data;
-    for (; count >= STRIP; count -= STRIP, x += in.step) EACH_LANE(i)
-    ADD_SQUARES(i)
-    for (size_t i = 0; i < count; i++) ADD_SQUARES(i) for (int k = 0; k < 3; k++)
-        memcpy(sums[k], running[k], sizeof running[k]);
+    for (; count >= STRIP; count -= STRIP, x += in.step) EACH_LANE(i) ADD_SQUARES(running, i);
+    for (size_t i = 0; i < count; i++) ADD_SQUARES(running, i);
+    for (int k = 0; k < 3; k++) memcpy(sums[k], running[k], sizeof running[k]);
 }
 
 #define FOLD_HALVES(U, join, width) \

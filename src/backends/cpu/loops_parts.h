@@ -46,9 +46,9 @@ void FOR_THIS_ISA(narrow_to_float16)(uint16_t *out, operand in, size_t count);
 void FOR_THIS_ISA(sum_float16)(float *sums, bool is_along, operand in, size_t count);
 void FOR_THIS_ISA(fold_along)(op fold, kn_dtype dtype, accumulator lanes, operand in, int64_t first,
                               size_t count);
-void FOR_THIS_ISA(sum_products)(kn_dtype dtype, kn_dtype factors, void *sums, operand a, operand b,
-                                size_t count);
-void FOR_THIS_ISA(sum_scaled_squares)(void *const sums[3], operand in, double first_scale,
+void FOR_THIS_ISA(sum_products)(kn_dtype dtype, kn_dtype factors, void *sums, bool is_along, operand a,
+                                operand b, size_t count);
+void FOR_THIS_ISA(sum_scaled_squares)(void *const sums[3], bool is_along, operand in, double first_scale,
                                       double second_scale, size_t count);
 void FOR_THIS_ISA(fold_lanes)(op fold, kn_dtype dtype, accumulator lanes);
 bool FOR_THIS_ISA(fold_lines)(op fold, kn_dtype dtype, void *out, const void *in, size_t width, size_t count);

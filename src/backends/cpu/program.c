@@ -141,22 +141,21 @@ static bool is_only_summed(const nest *n, int i) {
            !((n->steps[i].flags | n->steps[i + 1].flags) & STEP_COMPILED);
 }
 
-/* Whether the step is this op of real floats, and only adds to a sum along a row. */
-static bool is_term_of_row(const nest *n, int i, op o) {
+/* Whether the step is this op of real floats, and only adds to a sum. */
+static bool is_summed_term(const nest *n, int i, op o) {
     const step *s = &n->steps[i];
-    return is_only_summed(n, i) && s->op == o && (s->dtype == KN_FLOAT32 || s->dtype == KN_FLOAT64) &&
-           n->steps[s[1].a].flags & STEP_COOPERATIVE;
+    return is_only_summed(n, i) && s->op == o && (s->dtype == KN_FLOAT32 || s->dtype == KN_FLOAT64);
 }
 
 static bool is_scaled_square_of(const nest *n, int i, int x) {
-    return is_term_of_row(n, i, OP_scaled_square) && n->steps[i].a == x &&
+    return is_summed_term(n, i, OP_scaled_square) && n->steps[i].a == x &&
            n->steps[n->steps[i].b].kind == STEP_SCALAR;
 }
 
 /* How many steps from here one loop does, or 0: a sum of float16s, of products, or of a norm's squares. */
 static int summed_steps(const nest *n, int i) {
     const step *s = &n->steps[i];
-    if (is_term_of_row(n, i, OP_multiply)) {
+    if (is_summed_term(n, i, OP_multiply)) {
         const bool is_norm = s->dtype == KN_FLOAT64 && s->a == s->b && is_scaled_square_of(n, i + 2, s->a) &&
                              is_scaled_square_of(n, i + 4, s->a);
         return is_norm ? 6 : 2;
@@ -165,7 +164,7 @@ static int summed_steps(const nest *n, int i) {
     if (n->steps[s->a].dtype == KN_FLOAT16) return is_only_summed(n, i) ? 2 : 0;
     const bool is_widened_square =
         n->steps[s->a].dtype == KN_FLOAT32 && feeds_only_next(n, i, STEP_APPLY, OP_multiply) && s[1].a == i;
-    return is_widened_square && is_term_of_row(n, i + 1, OP_multiply) ? 3 : 0;
+    return is_widened_square && is_summed_term(n, i + 1, OP_multiply) ? 3 : 0;
 }
 
 static bool is_for_runs_alone(const nest *n, int i) {
