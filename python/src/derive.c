@@ -71,11 +71,23 @@ kn_array *recipe_derive(const recipe *r, kn_array *base) {
     return x;
 }
 
-static kn_status assign_all(const recipe *r, kn_array *base, kn_array *value) {
+/* Unlike a write through a view, this can stay pending; but it may copy the base. */
+static kn_status assign_reshaped(const stage *s, const calls *c, kn_array *base, kn_array *value) {
+    OWNED_SCOPE scope = kn_scope_new();
+    kn_array *reshaped = kn_reshape(scope, base, (int)s->input.ndim, s->input.extents);
+    const kn_status status = kn_assign(reshaped, c->count, c->subscripts, value);
+    if (status != KN_OK) return status;
+    return kn_assign(base, 0, NULL, kn_reshape(scope, reshaped, kn_array_ndim(base), kn_array_shape(base)));
+}
+
+static kn_status assign_all(const recipe *r, kn_array *base, bool is_shared, kn_array *value) {
     calls c;
     plan_calls(r->stages, &c);
-    if (r->count == 1 && has_shape(base, &r->stages[0].input) && !c.permutes && !c.broadcasts)
+    const bool is_slice = r->count == 1 && !c.permutes && !c.broadcasts;
+    if (is_slice && has_shape(base, &r->stages[0].input))
         return kn_assign(base, c.count, c.subscripts, value);
+    if (is_slice && !is_shared && shape_size(recipe_shape(r)) > kn_array_size(base) / 2)
+        return assign_reshaped(r->stages, &c, base, value);
 
     /* A view of a long pending chain could be evaluated as it is made, and lose its tie to the base. */
     kn_status status = kn_eval(1, &base);
@@ -87,11 +99,11 @@ static kn_status assign_all(const recipe *r, kn_array *base, kn_array *value) {
 }
 
 /* Subscripts apply to the view's own axes, so this changes a copy of it, and writes all of that back. */
-static kn_status scatter_by_copy(const recipe *r, kn_array *base, kn_scatter_op op, int count,
+static kn_status scatter_by_copy(const recipe *r, kn_array *base, bool is_shared, kn_scatter_op op, int count,
                                  const kn_subscript *subscripts, kn_array *value) {
     OWNED_HANDLE shown = recipe_derive(r, base);
     const kn_status status = kn_scatter(shown, op, count, subscripts, value);
-    return status == KN_OK ? assign_all(r, base, shown) : status;
+    return status == KN_OK ? assign_all(r, base, is_shared, shown) : status;
 }
 
 /* The positions are row-major ones. */
@@ -114,25 +126,19 @@ static bool has_mask(int count, const kn_subscript *subscripts) {
     return false;
 }
 
-/* A write through several stages may copy what the first one shows, which can be far more than it writes. */
-static bool is_sliver(const recipe *r) {
-    return r->count > 1 && shape_size(recipe_shape(r)) < shape_size(&r->stages[0].output) / 64;
-}
-
 kn_status recipe_scatter(const recipe *r, kn_array *base, bool is_shared, kn_scatter_op op, int count,
                          const kn_subscript *subscripts, kn_array *value) {
     const bool is_view = !recipe_goes_by_position(r);
-    const bool is_plain = is_view && count == 0 && !is_sliver(r);
-    if (is_plain && op == KN_SCATTER_SET) return assign_all(r, base, value);
-    if (is_plain || kn_array_ndim(base) == 0) return scatter_by_copy(r, base, op, count, subscripts, value);
+    const bool is_plain = is_view && count == 0;
+    if (is_plain && op == KN_SCATTER_SET) return assign_all(r, base, is_shared, value);
+    if (is_plain || kn_array_ndim(base) == 0)
+        return scatter_by_copy(r, base, is_shared, op, count, subscripts, value);
 
     OWNED_SCOPE scope = kn_scope_new();
     kn_array *positions = kn_index(scope, positions_in(scope, r, base), count, subscripts);
     /* Copying an element costs far less than working out a position. A mask has been searched by now. */
     const bool is_dense = kn_array_size(positions) > shape_size(recipe_shape(r)) / 4;
     if (is_view && count && is_dense && !is_shared && !has_mask(count, subscripts))
-        return scatter_by_copy(r, base, op, count, subscripts, value);
-    /* The value of `view[i] += 1` holds on to the whole view, which the write would have to copy. */
-    const kn_status status = kn_eval(1, &value);
-    return status == KN_OK ? scatter_at(scope, base, op, positions, value) : status;
+        return scatter_by_copy(r, base, is_shared, op, count, subscripts, value);
+    return scatter_at(scope, base, op, positions, value);
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_SUBSCRIPTS = 2 * KN_MAX_DIMS + 1, LARGE_VIEW = 4096 };
+enum { MOST_SUBSCRIPTS = 2 * KN_MAX_DIMS + 1 };
 
 typedef struct key {
     int count, positions, arrays, scalars; /* integer scalars count as arrays too */
@@ -188,7 +188,6 @@ static PyObject *sliced_view(array *x, const key *k) {
     array_recipe(x, &r);
     const stage s = stage_for(k, recipe_shape(&r));
     recipe_compose(&r, &s);
-    recipe_shorten(&r);
     return view_from(x, &r, derived);
 }
 
@@ -203,15 +202,10 @@ static PyObject *get_item(array *x, PyObject *object) {
         return !k.scalars || read_scalars(&k) ? sliced_view(x, &k) : NULL;
 
     const bool was_shared = is_shared(x);
-    /* A large view's element comes straight from the base, or the next write would copy the view for it.
-     */
-    const bool skips_view = x->base && !k.arrays && shape_size(recipe_shape(x->recipe)) > LARGE_VIEW;
-    OWNED_OBJECT element = skips_view ? sliced_view(x, &k) : NULL;
-    if (skips_view && !element) return NULL;
-    OWNED_HANDLE whole = array_acquire(element ? (array *)element : x);
+    OWNED_HANDLE whole = array_acquire(x);
     OWNED_HANDLE part = NULL;
     kn_array *copy;
-    WITHOUT_GIL(part = kn_index(NULL, whole, element ? 0 : k.count, k.items), copy = kn_copy(NULL, part));
+    WITHOUT_GIL(part = kn_index(NULL, whole, k.count, k.items), copy = kn_copy(NULL, part));
     array *result = (array *)array_from_borrowed(was_shared, copy);
     if (result) result->is_picked = is_view || (is_element && ndim > 0);
     return (PyObject *)result;

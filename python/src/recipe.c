@@ -130,14 +130,6 @@ static bool fold_if_evenly_spaced(recipe *r, const shape *wanted) {
     return fold_unit_axes(r, wanted) || append_reshape(r, wanted);
 }
 
-void recipe_shorten(recipe *r) {
-    if (r->count == 1 && !recipe_goes_by_position(r)) return;
-    for (int i = 0; i < r->count; i++)
-        if (r->stages[i].is_diagonal) return; /* Kiln computes a product's diagonal without the product */
-    const shape own = *recipe_shape(r);
-    if (shape_size(&own)) fold_if_evenly_spaced(r, &own);
-}
-
 bool recipe_reshape(recipe *r, const shape *wanted) {
     if (fold_unit_axes(r, wanted)) return true;
     if (!shape_size(wanted)) {

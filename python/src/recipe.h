@@ -40,9 +40,6 @@ void recipe_compose(recipe *r, const stage *next);
 /* Follows it with a reshape. False where NumPy would copy. */
 bool recipe_reshape(recipe *r, const shape *wanted);
 
-/* Drops the stages that evenly spaced elements have no need of. */
-void recipe_shorten(recipe *r);
-
 /* Follows it with a diagonal of its last two axes, which has that shape. */
 void recipe_take_diagonal(recipe *r, int64_t offset, const shape *diagonal);
 

@@ -8,6 +8,7 @@
 #include "primitives/call.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Readers are sought beneath the newest handles, and then beneath more. */
 enum { FEW_HOLDERS = 8, MANY_HOLDERS = 256, MOST_READERS = 64 };
@@ -17,16 +18,20 @@ typedef struct readers {
     int count;
 } readers;
 
-/* Lists small nodes that between them are all that needs `n`, apart from its one handle and the caller. */
-static bool choose_readers(const graph *g, const node *n, int *unseen, readers *out) {
+/* Lists small nodes that between them are all that needs `n`, apart from its one handle and the caller.
+ * What is taken from a view may be far smaller than the view, so those that no one holds can be skipped. */
+static bool choose_readers(const graph *g, const node *n, bool skips_views, int *unseen, readers *out) {
     int64_t room = n->size / 2, open = n->references - 2;
+    memset(unseen, 0, (size_t)g->count * sizeof *unseen), out->count = 0;
     for (int i = n->place + 1; i < g->count && open; i++) {
         node *reader = g->nodes[i];
         bool reads = false;
         for (int j = 0; j < reader->input_count; j++)
             if (reader->inputs[j] == n || unseen[reader->inputs[j]->place]) reads = true, open--;
         if (!reads) continue;
-        if (reader->size <= room && out->count < MOST_READERS && reader->primitive != &call_primitive)
+        const bool is_skipped = skips_views && node_is_view(reader) && !reader->handles;
+        if (!is_skipped && reader->size <= room && out->count < MOST_READERS &&
+            reader->primitive != &call_primitive)
             room -= reader->size, out->nodes[out->count++] = reader;
         else if (reader->handles) return false;
         else open += unseen[i] = reader->references;
@@ -43,7 +48,8 @@ static kn_status find_readers(node *n, node *value, int most_holders, readers *o
     if (status == KN_OK && value) status = graph_add(&g, value);
     for (int i = 0; i < holders.count && status == KN_OK; i++) status = graph_add(&g, holders.items[i].node);
     int *unseen = status == KN_OK ? calloc((size_t)g.count, sizeof *unseen) : NULL;
-    if (!unseen || !choose_readers(&g, n, unseen, out)) out->count = 0;
+    if (!unseen || !(choose_readers(&g, n, true, unseen, out) || choose_readers(&g, n, false, unseen, out)))
+        out->count = 0;
     for (int i = 0; i < out->count; i++) node_retain(out->nodes[i]);
     free(unseen), graph_free(&g), holder_list_free(&holders);
     return status == KN_OK && !unseen ? FAIL_HOST_MEMORY() : status;
