@@ -99,6 +99,7 @@ def _reduce(self: Array, /) -> tuple[Callable[..., Array], tuple[object, ...]]:
 
 _METHODS: dict[str, Callable[..., object]] = {
     "__array__": _numpy.to_numpy,
+    "__array_function__": _numpy.apply_function,
     "__array_namespace__": _namespace,
     "__array_ufunc__": _numpy.apply_ufunc,
     "__contains__": _contains,

@@ -17,6 +17,12 @@ _OPERATORS = {name: name for name in _SAME_NAMES.split()} | {
     "right_shift": "bitwise_right_shift",
 }
 
+# NumPy's functions that give views of what they are passed, but that first convert it.
+_VIEWS_OF_A_COPY = frozenset(
+    "atleast_1d atleast_2d atleast_3d broadcast_arrays einsum expand_dims fliplr flipud matrix_transpose "
+    "ravel real_if_close rot90 sliding_window_view".split()
+)
+
 
 def to_numpy(self: Array, /, dtype: Any = None, copy: bool | None = None) -> Any:
     """Copy the elements to a NumPy array; bfloat16 becomes float32. On the CPU, `copy=False` shares them."""
@@ -46,3 +52,24 @@ def apply_ufunc(self: Array, ufunc: Any, method: str, /, *inputs: Any, **options
         return to_numpy(x) if isinstance(x, Array) else x
 
     return getattr(ufunc, method)(*map(on_host, inputs), **{name: on_host(x) for name, x in options.items()})
+
+
+def _read_only_copy(x: Any) -> Any:
+    if not isinstance(x, Array) or _core.is_scalar(x):
+        return x
+    host = to_numpy(x)
+    host.flags.writeable = False
+    return host
+
+
+def apply_function(self: Array, function: Any, types: Any, arguments: Any, options: Any, /) -> Any:
+    """Leave the function to NumPy, but let no write to what looks like a view vanish in a copy."""
+    import numpy
+
+    others = tuple(kind for kind in types if kind is not Array)
+    if function.__name__ in _VIEWS_OF_A_COPY:
+        if options.get("writeable"):
+            raise ValueError(f"numpy.{function.__name__} cannot give a view of a Kiln array to write to")
+        arguments = tuple(map(_read_only_copy, arguments))
+        options = {name: x if name == "out" else _read_only_copy(x) for name, x in options.items()}
+    return numpy.empty(0).__array_function__(function, others, arguments, options)
