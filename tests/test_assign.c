@@ -40,6 +40,32 @@ TEST(a_value_that_the_type_cannot_hold_is_refused) {
     assert_ok(kn_assign(x, KN_INDEX(KN_AT(0)), kn_float(s, 255.5)));
     assert_values(x, 255, 2);
     assert_fails(KN_FORMULA(s, "x[0] = nan; x", x), KN_ERROR_VALUE, "does not fit");
+    assert_fails(kn_full(s, NULL, KN_INT32, KN_INTS(2), kn_float(s, NAN)), KN_ERROR_VALUE, "does not fit");
+    assert_fails(kn_pad(s, x, KN_INTS(1), KN_PAD(.value = kn_float(s, 256))), KN_ERROR_OVERFLOW,
+                 "does not fit");
+    assert_fails(KN_FORMULA(s, "asarray([1, nan], dtype=int32) + x", x), KN_ERROR_VALUE, "does not fit");
+    assert_fails(KN_FORMULA(s, "asarray([1j, 1], dtype=float32) + x", x), KN_ERROR_TYPE, "does not fit");
+}
+
+TEST(on_the_cpu_a_value_from_a_bad_position_is_not_written) {
+    kn_device *cpu = NULL;
+    assert_ok(kn_device_open("cpu", &cpu));
+    kn_array *x = kn_arange_i64(s, cpu, KN_INT64, 0, 4, 1), *tens = kn_multiply(s, x, kn_int(s, 10));
+    kn_array *good = kn_from_host(s, cpu, KN_INT64, KN_INTS(2), (int64_t[]){-4, 3});
+    for (int64_t bad = -5; bad <= 4; bad += 9) {
+        for (int kind = 0; kind < 3; kind++) {
+            kn_array *at = kn_from_host(s, cpu, KN_INT64, KN_INTS(2), (int64_t[]){0, bad});
+            kn_array *value = kn_take(s, tens, kind == 1 ? kn_add(s, at, kn_int(s, 0)) : at, 0);
+            if (kind == 2) assert_ok(kn_eval(1, &value));
+            value = kn_add(s, value, kn_int(s, 1));
+            assert_status(kn_assign(x, KN_INDEX(KN_RANGE(0, 2)), value), KN_ERROR_INDEX, "out of range");
+            assert_status(kn_scatter(x, KN_SCATTER_ADD, KN_INDEX(KN_BY(good)), value), KN_ERROR_INDEX,
+                          "out of range");
+            assert_values(x, 0, 1, 2, 3);
+        }
+    }
+    assert_ok(kn_assign(x, KN_INDEX(KN_RANGE(1, 3)), kn_take(s, tens, good, 0)));
+    assert_values(x, 0, 0, 30, 3);
 }
 
 TEST(a_write_to_a_view_spares_its_base) {

@@ -42,7 +42,8 @@ typedef struct kn_wrap_options {
 KN_API kn_array *kn_wrap(kn_scope *scope, kn_dtype dtype, int ndim, const int64_t *shape, void *data,
                          const kn_wrap_options *options);
 
-/* Every element is `value`, which has no dimensions. The default type is the value's. */
+/* Every element is `value`, which has no dimensions and must fit the type, as in kn_assign. The default type
+ * is the value's. */
 KN_API kn_array *kn_full(kn_scope *scope, kn_device *device, kn_dtype dtype, int ndim, const int64_t *shape,
                          kn_array *value);
 

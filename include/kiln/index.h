@@ -47,7 +47,7 @@ KN_API kn_array *kn_index(kn_scope *scope, kn_array *x, int count, const kn_subs
  * A complex value for a real x is refused, and so is a weak scalar that an integer type cannot hold, such as
  * NaN. A position out of range writes nothing. On the CPU the call fails. Elsewhere it may not wait to find
  * out: then the next read of x, or of what is computed from it, fails with KN_ERROR_INDEX, and later ones
- * succeed.
+ * succeed. On the CPU a write to part of x also fails if reading the value would.
  */
 KN_API kn_status kn_assign(kn_array *x, int count, const kn_subscript *subscripts, kn_array *value);
 

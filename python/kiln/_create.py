@@ -12,22 +12,10 @@ from kiln._typing import DeviceLike, DTypeLike, Integers, Operand
 _INT64_RANGE = range(-(2**63), 2**63)
 
 
-def _check_fit(number: Any, dtype: DType) -> None:
-    """Refuse what an assignment would."""
-    if isinstance(number, complex) and dtype not in (_dtypes.bool, *_dtypes.COMPLEX):
-        raise TypeError(f"full: a complex value cannot be stored in {dtype}")
-    if dtype in _dtypes.KINDS["integral"]:
-        limits = _dtypes.iinfo(dtype)
-        if not limits.min <= int(number) <= limits.max:
-            raise OverflowError(f"full: {number} does not fit in {dtype}")
-
-
 def full(
     shape: Integers, fill_value: Operand, dtype: DTypeLike = None, *, device: DeviceLike = None
 ) -> Array:
     """Make an array in which every element is `fill_value`, by default of that value's type."""
-    if dtype is not None and type(fill_value) in (float, complex):
-        _check_fit(fill_value, DType(dtype))
     if type(fill_value) in (bool, float, complex) or (type(fill_value) is int and fill_value in _INT64_RANGE):
         return _core.full(shape, fill_value, dtype, device)
     return _core.copy(_core.broadcast_to(asarray(fill_value, dtype=dtype, device=device), shape))

@@ -47,10 +47,18 @@ kn_array *operand_from(PyObject *object, array *like) {
     return x ? array_acquire((array *)x) : NULL;
 }
 
+/* A cast would make up an integer for a NaN. As a number, the scalar is checked, as NumPy's are. */
+static bool is_read_to_be_stored(array *value, array *x) {
+    const int kind = kind_of(array_dtype(x));
+    return is_scalar(value) && kind_of(array_dtype(value)) == KIND_REAL && kind != KIND_BOOL &&
+           kind < KIND_REAL && !is_recording();
+}
+
 kn_array *value_from(PyObject *object, array *x) {
-    if (is_array(object) || PyFloat_CheckExact(object) || PyLong_Check(object))
+    if (is_array(object) ? !is_read_to_be_stored((array *)object, x)
+                         : PyFloat_CheckExact(object) || PyLong_Check(object))
         return operand_from(object, x);
-    OWNED_OBJECT value = converted_by("as_value", object, x);
+    OWNED_OBJECT value = is_array(object) ? PyNumber_Float(object) : converted_by("as_value", object, x);
     return value ? operand_from(value, x) : NULL;
 }
 

@@ -17,17 +17,25 @@ typedef struct number_table {
     char *next;
 } number_table;
 
+static void pack_number(formula *f, value v, number_table *p) {
+    BEGIN_CALL(NULL, "asarray");
+    const node *n = storable(c, v.array->node, p->dtype);
+    const kn_status status = n && weak_overflows(n, p->dtype) ? KN_ERROR_OVERFLOW : c->status;
+    call_end(c);
+    if (status != KN_OK || !n)
+        formula_fail(f, v.at, status, "the number does not fit in %s", kn_dtype_name(p->dtype));
+    else
+        p->next =
+            mempcpy(p->next, cpu_convert(n->constant, n->dtype, p->dtype).words, kn_dtype_size(p->dtype));
+}
+
 /* A number is written only where the shape has room for it, so never more are written than the list holds. */
 static void pack(formula *f, value v, int axis, number_table *p) {
     const bool wants_number = axis == p->shape.ndim;
     if (value_is_number(v) != wants_number || (!wants_number && v.count != p->shape.extents[axis]))
         formula_fail(f, v.at, KN_ERROR_VALUE, "the list is ragged: its first items give it shape %s",
                      SHAPE_TEXT(&p->shape));
-    else if (wants_number && weak_overflows(v.array->node, p->dtype))
-        formula_fail(f, v.at, KN_ERROR_OVERFLOW, "the number does not fit in %s", kn_dtype_name(p->dtype));
-    else if (wants_number)
-        p->next = mempcpy(p->next, cpu_convert(v.array->node->constant, v.array->dtype, p->dtype).words,
-                          kn_dtype_size(p->dtype));
+    else if (wants_number) pack_number(f, v, p);
     for (int i = 0; i < v.count && f->status == KN_OK; i++) pack(f, v.items[i], axis + 1, p);
 }
 

@@ -118,7 +118,8 @@ node *node_like(const node *n, node *const *inputs) {
 
 static void set_storage(node *n, buffer *b, const layout *where) {
     n->buffer = buffer_retain(b);
-    atomic_store_explicit(&n->taints, b->shares ? READS_SHARED_MEMORY : 0, memory_order_relaxed);
+    atomic_store_explicit(&n->taints, (b->shares ? READS_SHARED_MEMORY : 0) | (b->faults ? MAY_FAIL : 0),
+                          memory_order_relaxed);
     if (where) {
         n->layout = *where;
     } else {

@@ -34,6 +34,7 @@ static inline bool have_same_lanes(reduction_order a, reduction_order b) {
 /* What a node inherits from any of its inputs. */
 enum node_taints {
     READS_SHARED_MEMORY = 1, /* which someone outside Kiln may change */
+    MAY_FAIL = 8,            /* it depends on a check that a kernel makes, which may have passed since */
     /* See recorder.h. */
     READS_STEP_INPUT = 2, /* or the step's key */
     READS_OUTSIDE_ARRAY = 4,

@@ -224,8 +224,8 @@ kn_array *kn_pad(kn_scope *scope, kn_array *x, int count, const int64_t *widths,
     if ((count && !widths) || (count != 1 && count != 2 && count != 2 * n->shape.ndim))
         return call_result(c, REFUSE(c, KN_ERROR_VALUE, "shape %s takes 1, 2 or %d widths, not %d",
                                      SHAPE_TEXT(&n->shape), 2 * n->shape.ndim, widths ? count : 0));
-    node *constant =
-        filled(c, n->device, n->dtype, &(shape){0}, o.value ? call_operand(c, o.value) : weak_int(c, 0));
+    node *value = o.value ? storable(c, call_operand(c, o.value), n->dtype) : weak_int(c, 0);
+    node *constant = filled(c, n->device, n->dtype, &(shape){0}, value);
     for (int d = 0; n && count && d < n->shape.ndim; d++)
         n = padded(c, n, d, widths[2 * d % count], widths[(2 * d + 1) % count], o.mode, constant);
     return call_result(c, detached(c, n));

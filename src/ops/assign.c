@@ -9,8 +9,6 @@
 #include "graph/recorder.h"
 #include "runtime/device.h"
 
-#include <math.h>
-
 /* The views that lead from an array to the part that is written. */
 typedef struct path {
     int count;
@@ -38,22 +36,11 @@ node *with_own_memory(call *c, kn_array *x, node *value) {
     return c->status == KN_OK ? call_hold(c, own ? node_retain(own) : NULL) : NULL;
 }
 
-/* A cast would drop an imaginary part, or make up an integer for a number that has none. */
-static void check_storable(call *c, const node *value, kn_dtype dtype) {
-    if (dtype == KN_BOOL) return;
-    if (dtype_is_complex(value->dtype) && !dtype_is_complex(dtype))
-        call_record_failure(c, KN_ERROR_TYPE, "a complex value cannot be stored in %s", kn_dtype_name(dtype));
-    if (value->device || value->dtype != KN_FLOAT64 || !dtype_is_exact(dtype)) return;
-    const double number = value->constant.f64;
-    if (!(trunc(number) >= (double)dtype_lowest(dtype) && trunc(number) < (double)dtype_highest(dtype) + 1))
-        call_record_failure(c, isnan(number) ? KN_ERROR_VALUE : KN_ERROR_OVERFLOW, "%g does not fit in %s",
-                            number, kn_dtype_name(dtype));
-}
-
 node *fitted(call *c, node *value, const kn_array *x, const shape *s) {
-    if (value) check_storable(c, value, x->dtype);
-    node *n = converted_on(c, value, x->dtype, x->device);
+    node *n = converted_on(c, storable(c, value, x->dtype), x->dtype, x->device);
     if (!n) return NULL;
+    /* An array's new value may stay pending, and fail when it is read, if nothing of the old one remains. */
+    if (shape_size(s) != shape_size(&x->shape) || x->writes == WRITE_THROUGH) settle_checks(c, n);
     int extra = 0;
     while (n->shape.ndim - extra > s->ndim && n->shape.extents[extra] == 1) extra++;
     return broadcast(c, without_unit_axes(c, n, (1U << extra) - 1), s);

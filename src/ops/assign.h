@@ -11,6 +11,8 @@ bool call_in_memory(call *c, kn_array *x);
 bool call_writable(call *c, kn_array *x);
 /* Moves x, if need be, to memory that nothing else reads, and gives its node. Needs the lock. */
 node *with_own_memory(call *c, kn_array *x, node *value);
+/* checks.c. On the CPU, fails now if reading the value would, so that a write of it spoils nothing. */
+void settle_checks(call *c, node *value);
 /* The value in x's type, on its device, and broadcast to the shape. */
 node *fitted(call *c, node *value, const kn_array *x, const shape *s);
 /* For the place of a scatter that is left pending, as each in a recorded step is. */

@@ -15,6 +15,8 @@ bool weak_overflows(const node *x, kn_dtype dtype);
 node *placed(call *c, node *x, kn_device *device);
 /* A weak scalar must fit the type, and lands on the device, which an array must be on already. */
 node *converted_on(call *c, node *x, kn_dtype dtype, kn_device *device);
+/* x, unless a cast would drop its imaginary part, or make up an integer for a weak scalar that has none. */
+node *storable(call *c, node *x, kn_dtype dtype);
 node *converted(call *c, node *x, kn_dtype dtype);
 /* The same elements, but never a view, so never the memory of what they came from. */
 node *detached(call *c, node *x);

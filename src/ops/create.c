@@ -25,7 +25,7 @@ static kn_array *full(call *c, kn_device *device, kn_dtype dtype, int ndim, cons
         call_record_failure(c, KN_ERROR_VALUE, "the value has shape %s, not ()", SHAPE_TEXT(&value->shape));
     const bool valid = value && call_dtype(c, &dtype, value->dtype) && call_shape(c, ndim, extents, &s) &&
                        call_device(c, &device);
-    return call_result(c, valid ? filled(c, device, dtype, &s, value) : NULL);
+    return call_result(c, valid ? filled(c, device, dtype, &s, storable(c, value, dtype)) : NULL);
 }
 
 kn_array *kn_full(kn_scope *scope, kn_device *device, kn_dtype dtype, int ndim, const int64_t *extents,

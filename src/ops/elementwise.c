@@ -57,6 +57,18 @@ node *converted_on(call *c, node *x, kn_dtype dtype, kn_device *device) {
     return call_hold(c, node_constant(device, dtype, &no_axes, cpu_convert(x->constant, x->dtype, dtype)));
 }
 
+node *storable(call *c, node *x, kn_dtype dtype) {
+    if (!x || dtype == KN_BOOL) return x;
+    if (dtype_is_complex(x->dtype) && !dtype_is_complex(dtype))
+        return REFUSE(c, KN_ERROR_TYPE, "a complex value cannot be stored in %s", kn_dtype_name(dtype));
+    if (x->device || x->dtype != KN_FLOAT64 || !dtype_is_exact(dtype)) return x;
+    const double number = x->constant.f64;
+    if (trunc(number) >= (double)dtype_lowest(dtype) && trunc(number) < (double)dtype_highest(dtype) + 1)
+        return x;
+    return REFUSE(c, isnan(number) ? KN_ERROR_VALUE : KN_ERROR_OVERFLOW, "%g does not fit in %s", number,
+                  kn_dtype_name(dtype));
+}
+
 node *converted(call *c, node *x, kn_dtype dtype) { return x ? converted_on(c, x, dtype, x->device) : NULL; }
 
 node *detached(call *c, node *x) {

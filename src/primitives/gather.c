@@ -52,5 +52,6 @@ static const primitive gather_primitive = {.name = "gather",
 node *node_gather(node *x, node *positions, int axis, const shape *s, bounds b) {
     node *n = node_new(&gather_primitive, x->device, x->dtype, s, 2, (node *const[]){x, positions});
     if (n) n->axis = axis, n->bounds = b;
+    if (n && b == BOUNDS_CHECK) n->taints |= MAY_FAIL;
     return n;
 }

@@ -90,6 +90,20 @@ def test_a_write_by_position_costs_what_it_writes(arrange, base_shape):
     assert_same(base, expected)
 
 
+@pytest.mark.parametrize("base_shape", [(64, 64), (4096,)])
+def test_a_write_to_most_of_an_array_stays_pending(base_shape):
+    expected = np.arange(4096.0).reshape(base_shape)
+    base = kiln.asarray(expected)
+    before = kiln.stats()["launches"]
+    for u in base.reshape(64, 64), expected.reshape(64, 64):
+        for _ in range(2):
+            u[1:-1, 1:-1] = u[2:, 1:-1] + u[1:-1, :-2]
+            u[1:] *= 0.5
+            u += 1
+    assert kiln.stats()["launches"] == before
+    assert_same(base, expected)
+
+
 @pytest.mark.parametrize("levels", [7, 8, 9, 11])
 def test_a_write_lands_however_deep_the_view(levels):
     expected = np.arange(4096.0)
@@ -227,6 +241,40 @@ def test_numpys_functions_that_call_methods_give_views(view):
     assert_same(x, expected)
 
 
+@pytest.mark.parametrize(
+    "view",
+    [
+        np.ravel,
+        np.atleast_1d,
+        np.atleast_2d,
+        np.atleast_3d,
+        np.fliplr,
+        np.flipud,
+        np.rot90,
+        np.matrix_transpose,
+        np.linalg.matrix_transpose,
+        np.real_if_close,
+        lambda x: np.expand_dims(a=x, axis=0),
+        lambda x: np.einsum("ij->ji", x),
+        lambda x: np.broadcast_arrays(x, 1)[0],
+    ],
+)
+def test_numpys_views_of_a_copy_refuse_writes(view):
+    expected = np.arange(6).reshape(2, 3)
+    shown = view(kiln.asarray(expected))
+    np.testing.assert_array_equal(shown, view(expected), strict=True)
+    with pytest.raises(ValueError, match="read-only"):
+        shown[0] = -1
+
+
+def test_numpys_other_results_take_writes():
+    x, host = kiln.ones((2, 2)), np.ones(2)
+    results = np.asarray(x), np.concatenate([x, x]), np.einsum("ij,j", x, host), np.atleast_1d(x[0, 0])
+    assert all(each.flags.writeable for each in (*results, np.atleast_2d(x, host)[1]))
+    with pytest.raises(ValueError, match="to write to"):
+        np.lib.stride_tricks.sliding_window_view(x, 2, 0, writeable=True)
+
+
 VIEWS = [lambda x: x, lambda x: x[::-1], lambda x: x.reshape(6, 5).T[:, :5], lambda x: x.T[1:]]
 
 
@@ -267,6 +315,30 @@ def test_a_position_on_the_device_fails_once_and_writes_nothing(view, write, res
     with pytest.raises(IndexError, match="index 7 is out of range"):
         attempt()
     assert_same(x, expected)
+
+
+@pytest.mark.skipif(not on_cpu, reason="a GPU's write does not wait for its value")
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("key", [(0, slice(2)), (0, [0, 1]), (slice(1, None), slice(2))])
+def test_a_value_from_a_bad_position_is_not_written(view, key):
+    expected = np.arange(30.0).reshape(5, 6)
+    x = kiln.asarray(expected)
+    for value in kiln.ones(3)[kiln.asarray([0, 7])], kiln.ones(3)[kiln.arange(8).max()] + 1:
+        with pytest.raises(IndexError, match="index 7 is out of range"):
+            view(x)[key] = value
+    assert_same(x, expected)
+
+
+def test_a_scalar_must_fit_as_a_number_must():
+    x, floats = kiln.ones(2, dtype="int8"), kiln.asarray([np.nan, 300, 2.5])
+    with pytest.raises(ValueError, match="does not fit"):
+        x[0] = floats.mean()
+    with pytest.raises(OverflowError):
+        x[:] = floats[1]
+    with pytest.raises(ValueError, match="does not fit"):
+        kiln.pad(x, 1, constant_values=np.nan)
+    x[1] = floats[2]
+    assert x.tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(
