@@ -1,7 +1,7 @@
 """Arrays made from a rule. None takes memory until it has to."""
 
 from operator import index
-from typing import Any, Literal
+from typing import Literal
 
 from kiln import _core, _dtypes
 from kiln._convert import asarray, astype

@@ -18,10 +18,10 @@ _OPERATORS = {name: name for name in _SAME_NAMES.split()} | {
 }
 
 # NumPy's functions that give views of what they are passed, but that first convert it.
-_VIEWS_OF_A_COPY = frozenset(
-    "atleast_1d atleast_2d atleast_3d broadcast_arrays einsum expand_dims fliplr flipud matrix_transpose "
-    "ravel real_if_close rot90 sliding_window_view".split()
-)
+_VIEWS_OF_A_COPY = {
+    "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "einsum", "expand_dims", "fliplr", "flipud",
+    "matrix_transpose", "ravel", "real_if_close", "rot90", "sliding_window_view",
+}  # fmt: skip
 
 
 def to_numpy(self: Array, /, dtype: Any = None, copy: bool | None = None) -> Any:
