@@ -13,6 +13,11 @@ static kn_array *traced(kn_array *x) {
     return x;
 }
 
+static void forget_trace(node *n) {
+    n->taints &= ~IS_TRACED;
+    for (int i = 0; i < n->input_count; i++) forget_trace(n->inputs[i]);
+}
+
 static kn_kernel *new_kernel(const char *code) {
     kn_kernel *k = NULL;
     assert_ok(kn_kernel_new("add_scaled", signature, code, NULL, &k));
@@ -33,6 +38,7 @@ TEST(the_node_outlives_its_kernel_and_runs_once) {
         kn_future_release(done);
         assert_int_equal(RISE(before, launches), 0);
         assert_true(y->node->taints & z->node->taints & IS_TRACED);
+        forget_trace(y->node), forget_trace(z->node);
         assert_values(y, 10 + factor, 20 + 2 * factor, 30);
         assert_values(z, -1, -2, 7);
         assert_int_equal(RISE(before, launches), 1); /* in place */
@@ -44,6 +50,7 @@ TEST(other_values_stay_as_they_were) {
     kn_array *x = traced(VECTOR(KN_INT32, 1, 2)), *z = VECTOR(KN_INT32, 7, 8), *earlier = kn_negative(s, z);
     assert_ok(kn_kernel_launch(k, KN_LAUNCH(.grid = {1}), KN_ARRAYS(x, kn_int(s, 2), x, z)));
     kn_kernel_free(k);
+    forget_trace(x->node), forget_trace(z->node);
     assert_values(z, -1, -2);
     assert_values(x, 3, 6);
     assert_values(earlier, -7, -8);
