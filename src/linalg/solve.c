@@ -18,11 +18,14 @@ static node *has_zero_on_diagonal(call *c, node *x) {
     return reduced_last(c, unary(c, OP_logical_not, diagonal_of(c, x, 0)), OP_add, 1);
 }
 
-/* L and U in one matrix. cuSOLVER takes a column of NaNs for one of zeros, which would hide them. */
-static node *packed_factors(call *c, node *x, const lu_factors *f) {
+/* cuSOLVER takes a column of NaNs for one of zeros, which would hide them. */
+static node *hides_nan(call *c, node *x, const lu_factors *f) {
     node *is_unsound = reduced_last(c, unary(c, OP_logical_not, unary(c, OP_isfinite, x)), OP_add, 2);
-    node *is_spoiled = binary(c, OP_logical_and, is_unsound, has_zero_on_diagonal(c, f->work));
-    is_spoiled = read_in_time(c, in_own_memory(c, is_spoiled)); /* then the rest fuses with what follows */
+    return read_in_time(c, binary(c, OP_logical_and, is_unsound, has_zero_on_diagonal(c, f->work)));
+}
+
+/* L and U in one matrix. */
+static node *packed_factors(call *c, const lu_factors *f, node *is_spoiled) {
     return choose(c, as_column(c, as_column(c, is_spoiled)), weak_float(c, NAN),
                   matrices_transposed(c, f->work));
 }
@@ -51,7 +54,7 @@ kn_status kn_lu(kn_scope *scope, kn_array *x, kn_array **p, kn_array **l, kn_arr
     const lu_factors f = lu_of(c, a);
     if (f.reports) {
         const int64_t m = row_count(a), n = column_count(a), k = min_i64(m, n);
-        node *packed = packed_factors(c, a, &f), *left = corner(c, packed, m, k);
+        node *packed = packed_factors(c, &f, hides_nan(c, a, &f)), *left = corner(c, packed, m, k);
         if (p) results[0] = permutation_of(c, a, &f, o.p_indices);
         results[1] = choose(c, row_is(c, OP_greater, left), left, identities(c, a, m, k));
         results[2] = triangle_of(c, corner(c, packed, k, n), OP_less_equal);
@@ -61,12 +64,11 @@ kn_status kn_lu(kn_scope *scope, kn_array *x, kn_array **p, kn_array **l, kn_arr
 }
 
 /* Their product is the determinant: U's diagonal, negated wherever rows were swapped. */
-static node *signed_pivots(call *c, node *x) {
-    const lu_factors f = lu_of(c, x);
-    if (!f.reports) return NULL;
-    node *rows = positions_along(c, x->device, &(shape){1, {row_count(x)}}, 0),
-         *d = diagonal_of(c, packed_factors(c, x, &f), 0);
-    return choose(c, binary(c, OP_equal, f.pivots, binary(c, OP_add, rows, weak_int(c, 1))), d,
+static node *signed_pivots(call *c, const lu_factors *f, node *is_spoiled) {
+    if (!f->work) return NULL;
+    node *rows = positions_along(c, f->work->device, &(shape){1, {row_count(f->work)}}, 0),
+         *d = diagonal_of(c, packed_factors(c, f, is_spoiled), 0);
+    return choose(c, binary(c, OP_equal, f->pivots, binary(c, OP_add, rows, weak_int(c, 1))), d,
                   unary(c, OP_negative, d));
 }
 
@@ -83,8 +85,13 @@ static node *log_of_product(call *c, node *factors) {
 kn_status kn_slogdet(kn_scope *scope, kn_array *x, kn_array **sign, kn_array **logarithm) {
     BEGIN_CALL(scope, "slogdet");
     origin home;
-    node *factors = signed_pivots(c, solvable(c, square_operand(c, x), &home));
-    hand_over(c, &home, 2, (node *[]){sign_of_product(c, factors), log_of_product(c, factors)},
+    node *a = solvable(c, square_operand(c, x), &home);
+    const lu_factors f = lu_of(c, a);
+    node *is_spoiled = hides_nan(c, a, &f);
+    /* From the diagonal itself: signed pivots that both results shared would be stored. */
+    node *log_of_size =
+        choose(c, is_spoiled, weak_float(c, NAN), log_of_product(c, diagonal_of(c, f.work, 0)));
+    hand_over(c, &home, 2, (node *[]){sign_of_product(c, signed_pivots(c, &f, is_spoiled)), log_of_size},
               (kn_array * *const[]){sign, logarithm});
     return call_end(c);
 }
@@ -92,7 +99,9 @@ kn_status kn_slogdet(kn_scope *scope, kn_array *x, kn_array **sign, kn_array **l
 kn_array *kn_det(kn_scope *scope, kn_array *x) {
     BEGIN_CALL(scope, "det");
     origin home;
-    node *factors = signed_pivots(c, solvable(c, square_operand(c, x), &home));
+    node *a = solvable(c, square_operand(c, x), &home);
+    const lu_factors f = lu_of(c, a);
+    node *factors = signed_pivots(c, &f, hides_nan(c, a, &f));
     node *product = factors ? float_product(c, factors, 1U << (factors->shape.ndim - 1), false) : NULL;
     return call_result(c, sent_home(c, plus_zero(c, product), &home));
 }
