@@ -19,7 +19,8 @@ typedef struct evaluator {
     capture capture;
     workspace *workspace;
     buffer **slots;
-    size_t slot_capacity, program_bytes;
+    node **stored_results; /* by a program's results: those of calls that have several, and else NULL */
+    size_t slot_capacity, stored_result_capacity, program_bytes;
 } evaluator;
 
 /* A program that is compiled again, with fewer assumptions, takes the place of the first. */
@@ -91,22 +92,42 @@ static void lose_overwritten_inputs(const capture *source, const program *p, int
                 node_resolve(source->graph.nodes[i], &lost_primitive);
 }
 
-/* Inputs go before their consumers, which may be all that keeps them alive. The list has them last first. */
-static kn_status hand_over(const capture *source, const program *p, buffer *const *slots, int tasks_run) {
-    kn_status status = KN_OK;
-    for (int i = p->result_count - 1, count; i >= 0; i -= count) {
-        node *n = source->graph.nodes[p->results[i].place];
-        buffer *results[MOST_CALL_OPERANDS];
-        bool is_ready = true;
-        count = n->primitive == &call_primitive ? attributes_of_call(n)->result_count : 1;
-        for (int j = 0; j < count; j++) {
-            const program_result *r = &p->results[i - count + 1 + j];
-            results[j] = slots[r->slot], is_ready &= r->tasks_before <= tasks_run;
+static int count_results(const node *n) {
+    return n->primitive == &call_primitive ? attributes_of_call(n)->result_count : 1;
+}
+
+/* Before the run: it may overwrite inputs, and so cannot be repeated if handing over were to fail. */
+static kn_status prepare_results(evaluator *e, const program *p) {
+    TRY(RESERVE(e->stored_results, e->stored_result_capacity, (size_t)p->result_count + 1));
+    for (int i = 0; i < p->result_count;) {
+        const node *n = e->capture.graph.nodes[p->results[i].place];
+        if (count_results(n) == 1) {
+            e->stored_results[i++] = NULL;
+            continue;
         }
-        if (is_ready && count == 1) node_store(n, results[0], NULL);
-        else if (is_ready && status == KN_OK) status = call_finish(n, results);
+        const result_type *types = attributes_of_call(n)->results;
+        for (const result_type *type = types; type < types + count_results(n); type++, i++) {
+            e->stored_results[i] = node_stored(e->slots[p->results[i].slot], type->dtype, &type->shape, NULL);
+            if (e->stored_results[i]) continue;
+            while (i) node_release(e->stored_results[--i]);
+            return error_status();
+        }
     }
-    return status;
+    return KN_OK;
+}
+
+/* Inputs go before their consumers, which may be all that keeps them alive. The list has them last first. */
+static void hand_over(const evaluator *e, const program *p, int tasks_run) {
+    for (int end = p->result_count, first; end > 0; end = first) {
+        node *n = e->capture.graph.nodes[p->results[end - 1].place];
+        first = end - count_results(n);
+        bool is_ready = true;
+        for (int i = first; i < end; i++) is_ready &= p->results[i].tasks_before <= tasks_run;
+        if (!is_ready)
+            for (int i = first; i < end; i++) node_release(e->stored_results[i]);
+        else if (e->stored_results[first]) call_finish(n, e->stored_results + first);
+        else node_store(n, e->slots[p->results[first].slot], NULL);
+    }
 }
 
 static kn_status run_captured(kn_device *device, program *p) {
@@ -114,17 +135,19 @@ static kn_status run_captured(kn_device *device, program *p) {
     const capture *source = &e->capture;
     TRY(RESERVE(e->slots, e->slot_capacity, (size_t)p->slot_count + 1));
     TRY(program_open_slots(device, p, source->inputs, e->slots));
+    kn_status status = prepare_results(e, p);
+    if (status != KN_OK) return program_close_slots(p, e->slots), status;
     int tasks_run = 0;
-    kn_status status =
+    status =
         program_run(device, p, e->slots, source->parameters, p->runs++ >= RUNS_BEFORE_BATCHING, &tasks_run);
     for (int i = 0; status == KN_OK && i < source->graph.count; i++) {
         node *n = source->graph.nodes[i];
         if (p->discarded[i]) n->discarded = min_i64(n->discarded + p->discarded[i], 4 * n->size);
     }
     if (status != KN_OK) lose_overwritten_inputs(source, p, tasks_run);
-    const kn_status handed = hand_over(source, p, e->slots, tasks_run);
+    hand_over(e, p, tasks_run);
     program_close_slots(p, e->slots);
-    return status == KN_OK ? handed : status;
+    return status;
 }
 
 static kn_status attempt(kn_device *device, request r, bool may_unlock, bool *has_run) {

@@ -76,17 +76,9 @@ bool called(call *c, const call_request *r, node **results) {
     return c->status == KN_OK;
 }
 
-kn_status call_finish(node *n, buffer *const *results) {
-    const call_attributes *a = attributes_of_call(n);
-    const int count = a->result_count;
-    node *stored[MOST_CALL_OPERANDS];
-    for (int i = 0; i < count; i++) {
-        if ((stored[i] = node_stored(results[i], a->results[i].dtype, &a->results[i].shape, NULL))) continue;
-        while (i) node_release(stored[--i]);
-        return error_status();
-    }
+void call_finish(node *n, node *const *stored) {
+    const int count = attributes_of_call(n)->result_count;
     node_resolve(n, &finished_call_primitive);
     for (n->input_count = 0; n->input_count < count; n->input_count++)
         n->inputs[n->input_count] = stored[n->input_count];
-    return KN_OK;
 }

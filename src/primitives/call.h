@@ -67,7 +67,7 @@ typedef struct call_attributes {
 
 static inline const call_attributes *attributes_of_call(const node *n) { return node_extra(n); }
 
-/* Gives a call with several results their buffers. */
-kn_status call_finish(node *n, buffer *const *results);
+/* Gives a call with several results their stored nodes, whose references it takes over. */
+void call_finish(node *n, node *const *stored);
 
 #endif
