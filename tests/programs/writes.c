@@ -118,7 +118,10 @@ static void write_interior_and_boundaries(value *x) {
 
 static void random_scatter(value *x) {
     const kn_dtype dtype = x->host.dtype;
-    const kn_scatter_op op = (kn_scatter_op)random_below(is_complex(dtype) ? 2 : 4);
+    /* To combine, a GPU goes on until it finds no duplicates, which one that computes nothing never does. */
+    const kn_scatter_op op = (kn_scatter_op)random_below(program.is_unchecked ? 1
+                                                         : is_complex(dtype)  ? 2
+                                                                              : 4);
     const int axis = (int)random_below(x->host.shape.ndim);
     const int64_t extent = x->host.shape.of[axis];
     /* Floats that meet in one element add up exactly only if they are small and whole. */
