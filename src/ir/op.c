@@ -77,12 +77,43 @@ int op_cost(op o, kn_dtype dtype) {
     return o == OP_divide || o == OP_sqrt || o == OP_reciprocal ? 8 : 1;
 }
 
+/* Both complex types are computed in doubles. A power is too long for a kernel to have two. */
+static int complex_code(op o) {
+    switch (o) {
+    case OP_pow: return 1024;
+    case OP_divide:
+    case OP_reciprocal:
+    case OP_sqrt: return 256;
+    case OP_log:
+    case OP_log2:
+    case OP_log10: return 384;
+    default: return 768;
+    }
+}
+
+/* A unit takes NVRTC about 0.15 ms, as tests/internal/test_nvrtc_programs.c measures. */
 int op_code(op o, kn_dtype dtype) {
-    const int cost = op_cost(o, dtype), width = dtype_bytes(dtype_part(dtype)) == 8 ? 2 : 1;
-    if (dtype_is_complex(dtype)) return cost > 1 ? 96 * width : 4;
-    /* These reduce a large argument exactly, by a long way round that is inlined. */
-    const bool is_long = o == OP_sin || o == OP_cos || o == OP_tan || o == OP_pow;
-    return cost > 1 ? (is_long ? 2 : 1) * cost * width : 1;
+    const int cost = op_cost(o, dtype), width = dtype_bytes(dtype) == 8 ? 2 : 1;
+    if (dtype_is_complex(dtype))
+        return o == OP_sign ? 128 : o == OP_abs ? 48 : cost > 1 ? complex_code(o) : 4;
+    if (cost == 1) return 1;
+    if (dtype_is_exact(dtype)) return 2 * cost * width;
+    switch (o) {
+    case OP_floor_divide: return 448;
+    case OP_remainder:
+    case OP_logaddexp: return 256;
+    case OP_sin: /* these reduce a large argument exactly, by a long way round that is inlined */
+    case OP_cos:
+    case OP_tan:
+    case OP_pow: return 128;
+    case OP_divide:
+    case OP_reciprocal:
+    case OP_sqrt: return 20;
+    case OP_exp:
+    case OP_log: return 22 * width;
+    case OP_normal_centre: return 16 * width;
+    default: return 40 * width;
+    }
 }
 
 kn_dtype cast_next_type(kn_dtype from, kn_dtype to) {
