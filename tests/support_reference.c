@@ -8,7 +8,8 @@ kn_array *kiln_apply(function f, kn_array *a, kn_array *b) {
     while (kn_elementwise_name(position, NULL) &&
            strcmp(kn_elementwise_name(position, NULL), function_name(f)) != 0)
         position++;
-    if (f == POW && is_integer(kn_array_dtype(b)) && is_integer(promoted(kn_array_dtype(a), kn_array_dtype(b))))
+    if (f == POW && is_integer(kn_array_dtype(b)) &&
+        is_integer(promoted(kn_array_dtype(a), kn_array_dtype(b))))
         b = kn_maximum(s, b, kn_int(s, 0));
     return kn_elementwise(s, position, function_arity(f), (kn_array *[]){a, b});
 }

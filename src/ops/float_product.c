@@ -67,11 +67,20 @@ static scaled product_along(call *c, scaled x, int axis) {
     return order.chunk ? product_along(c, normalised(c, result), chunks_axis(axis, order)) : result;
 }
 
+/* Splitting narrow floats as they are is cheaper, and float32 holds the sum of a chunk's exponents exactly.
+ */
+static scaled split_for_chunks(call *c, node *x) {
+    if (dtype_worked_in(x->dtype) != KN_FLOAT32 || !x->device->facts.has_float64)
+        return widened_and_split(c, x);
+    node *single = converted(c, x, KN_FLOAT32);
+    return (scaled){converted(c, unary(c, OP_fraction, single), KN_FLOAT64), unary(c, OP_exponent, single)};
+}
+
 node *float_product(call *c, node *x, uint32_t axes, bool keepdims) {
     if (!x || !x->size) return reduced(c, x, OP_multiply, axes, keepdims);
     int axis = 0;
     node *lines = axes_merged(c, x, axes, &axis);
-    node *result = lines ? joined(c, product_along(c, widened_and_split(c, lines), axis), x->dtype) : NULL;
+    node *result = lines ? joined(c, product_along(c, split_for_chunks(c, lines), axis), x->dtype) : NULL;
     return keepdims ? with_unit_axes(c, result, axes) : result;
 }
 

@@ -32,6 +32,18 @@ static bool is_only_folded(const builder *d, const value *loop) {
     return is_plain;
 }
 
+/* A norm's terms: along a row on its own, the interpreter forms them and adds them up in one loop. */
+static bool has_guarded_squares(const builder *d) {
+    for (const value *v = d->values; v < d->values + d->value_count; v++) {
+        if (v->kind != STEP_APPLY || v->dtype != KN_FLOAT64) continue;
+        const value *x = &d->values[v->a];
+        const bool is_widened =
+            x->kind == STEP_APPLY && x->op == OP_cast && d->values[x->a].dtype == KN_FLOAT32;
+        if (v->op == OP_scaled_square || (v->op == OP_multiply && v->a == v->b && is_widened)) return true;
+    }
+    return false;
+}
+
 /* Short rows are taken many at a time, as the lines of a block, if their elements' indices are plain sums. */
 static int batch_size(const lowering *l, const value *loop, int passes) {
     const builder *d = &l->builder;
@@ -40,7 +52,7 @@ static int batch_size(const lowering *l, const value *loop, int passes) {
         if (v->kind == STEP_SCAN || v->kind == STEP_PICK || (v->kind == STEP_DIGIT && v->loops & loop->loops))
             return 0;
     if (passes < 2 && loop->x <= RESIDENT_ROW && is_only_folded(d, loop)) return LONGEST_RESIDENT;
-    if (loop->x > (passes > 1 ? 512 : 1024)) return 0;
+    if (loop->x > (passes > 1 || has_guarded_squares(d) ? 512 : 1024)) return 0;
     return passes < 2 ? 4096 : loop->x > 256 ? 2048 : 1024;
 }
 
