@@ -135,3 +135,13 @@ TEST(differences_of_a_high_order) {
         for (int i = 0; i < LENGTH - order; i++) expected[i] = expected[i + 1] - expected[i];
     assert_doubles(kn_diff(s, x, 0, ORDER), 0, LENGTH - ORDER, expected);
 }
+
+/* A kernel that walks the scan's chunks cannot be split where the written part begins. */
+TEST(a_long_scan_takes_a_write_along_its_axis) {
+    enum { ROWS = 30915, COLUMNS = 6 };
+    kn_array *x = kn_cumulative_sum(s, counting(KN_FLOAT64, KN_INTS(ROWS, COLUMNS)), 0, NULL);
+    assert_ok(kn_assign(x, KN_INDEX(KN_RANGE(2, ROWS)), kn_float(s, -1)));
+    const double *values = doubles_of(x);
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        assert_true(values[i] == (i < COLUMNS ? i : i < 2 * COLUMNS ? 2 * i - COLUMNS : -1));
+}

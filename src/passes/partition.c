@@ -87,6 +87,8 @@ static void fit_kernel(partitioner *p, node *n, use_list *uses) {
         const group alone = {{n}, 1, node_class(n) == CLASS_SCATTER ? memory_of_base(k, n) : NO_STORAGE};
         const bool fits = build_group(k, &alone, uses, &built);
         tasks_free(built.tasks);
+        /* Its own pieces may not line up with the loops that an input has asked for. */
+        if (built.to_store == n) built.to_store = NULL;
         const node *cut = built.to_store ? built.to_store : last_resort(&k->notes, n);
         if (fits && (!built.reads_elsewhere || note_of(&k->notes, n->inputs[1])->why_stored)) return;
         if (fits) store_node(p, n->inputs[1], "it overlaps the place that it is written to");
