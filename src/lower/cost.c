@@ -6,54 +6,57 @@
 /* Memory beyond what the sources take is charged this many times over, since it may not be there. */
 enum { SPRAWL = 16 };
 
-element_cost inlined_cost(notes *all, const costs *prices, const node *n) {
-    note *own = attempt_note(all, n);
-    if (!note_is_inlined(own)) return (element_cost){1, 1};
-    if (own->has_cost) return own->cost;
-    const element_cost first = n->primitive->cost ? n->primitive->cost(n, prices) : (element_cost){0};
-    int64_t arithmetic = first.arithmetic, code = first.code;
-    for (int i = 0; i < n->input_count; i++) {
-        const node *input = n->inputs[i];
-        const element_cost each = inlined_cost(all, prices, input);
-        /* A broadcast input is shared, and is judged on its own. An element needs just one piece. */
-        arithmetic += input->size < n->size ? divide_up(each.arithmetic, n->size / max_i64(input->size, 1))
-                                            : each.arithmetic;
-        code += each.code;
-    }
-    if (node_class(n) == CLASS_REDUCTION)
-        arithmetic = saturating_product(arithmetic, n->inputs[0]->size / n->size);
-    own->has_cost = true;
-    return own->cost = (element_cost){(int)min_i64(arithmetic, INT32_MAX / 2), (int)min_i64(code, 1 << 20)};
-}
+typedef struct tally {
+    notes *notes;
+    const costs *prices;
+    inlined cost;
+    const note *loads[32];
+    int load_count;
+} tally;
 
 /* Each buffer counts once, with the most that one view of it shows. */
-static void add_bytes_read(notes *all, const node *n, double *total) {
-    note *own = attempt_note(all, n);
-    if (own->probes++) return;
-    if (note_is_inlined(own)) {
-        for (int i = 0; i < n->input_count; i++) add_bytes_read(all, n->inputs[i], total);
+static void add_load(tally *t, const note *own) {
+    double size = (double)note_bytes(own);
+    for (int i = 0; i < t->load_count; i++)
+        if (t->loads[i]->storage == own->storage) size -= (double)note_bytes(t->loads[i]);
+    t->cost.bytes_read += size > 0 ? size : 0;
+    if (t->load_count < LENGTH(t->loads)) t->loads[t->load_count++] = own;
+}
+
+/* Each element of the whole needs `share` elements of this node. A broadcast input is shared between many, and
+ * is judged on its own. */
+static void add_cost(tally *t, const node *n, double share) {
+    note *own = note_of(t->notes, n);
+    if (own->tally == t->notes->tallies) return;
+    own->tally = t->notes->tallies;
+    if (note_is_in_memory(own)) {
+        t->cost.arithmetic += share, t->cost.code++;
+        add_load(t, own);
         return;
     }
-    double size = (double)note_bytes(own);
-    for (int i = 0; i < all->touched_count; i++) {
-        const note *other = &all->of[all->touched[i]];
-        if (other != own && other->storage == own->storage) size -= (double)note_bytes(other);
+    if (node_class(n) == CLASS_REDUCTION) share *= (double)n->inputs[0]->size / (double)n->size;
+    const element_cost first = n->primitive->cost ? n->primitive->cost(n, t->prices) : (element_cost){0};
+    t->cost.arithmetic += share * first.arithmetic, t->cost.code += first.code;
+    for (int i = 0; i < n->input_count; i++) {
+        const node *x = n->inputs[i];
+        add_cost(t, x, x->size < n->size ? share * (double)x->size / (double)n->size : share);
     }
-    *total += size > 0 ? size : 0;
+}
+
+inlined inlined_cost(notes *all, const costs *prices, const node *n) {
+    tally t = {.notes = all, .prices = prices};
+    all->tallies++;
+    add_cost(&t, n, 1);
+    return t.cost;
 }
 
 bool storing_pays(notes *all, const costs *prices, const node *n, demand wanted) {
     const note *own = note_of(all, n);
     const int64_t size = shape_size(note_shape(own)), repeats = wanted.evaluations - size;
     if (node_is_leaf(n) || node_is_view(n) || repeats < max_i64(size / 2, 1)) return false;
-    double bytes_read = 0;
-    if (wanted.kernels > 1) {
-        attempt_begin(all);
-        add_bytes_read(all, n, &bytes_read);
-    }
-    const element_cost each = inlined_cost(all, prices, n);
+    const inlined each = inlined_cost(all, prices, n);
     const double recomputing = (double)repeats * (each.arithmetic - 1) +
-                               (wanted.kernels - 1) * bytes_read * prices->byte +
+                               (wanted.kernels - 1) * each.bytes_read * prices->byte +
                                (double)(wanted.copies - 1) * each.code * prices->code;
     const double moving = (1 + wanted.kernels) * (double)note_bytes(own) * prices->byte;
     return recomputing > moving * (own->is_compact ? 1 : SPRAWL) + prices->launch;

@@ -15,6 +15,7 @@ typedef struct costs {
     double launch; /* of a kernel, however small */
     double code;   /* that a kernel has twice, for each of element_cost's units */
     int wrap;      /* an index that wraps round, for each element */
+    int rows_sharing_uniforms; /* a value that is the same for all rows is computed once for so many */
     int most_code; /* in one kernel, so that it compiles quickly */
 
     /* Whether rows are taken in blocks, each step over a whole block. Indices are then cheap only while they
@@ -28,8 +29,13 @@ typedef struct demand {
     int kernels, copies; /* of its code */
 } demand;
 
-/* Of one element, with all that is inlined beneath it. It is remembered until the next attempt. */
-element_cost inlined_cost(notes *all, const costs *prices, const node *n);
+/* Of a node, with all that is inlined beneath it. */
+typedef struct inlined {
+    double arithmetic; /* for one element */
+    double bytes_read; /* for all */
+    int code;
+} inlined;
+inlined inlined_cost(notes *all, const costs *prices, const node *n);
 
 /* Whether a kernel of its own, and loading the result, costs less than that much inlining. */
 bool storing_pays(notes *all, const costs *prices, const node *n, demand wanted);

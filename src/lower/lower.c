@@ -169,7 +169,8 @@ value_id lower_node(lowering *l, const node *n, const position *at) {
     for (int i = own->last_lowering; i >= 0; i = l->done[i].previous)
         if (memcmp(&l->done[i].position, at, sizeof *at) == 0) return l->done[i].value;
 
-    const int64_t times = times_reached(l, loops_of(l, at, n->shape.ndim));
+    const uint32_t loops = loops_of(l, at, n->shape.ndim);
+    const int64_t times = divide_up(times_reached(l, loops), loops ? 1 : l->prices->rows_sharing_uniforms);
     own->evaluations = min_i64(own->evaluations + min_i64(times, SHAPE_MAX_ELEMENTS), 4 * SHAPE_MAX_ELEMENTS);
     own->copies++;
     if (!own->is_output && storing_pays(l->notes, l->prices, n, (demand){own->evaluations, 1, own->copies}))

@@ -38,18 +38,18 @@ typedef struct note {
     int storage;            /* where it lies, if in memory. Views of one input share theirs */
     int turn;               /* nodes of different turns share no kernel */
     bool is_compact;
+    int tally; /* the last to have counted its cost */
 
     /* These belong to one attempt at one nest. */
     int attempt;
-    bool is_output, is_loaded, has_cost;
+    bool is_output, is_loaded;
     int probes, last_lowering, copies;
     int64_t evaluations;
-    element_cost cost;
 } note;
 
 typedef struct notes {
     note *of; /* by place */
-    int attempts;
+    int attempts, tallies;
     int *touched; /* the places that the attempt has looked at */
     int touched_count;
 } notes;
@@ -63,7 +63,7 @@ static inline note *attempt_note(notes *all, const node *n) {
     note *own = note_of(all, n);
     if (own->attempt != all->attempts) {
         own->attempt = all->attempts;
-        own->is_output = own->is_loaded = own->has_cost = false;
+        own->is_output = own->is_loaded = false;
         own->probes = own->copies = 0, own->evaluations = 0, own->last_lowering = -1;
         all->touched[all->touched_count++] = n->place;
     }

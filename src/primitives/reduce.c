@@ -66,7 +66,7 @@ static bool should_unroll(lowering *l, const node *n, uint32_t loops) {
     return l->may_unroll && n->order.lanes == 1 && !n->order.chunk &&
            extent <= (x->fast_axis == n->axis ? SHORT_AXIS : TINY_AXIS) &&
            saturating_product(times_reached(l, loops), extent) >= SMALL_WORK / 4 &&
-           extent * (inlined_cost(l->notes, l->prices, x).arithmetic + 1) <= UNROLLING_BUDGET;
+           (double)extent * (inlined_cost(l->notes, l->prices, x).arithmetic + 1) <= UNROLLING_BUDGET;
 }
 
 /* Whether the nest can fold it in its own order, and with as many threads as a kernel of its own would. */

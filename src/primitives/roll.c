@@ -1,7 +1,6 @@
 /* Rotating one axis. */
 #include "primitives/primitives.h"
 
-#include "base/util.h"
 #include "lower/lower.h"
 
 #include <inttypes.h>
@@ -40,7 +39,6 @@ static const primitive roll_primitive = {.name = "roll",
 node *node_roll(node *x, int axis, int64_t shift) {
     node *n = node_new(&roll_primitive, x->device, x->dtype, &x->shape, 1, &x);
     if (!n) return NULL;
-    n->axis = axis, n->shift = shift, n->fast_axis = x->fast_axis;
-    n->run = min_i64(x->run, shape_span(&x->shape, axis, x->shape.ndim));
+    n->axis = axis, n->shift = shift, n->fast_axis = x->fast_axis, n->run = x->run;
     return n;
 }

@@ -229,10 +229,10 @@ static const gemm_library *blas(kn_dtype dtype) {
     return !dtype_is_half(dtype) && library_is_installed(openblas_load, &is_missing) ? &gemm_openblas : NULL;
 }
 
-const target cpu_target = {.prices = {.byte = 1.5,
+const target cpu_target = {.prices = {.byte = 2.5,
                                       .launch = 1 << 17,
                                       .code = 1 << 13,
-                                      .wrap = 12,
+                                      .wrap = 12, .rows_sharing_uniforms = 256,
                                       .most_code = 8192,
                                       .is_interpreted = true},
                            .residence = residence,

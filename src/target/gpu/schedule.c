@@ -185,7 +185,7 @@ static const gemm_library *opencl_blas(kn_dtype dtype) {
 }
 
 #define GPU_TARGET                                                                                    \
-    .prices = {.byte = 4, .launch = 1 << 17, .code = 1 << 13, .wrap = 3, .most_code = GPU_MOST_CODE}, \
+    .prices = {.byte = 4, .launch = 1 << 17, .code = 1 << 13, .wrap = 3, .rows_sharing_uniforms = 1, .most_code = GPU_MOST_CODE}, \
     .residence = residence, .schedule = schedule, .can_follow = can_follow,                           \
     .reads_vectors_faster_than_blas = true
 
