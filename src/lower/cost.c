@@ -23,8 +23,8 @@ static void add_load(tally *t, const note *own) {
     if (t->load_count < LENGTH(t->loads)) t->loads[t->load_count++] = own;
 }
 
-/* Each element of the whole needs `share` elements of this node. A broadcast input is shared between many, and
- * is judged on its own. */
+/* Each element of the whole needs `share` elements of this node. A broadcast input is shared between many,
+ * and is judged on its own. */
 static void add_cost(tally *t, const node *n, double share) {
     note *own = note_of(t->notes, n);
     if (own->tally == t->notes->tallies) return;

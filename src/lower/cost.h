@@ -11,12 +11,12 @@ enum { TINY_AXIS = 16, SHORT_AXIS = 64 };
 enum { SMALL_WORK = 1 << 16 };
 
 typedef struct costs {
-    double byte;   /* moved to or from memory */
-    double launch; /* of a kernel, however small */
-    double code;   /* that a kernel has twice, for each of element_cost's units */
-    int wrap;      /* an index that wraps round, for each element */
+    double byte;               /* moved to or from memory */
+    double launch;             /* of a kernel, however small */
+    double code;               /* that a kernel has twice, for each of element_cost's units */
+    int wrap;                  /* an index that wraps round, for each element */
     int rows_sharing_uniforms; /* a value that is the same for all rows is computed once for so many */
-    int most_code; /* in one kernel, so that it compiles quickly */
+    int most_code;             /* in one kernel, so that it compiles quickly */
 
     /* Whether rows are taken in blocks, each step over a whole block. Indices are then cheap only while they
      * are linear, so it pays to split a loop where one wraps, and to loop over a short last axis. */

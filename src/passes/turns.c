@@ -52,7 +52,7 @@ static int weight_of(const compiler *k, const node *n) {
     case CLASS_MEMORY: return n->marks & MARK_IS_PART ? 1 : LOAD_WEIGHT;
     case CLASS_REDUCTION:
     case CLASS_SCAN: return n->order.chunk || n->size == 1 ? REDUCTION_WEIGHT : ROW_WEIGHT;
-    case CLASS_PIECEWISE:
+    case CLASS_PIECEWISE: return n->primitive == &update_primitive ? KERNEL_WEIGHT : LOAD_WEIGHT;
     case CLASS_SCATTER:
     case CLASS_OPAQUE: return KERNEL_WEIGHT;
     default:
@@ -71,9 +71,34 @@ static void find_last_uses(const graph *g, timeline *t) {
     }
 }
 
-static double bytes_crossing(const node *n) { return (double)node_bytes(n) + VALUE_BYTES; }
+typedef struct lifetime {
+    int birth, death;
+    size_t bytes;
+} lifetime;
 
-static void list_points(const compiler *k, timeline *t, double *dying) {
+static void add_lifetime(double *growth, lifetime value) {
+    growth[value.birth] += (double)value.bytes, growth[value.death] -= (double)value.bytes;
+}
+
+/* How many more bytes are live after each node than before it. The views of one input count as one value. */
+static void measure_growth(compiler *k, const timeline *t, double *growth) {
+    const graph *g = &k->graph;
+    lifetime *inputs = compiler_allocate(k, (size_t)k->source->input_count, sizeof(lifetime));
+    for (int i = 0; inputs && i < g->count; i++) {
+        const node *n = g->nodes[i];
+        lifetime own = {i, t->last_use[i] > i ? t->last_use[i] : g->count, node_bytes(n) + VALUE_BYTES};
+        if (is_operation(n)) add_lifetime(growth, own);
+        if (n->primitive != &input_primitive || n->axis < 0) continue;
+        lifetime *whole = &inputs[n->axis];
+        if (whole->bytes) own.birth = whole->birth;
+        *whole = (lifetime){own.birth, (int)max_i64(own.death, whole->death),
+                            own.bytes > whole->bytes ? own.bytes : whole->bytes};
+    }
+    for (int i = 0; inputs && i < k->source->input_count; i++) add_lifetime(growth, inputs[i]);
+    free(inputs);
+}
+
+static void list_points(const compiler *k, timeline *t, const double *growth) {
     const graph *g = &k->graph;
     uint64_t recent[CONTEXT] = {0};
     point latest = {0};
@@ -82,9 +107,8 @@ static void list_points(const compiler *k, timeline *t, double *dying) {
         for (int j = 0; j < n->input_count; j++)
             t->depth[i] = (int)max_i64(t->depth[i], 1 + t->depth[n->inputs[j]->place]);
         t->deepest = (int)max_i64(t->deepest, t->depth[i]);
-        latest.weight += weight_of(k, n), latest.width -= dying[i];
+        latest.weight += weight_of(k, n), latest.width += growth[i];
         if (!is_operation(n)) continue;
-        if (t->last_use[i] > i) latest.width += bytes_crossing(n), dying[t->last_use[i]] += bytes_crossing(n);
         /* A call's results belong with it, and so do an array's boundaries with its interior. */
         const bool continues = n->primitive == &result_primitive || n->primitive == &update_primitive;
         if (continues && t->count && t->points[t->count - 1].place == n->inputs[0]->place)
@@ -112,17 +136,15 @@ static bool is_periodic(const point *run, int count) {
     return false;
 }
 
-/* Sorts the points by their contexts, and gives the run of those that end a turn. Inputs do not count in a
- * width, nor does what is yet to be used, so a run is as wide as its widest. Among equals, the one that is in
- * step with the graph's start wins, which keeps a loop's cuts where they were. */
+/* Sorts the points by their contexts, and gives the run of those that end a turn. Among equals, the one that
+ * is in step with the graph's start wins, which keeps a loop's cuts where they were. */
 static int find_turn_ends(timeline *t, point **ends) {
     qsort(t->points, (size_t)t->count, sizeof(point), compare_contexts);
     double narrowest = 0;
     int best_count = 0, best_lag = 0;
     for (point *first = t->points, *end = first; first < t->points + t->count; first = end) {
-        double width = 0;
-        for (; end < t->points + t->count && end->context == first->context; end++)
-            width = end->width > width ? end->width : width;
+        while (end < t->points + t->count && end->context == first->context) end++;
+        const double width = first[(end - first - 1) / 2].width;
         if (!is_periodic(first, (int)(end - first)) || end[-1].number - first->number < t->count / 4)
             continue;
         const int lag = (first->number + 1) % (first[1].number - first->number);
@@ -188,10 +210,11 @@ void separate_turns(compiler *k) {
     const size_t count = (size_t)k->graph.count;
     timeline t = {compiler_allocate(k, count, sizeof(point)), 0, 0, compiler_allocate(k, count, sizeof(int)),
                   compiler_allocate(k, count, sizeof(int))};
-    double *dying = compiler_allocate(k, count, sizeof(double));
-    if (dying) {
+    double *growth = compiler_allocate(k, count + 1, sizeof(double));
+    if (growth) {
         find_last_uses(&k->graph, &t);
-        list_points(k, &t, dying);
+        measure_growth(k, &t, growth);
+        list_points(k, &t, growth);
         const int64_t total_weight = t.count ? t.points[t.count - 1].weight : 0;
         point *cuts = NULL;
         const int ends = find_turn_ends(&t, &cuts);
@@ -200,5 +223,5 @@ void separate_turns(compiler *k) {
             cut_count = (cuts = narrowest_in_the_middle(&t)) != NULL;
         mark_cuts(k, &t, cuts, cut_count);
     }
-    free(t.points), free(t.last_use), free(t.depth), free(dying);
+    free(t.points), free(t.last_use), free(t.depth), free(growth);
 }

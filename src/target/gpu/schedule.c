@@ -184,9 +184,14 @@ static const gemm_library *opencl_blas(kn_dtype dtype) {
     return !dtype_is_half(dtype) && library_is_installed(clblast_load, &is_missing) ? &gemm_clblast : NULL;
 }
 
-#define GPU_TARGET                                                                                    \
-    .prices = {.byte = 4, .launch = 1 << 17, .code = 1 << 13, .wrap = 3, .rows_sharing_uniforms = 1, .most_code = GPU_MOST_CODE}, \
-    .residence = residence, .schedule = schedule, .can_follow = can_follow,                           \
+#define GPU_TARGET                                                          \
+    .prices = {.byte = 4,                                                   \
+               .launch = 1 << 17,                                           \
+               .code = 1 << 13,                                             \
+               .wrap = 3,                                                   \
+               .rows_sharing_uniforms = 1,                                  \
+               .most_code = GPU_MOST_CODE},                                 \
+    .residence = residence, .schedule = schedule, .can_follow = can_follow, \
     .reads_vectors_faster_than_blas = true
 
 const target cuda_target = {GPU_TARGET, .blas = cuda_blas, .solver = &cusolver_routine};
