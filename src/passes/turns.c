@@ -36,7 +36,7 @@ typedef struct point {
 typedef struct timeline {
     point *points;
     int count, deepest;
-    int *last_use, *depth; /* by place. A view's consumers count as its input's */
+    int *first_use, *last_use, *depth; /* by place. A view's consumers count as its input's */
 } timeline;
 
 /* The views and gathers through which a scatter writes to a blank have no value. */
@@ -61,11 +61,12 @@ static int weight_of(const compiler *k, const node *n) {
     }
 }
 
-static void find_last_uses(const graph *g, timeline *t) {
+static void find_uses(const graph *g, timeline *t) {
     for (int i = g->count - 1; i >= 0; i--) {
         const node *n = g->nodes[i];
         for (int j = 0; j < n->input_count; j++) {
             int *last = &t->last_use[n->inputs[j]->place];
+            t->first_use[n->inputs[j]->place] = i;
             *last = (int)max_i64(*last, is_operation(n) ? i : max_i64(i, t->last_use[i]));
         }
     }
@@ -87,6 +88,8 @@ static void measure_growth(compiler *k, const timeline *t, double *growth) {
     for (int i = 0; inputs && i < g->count; i++) {
         const node *n = g->nodes[i];
         lifetime own = {i, t->last_use[i] > i ? t->last_use[i] : g->count, node_bytes(n) + VALUE_BYTES};
+        /* What is used once is more likely a temporary than a loop's state. */
+        if (is_operation(n) && t->first_use[i] == t->last_use[i]) own.bytes++;
         if (is_operation(n)) add_lifetime(growth, own);
         if (n->primitive != &input_primitive || n->axis < 0) continue;
         lifetime *whole = &inputs[n->axis];
@@ -208,11 +211,15 @@ static void mark_cuts(compiler *k, const timeline *t, const point *cuts, int cou
 
 void separate_turns(compiler *k) {
     const size_t count = (size_t)k->graph.count;
-    timeline t = {compiler_allocate(k, count, sizeof(point)), 0, 0, compiler_allocate(k, count, sizeof(int)),
+    timeline t = {compiler_allocate(k, count, sizeof(point)),
+                  0,
+                  0,
+                  compiler_allocate(k, count, sizeof(int)),
+                  compiler_allocate(k, count, sizeof(int)),
                   compiler_allocate(k, count, sizeof(int))};
     double *growth = compiler_allocate(k, count + 1, sizeof(double));
     if (growth) {
-        find_last_uses(&k->graph, &t);
+        find_uses(&k->graph, &t);
         measure_growth(k, &t, growth);
         list_points(k, &t, growth);
         const int64_t total_weight = t.count ? t.points[t.count - 1].weight : 0;
@@ -223,5 +230,5 @@ void separate_turns(compiler *k) {
             cut_count = (cuts = narrowest_in_the_middle(&t)) != NULL;
         mark_cuts(k, &t, cuts, cut_count);
     }
-    free(t.points), free(t.last_use), free(t.depth), free(growth);
+    free(t.points), free(t.first_use), free(t.last_use), free(t.depth), free(growth);
 }
