@@ -153,9 +153,14 @@ static value_id lower_load(lowering *l, note *own, const position *at) {
     return builder_cast(&l->builder, loaded, own->node->dtype);
 }
 
+/* A GPU's lane always holds a pack, and so has several copies of the code, however long that is. */
+static int most_code(const lowering *l) {
+    return l->prices->most_code / (l->space.order.lanes > 1 && !l->prices->is_interpreted ? 2 : 1);
+}
+
 /* The share of a nest's limits that has been used. */
 static int used_up(const lowering *l) {
-    const int64_t code = (int64_t)l->builder.code * NEST_MAX_STEPS / l->prices->most_code;
+    const int64_t code = (int64_t)l->builder.code * NEST_MAX_STEPS / most_code(l);
     return (int)max_i64(l->builder.value_count, code) + l->box_loads * (NEST_MAX_STEPS / MOST_LOADS) +
            l->box_scalars * (NEST_MAX_STEPS / MOST_SCALARS);
 }
@@ -181,7 +186,7 @@ value_id lower_node(lowering *l, const node *n, const position *at) {
     l->folding += folds;
     const value_id result = n->primitive->lower(l, n, at);
     l->folding -= folds;
-    b->overflowed |= l->done_count == LENGTH(l->done) || b->code > l->prices->most_code;
+    b->overflowed |= l->done_count == LENGTH(l->done) || b->code > most_code(l);
     if (lowering_has_stopped(l)) return b->zero;
 
     const int score = (used_up(l) - used_before) * (own->is_compact ? 16 : 1);

@@ -61,12 +61,12 @@ TEST(random_loops) {
 }
 
 /* The links are too many for one kernel, and too few to be taken for a loop. */
-static void compile_chain(function f, kn_dtype dtype, int64_t size) {
+static void compile_chain(function f, kn_dtype dtype, int64_t size, bool is_summed) {
     enum { LINKS = 30 };
     kn_array *x = kn_zeros(s, NULL, dtype, KN_INTS(size)), *y = x;
     assert_ok(kn_eval(KN_ARRAYS(x)));
     for (int i = 0; i < LINKS; i++) y = kn_add(s, kiln_apply(f, y, x), x);
-    assert_ok(kn_eval(KN_ARRAYS(y)));
+    assert_ok(kn_eval(KN_ARRAYS(is_summed ? kn_sum(s, y, NULL) : y)));
     kn_scope_clear(s);
 }
 
@@ -78,7 +78,8 @@ TEST(chains_of_costly_functions) {
     for (int i = 0; i < scaled(1) && i < COUNT_OF(costly); i++) {
         for (int j = 0; j < COUNT_OF(types); j++) {
             if (!operand_type(costly[i], types[j])) continue;
-            compile_chain(costly[i], types[j], 1000), compile_chain(costly[i], types[j], 1 << 22);
+            compile_chain(costly[i], types[j], 1000, true),
+                compile_chain(costly[i], types[j], 1 << 22, false);
             report_compiles(scratch_text("%s in %s", function_name(costly[i]), kn_dtype_name(types[j])));
         }
     }
