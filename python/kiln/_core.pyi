@@ -465,7 +465,7 @@ def upload_async(
 def download_async(x: Array, out: WriteableBuffer, /) -> Future: ...
 def record(
     step: Callable[[tuple[Array, ...], int], tuple[Array, ...]],
-    examples: tuple[Array, ...],
+    examples: tuple[object, ...],
     output_count: int,
     device: DeviceLike,
     /,

@@ -152,8 +152,8 @@ static demand demand_after_merging(const partitioner *p, const node *n) {
         const use_list *uses = &k->decisions[p->open[i]].uses;
         for (const use *u = uses->items; u < uses->items + uses->count; u++) {
             if (u->place != n->place) continue;
-            if (leader >= 0 && ++members < NEST_MAX_OUTPUTS && u->evaluations <= n->size &&
-                will_merge(k, leader, p->open[i]))
+            const bool is_shared = n->size == 1 || u->evaluations <= n->size;
+            if (leader >= 0 && ++members < NEST_MAX_OUTPUTS && is_shared && will_merge(k, leader, p->open[i]))
                 continue;
             leader = p->open[i], members = 0;
             total.evaluations += min_i64(u->evaluations, SHAPE_MAX_ELEMENTS / 64), total.kernels++,
