@@ -102,7 +102,7 @@ target_sources(internal_nvrtc_programs PRIVATE mocks/gpu.c)
 target_link_options(internal_nvrtc_programs PRIVATE LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=nvrtc_compile)
 target_sources(internal_emulated_gpu PRIVATE emulator/backend.c emulator/block.c emulator/compile.c)
 target_compile_definitions(internal_emulated_gpu PRIVATE EMULATOR_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/emulator")
-target_link_options(internal_emulated_gpu PRIVATE LINKER:--wrap=opencl_backend,--wrap=clblast_load)
+target_link_options(internal_emulated_gpu PRIVATE LINKER:--wrap=clblast_load)
 if(KILN_SANITIZE) # its time is the C compiler's
   set_property(TEST internal/emulated_gpu APPEND PROPERTY ENVIRONMENT KILN_TEST_SCALE=0.1)
 endif()

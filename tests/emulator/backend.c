@@ -90,26 +90,26 @@ static kn_status launch_graph(backend_device *device, backend_graph *graph) {
 
 static void free_graph(backend_device *device, backend_graph *graph) { (void)device, free(graph); }
 
-/* The linker puts these two in place of the library's own. */
+/* The linker takes these two in place of the library's own. */
 
-const backend emulated_backend __asm__("__wrap_opencl_backend") = {.kind = "opencl",
-                                                                   .language = LANGUAGE_OPENCL,
-                                                                   .count = count_devices,
-                                                                   .open = open_device,
-                                                                   .allocate = allocate,
-                                                                   .release = release,
-                                                                   .upload = upload,
-                                                                   .download = download,
-                                                                   .compile = emulator_compile,
-                                                                   .unload = emulator_unload,
-                                                                   .launch = emulator_launch,
-                                                                   .record = record,
-                                                                   .wait = wait_for,
-                                                                   .forget = forget,
-                                                                   .make_graph = make_graph,
-                                                                   .change_graph = change_graph,
-                                                                   .launch_graph = launch_graph,
-                                                                   .free_graph = free_graph};
+const backend opencl_backend = {.kind = "opencl",
+                                .language = LANGUAGE_OPENCL,
+                                .count = count_devices,
+                                .open = open_device,
+                                .allocate = allocate,
+                                .release = release,
+                                .upload = upload,
+                                .download = download,
+                                .compile = emulator_compile,
+                                .unload = emulator_unload,
+                                .launch = emulator_launch,
+                                .record = record,
+                                .wait = wait_for,
+                                .forget = forget,
+                                .make_graph = make_graph,
+                                .change_graph = change_graph,
+                                .launch_graph = launch_graph,
+                                .free_graph = free_graph};
 
 kn_status refuse_clblast(void) __asm__("__wrap_clblast_load");
 kn_status refuse_clblast(void) { return FAIL(KN_ERROR_UNAVAILABLE, "the emulator has no CLBlast"); }

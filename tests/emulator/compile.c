@@ -10,6 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef EMULATOR_FOLDER
+#define EMULATOR_FOLDER "tests/emulator"
+#endif
+
 /* A pack that is loaded from a misaligned address traps, as it would on a GPU. */
 #define COMPILE                                                                                \
     "gcc -xc - -O0 -w -pipe -fPIC -shared -nostdlib -fsigned-char -ffp-contract=off "          \
