@@ -19,27 +19,43 @@ static kn_status kernel_step(kn_scope *scope, kn_array *const *inputs, kn_key ke
     return KN_OK;
 }
 
+/* Each turn adds 1 to the reversed running mean. The next turn's scan reads that from the other end, so no
+ * two turns share a kernel. `counts` holds 1, 2, 3, ... */
 static kn_status expression_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
-                                 void *context) {
-    (void)key, (void)context;
-    outputs[0] = inputs[0];
-    for (int i = 0; i < KERNELS; i++)
-        kn_eval(KN_ARRAYS(outputs[0] = kn_add(scope, outputs[0], kn_int(scope, 1))));
-    return KN_OK;
+                                 void *counts) {
+    (void)key;
+    kn_array *x = inputs[0];
+    for (int i = 0; i < KERNELS; i++) {
+        kn_array *means = kn_divide(scope, kn_cumulative_sum(scope, x, 0, NULL), counts);
+        x = kn_add(scope, kn_flip(scope, means, 0, NULL), kn_int(scope, 1));
+    }
+    outputs[0] = x;
+    return kn_eval(1, &x);
 }
 
+static uint64_t launches(void) {
+    kn_stats stats = {.size = sizeof stats};
+    require(kn_device_stats(NULL, &stats) == KN_OK, "reading the counters");
+    return stats.launches;
+}
+
+/* Races a replay against a call of the step. With kernels so small, both times are the cost of launching. */
 static void time_replay(kn_scope *s, const char *name, kn_step *step) {
     kn_array *x = kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(256)), *out = NULL;
+    kn_array *counts = kn_arange_i64(s, NULL, KN_FLOAT32, 1, 257, 1);
     const kn_key key = kn_key_from_seed(0);
     kn_recording *recording = NULL;
     kn_scope *turn = kn_scope_new();
     double mean = 0;
-    require(kn_eval(1, &x) == KN_OK && kn_record(step, 1, &x, 1, NULL, &recording) == KN_OK &&
-                kn_replay(s, recording, 1, &x, key, 1, &out) == KN_OK &&
-                kn_item_f64(kn_mean(s, out, NULL), &mean) == KN_OK && mean == KERNELS,
+    require(kn_eval(KN_ARRAYS(x, counts)) == KN_OK &&
+                kn_record(step, 1, &x, 1, KN_RECORD(.context = counts), &recording) == KN_OK,
             name);
+    const uint64_t before = launches();
+    require(kn_replay(s, recording, 1, &x, key, 1, &out) == KN_OK && launches() - before >= KERNELS,
+            "a replay with a kernel for each turn");
+    require(kn_item_f64(kn_mean(s, out, NULL), &mean) == KN_OK && fabs(mean - KERNELS) < 1e-2, name);
     RACE(name, NULL, 100, (kn_replay(turn, recording, 1, &x, key, 1, &out), kn_scope_clear(turn)),
-         (step(turn, &x, key, &out, NULL), kn_scope_clear(turn)));
+         (step(turn, &x, key, &out, counts), kn_scope_clear(turn)));
     kn_recording_free(recording), kn_scope_free(turn);
 }
 
@@ -97,7 +113,7 @@ int main(void) {
     kn_scope *s = kn_scope_new();
     puts(kn_device_description(NULL));
     time_replay(s, "100 user kernels, called", kernel_step);
-    time_replay(s, "100 expressions, called", expression_step);
+    time_replay(s, "100 running means, called", expression_step);
     for (int passes = 28; passes <= 56 && strcmp(kn_device_name(NULL), "cpu") != 0; passes *= 2)
         time_pipeline(s, passes);
     kn_scope_free(s);
