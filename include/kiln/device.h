@@ -39,7 +39,7 @@ typedef struct kn_stats {
     uint64_t launches KN_ZERO;
     uint64_t compiles KN_ZERO;         /* kernels built from source, or prepared for the CPU */
     uint64_t disk_cache_hits KN_ZERO;  /* kernels read from the cache on disk instead */
-    uint64_t plans KN_ZERO;            /* evaluations that found no cached plan */
+    uint64_t plans KN_ZERO;            /* programs compiled: for a recording, or as none was cached */
     uint64_t live_bytes KN_ZERO;       /* held by arrays; wrapped memory is not counted */
     uint64_t peak_bytes KN_ZERO;       /* the most live bytes since kn_reset_peak */
     uint64_t cached_bytes KN_ZERO;     /* kept by the pool for reuse */

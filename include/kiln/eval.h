@@ -1,5 +1,5 @@
-/* Running expressions and reading their values. Reads evaluate what they need, so kn_eval is never required.
- */
+/* Running expressions and reading their values. Reads evaluate what they need, and Kiln runs pending work by
+ * itself when it grows long or holds much memory, so kn_eval is never required. */
 #ifndef KILN_EVAL_H
 #define KILN_EVAL_H
 

@@ -1,5 +1,5 @@
 /* Recording a step once, and replaying it with new inputs, scalars and random keys. A replay builds no graph
- * and makes no plan, and on CUDA its kernels go out together, as a CUDA graph. */
+ * and compiles nothing, and on CUDA its kernels go out together, as a CUDA graph. */
 #ifndef KILN_REPLAY_H
 #define KILN_REPLAY_H
 
@@ -11,7 +11,7 @@ typedef struct kn_recording kn_recording;
  * inputs' shapes and types:
  * - it may not read a value that depends on an input or on `key`, nor call what waits for one, such as
  *   kn_nonzero, a linear solve or an assignment through a mask;
- * - it may write to its inputs and to arrays that it makes, but to no other;
+ * - it may write to its inputs and to arrays that it makes, but to no other, nor to wrapped memory;
  * - any other array that it uses is read anew by each replay, and is kept alive by the recording;
  * - its draws must come from `key`, directly or by splitting and folding in, or else from a fixed key. */
 typedef kn_status kn_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
@@ -33,7 +33,8 @@ KN_API kn_status kn_record(kn_step *step, int input_count, kn_array *const *exam
 
 /* Starts the step again, and gives what calling it would give. An input has its example's shape and type, or
  * is a weak scalar. One that the step writes to gets its new value, in place if nothing else needs the old.
- * The key's offset must be 0. The outputs belong to the scope, and carry any failure. */
+ * It may not be another input too, and a write at a position out of range fails it. The key's offset must be
+ * 0. The outputs belong to the scope, and carry any failure. */
 KN_API kn_status kn_replay(kn_scope *scope, kn_recording *recording, int input_count, kn_array *const *inputs,
                            kn_key key, int output_count, kn_array **outputs);
 
