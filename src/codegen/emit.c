@@ -285,11 +285,16 @@ static void emit_nest(writer *w) {
     emit_unstaging(w);
 }
 
+static bool uses_float64(const nest *n) {
+    for (const step *s = n->steps; s < n->steps + n->step_count; s++)
+        if (dtype_part(s->dtype) == KN_FLOAT64) return true;
+    const nest *next = nest_next(n);
+    return next && uses_float64(next);
+}
+
 kn_status emit_kernel(const nest *first, kernel_language language, bool has_float64, text *out) {
-    for (const nest *n = first; n; n = nest_next(n))
-        for (const step *s = n->steps; !has_float64 && s < n->steps + n->step_count; s++)
-            if (dtype_part(s->dtype) == KN_FLOAT64)
-                return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
+    if (!has_float64 && uses_float64(first))
+        return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
     emit_dialect(language, has_float64, out);
     text_add(out, "#define THREADS %d\n#define LANES %d\n#define PACK %d\ntypedef int%d_t index_t;\n",
              first->threads, first->lanes, first->interleaves ? 1 : GPU_PACK, first->wide ? 64 : 32);

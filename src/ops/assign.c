@@ -185,9 +185,9 @@ static bool trace_path(call *c, const node *whole, const node *n, path *p) {
             return REFUSE(c, KN_ERROR_VALUE, "a broadcast view cannot be written to");
         if (p->count == LENGTH(p->steps))
             return REFUSE(c, KN_ERROR_VALUE, "more than %d views lie between the two", LENGTH(p->steps));
-        p->steps[p->count].is_reshape = n->primitive == &reshape_primitive;
-        p->steps[p->count].shape = n->shape;
-        if (n->primitive == &view_primitive) p->steps[p->count].view = n->view;
+        const bool is_reshape = n->primitive == &reshape_primitive;
+        p->steps[p->count].is_reshape = is_reshape, p->steps[p->count].shape = n->shape;
+        if (!is_reshape) p->steps[p->count].view = n->view;
     }
     return true;
 }

@@ -17,7 +17,8 @@ typedef struct simplifier {
 } simplifier;
 
 static node *composed(call *c, node *n) {
-    node *x = n->input_count ? n->inputs[0] : NULL;
+    if (!n->input_count) return n;
+    node *x = n->inputs[0];
     view both;
     if (n->primitive == &view_primitive && x->primitive == &view_primitive &&
         view_of_input(x, 0, &n->view, &both))
@@ -61,7 +62,7 @@ static node *copied(simplifier *s, const node *old, const captured *facts) {
     const bool is_located = facts->flags & IS_LOCATED;
     node *n = is_located ? node_input(old, facts->input, &facts->layout) : node_like(old, s->inputs);
     if (n) n->first_parameter = facts->first_parameter; /* at once, or it would own what the original does */
-    if (!call_hold(c, n)) return NULL;
+    if (!(n = call_hold(c, n))) return NULL;
     if (is_located)
         n->marks = (facts->flags & IS_MISALIGNED ? MARK_MISALIGNED : 0) |
                    (facts->flags & IS_HUGE ? MARK_HUGE : 0) | (node_is_view(old) ? MARK_IS_PART : 0);

@@ -44,7 +44,7 @@ int memory_of_base(const compiler *k, const node *scatter) {
 }
 
 static bool is_dead(const compiler *k, const node *n) {
-    if (!n || !fills_storage(k, n)) return false;
+    if (!fills_storage(k, n)) return false;
     const storage *s = storage_of(k, n);
     return !s->readers && !s->outlives && s->bytes == node_bytes(n);
 }
@@ -84,19 +84,21 @@ static void add_group(compiler *k, const group *g) {
 /* A copy or reshape of a dead array is that array. */
 static bool try_renaming(compiler *k, node *n, bool may_take_input) {
     const node *source = same_bytes_as(k, n);
-    if (!is_dead(k, source) || (node_class(source) == CLASS_MEMORY && !may_take_input)) return false;
+    if (!source || !is_dead(k, source) || (node_class(source) == CLASS_MEMORY && !may_take_input))
+        return false;
     storage_of(k, n)->memory = storage_of(k, source)->memory, storage_of(k, n)->is_done = true;
     return true;
 }
 
 static void add_scatter(compiler *k, node *n) {
     node *base = n->inputs[0];
+    const bool is_effect = scatter_is_effect(n);
+    const node *source = is_effect ? NULL : same_bytes_as(k, base);
     count_readers(k, n, -1);
-    if (!scatter_is_effect(n)) count_readers(k, base, -1);
-    if ((scatter_is_effect(n) || is_dead(k, same_bytes_as(k, base))) &&
-        try_group(k, &(group){{n}, 1, memory_of_base(k, n)}))
+    if (!is_effect) count_readers(k, base, -1);
+    if ((is_effect || (source && is_dead(k, source))) && try_group(k, &(group){{n}, 1, memory_of_base(k, n)}))
         return;
-    if (!scatter_is_effect(n)) add_group(k, &(group){{base}, 1, NO_STORAGE});
+    if (!is_effect) add_group(k, &(group){{base}, 1, NO_STORAGE});
     add_group(k, &(group){{n}, 1, note_of(&k->notes, base)->storage});
 }
 

@@ -163,7 +163,7 @@ static bool allocate_lists(call *c, replay *p) {
     const size_t sources = (size_t)r->program->input_count,
                  results = (size_t)r->input_count + (size_t)r->output_count;
     if (!(p->inputs = calloc(2 * sources + 2 * results + (size_t)r->program->slot_count, sizeof(void *))))
-        return call_check(c, FAIL_HOST_MEMORY());
+        return REFUSE(c, KN_ERROR_MEMORY, "out of host memory");
     p->results = p->inputs + sources, p->written = (kn_array **)(p->results + results);
     p->buffers = (buffer **)(p->written + results), p->slots = p->buffers + sources;
     return true;

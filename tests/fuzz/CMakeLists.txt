@@ -16,7 +16,7 @@ include_directories("${root}/src" "${root}/include")
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-std=c11 -O1 -gline-tables-only -ffp-contract=off -fno-omit-frame-pointer
                     -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
-add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--wrap=plan_new,--wrap=fsync)
+add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--wrap=compile,--wrap=fsync)
 add_library(parsers OBJECT ${parsers} support.c)
 
 foreach(target formula npy mtx cache others)

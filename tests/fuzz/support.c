@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "base/error.h"
-#include "exec/plan.h"
+#include "passes/compile.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -19,15 +19,18 @@ void report_failure(const char *condition, const char *file, int line) {
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
-kn_status __real_plan_new(planner *p, kn_device *device, plan **out);
+kn_status __real_compile(workspace *w, const capture *source, assumptions assumed, reports wanted,
+                         program **out);
 
-/* A few bytes can ask for a sum that takes years. Such graphs are still planned, but never run. */
-kn_status __wrap_plan_new(planner *p, kn_device *device, plan **out) {
-    TRY(__real_plan_new(p, device, out));
-    const planned_kernel *k = (*out)->kernels;
-    while (k && k->work <= MOST_WORK) k = k->next;
-    if (!k) return KN_OK;
-    plan_free(*out);
+/* A few bytes can ask for a sum that takes years. Such graphs are still compiled, but never run. */
+kn_status __wrap_compile(workspace *w, const capture *source, assumptions assumed, reports wanted,
+                         program **out) {
+    program *p = NULL;
+    TRY(__real_compile(w, source, assumed, wanted, &p));
+    const task *t = p->tasks;
+    while (t && t->kernel.work <= MOST_WORK) t = t->next;
+    if (!t) return *out = p, KN_OK;
+    program_free(p);
     return FAIL(KN_ERROR_MEMORY, "too much work for a fuzzer");
 }
 
