@@ -159,6 +159,41 @@ TEST(a_float_scatter_gives_the_same_bits_every_time) {
     }
 }
 
+TEST(each_total_of_a_scatter_has_its_own_range) {
+    const double tiny = 0x1p-149, huge = 0x1.fffffep127, inf = INFINITY;
+    const double terms[][4] = {
+        /* three terms, and their total */
+        {1, 2, -3, 0},           {tiny, tiny, -0.0, 2 * tiny}, {0x1p-100, 0x1p-120, 0, 0x1.00001p-100},
+        {huge, -huge, 0, 0},     {huge, huge, 1, inf},         {inf, -huge, inf, inf},
+        {-inf, 1, -inf, -inf},   {inf, 1, -inf, NAN},          {1, NAN, inf, NAN},
+        {-0.0, -0.0, -0.0, -0.0}};
+    enum { COUNT = COUNT_OF(terms) };
+    double values[3 * COUNT], positions[3 * COUNT], expected[COUNT + 1] = {[COUNT] = -0.0};
+    for (int i = 0; i < 3 * COUNT; i++) positions[i] = i % COUNT, values[i] = terms[i % COUNT][i / COUNT];
+    for (int i = 0; i < COUNT; i++) expected[i] = terms[i][3];
+    kn_array *sums = kn_negative(s, kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(COUNT + 1)));
+    kn_array *at = array_of(KN_INT64, KN_INTS(3 * COUNT), COUNT_OF(positions), positions);
+    assert_ok(kn_scatter(sums, KN_SCATTER_ADD, KN_INDEX(KN_BY(at)),
+                         array_of(KN_FLOAT32, KN_INTS(3 * COUNT), COUNT_OF(values), values)));
+    assert_doubles(kn_signbit(s, kn_index(s, sums, KN_INDEX(KN_RANGE(-2, KN_NONE)))), 0, 2,
+                   ((double[]){1, 1}));
+    assert_doubles(sums, 0, COUNT + 1, expected);
+}
+
+TEST(a_gpu_adds_at_positions_without_waiting) {
+    kn_array *at = positions_below(5, KN_INTS(4000));
+    const kn_dtype dtypes[] = {KN_FLOAT32, KN_INT8, KN_UINT64};
+    for (int i = 0; i < COUNT_OF(dtypes); i++) {
+        kn_array *sums = kn_zeros(s, NULL, dtypes[i], KN_INTS(2, 5, 3));
+        const kn_stats before = stats_now();
+        assert_ok(kn_scatter(sums, KN_SCATTER_ADD, KN_INDEX(KN_ALL, KN_BY(at)), kn_int(s, 3)));
+        assert_int_equal(RISE(before, downloaded_bytes), 0);
+        const double total = dtypes[i] == KN_INT8 ? 3 * 4000 % 256 - 256 : 3 * 4000;
+        assert_values(kn_sum(s, sums, KN_REDUCE(KN_AXES(1), .dtype = dtypes[i])), total, total, total, total,
+                      total, total);
+    }
+}
+
 TEST(an_index_out_of_range_fails_its_dependants_and_nothing_else) {
     kn_array *x = VECTOR(KN_INT32, 1, 2, 3), *bad = kn_take(s, x, VECTOR(KN_INT64, 0, 3), 0);
     kn_future *failed = kn_eval_async(KN_ARRAYS(bad));

@@ -128,6 +128,10 @@ void emit_store(const writer *w, const step *s) {
     }
     if (s->flags & STEP_VARIES) text_add(out, "EACH(u) if (live%d[u]) ", counter);
     if (s->c != NO_STEP) text_add(out, "if (%s) ", VALUE(s->c));
+    if (s->op != OP_where) {
+        text_add(out, "KN_FOLD_IN_%s(b%d + %s, %s);\n", op_table[s->op].name, s->x, VALUE(s->a), VALUE(s->b));
+        return;
+    }
     if (w->nest->staged)
         text_add(out, "stage%d[SKEWED(%s - block * THREADS * %d)]", s->x, VALUE(s->a), w->nest->staged);
     else text_add(out, "b%d[%s]", s->x, VALUE(s->a));

@@ -44,7 +44,8 @@ typedef enum step_kind {
     STEP_SCAN,     /* takes b into accumulator a, and gives the running result; c is the loop */
     /* Effects. */
     STEP_FOLD,  /* takes b into accumulator a; c is the loop */
-    STEP_STORE, /* buffer x at index a gets b, if c is absent or true. On the CPU, `op` may fold it in */
+    STEP_STORE, /* buffer x at index a gets b, if c is absent or true. `op` may fold it in: on a GPU, the sum
+                   of int64 or the maximum of float32's bits */
     STEP_END    /* of loop a */
 } step_kind;
 

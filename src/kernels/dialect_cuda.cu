@@ -128,3 +128,8 @@ template <bool by_bits, class T> KN_FUNCTION T warp_read(T x, int thread) {
 
 #define KN_POPCOUNT(x) __popc(x)
 #define KN_SHARED_INCREMENT(counter) atomicAdd(counter, 1u)
+
+#define KN_FOLD_IN_add(at, x) atomicAdd((unsigned long long *)(at), (unsigned long long)(x))
+/* Most terms are not the largest so far, which a load shows more cheaply. */
+#define KN_FOLD_IN_maximum(at, x) \
+    (void)(__ldca((int *)(at)) < __float_as_int(x) && atomicMax((int *)(at), __float_as_int(x)))

@@ -47,3 +47,9 @@ KN_FUNCTION uint16_t float16_from_float(float x) {
 
 #define KN_POPCOUNT(x) popcount(x)
 #define KN_SHARED_INCREMENT(counter) atomic_inc(counter)
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+#define KN_FOLD_IN_add(at, x) atom_add(at, x)
+#define KN_FOLD_IN_maximum(at, x) atomic_max((__global int *)(at), (int)as_uint(x))

@@ -86,8 +86,12 @@ node *first_of_each_line(call *c, node *x, int64_t count);
  * must be named exactly once. */
 node *placed_at(call *c, node *values, node *positions, int64_t length);
 /* A new vector with the sums of the values at each of the positions, which are in range. Both are vectors,
- * and not empty. On a GPU it waits, to learn how often positions repeat. */
+ * and not empty. A GPU may wait, to learn how often positions repeat. */
 node *summed_at(call *c, node *values, node *positions, int64_t length);
+
+/* totals.c. Sums along the middle of three axes, where each of the positions is below `extent`. */
+bool can_total_atomically(const node *values, int64_t extent);
+node *totals_at(call *c, node *values, node *positions, int64_t extent);
 
 /* eval.c */
 /* In a step that is being recorded, it only has x stored at each replay. */

@@ -1,7 +1,7 @@
 /* Writing at positions that are data, with the same result on every run.
  *
- * The CPU takes the values in order. A GPU sorts the positions, combines each run of equal ones in a fixed
- * tree, and writes each element once. */
+ * The CPU takes the values in order. A GPU merges the values for each element, and writes it once: by
+ * totals.c, or else by sorting the positions and combining each run of equal ones in a fixed tree. */
 #include "exec/evaluate.h"
 #include "graph/recorder.h"
 #include "ops/assign.h"
@@ -40,6 +40,11 @@ static node *recurs(call *c, node *sorted, int64_t by) {
 /* Leaves each position once, and the others negative. Doubling the reach each time, the last value of a run
  * takes in the whole run. */
 static void merge_duplicates(call *c, node **positions, node **values, int64_t extent, op combine) {
+    if (combine == OP_add && *values && can_total_atomically(*values, extent)) {
+        *values = totals_at(c, *values, as_middle_axis(c, *positions), extent);
+        *positions = *values ? positions_along(c, (*values)->device, &(shape){1, {extent}}, 0) : NULL;
+        return;
+    }
     node *sorted = NULL, *order = NULL;
     sort_last_axis(c, converted(c, flattened(c, *positions), extent <= INT32_MAX ? KN_INT32 : KN_INT64),
                    false, &sorted, &order);
@@ -62,6 +67,8 @@ node *summed_at(call *c, node *values, node *positions, int64_t length) {
     op add = OP_add;
     values = as_middle_axis(c, foldable(c, values, &add));
     if (!values) return NULL;
+    if (can_total_atomically(values, length))
+        return flattened(c, totals_at(c, values, as_middle_axis(c, positions), length));
     const bool in_order = device_is_cpu(values->device);
     if (!in_order && values->size > 1) merge_duplicates(c, &positions, &values, length, add);
     if (!values) return NULL;
@@ -152,6 +159,7 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
         node *both = binary(step, combine,
                             gathered(step, old, as_middle_axis(step, positions), 1, BOUNDS_CLAMP), values);
         values = call_replace(c, values, step, evaluated(step, converted(step, both, x->dtype)));
+        if (waits && values) wait_for_checks(c, values);
     }
     const node *source = combine == OP_where ? value : values;
     if (c->status == KN_OK)

@@ -71,8 +71,8 @@ node *node_update(node *base, node *value, const view *box);
 /* Row-major memory that holds nothing yet. It can only be written to. */
 node *node_blank(kn_device *device, kn_dtype dtype, const shape *s);
 /* The base with the value written to a place: views of a blank of the base's shape, among which may be one
- * gather. With BOUNDS_SKIP, no two of its positions may be equal. Otherwise the device must be the CPU, which
- * takes them in order. `where` replaces what is there, and another op combines with it. */
+ * gather. `where` replaces what is there, and another op combines with it. A GPU needs BOUNDS_SKIP, and then
+ * positions that differ, or an op that STEP_STORE has for it. The CPU takes them in order otherwise. */
 node *node_scatter(node *base, node *value, node *place, op combine);
 /* The same as an effect, for a place that is views of a stored node: it writes to that node's memory. */
 node *node_write(node *value, node *place, op combine);

@@ -20,7 +20,8 @@ static kn_status open_device(int number, backend_device **device, device_facts *
                             .processors = 132,
                             .max_block_threads = MOST_BLOCK_THREADS,
                             .max_shared_bytes = 48 << 10,
-                            .has_float64 = true};
+                            .has_float64 = true,
+                            .adds_atomically = true};
     return KN_OK;
 }
 

@@ -20,6 +20,8 @@ struct {
 #define get_group_id(axis) ((ulong)emulated_place.block)
 #define barrier(fence) emulated_place.await_block()
 #define atomic_inc(counter) ((*(counter))++)
+#define atom_add(at, x) (*(at) += (x))
+#define atomic_max(at, x) (*(at) = *(at) > (x) ? *(at) : (x))
 
 #define AS(To, From, x) (((union { From from; To to; }){x}).to)
 #define as_float(x) AS(float, uint, x)

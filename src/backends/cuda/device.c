@@ -57,7 +57,7 @@ kn_status cuda_count(int *count) {
 
 /* Also makes sure that kernels can be built for the GPU, so that a device that opens is one that works. */
 static kn_status describe(int gpu, device_facts *facts, int *architecture) {
-    *facts = (device_facts){.has_float64 = true};
+    *facts = (device_facts){.has_float64 = true, .adds_atomically = true};
     char name[256] = "";
     int driver = 0, major = 0, minor = 0, shared_bytes = 0, most_shared_bytes = 0;
     cuda_result result = cuda.cuDriverGetVersion(&driver);

@@ -67,6 +67,7 @@ kn_status opencl_count(int *count) {
 
 static kn_status describe(backend_device *device, opencl_platform platform, device_facts *facts) {
     char family[ANSWER_BYTES], name[ANSWER_BYTES], version[ANSWER_BYTES], driver[ANSWER_BYTES];
+    char extensions[16384] = "";
     uint32_t processors;
     size_t block_threads;
     uint64_t memory_bytes, float32_features, float64_features;
@@ -77,6 +78,7 @@ static kn_status describe(backend_device *device, opencl_platform platform, devi
     } queries[] = {
         {OPENCL_DEVICE_NAME, sizeof name, name},
         {OPENCL_DEVICE_VERSION, sizeof version, version},
+        {OPENCL_DEVICE_EXTENSIONS, sizeof extensions, extensions},
         {OPENCL_DRIVER_VERSION, sizeof driver, driver},
         {OPENCL_DEVICE_MAX_COMPUTE_UNITS, sizeof processors, &processors},
         {OPENCL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof block_threads, &block_threads},
@@ -107,7 +109,9 @@ static kn_status describe(backend_device *device, opencl_platform platform, devi
                             .max_block_threads = device->max_block_threads,
                             .max_shared_bytes = device->max_shared_bytes,
                             .max_user_shared_bytes = device->max_shared_bytes,
-                            .has_float64 = float64_features != 0};
+                            .has_float64 = float64_features != 0,
+                            .adds_atomically = float32_features & OPENCL_FP_DENORM &&
+                                               strstr(extensions, "cl_khr_int64_base_atomics")};
     snprintf(facts->description, sizeof facts->description,
              "%.160s, %u compute units, %zu MiB; %.100s, driver %.100s", name, processors,
              facts->memory_bytes >> 20, family, driver);

@@ -41,6 +41,7 @@ typedef struct opencl_event_handle *opencl_event;
     X(OPENCL_DEVICE_TYPE_CPU, 2)                    \
     X(OPENCL_DEVICE_TYPE_GPU, 4)                    \
     X(OPENCL_DEVICE_TYPE_ACCELERATOR, 8)            \
+    X(OPENCL_FP_DENORM, 1)                          \
     X(OPENCL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 128) \
     X(OPENCL_PLATFORM_NAME, 0x902)                  \
     X(OPENCL_DEVICE_MAX_COMPUTE_UNITS, 0x1002)      \
@@ -52,6 +53,7 @@ typedef struct opencl_event_handle *opencl_event;
     X(OPENCL_DEVICE_NAME, 0x102b)                   \
     X(OPENCL_DRIVER_VERSION, 0x102d)                \
     X(OPENCL_DEVICE_VERSION, 0x102f)                \
+    X(OPENCL_DEVICE_EXTENSIONS, 0x1030)             \
     X(OPENCL_DEVICE_DOUBLE_FP_CONFIG, 0x1032)       \
     X(OPENCL_CONTEXT_PLATFORM, 0x1084)              \
     X(OPENCL_PROGRAM_BINARY_SIZES, 0x1165)          \

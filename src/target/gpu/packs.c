@@ -45,8 +45,8 @@ static bool has_aligned_buffer(const lowering *l, const step *access) {
 }
 
 static bool moves_pack(const lowering *l, const step *s, const pattern *known) {
-    return (s->kind == STEP_LOAD || s->kind == STEP_STORE) && known[s->a] == PATTERN_RUN && s->c == NO_STEP &&
-           has_aligned_buffer(l, s);
+    return (s->kind == STEP_LOAD || (s->kind == STEP_STORE && s->op == OP_where)) &&
+           known[s->a] == PATTERN_RUN && s->c == NO_STEP && has_aligned_buffer(l, s);
 }
 
 void mark_aligned_loads(const lowering *l, kernel *k) {
