@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "exec/evaluate.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -19,38 +20,51 @@ static bool is_pinned(const node *n, int uses) {
            buffer_has_one_holder(n->buffer);
 }
 
+typedef struct pinning {
+    int uses;
+    double share;   /* of the pinned bytes beneath a node, for each of its uses */
+    double largest; /* of the pinned buffers beneath it */
+} pinning;
+
 /* Divides each pinned buffer equally among its consumers, and so on down to the holders. */
-static void share_out(const graph *g, const holder_list *holders, int *uses, double *shares) {
+static void share_out(const graph *g, const holder_list *holders, pinning *of) {
     for (int i = 0; i < g->count; i++)
-        for (int j = 0; j < g->nodes[i]->input_count; j++) uses[g->nodes[i]->inputs[j]->place]++;
-    for (int i = 0; i < holders->count; i++) uses[holders->items[i].node->place]++;
+        for (int j = 0; j < g->nodes[i]->input_count; j++) of[g->nodes[i]->inputs[j]->place].uses++;
+    for (int i = 0; i < holders->count; i++) of[holders->items[i].node->place].uses++;
     for (int i = 0; i < g->count; i++) {
         const node *n = g->nodes[i];
-        if (is_pinned(n, uses[i])) shares[i] = (double)n->buffer->memory.size;
-        for (int j = 0; j < n->input_count; j++) shares[i] += shares[n->inputs[j]->place];
-        shares[i] /= uses[i];
+        if (is_pinned(n, of[i].uses)) of[i].share = of[i].largest = (double)n->buffer->memory.size;
+        for (int j = 0; j < n->input_count; j++) {
+            const pinning *input = &of[n->inputs[j]->place];
+            of[i].share += input->share, of[i].largest = fmax(of[i].largest, input->largest);
+        }
+        of[i].share /= of[i].uses;
     }
 }
 
-/* Leaves in the list those that pin more than `factor` times their own size, and gives the excess. */
+/* Leaves in the list those that pin more than `factor` times their own size, and gives the excess. A loop's
+ * pending state makes up for its small temporaries, which share what it pins. */
 static double keep_wasteful(holder_list *holders, double factor, int *nodes_seen) {
     graph g = {0};
     graph_begin(&g);
     bool is_listed = true;
     for (int i = 0; i < holders->count && is_listed; i++)
         is_listed = graph_add(&g, holders->items[i].node) == KN_OK;
-    int *uses = calloc((size_t)g.count + 1, sizeof *uses), kept = 0;
-    double *shares = calloc((size_t)g.count + 1, sizeof *shares), excess = 0;
-    if ((is_listed &= uses && shares)) share_out(&g, holders, uses, shares);
+    pinning *of = is_listed ? calloc((size_t)g.count + 1, sizeof *of) : NULL;
+    if (of) share_out(&g, holders, of);
+    double excess = 0, credit = 0;
+    int kept = 0;
     for (int i = 0; i < holders->count; i++) {
         node *n = holders->items[i].node;
-        const double own = is_listed ? shares[n->place] - factor * (double)node_bytes(n) : 0;
-        if (own > 0) excess += own, holders->items[kept++].node = n;
+        const pinning own = of ? of[n->place] : (pinning){0};
+        const double bytes = (double)node_bytes(n), waste = own.share - factor * bytes;
+        credit = fmax(credit, fmin(bytes, own.largest));
+        if (waste > 0) excess += waste, holders->items[kept++].node = n;
         else node_release(n);
     }
     holders->count = kept, *nodes_seen = g.count;
-    free(uses), free(shares), graph_free(&g);
-    return excess;
+    free(of), graph_free(&g);
+    return excess - credit;
 }
 
 void free_pinned_memory(kn_device *device, bool is_urgent) {

@@ -14,6 +14,7 @@ enum {
 
     /* In element_cost's units of code. Work that ends a kernel gains nothing from sharing a turn. */
     TURN_BUDGET = 768,
+    LONGEST_WHOLE_TURN = 2 * TURN_BUDGET,
     LEAST_WEIGHT = 2, /* which keeps a turn from being too deep for one kernel */
     LOAD_WEIGHT = 32,
     ROW_WEIGHT = 64,
@@ -139,19 +140,32 @@ static bool is_periodic(const point *run, int count) {
     return false;
 }
 
+/* Whether a much narrower point lies a short way off. What is yet to be built may have one. */
+static bool narrows_nearby(const compiler *k, const timeline *t, const point *from, int direction) {
+    for (int i = from->number; i >= 0 && i < t->count; i += direction) {
+        if (llabs(t->points[i].weight - from->weight) > LONGEST_WHOLE_TURN) return false;
+        if (t->points[i].width < from->width * 2 / 3) return true;
+    }
+    return direction > 0 && k->source->goal == ADVANCE;
+}
+
 /* Sorts the points by their contexts, and gives the run of those that end a turn. Among equals, the one that
  * is in step with the graph's start wins, which keeps a loop's cuts where they were. */
-static int find_turn_ends(timeline *t, point **ends) {
-    qsort(t->points, (size_t)t->count, sizeof(point), compare_contexts);
+static int find_turn_ends(const compiler *k, const timeline *t, point *sorted, point **ends) {
+    qsort(memcpy(sorted, t->points, (size_t)t->count * sizeof(point)), (size_t)t->count, sizeof(point),
+          compare_contexts);
     double narrowest = 0;
     int best_count = 0, best_lag = 0;
-    for (point *first = t->points, *end = first; first < t->points + t->count; first = end) {
-        while (end < t->points + t->count && end->context == first->context) end++;
-        const double width = first[(end - first - 1) / 2].width;
+    for (point *first = sorted, *end = first; first < sorted + t->count; first = end) {
+        while (end < sorted + t->count && end->context == first->context) end++;
+        const point *middle = &first[(end - first - 1) / 2];
+        const double width = middle->width;
         if (!is_periodic(first, (int)(end - first)) || end[-1].number - first->number < t->count / 4)
             continue;
         const int lag = (first->number + 1) % (first[1].number - first->number);
         if (best_count && (width > narrowest || (width == narrowest && lag >= best_lag))) continue;
+        /* Then it is a loop within one turn, such as over a lattice's directions. */
+        if (narrows_nearby(k, t, middle, -1) && narrows_nearby(k, t, middle, 1)) continue;
         *ends = first, best_count = (int)(end - first), narrowest = width, best_lag = lag;
     }
     return best_count;
@@ -211,7 +225,7 @@ static void mark_cuts(compiler *k, const timeline *t, const point *cuts, int cou
 
 void separate_turns(compiler *k) {
     const size_t count = (size_t)k->graph.count;
-    timeline t = {compiler_allocate(k, count, sizeof(point)),
+    timeline t = {compiler_allocate(k, 2 * count, sizeof(point)),
                   0,
                   0,
                   compiler_allocate(k, count, sizeof(int)),
@@ -224,7 +238,7 @@ void separate_turns(compiler *k) {
         list_points(k, &t, growth);
         const int64_t total_weight = t.count ? t.points[t.count - 1].weight : 0;
         point *cuts = NULL;
-        const int ends = find_turn_ends(&t, &cuts);
+        const int ends = find_turn_ends(k, &t, t.points + count, &cuts);
         int cut_count = join_light_turns(k, cuts, ends, total_weight);
         if (!cut_count && k->source->goal == ADVANCE && t.deepest >= (ends ? 4 : 1) * DEEPEST_WITHOUT_TURNS)
             cut_count = (cuts = narrowest_in_the_middle(&t)) != NULL;
