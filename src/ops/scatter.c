@@ -85,7 +85,8 @@ node *summed_at(call *c, node *values, node *positions, int64_t length) {
  * checks become those that it has after the write. Needs the lock. */
 static node *guarded(call *c, node *positions, const node *values, fault_set **target) {
     write_guards guards = {0};
-    call_check(c, fault_set_guard_write(target, positions->buffer->faults, &guards));
+    if (node_is_stored(positions))
+        call_check(c, fault_set_guard_write(target, positions->buffer->faults, &guards));
     if (c->status == KN_OK && node_is_stored(values))
         call_check(c, fault_set_guard_write(target, values->buffer->faults, &guards));
     for (int i = 0; i < guards.count; i++) {
@@ -142,13 +143,14 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
     if (combine != OP_where) values = foldable(c, values, &combine);
     if (!in_order && p.positions->size > 1)
         merge_duplicates(c, &p.positions, &values, merged->shape.extents[1], combine);
-    node *positions = evaluated(c, converted(c, p.positions, KN_INT64));
+    node *positions = converted(c, p.positions, KN_INT64);
+    if (positions && node_class(positions) != CLASS_GENERATED) positions = evaluated(c, positions);
     if (!positions) return;
     /* A replay's results fail instead. The owner of shared memory may never read it through Kiln. */
     const bool is_recorded = step_is_being_recorded();
     const bool waits = !is_recorded && (device_is_cpu(x->device) || x->writes == WRITE_THROUGH);
     const bool is_guarded = !is_recorded && !waits;
-    if (waits) wait_for_checks(c, positions);
+    if (waits && node_is_stored(positions)) wait_for_checks(c, positions);
     /* The value of `x[i] += 1` has checks of its own, which must have run by the time of the write. */
     if (is_guarded && combine == OP_where && value->input_room) evaluated(c, value);
     if (!in_order && combine != OP_where) {

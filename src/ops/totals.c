@@ -61,10 +61,12 @@ static node *from_tally(call *c, node *tally, node *infinity) {
 }
 
 static node *float_totals(call *c, node *values, node *positions, int64_t extent) {
-    /* -0 ranks lowest. It stays the total of no terms, and adding it changes nothing. */
-    node *sizes = choose(c, binary(c, OP_equal, values, weak_int(c, 0)), values, unary(c, OP_abs, values));
-    node *largest = folded_at(c, OP_maximum, weak_float(c, -0.0), sizes, positions, extent);
-    node *gaps = binary(c, OP_subtract, largest, binary(c, OP_nextafter, largest, weak_int(c, 0)));
+    /* The gap between floats at a total's largest term is a power of two, or else infinite or NaN as that is.
+     * -0 ranks lowest. It stays the total of no terms, and adding it changes nothing. */
+    node *gap =
+        unary(c, OP_abs, binary(c, OP_subtract, values, binary(c, OP_nextafter, values, weak_int(c, 0))));
+    node *ranked = choose(c, binary(c, OP_equal, values, weak_int(c, 0)), values, gap);
+    node *gaps = folded_at(c, OP_maximum, weak_float(c, -0.0), ranked, positions, extent);
     const double units_in_gap =
         ldexp(1, SPARE_BITS - (64 - __builtin_clzll((uint64_t)values->shape.extents[1])));
     node *terms = in_units(c, values, gathered(c, gaps, positions, 1, BOUNDS_CLAMP), units_in_gap);
@@ -72,8 +74,8 @@ static node *float_totals(call *c, node *values, node *positions, int64_t extent
     node *finite =
         binary(c, OP_multiply,
                binary(c, OP_multiply, converted(c, sums, KN_FLOAT32), weak_float(c, 1 / units_in_gap)), gaps);
-    return choose(c, unary(c, OP_isinf, largest), from_tally(c, sums, largest),
-                  choose(c, binary(c, OP_equal, largest, weak_int(c, 0)), largest, finite));
+    return choose(c, unary(c, OP_isinf, gaps), from_tally(c, sums, gaps),
+                  choose(c, binary(c, OP_equal, gaps, weak_int(c, 0)), gaps, finite));
 }
 
 node *totals_at(call *c, node *values, node *positions, int64_t extent) {

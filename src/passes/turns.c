@@ -89,8 +89,9 @@ static void measure_growth(compiler *k, const timeline *t, double *growth) {
     for (int i = 0; inputs && i < g->count; i++) {
         const node *n = g->nodes[i];
         lifetime own = {i, t->last_use[i] > i ? t->last_use[i] : g->count, node_bytes(n) + VALUE_BYTES};
-        /* What is used once is more likely a temporary than a loop's state. */
-        if (is_operation(n) && t->first_use[i] == t->last_use[i]) own.bytes++;
+        /* Between equals, cut where values would be stored anyway. What is used once would not. */
+        if (node_class(n) >= CLASS_SCATTER) own.bytes--;
+        else if (is_operation(n) && t->first_use[i] == t->last_use[i]) own.bytes++;
         if (is_operation(n)) add_lifetime(growth, own);
         if (n->primitive != &input_primitive || n->axis < 0) continue;
         lifetime *whole = &inputs[n->axis];
