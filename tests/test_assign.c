@@ -196,3 +196,11 @@ TEST(wrapped_memory_has_been_read_when_a_write_returns) {
         assert_values(kn_sum(s, x, NULL), LENGTH);
     }
 }
+
+TEST(the_value_may_be_one_of_the_views_and_have_checks_to_settle) {
+    kn_array *x =
+        kn_take(s, VECTOR(KN_INT32, 1, 2, 3), kn_add(s, VECTOR(KN_INT64, 1, 0, -1), kn_int(s, 1)), 0);
+    kn_array *tail = kn_index(s, x, KN_INDEX(KN_RANGE(1, 3)));
+    assert_ok(kn_assign_view(x, kn_flip(s, tail, 0, NULL), tail));
+    assert_values(x, 3, 1, 2);
+}

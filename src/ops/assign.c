@@ -196,11 +196,16 @@ kn_status kn_assign_view(kn_array *x, kn_array *part, kn_array *value) {
     BEGIN_CALL(NULL, "assign");
     if (!call_writable(c, x)) return call_end(c);
     const node *shown = converted_on(c, call_operand(c, part), x->dtype, x->device);
-    node *n = shown ? fitted(c, call_operand(c, value), x, &shown->shape) : NULL;
-    if (!n) return call_end(c);
+    if (!shown) return call_end(c);
+    /* The value may be one of the views, and fitting it may evaluate it. */
     path p;
+    device_lock(x->device);
+    const bool is_found = trace_path(c, x->node, shown, &p);
+    device_unlock(x->device);
+    node *n = is_found ? fitted(c, call_operand(c, value), x, &shown->shape) : NULL;
+    if (!n) return call_end(c);
     begin_write(x);
-    if (trace_path(c, x->node, shown, &p)) write_along(c, x, &p, n);
+    write_along(c, x, &p, n);
     finish_write(c, x);
     return call_end(c);
 }
