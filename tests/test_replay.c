@@ -134,28 +134,45 @@ TEST(each_replay_writes_to_a_fresh_copy_of_what_the_step_loaded) {
 
 static void *sum_elsewhere(void *x) { return kn_sum(NULL, x, NULL); }
 
-static kn_status delegating_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
-                                 void *kept) {
-    (void)key;
+static kn_array *sum_on_another_thread(kn_array *x) {
     pthread_t other;
     void *sum = NULL;
-    if (pthread_create(&other, NULL, sum_elsewhere, inputs[0]) != 0) return KN_ERROR_MEMORY;
-    pthread_join(other, &sum);
-    outputs[0] = kn_copy(scope, sum);
-    kn_set(kept, sum), kn_release(sum);
+    if (pthread_create(&other, NULL, sum_elsewhere, x) == 0) pthread_join(other, &sum);
+    return sum;
+}
+
+typedef struct delegation {
+    kn_array *summed; /* on another thread; NULL for the input */
+    bool uses_sum;
+    kn_array *sum, *kept;
+} delegation;
+
+static kn_status delegating_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                                 void *context) {
+    (void)key;
+    delegation *d = context;
+    kn_release(d->sum);
+    d->sum = sum_on_another_thread(d->summed ? d->summed : inputs[0]);
+    outputs[0] = kn_add(scope, inputs[0], d->uses_sum ? d->sum : inputs[0]);
+    kn_set(&d->kept, outputs[0]);
     return KN_OK;
 }
 
-TEST(what_other_threads_build_is_recorded_and_what_the_step_keeps_has_no_value) {
-    kn_array *out = NULL, *kept = NULL;
+TEST(other_threads_may_work_beside_a_step_but_not_for_it) {
+    kn_array *x = VECTOR(KN_FLOAT32, 1, 2);
     kn_recording *recording = NULL;
-    assert_ok(kn_record(delegating_step, KN_ARRAYS(kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(100))), 1,
-                        KN_RECORD(.context = &kept), &recording));
-    assert_ok(kn_replay(s, recording, KN_ARRAYS(kn_float(s, 1)), kn_key_from_seed(0), 1, &out));
+    delegation d = {0};
+    assert_status(kn_record(delegating_step, 1, &x, 1, KN_RECORD(.context = &d), &recording), KN_ERROR_VALUE,
+                  "to another thread");
+    d.summed = VECTOR(KN_FLOAT32, 3, 4), d.uses_sum = true;
+    assert_status(kn_record(delegating_step, 1, &x, 1, KN_RECORD(.context = &d), &recording), KN_ERROR_VALUE,
+                  "reads other arrays");
+    d.uses_sum = false;
+    assert_ok(kn_record(delegating_step, 1, &x, 1, KN_RECORD(.context = &d), &recording));
     kn_recording_free(recording);
-    assert_values(out, 100);
-    assert_fails(kept, KN_ERROR_VALUE, "has no value");
-    kn_release(kept);
+    assert_values(d.sum, 7);
+    assert_fails(d.kept, KN_ERROR_VALUE, "has no value");
+    kn_release(d.sum), kn_release(d.kept);
 }
 
 /* Inputs: a cache, a position, a row, and a weak scale. */

@@ -31,7 +31,8 @@ typedef struct kn_subscript {
 #define KN_ELLIPSIS KN_STRUCT(kn_subscript, KN_SUBSCRIPT_ELLIPSIS, 0, 0, 0, NULL)
 #define KN_BY(array) KN_STRUCT(kn_subscript, KN_SUBSCRIPT_ARRAY, 0, 0, 0, (array))
 /* A slice whose start is data, as in a recorded step: an integer with no dimensions. It is not clipped: each
- * of its positions must be in range. It must be the only array among the subscripts. */
+ * of its positions must be in range, and if the start is negative, so must start + count be. It must be the
+ * only array among the subscripts. */
 #define KN_FROM(start, count) KN_STRUCT(kn_subscript, KN_SUBSCRIPT_FROM, 0, (int64_t)(count), 0, (start))
 
 /* A count and a pointer: x[1:-1, 0] is kn_index(s, x, KN_INDEX(KN_RANGE(1, -1), KN_AT(0))). */

@@ -13,6 +13,7 @@ typedef struct kn_recording kn_recording;
  *   kn_nonzero, a linear solve or an assignment through a mask;
  * - it may write to its inputs and to arrays that it makes, but to no other, nor to wrapped memory;
  * - any other array that it uses is read anew by each replay, and is kept alive by the recording;
+ * - it may not read a value from such an array if that is wrapped or lent, nor hand work to another thread;
  * - its draws must come from `key`, directly or by splitting and folding in, or else from a fixed key. */
 typedef kn_status kn_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
                           void *context);

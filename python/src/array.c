@@ -127,6 +127,7 @@ static void array_dealloc(array *x) {
     if (x->weak_references) PyObject_ClearWeakRefs(&x->header);
     if (!x->base) kn_release(x->handle);
     else if (x->handle) forget(x);
+    if (x->origin) untie(x->origin);
     if (x->recipe) PyMem_Free(x->recipe);
     if (x->write_lock) pthread_mutex_destroy(x->write_lock), PyMem_Free(x->write_lock);
     if (x->holders) release_holder(x->holders);

@@ -11,6 +11,7 @@
 typedef enum complex_part { WHOLE_ELEMENT, REAL_PART, IMAGINARY_PART } complex_part;
 
 typedef struct array array;
+typedef struct tie tie;
 struct array {
     PyObject header;
     /* A base's value. In a view, NULL or what was derived since the base's last write. */
@@ -26,6 +27,8 @@ struct array {
     bool is_read_only;
     bool stays_array; /* even without dimensions, where any other base is a scalar */
     bool is_picked;   /* a copy of what integers picked from an array */
+    tie *origin;      /* of a base that stands for a view at a position that a recorded step does not know */
+    tie *ties;        /* those that were taken from this base; the list owns none of them */
     PyObject *weak_references;
 };
 
@@ -113,6 +116,10 @@ kn_array *with_other_part(array *x, kn_scatter_op op, int count, const kn_subscr
 
 /* Drops the handles of a base's views, which would go stale and force a write to copy. */
 void forget_views(array *base);
+
+/* index.c. After a write to a base, brings up to date all that shows the same elements. */
+bool spread_write(array *base);
+void untie(tie *p);
 
 /* write.c. Raises for a read-only array, or a view that repeats elements. */
 bool array_takes_writes(array *x);

@@ -6,7 +6,8 @@
 enum { MOST_SUBSCRIPTS = 2 * KN_MAX_DIMS + 1 };
 
 typedef struct key {
-    int count, positions, arrays, scalars; /* integer scalars count as arrays too */
+    int count, positions, arrays, scalars, runs; /* integer scalars and runs count as arrays too */
+    bool may_have_changed; /* whether the same object may once have meant other positions */
     kn_subscript items[MOST_SUBSCRIPTS];
     uint64_t on_host; /* a bit for each array whose least and greatest positions are known */
     int64_t extremes[MOST_SUBSCRIPTS][2];
@@ -39,13 +40,19 @@ static bool starts_at_data(PyObject *slice) {
     return start && is_array(start) && stop && is_array(stop) && step == Py_None;
 }
 
-static bool read_run(array *x, PyObject *slice, kn_subscript *out) {
+static bool is_unwritten_scalar(PyObject *object) {
+    return is_array(object) && is_scalar((array *)object) && !((array *)object)->write_lock;
+}
+
+static bool read_run(array *x, PyObject *slice, key *k) {
+    kn_subscript *out = &k->items[k->count];
     OWNED_OBJECT start = PyObject_GetAttrString(slice, "start");
     OWNED_OBJECT stop = PyObject_GetAttrString(slice, "stop");
     OWNED_OBJECT difference = start && stop ? PyNumber_Subtract(stop, start) : NULL;
     const Py_ssize_t length = difference ? PyNumber_AsSsize_t(difference, PyExc_IndexError) : -1;
-    if (PyErr_Occurred()) return false;
-    *out = KN_FROM(operand_from(start, x), length < 0 ? 0 : length);
+    if (!difference || PyErr_Occurred()) return false;
+    *out = KN_FROM(operand_from(start, x), length);
+    k->may_have_changed |= !is_unwritten_scalar(start) || !is_unwritten_scalar(stop);
     return out->array != NULL;
 }
 
@@ -54,6 +61,7 @@ static bool read_array(array *x, PyObject *object, key *k) {
         return REFUSE(PyExc_IndexError,
                       "an index is an integer, a slice, None, ... or an array of integers or bools, not %R",
                       (PyObject *)Py_TYPE(object));
+    k->may_have_changed |= !is_unwritten_scalar(object);
     OWNED_OBJECT parts = is_array(object) ? NULL : converted_by("as_index", object, x);
     PyObject *extremes = Py_None;
     if (!is_array(object) && (!parts || !PyArg_ParseTuple(parts, "OO", &object, &extremes))) return false;
@@ -77,8 +85,8 @@ static bool append_subscript(array *x, PyObject *object, key *k) {
     } else if (object == Py_Ellipsis) {
         *out = KN_ELLIPSIS;
     } else if (PySlice_Check(object) && starts_at_data(object)) {
-        if (!read_run(x, object, out)) return false;
-        k->arrays++;
+        if (!read_run(x, object, k)) return false;
+        k->arrays++, k->runs++;
     } else if (PySlice_Check(object)) {
         if (!read_slice(object, out)) return false;
     } else if (PyIndex_Check(object) && !PyBool_Check(object) && !is_array(object) &&
@@ -95,7 +103,8 @@ static bool append_subscript(array *x, PyObject *object, key *k) {
 }
 
 static bool read_key(array *x, PyObject *object, key *k) {
-    k->count = k->positions = k->arrays = k->scalars = 0, k->on_host = 0;
+    k->count = k->positions = k->arrays = k->scalars = k->runs = 0, k->on_host = 0,
+    k->may_have_changed = false;
     if (!PyTuple_Check(object)) return append_subscript(x, object, k);
     for (Py_ssize_t i = 0; i < PyTuple_Size(object); i++)
         if (!append_subscript(x, PyTuple_GetItem(object, i), k)) return false;
@@ -191,14 +200,70 @@ static PyObject *sliced_view(array *x, const key *k) {
     return view_from(x, &r, derived);
 }
 
+/* No recipe can hold a position that is known only to a replay. So a recorded step gets a copy in place of
+ * the view, which is written back after a write to it, and taken again after a write to its source. */
+struct tie {
+    array *copy; /* which owns this */
+    array *source;
+    PyObject *key_object;
+    key key;
+    tie *next;
+};
+
+static bool tie_to_source(array *copy, array *source, PyObject *key_object, const key *k) {
+    tie *p = PyMem_Malloc(sizeof *p);
+    if (!p) return PyErr_NoMemory();
+    *p = (tie){copy, (array *)Py_NewRef(&source->header), Py_NewRef(key_object), *k, base_of(source)->ties};
+    for (kn_subscript *item = p->key.items; item < p->key.items + k->count; item++)
+        if (item->array) item->array = kn_copy(NULL, item->array);
+    base_of(source)->ties = copy->origin = p;
+    copy->stays_array = true, copy->is_read_only = !array_takes_writes(source);
+    PyErr_Clear();
+    return true;
+}
+
+void untie(tie *p) {
+    tie **link = &base_of(p->source)->ties;
+    while (*link != p) link = &(*link)->next;
+    *link = p->next;
+    release_key(&p->key);
+    Py_DECREF(p->key_object);
+    Py_DECREF(&p->source->header);
+    PyMem_Free(p);
+}
+
+/* Each copy is held while the GIL is let go, which keeps it in the list. */
+static bool renew_copies(array *base) {
+    bool is_done = true;
+    for (array *copy = base->ties ? (array *)Py_NewRef(&base->ties->copy->header) : NULL; copy;) {
+        const tie *p = copy->origin;
+        OWNED_OBJECT held = &copy->header;
+        OWNED_HANDLE whole = array_acquire(p->source);
+        OWNED_HANDLE part = NULL;
+        kn_status status;
+        WITHOUT_GIL(part = kn_index(NULL, whole, p->key.count, p->key.items),
+                    status = kn_assign(copy->handle, 0, NULL, part));
+        forget_views(copy);
+        is_done = succeeded(status) && renew_copies(copy);
+        copy = is_done && p->next ? (array *)Py_NewRef(&p->next->copy->header) : NULL;
+    }
+    return is_done;
+}
+
+bool spread_write(array *base) {
+    const tie *p = base->origin;
+    return p ? array_write(p->source, KN_SCATTER_SET, p->key.count, p->key.items, base->handle)
+             : renew_copies(base);
+}
+
 static PyObject *get_item(array *x, PyObject *object) {
     OWNED_KEY k;
     if (!read_key(x, object, &k) || !check_arrays(x, &k)) return NULL;
     /* NumPy gives one element as a scalar, not a view, and `x[i], x[j] = x[j], x[i]` relies on that. */
     const int64_t ndim = array_shape(x).ndim;
     const bool is_element = k.positions + k.scalars == k.count && k.count == ndim;
-    const bool is_view = k.arrays == k.scalars && !is_element;
-    if (is_view && !(k.scalars && is_recording()))
+    const bool is_view = k.arrays == k.scalars + k.runs && !is_element;
+    if (is_view && !(k.arrays && is_recording()))
         return !k.scalars || read_scalars(&k) ? sliced_view(x, &k) : NULL;
 
     const bool was_shared = is_shared(x);
@@ -207,7 +272,8 @@ static PyObject *get_item(array *x, PyObject *object) {
     kn_array *copy;
     WITHOUT_GIL(part = kn_index(NULL, whole, k.count, k.items), copy = kn_copy(NULL, part));
     array *result = (array *)array_from_borrowed(was_shared, copy);
-    if (result) result->is_picked = is_view || (is_element && ndim > 0);
+    if (result) result->is_picked = is_element && ndim > 0;
+    if (result && is_view && !tie_to_source(result, x, object, &k)) Py_CLEAR(result);
     return (PyObject *)result;
 }
 
@@ -219,6 +285,9 @@ static bool are_same_view(const array *a, const array *b) {
 static bool write_item(array *x, kn_scatter_op op, PyObject *key_object, PyObject *value_object) {
     OWNED_KEY k;
     if (!read_key(x, key_object, &k) || !array_takes_assignment(x) || !check_arrays(x, &k)) return false;
+    const tie *p = is_array(value_object) ? ((array *)value_object)->origin : NULL;
+    if (op == KN_SCATTER_SET && p && p->source == x && p->key_object == key_object && !k.may_have_changed)
+        return true; /* as for a view, below */
     const bool is_own_view = is_array(value_object) && ((array *)value_object)->base == base_of(x);
     OWNED_OBJECT part = NULL;
     if (!k.arrays && (x->base || is_own_view)) {

@@ -66,6 +66,10 @@ static PyObject *kernel_launch(PyObject *Py_UNUSED(module), PyObject *arguments)
     WITHOUT_GIL(done = kn_kernel_launch_async(kernel, &options, o.count, o.items));
     forget_views_of(outputs); /* another thread may have used one meanwhile */
     bool is_well = !kn_future_ready(done) || succeeded(kn_future_wait(done));
+    for (Py_ssize_t i = 0; is_well && i < PyTuple_Size(outputs); i++) {
+        PyObject *item = PyTuple_GetItem(outputs, i);
+        is_well = !is_array(item) || spread_write(base_of((array *)item));
+    }
     for (int i = 0; is_well && o.has_shared && i < o.count; i++) {
         PyObject *item = PyTuple_GetItem(given, i);
         if (is_array(item) && is_shared((array *)item))
@@ -78,6 +82,9 @@ static PyObject *kernel_launch(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *check_writable(PyObject *Py_UNUSED(module), PyObject *x) {
     if (!is_array(x)) return PyErr_Format(PyExc_TypeError, "only a Kiln array can be written to");
+    if (base_of((array *)x)->origin) /* it might overlap another output */
+        return PyErr_Format(PyExc_ValueError, "a recorded kernel cannot write to a view at a position that "
+                                              "is an array; pass the whole array and the position");
     return array_takes_assignment((array *)x) ? Py_NewRef(Py_None) : NULL;
 }
 

@@ -97,8 +97,11 @@ static bool prepare_writes(const kn_recording *recording, PyObject *inputs, oper
 static bool finish_writes(const kn_recording *recording, PyObject *inputs, const operands *o) {
     for (int i = 0; i < o->count; i++) {
         array *x = written_input(recording, inputs, i);
-        if (x && o->items[i] == x->handle) forget_views(x);
-        else if (x && !array_write(x, KN_SCATTER_SET, 0, NULL, o->items[i])) return false;
+        if (!x) continue;
+        forget_views(base_of(x));
+        if (!(o->items[i] == x->handle ? spread_write(x)
+                                       : array_write(x, KN_SCATTER_SET, 0, NULL, o->items[i])))
+            return false;
     }
     return true;
 }

@@ -51,7 +51,7 @@ bool array_write(array *x, kn_scatter_op op, int count, const kn_subscript *subs
                 pthread_mutex_unlock(lock));
     const bool written = succeeded(status) && (!is_shared(x) || end_shared_access(array_device(x)));
     forget_views(base_of(x)); /* another thread may have used one meanwhile */
-    return written;
+    return written && spread_write(base_of(x));
 }
 
 static int by_address(const void *a, const void *b) {

@@ -138,8 +138,8 @@ static kn_status run_captured(kn_device *device, program *p) {
     kn_status status = prepare_results(e, p);
     if (status != KN_OK) return program_close_slots(p, e->slots), status;
     int tasks_run = 0;
-    status =
-        program_run(device, p, e->slots, source->parameters, p->runs++ >= RUNS_BEFORE_BATCHING, &tasks_run);
+    const bool is_batched = p->runs++ >= RUNS_BEFORE_BATCHING && !trace_is_on(); /* each kernel has a span */
+    status = program_run(device, p, e->slots, source->parameters, is_batched, &tasks_run);
     for (int i = 0; status == KN_OK && i < source->graph.count; i++) {
         node *n = source->graph.nodes[i];
         if (p->discarded[i]) n->discarded = min_i64(n->discarded + p->discarded[i], 4 * n->size);
@@ -177,6 +177,18 @@ kn_status evaluate_request(request r) {
     return KN_OK;
 }
 
+/* A replay notices that an outside array has been assigned to, but not that its memory's owner has. */
+static kn_status require_own_memory(node *value) {
+    if (!(value->taints & READS_SHARED_MEMORY)) return KN_OK;
+    graph g = {0};
+    graph_begin(&g);
+    const kn_status status = graph_add(&g, value);
+    bool is_shared = false;
+    for (int i = 0; i < g.count; i++) is_shared |= node_is_stored(g.nodes[i]) && g.nodes[i]->buffer->shares;
+    graph_free(&g);
+    return is_shared ? recorder_allows("read a value from memory that is wrapped or lent") : status;
+}
+
 /* A step that is being recorded may read what it computes from outside arrays alone. Their stand-ins then
  * take on their values, and the recording depends on those. */
 static kn_status resolve_stand_ins(node *root) {
@@ -193,6 +205,7 @@ static kn_status resolve_stand_ins(node *root) {
             stand_in = g.nodes[i]->primitive == &stand_in_primitive ? g.nodes[i] : stand_in;
         graph_free(&g);
         if (status != KN_OK || !stand_in) return status;
+        TRY(require_own_memory(stand_in->original));
         node *value = node_retain(node_retain(stand_in)->original);
         if ((status = evaluate(&value, 1)) == KN_OK) node_store(stand_in, value->buffer, &value->layout);
         node_release(value), node_release(stand_in);

@@ -8,6 +8,8 @@
 
 static _Thread_local recorder *running;
 static _Atomic uint64_t started, stopped;
+static recorder *all_running; /* on any thread */
+static spin all_running_lock;
 
 static void destroy(node *n) { node_release(n->original); }
 
@@ -21,11 +23,32 @@ node *node_stand_in(const node *example, kn_device *device) {
     return n;
 }
 
-uint64_t recorder_epoch(void) { return atomic_load_explicit(&started, memory_order_relaxed); }
-
 /* The counters spare the usual call a look at thread-local memory. */
-static recorder *own_recorder(void) {
-    return recorder_epoch() != atomic_load_explicit(&stopped, memory_order_relaxed) ? running : NULL;
+static bool is_any_running(void) {
+    return atomic_load_explicit(&started, memory_order_relaxed) !=
+           atomic_load_explicit(&stopped, memory_order_relaxed);
+}
+
+static recorder *own_recorder(void) { return is_any_running() ? running : NULL; }
+
+uint64_t recorder_epoch(void) {
+    const recorder *r = own_recorder();
+    return r ? r->epoch : 0;
+}
+
+static kn_status refuse_other_threads(void) {
+    return FAIL(KN_ERROR_VALUE, "a step that is being recorded may not hand its arrays to another thread");
+}
+
+/* That thread's use of arrays from outside would go unseen, and so they would become constants. */
+static kn_status check_thread(const kn_array *x) {
+    if (!x->epoch || !x->device || !is_any_running() || x->epoch == recorder_epoch()) return KN_OK;
+    spin_lock(&all_running_lock);
+    recorder *owner = all_running;
+    while (owner && owner->epoch != x->epoch) owner = owner->next;
+    if (owner) owner->is_used_elsewhere = true;
+    spin_unlock(&all_running_lock);
+    return owner ? refuse_other_threads() : KN_OK;
 }
 
 bool step_is_being_recorded(void) { return own_recorder(); }
@@ -46,11 +69,20 @@ kn_status recorder_start(recorder *r, uint64_t key) {
     TRY(recorder_allows("record another"));
     TRY(add_key(r, (derived_key_note){.bits = key}));
     r->epoch = ++started, running = r;
+    spin_lock(&all_running_lock);
+    r->next = all_running, all_running = r;
+    spin_unlock(&all_running_lock);
     return KN_OK;
 }
 
 kn_status recorder_stop(recorder *r) {
+    spin_lock(&all_running_lock);
+    recorder **link = &all_running;
+    while (*link != r) link = &(*link)->next;
+    *link = r->next;
+    spin_unlock(&all_running_lock);
     running = NULL, stopped++;
+    if (r->is_used_elsewhere) return refuse_other_threads();
     return r->status == KN_OK ? KN_OK : FAIL(r->status, "%s", r->message);
 }
 
@@ -75,8 +107,8 @@ static node *stand_in_for(recorder *r, kn_array *x, node *value) {
 
 node *recorded_operand(kn_array *x) {
     recorder *r = own_recorder();
-    node *value = array_node(x);
-    if (!r || !value || !x->device || x->epoch >= r->epoch || value->taints & IS_TRACED) return value;
+    node *value = check_thread(x) == KN_OK ? array_node(x) : NULL;
+    if (!r || !value || !x->device || x->epoch == r->epoch || value->taints & IS_TRACED) return value;
     size_t i = r->outside_count;
     while (i && r->outside[i - 1].handle != x) i--;
     node *n = i ? node_retain(r->outside[i - 1].stand_in) : stand_in_for(r, x, value);
@@ -109,6 +141,7 @@ kn_status recorder_allows(const char *action) {
 
 kn_status recorder_allows_writing(const kn_array *x) {
     const recorder *r = own_recorder();
-    if (r && x->epoch < r->epoch) return recorder_allows("write to an array from outside");
+    TRY(check_thread(x));
+    if (r && x->epoch != r->epoch) return recorder_allows("write to an array from outside");
     return x->writes == WRITE_THROUGH ? recorder_allows("write to memory that is wrapped or lent") : KN_OK;
 }

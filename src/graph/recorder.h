@@ -26,7 +26,9 @@ typedef struct derived_key_note {
 } derived_key_note;
 
 typedef struct recorder {
-    uint64_t epoch;
+    uint64_t epoch; /* no other has the same, and none has 0 */
+    struct recorder *next;
+    bool is_used_elsewhere; /* whether another thread has tried to use one of its arrays */
     outside_array *outside;
     derived_key_note *keys;
     size_t outside_count, outside_capacity, key_count, key_capacity;
@@ -41,7 +43,8 @@ kn_status recorder_stop(recorder *r);
 void recorder_free(recorder *r);
 
 bool step_is_being_recorded(void);
-/* How many recorders any thread has started. A handle notes that when it is made. */
+/* That of the calling thread's recorder, or 0. A handle notes it when it is made, and is outside any other.
+ */
 uint64_t recorder_epoch(void);
 
 /* As array_node, but an array from outside the step that is being recorded gives its stand-in. */

@@ -24,7 +24,7 @@ node *call_operand(call *c, kn_array *x) {
     if (c->status != KN_OK) return NULL;
     if (!x) return REFUSE(c, KN_ERROR_VALUE, "an array is NULL");
     node *n = recorded_operand(x);
-    if (!n) c->status = x->status; /* the message stays that of the call that failed */
+    if (!n) c->status = error_status(); /* the message stays that of the call that failed */
     return n ? call_hold(c, n) : NULL;
 }
 

@@ -87,6 +87,16 @@ static void take_array(selector *s, kn_array *array) {
     for (int d = 0; d < covered.ndim; d++) pick(s, take_whole_axis(s), coordinate_of(c, flat, &n->shape, d));
 }
 
+/* As a slice, one that reaches zero from below is empty, and so has not that many elements. */
+static node *run_from(call *c, node *start, int64_t count) {
+    static const char message[] = "index: a slice that starts at a negative position must end at one";
+    node *along = positions_along(c, start->device, &(shape){1, {count}}, 0);
+    node *reaches_zero = binary(c, OP_logical_and, binary(c, OP_less, start, weak_int(c, 0)),
+                                binary(c, OP_greater_equal, start, weak_int(c, -count)));
+    return choose(c, reaches_zero, weak_int(c, fault_position_for(KN_ERROR_INDEX, message)),
+                  binary(c, OP_add, start, along));
+}
+
 static void take_run(selector *s, const kn_subscript *run) {
     call *c = s->call;
     node *start = placed(c, call_operand(c, run->array), s->device);
@@ -96,8 +106,8 @@ static void take_run(selector *s, const kn_subscript *run) {
     if (run->stop < 0 || run->stop > s->source->extents[s->axis])
         call_record_failure(c, KN_ERROR_INDEX, "axis %d of shape %s has no run of %" PRId64 " elements",
                             s->axis, SHAPE_TEXT(s->source), run->stop);
-    node *along = c->status == KN_OK ? positions_along(c, s->device, &(shape){1, {run->stop}}, 0) : NULL;
-    pick(s, take_whole_axis(s), binary(c, OP_add, converted(c, start, KN_INT64), along));
+    start = c->status == KN_OK ? converted_on(c, start, KN_INT64, s->device) : NULL;
+    pick(s, take_whole_axis(s), start ? run_from(c, start, run->stop) : NULL);
     s->out->picks_are_apart = false;
 }
 

@@ -15,6 +15,7 @@ enum {
 /* A launch as plain data: then come its buffers' memory, and its words. */
 typedef struct record {
     backend_kernel *kernel;
+    const char *name;
     int64_t blocks, threads, buffer_count, word_count, has_geometry;
     launch_geometry geometry;
 } record;
@@ -59,6 +60,7 @@ static size_t words_in(const record *r) {
 static launch launch_of(const record *r) {
     const bytes *memory = (const bytes *)(r + 1);
     return (launch){.kernel = r->kernel,
+                    .name = r->name,
                     .blocks = r->blocks,
                     .threads = (int)r->threads,
                     .buffer_count = (int)r->buffer_count,
@@ -82,7 +84,7 @@ void batch_cache_free(kn_device *device, batch_cache *cache) {
 }
 
 kn_status batching_begin(kn_device *device, batch_cache **cache) {
-    if (!device->backend->make_graph || device->logs || trace_is_on()) return KN_OK;
+    if (!device->backend->make_graph || device->logs) return KN_OK;
     if (!*cache && !(*cache = calloc(1, sizeof **cache))) return FAIL_HOST_MEMORY();
     batching = *cache, batching->device = device, batching->next_run = 0;
     return KN_OK;
@@ -93,13 +95,11 @@ kn_status batching_offer(const launch *l, buffer *const *buffers, buffer_set wri
     if (!b) return KN_OK;
     if (l->routine) return batching_flush();
     records *all = &b->collected;
-    const record head = {l->kernel,
-                         l->blocks,
-                         l->threads,
-                         l->buffer_count,
-                         l->word_count,
-                         l->geometry != NULL,
-                         l->geometry ? *l->geometry : (launch_geometry){.check = UNCHECKED}};
+    const record head = {
+        l->kernel,           l->name,
+        l->blocks,           l->threads,
+        l->buffer_count,     l->word_count,
+        l->geometry != NULL, l->geometry ? *l->geometry : (launch_geometry){.check = UNCHECKED}};
     TRY(RESERVE(all->words, all->capacity, all->length + words_in(&head)));
     TRY(RESERVE(b->accesses, b->access_capacity, b->access_count + (size_t)l->buffer_count + 1));
     bytes *memory = (bytes *)((record *)memcpy(all->words + all->length, &head, sizeof head) + 1);
@@ -162,7 +162,8 @@ static kn_status launch_as_graph(batch_cache *b) {
         kept++;
     if (kept == own->graphs + GRAPHS_PER_RUN) kept = &own->graphs[own->misses++ % GRAPHS_PER_RUN];
     TRY((has_same_kernels(kept, all) ? patch_graph : make_graph)(device, all, kept));
-    return device->backend->launch_graph(queue_state(device), kept->graph);
+    return TRACED(device_track(device), SPAN_REPLAY, "graph", all->count,
+                  device->backend->launch_graph(queue_state(device), kept->graph));
 }
 
 static kn_status launch_one_by_one(const batch_cache *b) {

@@ -36,9 +36,9 @@ static void call_step(call *c, const step_to_record *step, step_trace *t, uint64
 }
 
 void trace_step(call *outer, const step_to_record *step, step_trace *t) {
+    static _Atomic uint64_t traces_made;
     const size_t count = (size_t)step->input_count + (size_t)step->output_count;
-    const uint64_t key =
-        hash_word(hash_word(recorder_epoch(), (uint64_t)(clock_seconds() * 1e9)), (uintptr_t)t);
+    const uint64_t key = hash_word(hash_word(++traces_made, (uint64_t)(clock_seconds() * 1e9)), (uintptr_t)t);
     t->results = calloc(count + 1, sizeof(node *)), t->stand_ins = calloc(count + 1, sizeof(node *));
     t->result_places = calloc(count + 1, sizeof(int));
     kn_array **arrays = calloc(count + 1, sizeof(kn_array *));

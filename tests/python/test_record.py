@@ -1,6 +1,7 @@
 """A replay gives what a call gives, or the recording is refused."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -151,3 +152,132 @@ def test_a_recorded_chain_holds_no_more_memory_than_calling_it():
     kiln.reset_peak()
     assert float(replay(x)[0]) == 1
     assert kiln.stats()["peak_bytes"] - before < 2.1 * x.nbytes
+
+
+def add_to_a_row(m, at):
+    row = m[at]
+    row += 1
+    return row
+
+
+def add_with_one_key(m, at):
+    m[at] += 1
+    m[at : at + 2] *= 2
+    return m[at]
+
+
+def assign_in_a_window(m, at):
+    window = m[at : at + 2]
+    window[0] = 9
+    window.T[1] -= 1
+    return window
+
+
+def read_after_a_write(m, at):
+    row, window = m[at], m[at : at + 2]
+    tail = row[1:]
+    m[at] = 0
+    m[:, 2] += 5
+    return row + window + tail.sum()
+
+
+def write_to_overlapping_picks(m, at):
+    window = m.T[1:, at : at + 2]
+    column, cell = window[at], m[at, at + 1, ...]
+    column += 100
+    cell *= 2
+    return window + m[at + 1].sum()
+
+
+def swap_rows(m, at):
+    m[at], m[at + 1] = m[at + 1], m[at]
+    m[at, 0], m[at, 1] = m[at, 1], m[at, 0]
+    return m[at]
+
+
+def move_the_position(m, at):
+    at = kiln.asarray(at) + 0
+    row = m[at]
+    at[...] = 3
+    row += 1
+    m[at] = row
+    return row
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        add_to_a_row,
+        add_with_one_key,
+        assign_in_a_window,
+        read_after_a_write,
+        write_to_overlapping_picks,
+        swap_rows,
+        move_the_position,
+    ],
+)
+def test_what_is_picked_at_an_input_behaves_as_a_view(step):
+    called, replayed = kiln.arange(12.0).reshape(4, 3), kiln.arange(12.0).reshape(4, 3).copy()
+    replay = kiln.record(step, replayed, 0)
+    for at in (1, 0):
+        assert replay(replayed, at).tolist() == step(called, at).tolist()
+        assert replayed.tolist() == called.tolist()
+
+
+def test_a_write_to_a_row_of_an_outside_array_is_refused():
+    outside = kiln.zeros((3, 2))
+    with pytest.raises(ValueError, match="write to an array from outside"):
+        kiln.record(lambda at: add_to_a_row(outside, at), 0)
+
+
+def test_a_kernel_s_write_shows_in_a_row_but_may_not_go_to_one():
+    bump = kiln.Kernel("bump", "KN_INOUT(float, x)", "KN_FOR_THREADS(i, 2) x[i] += 1;")
+
+    def step(m, at, writes_row=False):
+        row = m[at]
+        bump(row if writes_row else m, grid=1)
+        return row
+
+    m = kiln.zeros((2, 2), dtype="float32")
+    assert kiln.record(step, m, 0)(m, 0).tolist() == [1, 1]
+    with pytest.raises(ValueError, match="pass the whole array"):
+        kiln.record(lambda m, at: step(m, at, True), m, 0)
+
+
+def test_a_window_that_a_call_would_shorten_fails():
+    def fill(x, at):
+        x[at : at + 2] = 9
+        return x
+
+    x = kiln.arange(4.0)
+    read, write = kiln.record(lambda x, at: x[at : at + 2], x, 0), kiln.record(fill, x, 0)
+    assert [read(x, at).tolist() for at in (-4, -3, 2)] == [[0, 1], [1, 2], [2, 3]]
+    for at, reason in [(-1, "negative position"), (-2, "negative position"), (-5, "range"), (3, "range")]:
+        for replay in (read, write):
+            with pytest.raises(IndexError, match=reason):
+                replay(x.copy(), at).tolist()
+    with pytest.raises(IndexError, match="no run of -1"):
+        kiln.record(lambda x, at: x[at : at - 1], x, 0)
+
+
+def test_a_step_may_not_hand_its_work_to_another_thread():
+    w = kiln.ones(2)
+    with ThreadPoolExecutor(1) as pool:
+        with pytest.raises(ValueError, match="another thread"):
+            kiln.record(lambda x: pool.submit(lambda: w + x).result(), w)
+        with pytest.raises(ValueError, match="reads other arrays"):
+            kiln.record(lambda x: x + pool.submit(lambda: w * 2).result(), w)
+
+
+def test_a_step_may_not_read_a_number_from_shared_memory():
+    wrapped, lent, x = kiln.from_dlpack(np.ones(4)), kiln.ones(4, device="cpu"), kiln.ones(2, device="cpu")
+    loan = np.from_dlpack(lent)
+    for read in (lambda: wrapped.sum(), lambda: wrapped[0], lambda: wrapped[1:].tolist()[0], lent.sum):
+        with pytest.raises(ValueError, match="wrapped or lent"):
+            kiln.record(lambda x, read=read: x * float(read()), x)
+    del loan
+    replay = kiln.record(lambda x: x * float(lent.sum()), x)
+    assert replay(x).tolist() == [4, 4]
+    np.from_dlpack(lent)[:] = 5
+    with pytest.raises(ValueError, match="has changed since"):
+        replay(x)
