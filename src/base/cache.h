@@ -4,13 +4,11 @@
 
 #include <kiln/base.h>
 
-enum { CACHE_BUCKETS = 1024 };
-
 typedef struct cache_entry cache_entry;
 typedef struct cache {
-    cache_entry *buckets[CACHE_BUCKETS];
+    cache_entry **buckets; /* a power of two of them; an empty cache holds no memory */
     cache_entry *newest, *oldest;
-    int count;
+    int count, bucket_count;
 } cache;
 
 void *cache_find(cache *c, const void *key, size_t size);
