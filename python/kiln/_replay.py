@@ -15,8 +15,9 @@ _NUMBERS = (bool, int, float, complex)
 
 def _as_tuple(results: Any) -> tuple[Array, ...]:
     arrays = tuple(results) if isinstance(results, tuple | list) else (results,)
-    if not all(isinstance(x, Array) for x in arrays):
-        raise TypeError(f"record: a step returns an array or a tuple of arrays, not {type(results).__name__}")
+    for x in arrays:
+        if not isinstance(x, Array):
+            raise TypeError(f"record: a step returns an array or a tuple of arrays, not {type(x).__name__}")
     return arrays
 
 
