@@ -16,21 +16,26 @@ static node *joined(call *c, int count, node *const *parts, int axis) {
     return count == 1 ? detached(c, parts[0]) : call_hold(c, node_concat(count, parts, axis));
 }
 
-static node *assembled(call *c, int count, node *const *parts, int axis, const shape *s) {
-    bool are_alike = true;
-    for (int i = 1; i < count; i++)
-        are_alike &= parts[i]->shape.extents[axis] == parts[0]->shape.extents[axis];
-    const int most = are_alike ? MOST_LIKE_PARTS : MOST_UNLIKE_PARTS;
-    if (count <= most) return joined(c, count, parts, axis);
+static node *written_in_groups(call *c, int count, node *const *parts, int axis, const shape *s, int group) {
     node *blank = call_hold(c, node_blank(parts[0]->device, parts[0]->dtype, s)), *whole = blank;
-    for (int64_t first = 0, start = 0; first < count && c->status == KN_OK; first += are_alike ? most : 1) {
-        node *some = joined(c, are_alike ? (int)min_i64(most, count - first) : 1, parts + first, axis);
+    for (int64_t first = 0, start = 0; first < count && c->status == KN_OK; first += group) {
+        node *some = joined(c, (int)min_i64(group, count - first), parts + first, axis);
         node *place = some ? sliced(c, blank, axis, start, some->shape.extents[axis], 1) : NULL;
         if (place)
             whole = call_hold(c, node_scatter(whole, some, place, OP_where)),
             start += some->shape.extents[axis];
     }
     return c->status == KN_OK ? whole : NULL;
+}
+
+static node *assembled(call *c, int count, node *const *parts, int axis, const shape *s) {
+    bool are_alike = true;
+    for (int i = 1; i < count; i++)
+        are_alike &= parts[i]->shape.extents[axis] == parts[0]->shape.extents[axis];
+    const int most = are_alike ? MOST_LIKE_PARTS : MOST_UNLIKE_PARTS;
+    if (count <= most) return joined(c, count, parts, axis);
+    BEGIN_NESTED_CALL(step, c); /* a partial result that was still held could not be overwritten */
+    return call_replace(c, NULL, step, written_in_groups(step, count, parts, axis, s, are_alike ? most : 1));
 }
 
 node *concatenated(call *c, int count, node *const *parts, int axis) {

@@ -142,6 +142,14 @@ def test_a_stack_of_scalars_is_one_launch(device):
     assert meter["launches"] == 1
 
 
+def test_joining_many_pieces_makes_one_array(device):
+    pieces = [np.full(5000 + i, i, np.float32) for i in range(300)]
+    inputs, meter = [stored(piece, device) for piece in pieces], Meter(device)
+    whole = kiln.concat(inputs)
+    np.testing.assert_array_equal(np.asarray(whole), np.concatenate(pieces))
+    assert meter["allocated_bytes"] < 3 * whole.nbytes
+
+
 def test_slices_at_new_rows_share_a_plan(device):
     table = stored(np.arange(3000)[:, None] * np.ones(8), device)
     for row in range(2):  # the second shows that the row varies
