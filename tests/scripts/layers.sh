@@ -15,7 +15,7 @@ uses() {
 }
 
 uses | awk '
-    NR == FNR && /^\| `/ { gsub("[`/,]", ""); for (i = 2; $i != "|"; i++) row[$i] = NR }
+    NR == FNR && /^\| `[a-z]+\/`/ { gsub("[`/,]", ""); for (i = 2; $i != "|"; i++) row[$i] = NR }
     NR == FNR { next }
     { split($1, path, "/"); own = path[1]; kinds[$3 ~ /\./]++ }
     own != $2 && !(own in row && $2 in row && row[$2] < row[own]) { print $1 " uses " $3 " of " $2 "/"; wrong = 1 }
