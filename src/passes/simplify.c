@@ -87,7 +87,10 @@ static void mark_outputs(compiler *k) {
         const node *base = beneath_views(old);
         if (node_is_view(old) && k->source->goal == ADVANCE &&
             (k->source->facts[base->place].flags & HAS_HANDLE || old->size > base->size / 2)) {
-            if (node_class(k->image[i]) != CLASS_MEMORY) k->image[i]->marks |= MARK_ASKED_FOR;
+            if (node_class(k->image[i]) == CLASS_MEMORY) continue;
+            k->image[i]->marks |= MARK_ASKED_FOR;
+            /* Left pending, its base would keep all the loop's earlier turns, to be computed again. */
+            if (!node_is_leaf(base)) k->image[base->place]->marks |= marks & MARK_HELD;
         } else if (node_class(k->image[i]) == CLASS_MEMORY) {
             k->image[i] = stored_copy(k, k->image[i], marks);
         } else {
