@@ -282,9 +282,19 @@ static bool are_same_view(const array *a, const array *b) {
            memcmp(a->recipe, b->recipe, recipe_bytes(a->recipe)) == 0;
 }
 
+/* Kiln does not count the mask's elements for such a write. */
+static bool fills_by_mask(array *x, const key *k, PyObject *value) {
+    const bool is_number =
+        is_array(value) ? array_shape((array *)value).ndim == 0 : PyFloat_Check(value) || PyLong_Check(value);
+    return is_number && !x->base && k->count == 1 && k->arrays &&
+           kn_array_dtype(k->items[0].array) == KN_BOOL &&
+           kn_array_ndim(k->items[0].array) == array_shape(x).ndim;
+}
+
 static bool write_item(array *x, kn_scatter_op op, PyObject *key_object, PyObject *value_object) {
     OWNED_KEY k;
-    if (!read_key(x, key_object, &k) || !array_takes_assignment(x) || !check_arrays(x, &k)) return false;
+    if (!read_key(x, key_object, &k) || !array_takes_assignment(x)) return false;
+    if (!(op == KN_SCATTER_SET && fills_by_mask(x, &k, value_object)) && !check_arrays(x, &k)) return false;
     const tie *p = is_array(value_object) ? ((array *)value_object)->origin : NULL;
     if (op == KN_SCATTER_SET && p && p->source == x && p->key_object == key_object && !k.may_have_changed)
         return true; /* as for a view, below */

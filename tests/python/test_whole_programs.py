@@ -150,6 +150,29 @@ def test_joining_many_pieces_makes_one_array(device):
     assert meter["allocated_bytes"] < 3 * whole.nbytes
 
 
+def test_a_list_of_views_of_a_state_is_computed_once(device):
+    x, rows = stored(np.zeros(8), device), []
+    for _ in range(2000):
+        x = x + 1
+        rows.append(x[None])
+    meter = Meter(device)
+    whole = np.asarray(kiln.concat(rows))
+    np.testing.assert_array_equal(whole[:, 0], np.arange(1, 2001))
+    assert meter["launches"] < 200
+
+
+def test_a_number_written_through_a_mask_fuses_and_can_be_recorded(device):
+    def clamp(x):
+        x[x > 5] = 5
+        x[x < 2] = 2.0
+        return x
+
+    x, meter = stored(np.arange(8), device), Meter(device)
+    assert clamp(x).tolist() == [2, 2, 2, 3, 4, 5, 5, 5]
+    assert meter["launches"] == 1
+    assert kiln.record(clamp, x)(stored(np.arange(8) * 3, device)).tolist() == [2, 3] + [5] * 6
+
+
 def test_slices_at_new_rows_share_a_plan(device):
     table = stored(np.arange(3000)[:, None] * np.ones(8), device)
     for row in range(2):  # the second shows that the row varies
