@@ -187,7 +187,7 @@ TEST(a_gpu_adds_at_positions_without_waiting) {
         kn_array *sums = kn_zeros(s, NULL, dtypes[i], KN_INTS(2, 5, 3));
         const kn_stats before = stats_now();
         assert_ok(kn_scatter(sums, KN_SCATTER_ADD, KN_INDEX(KN_ALL, KN_BY(at)), kn_int(s, 3)));
-        assert_int_equal(RISE(before, downloaded_bytes), 0);
+        if (!runs_on("cpu")) assert_int_equal(RISE(before, downloaded_bytes), 0);
         const double total = dtypes[i] == KN_INT8 ? 3 * 4000 % 256 - 256 : 3 * 4000;
         assert_values(kn_sum(s, sums, KN_REDUCE(KN_AXES(1), .dtype = dtypes[i])), total, total, total, total,
                       total, total);

@@ -108,24 +108,27 @@ TEST(a_sparse_matrix_and_its_analysis_are_stale_too) {
 }
 
 static kn_status negate(kn_scope *scope, kn_array *const *in, kn_key key, kn_array **out, void *context) {
-    (void)key, (void)context;
-    out[0] = kn_negative(scope, in[0]);
+    (void)key;
+    out[0] = context ? kn_subtract(scope, in[0], context) : kn_negative(scope, in[0]);
     return KN_OK;
 }
 
-TEST(a_recording_is_stale_too) {
+TEST(a_recording_is_stale_if_it_uses_a_stale_array) {
     if (!runs_on("cpu")) skip_because("the CPU's run covers this");
     kn_device *device = twin(KN_ISOLATION());
-    kn_recording *recording = NULL;
+    kn_recording *recording = NULL, *with_outside = NULL;
     kn_array *result = NULL;
     const kn_key key = kn_key_from_seed(0);
     assert_ok(kn_record(negate, KN_ARRAYS(three_on(s, device)), 1, NULL, &recording));
+    assert_ok(kn_record(negate, KN_ARRAYS(three_on(s, device)), 1, KN_RECORD(.context = three_on(s, device)), &with_outside));
     assert_ok(kn_replay(s, recording, KN_ARRAYS(three_on(s, device)), key, 1, &result));
     assert_values(result, -1, -2, -3);
     replace_worker(device);
-    assert_status(kn_replay(s, recording, KN_ARRAYS(three_on(s, device)), key, 1, &result), KN_ERROR_STALE,
+    assert_ok(kn_replay(s, recording, KN_ARRAYS(three_on(s, device)), key, 1, &result));
+    assert_values(result, -1, -2, -3);
+    assert_status(kn_replay(s, with_outside, KN_ARRAYS(three_on(s, device)), key, 1, &result), KN_ERROR_STALE,
                   "stale");
-    kn_recording_free(recording);
+    kn_recording_free(recording), kn_recording_free(with_outside);
 }
 
 TEST(a_failed_assert_costs_one_worker_three_times_in_a_row) {

@@ -13,6 +13,9 @@
 
 /* Making a graph of a program's launches costs about as much as this many runs of it. */
 enum { RUNS_BEFORE_BATCHING = 4 };
+/* A loop that branches could compile without end. After a few such programs, those of a GPU are made of small
+ * kernels, which recur; one that has run often is then worth kernels of its own. */
+enum { MOST_IRREGULAR_PROGRAMS = 3, RUNS_BEFORE_JOINING = 64 };
 enum { MOST_PROGRAMS = 1024, MOST_PROGRAM_BYTES = 64 << 20 };
 
 typedef struct evaluator {
@@ -21,12 +24,14 @@ typedef struct evaluator {
     buffer **slots;
     node **stored_results; /* by a program's results: those of calls that have several, and else NULL */
     size_t slot_capacity, stored_result_capacity, program_bytes;
+    int64_t irregular_programs;
 } evaluator;
 
 /* A program that is compiled again, with fewer assumptions, takes the place of the first. */
 typedef struct cached_program {
     program *program;
     size_t bytes;
+    bool has_small_turns;
 } cached_program;
 
 static kn_status open_evaluator(kn_device *device) {
@@ -72,14 +77,21 @@ static kn_status find_program(kn_device *device, program **out) {
     const size_t key_size = e->capture.key_length * sizeof *e->capture.key;
     cached_program *entry = cache_find(&device->programs, e->capture.key, key_size);
     *out = entry ? entry->program : NULL;
-    if (entry && assumptions_hold(&entry->program->assumed, e->capture.parameters)) return KN_OK;
+    const bool should_join = entry && entry->has_small_turns && entry->program->runs >= RUNS_BEFORE_JOINING;
+    if (entry && !should_join && assumptions_hold(&entry->program->assumed, e->capture.parameters))
+        return KN_OK;
+    e->capture.wants_small_turns =
+        entry ? entry->has_small_turns && !should_join
+              : !device_is_cpu(device) && e->irregular_programs >= MOST_IRREGULAR_PROGRAMS;
     TRY(compile_capture(device, &e->capture, entry ? &entry->program->assumed : NULL, (reports){0}, out));
     device->plans_made++;
+    e->irregular_programs += !entry && (*out)->is_irregular;
     kn_status status = KN_OK;
     if (entry) drop_program(device, entry);
     else if ((status = add_to_cache(device, key_size, &entry)) != KN_OK) program_free(*out);
     if (status != KN_OK) return status;
-    *entry = (cached_program){*out, (*out)->host_bytes + 2 * key_size};
+    *entry = (cached_program){*out, (*out)->host_bytes + 2 * key_size,
+                              (*out)->is_irregular && e->capture.wants_small_turns};
     e->program_bytes += entry->bytes;
     return KN_OK;
 }

@@ -157,7 +157,7 @@ static kn_status describe_graph(capture *out, request r, const holder_list *hold
 }
 
 kn_status capture_graph(capture *out, request r, holder_list *holders) {
-    out->goal = r.goal;
+    out->goal = r.goal, out->wants_small_turns = false;
     graph_begin(&out->graph);
     for (int i = 0; i < r.count; i++) TRY(graph_add(&out->graph, r.roots[i]));
     if (r.goal == ADVANCE) TRY(add_holders(&out->graph, r.roots[0]->device, holders));

@@ -43,6 +43,7 @@ typedef struct captured {
 
 typedef struct capture {
     goal goal;
+    bool wants_small_turns; /* if the graph is an irregular loop's; not in the key */
     graph graph;
     captured *facts; /* by place */
     int64_t *key, *parameters;

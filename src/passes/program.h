@@ -61,6 +61,7 @@ typedef struct program {
 
     int64_t *discarded; /* for each captured node, how many of its elements are computed and thrown away */
     int patience;       /* after advancing: how much deeper the graph may grow before the next look */
+    bool is_irregular;  /* it is part of a loop whose turns differ, so the next part may need other kernels */
     assumptions assumed;
     size_t host_bytes;
 

@@ -194,6 +194,38 @@ static int join_light_turns(const compiler *k, point *ends, int count, int64_t t
     return cuts;
 }
 
+/* Whether the turns between these ends repeat, singly or in groups. */
+static bool is_regular(const timeline *t, const point *ends, int count) {
+    for (int group = 1; group <= count / 2; group++) {
+        const int period = ends[group].number - ends->number;
+        int at = ends->number + period;
+        while (at <= ends[count - 1].number && t->points[at].context == t->points[at - period].context) at++;
+        if (at > ends[count - 1].number) return true;
+    }
+    return false;
+}
+
+/* Between two narrow points a loop has few paths, however it branches. The end is left alone, as above. */
+static int cut_wherever_narrow(const compiler *k, const timeline *t, point *cuts) {
+    const point *narrowest = narrowest_in_the_middle(t);
+    const int end = k->source->goal == ADVANCE ? t->count - t->count / 8 : t->count;
+    int count = 0;
+    for (const point *p = t->points; narrowest && p < t->points + end - 1; p++)
+        if (p->width <= narrowest->width * 1.25) cuts[count++] = *p;
+    return count;
+}
+
+static int choose_cuts(compiler *k, const timeline *t, point *room, point **cuts) {
+    const int ends = find_turn_ends(k, t, room, cuts);
+    const bool is_too_deep =
+        k->source->goal == ADVANCE && t->deepest >= (ends ? 4 : 1) * DEEPEST_WITHOUT_TURNS;
+    k->program->is_irregular = ends ? !is_regular(t, *cuts, ends) : is_too_deep;
+    if (k->program->is_irregular && k->source->wants_small_turns)
+        return cut_wherever_narrow(k, t, *cuts = room);
+    const int count = join_light_turns(k, *cuts, ends, t->count ? t->points[t->count - 1].weight : 0);
+    return count || !is_too_deep ? count : (*cuts = narrowest_in_the_middle(t)) != NULL;
+}
+
 static bool can_be_kept(const compiler *k, const timeline *t, const node *n, int64_t largest_source) {
     return n->size &&
            (is_compact(n->size, largest_source) ||
@@ -237,12 +269,8 @@ void separate_turns(compiler *k) {
         find_uses(&k->graph, &t);
         measure_growth(k, &t, growth);
         list_points(k, &t, growth);
-        const int64_t total_weight = t.count ? t.points[t.count - 1].weight : 0;
         point *cuts = NULL;
-        const int ends = find_turn_ends(k, &t, t.points + count, &cuts);
-        int cut_count = join_light_turns(k, cuts, ends, total_weight);
-        if (!cut_count && k->source->goal == ADVANCE && t.deepest >= (ends ? 4 : 1) * DEEPEST_WITHOUT_TURNS)
-            cut_count = (cuts = narrowest_in_the_middle(&t)) != NULL;
+        const int cut_count = choose_cuts(k, &t, t.points + count, &cuts);
         mark_cuts(k, &t, cuts, cut_count);
     }
     free(t.points), free(t.first_use), free(t.last_use), free(t.depth), free(growth);

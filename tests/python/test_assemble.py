@@ -114,3 +114,8 @@ def test_meshgrid(vectors, indexing):
 def test_bad_arguments_name_the_function(name, call):
     with pytest.raises(ValueError, match=name):
         call(kiln.ones((2, 3)))
+
+
+@pytest.mark.parametrize("k", [2**63, -(2**70)])
+def test_a_diagonal_may_be_any_distance_off(k):
+    assert_same(kiln.eye(2, 3, k=k, dtype=kiln.int8), np.zeros((2, 3), np.int8))

@@ -72,6 +72,22 @@ def test_a_loop_with_means_compiles_a_few_kernels_whatever_its_length(device, st
     assert meter["launches"] <= 3 * steps
 
 
+def test_a_loop_that_branches_at_random_stops_compiling(device):
+    if device.name == "cpu":
+        pytest.skip("the CPU interprets a new kernel at once")
+
+    def wander(x, seed, steps):
+        for choice in np.random.default_rng(seed).integers(3, size=steps):
+            x = (x * 0.5 + 1, abs(x - 2), x * x / 4)[choice]
+        return x
+
+    start = np.linspace(0, 2, 100, dtype=np.float32)
+    kiln.eval(wander(stored(start, device), 0, 1500))
+    meter = Meter(device)
+    np.testing.assert_array_equal(np.asarray(wander(stored(start, device), 1, 3000)), wander(start, 1, 3000))
+    assert meter.kernels <= 3
+
+
 @pytest.mark.parametrize("term", [lambda b: b, lambda b: b[:, :16].T @ b[:, :16]], ids=["batch", "product"])
 def test_a_running_total_lets_its_batches_go(device, term):
     meter, total = Meter(device), 0

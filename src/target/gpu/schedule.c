@@ -12,7 +12,9 @@ enum {
     GPU_MOST_UNROLLED_CODE = 3072, /* a thread has a copy of the code for each row or element that it holds */
     GPU_FILLING_THREADS = 1 << 17,
     GPU_CROWDED = 2048, /* threads on a multiprocessor, which leaves each 32 registers */
-    GPU_ROOMY = 1024,
+    GPU_ROOMY = 1024,   /* which leaves 64, enough for so many loads in flight, and so much code */
+    GPU_ROOMY_LOADS = 40,
+    GPU_ROOMY_CODE = 384,
     GPU_MOST_STAGED_BYTES = 36 << 10,
     GPU_SCATTERED_STORE_WORK = 512,  /* in steps */
     GPU_CACHED_ROW_BYTES = 128 << 10 /* two for each multiprocessor stay in the second cache */
@@ -110,8 +112,10 @@ static void share_rows(const kn_device *device, const lowering *l, kernel *k, co
     const int64_t apart = c->rereads && n->tile_width == SLOT_ZERO ? distance_of_held_rows(f, n) : 0;
     if (apart) n->held_apart = kernel_add_word(k, apart);
     /* To save registers, the compiler would rather wait for each load than keep them all in flight. */
-    if ((apart || (c->has_loop && n->packed)) && n->step_count <= 32 && !c->has_float64)
-        n->filling = GPU_ROOMY;
+    const bool has_few_values =
+        apart ? c->loads * n->held <= GPU_ROOMY_LOADS && l->builder.code * n->held <= GPU_ROOMY_CODE
+              : c->has_loop && n->packed && n->step_count <= 32;
+    if (has_few_values && !c->has_float64) n->filling = GPU_ROOMY;
 
     if (f->tile_width && n->tile_width != SLOT_ZERO)
         k->blocks += divide_up(f->tile_width, GPU_TILE) * divide_up(f->rows / f->tile_width, GPU_TILE);
