@@ -53,9 +53,17 @@ static int residence(const target *t, const lowering *l) {
     return t->residence(l, only);
 }
 
+/* Each pass over a row that is not resident has its own copy of the steps that it needs. */
+static bool repeats_too_much(const lowering *l, const nest *n) {
+    enum { CODE_OF_A_REPEAT = 12 };
+    const int repeats = n->step_count - l->builder.value_count;
+    return !l->prices->is_interpreted && count_passes(l) > 2 &&
+           l->builder.code + repeats * CODE_OF_A_REPEAT > l->prices->most_code;
+}
+
 bool schedule_nest(const kn_device *device, sequencer *s, const lowering *l, kernel *k) {
     const target *t = target_of(device);
-    if (!sequence(s, l, residence(t, l), k)) return false;
+    if (!sequence(s, l, residence(t, l), k) || repeats_too_much(l, k->nest)) return false;
     k->nest->rows = kernel_add_word(k, l->space.rows);
     k->nest->tile_width = l->space.tile_width ? kernel_add_word(k, l->space.tile_width) : SLOT_ZERO;
     t->schedule(device, l, k);
