@@ -93,9 +93,10 @@ TEST(a_write_to_most_of_an_array_that_is_still_pending) {
     const kn_stats before = stats_now();
     assert_ok(
         kn_assign(u, KN_INDEX(KN_RANGE(0, -2), KN_ALL, KN_RANGE(2, -1)), KN_FORMULA(s, "-u[2:, :, 3:]", u)));
+    assert_ok(kn_eval(KN_ARRAYS(u)));
+    /* The old value is never stored, and the margins join the box. */
+    assert_int_equal(RISE(before, launches), 1);
     assert_doubles(u, 0, count, expected);
-    assert_int_equal(RISE(before, launches),
-                     1); /* the old value is never stored, and the margins join the box */
 }
 
 TEST(what_a_large_write_leaves_is_what_others_still_see) {
