@@ -35,4 +35,10 @@ static inline bool spin_lock(spin *lock) {
 
 static inline void spin_unlock(spin *lock) { atomic_store_explicit(lock, 0, memory_order_release); }
 
+/* Whether it was the last. No other thread can add to a count of one, so that needs no locked instruction. */
+static inline bool drop_reference(atomic_int *count) {
+    return atomic_load_explicit(count, memory_order_acquire) == 1 ||
+           atomic_fetch_sub_explicit(count, 1, memory_order_acq_rel) == 1;
+}
+
 #endif

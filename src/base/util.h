@@ -36,7 +36,13 @@ static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
 /* Not collision-proof: whoever looks something up by it compares the whole key too. */
 static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) {
     const char *at = data;
-    uint64_t word = 0;
+    uint64_t word = 0, four[4];
+    /* Each multiplication waits for the last, so a long key takes four words to a step. */
+    for (; size >= sizeof four; size -= sizeof four, at += sizeof four) {
+        memcpy(four, at, sizeof four);
+        hash = hash_word(hash,
+                         hash_word(hash_word(hash_word(hash_word(0, four[0]), four[1]), four[2]), four[3]));
+    }
     for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
         memcpy(&word, at, sizeof word);
         hash = hash_word(hash, word);

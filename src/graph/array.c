@@ -99,7 +99,7 @@ void attachment_release(attachment *a) {
 }
 
 void kn_release(kn_array *x) {
-    if (!x || x == &array_without_memory || --x->references > 0) return;
+    if (!x || x == &array_without_memory || !drop_reference(&x->references)) return;
     holders_remove(x);
     if (x->node) count_handle(x->node, -1);
     node_release(x->node);

@@ -2,6 +2,7 @@
 #include "graph/node.h"
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "base/util.h"
 
 #include <stdlib.h>
@@ -143,10 +144,6 @@ node *node_allocate(kn_device *device, kn_dtype dtype, const shape *s) {
     return n;
 }
 
-static bool drop_reference(node *n) {
-    return atomic_fetch_sub_explicit(&n->references, 1, memory_order_acq_rel) == 1;
-}
-
 static void release_attributes(node *n) {
     if (node_is_stored(n)) buffer_release(n->buffer);
     else if (n->primitive->destroy && n->first_parameter < 0) n->primitive->destroy(n);
@@ -154,13 +151,13 @@ static void release_attributes(node *n) {
 
 /* A chain may be too long for recursion, so dead nodes wait in a list, linked through `listing`. */
 void node_release(node *n) {
-    if (!n || !drop_reference(n)) return;
+    if (!n || !drop_reference(&n->references)) return;
     n->listing = 0;
     while (n) {
         node *next = (node *)(uintptr_t)n->listing; // NOLINT(performance-no-int-to-ptr)
         release_attributes(n);
         for (int i = 0; i < n->input_count; i++) {
-            if (!drop_reference(n->inputs[i])) continue;
+            if (!drop_reference(&n->inputs[i]->references)) continue;
             n->inputs[i]->listing = (uintptr_t)next;
             next = n->inputs[i];
         }
