@@ -19,8 +19,14 @@ typedef struct __attribute__((aligned(8))) {
 KN_FUNCTION float float_from_bfloat16(uint16_t bits) { return KN_FLOAT_FROM_BITS((uint32_t)bits << 16); }
 
 KN_FUNCTION uint16_t bfloat16_from_float(float x) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    uint32_t pair; /* which converts at four times the rate of a single number */
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(x), "f"(0.0f));
+    return (uint16_t)(pair >> 16);
+#else
     const uint32_t bits = KN_BITS_OF_FLOAT(x);
     return (uint16_t)((x != x ? bits | 0x400000u : bits + 0x7fffu + (bits >> 16 & 1u)) >> 16);
+#endif
 }
 
 KN_FUNCTION complex64 complex64_from_bits(int64_t bits) {

@@ -132,15 +132,16 @@ static operand scan(const machine *m, const instruction *in) {
 static operand fold_lines(const machine *m, const instruction *in) {
     const step *s = &in->step;
     const operand x = m->results[s->b].value;
+    const size_t width = (size_t)word(m, s->x);
     char *out = m->scratch + in->home;
-    if (x.step && m->loops->fold_lines(s->op, in->operand_dtype, out, x.data, m->width, m->lines))
+    if (x.step && m->loops->fold_lines(s->op, in->operand_dtype, out, x.data, width, m->lines))
         return (operand){out, STRIP};
     const instruction *begun = &m->program->instructions[s->a];
     const accumulator lanes = accumulator_of(m, s->a);
     for (size_t i = 0; i < m->lines; i++) {
-        const operand line = {(const char *)x.data + (x.step ? i * m->width * begun->size : 0), x.step};
+        const operand line = {(const char *)x.data + (x.step ? i * width * begun->size : 0), x.step};
         start(m, begun, s->a);
-        m->loops->fold_along(s->op, in->operand_dtype, lanes, line, 0, m->width);
+        m->loops->fold_along(s->op, in->operand_dtype, lanes, line, 0, width);
         m->loops->fold_lanes(s->op, in->operand_dtype, lanes);
         memcpy(out + i * in->size, fold_finds_position(s->op) ? lanes.positions : lanes.values, in->size);
     }
@@ -162,7 +163,7 @@ static bool enter(machine *m, const step *loop, result *counter, int64_t base) {
     const bool shared = loop->flags & STEP_COOPERATIVE;
     counter->index = (address){NULL, base, shared};
     if (m->program->is_batched) {
-        counter->skip = -(int64_t)m->width;
+        m->width = (size_t)counter->limit, counter->skip = -counter->limit;
     } else if (shared) {
         const int64_t count = clamp_i64(counter->limit - base, 1, m->program->block);
         m->count = m->width =

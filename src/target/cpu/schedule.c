@@ -9,6 +9,7 @@
 #include "vendor/openblas.h"
 
 enum {
+    SHORT_ROW = 256,
     RESIDENT_ROW = 8192,
     RESIDENT_VALUES = 100,
     FEW_VALUES = 14, /* which fit in the scratch memory at the longest, whatever their type */
@@ -45,12 +46,17 @@ static bool has_guarded_squares(const builder *d) {
 }
 
 /* Short rows are taken many at a time, as the lines of a block, if their elements' indices are plain sums. */
-static int batch_size(const lowering *l, const value *loop, int passes) {
+static bool has_plain_lines(const lowering *l, const value *loop) {
     const builder *d = &l->builder;
-    if (d->loop_count > 1 || l->space.rows < 4) return 0;
     for (const value *v = d->values; v < d->values + d->value_count; v++)
         if (v->kind == STEP_SCAN || v->kind == STEP_PICK || (v->kind == STEP_DIGIT && v->loops & loop->loops))
-            return 0;
+            return false;
+    return l->space.rows >= 4;
+}
+
+static int batch_size(const lowering *l, const value *loop, int passes) {
+    const builder *d = &l->builder;
+    if (d->loop_count > 1 || !has_plain_lines(l, loop)) return 0;
     if (passes < 2 && loop->x <= RESIDENT_ROW && is_only_folded(d, loop)) return LONGEST_RESIDENT;
     if (loop->x > (passes > 1 || has_guarded_squares(d) ? 512 : 1024)) return 0;
     return passes < 2 ? 4096 : loop->x > 256 ? 2048 : 1024;
@@ -83,7 +89,7 @@ static bool is_per_line(const step *s) {
 }
 
 /* What was the same for a whole row now differs between lines, and is repeated where their elements need it.
- * A result takes over its fold's operand. */
+ * A result takes over its fold's operand, and the width of that loop. */
 static void make_batch(nest *n) {
     step old[2 * RESIDENT_VALUES + BUILDER_MAX_STORES];
     int16_t place[LENGTH(old)], repeated[LENGTH(old)], folded[LENGTH(old)] = {0};
@@ -91,8 +97,11 @@ static void make_batch(nest *n) {
     memcpy(old, n->steps, (size_t)count * sizeof(step));
     n->step_count = 0;
     bool is_in_row = false;
+    int16_t width = SLOT_ZERO, widths[LENGTH(old)] = {0};
     for (int i = 0; i < count; i++) {
         step s = old[i];
+        for (int j = 0; s.kind == STEP_LOOP && j < i; j++) repeated[j] = NO_STEP;
+        if (s.kind == STEP_LOOP) width = s.x;
         is_in_row |= s.kind == STEP_ROW;
         int16_t *const operands[] = {&s.a, &s.b, &s.c};
         for (int j = 0; j < LENGTH(operands); j++) {
@@ -110,8 +119,8 @@ static void make_batch(nest *n) {
                            .c = NO_STEP};
             *operands[j] = repeated[from];
         }
-        if (s.kind == STEP_FOLD) folded[old[i].a] = s.b;
-        if (s.kind == STEP_RESULT) s.b = folded[old[i].a];
+        if (s.kind == STEP_FOLD) folded[old[i].a] = s.b, widths[old[i].a] = width;
+        if (s.kind == STEP_RESULT) s.b = folded[old[i].a], s.x = widths[old[i].a];
         if (is_in_row && is_per_line(&s)) s.flags |= STEP_VARIES | STEP_PER_LINE;
         repeated[i] = NO_STEP;
         n->steps[place[i] = n->step_count++] = s;
@@ -182,6 +191,20 @@ static int16_t word_unless_zero(kernel *k, int64_t number) {
     return number ? kernel_add_word(k, number) : SLOT_ZERO;
 }
 
+/* Short rows with loops of several widths, as where a norm feeds a concat, can be batched too. Gives the
+ * widest of those loops, or 0. */
+static int64_t widest_of_short_loops(const lowering *l, const nest *n) {
+    const builder *d = &l->builder;
+    int64_t widest = 0;
+    if (d->loop_count < 2 || n->step_count > RESIDENT_VALUES) return 0;
+    for (int i = 0; i < d->loop_count; i++) {
+        const value *loop = &d->values[d->loops[i]];
+        if (!loop->cooperative || loop->a != NO_STEP || !has_plain_lines(l, loop)) return 0;
+        widest = max_i64(widest, loop->x);
+    }
+    return widest <= SHORT_ROW ? widest : 0;
+}
+
 static void cut_blocks(const lowering *l, kernel *k) {
     nest *n = k->nest;
     int64_t line = 0, period = 0;
@@ -192,6 +215,9 @@ static void cut_blocks(const lowering *l, kernel *k) {
     } else if (n->resident && batch_size(l, &l->builder.values[l->builder.loops[0]], count_passes(l))) {
         line = l->builder.values[l->builder.loops[0]].x;
         period = shortest_run(k, 2);
+        make_batch(n);
+    } else if ((line = widest_of_short_loops(l, n))) {
+        n->resident = 8 * SHORT_ROW, period = shortest_run(k, 2);
         make_batch(n);
     }
     n->line = word_unless_zero(k, line);
