@@ -48,9 +48,17 @@ static void drop_program(kn_device *device, cached_program *entry) {
     program_free(entry->program);
 }
 
-void evict_program(kn_device *device) {
+static void evict_program(kn_device *device) {
     cached_program *oldest = cache_evict(&device->programs);
     drop_program(device, oldest), free(oldest);
+}
+
+void forget_programs(kn_device *device) {
+    evaluator *e = device->evaluator;
+    if (!e) return;
+    while (device->programs.count) evict_program(device);
+    capture_free(&e->capture), free(e->slots), free(e->stored_results);
+    *e = (evaluator){.workspace = e->workspace};
 }
 
 kn_status compile_capture(kn_device *device, const capture *source, const assumptions *seen, reports wanted,

@@ -33,8 +33,8 @@ node *evaluate_copy(node *value);
 /* One try, with nothing done to make room. */
 kn_status evaluate_request(request r);
 
-/* Drops the least recently used of the device's programs, of which there must be one. */
-void evict_program(kn_device *device);
+/* Frees the cached programs, and the lists that evaluations reuse. */
+void forget_programs(kn_device *device);
 
 /* A program that is not cached. `seen` is as assumptions_new takes it. */
 kn_status compile_capture(kn_device *device, const capture *source, const assumptions *seen, reports wanted,

@@ -56,7 +56,7 @@ void empty_caches(bool keeps_kernels) {
     for (device_resolve(&device); device; device = device->next) {
         kn_synchronize(device);
         device_lock(device);
-        while (device->programs.count) evict_program(device);
+        forget_programs(device);
         while (device->tables.count) buffer_release(cache_evict(&device->tables));
         while (device->kernels.count && !keeps_kernels)
             device->backend->unload(device->state, cache_evict(&device->kernels));
