@@ -252,3 +252,21 @@ TEST(several_arrays_of_the_widest_type_are_folded_in_one_batch) {
         for (int i = 0; i < count; i++) assert_same(sums[i], exact[i]);
     }
 }
+
+TEST(short_rows_with_loops_of_two_widths_equal_each_row_alone) {
+    static const int64_t widths[] = {66, 128, 250}, heights[] = {4, 37, 700};
+    for (int i = 0; i < 9; i++) {
+        const int64_t width = widths[i % 3], height = heights[i / 3];
+        describe_case("%d rows of %d", (int)height, (int)width);
+        kn_array *x = random_array(i % 2 ? KN_FLOAT32 : KN_FLOAT64, KN_INTS(height, width), -1, 1);
+        const char *formula = scratch_text("(x[:, :%d] - max(x, axis=1, keepdims=true)) * x[:, %d:] / sum(x "
+                                           "* x, axis=1, keepdims=true) + argmin(x, axis=1, keepdims=true)",
+                                           (int)width / 2, (int)width / 2);
+        kn_array *all = KN_FORMULA(s, formula, x), *whole = x;
+        assert_ok(kn_eval(KN_ARRAYS(all)));
+        for (int64_t row = height - 1; row >= 0; row -= 1 + height / 5) {
+            x = kn_index(s, whole, KN_INDEX(KN_RANGE(row, row + 1)));
+            assert_same(kn_index(s, all, KN_INDEX(KN_RANGE(row, row + 1))), KN_FORMULA(s, formula, x));
+        }
+    }
+}

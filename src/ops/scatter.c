@@ -8,6 +8,8 @@
 
 #include <kiln/gather.h>
 
+enum { SHARED_FROM = 1 << 17 /* elements, which repay waking other threads */ };
+
 static node *as_middle_axis(call *c, node *x) {
     return x ? reshaped(c, x, &(shape){3, {1, x->size, 1}}) : NULL;
 }
@@ -140,6 +142,10 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
     if (!values || !values->size) return;
 
     const bool in_order = device_is_cpu(x->device) && (combine == OP_where || !dtype_is_half(x->dtype));
+    /* One thread takes the values in order, but all can compute them. */
+    if (in_order && x->device->facts.processors > 1 && beneath_views(values)->size >= SHARED_FROM &&
+        !node_is_leaf(beneath_views(values)) && !(values->taints & IS_TRACED))
+        evaluated(c, call_hold(c, node_retain(beneath_views(values))));
     if (combine != OP_where) values = foldable(c, values, &combine);
     if (!in_order && p.positions->size > 1)
         merge_duplicates(c, &p.positions, &values, merged->shape.extents[1], combine);
