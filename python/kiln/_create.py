@@ -124,8 +124,8 @@ def eye(
     device: DeviceLike = None,
 ) -> Array:
     """Make a matrix with ones on diagonal k, which is above the main one if k is positive."""
-    columns = n_rows if n_cols is None else n_cols
-    return _core.eye(n_rows, columns, max(-n_rows, min(k, columns)), dtype, device)
+    rows, columns = index(n_rows), index(n_rows if n_cols is None else n_cols)
+    return _core.eye(rows, columns, max(-rows, min(index(k), columns)), dtype, device)
 
 
 def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
