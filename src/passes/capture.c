@@ -48,7 +48,7 @@ static kn_status add_input(capture *out, const node *n, captured *facts) {
     }
     facts->input = b->place;
     if (!buffer_is_aligned(b)) facts->flags |= IS_MISALIGNED;
-    if (b->memory.size / (size_t)dtype_bytes(n->dtype) > INT32_MAX / 4) facts->flags |= IS_HUGE;
+    if (b->memory.size > INT32_MAX / 4 * (size_t)dtype_bytes(n->dtype)) facts->flags |= IS_HUGE;
     if (out->goal != RECORD && !n->handles && b->capacity && !b->shares && buffer_has_one_holder(b) &&
         !n->layout.offset && b->memory.size == node_bytes(n) && layout_is_dense(&n->layout, &n->shape))
         facts->flags |= IS_EXCLUSIVE;

@@ -97,6 +97,7 @@
     <elf-symbol name='kn_eval_async' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_exp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_expand_dims' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_explain' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_expm1' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_eye' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_fft' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -110,6 +111,7 @@
     <elf-symbol name='kn_format' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_formula' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_formula_listed' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_formula_results' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_from_dlpack' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_from_host' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_from_host_async' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -224,6 +226,7 @@
     <elf-symbol name='kn_reciprocal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_record' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_recording_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_recording_writes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_reduce_scatter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_reduce_to_root' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_release' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -239,6 +242,7 @@
     <elf-symbol name='kn_rfftn' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_roll' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_round' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_round_decimals' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_save_npy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_save_npz' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_scatter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -396,6 +400,8 @@
       <enumerator name='abi_MPI_UINT64_T' value='34'/>
       <enumerator name='abi_MPI_FLOAT' value='35'/>
       <enumerator name='abi_MPI_DOUBLE' value='36'/>
+      <enumerator name='abi_MPI_Test' value='37'/>
+      <enumerator name='abi_MPI_Iprobe' value='38'/>
     </enum-decl>
     <enum-decl name='kn_access' id='5cb620f0'>
       <underlying-type type-id='9cac1fee'/>
@@ -534,6 +540,7 @@
       <enumerator name='KN_SUBSCRIPT_NEW_AXIS' value='2'/>
       <enumerator name='KN_SUBSCRIPT_ELLIPSIS' value='3'/>
       <enumerator name='KN_SUBSCRIPT_ARRAY' value='4'/>
+      <enumerator name='KN_SUBSCRIPT_FROM' value='5'/>
     </enum-decl>
     <type-decl name='float' size-in-bits='32' id='a6c45d85'/>
     <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
@@ -558,7 +565,7 @@
         <var-decl name='minlength' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='kn_block' size-in-bits='704' is-struct='yes' visibility='default' id='c0155946'>
+    <class-decl name='kn_block' size-in-bits='768' is-struct='yes' visibility='default' id='c0155946'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='index' type-id='e9ef7fc0' visibility='default'/>
       </data-member>
@@ -576,6 +583,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
         <var-decl name='checker' type-id='24b7ce76' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='note_depth' type-id='4b99394a' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_checker' size-in-bits='384' is-struct='yes' visibility='default' id='3abfc130'>
@@ -686,6 +696,23 @@
         <var-decl name='read_only' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='kn_explain_options' size-in-bits='128' is-struct='yes' visibility='default' id='702c88c5'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='graph' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='72'>
+        <var-decl name='tasks' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='80'>
+        <var-decl name='program' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='88'>
+        <var-decl name='nests' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='kn_fft_options' size-in-bits='192' is-struct='yes' visibility='default' id='4bb5e6f6'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -717,6 +744,17 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='key' type-id='95a0f921' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_formula_result' size-in-bits='192' is-struct='yes' visibility='default' id='c6df0d1b'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='array' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='name_length' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_histogram_options' size-in-bits='448' is-struct='yes' visibility='default' id='ab1804e0'>
@@ -762,7 +800,7 @@
         <var-decl name='context' type-id='eaa32e2f' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='kn_kernel_definition' size-in-bits='704' is-struct='yes' visibility='default' id='d1ba3414'>
+    <class-decl name='kn_kernel_definition' size-in-bits='768' is-struct='yes' visibility='default' id='d1ba3414'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -798,6 +836,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
         <var-decl name='kernel' type-id='2ad1bb42' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='notes_depth' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_kernel_options' size-in-bits='256' is-struct='yes' visibility='default' id='d52f9309'>
@@ -1177,7 +1218,7 @@
         <var-decl name='unit_diagonal' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='kn_unique_options' size-in-bits='256' is-struct='yes' visibility='default' id='6c9b3103'>
+    <class-decl name='kn_unique_options' size-in-bits='320' is-struct='yes' visibility='default' id='6c9b3103'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1189,6 +1230,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
         <var-decl name='counts' type-id='b1a6a3c6' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='equal_nan' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_wrap_options' size-in-bits='448' is-struct='yes' visibility='default' id='88d7105c'>
@@ -1240,10 +1284,12 @@
     <typedef-decl name='kn_dl_tensor' type-id='3f3a10cb' id='c4be0d1e'/>
     <typedef-decl name='kn_dlpack_options' type-id='21194ad9' id='e6c0a072'/>
     <typedef-decl name='kn_dtype' type-id='6e09b566' id='3798fb8a'/>
+    <typedef-decl name='kn_explain_options' type-id='702c88c5' id='92831d8c'/>
     <typedef-decl name='kn_fft_norm' type-id='efc0b175' id='fbce7d11'/>
     <typedef-decl name='kn_fft_options' type-id='4bb5e6f6' id='011f6def'/>
     <typedef-decl name='kn_fftn_options' type-id='c543dbe2' id='eee42595'/>
     <typedef-decl name='kn_formula_options' type-id='b36b39ac' id='80596b91'/>
+    <typedef-decl name='kn_formula_result' type-id='c6df0d1b' id='b1430ac8'/>
     <typedef-decl name='kn_future' type-id='178e903a' id='e7181029'/>
     <typedef-decl name='kn_generator' type-id='41f1e006' id='a03bb1f7'/>
     <typedef-decl name='kn_histogram_options' type-id='ab1804e0' id='f06f00dd'/>
@@ -1325,8 +1371,10 @@
     <pointer-type-def type-id='66cf125b' id='48fa07e3'/>
     <qualified-type-def type-id='3b8c9037' const='yes' id='de9be247'/>
     <pointer-type-def type-id='de9be247' id='dc657197'/>
-    <qualified-type-def type-id='69a8e50f' const='yes' id='282dad7f'/>
+    <qualified-type-def type-id='c0155946' const='yes' id='282dad7f'/>
+    <qualified-type-def type-id='69a8e50f' const='yes' id='282dad80'/>
     <pointer-type-def type-id='282dad7f' id='94e7dccf'/>
+    <pointer-type-def type-id='282dad80' id='94e7dcd0'/>
     <qualified-type-def type-id='2b087429' const='yes' id='f9ff6019'/>
     <pointer-type-def type-id='f9ff6019' id='c0047049'/>
     <qualified-type-def type-id='3ca6464c' const='yes' id='abc75b3c'/>
@@ -1335,6 +1383,8 @@
     <pointer-type-def type-id='7f61ece0' id='5127c1fe'/>
     <qualified-type-def type-id='e6c0a072' const='yes' id='598581e2'/>
     <pointer-type-def type-id='598581e2' id='b52b4dd8'/>
+    <qualified-type-def type-id='92831d8c' const='yes' id='ecef563c'/>
+    <pointer-type-def type-id='ecef563c' id='12c484a2'/>
     <qualified-type-def type-id='011f6def' const='yes' id='ce071d3f'/>
     <pointer-type-def type-id='ce071d3f' id='6a32c80f'/>
     <qualified-type-def type-id='eee42595' const='yes' id='b9ce1945'/>
@@ -1369,6 +1419,8 @@
     <pointer-type-def type-id='49cb5a9c' id='e11fcc82'/>
     <qualified-type-def type-id='caaf5f7e' const='yes' id='38eb13ce'/>
     <pointer-type-def type-id='38eb13ce' id='7e104fec'/>
+    <qualified-type-def type-id='ac22b279' const='yes' id='78b2a0a9'/>
+    <pointer-type-def type-id='78b2a0a9' id='8432ae39'/>
     <qualified-type-def type-id='ac268d2d' const='yes' id='32ee52bd'/>
     <pointer-type-def type-id='32ee52bd' id='c42c03b5'/>
     <qualified-type-def type-id='39c10bb2' const='yes' id='945a5ee2'/>
@@ -1435,6 +1487,7 @@
     <pointer-type-def type-id='53891d7c' id='ff6347d7'/>
     <pointer-type-def type-id='ff6347d7' id='064a5347'/>
     <pointer-type-def type-id='c586a369' id='af13f451'/>
+    <pointer-type-def type-id='b1430ac8' id='45d0f74b'/>
     <pointer-type-def type-id='e7181029' id='80ae8708'/>
     <pointer-type-def type-id='80ae8708' id='b4beba86'/>
     <pointer-type-def type-id='a03bb1f7' id='8a5b872c'/>
@@ -1456,6 +1509,7 @@
     <pointer-type-def type-id='71f21b49' id='d60600a6'/>
     <pointer-type-def type-id='16476ec8' id='8528599b'/>
     <pointer-type-def type-id='b59d7dce' id='78c01427'/>
+    <pointer-type-def type-id='f1511028' id='4b99394a'/>
     <pointer-type-def type-id='61e8e441' id='80085835'/>
     <pointer-type-def type-id='c3a597db' id='302e012f'/>
     <pointer-type-def type-id='cf4bb197' id='7c8d95d3'/>
@@ -2888,6 +2942,12 @@
       <parameter type-id='d2430823'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_round_decimals' mangled-name='kn_round_decimals' visibility='default' binding='global' elf-symbol-id='kn_round_decimals'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_clip' mangled-name='kn_clip' visibility='default' binding='global' elf-symbol-id='kn_clip'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
@@ -2957,6 +3017,15 @@
     <function-decl name='kn_item_i64' mangled-name='kn_item_i64' visibility='default' binding='global' elf-symbol-id='kn_item_i64'>
       <parameter type-id='9e0dc0c8'/>
       <parameter type-id='cb785ebf'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_explain' mangled-name='kn_explain' visibility='default' binding='global' elf-symbol-id='kn_explain'>
+      <parameter type-id='26a90f95'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='78c01427'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='12c484a2'/>
       <return type-id='a2256614'/>
     </function-decl>
     <function-decl name='kn_fft' mangled-name='kn_fft' visibility='default' binding='global' elf-symbol-id='kn_fft'>
@@ -3080,6 +3149,18 @@
       <parameter type-id='d2430823'/>
       <parameter type-id='1cbd1a31'/>
       <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_formula_results' mangled-name='kn_formula_results' visibility='default' binding='global' elf-symbol-id='kn_formula_results'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='13956559'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='1cbd1a31'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='45d0f74b'/>
+      <parameter type-id='7292109c'/>
+      <return type-id='a2256614'/>
     </function-decl>
     <function-decl name='kn_take' mangled-name='kn_take' visibility='default' binding='global' elf-symbol-id='kn_take'>
       <parameter type-id='0129c6a7'/>
@@ -3296,6 +3377,11 @@
       <parameter type-id='95e97e5e'/>
       <parameter type-id='b1a6a3c6'/>
       <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_recording_writes' mangled-name='kn_recording_writes' visibility='default' binding='global' elf-symbol-id='kn_recording_writes'>
+      <parameter type-id='8432ae39'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='c894953d'/>
     </function-decl>
     <function-decl name='kn_recording_free' mangled-name='kn_recording_free' visibility='default' binding='global' elf-symbol-id='kn_recording_free'>
       <parameter type-id='01c9f24e'/>
@@ -3544,8 +3630,12 @@
       <parameter type-id='c894953d'/>
       <return type-id='95e97e5e'/>
     </function-type>
-    <function-type id='7ee01d71'>
+    <function-type id='f1511028'>
       <parameter type-id='94e7dccf'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type id='7ee01d71'>
+      <parameter type-id='94e7dcd0'/>
       <parameter type-id='7acd98a2'/>
       <return type-id='48b5725f'/>
     </function-type>

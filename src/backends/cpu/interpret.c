@@ -274,20 +274,15 @@ static void run_rows(machine *m, int64_t row, int64_t end) {
 
 /* Runs the steps that come before any row. */
 static void begin_nest(machine *m, const program *p) {
-    *m = (machine){.program = p,
-                   .loops = p->loops,
-                   .job = m->job,
-                   .scratch = m->scratch,
-                   .results = (result *)m->scratch,
-                   .count = 1,
-                   .width = 1,
-                   .lines = 1};
+    m->program = p, m->loops = p->loops;
+    m->count = m->width = m->lines = 1, m->expected_count = 0;
     memset(m->results, 0, (size_t)p->count * sizeof(result));
     run_steps(m, 0, p->row_step);
 }
 
 void interpret(cpu_job *job, void *scratch) {
-    machine m = {.job = job, .scratch = scratch};
+    machine m; /* zeroing it would show in a tiny kernel's time */
+    m.job = job, m.scratch = scratch, m.results = scratch, m.program = NULL;
     for (int64_t task = 0; cpu_job_claim_nearby(job, &task);) {
         for (const program *p = (const program *)job->kernel; p; p = p->next) {
             const int64_t rows = word(&m, p->rows), share = word(&m, p->rows_per_task);
