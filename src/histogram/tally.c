@@ -142,10 +142,14 @@ static node *weighed(call *c, node *x, node *weights, int64_t bins) {
     return sum_of_rows(c, &kn_definition_weigh_positions, &u, KN_FLOAT64);
 }
 
-static node *scattered(call *c, node *positions, node *weights, int64_t bins) {
+static node *summed_by_scatter(call *c, node *positions, node *weights, int64_t bins) {
     const bool is_narrow = dtype_kind_of(weights->dtype) == KIND_REAL && weights->device->facts.has_float64;
-    node *sums = summed_at(c, is_narrow ? converted(c, weights, KN_FLOAT64) : weights, positions, bins + 1);
-    return sliced(c, sums, 0, 0, bins, 1);
+    const kn_dtype dtype = is_narrow                       ? KN_FLOAT64
+                           : dtype_is_half(weights->dtype) ? KN_FLOAT32
+                                                           : weights->dtype;
+    node *zeros = filled(c, weights->device, dtype, &(shape){1, {bins + 1}}, weak_int(c, 0));
+    return sliced(c, scattered(c, zeros, flattened(c, positions), flattened(c, weights), 0, OP_add), 0, 0,
+                  bins, 1);
 }
 
 node *tallied(call *c, node *positions, node *weights, int64_t bins) {
@@ -157,7 +161,7 @@ node *tallied(call *c, node *positions, node *weights, int64_t bins) {
     if (!weights) return counted(c, narrow, bins);
     const bool has_slots = bins <= WEIGHED_BINS && dtype_kind_of(weights->dtype) == KIND_REAL &&
                            weights->device->facts.has_float64;
-    return converted(c,
-                     has_slots ? weighed(c, narrow, weights, bins) : scattered(c, positions, weights, bins),
-                     weights->dtype);
+    return converted(
+        c, has_slots ? weighed(c, narrow, weights, bins) : summed_by_scatter(c, positions, weights, bins),
+        weights->dtype);
 }

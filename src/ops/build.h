@@ -82,12 +82,21 @@ void sort_last_axis(call *c, node *x, bool descending, node **sorted, node **pos
 /* The start of the last axis. Once it has been computed, a small part does not keep the whole in memory. */
 node *first_of_each_line(call *c, node *x, int64_t count);
 
-/* scatter.c. A new vector with values[i] at positions[i], except where that is negative. Each of its elements
- * must be named exactly once. */
+/* scattered.c */
+/* The converse of `gathered`: the base with the values combined in, at positions along one axis that are in
+ * range. `combine` is add, minimum, maximum, or `where`, for which the last of equal positions wins. The
+ * values have the base's extents along the other axes, and the positions broadcast to their shape, at the
+ * same rank. */
+node *scattered(call *c, node *base, node *positions, node *values, int axis, op combine);
+/* A new vector with values[i] at positions[i], except where that is negative. Each of its elements must be
+ * named exactly once. */
 node *placed_at(call *c, node *values, node *positions, int64_t length);
-/* A new vector with the sums of the values at each of the positions, which are in range. Both are vectors,
- * and not empty. A GPU may wait, to learn how often positions repeat. */
-node *summed_at(call *c, node *values, node *positions, int64_t length);
+/* Whether stores can take the values one by one, so that equal positions need no merging. */
+bool scatters_in_order(const kn_device *device, kn_dtype dtype, op combine);
+/* These two work along the middle of three axes. The first leaves each position once, with all of its values
+ * combined, and the others negative. The second has each store fold its value in, as STEP_STORE can. */
+void merge_duplicates(call *c, node **positions, node **values, int64_t extent, op combine);
+node *folded_at(call *c, node *base, node *positions, node *values, op combine);
 
 /* totals.c. Sums along the middle of three axes, where each of the positions is below `extent`. */
 bool can_total_atomically(const node *values, int64_t extent);

@@ -1,7 +1,4 @@
-/* Writing at positions that are data, with the same result on every run.
- *
- * The CPU takes the values in order. A GPU merges the values for each element, and writes it once: by
- * totals.c, or else by sorting the positions and combining each run of equal ones in a fixed tree. */
+/* Writing to an array at positions that are data. A write that depends on a failed check changes nothing. */
 #include "exec/evaluate.h"
 #include "graph/recorder.h"
 #include "ops/assign.h"
@@ -12,75 +9,6 @@ enum { SHARED_FROM = 1 << 17 /* elements, which repay waking other threads */ };
 
 static node *as_middle_axis(call *c, node *x) {
     return x ? reshaped(c, x, &(shape){3, {1, x->size, 1}}) : NULL;
-}
-
-node *placed_at(call *c, node *values, node *positions, int64_t length) {
-    if (!values) return NULL;
-    const shape s = {1, {length}};
-    if (!length) return filled(c, values->device, values->dtype, &s, weak_int(c, 0));
-    node *blank = call_hold(c, node_blank(values->device, values->dtype, &s));
-    node *place = gathered(c, blank, flattened(c, positions), 0, BOUNDS_SKIP),
-         *elements = flattened(c, values);
-    return place && elements ? call_hold(c, node_scatter(blank, elements, place, OP_where)) : NULL;
-}
-
-static node *shifted(call *c, node *x, int64_t by) {
-    if (!x) return NULL;
-    node *at = positions_along(c, x->device, &(shape){3, {1, x->shape.extents[1], 1}}, 1);
-    return gathered(c, x, binary(c, OP_add, at, weak_int(c, by)), 1, BOUNDS_CLAMP);
-}
-
-/* Whether the sorted position `by` places further on exists and is the same. */
-static node *recurs(call *c, node *sorted, int64_t by) {
-    if (!sorted) return NULL;
-    node *at = positions_along(c, sorted->device, &sorted->shape, 1);
-    node *exists = by < 0 ? binary(c, OP_greater_equal, at, weak_int(c, -by))
-                          : binary(c, OP_less, at, weak_int(c, sorted->size - by));
-    return binary(c, OP_logical_and, exists, binary(c, OP_equal, shifted(c, sorted, by), sorted));
-}
-
-/* Leaves each position once, and the others negative. Doubling the reach each time, the last value of a run
- * takes in the whole run. */
-static void merge_duplicates(call *c, node **positions, node **values, int64_t extent, op combine) {
-    if (combine == OP_add && *values && can_total_atomically(*values, extent)) {
-        *values = totals_at(c, *values, as_middle_axis(c, *positions), extent);
-        *positions = *values ? positions_along(c, (*values)->device, &(shape){1, {extent}}, 0) : NULL;
-        return;
-    }
-    node *sorted = NULL, *order = NULL;
-    sort_last_axis(c, converted(c, flattened(c, *positions), extent <= INT32_MAX ? KN_INT32 : KN_INT64),
-                   false, &sorted, &order);
-    sorted = as_middle_axis(c, sorted);
-    node *merged = gathered(c, *values, as_middle_axis(c, order), 1, BOUNDS_CLAMP);
-    for (int64_t reach = 1;
-         combine != OP_where && integer_value(c, reduced(c, recurs(c, sorted, -reach), OP_add, 7, false));
-         reach *= 2) {
-        BEGIN_NESTED_CALL(step, c);
-        node *earlier = shifted(step, evaluated(step, merged), -reach);
-        node *next = evaluated(
-            step, choose(step, recurs(step, sorted, -reach), binary(step, combine, earlier, merged), merged));
-        merged = call_replace(c, merged, step, next);
-    }
-    *values = merged;
-    *positions = choose(c, recurs(c, sorted, 1), weak_int(c, -1), sorted);
-}
-
-node *summed_at(call *c, node *values, node *positions, int64_t length) {
-    op add = OP_add;
-    values = as_middle_axis(c, foldable(c, values, &add));
-    if (!values) return NULL;
-    if (can_total_atomically(values, length))
-        return flattened(c, totals_at(c, values, as_middle_axis(c, positions), length));
-    const bool in_order = device_is_cpu(values->device);
-    if (!in_order && values->size > 1) merge_duplicates(c, &positions, &values, length, add);
-    if (!values) return NULL;
-    const shape s = {1, {length}};
-    node *zeros = filled(c, values->device, values->dtype, &s, weak_int(c, 0));
-    node *place = gathered(c, call_hold(c, node_blank(values->device, values->dtype, &s)),
-                           flattened(c, positions), 0, in_order ? BOUNDS_CLAMP : BOUNDS_SKIP);
-    node *terms = flattened(c, in_order ? values : binary(c, add, weak_int(c, 0), values));
-    return c->status == KN_OK ? call_hold(c, node_scatter(zeros, terms, place, in_order ? add : OP_where))
-                              : NULL;
 }
 
 /* The positions, or negative ones if a check has failed that they or the values depend on. The target's
@@ -103,18 +31,14 @@ static node *guarded(call *c, node *positions, const node *values, fault_set **t
 static void write_picks(call *c, kn_array *x, const selection *chosen, node *positions, node *values,
                         op combine, bool in_order, const node *source) {
     begin_write(x);
-    const bool is_traced = (x->node->taints | positions->taints | values->taints) & IS_TRACED;
-    node *target = is_traced ? blank_like(c, x) : with_own_memory(c, x, values);
+    node *target = with_own_memory(c, x, values);
     fault_set *faults = target && source ? fault_set_retain(target->buffer->faults) : NULL;
     if (target && source) positions = guarded(c, positions, source, &faults);
     picks ignored;
     node *whole = picked_axes_merged(c, viewed(c, target, &chosen->shape, &chosen->view), chosen, &ignored);
     node *place = gathered(c, whole, as_middle_axis(c, positions), 1, in_order ? BOUNDS_CLAMP : BOUNDS_SKIP);
-    if (place && is_traced) {
-        node *written = call_hold(c, node_scatter(x->node, values, place, in_order ? combine : OP_where));
-        if (written) array_replace_node(x, written);
-    } else if (place && call_check(c, evaluate_into(place, values, in_order ? combine : OP_where)) &&
-               target && source) {
+    if (place && call_check(c, evaluate_into(place, values, in_order ? combine : OP_where)) && target &&
+        source) {
         fault_set_release(target->buffer->faults);
         target->buffer->faults = fault_set_retain(faults);
     }
@@ -130,6 +54,51 @@ static void wait_for_checks(call *c, const node *stored) {
     fault_set_release(faults);
 }
 
+static bool takes_whole_axis(const selection *chosen, const shape *s, int axis) {
+    const int shown = (int)chosen->view.follows[axis];
+    return shown >= 0 && !(chosen->picked_axes >> shown & 1) && chosen->view.step[axis] == 1 &&
+           chosen->shape.extents[shown] == s->extents[axis];
+}
+
+/* x with the values combined into the selection. Its axes become one, apart from those at either end that are
+ * taken whole, and selecting from the positions along that one tells where each value goes. */
+static node *with_picks_combined(call *c, node *x, const selection *chosen, node *values, op combine) {
+    const shape *s = &x->shape;
+    int first = 0, end = s->ndim;
+    while (end > 0 && takes_whole_axis(chosen, s, end - 1) &&
+           !(chosen->picked_axes >> chosen->view.follows[end - 1]))
+        end--;
+    while (first < end && !chosen->picks_are_apart && takes_whole_axis(chosen, s, first) &&
+           chosen->view.follows[first] < __builtin_ctz(chosen->picked_axes))
+        first++;
+    shape middle = *s;
+    selection narrow = *chosen;
+    for (int d = 0; d < s->ndim; d++)
+        if (d < first || d >= end) middle.extents[d] = narrow.shape.extents[chosen->view.follows[d]] = 1;
+    node *all = reshaped(c, positions_along(c, x->device, &(shape){1, {shape_size(&middle)}}, 0), &middle);
+    node *positions = as_middle_axis(c, picked_from(c, viewed(c, all, &narrow.shape, &narrow.view), &narrow));
+    if (!positions) return NULL;
+    const int64_t outer = shape_span(s, 0, first), inner = shape_span(s, end, s->ndim);
+    return reshaped(c,
+                    scattered(c, reshaped(c, x, &(shape){3, {outer, all->size, inner}}), positions,
+                              reshaped(c, values, &(shape){3, {outer, positions->size, inner}}), 1, combine),
+                    s);
+}
+
+/* Leaves the write pending if an operand is traced. Gives false if none is. */
+static bool write_traced(call *c, kn_array *x, const selection *chosen, const node *positions, node *values,
+                         op combine) {
+    begin_write(x);
+    const bool is_traced = (x->node->taints | positions->taints | values->taints) & IS_TRACED;
+    node *old = is_traced ? call_hold(c, node_retain(x->node)) : NULL;
+    device_unlock(x->device); /* the sort of positions in shared memory runs at once */
+    node *written = old ? with_picks_combined(c, old, chosen, values, combine) : NULL;
+    device_lock(x->device);
+    if (written) array_replace_node(x, written);
+    end_writes(x->device, 1, &x);
+    return is_traced;
+}
+
 void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op combine) {
     picks p;
     node *stand_in = filled(c, x->device, x->dtype, &chosen->shape, weak_int(c, 0));
@@ -139,16 +108,16 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
                 three = {3, {merged->shape.extents[0], p.positions->size, merged->shape.extents[2]}};
     node *values =
         call_check(c, shape_check(&selected)) ? reshaped(c, fitted(c, value, x, &selected), &three) : NULL;
-    if (!values || !values->size) return;
+    if (!values || !values->size || write_traced(c, x, chosen, p.positions, values, combine)) return;
 
-    const bool in_order = device_is_cpu(x->device) && (combine == OP_where || !dtype_is_half(x->dtype));
+    const bool in_order = scatters_in_order(x->device, x->dtype, combine);
     /* One thread takes the values in order, but all can compute them. */
     if (in_order && x->device->facts.processors > 1 && beneath_views(values)->size >= SHARED_FROM &&
-        !node_is_leaf(beneath_views(values)) && !(values->taints & IS_TRACED))
+        !node_is_leaf(beneath_views(values)))
         evaluated(c, call_hold(c, node_retain(beneath_views(values))));
     if (combine != OP_where) values = foldable(c, values, &combine);
-    if (!in_order && p.positions->size > 1)
-        merge_duplicates(c, &p.positions, &values, merged->shape.extents[1], combine);
+    p.positions = as_middle_axis(c, p.positions);
+    if (!in_order) merge_duplicates(c, &p.positions, &values, merged->shape.extents[1], combine);
     node *positions = converted(c, p.positions, KN_INT64);
     if (positions && node_class(positions) != CLASS_GENERATED) positions = evaluated(c, positions);
     if (!positions) return;

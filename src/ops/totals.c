@@ -21,13 +21,10 @@ bool can_total_atomically(const node *values, int64_t extent) {
            (values->dtype == KN_FLOAT32 || dtype_kind_of(values->dtype) == KIND_INTEGER);
 }
 
-static node *folded_at(call *c, op fold, node *start, node *values, node *positions, int64_t extent) {
+static node *folded_from(call *c, op fold, node *start, node *values, node *positions, int64_t extent) {
     if (!values) return NULL;
     const shape s = {3, {values->shape.extents[0], extent, values->shape.extents[2]}};
-    node *base = filled(c, values->device, values->dtype, &s, start);
-    node *place =
-        gathered(c, call_hold(c, node_blank(values->device, values->dtype, &s)), positions, 1, BOUNDS_SKIP);
-    return base && place ? call_hold(c, node_scatter(base, values, place, fold)) : NULL;
+    return folded_at(c, filled(c, values->device, values->dtype, &s, start), positions, values, fold);
 }
 
 /* Few totals are kept in several copies, which the terms take by turns. */
@@ -36,12 +33,12 @@ static node *integer_totals(call *c, node *terms, node *positions, int64_t exten
     const int64_t outer = terms->shape.extents[0], count = terms->shape.extents[1],
                   inner = terms->shape.extents[2];
     const int64_t room = min_i64(UNCROWDED / (outer * extent * inner), count / extent / TERMS_FOR_A_COPY);
-    if (room < 2) return folded_at(c, OP_add, weak_int(c, 0), terms, positions, extent);
+    if (room < 2) return folded_from(c, OP_add, weak_int(c, 0), terms, positions, extent);
     const int64_t copies = INT64_C(1) << (63 - __builtin_clzll((uint64_t)room));
     node *copy = binary(c, OP_bitwise_and, positions_along(c, terms->device, &positions->shape, 1),
                         weak_int(c, copies - 1));
     node *spread = binary(c, OP_add, positions, binary(c, OP_multiply, copy, weak_int(c, extent)));
-    node *parts = folded_at(c, OP_add, weak_int(c, 0), terms, spread, copies * extent);
+    node *parts = folded_from(c, OP_add, weak_int(c, 0), terms, spread, copies * extent);
     return reduced(c, reshaped(c, parts, &(shape){4, {outer, copies, extent, inner}}), OP_add, 2, false);
 }
 
@@ -66,7 +63,7 @@ static node *float_totals(call *c, node *values, node *positions, int64_t extent
     node *gap =
         unary(c, OP_abs, binary(c, OP_subtract, values, binary(c, OP_nextafter, values, weak_int(c, 0))));
     node *ranked = choose(c, binary(c, OP_equal, values, weak_int(c, 0)), values, gap);
-    node *gaps = folded_at(c, OP_maximum, weak_float(c, -0.0), ranked, positions, extent);
+    node *gaps = folded_from(c, OP_maximum, weak_float(c, -0.0), ranked, positions, extent);
     const double units_in_gap =
         ldexp(1, SPARE_BITS - (64 - __builtin_clzll((uint64_t)values->shape.extents[1])));
     node *terms = in_units(c, values, gathered(c, gaps, positions, 1, BOUNDS_CLAMP), units_in_gap);

@@ -65,12 +65,16 @@ static node *copied(simplifier *s, const node *old, const captured *facts) {
     if (!(n = call_hold(c, n))) return NULL;
     if (is_located)
         n->marks = (facts->flags & IS_MISALIGNED ? MARK_MISALIGNED : 0) |
-                   (facts->flags & IS_HUGE ? MARK_HUGE : 0) | (node_is_view(old) ? MARK_IS_PART : 0);
+                   (facts->flags & IS_HUGE ? MARK_HUGE : 0) |
+                   (old->size != beneath_views(old)->size ? MARK_IS_PART : 0);
     if (n->primitive == &copy_primitive) {
         n->marks = MARK_COPY;
         return n;
     }
-    n = composed(c, n);
+    /* A reshape that is asked for can take over its input's memory only if nothing reads past it. */
+    const node *x = old->input_count ? old->inputs[0] : NULL;
+    if (!x || x->primitive != &reshape_primitive || !(s->compiler->source->facts[x->place].flags & IS_ROOT))
+        n = composed(c, n);
     return n ? merged(s, n) : NULL;
 }
 

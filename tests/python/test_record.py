@@ -281,3 +281,33 @@ def test_a_step_may_not_read_a_number_from_shared_memory():
     np.from_dlpack(lent)[:] = 5
     with pytest.raises(ValueError, match="has changed since"):
         replay(x)
+
+
+ROWS, COLUMNS = np.array([2, -1, 2, 0, 2]), np.array([1, 1, 1, 0, 3])
+
+
+@pytest.mark.parametrize(
+    ("key", "op"),
+    [
+        (lambda i, j: i, "add"),
+        (lambda i, j: (slice(None), i), "max"),
+        (lambda i, j: (1, slice(None), j), "set"),
+        (lambda i, j: (i, slice(None, None, -2), j), "add"),
+        (lambda i, j: (None, slice(1, 3), i, None), "set"),
+        (lambda i, j: (..., i[:, None], j), "min"),
+    ],
+)
+def test_a_recorded_scatter_takes_any_key(key, op):
+    def step(x, i, j, values):
+        kiln.scatter(x, key(i, j), values, op=op)
+        return x
+
+    expected = np.arange(60.0).reshape(3, 5, 4)
+    shape = expected[key(ROWS, COLUMNS)].shape
+    values = np.random.default_rng(0).integers(-9, 70, shape).astype(float)
+    arguments = [kiln.asarray(a) for a in (expected, ROWS, COLUMNS, values)]
+    if op == "set":
+        expected[key(ROWS, COLUMNS)] = values
+    else:
+        {"add": np.add, "min": np.minimum, "max": np.maximum}[op].at(expected, key(ROWS, COLUMNS), values)
+    np.testing.assert_array_equal(kiln.record(step, *arguments)(*arguments), expected)
