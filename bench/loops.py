@@ -123,7 +123,9 @@ def reference_for(device: str) -> Runner:
 def host_inputs(row: Row) -> list[Any]:
     """In float32, with values that the row's type holds exactly."""
     generator, (low, high) = np.random.default_rng(1), row.bounds
-    inputs = [generator.random(shape, dtype=np.float32) * (high - low) + low for shape in row.shapes]
+    inputs = [
+        np.asarray(generator.random(shape, dtype=np.float32) * (high - low) + low) for shape in row.shapes
+    ]
     if row.dtype == "bfloat16":
         return [(a.view(np.uint32) & np.uint32(0xFFFF0000)).view(np.float32) for a in inputs]
     return inputs

@@ -18,6 +18,7 @@ import loop_steps
 import loops
 import numpy as np
 import peers
+import small_steps
 import vendor
 from timing import Result, seconds_per_call, seconds_side_by_side, seconds_to_warm, settle_environment, table
 
@@ -111,9 +112,11 @@ def time_linalg(device: str, wanted: list[str], with_peers: bool) -> list[Result
     return [reported(factorisations.time_row(row, libraries)) for row in rows]
 
 
-def time_loops(device: str, wanted: list[str], left_out: list[str]) -> tuple[list[Result], list[str]]:
+def time_loops(
+    device: str, all_rows: list[loop_steps.Row], wanted: list[str], left_out: list[str]
+) -> tuple[list[Result], list[str]]:
     """The results, and why any row has none: a failure does not cost the rows that follow it."""
-    rows = [row for row in loop_steps.rows(device != "cpu") if not wanted or row.name in wanted]
+    rows = [row for row in all_rows if not wanted or row.name in wanted]
     if not rows:
         return [], []
     others, reference = loops.installed_peers(device != "cpu", left_out), loops.reference_for(device)
@@ -141,7 +144,9 @@ def report_loops(results: list[Result]) -> None:
 def main() -> None:
     settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg, loops")
+    parser.add_argument(
+        "rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg, loops, small"
+    )
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument(
@@ -156,6 +161,7 @@ def main() -> None:
     groups["vendor"] = [row.name for row in vendor.rows(True)]
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
     groups["loops"] = [row.name for row in loop_steps.rows(False)]
+    groups["small"] = [row.name for row in small_steps.rows()]
     wanted = [name for asked in arguments.rows for name in groups.get(asked, [asked])]
     if unknown := set(wanted).difference(*groups.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
@@ -165,12 +171,20 @@ def main() -> None:
             print(table(timed), end="\n\n")
         results += timed
     left_out = list(loops.PEERS) if arguments.alone else arguments.without
-    timed, failures = time_loops(arguments.device, wanted, left_out)
+    timed, failures = time_loops(
+        arguments.device, loop_steps.rows(arguments.device != "cpu"), wanted, left_out
+    )
     if arguments.first:
         timed = [with_first_run(result, arguments.device) for result in timed]
     if timed:
         report_loops(timed)
     results += timed
+    if arguments.device == "cpu":
+        beside_numpy = [name for name in loops.PEERS if name != "numpy" or name in left_out]
+        timed, more_failures = time_loops("cpu", small_steps.rows(), wanted, beside_numpy)
+        if timed:
+            report_loops(timed)
+        results, failures = results + timed, failures + more_failures
     if arguments.json:
         arguments.json.write_text(json.dumps([dataclasses.asdict(r) for r in results], indent=1))
     if failures:

@@ -56,6 +56,10 @@ foreach(source IN LISTS programs)
       kiln_add_test(${topic}@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" ${program})
     endforeach()
   endif()
+  # The suite keeps small arrays for kernels. These run again as users have it.
+  if(topic MATCHES "^(assemble|assign|errors|futures|gather|interop|processes|random_graphs|random_pins|reductions|replay|values|views)$")
+    kiln_add_test(${topic}@cpu-immediate "KILN_DEVICE=cpu;KILN_IMMEDIATE=;KILN_TEST_SCALE=0.4" ${program})
+  endif()
 endforeach()
 
 # The compiler's passes are the same for every instruction set.

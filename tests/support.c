@@ -197,6 +197,7 @@ static int play_scenario(const char *name) {
 }
 
 int main(int argc, char **argv) {
+    setenv("KILN_IMMEDIATE", "0", false); /* or small arrays would test no kernel */
     if (argc == 3 && strcmp(argv[1], "--scenario") == 0) return play_scenario(argv[2]);
     kn_device *device = NULL;
     const kn_status status = kn_device_open(NULL, &device);

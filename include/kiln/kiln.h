@@ -20,6 +20,7 @@
 #include <kiln/isolation.h>
 #include <kiln/linalg.h>
 #include <kiln/matmul.h>
+#include <kiln/number.h>
 #include <kiln/print.h>
 #include <kiln/queue.h>
 #include <kiln/random.h>

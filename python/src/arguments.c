@@ -11,10 +11,28 @@ PyObject *converted_by(const char *function, PyObject *object, array *like) {
 
 static PyObject *converted(PyObject *object, array *like) { return converted_by("as_operand", object, like); }
 
+/* A loop meets the same few numbers at every turn, so their weak scalars are kept. The GIL guards them. */
+static kn_array *weak_number(kn_dtype dtype, const void *value) {
+    enum { SLOT_BITS = 6 };
+    static struct {
+        uint64_t bits;
+        kn_array *handle;
+    } recent[2][1 << SLOT_BITS];
+    uint64_t bits;
+    memcpy(&bits, value, sizeof bits);
+    __typeof__(&recent[0][0]) slot =
+        &recent[dtype == KN_FLOAT64][bits * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS)];
+    if (slot->handle && slot->bits == bits) return kn_retain(slot->handle);
+    kn_array *made =
+        dtype == KN_FLOAT64 ? kn_float(NULL, *(const double *)value) : kn_int(NULL, (int64_t)bits);
+    if (kn_array_status(made) == KN_OK) kn_set(&slot->handle, made), slot->bits = bits;
+    return made;
+}
+
 static kn_array *weak_integer(PyObject *object, array *like) {
     int overflow = 0;
     const long long value = PyLong_AsLongLongAndOverflow(object, &overflow);
-    if (!overflow) return kn_int(NULL, value);
+    if (!overflow) return weak_number(KN_INT64, &value);
     if (like && kind_of(array_dtype(like)) >= KIND_REAL) {
         const double rounded = PyLong_AsDouble(object);
         return PyErr_Occurred() ? NULL : kn_float(NULL, rounded);
@@ -24,7 +42,8 @@ static kn_array *weak_integer(PyObject *object, array *like) {
 }
 
 static bool is_number(PyObject *object) {
-    return PyLong_Check(object) || PyFloat_Check(object) || PyComplex_Check(object);
+    return PyFloat_CheckExact(object) || PyLong_Check(object) || PyFloat_Check(object) ||
+           PyComplex_Check(object);
 }
 
 bool is_operand(PyObject *object) {
@@ -36,6 +55,8 @@ kn_array *operand_from(PyObject *object, array *like) {
     if (is_array(object))
         return is_shared((array *)object) ? array_snapshot((array *)object)
                                           : array_present_value((array *)object);
+    if (PyFloat_CheckExact(object)) return weak_number(KN_FLOAT64, &(double){PyFloat_AsDouble(object)});
+    if (PyLong_CheckExact(object)) return weak_integer(object, like);
     /* NumPy's float64 is a Python float too, but is not weak. It alone has a buffer. */
     if (is_number(object) && !PyObject_CheckBuffer(object)) {
         if (PyFloat_Check(object)) return kn_float(NULL, PyFloat_AsDouble(object));

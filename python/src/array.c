@@ -7,10 +7,26 @@
 
 PyTypeObject *array_type;
 
+/* Zeroing the whole would take a string instruction, which is slow to start. */
 static array *allocate(void) {
     array *x = PyObject_Malloc(sizeof *x);
-    if (x) *x = (array){0};
-    return (array *)(x ? PyObject_Init(&x->header, array_type) : PyErr_NoMemory());
+    if (!x) return (array *)PyErr_NoMemory();
+    const size_t start = offsetof(array, base), half = (sizeof *x - start) / 2;
+    x->handle = NULL;
+    memset((char *)x + start, 0, half), memset((char *)x + start + half, 0, sizeof *x - start - half);
+    return (array *)PyObject_Init(&x->header, array_type);
+}
+
+PyObject *array_from_number(const kn_number *number) {
+    array *x = allocate();
+    if (x) x->number = *number;
+    return (PyObject *)x;
+}
+
+bool array_make_handle(array *x) {
+    if (!is_held_by_value(x)) return true;
+    OWNED_HANDLE made = array_present_value(x);
+    return is_valid(made);
 }
 
 /* Python's numbers alone give a weak scalar, but an array has to be somewhere. */
@@ -95,7 +111,7 @@ void array_recipe(array *x, recipe *r) {
         memcpy(r, x->recipe, recipe_bytes(x->recipe));
         return;
     }
-    const shape whole = shape_of(x->handle);
+    const shape whole = array_shape(x);
     r->count = 1;
     r->stages[0] = stage_identity(&whole);
 }
@@ -108,10 +124,11 @@ kn_array *view_derive(const array *view, kn_array *base) {
     return part;
 }
 
-kn_array *view_present_value(array *view) {
-    kn_array *derived = view_derive(view, view->base->handle);
-    remember(view, derived);
-    return derived;
+kn_array *present_value_anew(array *x) {
+    kn_array *made = x->base ? view_derive(x, x->base->handle) : kn_from_number(NULL, &x->number);
+    if (x->base) remember(x, made);
+    else if (kn_array_status(made) == KN_OK) x->handle = kn_retain(made);
+    return made;
 }
 
 kn_array *array_acquire(array *x) {
@@ -125,8 +142,8 @@ void release_holder(atomic_int *holders) {
 
 static void array_dealloc(array *x) {
     if (x->weak_references) PyObject_ClearWeakRefs(&x->header);
-    if (!x->base) kn_release(x->handle);
-    else if (x->handle) forget(x);
+    if (x->handle && x->base) forget(x);
+    else if (x->handle) kn_release(x->handle);
     if (x->origin) untie(x->origin);
     if (x->recipe) PyMem_Free(x->recipe);
     if (x->write_lock) pthread_mutex_destroy(x->write_lock), PyMem_Free(x->write_lock);

@@ -14,8 +14,10 @@ typedef struct array array;
 typedef struct tie tie;
 struct array {
     PyObject header;
-    /* A base's value. In a view, NULL or what was derived since the base's last write. */
+    /* A base's value, or NULL while `number` has it. In a view, NULL or what was derived since the base's
+     * last write. */
     kn_array *handle;
+    kn_number number;
     array *base;    /* NULL in a base; never a view */
     recipe *recipe; /* NULL in a base */
     /* A list from a base through those of its views that have a handle. It owns no references. */
@@ -37,16 +39,27 @@ bool array_init(PyObject *module);
 
 static inline bool is_array(PyObject *object) { return Py_IS_TYPE(object, array_type); }
 static inline array *base_of(array *x) { return x->base ? x->base : x; }
+/* A scalar that was at hand on the CPU has no handle until something needs one. */
+static inline bool is_held_by_value(const array *x) { return !x->handle && !x->base; }
 static inline kn_dtype array_dtype(array *x) {
-    const kn_dtype dtype = kn_array_dtype(base_of(x)->handle);
+    const kn_dtype dtype = is_held_by_value(x) ? x->number.dtype : kn_array_dtype(base_of(x)->handle);
     return !x->part ? dtype : dtype == KN_COMPLEX64 ? KN_FLOAT32 : KN_FLOAT64;
 }
-static inline kn_device *array_device(array *x) { return kn_array_device(base_of(x)->handle); }
-static inline shape array_shape(array *x) { return x->base ? *recipe_shape(x->recipe) : shape_of(x->handle); }
+static inline kn_device *array_device(array *x) {
+    return is_held_by_value(x) ? x->number.device : kn_array_device(base_of(x)->handle);
+}
+static inline shape array_shape(array *x) {
+    return x->base ? *recipe_shape(x->recipe) : x->handle ? shape_of(x->handle) : (shape){0};
+}
+static inline int array_ndim(array *x) {
+    return x->base ? (int)recipe_shape(x->recipe)->ndim : x->handle ? kn_array_ndim(x->handle) : 0;
+}
 
 /* As NumPy's scalars, these have no views, and an operator in place gives a new one. */
-static inline bool is_scalar(array *x) { return !x->base && !x->stays_array && !kn_array_ndim(x->handle); }
+static inline bool is_scalar(array *x) { return !x->base && !x->stays_array && !array_ndim(x); }
 bool is_integer_scalar(PyObject *object);
+/* False unless it is an integer that int64 holds. */
+bool integer_of(const kn_number *x, int64_t *out);
 
 /* Whether another library may write to the base at any time. Then its views keep no handle. */
 static inline bool is_shared(array *x) {
@@ -60,6 +73,9 @@ void release_holder(atomic_int *holders);
 PyObject *array_from(kn_array *handle);
 PyObject *nonscalar_from(kn_array *handle);
 PyObject *array_from_shared(kn_array *handle);
+PyObject *array_from_number(const kn_number *number);
+/* Gives a handle to an array that is held by value. False if it raises. */
+bool array_make_handle(array *x);
 /* Makes a call without the GIL, and returns its result as an array. */
 #define RETURN_ARRAY(call)            \
     do {                              \
@@ -81,11 +97,11 @@ kn_array *view_derive(const array *view, kn_array *base);
  * keep no handle, since each replay must read their bases anew. */
 bool is_recording(void);
 
-/* Derives a view from its base's present value. */
-kn_array *view_present_value(array *view);
+/* Derives a view from its base's present value, or makes a number's handle. */
+kn_array *present_value_anew(array *x);
 /* A reference to x's present value, to make views from. It may be a failed handle, never NULL. */
 static inline kn_array *array_present_value(array *x) {
-    return x->handle && !(x->base && is_recording()) ? kn_retain(x->handle) : view_present_value(x);
+    return x->handle && !(x->base && is_recording()) ? kn_retain(x->handle) : present_value_anew(x);
 }
 /* The same, for work that starts at once. What stays lazy takes operand_from, as x may be shared. */
 kn_array *array_acquire(array *x);
@@ -120,6 +136,14 @@ void forget_views(array *base);
 /* index.c. After a write to a base, brings up to date all that shows the same elements. */
 bool spread_write(array *base);
 void untie(tie *p);
+
+/* element.c: short cuts, which keep the GIL. Each is false if the general way has to be taken. Otherwise
+ * `out` gets the result, or NULL if it has raised. */
+bool get_element(array *x, PyObject *key, PyObject **out);
+bool set_element(array *x, PyObject *key, PyObject *value);
+bool apply_to_elements(int position, int count, PyObject *const *objects, PyObject **out);
+/* The value of an array without dimensions, or of Python's float or int. */
+bool number_at_hand(PyObject *object, kn_number *out);
 
 /* write.c. Raises for a read-only array, or a view that repeats elements. */
 bool array_takes_writes(array *x);

@@ -37,11 +37,6 @@ static void plan_calls(const stage *s, calls *c) {
     }
 }
 
-static bool has_shape(const kn_array *x, const shape *s) {
-    return kn_array_ndim(x) == s->ndim &&
-           memcmp(kn_array_shape(x), s->extents, (size_t)s->ndim * sizeof(int64_t)) == 0;
-}
-
 static void advance(kn_array **x, kn_array *next) {
     kn_release(*x);
     *x = next;

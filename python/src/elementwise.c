@@ -75,6 +75,8 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, Py_ssize_t cou
     if (count != f->arity)
         return PyErr_Format(PyExc_TypeError, "%s() takes %d positional argument%s, not %zd",
                             f->definition.ml_name, f->arity, f->arity == 1 ? "" : "s", count);
+    PyObject *number;
+    if (apply_to_elements(f->position, f->arity, arguments, &number)) return number;
     kn_array *result = apply_elementwise(f->position, count, arguments);
     return result ? array_from(result) : NULL;
 }

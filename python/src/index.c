@@ -194,9 +194,13 @@ static PyObject *sliced_view(array *x, const key *k) {
     OWNED_HANDLE derived = kn_index(NULL, whole, k->count, k->items);
     if (!is_valid(derived)) return NULL;
     recipe r;
-    array_recipe(x, &r);
-    const stage s = stage_for(k, recipe_shape(&r));
-    recipe_compose(&r, &s);
+    const shape input = array_shape(x);
+    if (x->base) {
+        const stage s = stage_for(k, &input);
+        array_recipe(x, &r), recipe_compose(&r, &s);
+    } else {
+        r.count = 1, r.stages[0] = stage_for(k, &input);
+    }
     return view_from(x, &r, derived);
 }
 
@@ -257,10 +261,12 @@ bool spread_write(array *base) {
 }
 
 static PyObject *get_item(array *x, PyObject *object) {
+    PyObject *element;
+    if (get_element(x, object, &element)) return element;
     OWNED_KEY k;
     if (!read_key(x, object, &k) || !check_arrays(x, &k)) return NULL;
     /* NumPy gives one element as a scalar, not a view, and `x[i], x[j] = x[j], x[i]` relies on that. */
-    const int64_t ndim = array_shape(x).ndim;
+    const int64_t ndim = array_ndim(x);
     const bool is_element = k.positions + k.scalars == k.count && k.count == ndim;
     const bool is_view = k.arrays == k.scalars + k.runs && !is_element;
     if (is_view && !(k.arrays && is_recording()))
@@ -313,6 +319,7 @@ static bool write_item(array *x, kn_scatter_op op, PyObject *key_object, PyObjec
 }
 
 static int set_item(array *x, PyObject *key_object, PyObject *value) {
+    if (value && set_element(x, key_object, value)) return 0;
     if (!value) PyErr_SetString(PyExc_ValueError, "an array's elements cannot be deleted");
     return value && write_item(x, KN_SCATTER_SET, key_object, value) ? 0 : -1;
 }

@@ -10,6 +10,11 @@ shape shape_of(const kn_array *x) {
     return s;
 }
 
+bool has_shape(const kn_array *x, const shape *s) {
+    return kn_array_ndim(x) == s->ndim &&
+           memcmp(kn_array_shape(x), s->extents, (size_t)s->ndim * sizeof(int64_t)) == 0;
+}
+
 int64_t shape_size(const shape *s) {
     int64_t size = 1;
     for (int d = 0; d < s->ndim; d++)

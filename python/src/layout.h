@@ -11,6 +11,7 @@ typedef struct shape {
 
 shape shape_of(const kn_array *x);
 int64_t shape_size(const shape *s);
+bool has_shape(const kn_array *x, const shape *s);
 
 /* Counted in elements. */
 typedef struct layout {

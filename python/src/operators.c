@@ -33,6 +33,8 @@ void operators_init(void) {
 }
 
 static PyObject *unary(int position, PyObject *x) {
+    PyObject *number;
+    if (apply_to_elements(position, 1, &x, &number)) return number;
     kn_array *result = apply_elementwise(position, 1, &x);
     return result ? array_from(result) : NULL;
 }
@@ -43,6 +45,8 @@ static bool repeats_sequence(PyObject *sequence, PyObject *count) {
 }
 
 static PyObject *binary(int position, PyObject *a, PyObject *b) {
+    PyObject *number;
+    if (apply_to_elements(position, 2, (PyObject *[]){a, b}, &number)) return number;
     if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
     if (position == positions.multiply && !(is_array(a) && is_array(b)) &&
         (repeats_sequence(a, b) || repeats_sequence(b, a)))
@@ -56,14 +60,14 @@ static PyObject *stored_in(PyObject *self, kn_array *result, const char *name) {
     if (kind_of(kn_array_dtype(result)) > kind_of(array_dtype(x)))
         return PyErr_Format(PyExc_TypeError, "%s: a result of type %s cannot be stored in place in %s", name,
                             kn_dtype_name(kn_array_dtype(result)), kn_dtype_name(array_dtype(x)));
-    if (kn_array_ndim(result) > array_shape(x).ndim)
+    if (kn_array_ndim(result) > array_ndim(x))
         return PyErr_Format(PyExc_ValueError, "%s: an operation in place cannot add dimensions", name);
     return array_write(x, KN_SCATTER_SET, 0, NULL, result) ? Py_NewRef(self) : NULL;
 }
 
 static PyObject *in_place(int position, PyObject *self, PyObject *other) {
-    if (!is_operand(other)) Py_RETURN_NOTIMPLEMENTED;
     if (is_scalar((array *)self)) return binary(position, self, other);
+    if (!is_operand(other)) Py_RETURN_NOTIMPLEMENTED;
     OWNED_HANDLE result = apply_elementwise(position, 2, (PyObject *[]){self, other});
     return result && is_valid(result) ? stored_in(self, result, kn_elementwise_name(position, NULL)) : NULL;
 }

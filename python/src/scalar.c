@@ -1,43 +1,51 @@
 /* Scalars, and an array of one element as a Python number. */
 #include "array.h"
 
+bool integer_of(const kn_number *x, int64_t *out) {
+    switch (x->dtype) {
+    case KN_INT8: return *out = (int64_t)x->as.int8, true;
+    case KN_INT16: return *out = x->as.int16, true;
+    case KN_INT32: return *out = x->as.int32, true;
+    case KN_INT64: return *out = x->as.int64, true;
+    case KN_UINT8: return *out = x->as.uint8, true;
+    case KN_UINT16: return *out = x->as.uint16, true;
+    case KN_UINT32: return *out = x->as.uint32, true;
+    case KN_UINT64: return *out = x->as.int64, *out >= 0;
+    default: return false;
+    }
+}
+
+static bool is_half(kn_dtype dtype) { return dtype == KN_FLOAT16 || dtype == KN_BFLOAT16; }
+
+/* It is no 16-bit float. */
+static PyObject *python_number(const kn_number *x) {
+    int64_t integer;
+    if (integer_of(x, &integer)) return PyLong_FromLongLong(integer);
+    switch (x->dtype) {
+    case KN_BOOL: return PyBool_FromLong(x->as.uint8);
+    case KN_UINT64: return PyLong_FromUnsignedLongLong(x->as.uint64);
+    case KN_FLOAT32: return PyFloat_FromDouble(x->as.float32);
+    case KN_FLOAT64: return PyFloat_FromDouble(x->as.float64);
+    case KN_COMPLEX64: return PyComplex_FromDoubles(x->as.complex64[0], x->as.complex64[1]);
+    default: return PyComplex_FromDoubles(x->as.complex128[0], x->as.complex128[1]);
+    }
+}
+
 static PyObject *item(array *x, PyObject *Py_UNUSED(ignored)) {
-    static const kn_dtype widest[] = {[KIND_BOOL] = KN_BOOL,
-                                      [KIND_UNSIGNED] = KN_UINT64,
-                                      [KIND_SIGNED] = KN_INT64,
-                                      [KIND_REAL] = KN_FLOAT64,
-                                      [KIND_COMPLEX] = KN_COMPLEX128};
+    kn_number value;
+    if (number_at_hand(&x->header, &value) && !is_half(value.dtype)) return python_number(&value);
     OWNED_HANDLE handle = array_acquire(x);
     if (!is_valid(handle)) return NULL;
     if (kn_array_size(handle) != 1)
         return PyErr_Format(PyExc_ValueError, "an array of %lld elements is not one number or truth value",
                             (long long)kn_array_size(handle));
     if (!wait_for_array(handle)) return NULL;
-
-    union {
-        bool truth;
-        uint64_t natural;
-        int64_t integer;
-        double parts[2];
-        float narrow_parts[2];
-    } value;
     const kn_dtype dtype = kn_array_dtype(handle);
-    const dtype_kind kind = kind_of(dtype);
     kn_status status;
-    if (dtype == widest[kind] || kind == KIND_COMPLEX)
-        WITHOUT_GIL(status = kn_to_host(handle, &value, kn_dtype_size(dtype)));
-    else if (kind == KIND_REAL) WITHOUT_GIL(status = kn_item_f64(handle, value.parts));
-    else WITHOUT_GIL(status = kn_item_i64(handle, &value.integer));
-    if (!succeeded(status)) return NULL;
-
-    if (dtype == KN_COMPLEX64) return PyComplex_FromDoubles(value.narrow_parts[0], value.narrow_parts[1]);
-    switch (kind) {
-    case KIND_BOOL: return PyBool_FromLong(value.truth);
-    case KIND_UNSIGNED: return PyLong_FromUnsignedLongLong(value.natural);
-    case KIND_SIGNED: return PyLong_FromLongLong(value.integer);
-    case KIND_REAL: return PyFloat_FromDouble(value.parts[0]);
-    default: return PyComplex_FromDoubles(value.parts[0], value.parts[1]);
-    }
+    value.dtype = is_half(dtype) ? KN_FLOAT64 : dtype;
+    WITHOUT_GIL(status = is_half(dtype) ? kn_item_f64(handle, &value.as.float64)
+                                        : kn_to_host(handle, &value.as, kn_dtype_size(dtype)));
+    return succeeded(status) ? python_number(&value) : NULL;
 }
 
 static int as_bool(array *x) {
@@ -46,9 +54,10 @@ static int as_bool(array *x) {
 }
 
 static PyObject *as_number(array *x, PyTypeObject *type) {
-    if (array_shape(x).ndim)
+    if (array_ndim(x))
         return PyErr_Format(PyExc_TypeError, "only an array without dimensions converts to a Python number");
     OWNED_OBJECT value = item(x, NULL);
+    if (value && Py_IS_TYPE(value, type)) return Py_NewRef(value);
     return value ? PyObject_CallFunctionObjArgs((PyObject *)type, value, NULL) : NULL;
 }
 

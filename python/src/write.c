@@ -5,6 +5,7 @@
 
 pthread_mutex_t *write_lock_of(array *base) {
     if (base->write_lock) return base->write_lock;
+    if (!array_make_handle(base)) return NULL;
     if (!(base->write_lock = PyMem_Malloc(sizeof(pthread_mutex_t)))) return (void *)PyErr_NoMemory();
     pthread_mutexattr_t recursive;
     pthread_mutexattr_init(&recursive);

@@ -3,6 +3,7 @@
 #define KILN_BASE_DTYPE_H
 
 #include <kiln/base.h>
+#include <string.h>
 
 enum { DTYPE_LIMIT = KN_COMPLEX128 + 1 };
 
@@ -44,6 +45,20 @@ static inline dtype_kind dtype_kind_of(kn_dtype t) {
 static inline int dtype_bytes(kn_dtype t) {
     static const uint8_t sizes[DTYPE_LIMIT] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
     return sizes[t];
+}
+
+/* A copy of a size that the compiler knows takes no call. */
+static inline void copy_element(void *to, const void *from, kn_dtype t) {
+    if (dtype_bytes(t) == 8) memcpy(to, from, 8);
+    else if (dtype_bytes(t) == 4) memcpy(to, from, 4);
+    else if (dtype_bytes(t) == 1) memcpy(to, from, 1);
+    else memcpy(to, from, (size_t)dtype_bytes(t));
+}
+
+static inline scalar scalar_at(const void *element, kn_dtype t) {
+    scalar value = {{0}};
+    copy_element(&value, element, t);
+    return value;
 }
 
 /* The type of a complex number's parts; any other type itself. */

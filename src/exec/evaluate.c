@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "base/util.h"
+#include "exec/immediate.h"
 #include "exec/run.h"
 #include "exec/unasked.h"
 #include "graph/layout.h"
@@ -259,7 +260,7 @@ kn_status evaluate(node *const *roots, int count) {
     bool is_any_pending = false;
     for (int i = 0; i < count; i++) {
         TRY(store_without_work(roots[i]));
-        is_any_pending |= !node_is_stored(roots[i]);
+        is_any_pending |= !node_is_stored(roots[i]) && !store_immediately(roots[i]);
     }
     return is_any_pending ? evaluate_at_any_cost(roots, count) : KN_OK;
 }
@@ -299,7 +300,7 @@ static kn_status reads_an_alias(node *value, const buffer *written, bool *reads)
 }
 
 kn_status evaluate_into(node *place, node *value, op combine) {
-    if (value->size == 0) return KN_OK;
+    if (value->size == 0 || (combine == OP_where && write_immediately(place, value))) return KN_OK;
     node *write = node_write(value, place, combine), *aside = NULL;
     if (!write) return error_status();
     const buffer *written = write->inputs[0]->buffer;

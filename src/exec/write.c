@@ -93,9 +93,13 @@ static node *writable_version(const kn_array *x, node *n, node *value) {
     return is_through ? take_memory_from(x, n) : evaluate_copy(n);
 }
 
+bool is_writable_in_place(const kn_array *x) {
+    return x->node->references == 1 && (has_own_dense_memory(x->node) || writes_through(x));
+}
+
 /* Another thread may write to x while this one compiles. */
 node *make_writable(kn_array *x, node *value) {
-    if (x->node->references == 1 && has_own_dense_memory(x->node)) return x->node;
+    if (is_writable_in_place(x)) return x->node;
     for (;;) {
         node *n = node_retain(x->node), *own = writable_version(x, n, value);
         const bool is_current = x->node == n;

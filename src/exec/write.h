@@ -4,8 +4,10 @@
 
 #include "graph/array.h"
 
-/* Whether a write to the handle must land in the memory that it has now. Both need the device's lock. */
+/* Whether a write to the handle must land in the memory that it has now. All need the device's lock. */
 bool writes_through(const kn_array *x);
+/* Whether it is stored, and nothing needs its present contents. */
+bool is_writable_in_place(const kn_array *x);
 
 /* Gives x a stored node whose memory no other node will read, and gives that node, which x alone refers to.
  * The caller goes on to write `value` to it, if that is given. NULL with the failure recorded. */

@@ -38,26 +38,40 @@ static kn_array *adopt(kn_scope *scope, kn_array *x) {
     return x;
 }
 
-static void count_handle(node *n, int change) {
-    if (n->device) atomic_fetch_add_explicit(&n->handles, change, memory_order_relaxed);
+/* Whoever has the only reference is alone with the node, and needs no locked instruction. */
+static bool is_alone_with(const node *n) {
+    return atomic_load_explicit(&n->references, memory_order_acquire) == 1;
 }
 
-kn_array *array_new(kn_scope *scope, node *n) {
+static void count_handle(node *n, int change) {
+    if (!n->device) return;
+    if (is_alone_with(n)) atomic_store_explicit(&n->handles, change > 0, memory_order_relaxed);
+    else atomic_fetch_add_explicit(&n->handles, change, memory_order_relaxed);
+}
+
+static bool may_be_pending(const node *n) { return is_alone_with(n) ? n->input_count : n->input_room; }
+
+kn_array *array_taking(kn_scope *scope, node *n) {
     kn_array *x = make_room(scope) ? malloc(sizeof *x) : NULL;
     if (x) {
         atomic_init(&x->references, 1);
         atomic_init(&x->locked, false);
         atomic_init(&x->is_being_written, false);
         atomic_init(&x->writes, WRITE_VALUE);
-        x->node = node_retain(n), x->status = KN_OK, x->message = "", x->attachment = NULL;
+        x->node = n, x->status = KN_OK, x->message = "", x->attachment = NULL;
         x->device = n->device, x->dtype = n->dtype, x->shape = n->shape, x->epoch = recorder_epoch();
         atomic_init(&x->is_in_scope, scope != NULL);
+        atomic_init(&x->element_reads, 0);
         atomic_init(&x->listed_at, 0);
         count_handle(n, 1);
-        if (n->input_room) holders_add(x);
+        if (may_be_pending(n)) holders_add(x);
+    } else {
+        node_release(n);
     }
     return adopt(scope, x);
 }
+
+kn_array *array_new(kn_scope *scope, node *n) { return array_taking(scope, node_retain(n)); }
 
 kn_array *array_failed(kn_scope *scope) {
     const size_t size = strlen(kn_last_error()) + 1;

@@ -39,14 +39,17 @@ struct kn_array {
     shape shape;
     attachment *attachment; /* usually NULL */
     atomic_bool is_in_scope;
+    atomic_int element_reads; /* see count_element_read */
     /* See holders.h. */
     _Atomic uint64_t listed_at; /* the device's latest serial then; 0 if it is not listed */
     kn_array *newer, *older;
     uint64_t epoch; /* recorder_epoch when it was made */
 };
 
-/* Both give a handle that belongs to the scope, and never NULL. */
+/* Each gives a handle that belongs to the scope, and never NULL. */
 kn_array *array_new(kn_scope *scope, node *n);
+/* It takes over the caller's reference. */
+kn_array *array_taking(kn_scope *scope, node *n);
 /* It carries the thread's latest failure. */
 kn_array *array_failed(kn_scope *scope);
 

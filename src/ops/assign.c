@@ -3,6 +3,7 @@
 
 #include "base/util.h"
 #include "exec/evaluate.h"
+#include "exec/immediate.h"
 #include "exec/unasked.h"
 #include "exec/write.h"
 #include "graph/layout.h"
@@ -114,6 +115,7 @@ static bool is_left_pending(const kn_array *x, const path *p, const node *value)
 
 static void replace_value(kn_array *x, node *value) {
     if (!value) return;
+    compute_if_small_locked(value);
     array_replace_node(x, value);
     if (value->depth >= DEPTH_TO_ADVANCE) catch_up(value);
 }

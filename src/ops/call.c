@@ -2,20 +2,26 @@
 #include "ops/call.h"
 
 #include "base/options.h"
+#include "exec/immediate.h"
 #include "exec/unasked.h"
 #include "graph/recorder.h"
 #include "ops/build.h"
 
 #include <inttypes.h>
 
-kn_array *call_extra_result(call *c, node *result) {
+/* The result is most often the last node made, and then the handle takes over the call's reference. */
+static kn_array *handle_for(call *c, node *result, bool is_last) {
     if (c->status != KN_OK) return array_failed(c->scope);
+    compute_if_small(result);
     bound_pending_work(result);
-    return array_new(c->scope, result);
+    const bool passes_on = is_last && c->count && c->held[c->count - 1] == result;
+    return array_taking(c->scope, passes_on ? c->held[--c->count] : node_retain(result));
 }
 
+kn_array *call_extra_result(call *c, node *result) { return handle_for(c, result, false); }
+
 kn_array *call_result(call *c, node *result) {
-    kn_array *x = call_extra_result(c, result);
+    kn_array *x = handle_for(c, result, true);
     call_end(c);
     return x;
 }

@@ -1,6 +1,7 @@
 /* Weak scalars, promotion, broadcasting, and the elementwise functions. */
 #include "backends/cpu/loops.h"
 #include "ops/build.h"
+#include "ops/number.h"
 #include "runtime/device.h"
 
 #include <inttypes.h>
@@ -8,11 +9,9 @@
 #include <kiln/elementwise.h>
 #include <math.h>
 
-static const shape no_axes = {0};
-
 static node *weak(call *c, kn_dtype dtype, scalar value) {
     if (dtype == KN_UINT64 && value.i64 >= 0) dtype = KN_INT64;
-    return c->status == KN_OK ? call_hold(c, node_constant(NULL, dtype, &no_axes, value)) : NULL;
+    return c->status == KN_OK ? call_hold(c, node_scalar(NULL, dtype, value)) : NULL;
 }
 
 node *weak_int(call *c, int64_t value) { return weak(c, KN_INT64, (scalar){{value}}); }
@@ -54,7 +53,7 @@ node *converted_on(call *c, node *x, kn_dtype dtype, kn_device *device) {
         return REFUSE(c, KN_ERROR_OVERFLOW, "%s%" PRIu64 " does not fit in %s", negative ? "-" : "",
                       negative ? 0 - x->constant.u64 : x->constant.u64, kn_dtype_name(dtype));
     }
-    return call_hold(c, node_constant(device, dtype, &no_axes, cpu_convert(x->constant, x->dtype, dtype)));
+    return call_hold(c, node_scalar(device, dtype, cpu_convert(x->constant, x->dtype, dtype)));
 }
 
 node *storable(call *c, node *x, kn_dtype dtype) {
@@ -80,16 +79,21 @@ node *placed(call *c, node *x, kn_device *device) {
     return call_device(c, &device) ? converted_on(c, x, x->dtype, device) : NULL;
 }
 
-bool promote(call *c, int count, node *const *operands, kn_dtype *dtype, kn_device **device) {
+static kn_dtype promoted_type(int count, node *const *operands) {
+    if (count == 2 && operands[0]->dtype == operands[1]->dtype) return operands[0]->dtype;
     kn_dtype of_arrays = KN_BOOL, of_scalars = KN_BOOL;
     bool has_array = false;
-    for (int i = 0; i < count && c->status == KN_OK; i++) {
+    for (int i = 0; i < count; i++) {
         const node *x = operands[i];
         if (x->device && !x->is_weak) of_arrays = kn_result_type(of_arrays, x->dtype), has_array = true;
         else if (x->dtype > of_scalars) of_scalars = x->dtype;
-        if (!*device) *device = x->device;
     }
-    *dtype = has_array ? dtype_with_weak(of_arrays, of_scalars) : of_scalars;
+    return has_array ? dtype_with_weak(of_arrays, of_scalars) : of_scalars;
+}
+
+bool promote(call *c, int count, node *const *operands, kn_dtype *dtype, kn_device **device) {
+    *dtype = c->status == KN_OK ? promoted_type(count, operands) : KN_BOOL;
+    for (int i = 0; i < count && c->status == KN_OK && !*device; i++) *device = operands[i]->device;
     return c->status == KN_OK;
 }
 
@@ -191,6 +195,18 @@ static node *apply(call *c, op o, node *const *operands) {
     if (result) result->is_weak = is_weak;
     return result && o == OP_subtract && result->taints & READS_STEP_INPUT ? folded_difference(c, result)
                                                                            : result;
+}
+
+bool comes_to_one_op(op *o, node *const *operands, kn_dtype *dtype) {
+    const int arity = op_table[*o].arity;
+    *dtype = type_by_rule(*o, promoted_type(arity, operands), arity, operands);
+    for (int i = 0; i < arity; i++)
+        if (weak_overflows(operands[i], *dtype)) return false;
+    if (*o != OP_pow) return !is_comparison_across_signs(*o, operands);
+    if (!is_weak_number(operands[1], 2))
+        return !dtype_is_exact(*dtype) && !is_plain_power(*dtype, operands[1]);
+    *o = OP_square;
+    return true;
 }
 
 node *unary(call *c, op o, node *x) { return apply(c, o, (node *const[]){x, x, x}); }

@@ -2,6 +2,7 @@
 #include "ops/subscript.h"
 
 #include "base/util.h"
+#include "ops/number.h"
 
 #include <inttypes.h>
 
@@ -165,6 +166,7 @@ kn_array *kn_index(kn_scope *scope, kn_array *x, int count, const kn_subscript *
     node *n = call_array(c, x);
     selection chosen;
     if (!n || !select_by(c, &n->shape, n->device, count, subscripts, &chosen)) return call_result(c, NULL);
+    if (n->shape.ndim && !chosen.shape.ndim) count_element_read(x, n);
     n = viewed(c, n, &chosen.shape, &chosen.view);
     return call_result(c, chosen.picked_axes ? picked_from(c, n, &chosen) : n);
 }

@@ -27,7 +27,7 @@ static value_id lower(lowering *l, const node *n, const position *at) {
     return ask_to_split(l, n, at->at[n->axis], starts_of(n)[(first + last + 1) / 2]);
 }
 
-static const primitive concat_primitive = {
+const primitive concat_primitive = {
     .name = "concat", .fuses_as = CLASS_PIECEWISE, .map = map, .print = print, .lower = lower};
 
 node *node_concat(int count, node *const *parts, int axis) {

@@ -23,3 +23,8 @@ node *node_constant(kn_device *device, kn_dtype dtype, const shape *s, scalar el
     if (n) n->constant = element;
     return n;
 }
+
+node *node_scalar(kn_device *device, kn_dtype dtype, scalar element) {
+    static const shape no_axes = {0};
+    return node_constant(device, dtype, &no_axes, element);
+}

@@ -31,13 +31,13 @@ static value_id lower(lowering *l, const node *n, const position *at) {
                        in[0], in[1]);
 }
 
-static const primitive draw_primitive = {.name = "draw",
-                                         .fuses_as = CLASS_ELEMENTWISE,
-                                         .map = map_by_broadcasting,
-                                         .describe = describe,
-                                         .parameters = parameters,
-                                         .cost = cost,
-                                         .lower = lower};
+const primitive draw_primitive = {.name = "draw",
+                                  .fuses_as = CLASS_ELEMENTWISE,
+                                  .map = map_by_broadcasting,
+                                  .describe = describe,
+                                  .parameters = parameters,
+                                  .cost = cost,
+                                  .lower = lower};
 
 node *node_draw(kn_device *device, kn_dtype dtype, const shape *s, sampler how, random_stream from, int phase,
                 node *const *operands) {

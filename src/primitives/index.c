@@ -9,7 +9,7 @@ static value_id lower(lowering *l, const node *n, const position *at) {
 
 static void print(const node *n, text *out) { text_add(out, "index[axis %d]", n->axis); }
 
-static const primitive index_primitive = {
+const primitive index_primitive = {
     .name = "index", .fuses_as = CLASS_GENERATED, .print = print, .lower = lower};
 
 node *node_index(kn_device *device, const shape *s, int axis) {

@@ -7,9 +7,11 @@
 
 /* Those that a pass looks for by name. */
 extern const primitive constant_primitive, apply_primitive, view_primitive, reshape_primitive,
-    update_primitive, copy_primitive, product_primitive, input_primitive, blank_primitive;
+    update_primitive, copy_primitive, product_primitive, input_primitive, blank_primitive, concat_primitive,
+    draw_primitive, index_primitive;
 
 node *node_constant(kn_device *device, kn_dtype dtype, const shape *s, scalar value);
+node *node_scalar(kn_device *device, kn_dtype dtype, scalar value);
 /* Each element's position along one axis, as int64. */
 node *node_index(kn_device *device, const shape *s, int axis);
 /* An elementwise op. Its inputs are of one type, and are broadcast. */

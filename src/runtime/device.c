@@ -51,6 +51,17 @@ static void after_fork_in_child(void) {
 
 void device_guard_fork(void) { pthread_atfork(before_fork, after_fork, after_fork_in_child); }
 
+static kn_status read_immediate_limit(int *elements) {
+    const char *setting = getenv("KILN_IMMEDIATE");
+    char *end = NULL;
+    const long asked = setting && *setting ? strtol(setting, &end, 10) : MOST_IMMEDIATE_ELEMENTS;
+    if ((end && *end) || asked < 0 || asked > MOST_IMMEDIATE_ELEMENTS)
+        return FAIL(KN_ERROR_VALUE, "KILN_IMMEDIATE is \"%.32s\", not a number from 0 to %d", setting,
+                    MOST_IMMEDIATE_ELEMENTS);
+    *elements = (int)asked;
+    return KN_OK;
+}
+
 static kn_status open_locked(const backend *kind, int number, kn_device **out) {
     char name[sizeof(*out)->name];
     if (kind->language == LANGUAGE_NEST) snprintf(name, sizeof name, "%s", kind->kind);
@@ -61,7 +72,8 @@ static kn_status open_locked(const backend *kind, int number, kn_device **out) {
     if (!open_devices) TRY(trace_read_environment());
     kn_device *device = calloc(1, sizeof *device);
     if (!device) return FAIL_HOST_MEMORY();
-    const kn_status status = kind->open(number, &device->state, &device->facts);
+    kn_status status = kind == &cpu_backend ? read_immediate_limit(&device->immediate_elements) : KN_OK;
+    if (status == KN_OK) status = kind->open(number, &device->state, &device->facts);
     if (status != KN_OK) {
         free(device);
         return FAIL(status, "%s: %s", name, kn_last_error());

@@ -12,6 +12,8 @@
 
 #include <kiln/device.h>
 
+enum { MOST_IMMEDIATE_ELEMENTS = 1024 };
+
 /* See graph/holders.h. */
 typedef struct handle_list {
     spin locked;
@@ -25,6 +27,7 @@ struct kn_device {
     char name[32];
     int number;
     bool logs;
+    int immediate_elements; /* see exec/immediate.h; 0 except on the host */
     kn_device *next;
 
     /* Held to evaluate or change any node on this device, and to launch. It guards the fields below it. */

@@ -112,6 +112,15 @@ static kn_status report_first_failure(const fault_set *set, bool has_run) {
 kn_status fault_set_check(const fault_set *set) { return report_first_failure(set, false); }
 kn_status fault_set_check_ended(const fault_set *set) { return report_first_failure(set, true); }
 
+bool fault_set_has_passed(const fault_set *set) {
+    for (int i = 0; i < set->count; i++) {
+        const check *c = set->checks[i];
+        int64_t tag = 0;
+        if (!c->passed && (buffer_peek(c->cell, &tag, sizeof tag) != KN_OK || tag == c->tag)) return false;
+    }
+    return true;
+}
+
 /* Appends the checks that are neither listed already nor known to have passed. */
 static int list_open_checks(const fault_set *set, check **list, int count) {
     for (int i = 0; i < set->count; i++) {

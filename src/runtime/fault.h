@@ -32,6 +32,8 @@ kn_status fault_set_join(fault_set **set, fault_set *other);
 kn_status fault_set_check(const fault_set *set);
 /* The same if their launches are known to have ended, so that later work need not be waited for. */
 kn_status fault_set_check_ended(const fault_set *set);
+/* Likewise, but it reports nothing. */
+bool fault_set_has_passed(const fault_set *set);
 
 /* The checks that a write looks at on the device. It is made only if no cell holds its tag. */
 typedef struct write_guards {

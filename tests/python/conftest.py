@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 import kiln
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads it when it is imported
+os.environ.setdefault("KILN_IMMEDIATE", "0")  # or small arrays would test no kernel
 pytest.register_assert_rewrite("support")
 
 # Elsewhere nearly every example compiles a kernel.

@@ -62,6 +62,7 @@ def files(tmp_path_factory):
 def _among_files(files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "files"))
     monkeypatch.setenv("PATH", f"{files}:{Path(sys.executable).parent}", prepend=os.pathsep)
+    monkeypatch.delenv("KILN_IMMEDIATE")
     monkeypatch.setenv("PYTHONPATH", str(PACKAGE.parent))
     for name, value in (MPI_SETTINGS | {"KILN_DEVICE": kiln.Device().name}).items():
         monkeypatch.setenv(name, value)

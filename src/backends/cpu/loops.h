@@ -105,5 +105,9 @@ const cpu_loops *cpu_loops_chosen(void);
 scalar cpu_convert(scalar value, kn_dtype from, kn_dtype to);
 /* Applies an op, in a type that it has a form for, to one value per operand. */
 scalar cpu_apply(op o, kn_dtype dtype, const scalar *operands);
+/* The same for strips. `out` overlaps no operand. */
+void cpu_apply_to_strips(op o, kn_dtype dtype, void *out, const operand *in, size_t count);
+/* Whether a kernel does just that. It widens some types, and composes some ops. */
+bool cpu_applies_in_one_loop(op o, kn_dtype dtype);
 
 #endif

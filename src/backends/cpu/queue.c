@@ -1,12 +1,12 @@
 /* The CPU's queue. All threads take tasks from the oldest job, and the last to leave it starts the next. */
 #include "backends/cpu/queue.h"
 
+#include "backends/cpu/float_mode.h"
 #include "backends/cpu/kernel.h"
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
@@ -40,20 +40,10 @@ static struct {
            .work = PTHREAD_COND_INITIALIZER,
            .progress = PTHREAD_COND_INITIALIZER};
 
-/* Kernels see the default floating-point mode, whatever the caller's is, and leave no flags behind. */
 static void run_in_default_mode(cpu_job *job, void *scratch) {
-#if defined(__x86_64__)
-    const unsigned callers = __builtin_ia32_stmxcsr(), standard = 0x1f80, flags = 0x3f;
-    if ((callers & ~flags) != standard) __builtin_ia32_ldmxcsr(standard);
+    const float_mode callers = float_mode_enter();
     job->kernel->run(job, scratch);
-    __builtin_ia32_ldmxcsr(callers);
-#else
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
-    job->kernel->run(job, scratch);
-    fesetenv(&callers);
-#endif
+    float_mode_leave(callers);
 }
 
 static cpu_job *job_with_tasks(void) {
@@ -183,6 +173,8 @@ kn_status cpu_queue_run(const launch *l, int threads) {
 int cpu_queue_threads(void) { return queue.threads; }
 
 uint64_t cpu_queue_position(void) { return queue.queued; }
+
+bool cpu_queue_is_idle(void) { return queue.ended == queue.queued; }
 
 kn_status cpu_queue_wait(uint64_t position, double seconds) {
     if (queue.ended >= position) return KN_OK;

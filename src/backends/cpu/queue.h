@@ -13,6 +13,7 @@ kn_status cpu_queue_run(const launch *l, int threads);
 /* How many launches have been queued, and a wait until that many have ended. */
 uint64_t cpu_queue_position(void);
 kn_status cpu_queue_wait(uint64_t position, double seconds);
+bool cpu_queue_is_idle(void);
 
 backend_stamp *cpu_queue_stamp(backend_device *device);
 bool cpu_queue_read_stamp(backend_device *device, backend_stamp *stamp, double *seconds);
