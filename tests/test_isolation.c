@@ -120,7 +120,8 @@ TEST(a_recording_is_stale_if_it_uses_a_stale_array) {
     kn_array *result = NULL;
     const kn_key key = kn_key_from_seed(0);
     assert_ok(kn_record(negate, KN_ARRAYS(three_on(s, device)), 1, NULL, &recording));
-    assert_ok(kn_record(negate, KN_ARRAYS(three_on(s, device)), 1, KN_RECORD(.context = three_on(s, device)), &with_outside));
+    assert_ok(kn_record(negate, KN_ARRAYS(three_on(s, device)), 1, KN_RECORD(.context = three_on(s, device)),
+                        &with_outside));
     assert_ok(kn_replay(s, recording, KN_ARRAYS(three_on(s, device)), key, 1, &result));
     assert_values(result, -1, -2, -3);
     replace_worker(device);

@@ -64,9 +64,10 @@ typedef enum kn_status {
     KN_ERROR_COMPILE = 9,     /* the device's compiler refused a kernel */
     KN_ERROR_DEVICE = 10,     /* a driver call failed; the device still works */
     KN_ERROR_DEVICE_LOST = 11,
-    KN_ERROR_TIMEOUT = 12, /* the wait ended first; the work goes on */
-    KN_ERROR_LINALG = 13,  /* a matrix that is singular, indefinite or otherwise cannot be factorised */
-    KN_ERROR_STALE = 14    /* an array whose memory went with an isolated device's earlier worker */
+    KN_ERROR_TIMEOUT = 12,    /* the wait ended first; the work goes on */
+    KN_ERROR_LINALG = 13,     /* a matrix that is singular, indefinite or otherwise cannot be factorised */
+    KN_ERROR_STALE = 14,      /* an array whose memory went with an isolated device's earlier worker */
+    KN_ERROR_INTERRUPTED = 15 /* a loop that the program's own check has stopped */
 } kn_status;
 
 typedef enum kn_dtype {

@@ -14,11 +14,13 @@
 #include <kiln/fft.h>
 #include <kiln/formula.h>
 #include <kiln/gather.h>
+#include <kiln/gradient.h>
 #include <kiln/histogram.h>
 #include <kiln/index.h>
 #include <kiln/io.h>
 #include <kiln/isolation.h>
 #include <kiln/linalg.h>
+#include <kiln/loop.h>
 #include <kiln/matmul.h>
 #include <kiln/number.h>
 #include <kiln/print.h>

@@ -41,6 +41,7 @@ const char *kn_status_name(kn_status status) {
     case KN_ERROR_TIMEOUT: return "KN_ERROR_TIMEOUT";
     case KN_ERROR_LINALG: return "KN_ERROR_LINALG";
     case KN_ERROR_STALE: return "KN_ERROR_STALE";
+    case KN_ERROR_INTERRUPTED: return "KN_ERROR_INTERRUPTED";
     }
     return "unknown";
 }

@@ -12,8 +12,6 @@
 
 #include <stdlib.h>
 
-/* Making a graph of a program's launches costs about as much as this many runs of it. */
-enum { RUNS_BEFORE_BATCHING = 4 };
 /* A loop that branches could compile without end. After a few such programs, those of a GPU are made of small
  * kernels, which recur; one that has run often is then worth kernels of its own. */
 enum { MOST_IRREGULAR_PROGRAMS = 3, RUNS_BEFORE_JOINING = 64 };
@@ -159,8 +157,7 @@ static kn_status run_captured(kn_device *device, program *p) {
     kn_status status = prepare_results(e, p);
     if (status != KN_OK) return program_close_slots(p, e->slots), status;
     int tasks_run = 0;
-    const bool is_batched = p->runs++ >= RUNS_BEFORE_BATCHING && !trace_is_on(); /* each kernel has a span */
-    status = program_run(device, p, e->slots, source->parameters, is_batched, &tasks_run);
+    status = program_run(device, p, e->slots, source->parameters, count_run(p), &tasks_run);
     for (int i = 0; status == KN_OK && i < source->graph.count; i++) {
         node *n = source->graph.nodes[i];
         if (p->discarded[i]) n->discarded = min_i64(n->discarded + p->discarded[i], 4 * n->size);
@@ -171,31 +168,35 @@ static kn_status run_captured(kn_device *device, program *p) {
     return status;
 }
 
-static kn_status attempt(kn_device *device, request r, bool may_unlock, bool *has_run) {
-    capture *source = &device->evaluator->capture;
+/* Anything may have changed while the lock was let go, so the graph is then captured again. */
+kn_status prepare_request(request r, holder_list *holders, capture **source, program **p) {
+    kn_device *device = r.roots[0]->device;
+    TRY(open_evaluator(device));
+    *source = &device->evaluator->capture;
+    for (int tries = 0;; tries++) {
+        bool is_ready = false;
+        TRY(capture_graph(*source, r, holders));
+        TRY(find_program(device, p));
+        TRY(program_load(device, *p, tries < 2, &is_ready));
+        if (is_ready) return KN_OK;
+        holder_list_free(holders), *holders = (holder_list){0};
+    }
+}
+
+kn_status evaluate_request(request r) {
     holder_list holders = {0};
+    capture *source = NULL;
     program *p = NULL;
-    kn_status status = capture_graph(source, r, &holders);
-    if (status == KN_OK) status = find_program(device, &p);
-    if (status == KN_OK) status = program_load(device, p, may_unlock, has_run);
-    if (status == KN_OK && *has_run) {
+    kn_status status = prepare_request(r, &holders, &source, &p);
+    if (status == KN_OK) {
         for (int i = 0; r.goal == ADVANCE && i < source->graph.count; i++)
             if (!node_is_leaf(source->graph.nodes[i]))
                 atomic_store_explicit(&source->graph.nodes[i]->depth, DEPTH_TO_ADVANCE - p->patience,
                                       memory_order_relaxed);
-        status = run_captured(device, p);
+        status = run_captured(r.roots[0]->device, p);
     }
     holder_list_free(&holders);
     return status;
-}
-
-/* Anything may have changed while the lock was let go, so the graph is then captured again. */
-kn_status evaluate_request(request r) {
-    kn_device *device = r.roots[0]->device;
-    TRY(open_evaluator(device));
-    bool has_run = false;
-    for (int tries = 0; !has_run; tries++) TRY(attempt(device, r, tries < 2, &has_run));
-    return KN_OK;
 }
 
 /* A replay notices that an outside array has been assigned to, but not that its memory's owner has. */
@@ -213,6 +214,10 @@ static kn_status require_own_memory(node *value) {
 /* A step that is being recorded may read what it computes from outside arrays alone. Their stand-ins then
  * take on their values, and the recording depends on those. */
 static kn_status resolve_stand_ins(node *root) {
+    if (root->taints & READS_ARGUMENT)
+        return FAIL(KN_ERROR_VALUE,
+                    "it has no rule for an array that is being differentiated or vectorised; if no "
+                    "derivative is wanted, pass the array through stop_gradient");
     if (root->taints & READS_STEP_INPUT) {
         TRY(recorder_allows("read a value that it computes"));
         return FAIL(KN_ERROR_VALUE, "the array was made by a step that was being recorded, and has no value");
@@ -248,7 +253,7 @@ static kn_status evaluate_at_any_cost(node *const *roots, int count) {
 static kn_status store_without_work(node *n) {
     if (n->primitive == &result_primitive && n->inputs[0]->primitive == &finished_call_primitive)
         node_store(n, n->inputs[0]->inputs[n->axis]->buffer, NULL);
-    if (node_is_stored(n) || n->size) return KN_OK;
+    if (node_is_stored(n) || n->size || n->taints & READS_ARGUMENT) return KN_OK;
     buffer *none = buffer_new(n->device, 0);
     if (!none) return error_status();
     node_store(n, none, NULL);

@@ -33,6 +33,9 @@ node *evaluate_copy(node *value);
 /* One try, with nothing done to make room. */
 kn_status evaluate_request(request r);
 
+/* The first half of that. The capture and the loaded program last until the lock is let go, or anything else
+ * is evaluated. The holders are as capture_graph takes them. */
+kn_status prepare_request(request r, holder_list *holders, capture **source, program **p);
 /* Frees the cached programs, and the lists that evaluations reuse. */
 void forget_programs(kn_device *device);
 

@@ -304,7 +304,7 @@ static bool make_ready(node *n, occasion when, int levels) {
 
 /* A view of a caller's array stays one, since it may be written through. */
 void compute_if_small_locked(node *n) {
-    if (!is_small(n) || step_is_being_recorded()) return;
+    if (!is_small(n) || is_building_only()) return;
     const node *base = beneath_views(n);
     if (node_is_leaf(base) || (base != n && base->handles)) return;
     if (make_ready(n, AT_THE_CALL, MOST_LEVELS) && base != n && n->size == 1)
@@ -318,20 +318,19 @@ void compute_if_small(node *n) {
 }
 
 bool store_immediately(node *n) {
-    method *compute = step_is_being_recorded() ? NULL : prepare(n, ON_DEMAND, MOST_LEVELS);
+    method *compute = is_building_only() ? NULL : prepare(n, ON_DEMAND, MOST_LEVELS);
     return compute && resolve_to_buffer(compute, n);
 }
 
 bool write_immediately(node *place, node *value) {
     layout where;
-    buffer *b = is_small(value) && !step_is_being_recorded() ? node_locate(place, &where) : NULL;
+    buffer *b = is_small(value) && !is_building_only() ? node_locate(place, &where) : NULL;
     return b && buffer_is_settled(b) && make_ready(value, ON_DEMAND, MOST_LEVELS) &&
            copy_to((char *)b->memory.data + where.offset * dtype_bytes(value->dtype), where.strides, value);
 }
 
 bool immediate_begin(kn_device *device) {
-    return device->immediate_elements && !step_is_being_recorded() &&
-           pthread_mutex_trylock(&device->lock) == 0;
+    return device->immediate_elements && !is_building_only() && pthread_mutex_trylock(&device->lock) == 0;
 }
 
 /* Nothing has been launched, and the call that lets go of an operand runs its deleter. */

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "exec/evaluate.h"
 #include "exec/unasked.h"
+#include "function/substitute.h"
 #include "graph/layout.h"
 #include "primitives/primitives.h"
 
@@ -70,8 +71,16 @@ static void keep_element(node *n, const void *host) {
     device_unlock(n->device);
 }
 
+static kn_status read_traced(node *n, void *host) {
+    BEGIN_CALL(NULL, "read");
+    node *value = known_value(c, n);
+    if (value) c->status = read_to_host(value, host);
+    return call_end(c);
+}
+
 kn_status read_to_host(node *n, void *host) {
     if (n->size == 0) return KN_OK;
+    if (n->taints & READS_ARGUMENT) return read_traced(n, host);
     kn_device *device = n->device;
     run_of_bytes run = {0};
     if (device) device_lock(device);

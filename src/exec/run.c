@@ -98,6 +98,11 @@ kn_status program_run(kn_device *device, program *p, buffer *const *slots, const
     return launched == KN_OK ? status : launched;
 }
 
+bool count_run(program *p) {
+    enum { RUNS_BEFORE_BATCHING = 4 }; /* about what making a graph of its launches costs */
+    return p->runs++ >= RUNS_BEFORE_BATCHING && !trace_is_on(); /* in a trace, each kernel has a span */
+}
+
 void program_unload(kn_device *device, program *p) {
     batch_cache_free(device, p->batches), p->batches = NULL;
 }

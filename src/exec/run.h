@@ -18,6 +18,8 @@ enum { TASKS_UNKNOWN = -1 };
 kn_status program_run(kn_device *device, program *p, buffer *const *slots, const int64_t *parameters,
                       bool is_batched, int *tasks_run);
 
+/* Gives whether this run of a cached program is to be batched. */
+bool count_run(program *p);
 /* Frees what a program has made on the device. */
 void program_unload(kn_device *device, program *p);
 

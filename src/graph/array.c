@@ -60,8 +60,10 @@ kn_array *array_taking(kn_scope *scope, node *n) {
         atomic_init(&x->writes, WRITE_VALUE);
         x->node = n, x->status = KN_OK, x->message = "", x->attachment = NULL;
         x->device = n->device, x->dtype = n->dtype, x->shape = n->shape, x->epoch = recorder_epoch();
+        x->tracer_epoch = tracer_epoch();
         atomic_init(&x->is_in_scope, scope != NULL);
         atomic_init(&x->element_reads, 0);
+        atomic_init(&x->is_traced, n->taints & READS_ARGUMENT);
         atomic_init(&x->listed_at, 0);
         count_handle(n, 1);
         if (may_be_pending(n)) holders_add(x);
@@ -97,6 +99,7 @@ void array_replace_node(kn_array *x, node *n) {
     spin_lock(&x->locked);
     node *previous = x->node;
     x->node = node_retain(n);
+    atomic_store_explicit(&x->is_traced, n->taints & READS_ARGUMENT, memory_order_relaxed);
     spin_unlock(&x->locked);
     count_handle(n, 1), count_handle(previous, -1);
     if (!node_is_leaf(n)) holders_add(x);

@@ -37,13 +37,13 @@ struct kn_array {
     kn_device *device;
     kn_dtype dtype;
     shape shape;
-    attachment *attachment; /* usually NULL */
-    atomic_bool is_in_scope;
-    atomic_int element_reads; /* see count_element_read */
+    attachment *attachment;             /* usually NULL */
+    atomic_bool is_in_scope, is_traced; /* the second: its node reads an argument */
+    atomic_int element_reads;           /* see count_element_read */
     /* See holders.h. */
     _Atomic uint64_t listed_at; /* the device's latest serial then; 0 if it is not listed */
     kn_array *newer, *older;
-    uint64_t epoch; /* recorder_epoch when it was made */
+    uint64_t epoch, tracer_epoch; /* recorder_epoch and tracer_epoch when it was made */
 };
 
 /* Each gives a handle that belongs to the scope, and never NULL. */

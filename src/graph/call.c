@@ -8,8 +8,33 @@
 
 call *call_begin(call *c, kn_scope *scope, const char *name) {
     c->name = name, c->scope = scope, c->status = KN_OK;
-    c->count = 0, c->capacity = CALL_ROOM, c->held = c->room;
+    c->count = 0, c->capacity = CALL_ROOM, c->held = c->room, c->possessions = NULL;
     return c;
+}
+
+typedef struct possession {
+    struct possession *next;
+    attachment *attachment;
+    max_align_t memory[];
+} possession;
+
+static void free_lists(call *c) {
+    for (possession *p = c->possessions, *next; p; p = next)
+        next = p->next, attachment_release(p->attachment), free(p);
+    if (c->held != c->room) free(c->held);
+}
+
+void *call_allocate(call *c, size_t count, size_t size) {
+    possession *p = c->status == KN_OK ? calloc(1, sizeof *p + count * size) : NULL;
+    if (!p) return REFUSE(c, KN_ERROR_MEMORY, "out of host memory");
+    p->next = c->possessions, c->possessions = p;
+    return p->memory;
+}
+
+bool call_keep(call *c, attachment *a) {
+    if (call_allocate(c, 0, 0)) c->possessions->attachment = a;
+    else attachment_release(a);
+    return c->status == KN_OK;
 }
 
 static void release_held(call *c) {
@@ -31,13 +56,13 @@ kn_status call_end(call *c) {
         release_held(c);
         error_record(c->status, "%s", message);
     }
-    if (c->held != c->room) free(c->held);
+    free_lists(c);
     return c->status;
 }
 
 kn_status call_end_locked(call *c) {
     while (c->count) node_release(c->held[--c->count]);
-    if (c->held != c->room) free(c->held);
+    free_lists(c);
     return c->status;
 }
 

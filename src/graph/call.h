@@ -16,6 +16,7 @@ typedef struct call {
     kn_status status;
     size_t count, capacity;
     node **held;
+    struct possession *possessions; /* what else it lets go of at its end */
     node *room[CALL_ROOM];
 } call;
 
@@ -45,5 +46,11 @@ void call_record_failure(call *c, kn_status status, const char *format, ...)
 bool call_check(call *c, kn_status status);
 /* Takes over the reference that a node_ function returned, or its failure. */
 node *call_hold(call *c, node *n);
+/* Likewise for an attachment. False if the call has failed. */
+bool call_keep(call *c, attachment *a);
+/* Zeroed memory that lasts as long as the call, or NULL once that has failed. */
+void *call_allocate(call *c, size_t count, size_t size);
+// NOLINTNEXTLINE(bugprone-sizeof-expression,bugprone-macro-parentheses)
+#define CALL_ALLOCATE(c, count, type) ((type *)call_allocate(c, (size_t)(count), sizeof(type)))
 
 #endif

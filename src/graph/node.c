@@ -46,6 +46,11 @@ void node_inherit_run(node *n, const node *x, const view *v) {
     n->run = min_i64(n->run, even_run(&n->shape, strides));
 }
 
+void node_take_facts(node *n, const node *like) {
+    n->fast_axis = like->fast_axis, n->run = like->run, n->footprint = like->footprint, n->span = like->span;
+    n->is_weak = like->is_weak;
+}
+
 void node_take_strides(node *n, const int64_t *strides) {
     if (n->size) n->run = even_run(&n->shape, strides);
     int64_t least = INT64_MAX;
@@ -96,6 +101,7 @@ node *node_new_with_room(const primitive *p, kn_device *device, kn_dtype dtype, 
     n->serial = next_serial(device, newest_input);
     atomic_init(&n->references, 1);
     atomic_init(&n->handles, 0);
+    atomic_init(&n->value, NULL);
     atomic_init(&n->depth, depth);
     atomic_init(&n->taints, taints);
     return n;
@@ -110,11 +116,21 @@ node *node_like(const node *n, node *const *inputs) {
     node *like = node_new_with_room(n->primitive, n->device, n->dtype, &n->shape, n->input_count, inputs,
                                     n->input_room, n->extra_bytes);
     if (!like) return NULL;
-    like->fast_axis = n->fast_axis, like->run = n->run, like->footprint = n->footprint, like->span = n->span;
+    node_take_facts(like, n);
     like->first_parameter = n->first_parameter;
     memcpy(&like->op, &n->op, offsetof(node, inputs) - offsetof(node, op));
     memcpy(node_extra(like), node_extra(n), n->extra_bytes);
     return like;
+}
+
+node *node_of_type(const primitive *p, const value_type *type, int input_count, node *const *inputs,
+                   size_t extra_bytes) {
+    node *n = node_new_with_room(p, type->device, type->dtype, &type->shape, input_count, inputs, input_count,
+                                 extra_bytes);
+    if (!n) return NULL;
+    n->is_weak = type->is_weak, n->fast_axis = type->fast_axis;
+    n->run = type->run, n->footprint = type->footprint, n->span = type->span;
+    return n;
 }
 
 static void set_storage(node *n, buffer *b, const layout *where) {
@@ -156,6 +172,7 @@ void node_release(node *n) {
     while (n) {
         node *next = (node *)(uintptr_t)n->listing; // NOLINT(performance-no-int-to-ptr)
         release_attributes(n);
+        if (n->taints & READS_ARGUMENT) node_release(n->value);
         for (int i = 0; i < n->input_count; i++) {
             if (!drop_reference(&n->inputs[i]->references)) continue;
             n->inputs[i]->listing = (uintptr_t)next;

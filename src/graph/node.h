@@ -38,13 +38,16 @@ enum node_taints {
     /* See recorder.h. */
     READS_STEP_INPUT = 2, /* or the step's key */
     READS_OUTSIDE_ARRAY = 4,
-    IS_TRACED = READS_STEP_INPUT | READS_OUTSIDE_ARRAY
+    /* See tracer.h. */
+    READS_ARGUMENT = 16,
+    READS_UNKNOWN = 32, /* an argument that has no value */
+    IS_TRACED = READS_STEP_INPUT | READS_OUTSIDE_ARRAY | READS_ARGUMENT
 };
 
 struct node {
     atomic_int references;
     atomic_int handles; /* how many of those are arrays that callers hold */
-    atomic_int depth;   /* of the pending nodes beneath it that exec/advance.c has not looked at */
+    atomic_int depth;   /* of the pending nodes beneath it that exec/unasked.c has not looked at */
     atomic_int taints;
 
     kn_device *device; /* NULL for a weak scalar, which is always a constant */
@@ -60,6 +63,9 @@ struct node {
     int64_t span;      /* the most elements in any step of computing it */
 
     shape shape;
+
+    _Atomic(node *)
+        value; /* if it reads an argument: an ordinary node that is equal, once one has been needed */
 
     /* The device's lock guards the rest. */
     const primitive *primitive;
@@ -98,6 +104,21 @@ struct node {
     node *inputs[];
 };
 
+/* All that a node's consumers know of it. */
+typedef struct value_type {
+    kn_device *device;
+    kn_dtype dtype;
+    bool is_weak;
+    int fast_axis;
+    int64_t run, footprint, span;
+    shape shape;
+} value_type;
+
+static inline value_type type_of(const node *n) {
+    return (value_type){n->device, n->dtype,     n->is_weak, n->fast_axis,
+                        n->run,    n->footprint, n->span,    n->shape};
+}
+
 extern const primitive stored_primitive;
 
 /* Each of these gives one reference, or NULL with the failure recorded. */
@@ -110,6 +131,9 @@ node *node_new_with_room(const primitive *p, kn_device *device, kn_dtype dtype, 
                          int input_count, node *const *inputs, int input_room, size_t extra_bytes);
 /* A pending node's operation, attributes and facts, on other inputs of the same shapes. */
 node *node_like(const node *n, node *const *inputs);
+/* One whose type and facts are given. */
+node *node_of_type(const primitive *p, const value_type *type, int input_count, node *const *inputs,
+                   size_t extra_bytes);
 node *node_stored(buffer *b, kn_dtype dtype, const shape *s, const layout *where /* NULL: row-major */);
 node *node_allocate(kn_device *device, kn_dtype dtype, const shape *s);
 
@@ -126,6 +150,8 @@ void node_resolve(node *n, const primitive *result);
 
 /* Shortens n's run, given that it takes x's elements through the view, or by broadcasting if that is NULL. */
 void node_inherit_run(node *n, const node *x, const view *v);
+/* Gives a new node another's facts, and its weakness. */
+void node_take_facts(node *n, const node *like);
 /* Sets the facts of a node whose elements lie at these strides. */
 void node_take_strides(node *n, const int64_t *strides);
 

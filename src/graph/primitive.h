@@ -66,7 +66,9 @@ typedef struct primitive {
     /* For a scatter: what is stored, and where, for the element of its second input at a position. */
     void (*write)(struct lowering *l, const node *n, const struct position *at, struct store *out);
 
-    /* Lets go of whatever the attributes hold. A captured copy holds nothing. */
+    /* Has a copy take its own hold on whatever the attributes hold, and lets go. A captured copy holds
+     * nothing. */
+    void (*retain)(node *n);
     void (*destroy)(node *n);
 } primitive;
 

@@ -59,15 +59,9 @@ static kn_status spoil(recorder *r, kn_status status) {
     return status;
 }
 
-static kn_status add_key(recorder *r, derived_key_note key) {
-    TRY(spoil(r, RESERVE(r->keys, r->key_capacity, r->key_count + 1)));
-    r->keys[r->key_count++] = key;
-    return KN_OK;
-}
-
 kn_status recorder_start(recorder *r, uint64_t key) {
     TRY(recorder_allows("record another"));
-    TRY(add_key(r, (derived_key_note){.bits = key}));
+    TRY(key_notes_add(&r->keys, (key_note){.bits = key}));
     r->epoch = ++started, running = r;
     spin_lock(&all_running_lock);
     r->next = all_running, all_running = r;
@@ -89,7 +83,7 @@ kn_status recorder_stop(recorder *r) {
 void recorder_free(recorder *r) {
     for (outside_array *x = r->outside; x < r->outside + r->outside_count; x++)
         node_release(x->stand_in), node_release(x->value), kn_release(x->handle);
-    free(r->outside), free(r->keys);
+    free(r->outside), free(r->keys.of);
 }
 
 /* It has the value's facts, so that reductions take the order that they would in a call. */
@@ -99,8 +93,7 @@ static node *stand_in_for(recorder *r, kn_array *x, node *value) {
     if (!n) return spoil(r, error_status()), NULL;
     n->original = node_retain(value);
     n->taints = READS_OUTSIDE_ARRAY;
-    n->fast_axis = value->fast_axis, n->run = value->run, n->footprint = value->footprint,
-    n->span = value->span;
+    node_take_facts(n, value);
     r->outside[r->outside_count++] = (outside_array){kn_retain(x), node_retain(value), n};
     return node_retain(n);
 }
@@ -116,20 +109,17 @@ node *recorded_operand(kn_array *x) {
     return n;
 }
 
-/* A key is most often used soon after it was made. */
-static size_t keys_up_to(const recorder *r, uint64_t bits) {
-    size_t count = r ? r->key_count : 0;
-    while (count && r->keys[count - 1].bits != bits) count--;
-    return count;
+bool recorder_knows_key(uint64_t bits) {
+    const recorder *r = own_recorder();
+    return r && key_notes_find(&r->keys, bits) >= 0;
 }
 
-bool recorder_knows_key(uint64_t bits) { return keys_up_to(own_recorder(), bits); }
-
-uint64_t recorder_note_key(key_derivation *derive, uint64_t bits, uint64_t number, uint64_t domain) {
-    const uint64_t child = derive(bits, number, domain);
-    const size_t count = keys_up_to(own_recorder(), bits);
-    if (count) (void)add_key(running, (derived_key_note){child, derive, count - 1, number, domain});
-    return child;
+uint64_t noted_key(key_derivation *derive, uint64_t bits, uint64_t number, uint64_t domain) {
+    const key_note child = {derive(bits, number, domain), derive, 0, number, domain};
+    recorder *r = own_recorder();
+    if (r) spoil(r, key_notes_extend(&r->keys, bits, child));
+    tracers_note_key(bits, child);
+    return child.bits;
 }
 
 kn_status recorder_allows(const char *action) {
@@ -142,6 +132,7 @@ kn_status recorder_allows(const char *action) {
 kn_status recorder_allows_writing(const kn_array *x) {
     const recorder *r = own_recorder();
     TRY(check_thread(x));
+    tracers_note_write(x->writes == WRITE_THROUGH ? 0 : x->tracer_epoch);
     if (r && x->epoch != r->epoch) return recorder_allows("write to an array from outside");
     return x->writes == WRITE_THROUGH ? recorder_allows("write to memory that is wrapped or lent") : KN_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "graph/array.h"
+#include "graph/tracer.h"
 
 /* Its `original` is the value of an array from outside, or NULL for an input. */
 extern const primitive stand_in_primitive;
@@ -16,22 +17,13 @@ typedef struct outside_array {
     node *value, *stand_in;
 } outside_array;
 
-/* A key is only 64 bits, which pass through the step's own code. So the recorder notes how each was derived.
- */
-typedef uint64_t key_derivation(uint64_t bits, uint64_t number, uint64_t domain);
-typedef struct derived_key_note {
-    uint64_t bits;
-    key_derivation *derive; /* NULL for the step's own key, which comes first */
-    uint64_t parent, number, domain;
-} derived_key_note;
-
 typedef struct recorder {
     uint64_t epoch; /* no other has the same, and none has 0 */
     struct recorder *next;
     bool is_used_elsewhere; /* whether another thread has tried to use one of its arrays */
     outside_array *outside;
-    derived_key_note *keys;
-    size_t outside_count, outside_capacity, key_count, key_capacity;
+    size_t outside_count, outside_capacity;
+    key_notes keys;
     kn_status status; /* the first refusal, even if the step took no notice of it */
     char message[ERROR_MESSAGE_BYTES];
 } recorder;
@@ -43,13 +35,17 @@ kn_status recorder_stop(recorder *r);
 void recorder_free(recorder *r);
 
 bool step_is_being_recorded(void);
+/* Whether what the thread builds will be applied again, so that nothing should be computed before its time.
+ */
+static inline bool is_building_only(void) { return step_is_being_recorded() || tracers_running(FOR_BODY); }
 /* That of the calling thread's recorder, or 0. A handle notes it when it is made, and is outside any other.
  */
 uint64_t recorder_epoch(void);
 
 /* As array_node, but an array from outside the step that is being recorded gives its stand-in. */
 node *recorded_operand(kn_array *x);
-uint64_t recorder_note_key(key_derivation *derive, uint64_t bits, uint64_t number, uint64_t domain);
+/* Derives a key, and tells the thread's recorder and tracers. */
+uint64_t noted_key(key_derivation *derive, uint64_t bits, uint64_t number, uint64_t domain);
 bool recorder_knows_key(uint64_t bits);
 
 /* Each fails, and fails the recording, if a replay would not do the same. `action` completes "may not ...".

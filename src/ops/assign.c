@@ -23,6 +23,11 @@ typedef struct path {
 bool call_in_memory(call *c, kn_array *x) {
     if (!x || x->status != KN_OK) return call_operand(c, x);
     if (!x->device) return REFUSE(c, KN_ERROR_VALUE, "a weak scalar has no memory; give it a device first");
+    if (x->is_traced) { /* what a finished trace left in it becomes ordinary */
+        BEGIN_NESTED_CALL(step, c);
+        call_operand(step, x);
+        c->status = call_end(step);
+    }
     return c->status == KN_OK;
 }
 

@@ -3,6 +3,7 @@
 #ifndef KILN_OPS_BUILD_H
 #define KILN_OPS_BUILD_H
 
+#include "function/operation.h"
 #include "ops/call.h"
 #include "primitives/primitives.h"
 
@@ -28,6 +29,19 @@ node *choose(call *c, node *condition, node *a, node *b);
 
 /* difference.c: a subtraction in a step that is being recorded, or the constant that it must give. */
 node *folded_difference(call *c, node *difference);
+
+/* linear.c, for the rules of differentiation, where NULL is a zero. */
+node *plus(call *c, node *a, node *b);
+/* A product in which 0 times anything is 0. */
+node *scaled_by(call *c, node *t, node *factor);
+/* The transpose of broadcasting and converting x to t's shape and type. */
+node *summed_like(call *c, node *t, const node *x);
+node *zeros_like(call *c, const node *x);
+node *or_zeros(call *c, node *t, const node *x);
+/* The same value, through which no derivative passes. */
+node *without_derivative(call *c, node *x);
+/* Whether x is a real number that was written in the program. */
+bool is_known_number(const node *x, double *number);
 
 /* create.c */
 node *filled(call *c, kn_device *device, kn_dtype dtype, const shape *s, node *value);

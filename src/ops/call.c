@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "exec/immediate.h"
 #include "exec/unasked.h"
+#include "function/substitute.h"
 #include "graph/recorder.h"
 #include "ops/build.h"
 
@@ -26,12 +27,23 @@ kn_array *call_result(call *c, node *result) {
     return x;
 }
 
+/* A traced function may leave arrays behind, as in a list of losses. They become ordinary ones when used. */
+static node *after_its_trace(call *c, kn_array *x, node *traced) {
+    node *n = traced;
+    if (!settle(c, 1, &n, true)) return NULL;
+    device_lock(x->device);
+    if (x->node == traced && n != traced) array_replace_node(x, n);
+    device_unlock(x->device);
+    return n;
+}
+
 node *call_operand(call *c, kn_array *x) {
     if (c->status != KN_OK) return NULL;
     if (!x) return REFUSE(c, KN_ERROR_VALUE, "an array is NULL");
     node *n = recorded_operand(x);
     if (!n) c->status = error_status(); /* the message stays that of the call that failed */
-    return n ? call_hold(c, n) : NULL;
+    n = n ? call_hold(c, n) : NULL;
+    return n && n->taints & READS_ARGUMENT && !is_tracing() ? after_its_trace(c, x, n) : n;
 }
 
 node *call_array(call *c, kn_array *x) { return placed(c, call_operand(c, x), NULL); }

@@ -76,7 +76,7 @@ bool kn_try_elementwise(int position, int count, const kn_number *operands, kn_n
     const kn_number *a = operands, *b = operands + count - 1;
     kn_device *device = a->device ? a->device : b->device;
     if (!is_valid(a) || !is_valid(b) || !device || (b->device && b->device != device) ||
-        !device->immediate_elements || step_is_being_recorded())
+        !device->immediate_elements || is_building_only())
         return false;
     node first, second;
     describe(a, &first), describe(b, &second);

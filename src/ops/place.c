@@ -98,9 +98,27 @@ kn_array *kn_copy(kn_scope *scope, kn_array *x) {
     return call_result(c, n);
 }
 
+static kn_device *destination(const application *a) { return *(kn_device *const *)a->attributes; }
+
+static void build_move(call *c, const application *a, node **results) {
+    *results = call_hold(c, transfer(a->operands[0], destination(a)));
+}
+
+static void sketch_move(call *c, const application *a, node **results) {
+    *results = call_hold(c, node_blank(destination(a), a->operands[0]->dtype, &a->operands[0]->shape));
+}
+
+static void move_back(call *c, const application *a, node *const *cotangents, const bool *is_wanted,
+                      node **of_operands) {
+    (void)is_wanted;
+    *of_operands = moved(c, *cotangents, a->operands[0]->device);
+}
+
 node *moved(call *c, node *x, kn_device *device) {
+    static const operation move = {"to_device",       build_move, sketch_move,
+                                   forward_of_linear, move_back,  .batch = batch_as_stack};
     if (!x || c->status != KN_OK) return NULL;
-    return x->device == device ? x : call_hold(c, transfer(x, device));
+    return x->device == device ? x : performed(c, &move, &device, sizeof(kn_device *), 1, &x);
 }
 
 node *fallen_back(call *c, node *x) {

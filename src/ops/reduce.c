@@ -40,8 +40,7 @@ node *foldable(call *c, node *x, op *fold) {
     return dtype_is_half(x->dtype) ? converted(c, x, KN_FLOAT32) : x;
 }
 
-node *reduced(call *c, node *x, op fold, uint32_t axes, bool keepdims) {
-    if (!x) return NULL;
+static node *fold_axes(call *c, node *x, op fold, uint32_t axes) {
     const kn_dtype dtype = fold_finds_position(fold) ? KN_INT64 : x->dtype;
     /* Unless positions are wanted, the reduced axes can be taken in the order that the data lies in. */
     if (axes && !fold_finds_position(fold) && x->fast_axis >= 0 && axes >> x->fast_axis & 1) {
@@ -55,7 +54,57 @@ node *reduced(call *c, node *x, op fold, uint32_t axes, bool keepdims) {
     const uint32_t inner = x && !fold_finds_position(fold) ? axes_folded_first(x, axes) : 0;
     int axis = 0;
     node *merged = axes_merged(c, inner ? reduced(c, x, fold, inner, true) : x, axes, &axis);
-    node *result = converted(c, fold_axis(c, merged, fold, axis), dtype);
+    return converted(c, fold_axis(c, merged, fold, axis), dtype);
+}
+
+typedef struct reduction {
+    int32_t fold;
+    uint32_t axes; /* aligned at the last, as broadcasting has them */
+} reduction;
+
+static op fold_of(const application *a) { return ((const reduction *)a->attributes)->fold; }
+
+static uint32_t axes_of(const application *a) {
+    return ((const reduction *)a->attributes)->axes >> (KN_MAX_DIMS - a->operands[0]->shape.ndim);
+}
+
+static void build(call *c, const application *a, node **results) {
+    *results = fold_axes(c, a->operands[0], fold_of(a), axes_of(a));
+}
+
+/* The elements that are equal to an extreme share its derivative evenly. */
+static node *is_extreme(call *c, const application *a) {
+    if (fold_of(a) == OP_multiply) return REFUSE(c, KN_ERROR_VALUE, "a plain product has no derivative");
+    return binary(c, OP_equal, a->operands[0], with_unit_axes(c, a->results[0], axes_of(a)));
+}
+
+static node *per_extreme(call *c, const application *a, node *t) {
+    node *count =
+        reduced(c, converted(c, is_extreme(c, a), dtype_worked_in(t->dtype)), OP_add, axes_of(a), false);
+    return converted(c, binary(c, OP_divide, t, count), t->dtype);
+}
+
+static void forward(call *c, const application *a, node *const *tangents, node **of_results) {
+    const bool is_sum = fold_of(a) == OP_add;
+    node *total = reduced(c, is_sum ? *tangents : choose(c, is_extreme(c, a), *tangents, weak_int(c, 0)),
+                          OP_add, axes_of(a), false);
+    *of_results = is_sum || !total ? total : per_extreme(c, a, total);
+}
+
+static void backward(call *c, const application *a, node *const *cotangents, const bool *is_wanted,
+                     node **of_operands) {
+    (void)is_wanted;
+    const bool is_sum = fold_of(a) == OP_add;
+    node *each = with_unit_axes(c, is_sum ? *cotangents : per_extreme(c, a, *cotangents), axes_of(a));
+    *of_operands = is_sum ? each : choose(c, is_extreme(c, a), each, weak_int(c, 0));
+}
+
+node *reduced(call *c, node *x, op fold, uint32_t axes, bool keepdims) {
+    static const operation reduce = {"reduce", build, .forward = forward, .backward = backward,
+                                     .batch = batch_as_stack};
+    if (!x) return NULL;
+    const reduction r = {(int32_t)fold, axes << (KN_MAX_DIMS - x->shape.ndim)};
+    node *result = performed(c, &reduce, &r, sizeof r, 1, &x);
     return keepdims ? with_unit_axes(c, result, axes) : result;
 }
 

@@ -81,16 +81,42 @@ static node *plain_scan(call *c, node *x, op fold, int axis) {
     return scanned_from(c, x, fold, axis, order, chunk_starts(c, ends, fold, axis));
 }
 
-node *scanned(call *c, node *x, op fold, int axis) {
-    if (!x || x->size == 0 || x->shape.extents[axis] == 1) return detached(c, x);
-    node *wide = foldable(c, x, &fold);
-    if (!wide) return NULL;
-    if (fold == OP_multiply && !dtype_is_exact(x->dtype)) return running_float_product(c, x, axis);
+typedef struct scan {
+    int32_t fold, axis; /* counted from the last, which is -1 */
+} scan;
+
+static void build(call *c, const application *a, node **results) {
+    const scan *s = a->attributes;
+    op fold = s->fold;
+    node *x = a->operands[0], *wide = foldable(c, x, &fold);
+    if (!wide) return;
+    const int axis = x->shape.ndim + s->axis;
     const bool is_real_sum = fold == OP_add && dtype_kind_of(x->dtype) == KIND_REAL;
-    return converted(c,
-                     is_real_sum ? monotonic_sums(c, wide, axis, order_for(wide, axis))
-                                 : plain_scan(c, wide, fold, axis),
-                     x->dtype);
+    *results = converted(c,
+                         is_real_sum ? monotonic_sums(c, wide, axis, order_for(wide, axis))
+                                     : plain_scan(c, wide, fold, axis),
+                         x->dtype);
+}
+
+static node *reversed(call *c, node *x, int axis) {
+    return x ? sliced(c, x, axis, x->shape.extents[axis] - 1, x->shape.extents[axis], -1) : NULL;
+}
+
+static void backward_of_sum(call *c, const application *a, node *const *cotangents, const bool *is_wanted,
+                            node **of_operands) {
+    (void)is_wanted;
+    const int axis = a->operands[0]->shape.ndim + ((const scan *)a->attributes)->axis;
+    *of_operands = reversed(c, scanned(c, reversed(c, *cotangents, axis), OP_add, axis), axis);
+}
+
+node *scanned(call *c, node *x, op fold, int axis) {
+    static const operation running_sum = {"cumulative_sum", build, .forward = forward_of_linear,
+                                          .backward = backward_of_sum, .batch = batch_as_stack},
+                           running_fold = {"scan", build, .batch = batch_as_stack};
+    if (!x || x->size == 0 || x->shape.extents[axis] == 1) return detached(c, x);
+    if (fold == OP_multiply && !dtype_is_exact(x->dtype)) return running_float_product(c, x, axis);
+    const scan s = {(int32_t)fold, axis - x->shape.ndim};
+    return performed(c, fold == OP_add ? &running_sum : &running_fold, &s, sizeof s, 1, &x);
 }
 
 static kn_array *call_scan(kn_scope *scope, const char *name, op fold, kn_array *x, int64_t axis,

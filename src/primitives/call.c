@@ -23,6 +23,10 @@ static void print(const node *n, text *out) {
     text_add(out, "call[%s]", attributes_of_call(n)->callee->name);
 }
 static void print_result(const node *n, text *out) { text_add(out, "result[%d]", n->axis); }
+static void retain(node *n) {
+    if (attributes_of_call(n)->attachment) attachment_retain(attributes_of_call(n)->attachment);
+}
+
 static void destroy(node *n) { attachment_release(attributes_of_call(n)->attachment); }
 
 const primitive call_primitive = {.name = "call",
@@ -31,6 +35,7 @@ const primitive call_primitive = {.name = "call",
                                   .describe = describe,
                                   .parameters = parameters,
                                   .print = print,
+                                  .retain = retain,
                                   .destroy = destroy};
 const primitive result_primitive = {
     .name = "result", .fuses_as = CLASS_OPAQUE, .map = map_to_whole_input, .print = print_result};

@@ -41,13 +41,13 @@ static value_id lower(lowering *l, const node *n, const position *at) {
     return builder_add(b, (value){.kind = VALUE_AFTER, .dtype = n->dtype}, element, picked, NO_STEP);
 }
 
-static const primitive gather_primitive = {.name = "gather",
-                                           .fuses_as = CLASS_GATHER,
-                                           .map = map,
-                                           .describe = describe,
-                                           .print = print,
-                                           .cost = cost,
-                                           .lower = lower};
+const primitive gather_primitive = {.name = "gather",
+                                    .fuses_as = CLASS_GATHER,
+                                    .map = map,
+                                    .describe = describe,
+                                    .print = print,
+                                    .cost = cost,
+                                    .lower = lower};
 
 node *node_gather(node *x, node *positions, int axis, const shape *s, bounds b) {
     node *n = node_new(&gather_primitive, x->device, x->dtype, s, 2, (node *const[]){x, positions});

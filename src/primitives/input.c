@@ -35,6 +35,6 @@ node *node_input(const node *like, int which, const layout *where) {
     node *n = node_new(&input_primitive, like->device, like->dtype, &like->shape, 0, NULL);
     if (!n) return NULL;
     n->axis = which, n->buffer = NULL, n->layout = *where;
-    n->fast_axis = like->fast_axis, n->run = like->run, n->footprint = like->footprint, n->span = like->span;
+    node_take_facts(n, like);
     return n;
 }

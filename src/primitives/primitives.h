@@ -5,10 +5,10 @@
 
 #include "graph/call.h"
 
-/* Those that a pass looks for by name. */
+/* Those that a pass or a transform looks for by name. */
 extern const primitive constant_primitive, apply_primitive, view_primitive, reshape_primitive,
-    update_primitive, copy_primitive, product_primitive, input_primitive, blank_primitive, concat_primitive,
-    draw_primitive, index_primitive;
+    update_primitive, copy_primitive, product_primitive, input_primitive, blank_primitive, roll_primitive,
+    concat_primitive, gather_primitive, scatter_primitive, draw_primitive, index_primitive;
 
 node *node_constant(kn_device *device, kn_dtype dtype, const shape *s, scalar value);
 node *node_scalar(kn_device *device, kn_dtype dtype, scalar value);

@@ -28,13 +28,13 @@ static element_cost cost(const node *n, const costs *prices) {
 
 static value_id lower(lowering *l, const node *n, const position *at) { return lower_input(l, n, 0, at); }
 
-static const primitive roll_primitive = {.name = "roll",
-                                         .fuses_as = CLASS_ELEMENTWISE,
-                                         .map = map,
-                                         .describe = describe,
-                                         .print = print,
-                                         .cost = cost,
-                                         .lower = lower};
+const primitive roll_primitive = {.name = "roll",
+                                  .fuses_as = CLASS_ELEMENTWISE,
+                                  .map = map,
+                                  .describe = describe,
+                                  .print = print,
+                                  .cost = cost,
+                                  .lower = lower};
 
 node *node_roll(node *x, int axis, int64_t shift) {
     node *n = node_new(&roll_primitive, x->device, x->dtype, &x->shape, 1, &x);

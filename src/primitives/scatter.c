@@ -40,7 +40,7 @@ static void write(lowering *l, const node *n, const position *element, store *ou
     out->address = address_of(l, place, &at);
 }
 
-static const primitive scatter_primitive = {
+const primitive scatter_primitive = {
     .name = "scatter", .fuses_as = CLASS_SCATTER, .map = map_to_whole_input, .print = print, .write = write};
 
 node *node_scatter(node *base, node *value, node *place, op combine) {

@@ -23,7 +23,7 @@ static uint64_t derive(uint64_t bits, uint64_t number, uint64_t domain) {
 }
 
 kn_key derived_key(kn_key key, uint64_t number, uint64_t domain) {
-    return (kn_key){recorder_note_key(derive, key.bits, number, domain), 0};
+    return (kn_key){noted_key(derive, key.bits, number, domain), 0};
 }
 
 kn_key kn_key_from_seed(uint64_t seed) { return (kn_key){seed, 0}; }

@@ -52,8 +52,8 @@ static void keep_inputs(call *c, kn_recording *r, const step_trace *t) {
 static void keep_parameters(call *c, kn_recording *r, const step_trace *first, const step_trace *t) {
     const int count = t->capture.parameter_count;
     r->parameters = copy_of(c, t->capture.parameters, (size_t)count, sizeof(int64_t));
-    r->keys = copy_of(c, t->recorder.keys, t->recorder.key_count, sizeof *r->keys);
-    r->key_count = (int)t->recorder.key_count;
+    r->keys.count = t->recorder.keys.count;
+    r->keys.of = copy_of(c, t->recorder.keys.of, r->keys.count, sizeof(key_note));
     r->key_uses = copy_of(c, NULL, (size_t)count, sizeof *r->key_uses);
     for (int i = 0; r->key_uses && i < count; i++) {
         const int key = key_in_parameter(first, t, i);
@@ -150,7 +150,7 @@ void kn_recording_free(kn_recording *r) {
         device_unlock(r->device);
     }
     program_free(r->program);
-    free(r->inputs), free(r->results), free(r->sources), free(r->parameters), free(r->keys),
+    free(r->inputs), free(r->results), free(r->sources), free(r->parameters), free(r->keys.of),
         free(r->key_uses);
     free(r->pinned), free(r->attachments), free(r);
 }

@@ -34,11 +34,11 @@ struct kn_recording {
     input_source *sources;
     int64_t *parameters;
 
-    derived_key_note *keys;
+    key_notes keys;
     binding *key_uses; /* of key `word` as a parameter */
     pinned_array *pinned;
     attachment **attachments;
-    int key_count, key_use_count, pinned_count, attachment_count;
+    int key_use_count, pinned_count, attachment_count;
 };
 
 #endif

@@ -107,11 +107,9 @@ static void gather_inputs(call *c, const replay *p) {
 }
 
 static void derive_keys(kn_recording *r, uint64_t bits) {
-    r->keys[0].bits = bits;
-    for (derived_key_note *key = r->keys + 1; key < r->keys + r->key_count; key++)
-        key->bits = key->derive(r->keys[key->parent].bits, key->number, key->domain);
+    key_notes_rederive(&r->keys, bits);
     for (const binding *use = r->key_uses; use < r->key_uses + r->key_use_count; use++)
-        r->parameters[use->parameter] = (int64_t)r->keys[use->word].bits;
+        r->parameters[use->parameter] = (int64_t)r->keys.of[use->word].bits;
 }
 
 static void take_results(call *c, const replay *p, int tasks_run) {

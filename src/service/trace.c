@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "ops/build.h"
+#include "transform/callback.h"
 
 #include <stdlib.h>
 
@@ -36,9 +37,8 @@ static void call_step(call *c, const step_to_record *step, step_trace *t, uint64
 }
 
 void trace_step(call *outer, const step_to_record *step, step_trace *t) {
-    static _Atomic uint64_t traces_made;
     const size_t count = (size_t)step->input_count + (size_t)step->output_count;
-    const uint64_t key = hash_word(hash_word(++traces_made, (uint64_t)(clock_seconds() * 1e9)), (uintptr_t)t);
+    const uint64_t key = unlikely_key();
     t->results = calloc(count + 1, sizeof(node *)), t->stand_ins = calloc(count + 1, sizeof(node *));
     t->result_places = calloc(count + 1, sizeof(int));
     kn_array **arrays = calloc(count + 1, sizeof(kn_array *));
@@ -101,7 +101,7 @@ void trace_free(const step_to_record *step, step_trace *t) {
 bool have_same_structure(const step_to_record *step, const step_trace *a, const step_trace *b) {
     const size_t results = (size_t)step->input_count + (size_t)step->output_count;
     bool is_same = a->capture.key_length == b->capture.key_length &&
-                   a->recorder.key_count == b->recorder.key_count &&
+                   a->recorder.keys.count == b->recorder.keys.count &&
                    memcmp(a->capture.key, b->capture.key, a->capture.key_length * sizeof(int64_t)) == 0 &&
                    memcmp(a->result_places, b->result_places, results * sizeof(int)) == 0;
     for (int i = 0; is_same && i < a->capture.input_count; i++)
@@ -110,35 +110,14 @@ bool have_same_structure(const step_to_record *step, const step_trace *a, const 
     return is_same;
 }
 
-static bool are_derived_alike(const recorder *a, const recorder *b, size_t which) {
-    for (; which; which = a->keys[which].parent) {
-        const derived_key_note *p = &a->keys[which], *q = &b->keys[which];
-        if (p->derive != q->derive || p->parent != q->parent || p->number != q->number ||
-            p->domain != q->domain)
-            return false;
-    }
-    return true;
-}
-
 int key_in_parameter(const step_trace *a, const step_trace *b, int parameter) {
     const uint64_t first = (uint64_t)a->capture.parameters[parameter],
                    second = (uint64_t)b->capture.parameters[parameter];
-    for (size_t i = 0; first != second && i < a->recorder.key_count; i++)
-        if (a->recorder.keys[i].bits == first && b->recorder.keys[i].bits == second &&
-            are_derived_alike(&a->recorder, &b->recorder, i))
-            return (int)i;
-    return -1;
-}
-
-static bool have_same_bytes(call *c, buffer *a, buffer *b) {
-    const size_t size = a->memory.size;
-    if (a == b || size != b->memory.size || !size) return a == b || size == b->memory.size;
-    char *both = malloc(2 * size);
-    const bool is_same = call_check(c, both ? buffer_download(a, 0, both, size) : FAIL_HOST_MEMORY()) &&
-                         call_check(c, buffer_download(b, 0, both + size, size)) && both &&
-                         memcmp(both, both + size, size) == 0;
-    free(both);
-    return is_same;
+    const key_notes *p = &a->recorder.keys, *q = &b->recorder.keys;
+    const int which = first != second ? key_notes_find(q, second) : -1;
+    return which >= 0 && p->of[which].bits == first && are_derived_alike(p, (size_t)which, q, (size_t)which)
+               ? which
+               : -1;
 }
 
 void require_same_values(call *c, const step_trace *a, const step_trace *b) {
