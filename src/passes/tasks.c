@@ -62,13 +62,17 @@ static void append(compiler *k, node *const *outputs, int count, const use_list 
     for (int i = 0; i < count; i++) storage_of(k, outputs[i])->is_done = true;
 }
 
+/* The new owner counts as a reader, lest an update that covers its whole base take the memory as well. */
+static void take_memory(compiler *k, const node *taker, storage *from) {
+    storage_of(k, taker)->memory = from->memory, from->readers++;
+}
+
 /* Builds and appends a group's kernels, unless they would read what they overwrite. */
 static bool try_group(compiler *k, const group *g) {
     use_list uses = {0};
     built_group built;
     const bool serves = build_group(k, g, &uses, &built) && !built.reads_elsewhere;
-    if (serves && g->overwritten != NO_STORAGE)
-        storage_of(k, g->outputs[0])->memory = k->storages[g->overwritten].memory;
+    if (serves && g->overwritten != NO_STORAGE) take_memory(k, g->outputs[0], &k->storages[g->overwritten]);
     if (serves) append(k, g->outputs, g->count, &uses, built.tasks);
     else tasks_free(built.tasks);
     free(uses.items);
@@ -86,7 +90,7 @@ static bool try_renaming(compiler *k, node *n, bool may_take_input) {
     const node *source = same_bytes_as(k, n);
     if (!source || !is_dead(k, source) || (node_class(source) == CLASS_MEMORY && !may_take_input))
         return false;
-    storage_of(k, n)->memory = storage_of(k, source)->memory, storage_of(k, n)->is_done = true;
+    take_memory(k, n, storage_of(k, source)), storage_of(k, n)->is_done = true;
     return true;
 }
 

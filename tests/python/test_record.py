@@ -311,3 +311,14 @@ def test_a_recorded_scatter_takes_any_key(key, op):
     else:
         {"add": np.add, "min": np.minimum, "max": np.maximum}[op].at(expected, key(ROWS, COLUMNS), values)
     np.testing.assert_array_equal(kiln.record(step, *arguments)(*arguments), expected)
+
+
+def test_a_base_that_is_replaced_whole_gives_its_memory_away_once():
+    def step(x, at):
+        changed = x.copy()
+        changed[at] = -1
+        x[None] = changed[::-1]
+        return x
+
+    x, at = kiln.arange(4.0), kiln.asarray([1])
+    assert kiln.record(step, x, at)(x, at).tolist() == [3, 2, -1, 0]
