@@ -117,7 +117,7 @@ static node *wrapped(call *c, node *x, int axis, int64_t start, int64_t count) {
 
 kn_array *kn_roll(kn_scope *scope, kn_array *x, int count, const int64_t *shifts, const int64_t *axes) {
     BEGIN_CALL(scope, "roll");
-    node *n = call_array(c, x), *result = axes ? n : flattened(c, n);
+    node *n = call_array(c, x), *unmoved = axes ? n : flattened(c, n), *result = unmoved;
     if (count < 0 || (count && !shifts))
         return call_result(c, REFUSE(c, KN_ERROR_VALUE, "a list of %d shifts is not valid", count));
     for (int i = 0, axis = 0;
@@ -126,8 +126,7 @@ kn_array *kn_roll(kn_scope *scope, kn_array *x, int count, const int64_t *shifts
         const int64_t first = result->size ? (extent - shifts[i] % extent) % extent : 0;
         if (first) result = call_hold(c, node_roll(result, axis, first));
     }
-    result = n ? reshaped(c, result, &n->shape) : NULL;
-    return call_result(c, result == n || !axes ? detached(c, result) : result);
+    return call_result(c, result == unmoved ? detached(c, n) : reshaped(c, result, &n->shape));
 }
 
 /* Output position i belongs to the first element whose running count exceeds i. */

@@ -195,12 +195,20 @@ static void stream_bytes(char *to, const char *from, size_t size) {
     if (size) memcpy(to, from, size);
 }
 
+/* On AMD's processors the string move that memcpy uses is ten times slower if the destination is a few bytes
+ * ahead of the source within a page, as in a shifted copy. */
+static void copy_bytes(char *to, const char *from, size_t size) {
+    if (size >= MOVE && ((uintptr_t)to - (uintptr_t)from - 1) % 4096 < 2 * MOVE)
+        copy_lines(to, 0, from, 0, size, 1);
+    else memcpy(to, from, size);
+}
+
 static void store(int size, void *memory, address at, operand in, size_t count, bool streamed) {
     const bool contiguous = !at.list && at.slope == 1;
     if (contiguous && in.step) {
         char *to = (char *)memory + at.base * size;
         if (streamed) stream_bytes(to, in.data, count * (size_t)size);
-        else memcpy(to, in.data, count * (size_t)size);
+        else copy_bytes(to, in.data, count * (size_t)size);
         return;
     }
     const size_t step = in.step != 0;
