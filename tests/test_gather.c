@@ -134,6 +134,23 @@ TEST(scatter_combines_duplicates) {
     check_scatter(KN_FLOAT16, KN_SCATTER_ADD, 20, 7, 50);
 }
 
+TEST(many_values_for_few_elements) {
+    if (!runs_on("cpu")) skip(); /* where threads take them into copies */
+    for (int i = 0; i < COUNT_OF(scatter_ops); i++) {
+        check_scatter(KN_FLOAT32, scatter_ops[i], 50, 1, 300007);
+        check_scatter(KN_INT64, scatter_ops[i], 9, 70, 4099);
+    }
+    kn_array *zeros = kn_negative(s, kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(2, 3, 5))),
+             *at = kn_zeros(s, NULL, KN_INT64, KN_INTS(200001));
+    assert_ok(kn_scatter(zeros, KN_SCATTER_ADD, KN_INDEX(KN_BY(at), KN_RANGE(1, 3), KN_AT(4)), kn_int(s, 1)));
+    assert_values(kn_index(s, zeros, KN_INDEX(KN_ELLIPSIS, KN_AT(4))), 0, 200001, 200001, 0, 0, 0);
+    assert_values(kn_count_nonzero(s, kn_signbit(s, zeros), NULL), 28);
+    assert_ok(kn_assign(at, KN_INDEX(KN_AT(150000)), kn_int(s, 2)));
+    assert_status(kn_scatter(zeros, KN_SCATTER_ADD, KN_INDEX(KN_BY(at)), kn_int(s, 1)), KN_ERROR_INDEX,
+                  "index 2");
+    assert_values(kn_sum(s, zeros, NULL), 400002);
+}
+
 TEST(scatter_into_a_slice_and_with_nan) {
     kn_array *x = VECTOR(KN_FLOAT32, 1, 2, 3, 4);
     assert_ok(kn_scatter(x, KN_SCATTER_ADD, KN_INDEX(KN_RANGE(1, 3)), kn_int(s, 10)));
@@ -192,6 +209,54 @@ TEST(a_gpu_adds_at_positions_without_waiting) {
         assert_values(kn_sum(s, sums, KN_REDUCE(KN_AXES(1), .dtype = dtypes[i])), total, total, total, total,
                       total, total);
     }
+}
+
+TEST(no_scatter_on_a_gpu_waits) {
+    const struct {
+        kn_dtype dtype;
+        kn_scatter_op op;
+        int64_t extent;
+        double result;
+    } cases[] = {{KN_INT32, KN_SCATTER_MAX, 3, 2},
+                 {KN_FLOAT64, KN_SCATTER_ADD, 3, 1200},
+                 {KN_INT32, KN_SCATTER_ADD, 9000, 1200}};
+    kn_array *at = kn_ones(s, NULL, KN_INT64, KN_INTS(600));
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        kn_array *x = kn_zeros(s, NULL, cases[i].dtype, KN_INTS(cases[i].extent));
+        const kn_stats before = stats_now();
+        assert_ok(kn_scatter(x, cases[i].op, KN_INDEX(KN_BY(at)), kn_int(s, 2)));
+        if (!runs_on("cpu")) assert_int_equal(RISE(before, downloaded_bytes), 0);
+        assert_values(kn_index(s, x, KN_INDEX(KN_RANGE(0, 3))), 0, cases[i].result, 0);
+    }
+}
+
+TEST(a_write_where_a_mask_is_true) {
+    kn_array *x = counting(KN_INT32, KN_INTS(3, 2)), *rows = VECTOR(KN_BOOL, 1, 0, 1);
+    const kn_stats before = stats_now();
+    assert_ok(kn_assign_where(x, rows, kn_multiply(s, x, kn_int(s, 10))));
+    assert_ok(kn_assign(x, KN_INDEX(KN_RANGE(1, 3), KN_BY(VECTOR(KN_BOOL, 0, 1))), kn_int(s, -1)));
+    assert_int_equal(RISE(before, downloaded_bytes), 0);
+    assert_values(x, 0, 10, 2, -1, 40, -1);
+    assert_status(kn_assign_where(x, x, x), KN_ERROR_TYPE, "bools");
+    assert_status(kn_assign_where(x, VECTOR(KN_BOOL, 1, 0), x), KN_ERROR_INDEX, "mask");
+    assert_status(kn_assign_where(x, rows, rows), KN_ERROR_VALUE, "broadcast");
+
+    int32_t memory[3] = {1, 2, 3};
+    kn_array *wrapped = kn_wrap(s, KN_INT32, KN_INTS(3), memory, NULL);
+    assert_ok(kn_assign_where(wrapped, kn_greater(s, wrapped, kn_int(s, 1)), kn_negative(s, wrapped)));
+    assert_memory_equal(memory, ((int32_t[]){1, -2, -3}), sizeof memory);
+}
+
+TEST(what_is_known_of_a_mask) {
+    kn_array *x = counting(KN_INT32, KN_INTS(1 << 18)), *few = kn_less(s, x, kn_int(s, 9));
+    assert_true(kn_known_equal(few, kn_less(s, kn_copy(s, x), kn_int(s, 9))));
+    assert_false(kn_known_equal(few, kn_less(s, x, kn_int(s, 8))));
+    assert_false(kn_known_equal(few, kn_less(s, kn_flip(s, x, 0, NULL), kn_int(s, 9))));
+    assert_false(kn_known_equal(few, NULL));
+    assert_ok(kn_eval(1, &x));
+    assert_int_equal(kn_mask_is_sparse(x, few), strstr(kn_device_name(kn_array_device(x)), "cpu") != NULL);
+    assert_false(kn_mask_is_sparse(x, kn_logical_not(s, few)));
+    assert_false(kn_mask_is_sparse(x, x));
 }
 
 TEST(an_index_out_of_range_fails_its_dependants_and_nothing_else) {

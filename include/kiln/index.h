@@ -52,6 +52,19 @@ KN_API kn_array *kn_index(kn_scope *scope, kn_array *x, int count, const kn_subs
  */
 KN_API kn_status kn_assign(kn_array *x, int count, const kn_subscript *subscripts, kn_array *value);
 
+/* x[mask] = value[mask], for a value that broadcasts to x's shape and a mask over x's leading axes. So
+ * x[mask] *= c is kn_assign_where(x, mask, kn_multiply(s, x, c)). It is a choice at each element, which
+ * fuses, can be recorded, and does not wait for a GPU. So is kn_assign, if a mask is the only array among the
+ * subscripts and the value has no more axes than follow the mask's. */
+KN_API kn_status kn_assign_where(kn_array *x, kn_array *mask, kn_array *value);
+
+/* These two let a binding put off x[mask], in case it is only to be changed and written back. False means
+ * that the answer is no, or would take work to find. */
+/* Whether the mask selects so little of x that going by its positions costs less than a pass over x. */
+KN_API bool kn_mask_is_sparse(kn_array *x, kn_array *mask);
+/* Whether both have the same value, for being copies or the same short expression. It computes nothing. */
+KN_API bool kn_known_equal(kn_array *a, kn_array *b);
+
 /* Writes to the elements of x that `view` shows: kn_assign_view(x, kn_diagonal(s, x, 0), value). The view
  * must be made from x since its last write, by view functions and kn_index, and show no element twice. */
 KN_API kn_status kn_assign_view(kn_array *x, kn_array *view, kn_array *value);

@@ -10,7 +10,7 @@ typedef struct kn_recording kn_recording;
 /* Sets each output to an array in the scope. It is traced, not run, so what it does must depend only on its
  * inputs' shapes and types:
  * - it may not read a value that depends on an input or on `key`, nor call what waits for one, such as
- *   kn_nonzero, a linear solve or an assignment through a mask;
+ *   kn_nonzero, a linear solve or a read through a mask;
  * - it may write to its inputs and to arrays that it makes, but to no other, nor to wrapped memory;
  * - any other array that it uses is read anew by each replay, and is kept alive by the recording;
  * - it may not read a value from such an array if that is wrapped or lent, nor hand work to another thread;

@@ -58,6 +58,7 @@ typedef struct lowering {
     bool has_unrolled;
     bool fills_outputs;   /* it stores all of each, row-major */
     bool is_ordered;      /* its stores may meet at one address, so one thread makes them all */
+    int unshared_axes;    /* but no two meet that differ along one of this many first axes */
     bool reads_elsewhere; /* it loads from the overwritten storage at other addresses than it stores to */
 
     /* Why it stopped: a node should be stored first, the box must be split, or the builder has overflowed. */

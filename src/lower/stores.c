@@ -94,7 +94,7 @@ bool lower_nest(lowering *l, const box *boxes, int count) {
     builder_reset(b, l->prices->is_interpreted);
     attempt_begin(l->notes);
     l->open_count = l->done_count = l->best_cut_score = l->folding = 0;
-    l->is_ordered = l->reads_elsewhere = false;
+    l->is_ordered = l->reads_elsewhere = false, l->unshared_axes = 0;
     l->to_store = l->best_cut = l->needed.asker = l->wished.asker = NULL;
 
     node *sources[NEST_MAX_OUTPUTS] = {group_domain(l->notes, g)};

@@ -132,7 +132,7 @@ static node *along_path(call *c, node *whole, const path *p) {
     return whole;
 }
 
-node *blank_like(call *c, const kn_array *x) {
+static node *blank_like(call *c, const kn_array *x) {
     return call_hold(c, node_blank(x->device, x->dtype, &x->shape));
 }
 
@@ -153,42 +153,32 @@ static void write_along(call *c, kn_array *x, const path *p, node *value) {
     }
 }
 
-void assign_slice(call *c, kn_array *x, const selection *chosen, node *value) {
-    node *n = fitted(c, value, x, &chosen->shape);
-    if (!n) return;
+void write_slice(call *c, kn_array *x, const selection *chosen, node *value) {
     path p;
     p.count = !is_identity(&x->shape, &chosen->shape, &chosen->view);
     p.steps[0].is_reshape = false, p.steps[0].shape = chosen->shape, p.steps[0].view = chosen->view;
-    begin_write(x);
-    write_along(c, x, &p, n);
-    finish_write(c, x);
+    if (value) write_along(c, x, &p, value);
 }
 
-/* Writing one number through a mask is a choice at each element. It needs no search for the mask's positions,
- * so it fuses and can be recorded. Gives false if the write is of another kind. */
-static bool fill_by_mask(call *c, kn_array *x, const kn_subscript *by, kn_array *value) {
-    if (by->kind != KN_SUBSCRIPT_ARRAY || x->writes == WRITE_THROUGH) return false;
-    node *mask = call_operand(c, by->array), *number = call_operand(c, value);
-    if (!number || mask->dtype != KN_BOOL || mask->device != x->device ||
-        !shape_equal(&mask->shape, &x->shape) || number->shape.ndim ||
-        (mask->taints | number->taints) & (MAY_FAIL | READS_SHARED_MEMORY))
-        return false;
-    if (!(number = fitted(c, number, x, &x->shape))) return true;
+void assign_slice(call *c, kn_array *x, const selection *chosen, node *value) {
+    node *n = fitted(c, value, x, &chosen->shape);
+    if (!n) return;
     begin_write(x);
-    const bool is_private = !writes_through(x) && !(x->node->taints & READS_SHARED_MEMORY);
-    if (is_private) replace_value(x, choose(c, mask, number, x->node));
+    write_slice(c, x, chosen, n);
     finish_write(c, x);
-    return is_private;
 }
 
 kn_status kn_assign(kn_array *x, int count, const kn_subscript *subscripts, kn_array *value) {
     BEGIN_CALL(NULL, "assign");
     selection chosen;
-    if (!call_writable(c, x) || (count == 1 && subscripts && fill_by_mask(c, x, subscripts, value)) ||
-        !select_by(c, &x->shape, x->device, count, subscripts, &chosen))
+    if (!call_writable(c, x) || !select_by(c, &x->shape, x->device, count, subscripts, &chosen))
         return call_end(c);
-    if (chosen.picked_axes) scatter_to(c, x, &chosen, call_operand(c, value), OP_where);
-    else assign_slice(c, x, &chosen, call_operand(c, value));
+    node *n = call_operand(c, value);
+    int after = 0;
+    const bool is_same_for_each_pick = n && sole_mask(&chosen, &after) && n->shape.ndim <= after;
+    if (!chosen.picked_axes) assign_slice(c, x, &chosen, n);
+    else if (!(is_same_for_each_pick && assign_by_choice(c, x, &chosen, n)) && search_masks(c, &chosen))
+        scatter_to(c, x, &chosen, n, OP_where);
     return call_end(c);
 }
 

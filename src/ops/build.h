@@ -107,6 +107,9 @@ node *scattered(call *c, node *base, node *positions, node *values, int axis, op
 node *placed_at(call *c, node *values, node *positions, int64_t length);
 /* Whether stores can take the values one by one, so that equal positions need no merging. */
 bool scatters_in_order(const kn_device *device, kn_dtype dtype, op combine);
+enum { SCATTER_SHARED_FROM = 1 << 17 /* values, which repay waking other threads */ };
+/* Whether the CPU takes these values, which have three axes, into copies of a base of that size. */
+bool scatter_takes_copy(const node *values, int64_t base_size, op combine);
 /* These two work along the middle of three axes. The first leaves each position once, with all of its values
  * combined, and the others negative. The second has each store fold its value in, as STEP_STORE can. */
 void merge_duplicates(call *c, node **positions, node **values, int64_t extent, op combine);
@@ -132,9 +135,10 @@ bool fits_host_memory(call *c, const node *x, const void *data, size_t size);
 /* Waits for an integer of one element. 0 if the call has failed. */
 int64_t integer_value(call *c, node *x);
 
-/* search.c */
-/* The row-major positions of the nonzero elements. It waits for their number. */
+/* nonzero.c. The row-major positions of the nonzero elements. It waits for their number. */
 node *nonzero_positions(call *c, node *x);
+
+/* search.c */
 /* Brings both to one device, and to the type that they are compared in. Integers keep their own, since no
  * type holds both int64 and uint64, and comparisons take any two exactly. */
 void make_comparable(call *c, node **a, node **b);

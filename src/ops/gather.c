@@ -48,10 +48,11 @@ static node *checked(call *c, node *positions, int64_t extent) {
                     &positions->shape);
 }
 
-node *picked_axes_merged(call *c, node *x, const selection *chosen, picks *out) {
+static node *with_axes_merged(call *c, node *x, const selection *chosen, uint32_t unchecked_axes,
+                              picks *out) {
     *out = (picks){0};
     const int first = chosen->picks_are_apart ? 0 : __builtin_ctz(chosen->picked_axes);
-    int order[KN_MAX_DIMS], count = 0;
+    int *order = out->order, count = 0;
     for (int d = 0; d < first; d++)
         out->before.extents[out->before.ndim++] = chosen->shape.extents[order[count++] = d];
     int64_t merged = 1;
@@ -63,21 +64,30 @@ node *picked_axes_merged(call *c, node *x, const selection *chosen, picks *out) 
             !shape_broadcast(&out->positions->shape, &chosen->positions[d]->shape, &both))
             return REFUSE(c, KN_ERROR_INDEX, "index arrays of shapes %s and %s do not broadcast",
                           SHAPE_TEXT(&out->positions->shape), SHAPE_TEXT(&chosen->positions[d]->shape));
-        node *own = checked(c, chosen->positions[d], extent);
-        out->positions =
-            out->positions
-                ? binary(c, OP_add, binary(c, OP_multiply, out->positions, weak_int(c, extent)), own)
-                : own;
+        node *own = unchecked_axes >> d & 1 ? chosen->positions[d] : checked(c, chosen->positions[d], extent);
+        if (out->positions) out->positions = binary(c, OP_multiply, out->positions, weak_int(c, extent));
+        if (own) out->positions = out->positions ? binary(c, OP_add, out->positions, own) : own;
         merged *= extent;
     }
     for (int d = first; d < chosen->shape.ndim; d++)
         if (!(chosen->picked_axes >> d & 1))
             out->after.extents[out->after.ndim++] = chosen->shape.extents[order[count++] = d];
-    if (!out->positions) return NULL;
+    if (!out->positions || c->status != KN_OK) return NULL;
     if (out->before.ndim + out->positions->shape.ndim + out->after.ndim > KN_MAX_DIMS)
         return REFUSE(c, KN_ERROR_VALUE, "that takes more than %d dimensions", KN_MAX_DIMS);
     const shape three = {3, {shape_size(&out->before), merged, shape_size(&out->after)}};
     return reshaped(c, permuted(c, x, order), &three);
+}
+
+node *picked_axes_merged(call *c, node *x, const selection *chosen, picks *out) {
+    return with_axes_merged(c, x, chosen, chosen->masked_axes, out);
+}
+
+node *picked_axes_restored(call *c, node *merged, const selection *chosen, const picks *p) {
+    shape s = chosen->shape;
+    int back[KN_MAX_DIMS];
+    for (int d = 0; d < s.ndim; d++) s.extents[d] = chosen->shape.extents[p->order[d]], back[p->order[d]] = d;
+    return permuted(c, reshaped(c, merged, &s), back);
 }
 
 shape picked_shape(const picks *p) {
@@ -88,11 +98,13 @@ shape picked_shape(const picks *p) {
 }
 
 node *picked_from(call *c, node *x, const selection *chosen) {
+    /* One array of positions is checked by the gather itself. */
+    const bool checks = x && x->size && !chosen->masked_axes && __builtin_popcount(chosen->picked_axes) == 1;
     picks p;
-    node *merged = picked_axes_merged(c, x, chosen, &p);
+    node *merged = with_axes_merged(c, x, chosen, checks ? chosen->picked_axes : chosen->masked_axes, &p);
     if (!merged) return NULL;
     node *result = gathered(c, merged, reshaped(c, p.positions, &(shape){3, {1, p.positions->size, 1}}), 1,
-                            BOUNDS_CLAMP);
+                            checks ? BOUNDS_CHECK : BOUNDS_CLAMP);
     const shape s = picked_shape(&p);
     return reshaped(c, result, &s);
 }

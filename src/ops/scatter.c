@@ -5,8 +5,6 @@
 
 #include <kiln/gather.h>
 
-enum { SHARED_FROM = 1 << 17 /* elements, which repay waking other threads */ };
-
 static node *as_middle_axis(call *c, node *x) {
     return x ? reshaped(c, x, &(shape){3, {1, x->size, 1}}) : NULL;
 }
@@ -85,18 +83,42 @@ static node *with_picks_combined(call *c, node *x, const selection *chosen, node
                     s);
 }
 
-/* Leaves the write pending if an operand is traced. Gives false if none is. */
-static bool write_traced(call *c, kn_array *x, const selection *chosen, const node *positions, node *values,
-                         op combine) {
+/* The selection's view of x, with the values combined in. */
+static node *view_with_picks_combined(call *c, node *x, const selection *chosen, node *values, op combine) {
+    picks p;
+    node *merged = picked_axes_merged(c, viewed(c, x, &chosen->shape, &chosen->view), chosen, &p);
+    return picked_axes_restored(c, scattered(c, merged, as_middle_axis(c, p.positions), values, 1, combine),
+                                chosen, &p);
+}
+
+/* Writes by way of a new value: if an operand is traced, and where the CPU works on a copy anyway, so that
+ * one kernel can compute the positions, check them and combine. Gives false if the write is to be made in
+ * place. */
+static bool write_new_value(call *c, kn_array *x, const selection *chosen, const node *positions,
+                            node *values, op combine) {
+    const bool takes_copy =
+        x->writes != WRITE_THROUGH && scatter_takes_copy(values, shape_size(&chosen->shape), combine);
+    /* How a sum rounds may depend on the shape that it is made in, which must then be a plain write's. */
+    const bool keeps_view = takes_copy || (combine == OP_add && !dtype_is_exact(x->dtype) &&
+                                           !scatters_in_order(x->device, x->dtype, combine));
     begin_write(x);
     const bool is_traced = (x->node->taints | positions->taints | values->taints) & IS_TRACED;
-    node *old = is_traced ? call_hold(c, node_retain(x->node)) : NULL;
-    device_unlock(x->device); /* the sort of positions in shared memory runs at once */
-    node *written = old ? with_picks_combined(c, old, chosen, values, combine) : NULL;
+    if (!is_traced && !takes_copy) {
+        end_writes(x->device, 1, &x);
+        return false;
+    }
+    BEGIN_NESTED_CALL(step, c); /* which lets go of x's old value before the write */
+    node *old = call_hold(step, node_retain(x->node));
+    device_unlock(x->device);
+    node *written =
+        (keeps_view ? view_with_picks_combined : with_picks_combined)(step, old, chosen, values, combine);
+    if (!is_traced && evaluated(step, written)) settle_checks(step, written);
+    written = call_replace(c, NULL, step, written);
     device_lock(x->device);
-    if (written) array_replace_node(x, written);
-    end_writes(x->device, 1, &x);
-    return is_traced;
+    if (keeps_view) write_slice(c, x, chosen, c->status == KN_OK ? written : NULL);
+    else if (written) array_replace_node(x, written);
+    finish_write(c, x);
+    return true;
 }
 
 void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op combine) {
@@ -108,11 +130,11 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
                 three = {3, {merged->shape.extents[0], p.positions->size, merged->shape.extents[2]}};
     node *values =
         call_check(c, shape_check(&selected)) ? reshaped(c, fitted(c, value, x, &selected), &three) : NULL;
-    if (!values || !values->size || write_traced(c, x, chosen, p.positions, values, combine)) return;
+    if (!values || !values->size || write_new_value(c, x, chosen, p.positions, values, combine)) return;
 
     const bool in_order = scatters_in_order(x->device, x->dtype, combine);
     /* One thread takes the values in order, but all can compute them. */
-    if (in_order && x->device->facts.processors > 1 && beneath_views(values)->size >= SHARED_FROM &&
+    if (in_order && x->device->facts.processors > 1 && beneath_views(values)->size >= SCATTER_SHARED_FROM &&
         !node_is_leaf(beneath_views(values)))
         evaluated(c, call_hold(c, node_retain(beneath_views(values))));
     if (combine != OP_where) values = foldable(c, values, &combine);
@@ -158,7 +180,8 @@ kn_status kn_scatter(kn_array *x, kn_scatter_op how, int count, const kn_subscri
     selection chosen;
     if ((unsigned)how > KN_SCATTER_MAX)
         call_record_failure(c, KN_ERROR_VALUE, "%d is not a way to combine", (int)how);
-    else if (call_writable(c, x) && select_by(c, &x->shape, x->device, count, subscripts, &chosen)) {
+    else if (call_writable(c, x) && select_by(c, &x->shape, x->device, count, subscripts, &chosen) &&
+             search_masks(c, &chosen)) {
         if (chosen.picked_axes) scatter_to(c, x, &chosen, call_operand(c, values), ops[how]);
         else combine_slice(c, x, call_operand(c, values), ops[how], &chosen);
     }

@@ -1,8 +1,9 @@
 /* An array with values combined in at positions that are data. The result is the same on every run, and
  * nothing waits for the device.
  *
- * The CPU takes the values in order. A GPU merges the values for each element, and writes it once: by
- * totals.c, or else by sorting the positions and combining each run of equal ones in a fixed tree. */
+ * The CPU takes the values in order, or a part of them for each of a few copies of a small array. A GPU
+ * merges the values for each element, and writes it once: by totals.c, or else by sorting the positions and
+ * combining each run of equal ones in a fixed tree. */
 #include "ops/build.h"
 
 #include "base/util.h"
@@ -88,12 +89,66 @@ bool scatters_in_order(const kn_device *device, kn_dtype dtype, op combine) {
     return device_is_cpu(device) && (combine == OP_where || !dtype_is_half(dtype));
 }
 
+/* Into how many copies of the base the CPU takes the values, for threads to share. */
+static int64_t scatter_copies(const node *values, int64_t base_size, op combine) {
+    enum { MOST_COPIES = 16, VALUES_FOR_AN_ELEMENT = 2 /* of a copy, which repay filling and folding it */ };
+    if (combine == OP_where || !base_size || values->size < SCATTER_SHARED_FROM ||
+        !scatters_in_order(values->device, values->dtype, combine))
+        return 1;
+    const int64_t most = min_i64(min_i64(values->size / VALUES_FOR_AN_ELEMENT / base_size, MOST_COPIES),
+                                 min_i64(values->size / (SCATTER_SHARED_FROM / 2), values->shape.extents[1]));
+    return INT64_C(1) << (63 - __builtin_clzll((uint64_t)max_i64(most, 1)));
+}
+
+/* The CPU combines 16-bit floats in a float32 copy of the base, unless sorting the values costs less. */
+static bool widens_base(const node *values, int64_t base_size, op combine) {
+    enum { SORT_COST = 32 /* of a value, in elements of the copy */ };
+    return device_is_cpu(values->device) && combine != OP_where && dtype_is_half(values->dtype) &&
+           base_size / SORT_COST <= values->shape.extents[1];
+}
+
+bool scatter_takes_copy(const node *values, int64_t base_size, op combine) {
+    return widens_base(values, base_size, combine) || scatter_copies(values, base_size, combine) > 1;
+}
+
+/* The start of the middle axis, as that many equal parts along a new first axis. */
+static node *in_parts(call *c, node *x, int64_t parts, int64_t length) {
+    const shape s = {4, {x->shape.extents[0], parts, length, x->shape.extents[2]}};
+    return axis_moved(c, reshaped(c, sliced(c, x, 1, 0, parts * length, 1), &s), 1, 0);
+}
+
+/* Each copy takes its part of the values in order. Their number depends on shapes alone, and so do the bits.
+ */
+static node *folded_in_copies(call *c, node *base, node *positions, node *values, op combine,
+                              int64_t copies) {
+    const int64_t count = values->shape.extents[1], length = count / copies, rest = count % copies;
+    const shape s = shape_with(&base->shape, 0, copies);
+    /* Adding -0 changes nothing, not even a zero's sign, and neither does taking an extreme again. */
+    node *zero = filled(c, base->device, base->dtype, &(shape){0}, weak_int(c, 0));
+    node *start = broadcast(c, combine == OP_add ? unary(c, OP_negative, zero) : base, &s);
+    node *parts = written_at(c, start, in_parts(c, positions, copies, length),
+                             in_parts(c, values, copies, length), 2, combine, BOUNDS_CLAMP);
+    for (int64_t i = 0; i < copies; i++)
+        base = binary(c, combine, base, without_unit_axes(c, sliced(c, parts, 0, i, 1, 1), 1));
+    return rest ? folded_at(c, base, sliced(c, positions, 1, count - rest, rest, 1),
+                            sliced(c, values, 1, count - rest, rest, 1), combine)
+                : base;
+}
+
 static node *scattered_along_middle(call *c, node *base, node *positions, node *values, op combine) {
+    if (base && values && widens_base(values, base->size, combine))
+        return converted(c,
+                         scattered_along_middle(c, converted(c, base, KN_FLOAT32), positions,
+                                                converted(c, values, KN_FLOAT32), combine),
+                         base->dtype);
     if (combine != OP_where) values = foldable(c, values, &combine);
     if (!base || !positions || !values) return NULL;
     const int64_t extent = base->shape.extents[1];
-    if (scatters_in_order(base->device, base->dtype, combine))
-        return folded_at(c, base, positions, values, combine);
+    if (scatters_in_order(base->device, base->dtype, combine)) {
+        const int64_t copies = scatter_copies(values, base->size, combine);
+        return copies > 1 ? folded_in_copies(c, base, positions, values, combine, copies)
+                          : folded_at(c, base, positions, values, combine);
+    }
     if (combine == OP_add && can_total_atomically(values, extent))
         return converted(c, binary(c, OP_add, base, totals_at(c, values, positions, extent)), base->dtype);
     merge_duplicates(c, &positions, &values, extent, combine);

@@ -3,16 +3,6 @@
 
 #include <kiln/search.h>
 
-node *nonzero_positions(call *c, node *x) {
-    node *mask = evaluated(c, flattened(c, converted(c, x, KN_BOOL)));
-    if (!mask) return NULL;
-    node *all = positions_along(c, mask->device, &mask->shape, 0);
-    const kn_dtype counter = mask->size <= INT32_MAX ? KN_INT32 : KN_INT64;
-    const int64_t count = integer_value(c, reduced(c, converted(c, mask, counter), OP_add, 1, false));
-    node *rank = choose(c, mask, scanned(c, converted(c, mask, counter), OP_add, 0), weak_int(c, 0));
-    return placed_at(c, all, binary(c, OP_subtract, rank, weak_int(c, 1)), count);
-}
-
 node *coordinate_of(call *c, node *flat_positions, const shape *s, int axis) {
     if (s->ndim == 1 || !shape_size(s)) return flat_positions;
     return gathered(c,

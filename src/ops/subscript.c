@@ -68,6 +68,11 @@ static void pick(selector *s, int axis, node *positions) {
     s->out->positions[axis] = positions;
 }
 
+static void pick_by_mask(selector *s, int axis, node *mask) {
+    s->out->masked_axes |= 1U << axis;
+    pick(s, axis, mask);
+}
+
 static void take_array(selector *s, kn_array *array) {
     call *c = s->call;
     node *n = placed(c, call_operand(c, array), s->device);
@@ -83,9 +88,9 @@ static void take_array(selector *s, kn_array *array) {
         if (n->shape.extents[d] != covered.extents[d] && n->shape.extents[d] != 0)
             call_record_failure(c, KN_ERROR_INDEX, "a mask of shape %s does not match axes of shape %s",
                                 SHAPE_TEXT(&n->shape), SHAPE_TEXT(&covered));
-    node *flat = nonzero_positions(c, n);
-    if (covered.ndim == 0) pick(s, add_axis(s, 1), flat);
-    for (int d = 0; d < covered.ndim; d++) pick(s, take_whole_axis(s), coordinate_of(c, flat, &n->shape, d));
+    if (covered.ndim == 0) pick_by_mask(s, add_axis(s, 1), n);
+    for (int d = 0; d < covered.ndim; d++)
+        pick_by_mask(s, take_whole_axis(s), d == covered.ndim - 1 ? n : NULL);
 }
 
 /* As a slice, one that reaches zero from below is empty, and so has not that many elements. */
@@ -161,11 +166,18 @@ bool select_by(call *c, const shape *source, kn_device *device, int count, const
     return c->status == KN_OK;
 }
 
+bool search_masks(call *c, selection *chosen) {
+    for (int d = 0; d < chosen->shape.ndim; d++)
+        if (chosen->masked_axes >> d & 1) chosen->positions[d] = nonzero_positions(c, chosen->positions[d]);
+    return c->status == KN_OK;
+}
+
 kn_array *kn_index(kn_scope *scope, kn_array *x, int count, const kn_subscript *subscripts) {
     BEGIN_CALL(scope, "index");
     node *n = call_array(c, x);
     selection chosen;
-    if (!n || !select_by(c, &n->shape, n->device, count, subscripts, &chosen)) return call_result(c, NULL);
+    if (!n || !select_by(c, &n->shape, n->device, count, subscripts, &chosen) || !search_masks(c, &chosen))
+        return call_result(c, NULL);
     if (n->shape.ndim && !chosen.shape.ndim) count_element_read(x, n);
     n = viewed(c, n, &chosen.shape, &chosen.view);
     return call_result(c, chosen.picked_axes ? picked_from(c, n, &chosen) : n);

@@ -19,11 +19,22 @@ static element_cost cost(const node *n, const costs *prices) {
     return (element_cost){1, 2};
 }
 
+/* The index that a position was made from, if that is a pick on an axis no longer than this. */
+static value_id earlier_pick(const builder *b, value_id wanted, int64_t extent) {
+    const value *after = &b->values[wanted];
+    if (after->kind != VALUE_AFTER) return NO_STEP;
+    const value *made = &b->values[after->a];
+    return made->kind == STEP_POSITION && made->a == after->b && b->values[after->b].x <= extent ? after->b
+                                                                                                 : NO_STEP;
+}
+
 position gather_position(lowering *l, const node *n, const position *at, value_id *wanted, value_id *picked) {
     const int64_t extent = n->inputs[0]->shape.extents[n->axis];
     *wanted = lower_input(l, n, 1, at);
-    *picked = builder_add(&l->builder, (value){.kind = STEP_PICK, .op = n->bounds, .x = extent}, *wanted,
-                          NO_STEP, NO_STEP);
+    *picked = earlier_pick(&l->builder, *wanted, extent);
+    if (*picked == NO_STEP)
+        *picked = builder_add(&l->builder, (value){.kind = STEP_PICK, .op = n->bounds, .x = extent}, *wanted,
+                              NO_STEP, NO_STEP);
     position from = input_position(l, n, 0, at);
     if (extent > 1) from.at[n->axis] = *picked;
     return from;

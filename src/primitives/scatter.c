@@ -22,6 +22,7 @@ static void write(lowering *l, const node *n, const position *element, store *ou
     const node *place = n->inputs[2];
     for (const node *p = place; node_class(p) != CLASS_MEMORY; p = p->inputs[0])
         l->is_ordered |= node_class(p) == CLASS_GATHER && p->bounds != BOUNDS_SKIP;
+    if (node_class(place) == CLASS_GATHER) l->unshared_axes = place->axis;
     out->value = lower_node(l, n->inputs[1], element), out->combine = n->op;
     position at = *element;
     for (; node_class(place) != CLASS_MEMORY; place = place->inputs[0]) {

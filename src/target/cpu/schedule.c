@@ -224,16 +224,26 @@ static void cut_blocks(const lowering *l, kernel *k) {
     n->period = word_unless_zero(k, period);
 }
 
+/* A task's rows are a multiple of this. Those whose stores may meet stay together. */
+static int64_t row_multiple(const lowering *l) {
+    const space *f = &l->space;
+    const int64_t own = f->tile_width        ? TRANSPOSE_ROWS * f->tile_width
+                        : f->order.lanes > 1 ? 1
+                                             : ROW_MULTIPLE;
+    if (!l->is_ordered) return own;
+    int64_t rows = f->rows;
+    for (int i = 0; !f->tile_width && i < f->row_axis_count && f->row_axes[i] < l->unshared_axes; i++)
+        rows /= f->shape.extents[f->row_axes[i]];
+    return rows < f->rows ? rows : round_up(rows, own);
+}
+
 static void schedule(const kn_device *device, const lowering *l, kernel *k) {
     const space *f = &l->space;
     const double per_row = work_per_row(k);
-    const int64_t multiple = f->tile_width        ? TRANSPOSE_ROWS * f->tile_width
-                             : f->order.lanes > 1 ? 1
-                                                  : ROW_MULTIPLE;
+    const int64_t multiple = row_multiple(l);
     const double work = per_row * (double)f->rows;
     k->work += work;
-    const int64_t threads =
-        l->is_ordered ? 1 : clamp_i64(divide_up(f->rows, multiple), 1, device->facts.processors);
+    const int64_t threads = clamp_i64(divide_up(f->rows, multiple), 1, device->facts.processors);
     k->brief = k->work < (double)BRIEF_WORK * (double)threads;
     /* A thread that gets the same rows of each brief kernel finds them in its own cache. */
     const int64_t most = k->brief || threads == 1 ? threads : TASKS_PER_THREAD * threads;
