@@ -52,6 +52,7 @@ bool is_operand(PyObject *object) {
 }
 
 kn_array *operand_from(PyObject *object, array *like) {
+    if (is_array(object) && !array_is_shaped((array *)object)) return NULL;
     if (is_array(object))
         return is_shared((array *)object) ? array_snapshot((array *)object)
                                           : array_present_value((array *)object);
@@ -83,9 +84,8 @@ kn_array *value_from(PyObject *object, array *x) {
     return value ? operand_from(value, x) : NULL;
 }
 
-/* The array that other operands are made like. Not a mask, if there is a choice: that says nothing of the
- * type that numbers will take. */
-static array *model_among(Py_ssize_t count, PyObject *const *objects) {
+/* Not a mask, if there is a choice: that says nothing of the type that numbers will take. */
+array *model_among(Py_ssize_t count, PyObject *const *objects) {
     array *like = NULL;
     for (int i = 0; i < count; i++)
         if (objects[i] && is_array(objects[i]) && (!like || array_dtype(like) == KN_BOOL))
@@ -108,7 +108,7 @@ bool take_operands(operands *o, Py_ssize_t count, PyObject *const *objects) {
             if (!like) like = model_among(count, objects);
             *item = operand_from(object, like);
         } else if (!is_shared((array *)object)) {
-            *item = array_present_value((array *)object);
+            *item = array_is_shaped((array *)object) ? array_present_value((array *)object) : NULL;
         } else {
             o->has_shared |= o->borrows;
             *item = (o->borrows ? array_acquire : array_snapshot)((array *)object);
@@ -131,6 +131,7 @@ bool take_tuple(operands *o, PyObject *tuple) {
 
 void release_operands(operands *o) {
     for (int i = 0; i < o->count; i++) kn_release(o->items[i]);
+    if (o->mask) kn_release(o->mask);
     if (o->items != o->room) free(o->items);
 }
 
@@ -148,7 +149,7 @@ static bool append_integer(integers *list, PyObject *object) {
 }
 
 static bool is_sequence(PyObject *object) {
-    if (is_array(object)) return array_shape((array *)object).ndim > 0;
+    if (is_array(object)) return array_ndim((array *)object) > 0;
     if (!PySequence_Check(object)) return false;
     /* One of NumPy's arrays with no dimensions passes for a sequence, but has no length. */
     return PySequence_Size(object) >= 0 || (PyErr_Clear(), false);

@@ -125,6 +125,7 @@ kn_array *view_derive(const array *view, kn_array *base) {
 }
 
 kn_array *present_value_anew(array *x) {
+    if (x->masked) return masked_present_value(x);
     kn_array *made = x->base ? view_derive(x, x->base->handle) : kn_from_number(NULL, &x->number);
     if (x->base) remember(x, made);
     else if (kn_array_status(made) == KN_OK) x->handle = kn_retain(made);
@@ -141,6 +142,7 @@ void release_holder(atomic_int *holders) {
 }
 
 static void array_dealloc(array *x) {
+    if (x->masked) drop_mask(x); /* first, since a callback could find it in their list */
     if (x->weak_references) PyObject_ClearWeakRefs(&x->header);
     if (x->handle && x->base) forget(x);
     else if (x->handle) kn_release(x->handle);

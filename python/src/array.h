@@ -12,6 +12,7 @@ typedef enum complex_part { WHOLE_ELEMENT, REAL_PART, IMAGINARY_PART } complex_p
 
 typedef struct array array;
 typedef struct tie tie;
+typedef struct masked masked;
 struct array {
     PyObject header;
     /* A base's value, or NULL while `number` has it. In a view, NULL or what was derived since the base's
@@ -20,6 +21,7 @@ struct array {
     kn_number number;
     array *base;    /* NULL in a base; never a view */
     recipe *recipe; /* NULL in a base */
+    masked *masked; /* in place of the handle, for x[mask] until its shape is needed */
     /* A list from a base through those of its views that have a handle. It owns no references. */
     array *next, *previous;
     pthread_mutex_t *write_lock; /* of a base that has been written to */
@@ -39,19 +41,36 @@ bool array_init(PyObject *module);
 
 static inline bool is_array(PyObject *object) { return Py_IS_TYPE(object, array_type); }
 static inline array *base_of(array *x) { return x->base ? x->base : x; }
+
+/* masked.c, for an array that has `masked`. This is borrowed, and has its type and its device. */
+kn_array *unmasked_value(const array *x);
+int masked_ndim(const array *x);
+/* These two make it an ordinary array. The first gives a reference to its handle, or else a failed one. */
+kn_array *masked_present_value(array *x);
+bool apply_mask(array *x);
+void drop_mask(array *x);
+
+/* Counts the mask of an array that is still to have one applied. False if it raises. */
+static inline bool array_is_shaped(array *x) { return !x->masked || apply_mask(x); }
+static inline kn_array *handle_like(array *base) {
+    return base->masked ? unmasked_value(base) : base->handle;
+}
 /* A scalar that was at hand on the CPU has no handle until something needs one. */
-static inline bool is_held_by_value(const array *x) { return !x->handle && !x->base; }
+static inline bool is_held_by_value(const array *x) { return !x->handle && !x->base && !x->masked; }
 static inline kn_dtype array_dtype(array *x) {
-    const kn_dtype dtype = is_held_by_value(x) ? x->number.dtype : kn_array_dtype(base_of(x)->handle);
+    const kn_dtype dtype = is_held_by_value(x) ? x->number.dtype : kn_array_dtype(handle_like(base_of(x)));
     return !x->part ? dtype : dtype == KN_COMPLEX64 ? KN_FLOAT32 : KN_FLOAT64;
 }
 static inline kn_device *array_device(array *x) {
-    return is_held_by_value(x) ? x->number.device : kn_array_device(base_of(x)->handle);
+    return is_held_by_value(x) ? x->number.device : kn_array_device(handle_like(base_of(x)));
 }
+/* Unless array_is_shaped has been asked, it may be a failed handle's. */
 static inline shape array_shape(array *x) {
+    if (x->masked) kn_release(masked_present_value(x));
     return x->base ? *recipe_shape(x->recipe) : x->handle ? shape_of(x->handle) : (shape){0};
 }
 static inline int array_ndim(array *x) {
+    if (x->masked) return masked_ndim(x);
     return x->base ? (int)recipe_shape(x->recipe)->ndim : x->handle ? kn_array_ndim(x->handle) : 0;
 }
 
@@ -97,7 +116,7 @@ kn_array *view_derive(const array *view, kn_array *base);
  * keep no handle, since each replay must read their bases anew. */
 bool is_recording(void);
 
-/* Derives a view from its base's present value, or makes a number's handle. */
+/* Derives a view from its base's present value, applies a mask, or makes a number's handle. */
 kn_array *present_value_anew(array *x);
 /* A reference to x's present value, to make views from. It may be a failed handle, never NULL. */
 static inline kn_array *array_present_value(array *x) {
@@ -154,6 +173,9 @@ pthread_mutex_t *write_lock_of(array *base);
 /* Combines the value into x[subscripts], and so into x's base. */
 bool array_write(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts, kn_array *value);
 
+/* As kn_assign_where, for a mask that is_leading_mask accepts and an x that shows whole elements. */
+bool array_write_where(array *x, kn_array *mask, kn_array *value);
+
 /* arguments.c: a call's operands as handles. */
 typedef struct operands {
     int count;
@@ -161,6 +183,8 @@ typedef struct operands {
      */
     bool borrows, has_shared;
     kn_array **items, *room[4];
+    kn_array *mask; /* NULL, or one that is still to be applied to the result */
+    int steps;      /* of elementwise work under that mask */
 } operands;
 void release_operands(operands *o);
 #define OWNED_OPERANDS __attribute__((cleanup(release_operands))) operands
@@ -172,6 +196,8 @@ bool take_operands(operands *o, Py_ssize_t count, PyObject *const *objects);
     take_operands(o, sizeof((PyObject *[]){__VA_ARGS__}) / sizeof(PyObject *), (PyObject *[]){__VA_ARGS__})
 /* The items of a tuple. */
 bool take_tuple(operands *o, PyObject *tuple);
+/* The array that the others are made like. */
+array *model_among(Py_ssize_t count, PyObject *const *objects);
 /* One operand; `like` is an array that it will meet, or NULL. Gives NULL if it raises. */
 kn_array *operand_from(PyObject *object, array *like);
 /* The same for a value that is to be stored in x, to whose type a list or a NumPy scalar must fit. */
@@ -183,12 +209,27 @@ static inline PyObject *unless_none(PyObject *object) { return object == Py_None
 /* A converter to a reference that the caller owns, for arguments that must be arrays. */
 int to_array(PyObject *object, PyObject **x);
 
+/* masked.c. Whether it is a mask over the first axes of x, which has elements and is not shared. */
+bool is_leading_mask(array *x, kn_array *mask);
+/* The next two take such a mask. Whether to go by its positions; and x[mask], put off. */
+bool is_sparse_mask(array *x, kn_array *mask);
+PyObject *select_later(array *x, kn_array *mask);
+/* A reference to v, if the object is v[mask] put off and v has that many dimensions; otherwise NULL. */
+kn_array *value_under_mask(PyObject *object, kn_array *mask, int ndim);
+/* As take_operands and array_from, for up to four operands of a function that works element by element and
+ * checks none. */
+bool take_elementwise_operands(operands *o, Py_ssize_t count, PyObject *const *objects);
+PyObject *elementwise_result(const operands *o, kn_array *result);
+/* Gives x the result of an operation in place, if both are still under their mask. It does not raise. */
+bool replace_under_mask(array *x, array *result);
+/* Applies the oldest masks, until the rest keep at most this much alive. */
+void apply_masks_beyond(size_t bytes);
+
 /* elementwise.c */
 bool elementwise_init(PyObject *module);
 /* The position that kn_elementwise takes for that name. */
 int elementwise_position(const char *name);
-/* The result's handle, or NULL if it raises. */
-kn_array *apply_elementwise(int position, Py_ssize_t count, PyObject *const *objects);
+PyObject *apply_elementwise(int position, Py_ssize_t count, PyObject *const *objects);
 
 /* The array type's slots, by the file that defines them. */
 extern PyType_Slot attribute_slots[], index_slots[], operator_slots[], scalar_slots[], text_slots[];

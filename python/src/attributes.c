@@ -1,4 +1,4 @@
-/* What an array says about itself. None of it evaluates anything. */
+/* What an array says about itself. None of it evaluates anything but a mask. */
 #include "array.h"
 
 static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
@@ -10,10 +10,11 @@ static PyObject *get_device(PyObject *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *get_ndim(PyObject *self, void *Py_UNUSED(closure)) {
-    return PyLong_FromLongLong(array_shape((array *)self).ndim);
+    return PyLong_FromLongLong(array_ndim((array *)self));
 }
 
 static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
+    if (!array_is_shaped((array *)self)) return NULL;
     const shape s = array_shape((array *)self);
     PyObject *tuple = PyTuple_New(s.ndim);
     for (int d = 0; tuple && d < s.ndim; d++) {
@@ -24,6 +25,7 @@ static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *get_size(PyObject *self, void *Py_UNUSED(closure)) {
+    if (!array_is_shaped((array *)self)) return NULL;
     const shape s = array_shape((array *)self);
     uint64_t size = 1; /* unsigned, since huge extents may come before a zero */
     for (int d = 0; d < s.ndim; d++) size *= (uint64_t)s.extents[d];
@@ -44,6 +46,7 @@ static PyObject *get_matrix_transpose(PyObject *self, void *Py_UNUSED(closure)) 
 }
 
 static Py_ssize_t length(PyObject *self) {
+    if (!array_is_shaped((array *)self)) return -1;
     const shape s = array_shape((array *)self);
     if (s.ndim) return s.extents[0];
     PyErr_SetString(PyExc_TypeError, "an array without dimensions has no length");

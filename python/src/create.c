@@ -71,10 +71,11 @@ static PyObject *astype(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *x;
     kn_dtype dtype;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OO&", &x, to_dtype, &dtype) || !TAKE_OPERANDS(&o, x)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OO&", &x, to_dtype, &dtype) || !take_elementwise_operands(&o, 1, &x))
+        return NULL;
     kn_array *result;
     WITHOUT_GIL(result = kn_astype(NULL, o.items[0], dtype));
-    return kept_like(x, result);
+    return o.mask ? elementwise_result(&o, result) : kept_like(x, result);
 }
 
 static PyObject *transfer(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -92,17 +93,22 @@ static PyObject *clip(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *x, *low, *high;
     OWNED_OPERANDS o = {0};
     if (!PyArg_ParseTuple(arguments, "OOO", &x, &low, &high) ||
-        !TAKE_OPERANDS(&o, x, unless_none(low), unless_none(high)))
+        !take_elementwise_operands(&o, 3, (PyObject *[]){x, unless_none(low), unless_none(high)}))
         return NULL;
-    RETURN_ARRAY(kn_clip(NULL, o.items[0], o.items[1], o.items[2]));
+    kn_array *result;
+    WITHOUT_GIL(result = kn_clip(NULL, o.items[0], o.items[1], o.items[2]));
+    return elementwise_result(&o, result);
 }
 
 static PyObject *round_decimals(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *x;
     long long decimals;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OL", &x, &decimals) || !TAKE_OPERANDS(&o, x)) return NULL;
-    RETURN_ARRAY(kn_round_decimals(NULL, o.items[0], decimals));
+    if (!PyArg_ParseTuple(arguments, "OL", &x, &decimals) || !take_elementwise_operands(&o, 1, &x))
+        return NULL;
+    kn_array *result;
+    WITHOUT_GIL(result = kn_round_decimals(NULL, o.items[0], decimals));
+    return elementwise_result(&o, result);
 }
 
 PyMethodDef create_functions[] = {{"full", full, METH_VARARGS, NULL},

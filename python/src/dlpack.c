@@ -120,7 +120,7 @@ static PyObject *to_dlpack(PyObject *Py_UNUSED(module), PyObject *arguments) {
         return NULL;
     kn_dlpack_options options = {.size = sizeof options, .skip_ordering = stream == Py_None};
     if (!options.skip_ordering) options.stream = PyLong_AsVoidPtr(stream);
-    if (PyErr_Occurred()) return NULL;
+    if (PyErr_Occurred() || !array_is_shaped(x)) return NULL;
     if (is_scalar(x) || (x->is_read_only && !is_versioned)) Py_RETURN_NONE;
 
     loan *lent = new_loan(base_of(x));

@@ -9,6 +9,8 @@
  * this size on that can take long, and handing the GIL over costs nothing by comparison. */
 enum { LARGE_OPERAND = 16384 };
 
+static int power_position;
+
 int elementwise_position(const char *name) {
     for (int position = 0; kn_elementwise_name(position, NULL); position++)
         if (strcmp(kn_elementwise_name(position, NULL), name) == 0) return position;
@@ -34,7 +36,7 @@ static int side_beyond_int64(PyObject *object) {
 }
 
 /* After operands have been refused. An integer that no type holds lies beyond every finite element. */
-static kn_array *compare_with_huge_integer(int position, PyObject *const *objects) {
+static PyObject *compare_with_huge_integer(int position, PyObject *const *objects) {
     int row = 0;
     while (row < LENGTH(comparisons) &&
            strcmp(comparisons[row].name, kn_elementwise_name(position, NULL)) != 0)
@@ -49,15 +51,24 @@ static kn_array *compare_with_huge_integer(int position, PyObject *const *object
     return bound ? apply_elementwise(name ? elementwise_position(name) : position, 2, replaced) : NULL;
 }
 
-kn_array *apply_elementwise(int position, Py_ssize_t count, PyObject *const *objects) {
+/* An integer's power fails if the exponent is negative, which one that a mask leaves out must not cause. */
+static bool checks_elements(int position, PyObject *const *objects) {
+    if (position != power_position || PyFloat_Check(objects[1]) || PyLong_Check(objects[1])) return false;
+    for (int i = 0; i < 2; i++)
+        if (is_array(objects[i]) && kind_of(array_dtype((array *)objects[i])) >= KIND_REAL) return false;
+    return true;
+}
+
+PyObject *apply_elementwise(int position, Py_ssize_t count, PyObject *const *objects) {
     OWNED_OPERANDS o = {0};
-    if (!take_operands(&o, count, objects)) return compare_with_huge_integer(position, objects);
+    if (!(checks_elements(position, objects) ? take_operands : take_elementwise_operands)(&o, count, objects))
+        return compare_with_huge_integer(position, objects);
     bool is_large = false;
     for (int i = 0; i < o.count; i++) is_large |= kn_array_size(o.items[i]) >= LARGE_OPERAND;
-    if (!is_large) return kn_elementwise(NULL, position, o.count, o.items);
+    if (!is_large) return elementwise_result(&o, kn_elementwise(NULL, position, o.count, o.items));
     kn_array *result;
     WITHOUT_GIL(result = kn_elementwise(NULL, position, o.count, o.items));
-    return result;
+    return elementwise_result(&o, result);
 }
 
 typedef struct function {
@@ -77,8 +88,7 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, Py_ssize_t cou
                             f->definition.ml_name, f->arity, f->arity == 1 ? "" : "s", count);
     PyObject *number;
     if (apply_to_elements(f->position, f->arity, arguments, &number)) return number;
-    kn_array *result = apply_elementwise(f->position, count, arguments);
-    return result ? array_from(result) : NULL;
+    return apply_elementwise(f->position, count, arguments);
 }
 
 bool elementwise_init(PyObject *module) {
@@ -86,6 +96,7 @@ bool elementwise_init(PyObject *module) {
     OWNED_OBJECT package = PyUnicode_FromString("kiln");
     OWNED_OBJECT names = PyList_New(0);
     if (!package || !names) return false;
+    power_position = elementwise_position("pow");
     const char *name;
     for (int position = 0, arity = 0; (name = kn_elementwise_name(position, &arity)); position++) {
         OWNED_OBJECT self = PyModule_Create(&holder);

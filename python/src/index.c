@@ -260,11 +260,26 @@ bool spread_write(array *base) {
              : renew_copies(base);
 }
 
+/* The key, if it is just a mask over x's first axes, with perhaps an ellipsis or whole slices after it. */
+static kn_array *leading_mask(array *x, const key *k) {
+    if (k->arrays != 1 || k->items->kind != KN_SUBSCRIPT_ARRAY || !is_leading_mask(x, k->items->array))
+        return NULL;
+    if (k->count == 2 && k->items[1].kind == KN_SUBSCRIPT_ELLIPSIS) return k->items->array;
+    for (const kn_subscript *s = k->items + 1; s < k->items + k->count; s++)
+        if (s->kind != KN_SUBSCRIPT_SLICE || s->start || s->stop != within_reach(PY_SSIZE_T_MAX) ||
+            s->step != 1)
+            return NULL;
+    return kn_array_ndim(k->items->array) + k->count - 1 <= array_ndim(x) ? k->items->array : NULL;
+}
+
 static PyObject *get_item(array *x, PyObject *object) {
     PyObject *element;
     if (get_element(x, object, &element)) return element;
     OWNED_KEY k;
-    if (!read_key(x, object, &k) || !check_arrays(x, &k)) return NULL;
+    if (!read_key(x, object, &k) || !array_is_shaped(x)) return NULL;
+    kn_array *mask = leading_mask(x, &k);
+    if (mask && !is_sparse_mask(x, mask)) return select_later(x, mask);
+    if (!check_arrays(x, &k)) return NULL;
     /* NumPy gives one element as a scalar, not a view, and `x[i], x[j] = x[j], x[i]` relies on that. */
     const int64_t ndim = array_ndim(x);
     const bool is_element = k.positions + k.scalars == k.count && k.count == ndim;
@@ -288,19 +303,30 @@ static bool are_same_view(const array *a, const array *b) {
            memcmp(a->recipe, b->recipe, recipe_bytes(a->recipe)) == 0;
 }
 
-/* Kiln does not count the mask's elements for such a write. */
+/* Whether the key has one mask, and the value is the same for all that it selects. Kiln need not count those.
+ */
 static bool fills_by_mask(array *x, const key *k, PyObject *value) {
-    const bool is_number =
-        is_array(value) ? array_shape((array *)value).ndim == 0 : PyFloat_Check(value) || PyLong_Check(value);
-    return is_number && !x->base && k->count == 1 && k->arrays &&
-           kn_array_dtype(k->items[0].array) == KN_BOOL &&
-           kn_array_ndim(k->items[0].array) == array_shape(x).ndim;
+    int64_t axes_after = array_ndim(x), masks = 0;
+    for (const kn_subscript *s = k->items; k->arrays == 1 && !masks && s < k->items + k->count; s++) {
+        masks += kn_array_dtype(s->array) == KN_BOOL;
+        axes_after = s->kind == KN_SUBSCRIPT_ELLIPSIS ? 0 : axes_after - axes_taken_by(s);
+    }
+    return masks && (is_array(value) ? !((array *)value)->masked && (!array_ndim((array *)value) ||
+                                                                     array_ndim((array *)value) <= axes_after)
+                                     : PyFloat_Check(value) || PyLong_Check(value));
 }
 
 static bool write_item(array *x, kn_scatter_op op, PyObject *key_object, PyObject *value_object) {
     OWNED_KEY k;
     if (!read_key(x, key_object, &k) || !array_takes_assignment(x)) return false;
-    if (!(op == KN_SCATTER_SET && fills_by_mask(x, &k, value_object)) && !check_arrays(x, &k)) return false;
+    const bool is_set = op == KN_SCATTER_SET && !x->part,
+               fills = is_set && fills_by_mask(x, &k, value_object);
+    kn_array *mask = is_set ? leading_mask(x, &k) : NULL;
+    OWNED_HANDLE whole = mask ? value_under_mask(value_object, mask, array_ndim(x)) : NULL;
+    if (mask && fills && x->base && !is_sparse_mask(x, mask) && !(whole = value_from(value_object, x)))
+        return false;
+    if (whole) return array_write_where(x, mask, whole);
+    if (!(fills && !x->base) && !check_arrays(x, &k)) return false;
     const tie *p = is_array(value_object) ? ((array *)value_object)->origin : NULL;
     if (op == KN_SCATTER_SET && p && p->source == x && p->key_object == key_object && !k.may_have_changed)
         return true; /* as for a view, below */

@@ -35,8 +35,7 @@ void operators_init(void) {
 static PyObject *unary(int position, PyObject *x) {
     PyObject *number;
     if (apply_to_elements(position, 1, &x, &number)) return number;
-    kn_array *result = apply_elementwise(position, 1, &x);
-    return result ? array_from(result) : NULL;
+    return apply_elementwise(position, 1, &x);
 }
 
 /* `[0] * count` is Python's to work out. */
@@ -51,25 +50,27 @@ static PyObject *binary(int position, PyObject *a, PyObject *b) {
     if (position == positions.multiply && !(is_array(a) && is_array(b)) &&
         (repeats_sequence(a, b) || repeats_sequence(b, a)))
         Py_RETURN_NOTIMPLEMENTED;
-    kn_array *result = apply_elementwise(position, 2, (PyObject *[]){a, b});
-    return result ? array_from(result) : NULL;
+    return apply_elementwise(position, 2, (PyObject *[]){a, b});
 }
 
-static PyObject *stored_in(PyObject *self, kn_array *result, const char *name) {
+static PyObject *stored_in(PyObject *self, array *result, const char *name) {
     array *x = (array *)self;
-    if (kind_of(kn_array_dtype(result)) > kind_of(array_dtype(x)))
+    if (kind_of(array_dtype(result)) > kind_of(array_dtype(x)))
         return PyErr_Format(PyExc_TypeError, "%s: a result of type %s cannot be stored in place in %s", name,
-                            kn_dtype_name(kn_array_dtype(result)), kn_dtype_name(array_dtype(x)));
-    if (kn_array_ndim(result) > array_ndim(x))
+                            kn_dtype_name(array_dtype(result)), kn_dtype_name(array_dtype(x)));
+    if (array_ndim(result) > array_ndim(x))
         return PyErr_Format(PyExc_ValueError, "%s: an operation in place cannot add dimensions", name);
-    return array_write(x, KN_SCATTER_SET, 0, NULL, result) ? Py_NewRef(self) : NULL;
+    const bool is_stored =
+        (!x->is_read_only && replace_under_mask(x, result)) ||
+        (array_is_shaped(result) && array_write(x, KN_SCATTER_SET, 0, NULL, result->handle));
+    return is_stored ? Py_NewRef(self) : NULL;
 }
 
 static PyObject *in_place(int position, PyObject *self, PyObject *other) {
     if (is_scalar((array *)self)) return binary(position, self, other);
     if (!is_operand(other)) Py_RETURN_NOTIMPLEMENTED;
-    OWNED_HANDLE result = apply_elementwise(position, 2, (PyObject *[]){self, other});
-    return result && is_valid(result) ? stored_in(self, result, kn_elementwise_name(position, NULL)) : NULL;
+    OWNED_OBJECT result = apply_elementwise(position, 2, (PyObject *[]){self, other});
+    return result ? stored_in(self, (array *)result, kn_elementwise_name(position, NULL)) : NULL;
 }
 
 static PyObject *matmul(PyObject *a, PyObject *b) {
@@ -85,7 +86,7 @@ static PyObject *in_place_matmul(PyObject *self, PyObject *other) {
     const shape before = array_shape((array *)self), after = array_shape((array *)product);
     if (memcmp(&before, &after, sizeof before) != 0)
         return PyErr_Format(PyExc_ValueError, "matmul: an operation in place cannot change the shape");
-    return stored_in(self, ((array *)product)->handle, "matmul");
+    return stored_in(self, (array *)product, "matmul");
 }
 
 #define DEFINE_UNARY(slot, function) \

@@ -54,6 +54,7 @@ static PyObject *record(PyObject *Py_UNUSED(module), PyObject *arguments) {
                           &device) ||
         !take_tuple(&o, examples))
         return NULL;
+    apply_masks_beyond(0); /* which the step may use, and could not count */
     step.input_count = o.count;
     kn_recording *recording = NULL;
     kn_status status;

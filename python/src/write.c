@@ -15,11 +15,25 @@ pthread_mutex_t *write_lock_of(array *base) {
     return base->write_lock;
 }
 
-static kn_status write_elements(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts,
-                                kn_array *value) {
-    if (!x->base) return kn_scatter(x->handle, op, count, subscripts, value);
-    OWNED_HANDLE elements = x->part ? with_other_part(x, op, count, subscripts, value) : kn_retain(value);
-    return recipe_scatter(x->recipe, x->base->handle, is_shared(x), op, count, subscripts, elements);
+typedef struct write_request {
+    kn_scatter_op op;
+    int count;
+    const kn_subscript *subscripts;
+    kn_array *value;
+    kn_array *mask; /* if not NULL, all is set where this is true */
+} write_request;
+
+static kn_status write_elements(array *x, const write_request *w) {
+    if (!x->base)
+        return w->mask ? kn_assign_where(x->handle, w->mask, w->value)
+                       : kn_scatter(x->handle, w->op, w->count, w->subscripts, w->value);
+    OWNED_HANDLE elements = w->mask   ? recipe_derive(x->recipe, x->base->handle)
+                            : x->part ? with_other_part(x, w->op, w->count, w->subscripts, w->value)
+                                      : kn_retain(w->value);
+    const kn_status status = w->mask ? kn_assign_where(elements, w->mask, w->value) : KN_OK;
+    return status != KN_OK ? status
+                           : recipe_scatter(x->recipe, x->base->handle, is_shared(x), w->op, w->count,
+                                            w->subscripts, elements);
 }
 
 bool array_takes_writes(array *x) {
@@ -30,7 +44,7 @@ bool array_takes_writes(array *x) {
             if (s->source[d] < 0 && s->output.extents[d] > 1 && shape_size(recipe_shape(x->recipe)))
                 return REFUSE(PyExc_ValueError, "a broadcast view cannot be written to");
     }
-    return true;
+    return array_is_shaped(x);
 }
 
 bool array_takes_assignment(array *x) {
@@ -40,19 +54,26 @@ bool array_takes_assignment(array *x) {
     return array_takes_writes(x);
 }
 
-bool array_write(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts, kn_array *value) {
+static bool carry_out(array *x, const write_request *w) {
     pthread_mutex_t *lock = array_takes_writes(x) ? write_lock_of(base_of(x)) : NULL;
     if (!lock) return false;
-    if (x->part && kind_of(kn_array_dtype(value)) == KIND_COMPLEX)
+    if (x->part && kind_of(kn_array_dtype(w->value)) == KIND_COMPLEX)
         return REFUSE(PyExc_TypeError, "a complex value cannot be stored in one part of a complex array");
     kn_status status;
     forget_views(base_of(x));
     if (is_shared(x)) begin_shared_access(array_device(x));
-    WITHOUT_GIL(pthread_mutex_lock(lock), status = write_elements(x, op, count, subscripts, value),
-                pthread_mutex_unlock(lock));
+    WITHOUT_GIL(pthread_mutex_lock(lock), status = write_elements(x, w), pthread_mutex_unlock(lock));
     const bool written = succeeded(status) && (!is_shared(x) || end_shared_access(array_device(x)));
     forget_views(base_of(x)); /* another thread may have used one meanwhile */
     return written && spread_write(base_of(x));
+}
+
+bool array_write(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts, kn_array *value) {
+    return carry_out(x, &(write_request){op, count, subscripts, value, NULL});
+}
+
+bool array_write_where(array *x, kn_array *mask, kn_array *value) {
+    return carry_out(x, &(write_request){.op = KN_SCATTER_SET, .value = value, .mask = mask});
 }
 
 static int by_address(const void *a, const void *b) {
