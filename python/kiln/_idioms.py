@@ -107,7 +107,8 @@ def array_equal(a: Operand, b: Operand, /) -> bool:
 
 def dot(a: Operand, b: Operand, /) -> Array:
     """Sum the products along a's last axis and b's last but one, or its only one. A scalar multiplies."""
-    a, b = together(a, b)
+    if not (isinstance(a, Array) and isinstance(b, Array)):
+        a, b = together(a, b)
     if not a.ndim or not b.ndim:
         return a * b
     return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))

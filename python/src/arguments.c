@@ -65,6 +65,8 @@ kn_array *operand_from(PyObject *object, array *like) {
         if (PyLong_Check(object)) return weak_integer(object, like);
         return kn_complex(NULL, PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
     }
+    kn_number number;
+    if (read_numpy_scalar(object, like, &number)) return kn_from_number(NULL, &number);
     OWNED_OBJECT x = converted(object, like);
     return x ? array_acquire((array *)x) : NULL;
 }

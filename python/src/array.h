@@ -161,8 +161,10 @@ void untie(tie *p);
 bool get_element(array *x, PyObject *key, PyObject **out);
 bool set_element(array *x, PyObject *key, PyObject *value);
 bool apply_to_elements(int position, int count, PyObject *const *objects, PyObject **out);
-/* The value of an array without dimensions, or of Python's float or int. */
-bool number_at_hand(PyObject *object, kn_number *out);
+/* One of NumPy's real scalars, on the device of an array that it will meet. False if `like` is NULL. */
+bool read_numpy_scalar(PyObject *object, array *like, kn_number *out);
+/* The same, or Python's float or int, or an array without dimensions. */
+bool number_at_hand(PyObject *object, array *like, kn_number *out);
 
 /* write.c. Raises for a read-only array, or a view that repeats elements. */
 bool array_takes_writes(array *x);

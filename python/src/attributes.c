@@ -46,9 +46,9 @@ static PyObject *get_matrix_transpose(PyObject *self, void *Py_UNUSED(closure)) 
 }
 
 static Py_ssize_t length(PyObject *self) {
-    if (!array_is_shaped((array *)self)) return -1;
-    const shape s = array_shape((array *)self);
-    if (s.ndim) return s.extents[0];
+    array *x = (array *)self;
+    if (!array_is_shaped(x)) return -1;
+    if (array_ndim(x)) return x->base ? recipe_shape(x->recipe)->extents[0] : kn_array_shape(x->handle)[0];
     PyErr_SetString(PyExc_TypeError, "an array without dimensions has no length");
     return -1;
 }

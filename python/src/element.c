@@ -2,7 +2,28 @@
  * refused is left to the general way. */
 #include "array.h"
 
-bool number_at_hand(PyObject *object, kn_number *out) {
+static kn_dtype dtype_of_format(const Py_buffer *buffer) {
+    static const char codes[] = "dlf?qibhBHILQ";
+    static const kn_dtype dtypes[] = {KN_FLOAT64, KN_INT64,  KN_FLOAT32, KN_BOOL,  KN_INT64,
+                                      KN_INT32,   KN_INT8,   KN_INT16,   KN_UINT8, KN_UINT16,
+                                      KN_UINT32,  KN_UINT64, KN_UINT64};
+    const char *format = buffer->format,
+               *found = format && format[0] && !format[1] ? strchr(codes, *format) : NULL;
+    const kn_dtype dtype = found && !buffer->ndim ? dtypes[found - codes] : KN_DEFAULT_DTYPE;
+    return kn_dtype_size(dtype) == (size_t)buffer->len ? dtype : KN_DEFAULT_DTYPE;
+}
+
+bool read_numpy_scalar(PyObject *object, array *like, kn_number *out) {
+    Py_buffer buffer;
+    if (!like || !PyObject_CheckBuffer(object) || PySequence_Check(object) || is_recording()) return false;
+    if (PyObject_GetBuffer(object, &buffer, PyBUF_RECORDS_RO) < 0) return PyErr_Clear(), false;
+    *out = (kn_number){array_device(like), dtype_of_format(&buffer), {0}};
+    if (out->dtype) memcpy(&out->as, buffer.buf, (size_t)buffer.len);
+    PyBuffer_Release(&buffer);
+    return out->dtype;
+}
+
+bool number_at_hand(PyObject *object, array *like, kn_number *out) {
     if (is_array(object)) {
         array *x = (array *)object;
         if (is_held_by_value(x)) return *out = x->number, true;
@@ -13,34 +34,40 @@ bool number_at_hand(PyObject *object, kn_number *out) {
         *out = (kn_number){NULL, KN_FLOAT64, {.float64 = PyFloat_AsDouble(object)}};
     else if (PyLong_CheckExact(object))
         *out = (kn_number){NULL, KN_INT64, {.int64 = PyLong_AsLongLongAndOverflow(object, &overflow)}};
-    else return false;
+    else return read_numpy_scalar(object, like, out);
     return !overflow;
 }
 
 bool apply_to_elements(int position, int count, PyObject *const *objects, PyObject **out) {
     kn_number numbers[2];
-    for (int i = 0; i < count; i++)
-        if (i == LENGTH(numbers) || !number_at_hand(objects[i], &numbers[i])) return false;
-    if (!kn_try_elementwise(position, count, numbers, numbers)) return false;
+    const int model = !is_array(objects[0]);
+    if (count > LENGTH(numbers) || model == count || !is_array(objects[model])) return false;
+    if (!number_at_hand(objects[model], NULL, &numbers[model]) ||
+        (count == 2 && !number_at_hand(objects[!model], (array *)objects[model], &numbers[!model])) ||
+        !kn_try_elementwise(position, count, numbers, numbers))
+        return false;
     *out = array_from_number(numbers);
     return true;
 }
 
-static bool read_position(PyObject *object, int64_t extent, int64_t *out) {
+static bool read_position(array *x, PyObject *object, int64_t extent, int64_t *out) {
     int overflow = 0;
     kn_number index;
     if (PyLong_CheckExact(object)) *out = PyLong_AsLongLongAndOverflow(object, &overflow);
-    else if (!is_integer_scalar(object) || !number_at_hand(object, &index) || !integer_of(&index, out))
+    else if (PySlice_Check(object) ||
+             (is_array(object) &&
+              (!is_scalar((array *)object) || array_device((array *)object) != array_device(x))) ||
+             !number_at_hand(object, x, &index) || !integer_of(&index, out))
         return false;
     if (*out < 0) *out += extent;
     return !overflow && *out >= 0 && *out < extent;
 }
 
-static bool read_positions(PyObject *key, int64_t ndim, const int64_t *extents, int64_t *out) {
-    if (!PyTuple_CheckExact(key)) return ndim == 1 && read_position(key, extents[0], out);
+static bool read_positions(array *x, PyObject *key, int64_t ndim, const int64_t *extents, int64_t *out) {
+    if (!PyTuple_CheckExact(key)) return ndim == 1 && read_position(x, key, extents[0], out);
     if (!ndim || Py_SIZE(key) != ndim) return false;
     for (int d = 0; d < ndim; d++)
-        if (!read_position(PyTuple_GetItem(key, d), extents[d], &out[d])) return false;
+        if (!read_position(x, PyTuple_GetItem(key, d), extents[d], &out[d])) return false;
     return true;
 }
 
@@ -57,10 +84,10 @@ static int find_element(array *x, PyObject *key, int64_t *position) {
     const kn_array *base = base_of(x)->handle;
     const int ndim = kn_array_ndim(base);
     if (!ndim) return 0;
-    if (!x->base) return read_positions(key, ndim, kn_array_shape(base), position) ? ndim : 0;
+    if (!x->base) return read_positions(x, key, ndim, kn_array_shape(base), position) ? ndim : 0;
     const stage *s = x->recipe->stages;
     int64_t own[KN_MAX_DIMS];
-    if (x->part || x->recipe->count > 1 || !read_positions(key, s->output.ndim, s->output.extents, own))
+    if (x->part || x->recipe->count > 1 || !read_positions(x, key, s->output.ndim, s->output.extents, own))
         return 0;
     for (int d = 0; d < s->input.ndim; d++) position[d] = s->start[d];
     for (int d = 0; d < s->output.ndim; d++)
@@ -84,8 +111,9 @@ bool set_element(array *x, PyObject *key, PyObject *value) {
     int64_t position[KN_MAX_DIMS];
     kn_number element;
     const int ndim = find_element(x, key, position);
-    if (!ndim || !base->write_lock || base->origin || base->ties || !number_at_hand(value, &element))
+    if (!ndim || !base->write_lock || base->origin || base->ties || !number_at_hand(value, x, &element))
         return false;
+    if (!is_array(value) && element.device && element.dtype != array_dtype(x)) return false; /* it must fit */
     if (!array_takes_assignment(x)) return PyErr_Clear(), false;
     forget_views(base);
     if (pthread_mutex_trylock(base->write_lock) != 0) return false;

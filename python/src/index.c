@@ -165,28 +165,27 @@ static bool read_scalars(key *k) {
 }
 
 /* The key has no arrays, and kn_index has accepted it. */
-static stage stage_for(const key *k, const shape *input) {
-    stage s = stage_from(input);
+static void find_stage(const key *k, const shape *input, stage *s) {
+    stage_begin(s, input);
     int64_t axis = 0, unnamed = input->ndim;
     for (int i = 0; i < k->count; i++)
         unnamed -= k->items[i].kind == KN_SUBSCRIPT_AT || k->items[i].kind == KN_SUBSCRIPT_SLICE;
     for (const kn_subscript *item = k->items; item < k->items + k->count; item++) {
         Py_ssize_t start = item->start, stop = item->stop;
         if (item->kind == KN_SUBSCRIPT_NEW_AXIS) {
-            stage_add_axis(&s, -1, 1, 1);
+            stage_add_axis(s, -1, 1, 1);
         } else if (item->kind == KN_SUBSCRIPT_ELLIPSIS) {
-            for (int i = 0; i < unnamed; i++, axis++) stage_add_axis(&s, axis, input->extents[axis], 1);
+            for (int i = 0; i < unnamed; i++, axis++) stage_add_axis(s, axis, input->extents[axis], 1);
         } else if (item->kind == KN_SUBSCRIPT_AT) {
-            s.start[axis] = start < 0 ? start + input->extents[axis] : start;
+            s->start[axis] = start < 0 ? start + input->extents[axis] : start;
             axis++;
         } else {
             const int64_t extent = PySlice_AdjustIndices(input->extents[axis], &start, &stop, item->step);
-            s.start[axis] = extent ? start : 0;
-            stage_add_axis(&s, axis++, extent, item->step);
+            s->start[axis] = extent ? start : 0;
+            stage_add_axis(s, axis++, extent, item->step);
         }
     }
-    for (; axis < input->ndim; axis++) stage_add_axis(&s, axis, input->extents[axis], 1);
-    return s;
+    for (; axis < input->ndim; axis++) stage_add_axis(s, axis, input->extents[axis], 1);
 }
 
 static PyObject *sliced_view(array *x, const key *k) {
@@ -195,12 +194,10 @@ static PyObject *sliced_view(array *x, const key *k) {
     if (!is_valid(derived)) return NULL;
     recipe r;
     const shape input = array_shape(x);
-    if (x->base) {
-        const stage s = stage_for(k, &input);
-        array_recipe(x, &r), recipe_compose(&r, &s);
-    } else {
-        r.count = 1, r.stages[0] = stage_for(k, &input);
-    }
+    stage next;
+    r.count = 1;
+    find_stage(k, &input, x->base ? &next : r.stages);
+    if (x->base) array_recipe(x, &r), recipe_compose(&r, &next);
     return view_from(x, &r, derived);
 }
 

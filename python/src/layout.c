@@ -5,8 +5,10 @@
 #include <string.h>
 
 shape shape_of(const kn_array *x) {
-    shape s = {kn_array_ndim(x), {0}};
-    memcpy(s.extents, kn_array_shape(x), (size_t)s.ndim * sizeof(int64_t));
+    const int64_t *extents = kn_array_shape(x), ndim = kn_array_ndim(x);
+    shape s;
+    s.ndim = ndim;
+    for (int d = 0; d < KN_MAX_DIMS; d++) s.extents[d] = d < ndim ? extents[d] : 0;
     return s;
 }
 

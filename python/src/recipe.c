@@ -3,7 +3,21 @@
 
 #include <string.h>
 
-stage stage_from(const shape *input) { return (stage){.input = *input}; }
+void stage_begin(stage *s, const shape *input) {
+    size_t size = sizeof *s;
+    __asm__(
+        ""
+        : "+r"(size)); /* with a known size, the compiler's string instruction is far slower than memset */
+    memset(s, 0, size);
+    s->input.ndim = input->ndim;
+    for (int d = 0; d < input->ndim; d++) s->input.extents[d] = input->extents[d];
+}
+
+stage stage_from(const shape *input) {
+    stage s;
+    stage_begin(&s, input);
+    return s;
+}
 
 void stage_add_axis(stage *s, int64_t source, int64_t extent, int64_t step) {
     const int64_t axis = s->output.ndim++;

@@ -31,6 +31,7 @@ static inline const shape *recipe_shape(const recipe *r) { return &r->stages[r->
 
 /* A stage with no output axes yet, which stage_add_axis appends. */
 stage stage_from(const shape *input);
+void stage_begin(stage *s, const shape *input);
 void stage_add_axis(stage *s, int64_t source, int64_t extent, int64_t step);
 stage stage_identity(const shape *input);
 

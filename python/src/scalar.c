@@ -33,7 +33,7 @@ static PyObject *python_number(const kn_number *x) {
 
 static PyObject *item(array *x, PyObject *Py_UNUSED(ignored)) {
     kn_number value;
-    if (number_at_hand(&x->header, &value) && !is_half(value.dtype)) return python_number(&value);
+    if (number_at_hand(&x->header, NULL, &value) && !is_half(value.dtype)) return python_number(&value);
     OWNED_HANDLE handle = array_acquire(x);
     if (!is_valid(handle)) return NULL;
     if (kn_array_size(handle) != 1)

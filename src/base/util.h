@@ -64,4 +64,11 @@ static inline void back_off(double seconds_waited) {
     if (seconds_waited > 200e-6) nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL);
 }
 
+/* For a few hundred bytes on a hot path. A compiler that knows the size uses a string instruction, which
+ * takes several times as long as the C library does. */
+static inline void clear_bytes(void *memory, size_t size) {
+    __asm__("" : "+r"(size));
+    memset(memory, 0, size);
+}
+
 #endif

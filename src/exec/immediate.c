@@ -57,22 +57,38 @@ static void plan_walk(const shape *s, const shape *own, const int64_t *strides, 
     w->ndim += !w->ndim;
 }
 
-/* Copies between the walk's elements, up to an axis, and row-major ones. Gives the end of those. */
-static char *copy_along(const walk *w, int axis, char *strided, char *dense, int size, bool is_load) {
+static lines lines_of(const walk *w) {
+    const bool has_several = w->ndim > 1;
+    return (lines){0, w->strides[0], has_several ? w->strides[1] : 0, (size_t)w->extents[0],
+                   has_several ? (size_t)w->extents[1] : 1};
+}
+
+/* These two copy between the walk's elements, up to an axis, and row-major ones. They give the end of those.
+ */
+
+static char *gather(const walk *w, int axis, const char *from, char *to, int size) {
     if (axis > 1) {
         for (int64_t i = 0; i < w->extents[axis]; i++)
-            dense = copy_along(w, axis - 1, strided + i * w->strides[axis] * size, dense, size, is_load);
-        return dense;
+            to = gather(w, axis - 1, from + i * w->strides[axis] * size, to, size);
+        return to;
     }
-    const cpu_loops *loops = cpu_loops_chosen();
-    const lines at = {0, w->strides[0], axis ? w->strides[1] : 0, (size_t)w->extents[0],
-                      axis ? (size_t)w->extents[1] : 1};
-    const address along = {NULL, 0, at.slope};
-    if (is_load && axis) loops->load_lines(size, dense, strided, at);
-    else if (is_load) loops->load(size, dense, strided, along, at.width);
-    else if (axis) loops->store_lines(size, strided, at, (operand){dense, STRIP});
-    else loops->store(size, strided, along, (operand){dense, STRIP}, at.width, false);
-    return dense + at.width * at.count * (size_t)size;
+    const lines at = lines_of(w);
+    if (axis) cpu_loops_chosen()->load_lines(size, to, from, at);
+    else cpu_loops_chosen()->load(size, to, from, (address){NULL, 0, at.slope}, at.width);
+    return to + at.width * at.count * (size_t)size;
+}
+
+static operand scatter(const walk *w, int axis, operand from, char *to, int size) {
+    if (axis > 1) {
+        for (int64_t i = 0; i < w->extents[axis]; i++)
+            from = scatter(w, axis - 1, from, to + i * w->strides[axis] * size, size);
+        return from;
+    }
+    const lines at = lines_of(w);
+    if (axis) cpu_loops_chosen()->store_lines(size, to, at, from);
+    else cpu_loops_chosen()->store(size, to, (address){NULL, 0, at.slope}, from, at.width, false);
+    if (from.step) from.data = (const char *)from.data + at.width * at.count * (size_t)size;
+    return from;
 }
 
 /* x broadcast to n's shape, as an operand of a loop: where it lies if it can be, and otherwise in `room`. */
@@ -93,7 +109,7 @@ static bool fetch(const node *x, const node *n, void *room, operand *out) {
         out->data = first;
     } else { /* left-over padding might be subnormal, which some processors are slow on */
         loops->fill(size, (char *)room + (padded - STRIP) * size, first, 1);
-        copy_along(&w, w.ndim - 1, first, room, size, true);
+        gather(&w, w.ndim - 1, first, room, size);
     }
     if (x->dtype == KN_BOOL) { /* a caller's byte may hold any number */
         loops->cast(KN_BOOL, room, KN_UINT8, *out, out->step ? (size_t)n->size : 1);
@@ -111,11 +127,13 @@ static bool fetch_copy(const node *x, void *room) {
     return true;
 }
 
-static bool copy_to(char *first, const int64_t *strides, const node *value) {
+static bool copy_to(char *first, const int64_t *strides, const node *value, bool may_overlap) {
     walk w;
-    if (!fetch_copy(value, operand_room[0])) return false;
+    operand found = {operand_room[0], STRIP};
+    if (may_overlap ? !fetch_copy(value, operand_room[0]) : !fetch(value, value, operand_room[0], &found))
+        return false;
     plan_walk(&value->shape, &value->shape, strides, &w);
-    copy_along(&w, w.ndim - 1, first, (char *)operand_room[0], dtype_bytes(value->dtype), false);
+    scatter(&w, w.ndim - 1, found, first, dtype_bytes(value->dtype));
     return true;
 }
 
@@ -202,7 +220,7 @@ static bool compute_concat(const node *n, void *out) {
     shape_dense_strides(&n->shape, strides);
     char *first = out;
     for (int i = 0; i < n->input_count; i++) {
-        if (!copy_to(first, strides, n->inputs[i])) return false;
+        if (!copy_to(first, strides, n->inputs[i], false)) return false;
         first += n->inputs[i]->shape.extents[n->axis] * strides[n->axis] * dtype_bytes(n->dtype);
     }
     return true;
@@ -216,7 +234,7 @@ static bool compute_update(const node *n, void *out) {
         if (n->view.follows[d] >= 0) strides[n->view.follows[d]] = whole[d];
     }
     return fetch_copy(n->inputs[0], out) &&
-           copy_to((char *)out + offset * dtype_bytes(n->dtype), strides, n->inputs[1]);
+           copy_to((char *)out + offset * dtype_bytes(n->dtype), strides, n->inputs[1], false);
 }
 
 static bool compute_copy(const node *n, void *out) { return fetch_copy(n->inputs[0], out); }
@@ -325,8 +343,10 @@ bool store_immediately(node *n) {
 bool write_immediately(node *place, node *value) {
     layout where;
     buffer *b = is_small(value) && !is_building_only() ? node_locate(place, &where) : NULL;
-    return b && buffer_is_settled(b) && make_ready(value, ON_DEMAND, MOST_LEVELS) &&
-           copy_to((char *)b->memory.data + where.offset * dtype_bytes(value->dtype), where.strides, value);
+    if (!b || !buffer_is_settled(b) || !make_ready(value, ON_DEMAND, MOST_LEVELS)) return false;
+    const node *source = beneath_views(value);
+    return copy_to((char *)b->memory.data + where.offset * dtype_bytes(value->dtype), where.strides, value,
+                   node_is_stored(source) && buffers_overlap(source->buffer, b));
 }
 
 bool immediate_begin(kn_device *device) {

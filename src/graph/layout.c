@@ -1,6 +1,8 @@
 /* The strides of nodes in memory, and of views of them. */
 #include "graph/layout.h"
 
+#include "base/util.h"
+
 layout dense_layout(const shape *s) {
     layout where = {0};
     shape_dense_strides(s, where.strides);
@@ -15,7 +17,7 @@ bool layout_is_dense(const layout *where, const shape *s) {
 }
 
 static bool through_affine_maps(const node *n, const layout *source, layout *out) {
-    *out = (layout){.offset = source->offset};
+    clear_bytes(out, sizeof *out), out->offset = source->offset;
     for (int d = 0; d < n->inputs[0]->shape.ndim; d++) {
         const axis_map m = node_axis_map(n, 0, d);
         if (!axis_map_is_affine(m)) return false;
@@ -46,7 +48,9 @@ static bool through_reshape(const shape *from, const shape *to, const layout *so
 
 /* A view that is not affine is a reshape. */
 bool layout_through(const node *view_node, layout *where) {
-    const layout source = *where;
+    layout source;
+    source.offset = where->offset;
+    for (int d = 0; d < view_node->inputs[0]->shape.ndim; d++) source.strides[d] = where->strides[d];
     return view_node->size > 0 &&
            (through_affine_maps(view_node, &source, where) ||
             through_reshape(&view_node->inputs[0]->shape, &view_node->shape, &source, where));

@@ -161,6 +161,23 @@ static node *apply_to_scalars(call *c, op o, kn_dtype dtype, node *const operand
     return weak(c, kept, cpu_convert(cpu_apply(o, dtype, values), result, kept));
 }
 
+/* Most often it is an operand's own, which needs neither a copy nor a check. NULL if the call fails. */
+static const shape *broadcast_shape(call *c, int count, node *const *operands, shape *room) {
+    const shape *s = &operands[0]->shape;
+    for (int i = 1; i < count; i++) {
+        const shape *other = &operands[i]->shape;
+        if (!s->ndim) s = other;
+        if (!other->ndim || shape_equal(s, other)) continue;
+        if (!shape_broadcast(s, other, room)) {
+            call_record_failure(c, KN_ERROR_VALUE, "shapes %s and %s do not broadcast", SHAPE_TEXT(s),
+                                SHAPE_TEXT(other));
+            return NULL;
+        }
+        s = room;
+    }
+    return s != room || call_check(c, shape_check(s)) ? s : NULL;
+}
+
 /* There are always three operands; those that the op does not take repeat an earlier one. */
 static node *apply(call *c, op o, node *const *operands) {
     const int arity = op_table[o].arity < 3 ? op_table[o].arity : 3, first = o == OP_where;
@@ -168,12 +185,9 @@ static node *apply(call *c, op o, node *const *operands) {
     kn_device *device = operands[0]->device;
     kn_dtype promoted = KN_BOOL;
     promote(c, arity - first, operands + first, &promoted, &device);
-    shape s = operands[0]->shape;
-    for (int i = 1; i < arity; i++)
-        if (!shape_broadcast(&s, &operands[i]->shape, &s))
-            return REFUSE(c, KN_ERROR_VALUE, "shapes %s and %s do not broadcast", SHAPE_TEXT(&s),
-                          SHAPE_TEXT(&operands[i]->shape));
-    if (!call_check(c, shape_check(&s))) return NULL;
+    shape room;
+    const shape *s = broadcast_shape(c, arity, operands, &room);
+    if (!s) return NULL;
     if (is_comparison_across_signs(o, operands)) return compare_across_signs(c, o, operands[0], operands[1]);
 
     kn_dtype dtype = type_by_rule(o, promoted, arity, operands);
@@ -191,7 +205,7 @@ static node *apply(call *c, op o, node *const *operands) {
         inputs[i] = converted_on(c, operands[i], i < first ? KN_BOOL : dtype, device);
     if (c->status != KN_OK) return NULL;
     if (!device) return apply_to_scalars(c, o, dtype, inputs);
-    node *result = call_hold(c, node_apply(o, op_result_type(o, dtype), &s, inputs));
+    node *result = call_hold(c, node_apply(o, op_result_type(o, dtype), s, inputs));
     if (result) result->is_weak = is_weak;
     return result && o == OP_subtract && result->taints & READS_STEP_INPUT ? folded_difference(c, result)
                                                                            : result;
@@ -203,10 +217,11 @@ bool comes_to_one_op(op *o, node *const *operands, kn_dtype *dtype) {
     for (int i = 0; i < arity; i++)
         if (weak_overflows(operands[i], *dtype)) return false;
     if (*o != OP_pow) return !is_comparison_across_signs(*o, operands);
-    if (!is_weak_number(operands[1], 2))
-        return !dtype_is_exact(*dtype) && !is_plain_power(*dtype, operands[1]);
-    *o = OP_square;
-    return true;
+    if (!is_plain_power(*dtype, operands[1])) return !dtype_is_exact(*dtype);
+    *o = is_weak_number(operands[1], 2)    ? OP_square
+         : is_weak_number(operands[1], -1) ? OP_reciprocal
+                                           : OP_sqrt;
+    return *o != OP_sqrt || (operands[0]->dtype == KN_FLOAT64 && operands[0]->constant.f64 > 0);
 }
 
 node *unary(call *c, op o, node *x) { return apply(c, o, (node *const[]){x, x, x}); }

@@ -10,13 +10,13 @@
 
 #include <kiln/number.h>
 
-static bool is_valid(const kn_number *x) {
+static inline bool is_valid(const kn_number *x) {
     if (!x || x->device) return x && dtype_is_valid(x->dtype);
     return x->dtype == KN_FLOAT64 || x->dtype == KN_INT64 || x->dtype == KN_BOOL || x->dtype == KN_COMPLEX128;
 }
 
 /* A caller's bool may be any byte. */
-static scalar element_at(const void *memory, kn_dtype dtype) {
+static inline scalar element_at(const void *memory, kn_dtype dtype) {
     return dtype == KN_BOOL ? (scalar){{*(const uint8_t *)memory != 0}} : scalar_at(memory, dtype);
 }
 
@@ -28,11 +28,11 @@ static void set_number(kn_number *out, kn_device *device, kn_dtype dtype, scalar
 /* Sets as much of a constant's node as the rules of promotion look at. */
 static void describe(const kn_number *x, node *out) {
     out->device = x->device, out->dtype = x->dtype, out->is_weak = false;
-    out->constant = element_at(&x->as, x->dtype);
+    memcpy(&out->constant, &x->as, sizeof out->constant);
 }
 
 /* The handle must be well, and not of a recording, which has to see what is done with it. */
-static bool names_element(const kn_array *x, int count, const int64_t *given, int64_t *position) {
+static inline bool names_element(const kn_array *x, int count, const int64_t *given, int64_t *position) {
     if (!x || !x->device || x->epoch || count != x->shape.ndim || (count && !given)) return false;
     for (int d = 0; d < count; d++) {
         position[d] = given[d] < 0 ? given[d] + x->shape.extents[d] : given[d];

@@ -146,7 +146,8 @@ bool select_by(call *c, const shape *source, kn_device *device, int count, const
                       SHAPE_TEXT(source));
     if (ellipses > 1) return REFUSE(c, KN_ERROR_INDEX, "there is more than one ellipsis");
 
-    *out = (selection){.picks_are_apart = are_apart(count, subscripts)};
+    clear_bytes(out, sizeof *out);
+    out->picks_are_apart = are_apart(count, subscripts);
     selector s = {c, source, device, out, 0};
     for (int i = 0; i < count && c->status == KN_OK; i++) {
         switch (subscripts[i].kind) {

@@ -1,6 +1,7 @@
 /* A view: each axis of the input follows at most one axis of the result. */
 #include "primitives/primitives.h"
 
+#include "base/util.h"
 #include "lower/lower.h"
 
 #include <inttypes.h>
@@ -37,13 +38,23 @@ static value_id lower(lowering *l, const node *n, const position *at) { return l
 const primitive view_primitive = {
     .name = "view", .fuses_as = CLASS_VIEW, .map = map, .describe = describe, .print = print, .lower = lower};
 
+/* The axis of the result that an axis of the input follows. One of a single element is followed by none. */
+static int follower_of(const shape *s, const view *v, int axis) {
+    const int follows = (int)v->follows[axis];
+    return follows >= 0 && s->extents[follows] > 1 ? follows : -1;
+}
+
 static node *node_view(node *x, const shape *s, const view *v) {
     node *n = node_new(&view_primitive, x->device, x->dtype, s, 1, &x);
     if (!n) return NULL;
-    n->view = *v;
-    node_inherit_run(n, x, v);
-    const int follower = x->fast_axis < 0 ? -1 : v->follows[x->fast_axis];
-    if (follower >= 0 && s->extents[follower] > 1) n->fast_axis = follower;
+    clear_bytes(&n->view, sizeof n->view);
+    for (int d = 0; d < x->shape.ndim; d++) {
+        const int follower = follower_of(s, v, d);
+        n->view.follows[d] = (int8_t)follower;
+        n->view.start[d] = n->size ? v->start[d] : 0, n->view.step[d] = follower < 0 ? 0 : v->step[d];
+        if (d == x->fast_axis && follower >= 0) n->fast_axis = follower;
+    }
+    node_inherit_run(n, x, &n->view);
     return n;
 }
 
@@ -68,16 +79,13 @@ view identity_view(int ndim) {
 
 node *viewed(call *c, node *x, const shape *s, const view *v) {
     if (!x || c->status != KN_OK) return NULL;
-    view plain = *v;
     bool is_identity = shape_equal(&x->shape, s);
-    for (int d = 0; d < x->shape.ndim; d++) {
-        if (plain.follows[d] < 0 || s->extents[plain.follows[d]] <= 1)
-            plain.follows[d] = -1, plain.step[d] = 0;
-        if (!shape_size(s)) plain.start[d] = 0;
-        is_identity &= x->shape.extents[d] == 1 || (plain.follows[d] == d && plain.step[d] == 1);
-    }
-    return is_identity ? x : call_hold(c, node_view(x, s, &plain));
+    for (int d = 0; is_identity && d < s->ndim; d++)
+        is_identity = s->extents[d] == 1 || (follower_of(s, v, d) == d && v->step[d] == 1);
+    return is_identity ? x : call_hold(c, node_view(x, s, v));
 }
+
+static node *unchanged(const call *c, node *x) { return c->status == KN_OK ? x : NULL; }
 
 node *permuted(call *c, node *x, const int *axes) {
     if (!x) return NULL;
@@ -97,7 +105,7 @@ node *axis_moved(call *c, node *x, int from, int to) {
 }
 
 node *broadcast(call *c, node *x, const shape *s) {
-    if (!x) return NULL;
+    if (!x || shape_equal(&x->shape, s)) return unchanged(c, x);
     shape both;
     if (!shape_broadcast(&x->shape, s, &both) || !shape_equal(&both, s))
         return REFUSE(c, KN_ERROR_VALUE, "shape %s does not broadcast to %s", SHAPE_TEXT(&x->shape),
@@ -109,7 +117,7 @@ node *broadcast(call *c, node *x, const shape *s) {
 }
 
 node *with_unit_axes(call *c, node *x, uint32_t axes_of_result) {
-    if (!x) return NULL;
+    if (!x || !axes_of_result) return unchanged(c, x);
     shape s = {x->shape.ndim + __builtin_popcount(axes_of_result), {0}};
     if (s.ndim > KN_MAX_DIMS)
         return REFUSE(c, KN_ERROR_VALUE, "that takes more than %d dimensions", KN_MAX_DIMS);
@@ -122,7 +130,7 @@ node *with_unit_axes(call *c, node *x, uint32_t axes_of_result) {
 }
 
 node *without_unit_axes(call *c, node *x, uint32_t axes) {
-    if (!x) return NULL;
+    if (!x || !axes) return unchanged(c, x);
     shape s = {0};
     view v = identity_view(x->shape.ndim);
     for (int d = 0; d < x->shape.ndim; d++) {

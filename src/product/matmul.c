@@ -85,6 +85,8 @@ node *multiplied_allowing(call *c, node *a, node *b, bool allows_tf32) {
                       SHAPE_TEXT(&b->shape));
     const bool is_row = a->shape.ndim == 1, is_column = b->shape.ndim == 1;
     const kn_dtype dtype = kn_result_type(a->dtype, b->dtype);
+    if (is_row && is_column && a->size == b->size && a->size && !((a->taints | b->taints) & IS_TRACED))
+        return summed_terms(c, converted(c, a, dtype), converted_on(c, b, dtype, a->device), 0, false);
     node *left = with_unit_axes(c, converted(c, a, dtype), is_row);
     node *right = with_unit_axes(c, converted_on(c, b, dtype, a->device), is_column ? 2 : 0);
     if (!left || !right) return NULL;

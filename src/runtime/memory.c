@@ -155,7 +155,7 @@ static void retire(buffer *b) {
 }
 
 void buffer_release(buffer *b) {
-    if (!b || atomic_fetch_sub_explicit(&b->references, 1, memory_order_acq_rel) > 1) return;
+    if (!b || !drop_reference(&b->references)) return;
     fault_set_release(b->faults);
     b->faults = NULL;
     if (!b->capacity) {

@@ -88,6 +88,8 @@ def test_errors_are_as_they_were_once_the_short_cut_is_open():
         (2**70, 1, IndexError),
         ((0, 0), 1, IndexError),
         (0, 300, OverflowError),
+        (0, np.int64(300), OverflowError),
+        (np.float64(0), 1, IndexError),
         (0, kiln.asarray([np.nan])[0], ValueError),
         (0, kiln.asarray([1j])[0], TypeError),
     ]:
@@ -120,6 +122,16 @@ def test_a_scalar_without_a_handle_is_an_array_like_any_other():
     outside = fresh()
     step = kiln.record(lambda y: y * (outside + 1), x)
     assert step(x).tolist() == [7.5, 12.5]
+
+
+@pytest.mark.parametrize("code", "?bhilqBHILQefdF")
+def test_numpys_scalars_keep_their_types(code):
+    number, expected = np.dtype(code).type(3), np.array([1, 2, 3, 4], np.int8)
+    x = kiln.asarray(expected)
+    np.testing.assert_array_equal(np.array(x * number), expected * number, strict=True)
+    np.testing.assert_array_equal(np.array(x[1] * number), expected[1] * number, strict=True)
+    if code in "bhilqBHILQ":
+        assert x[number] == 4
 
 
 @when_on
