@@ -135,7 +135,7 @@ TEST(scatter_combines_duplicates) {
 }
 
 TEST(many_values_for_few_elements) {
-    if (!runs_on("cpu")) skip(); /* where threads take them into copies */
+    if (!runs_on("cpu")) skip_because("only the CPU's threads take them into copies");
     for (int i = 0; i < COUNT_OF(scatter_ops); i++) {
         check_scatter(KN_FLOAT32, scatter_ops[i], 50, 1, 300007);
         check_scatter(KN_INT64, scatter_ops[i], 9, 70, 4099);

@@ -109,6 +109,13 @@ TEST(a_sum_does_not_depend_on_whether_its_terms_were_stored) {
     assert_same(later, fused);
 }
 
+static void print_digest(kn_array *x) {
+    const uint32_t *bits = bytes_of(x);
+    uint64_t digest = 0;
+    for (int64_t i = 0; i < kn_array_size(x); i++) digest = digest * 1000003 + bits[i];
+    printf("%" PRIx64 "\n", digest);
+}
+
 SCENARIO(print_digest_of_sums) {
     static const int64_t shapes[][2] = {{1, 2000003}, {1201, 1301}, {200000, 7}, {40, 30001}};
     s = kn_scope_new();
@@ -117,11 +124,13 @@ SCENARIO(print_digest_of_sums) {
         kn_array *x = kn_reshape(
             s, kn_sin(s, kn_arange(s, NULL, KN_FLOAT32, 0, (double)(shape[0] * shape[1]), 1)), 2, shape);
         kn_array *spread = kn_var(s, x, KN_REDUCE(KN_AXES(i % 2)));
-        const uint32_t *bits = bytes_of(spread);
-        uint64_t digest = 0;
-        for (int64_t j = 0; j < kn_array_size(spread); j++) digest = digest * 1000003 + bits[j];
-        printf("%" PRIx64 "\n", digest);
+        print_digest(spread);
     }
+    kn_array *terms = kn_sin(s, kn_arange(s, NULL, KN_FLOAT32, 0, 700001, 1)),
+             *bins = kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(100));
+    kn_scatter(bins, KN_SCATTER_ADD,
+               KN_INDEX(KN_BY(kn_astype(s, kn_multiply(s, terms, kn_int(s, 99)), KN_INT64))), terms);
+    print_digest(bins);
     kn_scope_free(s);
     return 0;
 }
