@@ -205,12 +205,30 @@ static int64_t widest_of_short_loops(const lowering *l, const nest *n) {
     return widest <= SHORT_ROW ? widest : 0;
 }
 
+/* Whether the nest gathers or scatters whole lines: it has picks, and none changes along a line. */
+static bool picks_lines(const nest *n) {
+    bool changes[NEST_MAX_STEPS] = {0}, has_pick = false;
+    for (int i = 0; i < n->step_count; i++) {
+        const step *s = &n->steps[i];
+        const int16_t operands[] = {s->a, s->b, s->c};
+        changes[i] = s->kind == STEP_ROW;
+        for (int j = 0; j < LENGTH(operands); j++)
+            changes[i] |= operands[j] != NO_STEP && changes[operands[j]];
+        if (s->kind == STEP_DIGIT && s->x != SLOT_ONE && n->steps[s->a].kind == STEP_ROW) changes[i] = false;
+        if (s->kind == STEP_PICK && changes[i]) return false;
+        has_pick |= s->kind == STEP_PICK;
+    }
+    return has_pick;
+}
+
 static void cut_blocks(const lowering *l, kernel *k) {
     nest *n = k->nest;
     int64_t line = 0, period = 0;
     if (n->lanes == 1) {
         line = shortest_run(k, 2);
         period = l->space.period ? l->space.period : shortest_run(k, max_i64(line + 1, SHORTEST_PERIOD));
+        /* Alone in its block, such a line needs one pick, and no list of addresses. */
+        if (!l->space.period && line >= SHORTEST_PERIOD && picks_lines(n)) period = line;
         if (!l->space.tile_width) mark_columns(k, l->fills_outputs);
     } else if (n->resident && batch_size(l, &l->builder.values[l->builder.loops[0]], count_passes(l))) {
         line = l->builder.values[l->builder.loops[0]].x;
