@@ -29,7 +29,8 @@ TEST(both_modes_agree_with_differences) {
         "sum(tanh(a @ b.T) ** 3) + max(a) * sum(min(b, axis=0))",
         "sum(a[::-2, 1:] * b[1, :2]) + a[0, 0] * a[2, 1] + sum(diagonal(a) * cumulative_sum(b, axis=1)[0])",
         "sum(concat([roll(a, 1, axis=1), b * b]) * take(b, [1, 1, -1, 0, 0], axis=0)) / sum(where(a > 0.5, "
-        "log(a), a))"};
+        "log(a), a))",
+        "sum(softmax(a * b[0], axis=0) * a) * logsumexp(b) + sum(logsumexp(a, axis=1) * softmax(b)[1])"};
     for (int i = 0; i < COUNT_OF(texts); i++) {
         describe_case("%s", texts[i]);
         check_gradient(run_text, &(text_step){texts[i], 2, 1, 0}, sample(KN_INTS(3, 3)),
@@ -130,6 +131,17 @@ TEST(derivatives_go_to_any_order) {
     check_gradient(squared_gradient, &kept, sample(KN_INTS(3)), sample(KN_INTS(2, 3)));
 }
 
+TEST(exponential_sums_have_derivatives_of_their_own) {
+    wrapped plain = {run_text, &(text_step){"sum(logsumexp(a * b, axis=1) ** 2)", 2, 1, 0}};
+    check_gradient(squared_gradient, &plain, sample(KN_INTS(3)), sample(KN_INTS(2, 3)));
+
+    /* Large elements cost the slopes no digits, and one that is masked has none. */
+    kn_array *x = VECTOR(KN_FLOAT32, 1e6, -INFINITY, 1e6), *slopes = NULL;
+    assert_ok(kn_grad(s, run_text, KN_ARRAYS(x), &slopes,
+                      KN_CALLING(.context = &(text_step){"logsumexp(a) + log(softmax(a))[0]", 1, 1, 0})));
+    assert_values(slopes, 1, 0, 0);
+}
+
 TEST(jacobians_and_hessians_have_the_outputs_axes_first) {
     kn_array *x = VECTOR(KN_FLOAT64, 2, 3), *y = VECTOR(KN_FLOAT64, 5), *blocks[4];
     assert_ok(
@@ -149,7 +161,7 @@ TEST(jacobians_and_hessians_have_the_outputs_axes_first) {
 TEST(vmap_gives_what_each_call_would) {
     wrapped loop = {scanned, &(bool){true}};
     const wrapped functions[] = {
-        {run_text, &(text_step){"sum(softmax(b @ a)[argsort(a)]) + a[argmax(a)]", 2, 1, 0}},
+        {run_text, &(text_step){"sum(softmax(b @ a)[argsort(a)]) + a[argmax(a)] * logsumexp(a)", 2, 1, 0}},
         loop,
         {squared_gradient, &loop}};
     kn_array *a = sample(KN_INTS(3, 2)), *b = sample(KN_INTS(17, 3)), *all = NULL, *one = NULL;

@@ -19,6 +19,7 @@ enum { SLOT_ZERO = -1, SLOT_ONE = -2 };
 /* On a GPU, a lane of a cooperative loop takes a pack of neighbouring elements at a time, unless lanes
  * interleave. */
 enum { GPU_PACK = 4, GPU_BLOCK = 256, GPU_TILE = 32 };
+enum { GPU_MOST_RESIDENT = 28 }; /* elements of a row in one thread */
 /* On a CPU, a cooperative loop has as many lanes as a strip. */
 enum { CPU_LANES = 32 };
 

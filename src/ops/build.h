@@ -74,6 +74,10 @@ node *running_float_product(call *c, node *x, int axis);
  * to a part, and the range of the type `origin`. */
 node *root_of_squares(call *c, node *x, kn_dtype origin, uint32_t axes, bool keepdims, double divisor);
 
+/* softmax.c. x is float32 or float64. */
+node *softmax_along(call *c, node *x, uint32_t axes);
+node *logsumexp_along(call *c, node *x, uint32_t axes, bool keepdims);
+
 /* normal.c: ndtr or ndtri of a real x. */
 node *normal_function(call *c, op o, node *x);
 /* As kernels/normal.h defines it. */

@@ -97,26 +97,12 @@ static node *deviation(call *c, const reduction *r) {
     return converted(c, root, dtype_part(statistic_type(r)));
 }
 
-/* The greatest elements each add 1 to the sum, which would round the others away. So they are counted apart.
- */
 static node *logsumexp(call *c, const reduction *r) {
-    node *x = as_float(c, r);
-    node *peak = r->x->size ? reduced(c, x, OP_maximum, r->axes, true) : reduced(c, x, OP_add, r->axes, true);
-    node *terms = unary(c, OP_exp, binary(c, OP_subtract, x, peak)), *ones = unary(c, OP_floor, terms);
-    node *peaks = reduced(c, ones, OP_add, r->axes, true);
-    node *others = reduced(c, binary(c, OP_subtract, terms, ones), OP_add, r->axes, true);
-    node *excess = binary(c, OP_add, binary(c, OP_subtract, peaks, weak_int(c, 1)), others);
-    node *if_finite = binary(c, OP_add, unary(c, OP_log1p, excess), peak);
-    node *result = converted(c, choose(c, unary(c, OP_isfinite, peak), if_finite, peak), statistic_type(r));
-    return r->options.keepdims ? result : without_unit_axes(c, result, r->axes);
+    return converted(c, logsumexp_along(c, as_float(c, r), r->axes, r->options.keepdims), statistic_type(r));
 }
 
 static node *softmax(call *c, const reduction *r) {
-    node *x = as_float(c, r);
-    if (!r->x->size) return converted(c, x, statistic_type(r));
-    node *weights = unary(c, OP_exp, binary(c, OP_subtract, x, reduced(c, x, OP_maximum, r->axes, true)));
-    return converted(c, binary(c, OP_divide, weights, reduced(c, weights, OP_add, r->axes, true)),
-                     statistic_type(r));
+    return converted(c, softmax_along(c, as_float(c, r), r->axes), statistic_type(r));
 }
 
 kn_array *kn_sum(kn_scope *scope, kn_array *x, const kn_reduce_options *options) {

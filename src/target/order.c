@@ -5,7 +5,7 @@
 #include "base/util.h"
 #include "lower/cost.h"
 
-enum { LONG_ROW = 16384 };
+enum { LONG_ROW = 16384, RESIDENT_PIECE = 4096 };
 
 static int64_t power_of_two_above(int64_t x) {
     int64_t power = 1;
@@ -67,6 +67,17 @@ reduction_order order_for(const node *x, int axis) {
     if (x->fast_axis == axis || run < (is_cpu ? 16 : 8) || is_latency_bound)
         return cooperative_order(x->device, extent, rows);
     return serial_order(x->device, extent, rows);
+}
+
+int64_t piece_read_twice(const node *x, int axis) {
+    const reduction_order order = order_for(x, axis);
+    const int64_t extent = x->shape.extents[axis];
+    if (order.lanes == 1 || x->fast_axis != axis) return 0;
+    const bool is_cpu = device_is_cpu(x->device);
+    if (!order.chunk && (is_cpu || extent <= (int64_t)order.lanes * GPU_MOST_RESIDENT)) return 0;
+    /* Pieces are even, so little is left over, and they are whole packs just if the rows are. */
+    const int64_t length = extent / divide_up(extent, RESIDENT_PIECE) / GPU_PACK * GPU_PACK;
+    return length - (!is_cpu && extent % GPU_PACK);
 }
 
 int64_t rows_abreast(const node *x, int axis) {

@@ -7,6 +7,10 @@
 
 reduction_order order_for(const node *x, int axis);
 
+/* Where one reduction needs another's result along the same axis: the length of the pieces that one kernel
+ * can take through both, while it reads memory once. 0 if it can take the whole axis. */
+int64_t piece_read_twice(const node *x, int axis);
+
 /* On the CPU, a long axis before a few short ones is read in long runs if this many of its positions are
  * taken side by side. 0 if that does not apply. */
 int64_t rows_abreast(const node *x, int axis);

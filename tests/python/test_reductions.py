@@ -64,6 +64,28 @@ def test_exponential_sums_do_not_overflow(name, a, data):
     assert_close(getattr(kiln, name)(kiln.asarray(a + 1000), axis=axis), expected, ulps=64)
 
 
+def test_exponential_sums_of_long_rows():
+    """Such rows are taken in pieces, which leave a few elements over."""
+    a = np.random.default_rng(0).normal(size=(8, 70001)).astype(np.float32)
+    a[0] += 1000
+    a[1, :35000] = a[2] = -np.inf
+    a[3, 5], a[4, 5], a[5, -1] = np.inf, np.nan, np.inf
+    a[6:] -= 40
+    a[6, 5] = a[7, -1] = 0
+    with np.errstate(invalid="ignore"):
+        sums = np.logaddexp.reduce(a.astype(np.float64), axis=1)
+        weights = np.exp(a - np.where(np.isfinite(sums), sums, np.nan)[:, None])
+    np.testing.assert_allclose(kiln.logsumexp(kiln.asarray(a), axis=1), sums, rtol=2e-6)
+    np.testing.assert_allclose(kiln.softmax(kiln.asarray(a), axis=1), weights, rtol=4e-6)
+
+
+def test_exponential_sums_over_several_long_axes():
+    a = np.random.default_rng(0).normal(size=(2, 301, 303))
+    x = kiln.asarray(a)
+    assert_close(kiln.logsumexp(x, axis=(1, 2)), scipy.special.logsumexp(a, axis=(1, 2)), ulps=8)
+    assert_close(kiln.softmax(x, axis=(1, 2)), scipy.special.softmax(a, axis=(1, 2)), ulps=16)
+
+
 def test_reductions_of_nothing():
     assert_same(kiln.sum(kiln.zeros(0)), 0.0)
     assert kiln.max(kiln.zeros((0, 3)), axis=1).shape == (0,)

@@ -7,7 +7,6 @@
 
 enum {
     GPU_MOST_HELD = 16,
-    GPU_MOST_RESIDENT = 28, /* elements of a row in one thread */
     GPU_MOST_CODE = 1536,
     GPU_MOST_UNROLLED_CODE = 3072, /* a thread has a copy of the code for each row or element that it holds */
     GPU_FILLING_THREADS = 1 << 17,
