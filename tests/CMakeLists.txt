@@ -57,7 +57,7 @@ foreach(source IN LISTS programs)
     endforeach()
   endif()
   # The suite keeps small arrays for kernels. These run again as users have it.
-  if(topic MATCHES "^(assemble|assign|errors|futures|gather|interop|processes|random_graphs|random_pins|reductions|replay|values|views)$")
+  if(topic MATCHES "^(assemble|assign|errors|futures|gather|interop|loop|processes|random_graphs|random_pins|reductions|replay|transforms|values|views)$")
     kiln_add_test(${topic}@cpu-immediate "KILN_DEVICE=cpu;KILN_IMMEDIATE=;KILN_TEST_SCALE=0.4" ${program})
   endif()
 endforeach()

@@ -7,9 +7,13 @@
 
 PyTypeObject *array_type;
 
+/* A loop over elements frees an object for each that it makes. The GIL guards these. */
+static array *spare[16];
+static int spare_count;
+
 /* Zeroing the whole would take a string instruction, which is slow to start. */
 static array *allocate(void) {
-    array *x = PyObject_Malloc(sizeof *x);
+    array *x = spare_count ? spare[--spare_count] : PyObject_Malloc(sizeof *x);
     if (!x) return (array *)PyErr_NoMemory();
     const size_t start = offsetof(array, base), half = (sizeof *x - start) / 2;
     x->handle = NULL;
@@ -151,7 +155,8 @@ static void array_dealloc(array *x) {
     if (x->write_lock) pthread_mutex_destroy(x->write_lock), PyMem_Free(x->write_lock);
     if (x->holders) release_holder(x->holders);
     Py_XDECREF((PyObject *)x->base);
-    PyObject_Free(x);
+    if (spare_count < LENGTH(spare)) spare[spare_count++] = x;
+    else PyObject_Free(x);
     Py_DECREF((PyObject *)array_type);
 }
 

@@ -7,13 +7,15 @@
 #include "backends/cpu/loops.h"
 #include "backends/cpu/queue.h"
 #include "base/util.h"
+#include "exec/unasked.h"
 #include "graph/layout.h"
 #include "graph/recorder.h"
 #include "primitives/primitives.h"
 
 enum {
-    MOST_LEVELS = 16, /* of pending nodes; a graph that ends in something large is given up on quickly */
-    MOST_FOLDS = 32   /* each takes a call of its own, where a kernel would take them side by side */
+    FEW_LEVELS = 16, /* of pending nodes; a graph that ends in something large is given up on quickly */
+    MANY_LEVELS = 4 * DEPTH_TO_ADVANCE,
+    MOST_FOLDS = 32 /* each takes a call of its own, where a kernel would take them side by side */
 };
 
 /* The host's lock guards these. There is room for three operands, a result, and a cast's step between. */
@@ -237,6 +239,34 @@ static bool compute_update(const node *n, void *out) {
            copy_to((char *)out + offset * dtype_bytes(n->dtype), strides, n->inputs[1], false);
 }
 
+/* A position out of range is for a kernel to report. */
+static bool compute_gather(const node *n, void *out) {
+    const node *x = n->inputs[0];
+    region from;
+    operand positions;
+    if (!find_region(x, &from) || !fetch(n->inputs[1], n, operand_room[0], &positions)) return false;
+    const int64_t extent = x->shape.extents[n->axis], *wanted = positions.data;
+    int64_t *offsets = (int64_t *)cast_room;
+    offsets[0] = from.layout.offset;
+    for (int64_t d = n->shape.ndim - 1, count = 1; d >= 0; count *= n->shape.extents[d--]) {
+        const int64_t stride = d != n->axis && x->shape.extents[d] > 1 ? from.layout.strides[d] : 0;
+        for (int64_t i = count; i < count * n->shape.extents[d]; i++)
+            offsets[i] = offsets[i - count] + stride;
+    }
+    for (int64_t i = 0; i < n->size; i++) {
+        int64_t position = wanted[positions.step ? i : 0];
+        if (position < 0 && n->bounds == BOUNDS_CHECK) position += extent;
+        if (n->bounds == BOUNDS_CLAMP) position = clamp_i64(position, 0, extent - 1);
+        if (position < 0 || position >= extent) return false;
+        offsets[i] += position * from.layout.strides[n->axis];
+    }
+    const cpu_loops *loops = cpu_loops_chosen();
+    loops->load(dtype_bytes(n->dtype), out, from.memory, (address){.list = offsets}, (size_t)n->size);
+    for (uint8_t *truth = out; n->dtype == KN_BOOL && truth < (uint8_t *)out + n->size; truth++)
+        *truth = *truth != 0;
+    return true;
+}
+
 static bool compute_copy(const node *n, void *out) { return fetch_copy(n->inputs[0], out); }
 
 typedef bool method(const node *n, void *out);
@@ -257,6 +287,7 @@ static method *method_for(const node *n) {
     if (p == &constant_primitive || p->fuses_as == CLASS_VIEW) return fetch_copy;
     if (p == &concat_primitive) return compute_concat;
     if (p == &update_primitive) return compute_update;
+    if (p->fuses_as == CLASS_GATHER) return compute_gather;
     if (p == &copy_primitive) return compute_copy;
     if (p == &draw_primitive) return compute_draw;
     return p == &index_primitive ? compute_index : NULL;
@@ -299,8 +330,9 @@ static bool resolve_to_buffer(method *compute, node *n) {
     return is_done;
 }
 
-/* Memory that others can write is read only when its values are asked for. */
-typedef enum occasion { AT_THE_CALL, ON_DEMAND } occasion;
+/* Memory that others can write is read only on demand. A pending array that a caller holds was declined at
+ * its own call, most often for good, so it is tried again only then, or at the end of a long chain. */
+typedef enum occasion { AT_THE_CALL, AFTER_A_CHAIN, ON_DEMAND } occasion;
 
 static bool make_ready(node *n, occasion when, int levels);
 
@@ -311,13 +343,17 @@ static method *prepare(node *n, occasion when, int levels) {
     return compute;
 }
 
+static bool resolve(node *n, occasion when, int levels) {
+    method *compute = prepare(n, when, levels);
+    return compute && (n->size == 1 ? resolve_to_constant(compute, n) : resolve_to_buffer(compute, n));
+}
+
 /* Leaves the node a constant, stored, or a view of either. */
 static bool make_ready(node *n, occasion when, int levels) {
     if (n->primitive == &constant_primitive) return true;
     if (node_is_stored(n)) return (when == ON_DEMAND || !n->buffer->shares) && buffer_is_settled(n->buffer);
     if (node_is_view(n)) return levels && make_ready(n->inputs[0], when, levels - 1);
-    method *compute = prepare(n, when, levels);
-    return compute && (n->size == 1 ? resolve_to_constant(compute, n) : resolve_to_buffer(compute, n));
+    return (when != AT_THE_CALL || !n->handles || !n->input_count) && resolve(n, when, levels);
 }
 
 /* A view of a caller's array stays one, since it may be written through. */
@@ -325,8 +361,9 @@ void compute_if_small_locked(node *n) {
     if (!is_small(n) || is_building_only()) return;
     const node *base = beneath_views(n);
     if (node_is_leaf(base) || (base != n && base->handles)) return;
-    if (make_ready(n, AT_THE_CALL, MOST_LEVELS) && base != n && n->size == 1)
-        resolve_to_constant(fetch_copy, n);
+    const bool is_ready = n->depth < DEPTH_TO_ADVANCE ? make_ready(n, AT_THE_CALL, FEW_LEVELS)
+                                                      : make_ready(n, AFTER_A_CHAIN, MANY_LEVELS);
+    if (is_ready && base != n && n->size == 1) resolve_to_constant(fetch_copy, n);
 }
 
 void compute_if_small(node *n) {
@@ -336,14 +373,14 @@ void compute_if_small(node *n) {
 }
 
 bool store_immediately(node *n) {
-    method *compute = is_building_only() ? NULL : prepare(n, ON_DEMAND, MOST_LEVELS);
+    method *compute = is_building_only() ? NULL : prepare(n, ON_DEMAND, FEW_LEVELS);
     return compute && resolve_to_buffer(compute, n);
 }
 
 bool write_immediately(node *place, node *value) {
     layout where;
     buffer *b = is_small(value) && !is_building_only() ? node_locate(place, &where) : NULL;
-    if (!b || !buffer_is_settled(b) || !make_ready(value, ON_DEMAND, MOST_LEVELS)) return false;
+    if (!b || !buffer_is_settled(b) || !make_ready(value, ON_DEMAND, FEW_LEVELS)) return false;
     const node *source = beneath_views(value);
     return copy_to((char *)b->memory.data + where.offset * dtype_bytes(value->dtype), where.strides, value,
                    node_is_stored(source) && buffers_overlap(source->buffer, b));
@@ -355,6 +392,25 @@ bool immediate_begin(kn_device *device) {
 
 /* Nothing has been launched, and the call that lets go of an operand runs its deleter. */
 void immediate_end(kn_device *device) { pthread_mutex_unlock(&device->lock); }
+
+node *apply_immediately(op o, kn_dtype dtype, const node *largest, node *const *operands) {
+    /* It stands for the weak scalar, for no longer than the lock is held. */
+    static node converted = {
+        .references = 1, .primitive = &constant_primitive, .size = 1, .run = 1, .footprint = 1, .span = 1};
+    node *inputs[2];
+    for (int i = 0; i < op_table[o].arity; i++) {
+        node *x = inputs[i] = operands[i];
+        if (x->device && (x->dtype != dtype || x->is_weak || !node_is_leaf(beneath_views(x)))) return NULL;
+        if (x->device) continue;
+        converted.device = largest->device, converted.dtype = dtype;
+        converted.constant = cpu_convert(x->constant, x->dtype, dtype);
+        inputs[i] = &converted;
+    }
+    node *n = node_apply(o, op_result_type(o, dtype), &largest->shape, inputs);
+    if (n && resolve(n, AT_THE_CALL, FEW_LEVELS)) return n;
+    node_release(n);
+    return NULL;
+}
 
 void *element_at_hand(const node *n, const int64_t *position) {
     const node *base = beneath_views(n);

@@ -17,7 +17,10 @@ bool write_immediately(node *place, node *value);
 /* Takes the lock, if it is free and the device computes at the call just now. */
 bool immediate_begin(kn_device *device);
 void immediate_end(kn_device *device);
-/* Between those two: where an element lies, or NULL if it has yet to be computed, or has failed. */
+/* Between those two: a reference to an op's computed result, or NULL. Of its one or two operands, which are
+ * of this type or weak scalars, the largest has the result's shape and device. */
+node *apply_immediately(op o, kn_dtype dtype, const node *largest, node *const *operands);
+/* Likewise: where an element lies, or NULL if it has yet to be computed, or has failed. */
 void *element_at_hand(const node *n, const int64_t *position);
 
 #endif

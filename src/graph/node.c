@@ -36,7 +36,8 @@ static int64_t even_run(const shape *s, const int64_t *strides) {
 void node_inherit_run(node *n, const node *x, const view *v) {
     if (x->run < x->size) n->run = min_i64(n->run, x->run);
     if (x->size <= 1 || n->size <= 1 || (!v && x->size == n->size)) return;
-    int64_t dense[KN_MAX_DIMS], strides[KN_MAX_DIMS] = {0};
+    int64_t dense[KN_MAX_DIMS], strides[KN_MAX_DIMS];
+    clear_bytes(strides, sizeof strides);
     shape_dense_strides(&x->shape, dense);
     for (int d = 0; d < x->shape.ndim; d++) {
         const int axis = v ? v->follows[d] : d + n->shape.ndim - x->shape.ndim;
@@ -92,8 +93,9 @@ node *node_new_with_room(const primitive *p, kn_device *device, kn_dtype dtype, 
     uint64_t newest_input = 0;
     for (int i = 0; i < input_count; i++) {
         node *x = n->inputs[i] = node_retain(inputs[i]);
-        n->footprint = max_i64(n->footprint, x->footprint);
-        n->span = max_i64(n->span, x->span);
+        /* A scalar counts as one element, as it must if its value is known by now. */
+        n->footprint = max_i64(n->footprint, x->shape.ndim ? x->footprint : 1);
+        n->span = max_i64(n->span, x->shape.ndim ? x->span : 1);
         depth = (int)max_i64(depth, 1 + atomic_load_explicit(&x->depth, memory_order_relaxed));
         taints |= atomic_load_explicit(&x->taints, memory_order_relaxed);
         if (x->serial > newest_input) newest_input = x->serial;

@@ -1,5 +1,7 @@
 /* Weak scalars, promotion, broadcasting, and the elementwise functions. */
 #include "backends/cpu/loops.h"
+#include "exec/immediate.h"
+#include "exec/unasked.h"
 #include "ops/build.h"
 #include "ops/number.h"
 #include "runtime/device.h"
@@ -221,7 +223,8 @@ bool comes_to_one_op(op *o, node *const *operands, kn_dtype *dtype) {
     *o = is_weak_number(operands[1], 2)    ? OP_square
          : is_weak_number(operands[1], -1) ? OP_reciprocal
                                            : OP_sqrt;
-    return *o != OP_sqrt || (operands[0]->dtype == KN_FLOAT64 && operands[0]->constant.f64 > 0);
+    return *o != OP_sqrt || (operands[0]->primitive == &constant_primitive &&
+                             operands[0]->dtype == KN_FLOAT64 && operands[0]->constant.f64 > 0);
 }
 
 node *unary(call *c, op o, node *x) { return apply(c, o, (node *const[]){x, x, x}); }
@@ -242,10 +245,31 @@ static node *checked_power(call *c, node *base, node *exponent) {
     return binary(c, OP_pow, base, exponent);
 }
 
+/* Small arrays of one shape, or one and a scalar, are so common that they skip the call's own bookkeeping. */
+static node *applied_at_once(op o, const kn_array *a, const kn_array *b) {
+    if (!a || !b || a->status || b->status || a->epoch || b->epoch) return NULL;
+    const bool is_first = a->device && (a->shape.ndim || !b->shape.ndim);
+    const kn_array *largest = is_first ? a : b, *other = is_first ? b : a;
+    kn_device *device = largest->device;
+    if (!device || (other->device && other->device != device) ||
+        shape_size(&largest->shape) > device->immediate_elements ||
+        (other->shape.ndim && !shape_equal(&a->shape, &b->shape)) || !immediate_begin(device))
+        return NULL;
+    node *const operands[] = {a->node, b->node};
+    kn_dtype dtype = KN_BOOL;
+    node *result =
+        comes_to_one_op(&o, operands, &dtype) ? apply_immediately(o, dtype, largest->node, operands) : NULL;
+    immediate_end(device);
+    return result;
+}
+
 static kn_array *call_op(kn_scope *scope, op o, kn_array *const *operands) {
+    const int arity = op_table[o].arity;
+    node *known = arity < 3 ? applied_at_once(o, operands[0], operands[arity - 1]) : NULL;
+    if (known) return bound_pending_work(known), array_taking(scope, known);
     BEGIN_CALL(scope, op_table[o].name);
     node *inputs[3] = {0};
-    for (int i = 0; i < 3; i++) inputs[i] = i < op_table[o].arity ? call_operand(c, operands[i]) : inputs[0];
+    for (int i = 0; i < 3; i++) inputs[i] = i < arity ? call_operand(c, operands[i]) : inputs[0];
     return call_result(c, o == OP_pow ? checked_power(c, inputs[0], inputs[1]) : apply(c, o, inputs));
 }
 

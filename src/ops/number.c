@@ -27,7 +27,8 @@ static void set_number(kn_number *out, kn_device *device, kn_dtype dtype, scalar
 
 /* Sets as much of a constant's node as the rules of promotion look at. */
 static void describe(const kn_number *x, node *out) {
-    out->device = x->device, out->dtype = x->dtype, out->is_weak = false;
+    out->primitive = &constant_primitive, out->device = x->device, out->dtype = x->dtype,
+    out->is_weak = false;
     memcpy(&out->constant, &x->as, sizeof out->constant);
 }
 

@@ -161,6 +161,11 @@ TEST(writes_joins_and_generated_arrays) {
                                       : KN_AT(random_below(extents[d]));
         assert_both_ways(with_part(x, ndim, part, kn_index(s, y, ndim, part)));
         const int axis = (int)random_below(ndim);
+        const int64_t reach = extents[axis] + (i % 8 == 0);
+        kn_array *positions = random_array(KN_INT32, KN_INTS(1 + i % 5), (double)-reach, (double)reach - 1);
+        assert_both_ways(kn_take(s, x, positions, axis));
+        positions = random_array(KN_INT64, ndim, extents, 0, (double)reach - 1);
+        assert_both_ways(kn_take_along_axis(s, x, positions, axis));
         assert_both_ways(kn_concat(s, KN_ARRAYS(x, y, x), axis));
         assert_both_ways(kn_multiply(s, kn_eye(s, NULL, dtype, 1 + i % 7, 5, 1), kn_int(s, 3)));
         const kn_key key = kn_key_from_seed((uint64_t)i);
@@ -168,7 +173,7 @@ TEST(writes_joins_and_generated_arrays) {
             i % 3 ? KN_DISTRIBUTION(KN_NORMAL) : KN_DISTRIBUTION(KN_GAMMA, kn_float(s, 0.7));
         assert_both_ways(kn_random(s, NULL, i % 2 ? KN_FLOAT32 : KN_FLOAT64, ndim, extents, how, key));
     }
-    assert_true(immediate_cases > 700);
+    assert_true(immediate_cases > 1100);
 }
 
 static kn_number any_number(kn_dtype dtype, bool may_be_weak) {
@@ -228,7 +233,7 @@ TEST(short_cuts_leave_errors_and_waits_to_the_usual_calls) {
     assert_fails(kn_from_number(s, &(kn_number){.dtype = KN_INT8}), KN_ERROR_TYPE, "weak scalar");
 
     kn_array *out_of_range = kn_take(s, x, VECTOR(KN_INT64, 0, 7), 0),
-             *in_range = kn_take(s, x, VECTOR(KN_INT64, 2), 0);
+             *in_range = kn_take(s, x, kn_broadcast_to(s, VECTOR(KN_INT64, 2), KN_INTS(2000)), 0);
     assert_ok(kn_eval(KN_ARRAYS(out_of_range)));
     assert_ok(kn_eval(KN_ARRAYS(in_range)));
     assert_ok(kn_synchronize(NULL));
@@ -278,6 +283,16 @@ TEST(a_long_chain_takes_no_launch_and_no_memory) {
     assert_true(!RISE(before, launches) && stats_now().live_bytes == before.live_bytes);
     assert_values(x, 20000, 20001, 20002);
     kn_release(x);
+}
+
+TEST(a_chain_that_began_with_a_kernel_comes_back_to_the_call) {
+    use_kernels(false);
+    kn_array *total = kn_sum(s, counting(KN_FLOAT64, KN_INTS(2000)), NULL);
+    for (int i = 0; i < 500; i++) total = kn_add(s, total, kn_int(s, 1));
+    const kn_stats before = stats_now();
+    for (int i = 0; i < 500; i++) total = kn_add(s, total, kn_int(s, 1));
+    assert_values(total, 2000000);
+    assert_true(!RISE(before, launches));
 }
 
 TEST(a_pending_array_that_is_read_element_by_element_is_stored) {

@@ -1,4 +1,4 @@
-"""The CPU computes scalars and small arrays at the call. The rest of the suite turns that off, to test kernels."""
+"""The CPU computes scalars and small arrays at the call. The rest of the suite turns that off."""
 
 import os
 import pickle
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(kiln.Device().name != "cpu", reason="only the CP
 
 @pytest.mark.skipif(IS_ON, reason="it is on already")
 def test_values_are_right_with_it_on():
-    topics = "immediate scalars indexing writes views values stateful shared_memory record dlpack conversion"
+    topics = "immediate scalars indexing masks writes views values stateful shared_memory record dlpack"
     files = [Path(__file__).with_name(f"test_{topic}.py") for topic in topics.split()]
     settings = os.environ | {"KILN_IMMEDIATE": "", "KILN_TEST_EXAMPLES": "50"}
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
@@ -95,7 +95,7 @@ def test_errors_are_as_they_were_once_the_short_cut_is_open():
     ]:
         with pytest.raises(error):
             x[key] = value
-    with pytest.raises(ValueError, match="read-only|broadcast"):
+    with pytest.raises(ValueError, match=r"read-only|broadcast"):
         kiln.broadcast_to(x, (2, 3))[0, 0] = 5
     with pytest.raises(OverflowError):
         x[0] + 300
@@ -114,7 +114,8 @@ def test_a_scalar_without_a_handle_is_an_array_like_any_other():
     assert (fresh().shape, fresh().dtype, fresh().device, fresh().size) == ((), x.dtype, x.device, 1)
     assert np.from_dlpack(fresh()) == np.asarray(fresh()) == pickle.loads(pickle.dumps(fresh())) == 4
     assert (fresh()[None].tolist(), fresh()[()].item(), fresh().reshape(1, 1).T.tolist()) == ([4], 4, [[4]])
-    assert (x * fresh()).tolist() == [6, 10] and repr(fresh()) == repr(kiln.sum(x))
+    assert (x * fresh()).tolist() == [6, 10]
+    assert repr(fresh()) == repr(kiln.sum(x))
     changed = fresh()
     changed[...] = 7
     assert changed + 1 == 8

@@ -28,6 +28,8 @@ const cpu_loops *cpu_loops_chosen(void) {
 
 scalar cpu_convert(scalar value, kn_dtype from, kn_dtype to) {
     if (from == to) return value;
+    if (from == KN_INT64 && to == KN_FLOAT64 && value.i64 == (int32_t)value.i64) /* common, and exact */
+        return (scalar){.c128 = {(double)value.i64, 0}};
     const cpu_loops *loops = cpu_loops_chosen();
     const float_mode callers = float_mode_enter();
     while (from != to) {
