@@ -1,9 +1,9 @@
-"""Times the programs of loop_steps.py: as a plain loop in Kiln, and as each peer would run them."""
+"""Times the programs of loop_steps.py: as Kiln's plain loop, through kiln.loop, and as each peer would."""
 
 import importlib
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 import peers
 from loop_steps import Arrays, Row, repeat
-from timing import Result, seconds_side_by_side, seconds_to_warm
+from timing import Result, is_kiln, seconds_side_by_side, seconds_to_warm
 
 import kiln
+
+PLAIN_RATIO = "plain ratio"  # the plain loop against the peers that also go step by step
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,13 @@ def kiln_on(device: str) -> Runner:
     return Runner(
         "kiln", lambda row: peers.evaluating(plain(row)), copy_in, lambda _: kiln.synchronize(device)
     )
+
+
+def kiln_loop_on(device: str) -> Runner:
+    def program(row: Row) -> Callable[..., Arrays]:
+        return peers.evaluating(partial(kiln.loop, partial(row.step, kiln), row.steps))
+
+    return replace(kiln_on(device), name="kiln.loop", program=program)
 
 
 def numpy_peer(_: bool) -> Runner:
@@ -154,6 +163,10 @@ def time_row(row: Row, device: str, others: list[Runner], reference: Runner) -> 
     start = ours.starter(row, inputs)
     check(row, start(), reference, inputs)
     contenders = {ours.name: (start, ours.wait)}
+    if row.steps > 1:
+        looped = kiln_loop_on(device)
+        contenders[looped.name] = looped.starter(row, inputs), looped.wait
+        check(row, contenders[looped.name][0](), reference, inputs)
     for peer in others:
         try:
             theirs = peer.starter(row, inputs)
@@ -162,4 +175,7 @@ def time_row(row: Row, device: str, others: list[Runner], reference: Runner) -> 
         except Exception as error:  # each compiler has its own kinds
             print(f"{row.name}: skipping {peer.name}: {error!r:.300}", file=sys.stderr)
     seconds = seconds_side_by_side(contenders, seconds_to_warm(device != "cpu"))
-    return Result(row.name, seconds, None, {"launches a step": launches_per_step(row, start, device)})
+    figures = {"launches a step": launches_per_step(row, start, device)}
+    if stepwise_times := [t for name, t in seconds.items() if not is_kiln(name) and name != "jax.jit"]:
+        figures = {PLAIN_RATIO: min(stepwise_times) / seconds["kiln"]} | figures
+    return Result(row.name, seconds, None, figures)

@@ -139,6 +139,8 @@ def report_loops(results: list[Result]) -> None:
     print(table(results), end="\n\n")
     if ratios := [result.ratio for result in results if not math.isnan(result.ratio)]:
         print(f"geometric mean of {len(ratios)} ratios: {statistics.geometric_mean(ratios):.2f}")
+    if plain := [each.figures[loops.PLAIN_RATIO] for each in results if loops.PLAIN_RATIO in each.figures]:
+        print(f"the plain loop, against all but JAX: {statistics.geometric_mean(plain):.2f}")
 
 
 def main() -> None:

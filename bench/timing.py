@@ -90,12 +90,22 @@ def seconds_per_call(
     return statistics.median(batch(calls) for _ in range(BATCHES if each < 0.1 else 3))
 
 
+def is_kiln(name: str) -> bool:
+    return name.partition(".")[0] == "kiln"
+
+
+def ratio_of(seconds: dict[str, float]) -> float:
+    """The fastest peer's time over Kiln's best; NaN if there is no peer."""
+    peers = (t for name, t in seconds.items() if not is_kiln(name))
+    return min(peers, default=math.nan) / min(t for name, t in seconds.items() if is_kiln(name))
+
+
 def seconds_side_by_side(contenders: dict[str, Contender], warming: float) -> dict[str, float]:
     """Times each, and then Kiln and its closest peers by turns, since a machine's speed drifts."""
     seconds = {name: seconds_per_call(*contender, warming) for name, contender in contenders.items()}
-    best = min((t for name, t in seconds.items() if name != "kiln"), default=math.inf)
-    close = [name for name, t in seconds.items() if name == "kiln" or t < 1.5 * best]
-    if not 1 / 3 < best / seconds["kiln"] < 3:
+    best = min((t for name, t in seconds.items() if not is_kiln(name)), default=math.inf)
+    close = [name for name, t in seconds.items() if is_kiln(name) or t < 1.5 * best]
+    if not 1 / 3 < ratio_of(seconds) < 3:
         return seconds
     batches = [partial(time_batch, *contenders[name]) for name in close]
     counts = [int(BATCH_SECONDS / seconds[name]) + 1 for name in close]
@@ -112,9 +122,7 @@ class Result:
 
     @property
     def ratio(self) -> float:
-        """The fastest peer's time over Kiln's; NaN if there is no peer."""
-        peers = (t for name, t in self.seconds.items() if name != "kiln")
-        return min(peers, default=math.nan) / self.seconds["kiln"]
+        return ratio_of(self.seconds)
 
 
 def table(results: list[Result]) -> str:

@@ -46,6 +46,10 @@ KN_API kn_status kn_scan(kn_scope *scope, kn_step *step, int count, kn_array *co
                          int state_count, int output_count, kn_array **results,
                          const kn_loop_options *options);
 
+/* Whether the calling thread is building work that will be applied to other values, as a step on stand-ins or
+ * a vectorised function is. A binding then keeps a position in the graph, where it would else read it. */
+KN_API bool kn_is_on_stand_ins(void);
+
 /* Has every long loop of the process call this about 50 times a second, on the thread that runs it and with
  * no lock held. If it gives true, the loop fails with KN_ERROR_INTERRUPTED. NULL is none. */
 KN_API void kn_set_interrupt_check(bool (*is_interrupted)(void));

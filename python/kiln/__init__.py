@@ -124,6 +124,18 @@ from kiln._dtypes import (
 )
 from kiln._explain import explain
 from kiln._files import load, save
+from kiln._gradients import (
+    checkpoint,
+    custom_vjp,
+    grad,
+    hessian,
+    jacobian,
+    jvp,
+    stop_gradient,
+    value_and_grad,
+    vjp,
+    vmap,
+)
 from kiln._histogram import bincount, histogram
 from kiln._idioms import (
     allclose,
@@ -151,6 +163,7 @@ from kiln._idioms import (
     where,
 )
 from kiln._kernel import Kernel, shared_limit
+from kiln._loops import loop, loop_while, scan
 from kiln._order import (
     argsort,
     isin,
@@ -252,25 +265,27 @@ __all__ = [
     "argmin", "argsort", "array", "array_equal", "array_split", "asarray", "asin", "asinh", "astype", "atan",
     "atan2", "atanh", "bfloat16", "bincount", "bitwise_and", "bitwise_invert", "bitwise_left_shift",
     "bitwise_or", "bitwise_right_shift", "bitwise_xor", "bool", "bool_", "broadcast_arrays",
-    "broadcast_shapes", "broadcast_to", "can_cast", "ceil", "clip", "column_stack", "complex64", "complex128",
-    "concat", "concatenate", "conj", "conjugate", "copy", "copysign", "cos", "cosh", "count_nonzero", "cross",
-    "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "diag", "diagonal", "diagonal_matrix", "diff",
-    "distributed", "divide", "dot", "download_async", "e", "einsum", "empty", "empty_like", "equal", "erf",
-    "erfc", "eval", "eval_async", "exp", "expand_dims", "explain", "expm1", "eye", "fft", "finfo", "flip",
-    "float16", "float32", "float64", "floor", "floor_divide", "from_dlpack", "full", "full_like", "greater",
-    "greater_equal", "histogram", "hstack", "hypot", "identity", "iinfo", "imag", "inf", "int8", "int16",
-    "int32", "int64", "invert", "isclose", "isdtype", "isfinite", "isin", "isinf", "isnan", "left_shift",
-    "less", "less_equal", "linalg", "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp",
-    "logical_and", "logical_not", "logical_or", "logical_xor", "logsumexp", "matmul", "matrix_transpose",
-    "max", "maximum", "mean", "median", "meshgrid", "min", "minimum", "mod", "moveaxis", "multiply", "nan",
+    "broadcast_shapes", "broadcast_to", "can_cast", "ceil", "checkpoint", "clip", "column_stack", "complex64",
+    "complex128", "concat", "concatenate", "conj", "conjugate", "copy", "copysign", "cos", "cosh",
+    "count_nonzero", "cross", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "custom_vjp", "diag",
+    "diagonal", "diagonal_matrix", "diff", "distributed", "divide", "dot", "download_async", "e", "einsum",
+    "empty", "empty_like", "equal", "erf", "erfc", "eval", "eval_async", "exp", "expand_dims", "explain",
+    "expm1", "eye", "fft", "finfo", "flip", "float16", "float32", "float64", "floor", "floor_divide",
+    "from_dlpack", "full", "full_like", "grad", "greater", "greater_equal", "hessian", "histogram", "hstack",
+    "hypot", "identity", "iinfo", "imag", "inf", "int8", "int16", "int32", "int64", "invert", "isclose",
+    "isdtype", "isfinite", "isin", "isinf", "isnan", "jacobian", "jvp", "left_shift", "less", "less_equal",
+    "linalg", "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not",
+    "logical_or", "logical_xor", "logsumexp", "loop", "loop_while", "matmul", "matrix_transpose", "max",
+    "maximum", "mean", "median", "meshgrid", "min", "minimum", "mod", "moveaxis", "multiply", "nan",
     "ndarray", "ndtr", "ndtri", "negative", "newaxis", "nextafter", "nonzero", "not_equal", "ones",
     "ones_like", "outer", "pad", "percentile", "permute_dims", "pi", "pinned_empty", "positive", "pow",
     "power", "prod", "quantile", "random", "ravel", "real", "reciprocal", "record", "remainder", "repeat",
-    "reset_peak", "reshape", "result_type", "right_shift", "roll", "round", "save", "scatter", "searchsorted",
-    "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh", "softmax", "sort", "sparse",
-    "split", "sqrt", "square", "squeeze", "stack", "stats", "std", "subtract", "sum", "swapaxes",
-    "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k", "trace", "tracing",
-    "transpose", "tril", "trim_memory", "triu", "trunc", "uint8", "uint16", "uint32", "uint64", "unique",
-    "unique_all", "unique_counts", "unique_inverse", "unique_values", "unstack", "upload_async", "var",
-    "vecdot", "vstack", "where", "zeros", "zeros_like",
+    "reset_peak", "reshape", "result_type", "right_shift", "roll", "round", "save", "scan", "scatter",
+    "searchsorted", "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh", "softmax", "sort",
+    "sparse", "split", "sqrt", "square", "squeeze", "stack", "stats", "std", "stop_gradient", "subtract",
+    "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k",
+    "trace", "tracing", "transpose", "tril", "trim_memory", "triu", "trunc", "uint8", "uint16", "uint32",
+    "uint64", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values", "unstack",
+    "upload_async", "value_and_grad", "var", "vecdot", "vjp", "vmap", "vstack", "where", "zeros",
+    "zeros_like",
 ]  # fmt: skip

@@ -48,6 +48,15 @@ def dlpack_device(self: Array, /) -> tuple[int, int]:
     return _code_of(self.device)
 
 
+def refuse_differentiated(x: Array) -> None:
+    """Raise if what another library computes from x would lack a derivative that is being taken."""
+    if _core.is_differentiated(x):
+        raise TypeError(
+            "this array is being differentiated, and another library would lose its derivative; "
+            "use Kiln's functions on it, or pass kiln.stop_gradient(x)"
+        )
+
+
 def to_dlpack(
     self: Array,
     /,
@@ -58,6 +67,7 @@ def to_dlpack(
     copy: bool | None = None,
 ) -> object:
     """Evaluate the array and lend its memory as a capsule. Writes on either side show on the other."""
+    refuse_differentiated(self)
     device = self.device if dl_device is None else _device_named(dl_device)
     ordered = _stream_to_order(stream, device)
     if device is self.device:

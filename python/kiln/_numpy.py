@@ -5,6 +5,7 @@ from typing import Any
 from kiln import _core, _dtypes
 from kiln._convert import astype
 from kiln._core import Array
+from kiln._dlpack import refuse_differentiated
 
 # The ufuncs through which NumPy's operators reach a Kiln array on their right, by Kiln's names for them.
 _SAME_NAMES = (
@@ -28,6 +29,7 @@ def to_numpy(self: Array, /, dtype: Any = None, copy: bool | None = None) -> Any
     """Copy the elements to a NumPy array; bfloat16 becomes float32. On the CPU, `copy=False` shares them."""
     import numpy
 
+    refuse_differentiated(self)
     if copy is False:
         if self.device.name != "cpu" or self.dtype is _dtypes.bfloat16:
             raise ValueError(f"NumPy cannot use {self.dtype} on {self.device} without a copy")

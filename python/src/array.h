@@ -112,8 +112,8 @@ void array_recipe(array *x, recipe *r);
 /* The view, made from a value that has its base's shape. */
 kn_array *view_derive(const array *view, kn_array *base);
 
-/* replay.c. Whether this thread is in a step that is being recorded. That may not read values, and its views
- * keep no handle, since each replay must read their bases anew. */
+/* callback.c. Whether this thread is in a step that is being recorded, or traced for a loop or vmap. That
+ * should not read values, and its views keep no handle, since each replay must read their bases anew. */
 bool is_recording(void);
 
 /* Derives a view from its base's present value, applies a mask, or makes a number's handle. */

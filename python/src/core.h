@@ -70,6 +70,9 @@ PyObject *future_from(kn_future *future);
 /* Whether the work ended well in time. Ctrl-C interrupts it. */
 bool wait_for_future(kn_future *future, double seconds);
 
+/* callback.c. Lets Ctrl-C stop a long loop. */
+void callbacks_init(void);
+
 /* wait.c. Ctrl-C interrupts both. */
 bool wait_for_array(kn_array *x);
 bool wait_for_device(kn_device *device);
@@ -80,6 +83,7 @@ extern PyMethodDef assemble_functions[], create_functions[], device_functions[],
     host_functions[], index_functions[], kernel_functions[], linalg_functions[], order_functions[],
     product_functions[], random_functions[], reduce_functions[], sparse_functions[],
     sparse_product_functions[], queue_functions[], replay_functions[], trace_functions[], view_functions[],
-    part_functions[], scalar_functions[], wait_functions[], write_functions[];
+    part_functions[], scalar_functions[], wait_functions[], write_functions[], callback_functions[],
+    loop_functions[], gradient_functions[];
 
 #endif

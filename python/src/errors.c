@@ -45,6 +45,7 @@ PyObject *message_object(const char *message) {
 }
 
 PyObject *raise_status(kn_status status, const char *message) {
+    if (status == KN_ERROR_INTERRUPTED && PyErr_Occurred()) return NULL; /* by a signal's handler */
     OWNED_OBJECT text = message_object(message);
     if (text) PyErr_SetObject(exception_for(status), text);
     return NULL;

@@ -12,7 +12,8 @@ PyMODINIT_FUNC PyInit__core(void) {
         product_functions,        random_functions,    reduce_functions, sparse_functions,
         sparse_product_functions, queue_functions,     replay_functions, trace_functions,
         view_functions,           wait_functions,      write_functions,  part_functions,
-        scalar_functions,         histogram_functions, kernel_functions};
+        scalar_functions,         histogram_functions, kernel_functions, callback_functions,
+        loop_functions,           gradient_functions};
     OWNED_OBJECT module = PyModule_Create(&definition);
     if (!module || !errors_init(module) || !dtypes_init(module) || !devices_init(module) ||
         !futures_init(module) || !array_init(module) || !elementwise_init(module) ||
@@ -21,5 +22,6 @@ PyMODINIT_FUNC PyInit__core(void) {
         return NULL;
     for (int i = 0; i < LENGTH(tables); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0) return NULL;
+    callbacks_init();
     return Py_NewRef(module);
 }

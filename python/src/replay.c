@@ -1,44 +1,7 @@
 /* Recording a step and replaying it. A recording crosses as a capsule, and a key as its bits. */
-#include "array.h"
-
-#include <kiln/replay.h>
+#include "callback.h"
 
 static const char recording_name[] = "kiln.recording";
-
-typedef struct python_step {
-    PyObject *function; /* from a tuple of arrays and a key, to a tuple of arrays */
-    int input_count, output_count;
-} python_step;
-
-static _Thread_local int steps_running;
-
-bool is_recording(void) { return steps_running > 0; }
-
-static bool call_step(const python_step *step, kn_scope *scope, kn_array *const *inputs, kn_key key,
-                      kn_array **outputs) {
-    for (int i = 0; i < step->input_count; i++) kn_retain(inputs[i]);
-    OWNED_OBJECT given = arrays_from(step->input_count, inputs);
-    OWNED_OBJECT results =
-        given ? PyObject_CallFunction(step->function, "OK", given, (unsigned long long)key.bits) : NULL;
-    OWNED_OPERANDS o = {0};
-    if (!results || !take_tuple(&o, results)) return false;
-    if (o.count != step->output_count)
-        return REFUSE(PyExc_ValueError, "record: the step gave %d arrays, and then %d", step->output_count,
-                      o.count);
-    for (int i = 0; i < o.count; i++) outputs[i] = kn_copy(scope, o.items[i]);
-    return true;
-}
-
-/* It runs on the thread that called record, so its exception is still set when that returns. */
-static kn_status run_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
-                          void *step) {
-    const PyGILState_STATE state = PyGILState_Ensure();
-    steps_running++;
-    const bool is_done = call_step(step, scope, inputs, key, outputs);
-    steps_running--;
-    PyGILState_Release(state);
-    return is_done ? KN_OK : KN_ERROR_VALUE;
-}
 
 static void free_recording(PyObject *capsule) {
     kn_recording *recording = PyCapsule_GetPointer(capsule, recording_name);
@@ -46,11 +9,11 @@ static void free_recording(PyObject *capsule) {
 }
 
 static PyObject *record(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    python_step step;
+    callback step = {.is_recorded = true};
     PyObject *examples;
     kn_device *device = NULL;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OOiO&", &step.function, &examples, &step.output_count, to_device,
+    if (!PyArg_ParseTuple(arguments, "OOiO&", &step.function, &examples, &step.most_outputs, to_device,
                           &device) ||
         !take_tuple(&o, examples))
         return NULL;
@@ -58,11 +21,10 @@ static PyObject *record(PyObject *Py_UNUSED(module), PyObject *arguments) {
     step.input_count = o.count;
     kn_recording *recording = NULL;
     kn_status status;
-    WITHOUT_GIL(status = kn_record(run_step, o.count, o.items, step.output_count,
+    WITHOUT_GIL(status = kn_record(call_function, o.count, o.items, step.most_outputs,
                                    KN_RECORD(.context = &step, .device = device), &recording));
-    PyObject *capsule = !PyErr_Occurred() && succeeded(status)
-                            ? PyCapsule_New(recording, recording_name, free_recording)
-                            : NULL;
+    PyObject *capsule =
+        callback_succeeded(&step, status) ? PyCapsule_New(recording, recording_name, free_recording) : NULL;
     if (!capsule) kn_recording_free(recording);
     return capsule;
 }

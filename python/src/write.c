@@ -127,7 +127,14 @@ static PyObject *make_read_only(PyObject *Py_UNUSED(module), PyObject *object) {
     return Py_NewRef(object);
 }
 
-PyMethodDef write_functions[] = {{"as_only_writer", as_only_writer, METH_VARARGS, NULL},
+static PyObject *has_been_written(PyObject *Py_UNUSED(module), PyObject *object) {
+    array *x;
+    if (!PyArg_Parse(object, "O!", array_type, &x)) return NULL;
+    return PyBool_FromLong(base_of(x)->write_lock || base_of(x)->holders);
+}
+
+PyMethodDef write_functions[] = {{"has_been_written", has_been_written, METH_O, NULL},
+                                 {"as_only_writer", as_only_writer, METH_VARARGS, NULL},
                                  {"overlap", overlap, METH_VARARGS, NULL},
                                  {"make_read_only", make_read_only, METH_O, NULL},
                                  {0}};

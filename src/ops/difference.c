@@ -1,4 +1,4 @@
-/* The difference of two integers that a recorded step computes from one input, as the ends of a slice are. It
+/* The difference of two integers that a traced step computes from one input, as the ends of a slice are. It
  * is known at once, though neither of them is. */
 #include "ops/build.h"
 
@@ -11,7 +11,7 @@ typedef struct linear_form {
 /* A traced node never changes, and a weak scalar's constant has no handle, so neither needs the lock. */
 static linear_form form_of(const node *n, int depth) {
     const linear_form itself = {n, 1, 0};
-    if (!(n->taints & READS_STEP_INPUT))
+    if (!(n->taints & (READS_STEP_INPUT | READS_ARGUMENT)))
         return n->primitive == &constant_primitive && !n->handles && n->dtype == KN_INT64
                    ? (linear_form){NULL, 0, n->constant.u64}
                    : itself;

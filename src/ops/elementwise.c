@@ -209,8 +209,9 @@ static node *apply(call *c, op o, node *const *operands) {
     if (!device) return apply_to_scalars(c, o, dtype, inputs);
     node *result = call_hold(c, node_apply(o, op_result_type(o, dtype), s, inputs));
     if (result) result->is_weak = is_weak;
-    return result && o == OP_subtract && result->taints & READS_STEP_INPUT ? folded_difference(c, result)
-                                                                           : result;
+    return result && o == OP_subtract && result->taints & (READS_STEP_INPUT | READS_ARGUMENT)
+               ? folded_difference(c, result)
+               : result;
 }
 
 bool comes_to_one_op(op *o, node *const *operands, kn_dtype *dtype) {

@@ -68,8 +68,8 @@ static void call_step(call *c, iteration *it, node *const *inputs, bool takes_in
     for (int i = 0; old && i < states; i++) old[i] = type_of(inputs[i]);
     const int count =
         call_back(c, &it->step, states + it->plan.row_count, inputs, takes_inputs, next_key(it), results);
-    if (count >= 0)
-        it->step.least_outputs = it->step.most_outputs = count, it->plan.output_count = count - states;
+    if (count < 0 || !results) return;
+    it->step.least_outputs = it->step.most_outputs = count, it->plan.output_count = count - states;
     for (int i = 0; i < states && c->status == KN_OK; i++)
         results[i] = as_state(c, it, i, &old[i], results[i]);
     if (it->plan.has_condition && c->status == KN_OK) results[states] = goes_on(c, it, results);
@@ -240,7 +240,7 @@ static void take_empty_turn(call *c, iteration *it) {
         inputs[i] = rows ? filled(c, rows->device, rows->dtype, &s, weak_int(c, 0)) : it->states[i];
     }
     if (c->status == KN_OK) call_step(c, it, inputs, false, results);
-    for (int i = 0; i < it->plan.output_count && c->status == KN_OK; i++)
+    for (int i = 0; results && i < it->plan.output_count && c->status == KN_OK; i++)
         results[states + i] = zeros_like(c, with_batch_axis(c, results[states + i], NULL, 0));
     if (c->status == KN_OK) add_parts(c, it, results + states);
 }
@@ -271,7 +271,7 @@ static kn_status finish(call *c, iteration *it, int room, kn_array **results) {
     const int states = count_user_states(it),
               count = c->status == KN_OK ? states + it->plan.output_count : room;
     node **values = CALL_ALLOCATE(c, count, node *);
-    for (int i = 0; values && i < count; i++)
+    for (int i = 0; values && it->states && i < count; i++)
         values[i] = i < states ? it->states[i] : stacked_output(c, it, i - states);
     if (values) settle(c, count, values, false);
     give_results(c, c->status == KN_OK || !it->options.output_count ? count : 0, values, results);
@@ -363,3 +363,5 @@ kn_status kn_scan(kn_scope *scope, kn_step *step, int count, kn_array *const *ar
     if (nodes && c->status == KN_OK) iterate(c, &it, nodes);
     return finish(c, &it, are_valid ? state_count + output_count : 0, results);
 }
+
+bool kn_is_on_stand_ins(void) { return tracers_running(FOR_BODY | FOR_BATCH); }
