@@ -79,6 +79,8 @@ void simplify(compiler *k);
 void separate_turns(compiler *k);
 /* narrow.c: moves what is needed of each product down to its factors. */
 void narrow_products(compiler *k);
+/* panels.c: has a large product, and what consumes it, computed in parts that stay in the cache. */
+void cut_into_panels(compiler *k);
 /* libraries.c: makes each product a call or a reduction. */
 void choose_libraries(compiler *k);
 /* operands.c: has the operands of calls and scatters stored as those need them, and decides which offsets

@@ -97,13 +97,16 @@ static void find_lifetimes(compiler *k) {
         memory_of(k, k->program->results[i].slot)->last_task = INT32_MAX;
 }
 
-/* A result's buffer has just its own size. A temporary takes the smallest free slot that holds it. */
+/* A result's buffer has just its own size. A temporary takes the smallest free slot that holds it, but
+ * does not keep a far larger one from the next value of that size. */
 static void take_slot(program *p, storage *memory, int *free_after) {
+    enum { FAR_LARGER = 4 };
     const bool is_result = memory->last_task == INT32_MAX;
     for (int slot = p->input_count; slot < p->slot_count; slot++) {
         const size_t size = p->slot_bytes[slot];
         if (free_after[slot] < memory->first_task &&
-            (is_result ? size == memory->bytes : size >= memory->bytes) &&
+            (is_result ? size == memory->bytes
+                       : size >= memory->bytes && size / FAR_LARGER < memory->bytes) &&
             (memory->slot < 0 || size < p->slot_bytes[memory->slot]))
             memory->slot = slot;
     }

@@ -82,6 +82,7 @@ static inline bool scatter_is_effect(const node *n) { return n->axis; }
 
 /* product.c */
 enum { LONGEST_SERIAL_SUM = 4096 }; /* a longer one would round too much */
+enum { PRODUCT_ROOM = 4 };          /* a product and its consumers may take this many times its memory */
 /* The factors have one type, and the same extents before their last two axes. */
 node *new_product(call *c, node *a, node *b, bool allows_tf32);
 /* The same as a reduction, for generated kernels. A serial one fuses with any consumer. */

@@ -12,9 +12,11 @@ static axis_map map(const node *n, int input, int axis) {
     return axis == n->shape.ndim - 1 - input ? (axis_map){.is_free = true} : following(axis);
 }
 
-/* The facts decide the order of its sums if it is spelled out, and the room whether it must be. */
+/* The facts decide the order of its sums if it is spelled out, and the room whether it must be, or must be
+ * cut into panels. */
 static int64_t *describe(const node *n, int64_t *words) {
-    *words++ = 2 * n->allows_tf32 + (node_bytes(n) > memory_room(n->device));
+    const size_t room = memory_room(n->device);
+    *words++ = n->allows_tf32, *words++ = node_bytes(n) > room / PRODUCT_ROOM ? (int64_t)room : -1;
     for (int i = 0; i < 2; i++)
         *words++ = n->inputs[i]->run, *words++ = n->inputs[i]->footprint, *words++ = n->inputs[i]->span;
     return words;

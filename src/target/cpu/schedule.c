@@ -284,6 +284,7 @@ static const gemm_library *blas(kn_dtype dtype) {
 }
 
 const target cpu_target = {.prices = {.byte = 2.5,
+                                      .cache = 8 << 20,
                                       .launch = 1 << 17,
                                       .code = 1 << 13,
                                       .wrap = 12,
