@@ -25,6 +25,7 @@ typedef struct rewriter {
     call *call;
     const graph *graph;
     const need *needs;
+    node **latest; /* by place: what stands for each node, whose own inputs may have been narrowed */
     part *parts;
     int count;
     bool has_gained; /* some product has been replaced */
@@ -34,6 +35,8 @@ static bool is_sparing(const rewriter *r, const node *n) {
     return graph_has(r->graph, n) && r->needs[n->place].is_sparing && r->count < MOST_PARTS &&
            r->call->status == KN_OK;
 }
+
+static node *latest(const rewriter *r, const node *n) { return r->latest[n->place]; }
 
 static node *recalled(const rewriter *r, const part *p) {
     for (const part *known = r->parts; known < r->parts + r->count; known++) {
@@ -51,7 +54,8 @@ static node *remembered(rewriter *r, part *p, node *result) {
 }
 
 static node *respelled(rewriter *r, node *n) {
-    if (!is_sparing(r, n)) return n;
+    node *const own = latest(r, n);
+    if (!is_sparing(r, n)) return own;
     part whole = {.of = n, .shape = {.ndim = -1}};
     if (recalled(r, &whole)) return recalled(r, &whole);
     if (n->primitive == &product_primitive) {
@@ -59,14 +63,15 @@ static node *respelled(rewriter *r, node *n) {
                           n->shape.ndim < KN_MAX_DIMS &&
                           n->inputs[0]->shape.extents[n->shape.ndim - 1] <= LONGEST_SERIAL_SUM;
         r->has_gained |= pays;
-        return remembered(r, &whole, pays ? spelled_product(r->call, n->inputs[0], n->inputs[1], true) : n);
+        return remembered(r, &whole,
+                          pays ? spelled_product(r->call, own->inputs[0], own->inputs[1], true) : own);
     }
     node **inputs = malloc((size_t)n->input_count * sizeof(node *));
     if (!inputs) return REFUSE(r->call, KN_ERROR_MEMORY, "out of host memory");
     bool is_same = true;
     for (int i = 0; i < n->input_count; i++)
-        is_same &= (inputs[i] = respelled(r, n->inputs[i])) == n->inputs[i];
-    node *result = r->call->status != KN_OK ? NULL : is_same ? n : call_hold(r->call, node_like(n, inputs));
+        is_same &= (inputs[i] = respelled(r, n->inputs[i])) == own->inputs[i];
+    node *result = r->call->status != KN_OK ? NULL : is_same ? own : call_hold(r->call, node_like(n, inputs));
     free(inputs);
     return remembered(r, &whole, result);
 }
@@ -140,37 +145,43 @@ static node *part_of_reduction(rewriter *r, const node *n, const shape *s, const
 
 static node *narrowed(rewriter *r, node *n, const shape *s, view v) {
     call *c = r->call;
-    if (!is_sparing(r, n)) return viewed(c, n, s, &v);
+    if (!is_sparing(r, n)) return viewed(c, latest(r, n), s, &v);
     view inner;
     if (node_is_view(n) && view_of_input(n, 0, &v, &inner)) return narrowed(r, n->inputs[0], s, inner);
     part wanted = {n, *s, v, NULL};
     if (recalled(r, &wanted)) return recalled(r, &wanted);
     r->has_gained |= n->primitive == &product_primitive;
-    if (n->primitive == &product_primitive) return remembered(r, &wanted, part_of_product(c, n, s, &v));
+    if (n->primitive == &product_primitive)
+        return remembered(r, &wanted, part_of_product(c, latest(r, n), s, &v));
     node *folded = node_class(n) == CLASS_REDUCTION ? part_of_reduction(r, n, s, &v) : NULL;
     if (folded) return remembered(r, &wanted, folded);
     if (n->primitive != &apply_primitive) return remembered(r, &wanted, viewed(c, respelled(r, n), s, &v));
     node *inputs[3];
     for (int i = 0; i < n->input_count; i++) {
         view_of_input(n, i, &v, &inner);
-        inputs[i] = n->inputs[i]->shape.ndim ? narrowed(r, n->inputs[i], s, inner) : n->inputs[i];
+        inputs[i] = n->inputs[i]->shape.ndim ? narrowed(r, n->inputs[i], s, inner) : latest(r, n->inputs[i]);
     }
     return c->status == KN_OK ? remembered(r, &wanted, call_hold(c, node_apply(n->op, n->dtype, s, inputs)))
                               : NULL;
 }
 
 /* A view or gather that is needed whole is where the narrowing starts. */
-static node *narrow_beneath(compiler *k, node *n, const node *old, void *context) {
-    rewriter *r = context;
+static node *narrowed_beneath(rewriter *r, node *n, const node *old) {
     const bool is_view = old->primitive == &view_primitive;
     if ((!is_view && node_class(old) != CLASS_GATHER) || r->needs[old->place].is_sparing ||
         !is_sparing(r, old->inputs[0]))
         return n;
     if (is_view) return narrowed(r, old->inputs[0], &n->shape, n->view);
     node *source = respelled(r, old->inputs[0]);
-    return source == old->inputs[0] ? n
-           : source                 ? call_hold(k->call, node_like(n, (node *const[]){source, n->inputs[1]}))
-                                    : NULL;
+    return source == n->inputs[0] ? n
+           : source               ? call_hold(r->call, node_like(n, (node *const[]){source, n->inputs[1]}))
+                                  : NULL;
+}
+
+static node *narrow_node(compiler *k, node *n, const node *old, void *context) {
+    (void)k;
+    rewriter *r = context;
+    return r->latest[old->place] = narrowed_beneath(r, n, old);
 }
 
 /* A product that is read bit by bit is computed whole once the bits have cost as much. */
@@ -192,9 +203,10 @@ void narrow_products(compiler *k) {
         rewriter r = {.call = k->call, .graph = &k->graph, .needs = needs};
         const bool has_sparing = needs && estimate_needs(&k->graph, needs);
         if (needs && round == 0) charge_products(k, needs);
-        if (has_sparing && (r.parts = compiler_allocate(k, MOST_PARTS, sizeof(part))))
-            rewrite_graph(k, narrow_beneath, &r);
+        if (has_sparing) r.latest = compiler_allocate(k, (size_t)k->graph.count, sizeof(node *));
+        if (r.latest && (r.parts = compiler_allocate(k, MOST_PARTS, sizeof(part))))
+            rewrite_graph(k, narrow_node, &r);
         has_gained = r.has_gained;
-        free(needs), free(r.parts);
+        free(needs), free(r.latest), free(r.parts);
     }
 }

@@ -122,3 +122,16 @@ def test_diagonal_matrix(a, offset):
 def test_a_diagonal_matrix_is_lazy():
     huge = kiln.diagonal_matrix(kiln.arange(1_000_000), offset=-1)
     assert_same(huge[500_001, 499_999:500_002], np.array([0, 500_000, 0]))
+
+
+def test_a_chain_of_sliced_products_computes_each_once():
+    def chain(x, w):
+        for _ in range(4):
+            x = x + (x @ w)[:, :8]
+        return x
+
+    a, b = np.arange(320.0).reshape(40, 8) % 3, np.arange(256.0).reshape(8, 32) % 5
+    result = chain(kiln.asarray(a, copy=True), kiln.asarray(b, copy=True))
+    graph = kiln.explain(result, stages="graph")
+    assert graph.count("= add(") == 4, graph
+    assert_same(result, chain(a, b))
