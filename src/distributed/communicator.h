@@ -50,6 +50,8 @@ bool meeting_begin(meeting *m, call *c, kn_communicator *group);
 kn_array *meeting_end(meeting *m, node *arrived, node *own, kn_future **done);
 bool is_a_rank(meeting *m, int rank);
 
+/* x as it can leave this rank, which no derivative can. */
+node *sendable(call *c, node *x);
 /* Both make x this rank's array. The second gives it on the device that it will leave from. */
 void put_forward(meeting *m, const node *x);
 node *bring(meeting *m, node *x);

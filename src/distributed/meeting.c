@@ -2,7 +2,9 @@
  * rank alone comes before that, so none is left waiting. */
 #include "base/util.h"
 #include "distributed/communicator.h"
+#include "function/substitute.h"
 #include "graph/recorder.h"
+#include "graph/tracer.h"
 #include "runtime/device.h"
 
 #include <kiln/eval.h>
@@ -48,8 +50,17 @@ void put_forward(meeting *m, const node *x) {
     m->own.by_nccl = m->group->nccl && x->device == m->group->device;
 }
 
+/* A rule would communicate whenever, and as often as, each rank came to need its value. */
+node *sendable(call *c, node *x) {
+    if (x && x->taints & READS_ARGUMENT && !dtype_is_exact(x->dtype) && tracers_running(FOR_DERIVATIVES))
+        return REFUSE(c, KN_ERROR_VALUE,
+                      "no derivative passes between ranks; differentiate each rank's part and combine the "
+                      "gradients, or use stop_gradient");
+    return known_value(c, x);
+}
+
 node *bring(meeting *m, node *x) {
-    put_forward(m, x = placed(m->c, x, m->group->device));
+    put_forward(m, x = placed(m->c, sendable(m->c, x), m->group->device));
     if (!x || m->own.by_nccl) return x;
     x->device->host_fallbacks += x->device != m->group->cpu;
     return moved(m->c, x, m->group->cpu); /* not a worker's CPU, since MPI is in this process */

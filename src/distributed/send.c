@@ -31,7 +31,7 @@ kn_future *kn_send(kn_communicator *group, kn_array *x, int to) {
     BEGIN_CALL(NULL, "send");
     meeting m;
     if (meeting_begin(&m, c, group) && is_a_rank(&m, to))
-        post(c, group, placed(c, call_operand(c, x), group->device), to);
+        post(c, group, placed(c, sendable(c, call_operand(c, x)), group->device), to);
     return future_ended(call_end(c));
 }
 

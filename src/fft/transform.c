@@ -39,7 +39,6 @@ static transform essential(const transform *t, int ndim) {
 
 /* Groups are counted from the last axis, since the real one must be taken from real numbers or to them. */
 static node *transformed_in_groups(call *c, node *x, const transform *t) {
-    if (!x || !t->count) return detached(c, x);
     kn_device *home = x->device;
     const bool on_cuda = home->backend->language == LANGUAGE_CUDA;
     const int most = on_cuda ? FFT_CUDA_AXES : FFT_HOST_AXES, groups = (int)divide_up(t->count, most);
@@ -54,19 +53,79 @@ static node *transformed_in_groups(call *c, node *x, const transform *t) {
     return moved(c, x, home);
 }
 
+/* An operation's attributes count the axes from the last. */
+static transform with_axes_shifted(transform t, int by) {
+    for (int i = 0; i < t.count; i++) t.axes[i] += by;
+    return t;
+}
+
+static transform transform_of(const application *a) {
+    return with_axes_shifted(*(const transform *)a->attributes, a->operands[0]->shape.ndim);
+}
+
+static shape shape_after(const node *x, const transform *t) {
+    shape s = x->shape;
+    for (int i = 0; i < t->count; i++)
+        s.extents[t->axes[i]] = fft_output_length(kind_along(t, i), t->lengths[i]);
+    return s;
+}
+
+static void build(call *c, const application *a, node **results) {
+    const transform t = transform_of(a);
+    *results = transformed_in_groups(c, a->operands[0], &t);
+}
+
+static void sketch(call *c, const application *a, node **results) {
+    const transform t = transform_of(a);
+    const node *x = a->operands[0];
+    const shape s = shape_after(x, &t);
+    *results = call_hold(c, node_blank(x->device, fft_output_type(t.kind, x->dtype), &s));
+}
+
+/* Half of a spectrum, with a factor for the terms that stand for their mirror images too. */
+static node *weighted(call *c, node *half, const transform *t, double factor) {
+    if (!half) return NULL;
+    const int axis = t->axes[t->count - 1];
+    shape line = half->shape;
+    for (int d = 0; d < line.ndim; d++) line.extents[d] = d == axis ? line.extents[d] : 1;
+    node *k = positions_along(c, half->device, &line, axis);
+    node *has_image =
+        binary(c, OP_logical_and, k,
+               binary(c, OP_less, binary(c, OP_add, k, k), weak_int(c, t->lengths[t->count - 1])));
+    return choose(c, has_image, binary(c, OP_multiply, half, weak_float(c, factor)), half);
+}
+
+static node *whole_transform(call *c, node *x, transform t);
+
+/* The matrix of a complex transform is symmetric. */
+static void backward(call *c, const application *a, node *const *cotangents, const bool *is_wanted,
+                     node **of_operands) {
+    (void)is_wanted;
+    transform t = transform_of(a);
+    if (fft_is_real(t.kind)) t.kind = t.kind == FFT_TO_REAL ? FFT_FROM_REAL : FFT_TO_REAL;
+    node *x = t.kind == FFT_TO_REAL ? weighted(c, unary(c, OP_conj, *cotangents), &t, 0.5) : *cotangents;
+    x = whole_transform(c, x, t);
+    *of_operands = t.kind == FFT_FROM_REAL ? weighted(c, unary(c, OP_conj, x), &t, 2) : x;
+}
+
+static node *whole_transform(call *c, node *x, transform t) {
+    static const operation fft = {"fft", build, sketch, forward_of_linear, backward, .batch = batch_as_stack};
+    if (!x || !t.count) return detached(c, x);
+    t = with_axes_shifted(t, -x->shape.ndim);
+    return performed(c, &fft, &t, sizeof t, 1, &x);
+}
+
 static node *transformed(call *c, node *x, const transform *t) {
     const kn_dtype part =
         dtype_is_exact(x->dtype) || dtype_part(x->dtype) == KN_FLOAT64 ? KN_FLOAT64 : KN_FLOAT32;
-    shape result = x->shape;
-    for (int i = 0; i < t->count; i++)
-        result.extents[t->axes[i]] = fft_output_length(kind_along(t, i), t->lengths[i]);
+    const shape result = shape_after(x, t);
     if (!call_check(c, shape_check(&result))) return NULL;
     if (!x->size) return zeros(c, x, fft_output_type(t->kind, part), &result);
     const transform rest = essential(t, x->shape.ndim);
     x = converted(c, x, rest.kind == FFT_FROM_REAL ? part : fft_output_type(FFT_FORWARD, part));
     for (int i = 0; i < t->count; i++)
         x = cut_or_padded(c, x, t->axes[i], fft_input_length(kind_along(t, i), t->lengths[i]));
-    x = transformed_in_groups(c, x, &rest);
+    x = whole_transform(c, x, rest);
     return t->kind == FFT_TO_REAL && rest.kind != FFT_TO_REAL ? unary(c, OP_real, x) : x;
 }
 

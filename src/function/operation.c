@@ -132,6 +132,10 @@ node *with_batch_axis(call *c, node *x, node *batched, int64_t size) {
     return call_check(c, shape_check(&s)) ? broadcast(c, once, &s) : NULL;
 }
 
+node *with_batch_rank(call *c, node *batched, int ndim) {
+    return batched ? with_unit_axes(c, batched, ((1U << (ndim + 1 - batched->shape.ndim)) - 1) << 1) : NULL;
+}
+
 void batch_as_stack(call *c, const application *a, node *const *batched, int64_t size, node **results) {
     application again = *a;
     node **operands = CALL_ALLOCATE(c, a->operand_count, node *);

@@ -59,6 +59,8 @@ void forward_of_linear(call *c, const application *a, node *const *tangents, nod
 void batch_as_stack(call *c, const application *a, node *const *batched, int64_t size, node **results);
 /* `batched`, or if that is NULL the same x at each position. */
 node *with_batch_axis(call *c, node *x, node *batched, int64_t size);
+/* A batch of arrays with unit axes put in, so that each has `ndim` axes and broadcasts as it did alone. */
+node *with_batch_rank(call *c, node *batched, int ndim);
 
 /* For walks. An operation's node has no value, and an outcome gives its result number `axis`. */
 extern const primitive operation_primitive, outcome_primitive;

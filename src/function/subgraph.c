@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/util.h"
 #include "function/operation.h"
+#include "primitives/call.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,7 +109,8 @@ bool list_dependents(call *c, int count, node *const *arguments, int root_count,
 
 int differentiable_inputs(const node *n) {
     if (n->primitive == &operation_primitive) return n->input_count - application_of(n).constant_count;
-    return dtype_is_exact(n->dtype) ? 0 : n->input_count;
+    const bool has_several = n->primitive == &call_primitive && attributes_of_call(n)->result_count > 1;
+    return dtype_is_exact(n->dtype) && !has_several ? 0 : n->input_count;
 }
 
 void spread_forwards(const subgraph *g, bool by_floats, bool *flags) {

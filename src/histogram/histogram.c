@@ -113,6 +113,22 @@ static node *even_edges(call *c, node *x, const kn_histogram_options *o, double 
     return edges;
 }
 
+/* 0, with the derivative of one of x's extremes. */
+static node *shift_of_extreme(call *c, node *x, op fold) {
+    node *found = reduced(c, x, fold, 1, false);
+    return binary(c, OP_subtract, found, without_derivative(c, found));
+}
+
+/* Edges that were worked out on the host from x's range, with the derivative that that gives them. */
+static node *following_range(call *c, node *edges, node *x) {
+    if (!edges || !x->size || dtype_is_exact(x->dtype) || !(x->taints & READS_ARGUMENT)) return edges;
+    node *low = shift_of_extreme(c, x, OP_minimum), *high = shift_of_extreme(c, x, OP_maximum);
+    node *fraction = binary(c, OP_divide, converted(c, counting_to(c, x->device, edges->size), edges->dtype),
+                            weak_int(c, edges->size - 1));
+    node *shift = binary(c, OP_add, low, binary(c, OP_multiply, fraction, binary(c, OP_subtract, high, low)));
+    return binary(c, OP_add, edges, shift);
+}
+
 static node *given_edges(call *c, const node *x, const kn_histogram_options *o) {
     node *edges = call_array(c, o->edges);
     if (!edges) return NULL;
@@ -203,6 +219,7 @@ kn_array *kn_histogram(kn_scope *scope, kn_array *x, const kn_histogram_options 
     node *counts =
         edges ? histogram(c, n, weights, edges, !o.edges && suits_arithmetic(edges, range) ? range : NULL)
               : NULL;
+    if (!o.edges && !o.range) edges = following_range(c, edges, n);
     if (o.density) counts = as_density(c, counts, edges);
     counts = read_in_time(c, counts);
     if (o.edges_used) *o.edges_used = call_extra_result(c, edges);

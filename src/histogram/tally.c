@@ -147,21 +147,42 @@ static node *summed_by_scatter(call *c, node *positions, node *weights, int64_t 
     const kn_dtype dtype = is_narrow                       ? KN_FLOAT64
                            : dtype_is_half(weights->dtype) ? KN_FLOAT32
                                                            : weights->dtype;
-    node *zeros = filled(c, weights->device, dtype, &(shape){1, {bins + 1}}, weak_int(c, 0));
-    return sliced(c, scattered(c, zeros, flattened(c, positions), flattened(c, weights), 0, OP_add), 0, 0,
-                  bins, 1);
+    const int last = weights->shape.ndim - 1; /* vmap puts axes in front */
+    shape s = weights->shape;
+    s.extents[last] = bins + 1;
+    node *zeros =
+        call_check(c, shape_check(&s)) ? filled(c, weights->device, dtype, &s, weak_int(c, 0)) : NULL;
+    return sliced(c, scattered(c, zeros, positions, weights, last, OP_add), last, 0, bins, 1);
+}
+
+static void build_sums(call *c, const application *a, node **results) {
+    node *weights = a->operands[0], *positions = a->operands[1];
+    const int64_t bins = *(const int64_t *)a->attributes;
+    const bool has_slots = bins <= WEIGHED_BINS && dtype_kind_of(weights->dtype) == KIND_REAL &&
+                           weights->device->facts.has_float64 && weights->shape.ndim == 1;
+    node *narrow = has_slots ? converted(c, positions, KN_INT32) : NULL;
+    *results = converted(
+        c, narrow ? weighed(c, narrow, weights, bins) : summed_by_scatter(c, positions, weights, bins),
+        weights->dtype);
+}
+
+static void backward_of_sums(call *c, const application *a, node *const *cotangents, const bool *is_wanted,
+                             node **of_operands) {
+    (void)is_wanted;
+    node *positions = a->operands[1];
+    node *is_counted = binary(c, OP_less, positions, weak_int(c, *(const int64_t *)a->attributes));
+    *of_operands =
+        choose(c, is_counted, gathered(c, *cotangents, positions, positions->shape.ndim - 1, BOUNDS_CLAMP),
+               weak_int(c, 0));
 }
 
 node *tallied(call *c, node *positions, node *weights, int64_t bins) {
+    static const operation sums = {"bincount", build_sums, .forward = forward_of_linear,
+                                   .backward = backward_of_sums, .batch = batch_as_stack};
     if (!positions || c->status != KN_OK) return NULL;
     if (!weights && bins >= INT32_MAX)
         weights = filled(c, positions->device, KN_INT64, &positions->shape, weak_int(c, 1));
+    if (weights) return performed(c, &sums, &bins, sizeof bins, 2, (node *const[]){weights, positions});
     node *narrow = converted(c, positions, KN_INT32);
-    if (!narrow) return NULL;
-    if (!weights) return counted(c, narrow, bins);
-    const bool has_slots = bins <= WEIGHED_BINS && dtype_kind_of(weights->dtype) == KIND_REAL &&
-                           weights->device->facts.has_float64;
-    return converted(
-        c, has_slots ? weighed(c, narrow, weights, bins) : summed_by_scatter(c, positions, weights, bins),
-        weights->dtype);
+    return narrow ? counted(c, narrow, bins) : NULL;
 }

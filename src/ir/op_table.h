@@ -95,7 +95,9 @@ HIDDEN(beats_min, 2, RULE_TEST, BOOLEAN(a < b) INTEGER(a < b) REAL(!(a >= b) & (
 /* As a fold among lanes, it groups its terms just as its scan does, and so gives the scan's last result. */
 HIDDEN(scan_add, 2, RULE_SAME, REAL(a + b))
 /* For the chain rule: what a branch that is not taken would give, even a NaN, counts for nothing. */
-HIDDEN(absorbing_multiply, 2, RULE_SAME, REAL((a == 0) | (b == 0) ? 0 : a * b))
+HIDDEN(absorbing_multiply, 2, RULE_SAME, REAL((a == 0) | (b == 0) ? 0 : a * b)
+       COMPLEX((a.re == 0) & (a.im == 0) ? a : (b.re == 0) & (b.im == 0) ? b :
+               PAIR(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re)))
 HIDDEN(scaled_square, 2, RULE_SAME, REAL((a * b) * (a * b)))
 /* frexp's two results, and ldexp. The exponent is a whole number of the same type as a. */
 HIDDEN(fraction, 1, RULE_SAME, SINGLE(real_fraction_float(a)) DOUBLE(real_fraction_double(a)))

@@ -1,17 +1,23 @@
 /* The Cholesky and QR factorisations. */
 #include "base/util.h"
-#include "linalg/stack.h"
+#include "linalg/rules.h"
 
-static node *lower_cholesky(call *c, node *x) {
+static void build_cholesky(call *c, const application *a, node **results) {
     const step_results done =
-        solver_results(c, (step_request){.step = STEP_CHOLESKY, .matrix = column_major(c, x)});
+        solver_results(c, (step_request){.step = STEP_CHOLESKY, .matrix = column_major(c, a->operands[0])});
     node *work = done.matrix;
     /* Not every library takes a NaN for a failure. */
     node *is_positive = binary(c, OP_greater, unary(c, OP_real, diagonal_of(c, work, 0)), weak_int(c, 0));
     node *failed = binary(c, OP_logical_or, done.reports,
                           unary(c, OP_logical_not, reduced_last(c, is_positive, OP_multiply, 1)));
-    if (refuse_flagged(c, failed, "is not positive definite")) return NULL;
-    return triangle_of(c, matrices_transposed(c, work), OP_greater_equal);
+    if (!refuse_flagged(c, failed, "is not positive definite"))
+        *results = triangle_of(c, matrices_transposed(c, work), OP_greater_equal);
+}
+
+static node *lower_cholesky(call *c, node *x) {
+    static const operation cholesky = {"cholesky", build_cholesky, sketch_like_last, cholesky_forward,
+                                       .batch = batch_as_stack};
+    return performed(c, &cholesky, NULL, 0, 1, &x);
 }
 
 kn_array *kn_cholesky(kn_scope *scope, kn_array *x, const kn_triangle_options *options) {
@@ -52,14 +58,26 @@ static node *q_of(call *c, node *packed, node *factors, int64_t columns) {
     return matrices_transposed(c, solver_results(c, r).matrix);
 }
 
-node *qr_factors(call *c, node *x, bool complete, node **q) {
+/* The results are R and, if it is wanted, Q. */
+static void build_qr(call *c, const application *a, node **results) {
+    node *x = a->operands[0];
     const step_results done =
         solver_results(c, (step_request){.step = STEP_REFLECTIONS, .matrix = column_major(c, x)});
     node *packed = matrices_transposed(c, done.matrix);
-    if (!packed) return NULL;
-    const int64_t m = row_count(x), n = column_count(x), inner = complete ? m : min_i64(m, n);
-    if (q) *q = q_of(c, packed, done.other, inner);
-    return triangle_of(c, corner(c, packed, inner, n), OP_less_equal);
+    if (!packed) return;
+    const int64_t m = row_count(x), n = column_count(x), inner = option_of(a) ? m : min_i64(m, n);
+    if (a->result_count > 1) results[1] = q_of(c, packed, done.other, inner);
+    results[0] = triangle_of(c, corner(c, packed, inner, n), OP_less_equal);
+}
+
+node *qr_factors(call *c, node *x, bool complete, node **q) {
+    static const operation qr = {"qr", build_qr, .forward = qr_forward, .batch = batch_as_stack};
+    node *results[2];
+    perform(c,
+            &(application){&qr, 1, q ? 2 : 1, &x, &(int64_t){complete}, .attribute_bytes = sizeof(int64_t)},
+            results);
+    if (q) *q = results[1];
+    return results[0];
 }
 
 kn_status kn_qr(kn_scope *scope, kn_array *x, kn_array **q, kn_array **r, const kn_qr_options *options) {

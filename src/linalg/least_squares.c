@@ -1,6 +1,6 @@
 /* Rank, the pseudo-inverse and least squares, all through the SVD. */
 #include "base/util.h"
-#include "linalg/stack.h"
+#include "linalg/rules.h"
 
 #include <float.h>
 
@@ -29,10 +29,26 @@ static node *rank_of(call *c, node *counts) {
     return reduced_last(c, converted(c, counts, KN_INT64), OP_add, 1);
 }
 
-/* V S^+ y */
-static node *back_from_singular_basis(call *c, const svd_factors *f, node *counts, node *y) {
-    node *divided = binary(c, OP_divide, y, as_column(c, f->values));
-    return multiplied(c, adjoint(c, f->vh), choose(c, as_column(c, counts), divided, weak_int(c, 0)));
+/* V S^+ U^H B */
+static void build_pseudo_solution(call *c, const application *a, node **results) {
+    node *const *operands = a->operands, *y = adjoint(c, operands[PSEUDO_U]);
+    if (option_of(a) & HAS_RIGHT_SIDE) y = multiplied(c, y, operands[PSEUDO_B]);
+    node *divided = binary(c, OP_divide, y, as_column(c, operands[PSEUDO_VALUES]));
+    *results = multiplied(c, adjoint(c, operands[PSEUDO_VH]),
+                          choose(c, as_column(c, operands[PSEUDO_COUNTS]), divided, weak_int(c, 0)));
+}
+
+/* Its derivative does not go through the singular vectors, which have none where values are repeated. */
+node *pseudo_solution(call *c, node *const *operands, int64_t flags) {
+    static const operation pseudo = {"pinv", build_pseudo_solution, .forward = pseudo_solution_forward,
+                                     .batch = pseudo_solution_batch};
+    node *own[PSEUDO_OPERANDS];
+    for (int i = 0; i < PSEUDO_OPERANDS; i++)
+        own[i] = operands[i == PSEUDO_B && !(flags & HAS_RIGHT_SIDE) ? PSEUDO_A : i];
+    return performed_again(c,
+                           &(application){&pseudo, PSEUDO_OPERANDS, 1, NULL, &flags, sizeof flags,
+                                          .constant_count = PSEUDO_OPERANDS - PSEUDO_U},
+                           own);
 }
 
 kn_array *kn_matrix_rank(kn_scope *scope, kn_array *x, kn_array *rtol) {
@@ -48,7 +64,8 @@ kn_array *kn_pinv(kn_scope *scope, kn_array *x, kn_array *rtol) {
     origin home;
     node *a = solvable(c, matrix_operand(c, x), &home), *tolerance = tolerances(c, a, rtol, &home);
     const svd_factors f = svd_of(c, a, SVD_REDUCED);
-    node *inverse = back_from_singular_basis(c, &f, significant(c, f.values, tolerance), adjoint(c, f.u));
+    node *operands[] = {a, NULL, f.u, f.values, f.vh, significant(c, f.values, tolerance)};
+    node *inverse = pseudo_solution(c, operands, rtol ? HAS_TOLERANCE : 0);
     return call_result(c, sent_home(c, inverse, &home));
 }
 
@@ -62,7 +79,8 @@ kn_array *kn_lstsq(kn_scope *scope, kn_array *left, kn_array *right, const kn_ls
     node *tolerance = tolerances(c, a, o.rtol, &home);
     const svd_factors f = svd_of(c, a, SVD_REDUCED);
     node *counts = significant(c, f.values, tolerance);
-    node *x = read_in_time(c, back_from_singular_basis(c, &f, counts, multiplied(c, adjoint(c, f.u), b)));
+    node *operands[] = {a, b, f.u, f.values, f.vh, counts};
+    node *x = read_in_time(c, pseudo_solution(c, operands, HAS_RIGHT_SIDE | (o.rtol ? HAS_TOLERANCE : 0)));
     node *misses = matrices_transposed(c, binary(c, OP_subtract, b, multiplied(c, a, x)));
     node *residuals = reduced_last(c, squared_magnitudes(c, misses), OP_add, is_vector ? 2 : 1);
     if (x && is_vector) x = without_unit_axes(c, x, 1U << (x->shape.ndim - 1));

@@ -17,9 +17,10 @@ static node *root_of_powers(call *c, node *magnitudes, double order, uint32_t ax
 }
 
 /* Relative to the magnitude whose power is the greatest, no power overflows, and none that matters
- * underflows. */
+ * underflows. The norm does not depend on that scale. */
 static node *scaled_root_of_powers(call *c, node *magnitudes, double order, uint32_t axes) {
-    node *leader = reduced(c, magnitudes, order > 0 ? OP_maximum : OP_minimum, axes, true);
+    node *leader =
+        reduced(c, without_derivative(c, magnitudes), order > 0 ? OP_maximum : OP_minimum, axes, true);
     node *scale =
         choose(c, binary(c, OP_logical_and, leader, unary(c, OP_isfinite, leader)), leader, weak_int(c, 1));
     return binary(c, OP_multiply, root_of_powers(c, binary(c, OP_divide, magnitudes, scale), order, axes),

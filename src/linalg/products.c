@@ -25,7 +25,7 @@ kn_array *kn_matrix_power(kn_scope *scope, kn_array *x, int64_t exponent) {
         return call_result(c, converted(c, power_of(c, wide, (uint64_t)exponent), base->dtype));
     }
     origin home;
-    base = inverted(c, solvable(c, base, &home));
+    base = inverted(c, solvable(c, base, &home), true);
     return call_result(c, sent_home(c, power_of(c, base, 0 - (uint64_t)exponent), &home));
 }
 

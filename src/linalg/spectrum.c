@@ -1,5 +1,6 @@
 /* Eigenvalues and singular values. */
-#include "linalg/stack.h"
+#include "base/util.h"
+#include "linalg/rules.h"
 
 static const char *const unconverged = "makes an iteration that does not converge";
 
@@ -81,14 +82,33 @@ static svd_factors tall_svd(call *c, node *x, svd_extent extent) {
     return svd_by(c, extent == SVD_VALUES ? STEP_SVD : STEP_POLAR_SVD, x, extent);
 }
 
-svd_factors svd_of(call *c, node *x, svd_extent extent) {
-    node *scales = NULL;
-    x = tamed(c, x, &scales);
+/* The results are the values and, if they are wanted, U and V^H. */
+static void build_svd(call *c, const application *a, node **results) {
+    node *scales = NULL, *x = tamed(c, a->operands[0], &scales);
     const bool is_wide = x && row_count(x) < column_count(x);
-    svd_factors f = tall_svd(c, is_wide ? matrices_transposed(c, x) : x, extent);
+    svd_factors f = tall_svd(c, is_wide ? matrices_transposed(c, x) : x, (svd_extent)option_of(a));
     if (is_wide) f = (svd_factors){matrices_transposed(c, f.vh), f.values, matrices_transposed(c, f.u)};
-    f.values = rescaled(c, f.values, scales);
-    return c->status == KN_OK ? f : (svd_factors){0};
+    results[0] = rescaled(c, f.values, scales);
+    if (a->result_count > 1) results[1] = f.u, results[2] = f.vh;
+}
+
+static void sketch_svd(call *c, const application *a, node **results) {
+    const node *x = a->operands[0];
+    const int64_t m = row_count(x), n = column_count(x), k = min_i64(m, n);
+    results[0] = BLANK_OF(x, dtype_part(x->dtype), k);
+    if (a->result_count == 1) return;
+    results[1] = BLANK_OF(x, x->dtype, m, option_of(a) == SVD_FULL ? m : k);
+    results[2] = BLANK_OF(x, x->dtype, option_of(a) == SVD_FULL ? n : k, n);
+}
+
+svd_factors svd_of(call *c, node *x, svd_extent extent) {
+    static const operation svd = {"svd", build_svd, sketch_svd, svd_forward, .batch = batch_as_stack};
+    node *results[3] = {0};
+    perform(c,
+            &(application){&svd, 1, extent == SVD_VALUES ? 1 : 3, &x, &(int64_t){extent},
+                           .attribute_bytes = sizeof(int64_t)},
+            results);
+    return (svd_factors){results[1], results[0], results[2]};
 }
 
 static kn_status svd(call *c, kn_array *x, kn_array **u, kn_array **values, kn_array **vh, bool is_reduced) {
@@ -116,11 +136,35 @@ kn_array *kn_svdvals(kn_scope *scope, kn_array *x) {
     return values;
 }
 
-/* The Hermitian matrix that has this triangle. */
-static node *mirrored(call *c, node *x, bool is_upper) {
+node *mirrored(call *c, node *x, bool is_upper) {
     node *whole = choose(c, row_is(c, is_upper ? OP_less : OP_greater, x), x, adjoint(c, x));
     if (!whole || !dtype_is_complex(x->dtype)) return whole;
     return choose(c, row_is(c, OP_equal, x), unary(c, OP_real, x), whole);
+}
+
+/* Here and for eig, the results are the values and, if they are wanted, the vectors. */
+static void build_eigh(call *c, const application *a, node **results) {
+    node *scales = NULL, *x = tamed(c, a->operands[0], &scales);
+    const step_results done = iterated(c, (step_request){.step = STEP_EIGH,
+                                                         .matrix = column_major(c, x),
+                                                         .wants_vectors = a->result_count > 1});
+    refuse_flagged(c, done.reports, unconverged);
+    results[0] = rescaled(c, done.values, scales);
+    if (a->result_count > 1) results[1] = matrices_transposed(c, done.matrix);
+}
+
+static void sketch_eigh(call *c, const application *a, node **results) {
+    const node *x = a->operands[0];
+    results[0] = BLANK_OF(x, dtype_part(x->dtype), row_count(x));
+    if (a->result_count > 1) sketch_like_last(c, a, &results[1]);
+}
+
+node *hermitian_spectrum(call *c, node *x, node **vectors) {
+    static const operation eigh = {"eigh", build_eigh, sketch_eigh, eigh_forward, .batch = batch_as_stack};
+    node *results[2];
+    perform(c, &(application){&eigh, 1, vectors ? 2 : 1, .operands = &x}, results);
+    if (vectors) *vectors = results[1];
+    return results[0];
 }
 
 static kn_status eigh(call *c, kn_array *x, kn_array **values, kn_array **vectors,
@@ -128,13 +172,9 @@ static kn_status eigh(call *c, kn_array *x, kn_array **values, kn_array **vector
     kn_triangle_options o;
     call_options(c, options, &o, sizeof o);
     origin home;
-    node *scales = NULL,
-         *a = tamed(c, mirrored(c, solvable(c, square_operand(c, x), &home), o.upper), &scales);
-    const step_results done = iterated(
-        c, (step_request){.step = STEP_EIGH, .matrix = column_major(c, a), .wants_vectors = vectors});
-    refuse_flagged(c, done.reports, unconverged);
-    hand_over(c, &home, 2, (node *[]){rescaled(c, done.values, scales), matrices_transposed(c, done.matrix)},
-              (kn_array * *const[]){values, vectors});
+    node *a = mirrored(c, solvable(c, square_operand(c, x), &home), o.upper), *results[2] = {0};
+    results[0] = hermitian_spectrum(c, a, vectors ? &results[1] : NULL);
+    hand_over(c, &home, 2, results, (kn_array * *const[]){values, vectors});
     return call_end(c);
 }
 
@@ -163,24 +203,39 @@ static node *unpacked_vectors(call *c, node *packed, node *imaginary_parts) {
                   choose(c, signs, binary(c, OP_multiply, signs, second), zero));
 }
 
+static void build_eig(call *c, const application *a, node **results) {
+    node *scales = NULL, *x = a->operands[0];
+    const int64_t n = row_count(x);
+    const step_results done = iterated(c, (step_request){.step = STEP_EIG,
+                                                         .matrix = column_major(c, tamed(c, x, &scales)),
+                                                         .wants_vectors = a->result_count > 1});
+    refuse_flagged(c, done.reports, unconverged);
+    node *values = done.values, *vectors = matrices_transposed(c, done.other);
+    if (!dtype_is_complex(x->dtype)) {
+        node *imaginary_parts = sliced(c, done.values, x->shape.ndim - 2, n, n, 1);
+        values = binary(c, OP_pair, sliced(c, done.values, x->shape.ndim - 2, 0, n, 1), imaginary_parts);
+        vectors = unpacked_vectors(c, vectors, imaginary_parts);
+    }
+    results[0] = rescaled(c, values, scales);
+    if (a->result_count > 1) results[1] = vectors;
+}
+
+static void sketch_eig(call *c, const application *a, node **results) {
+    const node *x = a->operands[0];
+    const kn_dtype dtype = kn_result_type(x->dtype, KN_COMPLEX64);
+    results[0] = BLANK_OF(x, dtype, row_count(x));
+    results[1] = BLANK_OF(x, dtype, row_count(x), row_count(x));
+}
+
 static kn_status eig(call *c, kn_array *x, kn_array **values, kn_array **vectors) {
     enum { LARGEST_ON_HOST = 128 }; /* cuSOLVER has no batched form, and takes milliseconds a matrix */
+    static const operation general = {"eig", build_eig, sketch_eig, eig_forward, .batch = batch_as_stack};
     origin home;
-    node *scales = NULL, *a = solvable(c, square_operand(c, x), &home);
+    node *a = solvable(c, square_operand(c, x), &home), *results[2] = {0};
     const int64_t n = a ? row_count(a) : 0;
     if (a && n <= LARGEST_ON_HOST && a->size > n * n) a = fallen_back(c, a);
-    const step_request r = {
-        .step = STEP_EIG, .matrix = column_major(c, tamed(c, a, &scales)), .wants_vectors = vectors};
-    const bool is_real = a && !dtype_is_complex(a->dtype);
-    const step_results done = iterated(c, r);
-    refuse_flagged(c, done.reports, unconverged);
-    node *results[2] = {done.values, matrices_transposed(c, done.other)};
-    if (is_real) {
-        node *imaginary_parts = sliced(c, done.values, a->shape.ndim - 2, n, n, 1);
-        results[0] = binary(c, OP_pair, sliced(c, done.values, a->shape.ndim - 2, 0, n, 1), imaginary_parts);
-        results[1] = unpacked_vectors(c, results[1], imaginary_parts);
-    }
-    results[0] = rescaled(c, results[0], scales);
+    const bool finds_vectors = vectors || (a && a->taints & READS_ARGUMENT);
+    perform(c, &(application){&general, 1, finds_vectors ? 2 : 1, .operands = &a}, results);
     hand_over(c, &home, 2, results, (kn_array * *const[]){values, vectors});
     return call_end(c);
 }

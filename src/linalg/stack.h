@@ -15,6 +15,11 @@ static inline bool is_on_cuda(const node *x) { return x->device->backend->langua
 /* The shape of x's stack, followed by a list of extents: STACK_OF(x, m, n). */
 shape stack_shape(const node *x, int count, const int64_t *extents);
 #define STACK_OF(x, ...) stack_shape(x, KN_INTS(__VA_ARGS__))
+/* For sketches: an array of that type, with x's stack and then these extents. */
+node *blank_of(call *c, const node *x, kn_dtype dtype, int count, const int64_t *extents);
+#define BLANK_OF(x, dtype, ...) blank_of(c, x, dtype, KN_INTS(__VA_ARGS__))
+/* The sketch of an operation whose one result is like its last operand. */
+void sketch_like_last(call *c, const application *a, node **results);
 node *matrices_transposed(call *c, node *x);
 node *adjoint(call *c, node *x);
 /* The first rows and columns. */
@@ -77,9 +82,29 @@ node *column_major(call *c, node *x);
 step_results solver_results(call *c, step_request r);
 
 /* solve.c */
-node *inverted(call *c, node *x);
+/* How a matrix is solved for. */
+typedef struct linear_system {
+    bool is_triangular, is_upper, has_unit_diagonal;
+    bool is_checked; /* it waits, and fails on a pivot of 0 */
+    bool is_unnamed; /* the caller has not said which triangle is read */
+} linear_system;
+/* In the first, a and b have the same stack. In the second their stacks broadcast. */
+node *solution(call *c, node *a, node *b, linear_system s);
+node *broadcast_solution(call *c, node *a, node *b, linear_system s);
+node *inverted(call *c, node *x, bool is_checked);
 /* Without a look at the diagonal. The two have the same stack. */
 node *substituted(call *c, node *triangle, node *b, bool is_upper, bool has_unit_diagonal);
+/* The transposed adjugate, of singular matrices too. It waits. */
+node *cofactors_of(call *c, node *x);
+enum { LU_LOWER, LU_UPPER, LU_PLACES, LU_RESULTS };
+
+/* least_squares.c. The pseudo-inverse of A, or that times B, from A's SVD and which of its values count. */
+enum { PSEUDO_A, PSEUDO_B, PSEUDO_U, PSEUDO_VALUES, PSEUDO_VH, PSEUDO_COUNTS, PSEUDO_OPERANDS };
+enum {
+    HAS_RIGHT_SIDE = 1,
+    HAS_TOLERANCE = 2 /* of the caller's, so that what is dropped may be more than noise */
+};
+node *pseudo_solution(call *c, node *const *operands, int64_t flags);
 
 /* factor.c. `q` may be NULL. */
 node *qr_factors(call *c, node *x, bool complete, node **q);
@@ -90,5 +115,9 @@ typedef struct svd_factors {
     node *u, *values, *vh;
 } svd_factors;
 svd_factors svd_of(call *c, node *x, svd_extent extent);
+/* The Hermitian matrix that has this triangle. */
+node *mirrored(call *c, node *x, bool is_upper);
+/* Such a matrix's eigenvalues. `vectors` may be NULL. */
+node *hermitian_spectrum(call *c, node *x, node **vectors);
 
 #endif

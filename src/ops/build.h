@@ -66,9 +66,11 @@ node *summable(call *c, node *x, kn_dtype asked);
 /* The op and the type that a fold is carried out with. */
 node *foldable(call *c, node *x, op *fold);
 
-/* float_product.c. As `reduced` and `scanned`, but no partial product overflows or underflows. */
+/* product_rules.c. As `reduced` and `scanned`, but no partial product overflows or underflows. */
 node *float_product(call *c, node *x, uint32_t axes, bool keepdims);
 node *running_float_product(call *c, node *x, int axis);
+/* For each element, the product of the others along the last axis, which is not empty. */
+node *products_of_others(call *c, node *x);
 
 /* squares.c: sqrt(sum(abs(x) ** 2) / divisor), where no square overflows or underflows. x has 32 or 64 bits
  * to a part, and the range of the type `origin`. */
@@ -100,12 +102,16 @@ void sort_last_axis(call *c, node *x, bool descending, node **sorted, node **pos
 /* The start of the last axis. Once it has been computed, a small part does not keep the whole in memory. */
 node *first_of_each_line(call *c, node *x, int64_t count);
 
-/* scattered.c */
+/* scatter_rules.c */
 /* The converse of `gathered`: the base with the values combined in, at positions along one axis that are in
  * range. `combine` is add, minimum, maximum, or `where`, for which the last of equal positions wins. The
  * values have the base's extents along the other axes, and the positions broadcast to their shape, at the
  * same rank. */
 node *scattered(call *c, node *base, node *positions, node *values, int axis, op combine);
+
+/* scattered.c */
+/* What that is built of, for values of the base's type that have elements. */
+node *scatter_kernels(call *c, node *base, node *positions, node *values, int axis, op combine);
 /* A new vector with values[i] at positions[i], except where that is negative. Each of its elements must be
  * named exactly once. */
 node *placed_at(call *c, node *values, node *positions, int64_t length);

@@ -150,7 +150,8 @@ static node *plain_power(call *c, node *x, const node *exponent) {
     if (!is_weak_number(exponent, 0.5))
         return unary(c, is_weak_number(exponent, 2) ? OP_square : OP_reciprocal, x);
     node *is_lowest = binary(c, OP_equal, x, weak_float(c, -INFINITY));
-    return choose(c, is_lowest, unary(c, OP_abs, x), unary(c, OP_abs, unary(c, OP_sqrt, x)));
+    return choose(c, is_lowest, weak_float(c, INFINITY),
+                  unary(c, OP_sqrt, binary(c, OP_add, x, weak_int(c, 0))));
 }
 
 /* Weak scalars alone are worked out at once, and give a weak scalar of the result's kind. */

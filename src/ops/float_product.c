@@ -76,12 +76,8 @@ static scaled split_for_chunks(call *c, node *x) {
     return (scaled){converted(c, unary(c, OP_fraction, single), KN_FLOAT64), unary(c, OP_exponent, single)};
 }
 
-node *float_product(call *c, node *x, uint32_t axes, bool keepdims) {
-    if (!x || !x->size) return reduced(c, x, OP_multiply, axes, keepdims);
-    int axis = 0;
-    node *lines = axes_merged(c, x, axes, &axis);
-    node *result = lines ? joined(c, product_along(c, split_for_chunks(c, lines), axis), x->dtype) : NULL;
-    return keepdims ? with_unit_axes(c, result, axes) : result;
+node *rescaled_product(call *c, node *x, int axis) {
+    return joined(c, product_along(c, split_for_chunks(c, x), axis), x->dtype);
 }
 
 static scaled running_product_along(call *c, scaled x, int axis) {
@@ -99,6 +95,22 @@ static scaled running_product_along(call *c, scaled x, int axis) {
         scanned_from(c, x.exponent, OP_add, axis, order, chunk_starts(c, ends.exponent, OP_add, axis))};
 }
 
-node *running_float_product(call *c, node *x, int axis) {
+node *rescaled_running_product(call *c, node *x, int axis) {
     return joined(c, running_product_along(c, widened_and_split(c, x), axis), x->dtype);
+}
+
+static scaled product_of_earlier(call *c, node *x, int axis) {
+    node *delayed = delayed_by_one(c, x);
+    return delayed ? normalised(c, running_product_along(c, widened_and_split(c, delayed), axis))
+                   : (scaled){0};
+}
+
+node *rescaled_products_of_others(call *c, node *x) {
+    const int last = x->shape.ndim - 1;
+    const scaled before = product_of_earlier(c, x, last),
+                 after = product_of_earlier(c, reversed(c, x, last), last);
+    return joined(c,
+                  (scaled){binary(c, OP_multiply, before.fraction, reversed(c, after.fraction, last)),
+                           binary(c, OP_add, before.exponent, reversed(c, after.exponent, last))},
+                  x->dtype);
 }

@@ -34,12 +34,8 @@ static bool is_harmless_factor(const node *x) {
 
 node *scaled_by(call *c, node *t, node *factor) {
     if (!t || !factor) return NULL;
-    if (is_harmless_factor(t) || is_harmless_factor(factor)) return binary(c, OP_multiply, t, factor);
-    if (!dtype_is_complex(t->dtype) && !dtype_is_complex(factor->dtype))
-        return binary(c, OP_absorbing_multiply, t, factor);
-    node *zero = weak_int(c, 0);
-    node *is_zero = binary(c, OP_logical_or, binary(c, OP_equal, t, zero), binary(c, OP_equal, factor, zero));
-    return choose(c, is_zero, zero, binary(c, OP_multiply, t, factor));
+    const bool is_plain = is_harmless_factor(t) || is_harmless_factor(factor);
+    return binary(c, is_plain ? OP_multiply : OP_absorbing_multiply, t, factor);
 }
 
 node *summed_like(call *c, node *t, const node *x) {

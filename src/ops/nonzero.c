@@ -5,6 +5,7 @@
 #include "backends/cpu/kernel.h"
 #include "base/util.h"
 #include "exec/read.h"
+#include "function/substitute.h"
 #include "ops/build.h"
 #include "primitives/call.h"
 #include "runtime/kernel.h"
@@ -138,7 +139,7 @@ static node *placed_by_rank(call *c, node *mask) {
 }
 
 node *nonzero_positions(call *c, node *x) {
-    node *mask = flattened(c, converted(c, x, KN_BOOL));
+    node *mask = known_value(c, flattened(c, converted(c, x, KN_BOOL)));
     if (!mask) return NULL;
     return device_is_cpu(mask->device) && mask->size ? listed_from_bits(c, mask) : placed_by_rank(c, mask);
 }

@@ -29,11 +29,30 @@ static node *quantile_function(call *c, node *p) {
     return binary(c, OP_multiply, binary(c, OP_subtract, twice, weak_int(c, 1)), normal_ratio(c, w));
 }
 
+static bool is_quantile(const application *a) { return *(const int64_t *)a->attributes == OP_ndtri; }
+
+static void build(call *c, const application *a, node **results) {
+    node *x = a->operands[0];
+    node *wide = converted(c, x, !is_quantile(a) || x->dtype == KN_FLOAT64 ? KN_FLOAT64 : KN_FLOAT32);
+    *results = converted(c,
+                         is_quantile(a) ? quantile_function(c, wide)
+                                        : distribution_function(c, wide, x->dtype != KN_FLOAT64),
+                         x->dtype);
+}
+
+/* The slope is the density, or one over that. */
+static void forward(call *c, const application *a, node *const *tangents, node **of_results) {
+    const double log_of_root_two_pi = 0.91893853320467274, sign = is_quantile(a) ? 1 : -1;
+    node *z = is_quantile(a) ? a->results[0] : a->operands[0];
+    node *half_square =
+        binary(c, OP_multiply, unary(c, OP_square, converted(c, z, dtype_worked_in(z->dtype))),
+               weak_float(c, sign / 2));
+    *of_results =
+        scaled_by(c, *tangents,
+                  unary(c, OP_exp, binary(c, OP_add, half_square, weak_float(c, sign * log_of_root_two_pi))));
+}
+
 node *normal_function(call *c, op o, node *x) {
-    if (!x) return NULL;
-    const kn_dtype working = o == OP_ndtr || x->dtype == KN_FLOAT64 ? KN_FLOAT64 : KN_FLOAT32;
-    node *wide = converted(c, x, working);
-    return converted(
-        c, o == OP_ndtr ? distribution_function(c, wide, x->dtype != KN_FLOAT64) : quantile_function(c, wide),
-        x->dtype);
+    static const operation normal = {"ndtr or ndtri", build, .forward = forward, .batch = batch_as_stack};
+    return performed(c, &normal, &(int64_t){o}, sizeof(int64_t), 1, &x);
 }

@@ -98,7 +98,7 @@ static void build(call *c, const application *a, node **results) {
                          x->dtype);
 }
 
-static node *reversed(call *c, node *x, int axis) {
+node *reversed(call *c, node *x, int axis) {
     return x ? sliced(c, x, axis, x->shape.extents[axis] - 1, x->shape.extents[axis], -1) : NULL;
 }
 

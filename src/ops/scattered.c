@@ -165,9 +165,7 @@ static node *around(call *c, node *x, int axis) {
         c, x, &(shape){3, {shape_span(s, 0, axis), s->extents[axis], shape_span(s, axis + 1, s->ndim)}});
 }
 
-node *scattered(call *c, node *base, node *positions, node *values, int axis, op combine) {
-    if (!base || !positions || !values) return NULL;
-    if (!values->size) return base;
+node *scatter_kernels(call *c, node *base, node *positions, node *values, int axis, op combine) {
     /* Positions that are the same throughout a side stay one wide there. */
     shape spread = values->shape;
     const bool varies_before = shape_span(&positions->shape, 0, axis) > 1,
@@ -177,6 +175,6 @@ node *scattered(call *c, node *base, node *positions, node *values, int axis, op
     return reshaped(c,
                     scattered_along_middle(c, around(c, base, axis),
                                            around(c, broadcast(c, positions, &spread), axis),
-                                           around(c, converted(c, values, base->dtype), axis), combine),
+                                           around(c, values, axis), combine),
                     &base->shape);
 }

@@ -29,25 +29,46 @@ static kn_status run_sort(kn_device *device, const void *arguments, const tensor
 
 static const callee sort_callee = {.name = "sort", .run = run_sort};
 
-static void sort_real(call *c, node *x, bool descending, node **sorted, node **positions) {
-    const sort_arguments a = {descending, sorted != NULL, positions != NULL};
-    const result_type types[] = {{.dtype = sorted ? x->dtype : KN_INT64, .shape = x->shape},
+static void build(call *c, const application *whole, node **results) {
+    const sort_arguments *a = whole->attributes;
+    node *x = whole->operands[0];
+    const result_type types[] = {{.dtype = a->wants_sorted ? x->dtype : KN_INT64, .shape = x->shape},
                                  {.dtype = KN_INT64, .shape = x->shape}};
     /* The kernels read each key twice, so no one else may be able to change it in between. */
-    node *keys = x->taints & READS_SHARED_MEMORY ? in_own_memory(c, x) : x, *results[2] = {0};
+    node *keys = x->taints & READS_SHARED_MEMORY ? in_own_memory(c, x) : x;
     const call_request r = {.callee = &sort_callee,
                             .device = x->device,
                             .input_count = 1,
-                            .result_count = (int)(a.wants_sorted + a.wants_positions),
+                            .result_count = whole->result_count,
                             .inputs = &keys,
                             .results = types,
-                            .arguments = &a,
-                            .argument_bytes = sizeof a};
+                            .arguments = a,
+                            .argument_bytes = sizeof *a};
     if (x->size) called(c, &r, results);
-    for (int i = 0; !x->size && i < r.result_count; i++)
-        results[i] = filled(c, x->device, types[i].dtype, &x->shape, weak_int(c, 0));
-    if (sorted) *sorted = read_in_time(c, results[0]);
-    if (positions) *positions = read_in_time(c, results[a.wants_sorted]);
+    for (int i = 0; i < r.result_count; i++)
+        results[i] = x->size ? read_in_time(c, results[i])
+                             : filled(c, x->device, types[i].dtype, &x->shape, weak_int(c, 0));
+}
+
+/* Each tangent goes where its element does, so equal ones keep their order. */
+static void forward(call *c, const application *whole, node *const *tangents, node **of_results) {
+    const sort_arguments *a = whole->attributes;
+    node *x = whole->operands[0],
+         *order = a->wants_positions ? whole->results[whole->result_count - 1] : NULL;
+    if (!order) sort_last_axis(c, x, a->descending, NULL, &order);
+    *of_results = gathered(c, *tangents, order, x->shape.ndim - 1, BOUNDS_CLAMP);
+}
+
+static void sort_real(call *c, node *x, bool descending, node **sorted, node **positions) {
+    static const operation sort = {"sort", build, .forward = forward, .batch = batch_as_stack};
+    const sort_arguments a = {descending, sorted != NULL, positions != NULL};
+    node *results[2] = {0};
+    perform(c,
+            &(application){&sort, 1, (int)(a.wants_sorted + a.wants_positions), &x, &a,
+                           .attribute_bytes = sizeof a},
+            results);
+    if (sorted) *sorted = results[0];
+    if (positions) *positions = results[a.wants_sorted];
 }
 
 void sort_last_axis(call *c, node *x, bool descending, node **sorted, node **positions) {

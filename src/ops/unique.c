@@ -1,4 +1,5 @@
 /* The distinct elements of an array, found by sorting. */
+#include "function/substitute.h"
 #include "ops/build.h"
 
 #include <kiln/sort.h>
@@ -21,16 +22,20 @@ kn_array *kn_unique(kn_scope *scope, kn_array *x, const kn_unique_options *optio
     node *elements = flattened(c, n);
     if (merges_nans && dtype_is_complex(n->dtype)) /* or one with a real part would sort among the numbers */
         elements = choose(c, unary(c, OP_isnan, elements), weak_float(c, NAN), elements);
-    sort_last_axis(c, elements, false, &sorted, o.indices || o.inverse_indices ? &order : NULL);
+    /* The first of equal elements gets their derivative. */
+    const bool is_traced = elements && elements->taints & READS_ARGUMENT;
+    sort_last_axis(c, known_value(c, elements), false, &sorted,
+                   is_traced || o.indices || o.inverse_indices ? &order : NULL);
     node *is_later = sorted ? positions_along(c, sorted->device, &sorted->shape, 0) : NULL;
     node *previous = neighbours(c, sorted, -1, sorted), *differs = binary(c, OP_not_equal, sorted, previous);
     if (merges_nans) differs = binary(c, OP_logical_and, differs, binary(c, OP_equal, previous, previous));
     node *is_first = binary(c, OP_logical_or, unary(c, OP_logical_not, is_later), differs);
     node *starts = nonzero_positions(c, is_first);
     /* Copies, so that they let go of the whole of what was sorted. */
-    node *values = in_own_memory(c, gathered(c, sorted, starts, 0, BOUNDS_CLAMP));
-    node *indices = o.indices ? in_own_memory(c, gathered(c, order, starts, 0, BOUNDS_CLAMP)) : NULL,
+    node *indices = order ? in_own_memory(c, gathered(c, order, starts, 0, BOUNDS_CLAMP)) : NULL,
          *inverse = NULL, *counts = NULL;
+    node *values = in_own_memory(c, is_traced ? gathered(c, elements, indices, 0, BOUNDS_CLAMP)
+                                              : gathered(c, sorted, starts, 0, BOUNDS_CLAMP));
     if (n && o.inverse_indices) {
         node *rank =
             binary(c, OP_subtract, scanned(c, converted(c, is_first, KN_INT64), OP_add, 0), weak_int(c, 1));

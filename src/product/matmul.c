@@ -70,9 +70,7 @@ static void batch(call *c, const application *a, node *const *batched, int64_t s
     }
     node *factors[2];
     for (int i = 0; i < 2; i++)
-        factors[i] =
-            batched[i] ? with_unit_axes(c, batched[i], ((1U << (ndim - a->operands[i]->shape.ndim)) - 1) << 1)
-                       : a->operands[i];
+        factors[i] = batched[i] ? with_batch_rank(c, batched[i], ndim) : a->operands[i];
     *results = performed_again(c, a, factors);
 }
 

@@ -157,5 +157,6 @@ node *draw_truncated_normal(call *c, const draw *d) {
     node *near = binary(c, OP_divide, binary(c, OP_subtract, choose(c, is_mirrored, high, low), loc), unit);
     node *reach = binary(c, OP_divide, binary(c, OP_subtract, choose(c, is_mirrored, low, high), peak), unit);
     node *x = scaled(c, sampled(c, d, SAMPLER_TRUNCATED_NORMAL, d->dtype, near, reach), peak, unit);
-    return clipped(c, x, low, high); /* scaling back may round past a bound */
+    x = clipped(c, x, low, high); /* scaling back may round past a bound */
+    return as_truncated_normal(c, x, (node *const[]){low, high, loc, scale});
 }

@@ -45,6 +45,9 @@ typedef node *distribution_function(call *c, const draw *d);
 distribution_function draw_uniform, draw_normal, draw_lognormal, draw_exponential, draw_cauchy, draw_gamma,
     draw_beta, draw_truncated_normal;
 
+/* truncated.c: x, which has been drawn with this low, high, loc and scale, given its derivative in them. */
+node *as_truncated_normal(call *c, node *x, node *const parameters[4]);
+
 /* counts.c */
 distribution_function draw_integers, draw_integers_inclusive, draw_bernoulli, draw_poisson, draw_binomial,
     draw_discrete;

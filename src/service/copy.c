@@ -1,6 +1,7 @@
 /* Copies between the host and a device that do not wait. */
 #include "exec/evaluate.h"
 #include "exec/read.h"
+#include "function/substitute.h"
 #include "graph/recorder.h"
 #include "ops/build.h"
 
@@ -80,7 +81,7 @@ static kn_future *download(call *c, node *n, void *data) {
 
 kn_future *kn_to_host_async(kn_array *x, void *data, size_t size) {
     BEGIN_CALL(NULL, "to_host");
-    node *n = call_operand(c, x);
+    node *n = known_value(c, call_operand(c, x));
     kn_future *done = fits_host_memory(c, n, data, size) ? download(c, n, data) : NULL;
     const kn_status status = call_end(c);
     return done ? done : future_ended(status);

@@ -10,7 +10,8 @@ static node *of_own_row(call *c, pattern *p, node *values, kn_sparse_reduction r
 }
 
 static node *softmax_of(call *c, pattern *p, node *scores) {
-    node *powers = unary(c, OP_exp, binary(c, OP_subtract, scores, of_own_row(c, p, scores, KN_SPARSE_MAX)));
+    node *peaks = of_own_row(c, p, without_derivative(c, scores), KN_SPARSE_MAX);
+    node *powers = unary(c, OP_exp, binary(c, OP_subtract, scores, peaks));
     return binary(c, OP_divide, powers, of_own_row(c, p, powers, KN_SPARSE_SUM));
 }
 
@@ -30,13 +31,6 @@ kn_sparse *kn_sparse_softmax(kn_scope *scope, kn_sparse *matrix) {
         c, s.pattern,
         converted(c, softmax_of(c, s.pattern, converted(c, s.values, dtype_worked_in(dtype))), dtype));
 }
-
-/* Attention's checked arguments. */
-typedef struct attention {
-    pattern *pattern;
-    node *q, *k, *v, *scale;
-    kn_dtype dtype;
-} attention;
 
 static bool call_attention(call *c, kn_sparse *mask, kn_array *q, kn_array *k, kn_array *v,
                            const kn_sparse_attention_options *options, attention *a) {
@@ -104,8 +98,7 @@ static void check_result_shape(call *c, const attention *a, const node *weights,
 }
 
 /* The weights are computed again, since the forward pass keeps none. */
-static void find_gradients(call *c, const attention *a, node *given, kn_array **const wanted[3],
-                           node *found[3]) {
+void attention_gradients(call *c, const attention *a, node *given, const bool is_wanted[3], node *found[3]) {
     pattern *p = a->pattern;
     const kn_dtype dtype = dtype_worked_in(a->dtype);
     real_type(c, given->dtype);
@@ -113,15 +106,15 @@ static void find_gradients(call *c, const attention *a, node *given, kn_array **
     node *upstream = converted(c, given, dtype);
     node *weights = read_in_time(c, softmax_of(c, p, sparse_dots(c, p, q, k, a->scale, KN_SPARSE_DEFAULT)));
     if (weights) check_result_shape(c, a, weights, given);
-    if (wanted[2])
+    if (is_wanted[2])
         found[2] = summed_to(c, times(c, sparse_transposed(c, (sparse){p, weights}), upstream, NULL), a->v,
                              a->dtype);
-    if (!wanted[0] && !wanted[1]) return;
+    if (!is_wanted[0] && !is_wanted[1]) return;
     node *of_weights = sparse_dots(c, p, upstream, v, NULL, KN_SPARSE_DEFAULT);
     node *mean = of_own_row(c, p, binary(c, OP_multiply, weights, of_weights), KN_SPARSE_SUM);
     const sparse of_scores = {p, binary(c, OP_multiply, weights, binary(c, OP_subtract, of_weights, mean))};
-    if (wanted[0]) found[0] = summed_to(c, times(c, of_scores, k, a->scale), a->q, a->dtype);
-    if (wanted[1])
+    if (is_wanted[0]) found[0] = summed_to(c, times(c, of_scores, k, a->scale), a->q, a->dtype);
+    if (is_wanted[1])
         found[1] = summed_to(c, times(c, sparse_transposed(c, of_scores), q, a->scale), a->k, a->dtype);
 }
 
@@ -133,7 +126,8 @@ kn_status kn_sparse_attention_backward(kn_scope *scope, kn_sparse *mask, kn_arra
     kn_array **const wanted[] = {q_gradient, k_gradient, v_gradient};
     node *found[3] = {0}, *given = call_array(c, result_gradient);
     attention a;
-    if (call_attention(c, mask, q, k, v, options, &a)) find_gradients(c, &a, given, wanted, found);
+    if (call_attention(c, mask, q, k, v, options, &a))
+        attention_gradients(c, &a, given, (const bool[]){q_gradient, k_gradient, v_gradient}, found);
     for (int i = 0; i < 3; i++) {
         if (wanted[i]) *wanted[i] = call_extra_result(c, found[i]);
         if (wanted[i]) call_check(c, kn_array_status(*wanted[i]));

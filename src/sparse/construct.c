@@ -1,6 +1,8 @@
 /* Building a sparse matrix: its indices are checked, and put in order. */
 #include "sparse/matrix.h"
 
+#include "function/substitute.h"
+
 #include <inttypes.h>
 
 bool call_extents(call *c, int64_t rows, int64_t columns) {
@@ -39,7 +41,7 @@ static node *checked(call *c, node *x, kn_device *device, int64_t end, const cha
     if (dtype_kind_of(x->dtype) != KIND_INTEGER)
         return REFUSE(c, KN_ERROR_TYPE, "the %s must be integers, not %s", name, kn_dtype_name(x->dtype));
     x = converted_on(c, x, x->dtype == KN_INT32 ? KN_INT32 : KN_INT64, device);
-    x = evaluated(c, in_own_memory(c, x));
+    x = evaluated(c, in_own_memory(c, known_value(c, x)));
     const int64_t bad =
         first_where(c, binary(c, OP_greater_equal, converted(c, x, KN_UINT64), weak_int(c, end)));
     if (bad >= 0)

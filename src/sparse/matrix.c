@@ -2,7 +2,6 @@
 #include "sparse/matrix.h"
 
 #include "base/util.h"
-#include "exec/read.h"
 
 #include <stdlib.h>
 
@@ -150,10 +149,6 @@ kn_array *kn_sparse_row_starts(kn_scope *scope, kn_sparse *matrix) {
     return call_result(c, p ? p->row_starts : NULL);
 }
 
-static node *sent(call *c, node *x, kn_device *device) {
-    return c->status == KN_OK ? call_hold(c, transfer(x, device)) : NULL;
-}
-
 kn_sparse *kn_sparse_to_device(kn_scope *scope, kn_sparse *matrix, kn_device *device) {
     BEGIN_CALL(scope, "sparse_to_device");
     const sparse s = sparse_operand(c, matrix);
@@ -161,10 +156,10 @@ kn_sparse *kn_sparse_to_device(kn_scope *scope, kn_sparse *matrix, kn_device *de
     if (!p || !call_device(c, &device) || device == p->device) return sparse_result(c, s.pattern, s.values);
     pattern *copy = pattern_like(c, (pattern){.columns = p->columns,
                                               .longest_row = p->longest_row,
-                                              .row_starts = sent(c, p->row_starts, device),
-                                              .row_indices = sent(c, p->row_indices, device),
-                                              .column_indices = sent(c, p->column_indices, device)});
-    kn_sparse *result = sparse_result(c, copy, sent(c, s.values, device));
+                                              .row_starts = moved(c, p->row_starts, device),
+                                              .row_indices = moved(c, p->row_indices, device),
+                                              .column_indices = moved(c, p->column_indices, device)});
+    kn_sparse *result = sparse_result(c, copy, moved(c, s.values, device));
     pattern_release(copy);
     return result;
 }

@@ -47,18 +47,13 @@ static bool has_kernel(call *c, const pattern *p, kn_dtype dtype, kn_sparse_algo
     return true;
 }
 
-static node *as_column(call *c, node *x) { return x ? with_unit_axes(c, x, 1U << x->shape.ndim) : NULL; }
-static node *from_column(call *c, node *x) {
-    return x ? without_unit_axes(c, x, 1U << (x->shape.ndim - 1)) : NULL;
-}
-
 static node *composed_times(call *c, const pattern *p, node *weights, node *x,
                             kn_sparse_reduction reduction) {
     static const op folds[] = {OP_add, OP_add, OP_maximum, OP_minimum};
     node *terms = binary(c, OP_multiply, weights, taken(c, x, p->column_indices, -2));
     node *result = grouped(c, terms, p->row_indices, -2, p->rows, folds[reduction]);
     if (!result || reduction == KN_SPARSE_SUM) return result;
-    node *lengths = as_column(c, row_lengths(c, p->row_starts));
+    node *lengths = to_column(c, row_lengths(c, p->row_starts));
     if (reduction == KN_SPARSE_MEAN)
         result = binary(c, OP_divide, result, converted(c, lengths, dtype_part(x->dtype)));
     return choose(c, lengths, result, converted_on(c, weak_int(c, 0), x->dtype, p->device));
@@ -73,7 +68,7 @@ node *sparse_times(call *c, sparse s, node *x, kn_sparse_reduction reduction, no
         return REFUSE(c, KN_ERROR_VALUE, "cuSPARSE only sums");
     kn_dtype dtype = kn_result_type(s.values->dtype, x->dtype);
     if (reduction == KN_SPARSE_MEAN && dtype_is_exact(dtype)) dtype = KN_FLOAT64;
-    node *weights = as_column(c, converted(c, s.values, dtype));
+    node *weights = to_column(c, converted(c, s.values, dtype));
     x = converted_on(c, x, dtype, s.pattern->device);
     if (!x) return NULL;
     if (!has_kernel(c, s.pattern, dtype, algorithm))
@@ -117,7 +112,7 @@ static kn_array *call_times(kn_scope *scope, const char *name, kn_sparse *matrix
     node *addend = o.addend ? call_operand(c, o.addend) : NULL;
     if (is_weak_zero(c, beta)) addend = NULL;
     const kn_dtype narrow = widen_for_later_steps(c, &x, s.values, alpha, beta, addend);
-    node *result = sparse_times(c, s, own_axes == 1 ? as_column(c, x) : x, o.reduction, alpha, o.algorithm);
+    node *result = sparse_times(c, s, own_axes == 1 ? to_column(c, x) : x, o.reduction, alpha, o.algorithm);
     if (own_axes == 1) result = from_column(c, result);
     if (addend) result = beta ? plus_multiple(c, result, beta, addend) : binary(c, OP_add, result, addend);
     return call_result(c, narrow ? converted(c, result, narrow) : result);

@@ -83,7 +83,7 @@ static node *with_some_depth(call *c, node *x) {
     return call_check(c, shape_check(&s)) ? filled(c, x->device, x->dtype, &s, weak_int(c, 0)) : NULL;
 }
 
-node *sparse_product_of(call *c, product p) {
+node *product_kernels(call *c, product p) {
     shape batch;
     p.operands[LEFT] = with_some_depth(c, p.operands[LEFT]);
     p.operands[RIGHT] = with_some_depth(c, p.operands[RIGHT]);

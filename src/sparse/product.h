@@ -23,12 +23,31 @@ typedef struct product {
 static inline int64_t height_of(const node *x) { return x->shape.extents[x->shape.ndim - 2]; }
 static inline int64_t width_of(const node *x) { return x->shape.extents[x->shape.ndim - 1]; }
 
+/* A vector as a matrix of one column, and back. */
+static inline node *to_column(call *c, node *x) {
+    return x ? with_unit_axes(c, x, 1U << x->shape.ndim) : NULL;
+}
+static inline node *from_column(call *c, node *x) {
+    return x ? without_unit_axes(c, x, 1U << (x->shape.ndim - 1)) : NULL;
+}
+
 /* Rows lie no further apart, so that their distance in bytes has 32 bits. */
 enum { LONGEST_STRIDE = 1 << 28 };
 
-/* product.c. The operands are on the pattern's device and of one type: a real float, or for the vendor a
+/* rules.c. The operands are on the pattern's device and of one type: a real float, or for the vendor a
  * complex one too. The result has shape (..., entries) for dots, else (..., rows, width). */
 node *sparse_product_of(call *c, product p);
+/* product.c: what that is built of. */
+node *product_kernels(call *c, product p);
+
+/* attention.c. Attention's checked arguments. */
+typedef struct attention {
+    pattern *pattern;
+    node *q, *k, *v, *scale;
+    kn_dtype dtype;
+} attention;
+/* Those of q, k and v that are wanted, from the result's. */
+void attention_gradients(call *c, const attention *a, node *given, const bool is_wanted[3], node *found[3]);
 
 /* multiply.c. x and the matrix have been checked against each other. */
 node *sparse_times(call *c, sparse s, node *x, kn_sparse_reduction reduction, node *alpha,

@@ -112,6 +112,27 @@ static void multiply(call *c, spgemm *job) {
     job->result_rows = moved(c, job->result_rows, job->device);
 }
 
+/* For traced values: every term is listed, and building a matrix adds up those for one entry. Ends the call.
+ */
+static kn_sparse *from_terms(call *c, sparse left, sparse right) {
+    const pattern *p = left.pattern, *q = right.pattern;
+    node *lengths = converted(c, taken(c, row_lengths(c, q->row_starts), p->column_indices, 0), KN_INT64);
+    node *parts[] = {filled(c, p->device, KN_INT64, &(shape){1, {1}}, weak_int(c, 0)),
+                     scanned(c, lengths, OP_add, 0)};
+    node *starts = c->status == KN_OK ? evaluated(c, concatenated(c, 2, parts, 0)) : NULL;
+    const shape terms = {1, {integer_value(c, sliced(c, starts, 0, p->entries, 1, 1))}};
+    if (!call_check(c, shape_check(&terms))) return sparse_result(c, NULL, NULL);
+    node *of_left = evaluated(c, line_of_each_entry(c, starts, terms.extents[0]));
+    node *within =
+        binary(c, OP_subtract, positions_along(c, p->device, &terms, 0), taken(c, starts, of_left, 0));
+    node *of_right =
+        binary(c, OP_add, taken(c, q->row_starts, taken(c, p->column_indices, of_left, 0), 0), within);
+    node *values =
+        binary(c, OP_multiply, taken(c, left.values, of_left, -1), taken(c, right.values, of_right, -1));
+    return sparse_from_entries(c, p->rows, q->columns, taken(c, p->row_indices, of_left, 0),
+                               taken(c, q->column_indices, of_right, 0), values, NULL);
+}
+
 kn_sparse *kn_spgemm(kn_scope *scope, kn_sparse *a, kn_sparse *b) {
     BEGIN_CALL(scope, "spgemm");
     const sparse left = sparse_operand(c, a), right = sparse_operand(c, b);
@@ -126,6 +147,7 @@ kn_sparse *kn_spgemm(kn_scope *scope, kn_sparse *a, kn_sparse *b) {
                             p->rows, p->columns, q->rows, q->columns);
     spgemm job = {.device = device, .rows = p->rows, .columns = q->columns};
     if (!common_batch(c, left.values, 1, right.values, 1, &job.batch)) return sparse_result(c, NULL, NULL);
+    if ((left.values->taints | right.values->taints) & READS_ARGUMENT) return from_terms(c, left, right);
     const kn_dtype working = dtype_is_exact(dtype) ? KN_INT64 : dtype_worked_in(dtype);
     job.a = (csr){p->row_starts, p->column_indices, values_over(c, left.values, working, device, &job.batch)};
     job.b =

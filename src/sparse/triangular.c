@@ -8,6 +8,7 @@
 #include "primitives/call.h"
 #include "runtime/kernel.h"
 #include "sparse/batch.h"
+#include "sparse/product.h"
 
 #include <inttypes.h>
 
@@ -96,6 +97,79 @@ static node *solved(call *c, const pattern *p, node *values, node *b, solve_word
     return moved(c, read_in_time(c, results[1]), p->device);
 }
 
+/* The operands are the values, and right sides that are matrices, whose batch the values' broadcasts to. */
+typedef struct triangle {
+    int32_t is_upper, has_unit_diagonal;
+} triangle;
+
+static void build(call *c, const application *a, node **results) {
+    const pattern *p = (const pattern *)a->attachment;
+    const triangle *t = a->attributes;
+    node *b = a->operands[1];
+    shape batch = b->shape;
+    batch.ndim -= 2;
+    node *values = values_over(c, a->operands[0], b->dtype, b->device, &batch);
+    if (!values) return;
+    const solve_words w = {.rows = p->rows,
+                           .k = width_of(b),
+                           .upper = t->is_upper,
+                           .unit_diagonal = t->has_unit_diagonal,
+                           .values_step = step_of(values),
+                           .dtype = b->dtype,
+                           .is_wide = p->index_dtype == KN_INT64};
+    *results = solved(c, p, values, b, w);
+}
+
+static void sketch(call *c, const application *a, node **results) {
+    *results = zeros_like(c, a->operands[1]);
+}
+
+static node *solution(call *c, sparse s, node *b, triangle t);
+
+static node *part_that_is_read(call *c, const application *a, node *values) {
+    const pattern *p = (const pattern *)a->attachment;
+    const triangle *t = a->attributes;
+    node *is_read = binary(c, t->has_unit_diagonal ? OP_less : OP_less_equal,
+                           t->is_upper ? p->row_indices : p->column_indices,
+                           t->is_upper ? p->column_indices : p->row_indices);
+    return choose(c, is_read, values, weak_int(c, 0));
+}
+
+static void forward(call *c, const application *a, node *const *tangents, node **of_results) {
+    const sparse s = {(pattern *)a->attachment, part_that_is_read(c, a, tangents[0])};
+    node *change = s.values
+                       ? sparse_times(c, s, a->results[0], KN_SPARSE_SUM, weak_int(c, -1), KN_SPARSE_DEFAULT)
+                       : NULL;
+    *of_results = performed_again(c, a, (node *const[]){a->operands[0], plus(c, tangents[1], change)});
+}
+
+static void backward(call *c, const application *a, node *const *cotangents, const bool *is_wanted,
+                     node **of_operands) {
+    const triangle *t = a->attributes;
+    const sparse s = {(pattern *)a->attachment, a->operands[0]};
+    of_operands[1] =
+        solution(c, sparse_transposed(c, s), *cotangents, (triangle){!t->is_upper, t->has_unit_diagonal});
+    if (is_wanted[0])
+        of_operands[0] = part_that_is_read(
+            c, a,
+            sparse_dots(c, s.pattern, of_operands[1], a->results[0], weak_int(c, -1), KN_SPARSE_DEFAULT));
+}
+
+static void batch(call *c, const application *a, node *const *batched, int64_t size, node **results) {
+    node *values =
+        batched[0] ? with_batch_rank(c, batched[0], a->operands[1]->shape.ndim - 1) : a->operands[0];
+    *results =
+        performed_again(c, a, (node *const[]){values, with_batch_axis(c, a->operands[1], batched[1], size)});
+}
+
+static node *solution(call *c, sparse s, node *b, triangle t) {
+    static const operation solve = {
+        "sparse_solve_triangular", build, sketch, forward, backward, .batch = batch};
+    return performed_again(
+        c, &(application){&solve, 2, 1, NULL, &t, sizeof t, .attachment = (attachment *)s.pattern},
+        (node *const[]){s.values, b});
+}
+
 kn_array *kn_sparse_solve_triangular(kn_scope *scope, kn_sparse *matrix, kn_array *b,
                                      const kn_triangle_options *options) {
     BEGIN_CALL(scope, "sparse_solve_triangular");
@@ -123,15 +197,10 @@ kn_array *kn_sparse_solve_triangular(kn_scope *scope, kn_sparse *matrix, kn_arra
     if (axes == 2) whole = shape_with(&whole, whole.ndim, k);
     if (dtype_is_exact(dtype)) dtype = KN_FLOAT64;
     const kn_dtype working = dtype_worked_in(dtype);
-    node *values = values_over(c, s.values, working, device, &batch);
+    node *values = converted_on(c, s.values, working, device);
     right = broadcast(c, converted_on(c, right, working, device), &whole);
     if (!right || !right->size) return call_result(c, filled(c, device, dtype, &whole, weak_int(c, 0)));
-    const solve_words w = {.rows = p->rows,
-                           .k = k,
-                           .upper = o.upper,
-                           .unit_diagonal = o.unit_diagonal,
-                           .values_step = step_of(values),
-                           .dtype = working,
-                           .is_wide = p->index_dtype == KN_INT64};
-    return call_result(c, converted(c, solved(c, p, values, right, w), dtype));
+    node *x = solution(c, (sparse){s.pattern, values}, axes == 1 ? to_column(c, right) : right,
+                       (triangle){o.upper, o.unit_diagonal});
+    return call_result(c, converted(c, axes == 1 ? from_column(c, x) : x, dtype));
 }

@@ -39,6 +39,7 @@ static bool begin(call *c, sweep *s, int count, node *const *arguments, node *co
 }
 
 static void refuse(call *c, const node *n) {
+    if (n->primitive == &result_primitive) n = n->inputs[0];
     const char *name = n->primitive == &operation_primitive ? application_of(n).operation->name
                        : n->primitive == &call_primitive    ? attributes_of_call(n)->callee->name
                                                             : n->primitive->name;

@@ -183,10 +183,8 @@ static node *backward(call *c, node *n, int input, node *cotangent, node *sum) {
 
 static node *batch(call *c, node *n, node *const *batched, int64_t size) {
     node *inputs[3] = {0}, *result = with_batch_axis(c, n, NULL, size);
-    for (int i = 0; i < n->input_count; i++) {
-        const uint32_t missing = (1U << (n->shape.ndim - n->inputs[i]->shape.ndim)) - 1;
-        inputs[i] = batched[i] ? with_unit_axes(c, batched[i], missing << 1) : n->inputs[i];
-    }
+    for (int i = 0; i < n->input_count; i++)
+        inputs[i] = batched[i] ? with_batch_rank(c, batched[i], n->shape.ndim) : n->inputs[i];
     return c->status == KN_OK ? call_hold(c, node_apply(n->op, n->dtype, &result->shape, inputs)) : NULL;
 }
 

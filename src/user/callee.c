@@ -10,6 +10,7 @@ enum { TASKS_PER_THREAD = 16 };
 
 typedef struct launch_header {
     kn_kernel *kernel;
+    kn_device *device;
     launch_geometry geometry;
     int64_t is_awaited;
 } launch_header;
@@ -24,7 +25,7 @@ typedef struct launch_arguments {
 
 /* Gives their size. */
 static size_t write_arguments(const user_launch *u, launch_arguments *out) {
-    out->header = (launch_header){u->kernel, u->geometry, u->is_awaited};
+    out->header = (launch_header){u->kernel, u->device, u->geometry, u->is_awaited};
     for (int i = 0; i < u->word_count; i++) out->values[i] = u->words[i];
     return sizeof out->header + (size_t)u->word_count * sizeof *out->values;
 }
@@ -78,29 +79,50 @@ kn_status run_on_stored(const user_launch *u) {
     return kernel_callee.run(u->device, &arguments, arrays, arrays);
 }
 
+/* Gives their number. */
+static int list_results(const kn_kernel *k, bool is_checked, int array_count, node *const *arrays,
+                        result_type types[KERNEL_MAX_PARAMETERS + 1]) {
+    int count = 0;
+    const kernel_parameter *p = k->signature.parameters;
+    for (int i = 0; i < array_count; i++, p++) {
+        while (!p->is_array) p++;
+        if (p->is_written) types[count++] = (result_type){p->dtype, 1 + i, arrays[i]->shape};
+    }
+    if (is_checked) types[count++] = (result_type){KN_UINT8, 0, {1, {sizeof(check_report)}}};
+    return count;
+}
+
+void build_launch(call *c, const application *a, node **results) {
+    launch_header h;
+    memcpy(&h, a->attributes, sizeof h);
+    result_type types[KERNEL_MAX_PARAMETERS + 1];
+    const call_request r = {
+        .callee = &kernel_callee,
+        .device = h.device,
+        .input_count = a->operand_count,
+        .result_count = list_results(h.kernel, h.geometry.check, a->operand_count, a->operands, types),
+        .inputs = a->operands,
+        .results = types,
+        .arguments = a->attributes,
+        .argument_bytes = a->attribute_bytes,
+        .attachment = a->attachment};
+    called(c, &r, results);
+}
+
 bool add_launch_to_graph(call *c, user_launch *u) {
     if (c->status != KN_OK) return false;
     result_type types[KERNEL_MAX_PARAMETERS + 1];
-    int count = 0;
-    const kernel_parameter *p = u->kernel->signature.parameters;
-    for (int i = 0; i < u->array_count; i++, p++) {
-        while (!p->is_array) p++;
-        if (p->is_written) types[count++] = (result_type){p->dtype, 1 + i, u->nodes[i]->shape};
-    }
-    if (u->geometry.check) types[count++] = (result_type){KN_UINT8, 0, {1, {sizeof(check_report)}}};
-    launch_arguments arguments;
-    const call_request r = {.callee = &kernel_callee,
-                            .device = u->device,
-                            .input_count = u->array_count,
-                            .result_count = count,
-                            .inputs = u->nodes,
-                            .results = types,
-                            .arguments = &arguments,
-                            .argument_bytes = write_arguments(u, &arguments),
-                            .attachment = &u->kernel->lifetime};
     node *results[LENGTH(types)];
-    if (!called(c, &r, results)) return false;
-    for (int i = 0; i < count; i++)
+    launch_arguments arguments;
+    const application a = {&u->kernel->as_operation,
+                           u->array_count,
+                           list_results(u->kernel, u->geometry.check, u->array_count, u->nodes, types),
+                           u->nodes,
+                           &arguments,
+                           write_arguments(u, &arguments),
+                           .attachment = &u->kernel->lifetime};
+    if (!perform(c, &a, results)) return false;
+    for (int i = 0; i < a.result_count; i++)
         u->nodes[types[i].overwrites ? types[i].overwrites - 1 : u->array_count] = results[i];
     return true;
 }

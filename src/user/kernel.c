@@ -55,6 +55,7 @@ static kn_status make_kernel(const char *name, const char *signature, const void
     kn_kernel *k = calloc(1, sizeof *k);
     if (!k) return FAIL_HOST_MEMORY();
     k->lifetime = (attachment){1, destroy_kernel};
+    k->as_operation = (operation){.name = k->name, .build = build_launch};
     k->language = o.language;
     text_add(&k->helpers, "%s", o.helpers ? past_byte_order_mark(o.helpers) : "");
     if (o.language != KN_CUBIN) o.code_size = strlen(code = past_byte_order_mark(code));

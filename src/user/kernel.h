@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/thread.h"
+#include "function/operation.h"
 #include "ops/call.h"
 #include "primitives/call.h"
 
@@ -22,6 +23,7 @@ typedef struct built_kernel {
 struct kn_kernel {
     attachment lifetime; /* a launch that is a node keeps it alive */
     char name[256];
+    operation as_operation; /* which has that name, and no rules */
     kernel_signature signature;
     kn_language language;
     bytes code; /* terminated */
@@ -73,8 +75,10 @@ typedef struct user_launch {
 bool build_for_launch(call *c, const user_launch *u);
 /* Queues the kernel on the nodes, which are stored and dense. Needs the lock. */
 kn_status run_on_stored(const user_launch *u);
+/* The `build` of every kernel's operation. */
+void build_launch(call *c, const application *a, node **results);
 /* Makes the launch a node, and replaces each of `nodes` that is written with its result. A checked launch
- * gets its report after them. */
+ * gets its report after them. Not under the lock. */
 bool add_launch_to_graph(call *c, user_launch *u);
 
 /* write.c. Gives the written arrays their new values. With `done`, it does not wait. */

@@ -91,8 +91,10 @@ static void write_as_node(call *c, user_launch *u) {
         if (!u->written[i]) continue;
         u->nodes[i] = call_operand(c, u->written[i]);
     }
-    if (!add_launch_to_graph(c, u)) return;
-    for (int i = 0; i < u->array_count; i++)
+    device_unlock(u->device);
+    add_launch_to_graph(c, u);
+    device_lock(u->device);
+    for (int i = 0; i < u->array_count && c->status == KN_OK; i++)
         if (u->written[i]) array_replace_node(u->written[i], u->nodes[i]);
 }
 
