@@ -3,9 +3,9 @@
 
 #include "base/util.h"
 
-static const function *const tables[] = {reduction_functions, view_functions,     creation_functions,
-                                         assembly_functions,  ordering_functions, linalg_functions,
-                                         product_functions,   fft_functions};
+const function *const function_tables[] = {reduction_functions, view_functions,     creation_functions,
+                                           assembly_functions,  ordering_functions, linalg_functions,
+                                           product_functions,   fft_functions,      NULL};
 
 /* NumPy's names, where they differ from the standard's. */
 static const struct {
@@ -63,8 +63,8 @@ static bool find_function(span name, function *out) {
         *out = (function){known, operand_names[arity], run_elementwise, position};
         return true;
     }
-    for (int t = 0; t < LENGTH(tables); t++)
-        for (const function *row = tables[t]; row->name; row++)
+    for (int t = 0; function_tables[t]; t++)
+        for (const function *row = function_tables[t]; row->name; row++)
             if (span_is(name, row->name)) return *out = *row, true;
     const kn_dtype dtype = dtype_named(name);
     if (dtype) return *out = (function){kn_dtype_name(dtype), "x", run_conversion, (int)dtype}, true;

@@ -20,6 +20,8 @@ typedef struct function {
 /* Each ends with a row of zeros. */
 extern const function creation_functions[], view_functions[], assembly_functions[], reduction_functions[],
     ordering_functions[], linalg_functions[], product_functions[], fft_functions[];
+/* All of those, and then NULL. */
+extern const function *const function_tables[];
 
 /* table_random.c, whose rows come from the list of distributions. */
 bool find_random_function(span name, function *out);

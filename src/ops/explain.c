@@ -1,5 +1,6 @@
 /* Tells what an evaluation would do, without doing it. */
 #include "exec/evaluate.h"
+#include "function/substitute.h"
 #include "graph/layout.h"
 #include "ops/call.h"
 #include "primitives/primitives.h"
@@ -92,7 +93,7 @@ static void explain(call *c, int count, kn_array *const *arrays, kn_explain_opti
     kn_device *device = NULL;
     if (!nodes) call_check(c, FAIL_HOST_MEMORY());
     int held = 0;
-    for (; nodes && held < count && (nodes[held] = call_operand(c, arrays[held])); held++) {
+    for (; nodes && held < count && (nodes[held] = known_value(c, call_operand(c, arrays[held]))); held++) {
         kn_device *own = nodes[held]->device;
         if (!device) device = own;
         if (own && own != device)

@@ -29,6 +29,8 @@ extern struct program_state {
     value slots[SLOTS], *latest;
     value temporaries[MOST_TEMPORARIES];
     value history[MOST_HISTORY]; /* old values, which are read at the end */
+    /* While it is differentiated: zeros, of which each input has one added, and a sum of all that is read. */
+    kn_array *parameters, *total;
 } program;
 
 /* choices.c */

@@ -2,8 +2,10 @@
 #include "programs/generator.h"
 
 kn_dtype random_dtype(void) {
-    return one_in(3) ? (kn_dtype)(KN_BOOL + random_below(KN_COMPLEX128))
-                     : ONE_OF(kn_dtype, KN_FLOAT32, KN_FLOAT32, KN_FLOAT64, KN_INT32);
+    const kn_dtype dtype = one_in(3) ? (kn_dtype)(KN_BOOL + random_below(KN_COMPLEX128))
+                                     : ONE_OF(kn_dtype, KN_FLOAT32, KN_FLOAT32, KN_FLOAT64, KN_INT32);
+    /* The two modes round differently. */
+    return program.parameters && !is_exact(dtype) ? kn_result_type(dtype, KN_FLOAT64) : dtype;
 }
 
 /* On or beside one of the planner's thresholds, and at most `room`. */
@@ -47,7 +49,12 @@ value *stored_input(kn_dtype dtype, const extents *shape) {
     }
     if (has_nan) x.at[random_below(x.size)] = NAN;
     random_seed(structure);
-    return made(uploaded_dense(&x), x, "from_host");
+    kn_array *stored = uploaded_dense(&x), *p = program.parameters, *i = p ? kn_int(s, program.names) : NULL;
+    if (p && (dtype == KN_FLOAT64 || dtype == KN_COMPLEX128))
+        stored = KN_FORMULA(
+            s, "stored - p[i % len(p)] * reshape(2 + cos(arange(stored.size * 1.0)), stored.shape)", stored,
+            p, i);
+    return made(stored, x, "from_host");
 }
 
 value *cast(value *x, kn_dtype dtype) {

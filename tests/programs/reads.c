@@ -5,6 +5,10 @@ void read_whole(value *x) {
     list_line("  read v%d\n", x->name);
     if (program.is_unchecked) assert_ok(kn_eval(KN_ARRAYS(x->kiln)));
     else assert_dense(x->kiln, &x->host);
+    kn_array *y = x->kiln, *total = program.total;
+    if (total)
+        kn_set(&program.total,
+               KN_FORMULA(s, "total + sum(ravel(y) * exp(1j * arange(y.size))).real", total, y));
 }
 
 void random_read(value *x) {

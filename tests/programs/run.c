@@ -38,7 +38,43 @@ static void run_program(uint64_t seed, const program_family *family) {
     run_steps(2 + random_below(family->most_steps));
     if (one_in(2)) evaluate_together(program.latest);
     read_what_is_left();
+}
+
+typedef struct traced_program {
+    uint64_t seed;
+    const program_family *family;
+} traced_program;
+
+static kn_status run_traced(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                            void *context) {
+    (void)key;
+    const traced_program *p = context;
     end_program();
+    program.parameters = inputs[0];
+    kn_set(&program.total, kn_zeros(scope, NULL, KN_FLOAT64, 0, NULL));
+    run_program(p->seed, p->family);
+    outputs[0] = kn_copy(scope, program.total);
+    kn_set(&program.total, NULL);
+    program.parameters = NULL;
+    return KN_OK;
+}
+
+/* The program clears the scope s, so this has another. Infinities cancel differently in the two modes. */
+static void compare_modes(traced_program p) {
+    static const double direction[] = {0.7, -1.3, 0.4};
+    kn_scope *own = kn_scope_new();
+    kn_array *zeros = kn_zeros(own, NULL, KN_FLOAT64, KN_INTS(COUNT_OF(direction))), *gradient = NULL,
+             *total = NULL, *slope = NULL;
+    kn_array *tangent = kn_from_host(own, NULL, KN_FLOAT64, KN_INTS(COUNT_OF(direction)), direction);
+    assert_ok(kn_grad(own, run_traced, 1, &zeros, &gradient, KN_CALLING(.context = &p)));
+    assert_ok(kn_jvp(own, run_traced, 1, &zeros, &tangent, 1, &total, &slope, KN_CALLING(.context = &p)));
+    const double *partials = doubles_of(gradient), ahead = *doubles_of(slope);
+    double back = 0, size = 1;
+    for (int i = 0; i < COUNT_OF(direction); i++)
+        back += partials[i] * direction[i], size += fabs(partials[i]);
+    kn_scope_free(own);
+    if (isfinite(back) && isfinite(ahead) && fabs(back - ahead) > 1e-7 * size)
+        fail_because("forward mode gives %.17g, and reverse mode %.17g", ahead, back);
 }
 
 static void report_failure(void) {
@@ -60,6 +96,9 @@ void run_programs(int count, program_family family) {
     on_failure(report_failure);
     program.most_elements = family.most_elements, program.is_unchecked = family.is_unchecked;
     for (int i = 0; i < (only ? 1 : count); i++)
-        for (program.run = 0; program.run <= family.reruns; program.run++)
-            run_program(first + (uint64_t)i, &family);
+        for (program.run = 0; program.run <= family.reruns; program.run++) {
+            if (family.is_differentiated) compare_modes((traced_program){first + (uint64_t)i, &family});
+            else run_program(first + (uint64_t)i, &family);
+            end_program();
+        }
 }

@@ -8,9 +8,10 @@
 typedef struct program_family {
     int64_t most_elements; /* of an input */
     int most_steps;
-    int most_turns;    /* of a loop, or 0 for none */
-    int reruns;        /* of each structure, with other scalars, offsets and data */
-    bool is_unchecked; /* the device computes nothing, so values are evaluated but not compared */
+    int most_turns;         /* of a loop, or 0 for none */
+    int reruns;             /* of each structure, with other scalars, offsets and data */
+    bool is_unchecked;      /* the device computes nothing, so values are evaluated but not compared */
+    bool is_differentiated; /* it runs in forward and in reverse mode, which must agree too */
 } program_family;
 #define FAMILY(...) ((program_family){__VA_ARGS__})
 
