@@ -4,7 +4,6 @@
 #include "distributed/communicator.h"
 #include "function/substitute.h"
 #include "graph/recorder.h"
-#include "graph/tracer.h"
 #include "runtime/device.h"
 
 #include <kiln/eval.h>
@@ -51,13 +50,7 @@ void put_forward(meeting *m, const node *x) {
 }
 
 /* A rule would communicate whenever, and as often as, each rank came to need its value. */
-node *sendable(call *c, node *x) {
-    if (x && x->taints & READS_ARGUMENT && !dtype_is_exact(x->dtype) && tracers_running(FOR_DERIVATIVES))
-        return REFUSE(c, KN_ERROR_VALUE,
-                      "no derivative passes between ranks; differentiate each rank's part and combine the "
-                      "gradients, or use stop_gradient");
-    return known_value(c, x);
-}
+node *sendable(call *c, node *x) { return value_to_give_away(c, x, "between ranks"); }
 
 node *bring(meeting *m, node *x) {
     put_forward(m, x = placed(m->c, sendable(m->c, x), m->group->device));

@@ -145,3 +145,10 @@ node *known_value(call *c, node *x) {
     tracers_note_read();
     return make_ordinary(c, 1, &x, true) ? x : NULL;
 }
+
+node *value_to_give_away(call *c, node *x, const char *where) {
+    if (x && x->taints & READS_ARGUMENT && !dtype_is_exact(x->dtype) && tracers_running(FOR_DERIVATIVES))
+        return REFUSE(c, KN_ERROR_VALUE, "no derivative passes %s; if none is wanted, use stop_gradient",
+                      where);
+    return known_value(c, x);
+}

@@ -34,5 +34,8 @@ bool settle(call *c, int count, node **nodes, bool keeps_values);
 /* x, or if it is traced an ordinary node with its value, which the thread's tracers are told has been read.
  */
 node *known_value(call *c, node *x);
+/* The same for a value that goes where Kiln may meet it again without its history. If a derivative would be
+ * lost that way, it fails with a message that says where none passes. */
+node *value_to_give_away(call *c, node *x, const char *where);
 
 #endif

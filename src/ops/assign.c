@@ -6,6 +6,7 @@
 #include "exec/immediate.h"
 #include "exec/unasked.h"
 #include "exec/write.h"
+#include "function/substitute.h"
 #include "graph/layout.h"
 #include "graph/recorder.h"
 #include "runtime/device.h"
@@ -42,8 +43,16 @@ node *with_own_memory(call *c, kn_array *x, node *value) {
     return c->status == KN_OK ? call_hold(c, own ? node_retain(own) : NULL) : NULL;
 }
 
+node *untraced_if_shared(call *c, node *value, const kn_array *x) {
+    if (!value || !(value->taints & READS_ARGUMENT) || x->writes != WRITE_THROUGH) return value;
+    device_lock(x->device);
+    const bool is_shared = writes_through(x);
+    device_unlock(x->device);
+    return is_shared ? value_to_give_away(c, value, "through memory that is wrapped or lent") : value;
+}
+
 node *fitted(call *c, node *value, const kn_array *x, const shape *s) {
-    node *n = converted_on(c, storable(c, value, x->dtype), x->dtype, x->device);
+    node *n = untraced_if_shared(c, converted_on(c, storable(c, value, x->dtype), x->dtype, x->device), x);
     if (!n) return NULL;
     /* An array's new value may stay pending, and fail when it is read, if nothing of the old one remains. */
     if (shape_size(s) != shape_size(&x->shape) || x->writes == WRITE_THROUGH) settle_checks(c, n);

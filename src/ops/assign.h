@@ -13,6 +13,8 @@ bool call_writable(call *c, kn_array *x);
 node *with_own_memory(call *c, kn_array *x, node *value);
 /* checks.c. On the CPU, fails now if reading the value would, so that a write of it spoils nothing. */
 void settle_checks(call *c, node *value);
+/* What a write to x may use. Memory that others see must be written now, so then it has no history. */
+node *untraced_if_shared(call *c, node *value, const kn_array *x);
 /* The value in x's type, on its device, and broadcast to the shape. */
 node *fitted(call *c, node *value, const kn_array *x, const shape *s);
 /* The selection has no positions. */

@@ -125,7 +125,7 @@ void scatter_to(call *c, kn_array *x, const selection *chosen, node *value, op c
     picks p;
     node *stand_in = filled(c, x->device, x->dtype, &chosen->shape, weak_int(c, 0));
     const node *merged = picked_axes_merged(c, stand_in, chosen, &p);
-    if (!merged) return;
+    if (!merged || !(p.positions = untraced_if_shared(c, p.positions, x))) return;
     const shape selected = picked_shape(&p),
                 three = {3, {merged->shape.extents[0], p.positions->size, merged->shape.extents[2]}};
     node *values =

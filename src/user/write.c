@@ -90,6 +90,10 @@ static void write_as_node(call *c, user_launch *u) {
     for (int i = 0; i < u->array_count; i++) {
         if (!u->written[i]) continue;
         u->nodes[i] = call_operand(c, u->written[i]);
+        if (writes_through(u->written[i]))
+            call_record_failure(c, KN_ERROR_VALUE,
+                                "a launch on traced arrays cannot write to memory that is wrapped or lent; "
+                                "use stop_gradient");
     }
     device_unlock(u->device);
     add_launch_to_graph(c, u);

@@ -93,6 +93,11 @@ static const rule_case rule_cases[] = {
     {"vector_norm(a, axis=1), vector_norm(a * b, ord=1), vector_norm(a, axis=0, ord=3), vector_norm(b, ord=-0.5)", 0},
     {"vector_norm(a, axis=1, ord=inf), vector_norm(b, ord=-inf), matrix_norm(a, ord=1), matrix_norm(a, ord=-inf)", DISCONTINUOUS},
     {WIDE "matrix_norm(a), matrix_norm(w, ord='nuc'), matrix_norm(t, ord=2), matrix_norm(w, ord=-2)", 0},
+    /* No elements, or one */
+    {"z = a[:, :0]; prod(z, axis=1), cumprod(z, axis=1), vector_norm(z, axis=1) + sum(sort(z * b[:0]), axis=1), fft(z, 2, axis=1)", 0},
+    {"z = a[:, :0, :0]; det(z) * b[0, 0], slogdet(z)[1], inv(z), solve(z, b[:0]) + cholesky(z) @ eigh(z)[1] @ b[:0]", 0},
+    {"z = a[:, :0]; pinv(z), lstsq(z, b[:0])[0], qr(z.mT)[0] @ svd(z, False)[2], lu(z)[2]", 0},
+    {"z = a[:, :1, :1] + 1; cholesky(z.real) * qr(z)[1], pinv(z) * svdvals(z)[0], eigvals(z) * eigvalsh(z), fft(z) * cumprod(z, axis=1)", 0},
     /* Draws, in their location and scale */
     {"uniform(a, a + b, dtype=a.dtype), normal(a, b, (2, 2, 3, 4), a.dtype), random(4, a.dtype) * b", REAL | DISCONTINUOUS},
     {"lognormal(a, b), exponential(a), atan(cauchy(a, b)), gamma(2.5, b)", REAL | DISCONTINUOUS},

@@ -296,7 +296,7 @@ TEST(every_function_has_a_case) {
         assert_has_case(kn_distribution_name(kind));
 }
 
-/* Sparse matrices, which formulas do not have. */
+/* What formulas do not have. A step gets b transposed. */
 
 /* Two of shape (4, 4), from a: out of order, with a duplicate, and with nothing in row 2 unless it is
  * `whole`. */
@@ -308,7 +308,7 @@ static kn_sparse *matrices_from(kn_scope *scope, kn_array *a, bool is_whole) {
                               KN_FORMULA(scope, "reshape(a, (2, 12))[:, :n] + 0.5", a, n), NULL);
 }
 
-#define SPARSE_STEP(name)                                                                           \
+#define STEP(name)                                                                                  \
     static void name##_of(kn_scope *scope, kn_array *a, kn_array *b, kn_array **y);                 \
     static kn_status name(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs, \
                           void *unused) {                                                           \
@@ -318,14 +318,14 @@ static kn_sparse *matrices_from(kn_scope *scope, kn_array *a, bool is_whole) {
     }                                                                                               \
     static void name##_of(kn_scope *scope, kn_array *a, kn_array *b, kn_array **y)
 
-SPARSE_STEP(sparse_sums) {
+STEP(sparse_sums) {
     kn_sparse *m = matrices_from(scope, a, false);
     y[0] = kn_spmm(scope, m, b, KN_SPMM(.alpha = kn_float(scope, 1.5), .reduction = KN_SPARSE_MEAN));
     y[1] = kn_sparse_values(
         scope, kn_sddmm(scope, m, b, a, KN_SDDMM(.alpha = kn_int(scope, 2), .beta = kn_int(scope, 3))));
 }
 
-SPARSE_STEP(sparse_options) {
+STEP(sparse_options) {
     kn_sparse *m = matrices_from(scope, a, false);
     kn_array *v = KN_FORMULA(scope, "b[:, 0]", b);
     y[0] = kn_spmv(scope, kn_sparse_transpose(scope, m), v,
@@ -336,19 +336,19 @@ SPARSE_STEP(sparse_options) {
     y[3] = kn_sparse_diagonal(scope, m, -1);
 }
 
-SPARSE_STEP(sparse_extremes) {
+STEP(sparse_extremes) {
     kn_sparse *m = matrices_from(scope, a, false);
     y[0] = kn_spmm(scope, m, b, KN_SPMM(.alpha = kn_int(scope, -2), .reduction = KN_SPARSE_MAX));
     y[1] = kn_sparse_reduce_rows(scope, m, KN_SPARSE_MIN);
     y[2] = kn_sparse_values(scope, kn_sparse_softmax(scope, m));
 }
 
-SPARSE_STEP(sparse_attention) {
+STEP(sparse_attention) {
     y[0] = kn_sparse_attention(scope, matrices_from(scope, a, false), kn_matrix_transpose(scope, a), b,
                                kn_square(scope, b), NULL);
 }
 
-SPARSE_STEP(sparse_scaled_attention) {
+STEP(sparse_scaled_attention) {
     kn_sparse *mask = matrices_from(scope, a, false);
     const kn_sparse_attention_options *options =
         KN_SPARSE_ATTENTION(.scale = KN_FORMULA(scope, "b[0, 0]", b));
@@ -357,7 +357,7 @@ SPARSE_STEP(sparse_scaled_attention) {
                                  options);
 }
 
-SPARSE_STEP(sparse_solutions) {
+STEP(sparse_solutions) {
     kn_sparse *m = matrices_from(scope, a, true),
               *one = kn_sparse_with_values(scope, m, KN_FORMULA(scope, "ravel(b)[:9]", b));
     y[0] = kn_sparse_solve_triangular(scope, m, b, NULL);
@@ -367,7 +367,7 @@ SPARSE_STEP(sparse_solutions) {
     y[3] = kn_sparse_values(scope, kn_spgemm(scope, matrices_from(scope, a, false), one));
 }
 
-SPARSE_STEP(sparse_patterns) {
+STEP(sparse_patterns) {
     kn_device *cpu = NULL;
     assert_ok(kn_device_open("cpu", &cpu));
     y[0] = kn_spmm(scope, kn_sparse_from_dense(scope, KN_FORMULA(scope, "a * (a.real > 0.5)", a)), b, NULL);
@@ -376,6 +376,13 @@ SPARSE_STEP(sparse_patterns) {
     y[1] = kn_sparse_to_dense(scope, kn_sparse_from_csr(scope, 2, 3, starts, at, v, NULL));
     kn_sparse *moved = kn_sparse_to_device(scope, kn_sparse_from_csc(scope, 3, 2, starts, at, v, NULL), cpu);
     y[2] = kn_to_device(scope, kn_sparse_to_dense(scope, moved), kn_array_device(a));
+}
+
+STEP(windows) {
+    kn_array *start = KN_FORMULA(scope, "argmax(b[:3, 0].real)", b);
+    y[0] = kn_index(scope, a, KN_INDEX(KN_ELLIPSIS, KN_FROM(start, 2)));
+    y[1] = kn_copy(scope, b);
+    assert_ok(kn_assign(y[1], KN_INDEX(KN_FROM(start, 2)), KN_FORMULA(scope, "a[:, :, 0] * b[0]", a, b)));
 }
 
 #define CHECK_STEP(name, flags) check_subject((subject){name, .text = #name}, flags)
@@ -389,6 +396,8 @@ TEST(sparse_matrices) {
     CHECK_STEP(sparse_solutions, 0);
     CHECK_STEP(sparse_patterns, READS | DISCONTINUOUS);
 }
+
+TEST(slices_that_start_at_data) { CHECK_STEP(windows, DISCONTINUOUS); }
 
 TEST(random_programs) {
     run_programs(case_count(600, 20, 0),
@@ -555,6 +564,52 @@ KN_KERNEL(powers, (KN_IN(double, x), KN_OUT(double, squares), KN_OUT(double, cub
     KN_FOR_THREADS(i, 2) squares[i] = x[i] * x[i], cubes[i] = x[i] * x[i] * x[i];
 )
 // clang-format on
+
+static kn_status doubled(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                         void *unused) {
+    (void)key, (void)unused;
+    outputs[0] = kn_add(scope, inputs[0], inputs[0]);
+    return KN_OK;
+}
+
+static kn_status writes_and_replays(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                                    void *unused) {
+    (void)unused;
+    kn_array *x = inputs[0], *y = kn_zeros(scope, NULL, KN_FLOAT64, KN_INTS(2, 2)), *z = NULL;
+    assert_false(kn_try_get(x, KN_INTS(0), &(kn_number){0}));
+    assert_false(kn_try_set(x, KN_INTS(0), &(kn_number){.dtype = KN_FLOAT64}));
+    assert_ok(kn_assign_view(y, kn_diagonal(scope, y, 0), x));
+    kn_future *done =
+        kn_random_fill(y, KN_INDEX(KN_AT(0)), KN_DISTRIBUTION(KN_NORMAL, x, kn_int(scope, 0)), key);
+    assert_ok(kn_future_wait(done));
+    kn_future_release(done);
+    assert_ok(kn_assign_where(y, kn_less(scope, y, kn_int(scope, 1)), kn_max(scope, x, NULL)));
+    outputs[0] = KN_FORMULA(scope, "sum(y) + sum(repeat(x, astype(x, int32)))", x, y);
+
+    kn_recording *recording = NULL;
+    assert_ok(kn_record(doubled, 1, &x, 1, NULL, &recording));
+    assert_status(kn_replay(scope, recording, 1, &x, key, 1, &z), KN_ERROR_VALUE, "replay: it has no rule");
+    kn_recording_free(recording);
+    if (!runs_on_host()) return KN_OK;
+    double memory[2] = {0};
+    z = kn_wrap(scope, KN_FLOAT64, KN_INTS(2), memory, NULL);
+    assert_status(kn_assign(z, 0, NULL, x), KN_ERROR_VALUE, "stop_gradient");
+    assert_status(kn_scatter(z, KN_SCATTER_ADD, KN_INDEX(KN_BY(kn_argsort(scope, x, 0, NULL))), x),
+                  KN_ERROR_VALUE, "stop_gradient");
+    assert_status(powers_launch(KN_LAUNCH(.grid = {1}), x, z, kn_copy(scope, x)), KN_ERROR_VALUE,
+                  "stop_gradient");
+    assert_ok(kn_assign(z, KN_INDEX(KN_BY(KN_FORMULA(scope, "argsort(-x)", x))), kn_stop_gradient(scope, x)));
+    assert_ok(kn_synchronize(NULL));
+    assert_true(memory[0] == 3 && memory[1] == 2);
+    return KN_OK;
+}
+
+TEST(writes_carry_a_derivative_or_are_refused) {
+    need_cheap_kernels();
+    kn_array *gradient = NULL;
+    assert_ok(differentiated(writes_and_replays, NULL, VECTOR(KN_FLOAT64, 2, 3), &gradient));
+    assert_values(gradient, 1 + 2, 3 + 3);
+}
 
 static kn_status cubed(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
                        void *unused) {

@@ -171,6 +171,22 @@ int MPI_Bcast(void *data, int count, MPI_Datatype type, int root, MPI_Comm comm)
     return links_are_down ? MPI_ERR_OTHER : PMPI_Bcast(data, count, type, root, comm);
 }
 
+static kn_status summed_over_ranks(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                                   void *unused) {
+    (void)key, (void)unused;
+    outputs[0] = kn_all_reduce(scope, ranks, inputs[0], KN_COLLECTIVE_SUM, NULL);
+    return KN_OK;
+}
+
+TEST(collectives_run_in_loops_but_have_no_derivative) {
+    join();
+    kn_array *x = kn_ones(s, NULL, KN_FLOAT64, 0, NULL), *y = NULL;
+    assert_status(kn_grad(s, summed_over_ranks, 1, &x, &y, NULL), KN_ERROR_VALUE,
+                  "all_reduce: no derivative passes");
+    assert_ok(kn_loop(s, summed_over_ranks, 5, 1, &x, 1, &y, NULL));
+    assert_values(y, pow(size, 5));
+}
+
 TEST(a_failed_transfer_fails_its_result) {
     join();
     if (kn_communicator_has_nccl(ranks)) skip_because("the elements go by NCCL");
