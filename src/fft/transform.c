@@ -75,11 +75,14 @@ static void build(call *c, const application *a, node **results) {
     *results = transformed_in_groups(c, a->operands[0], &t);
 }
 
+/* A fallback to the host is counted, so it is made only once. */
 static void sketch(call *c, const application *a, node **results) {
     const transform t = transform_of(a);
-    const node *x = a->operands[0];
+    node *x = a->operands[0];
     const shape s = shape_after(x, &t);
-    *results = call_hold(c, node_blank(x->device, fft_output_type(t.kind, x->dtype), &s));
+    *results = x->device->backend->language == LANGUAGE_OPENCL
+                   ? call_hold(c, node_blank(x->device, fft_output_type(t.kind, x->dtype), &s))
+                   : transformed_in_groups(c, x, &t);
 }
 
 /* Half of a spectrum, with a factor for the terms that stand for their mirror images too. */

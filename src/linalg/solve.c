@@ -186,8 +186,14 @@ static void build_solution(call *c, const application *a, node **results) {
     *results = solved(c, a->operands[0], a->operands[1], a->attributes);
 }
 
+/* That of an operation whose result is solved for, and is like its last operand. */
+static void sketch_solution(call *c, const application *a, node **results) {
+    const node *x = a->operands[a->operand_count - 1];
+    *results = solvers_blank(c, x, x->dtype, row_count(x), column_count(x));
+}
+
 node *solution(call *c, node *a, node *b, linear_system s) {
-    static const operation solve = {"solve",       build_solution, sketch_like_last,
+    static const operation solve = {"solve",       build_solution, sketch_solution,
                                     solve_forward, solve_backward, .batch = solve_batch};
     return performed(c, &solve, &s, sizeof s, 2, (node *const[]){a, b});
 }
@@ -203,7 +209,7 @@ static void build_inverse(call *c, const application *a, node **results) {
 }
 
 node *inverted(call *c, node *x, bool is_checked) {
-    static const operation inv = {"inv", build_inverse, sketch_like_last, inverse_forward,
+    static const operation inv = {"inv", build_inverse, sketch_solution, inverse_forward,
                                   .batch = batch_as_stack};
     return performed(c, &inv, &(int64_t){is_checked}, sizeof(int64_t), 1, &x);
 }
@@ -226,7 +232,7 @@ static void build_cofactors(call *c, const application *a, node **results) {
 }
 
 node *cofactors_of(call *c, node *x) {
-    static const operation cofactors = {"det", build_cofactors, sketch_like_last, cofactors_forward,
+    static const operation cofactors = {"det", build_cofactors, sketch_solution, cofactors_forward,
                                         .batch = batch_as_stack};
     return performed(c, &cofactors, NULL, 0, 1, &x);
 }

@@ -94,11 +94,14 @@ static void build_svd(call *c, const application *a, node **results) {
 
 static void sketch_svd(call *c, const application *a, node **results) {
     const node *x = a->operands[0];
-    const int64_t m = row_count(x), n = column_count(x), k = min_i64(m, n);
-    results[0] = BLANK_OF(x, dtype_part(x->dtype), k);
+    const int64_t longer = max_i64(row_count(x), column_count(x)), k = min_i64(row_count(x), column_count(x));
+    results[0] = blank_vectors(c, x, dtype_part(x->dtype), k);
     if (a->result_count == 1) return;
-    results[1] = BLANK_OF(x, x->dtype, m, option_of(a) == SVD_FULL ? m : k);
-    results[2] = BLANK_OF(x, x->dtype, option_of(a) == SVD_FULL ? n : k, n);
+    node *u = solvers_blank(c, x, x->dtype, longer, option_of(a) == SVD_FULL ? longer : k),
+         *vh = solvers_blank(c, x, x->dtype, k, k);
+    const bool is_wide = row_count(x) < column_count(x);
+    results[1] = is_wide ? matrices_transposed(c, vh) : u,
+    results[2] = is_wide ? matrices_transposed(c, u) : vh;
 }
 
 svd_factors svd_of(call *c, node *x, svd_extent extent) {
@@ -155,8 +158,8 @@ static void build_eigh(call *c, const application *a, node **results) {
 
 static void sketch_eigh(call *c, const application *a, node **results) {
     const node *x = a->operands[0];
-    results[0] = BLANK_OF(x, dtype_part(x->dtype), row_count(x));
-    if (a->result_count > 1) sketch_like_last(c, a, &results[1]);
+    results[0] = blank_vectors(c, x, dtype_part(x->dtype), row_count(x));
+    if (a->result_count > 1) results[1] = solvers_blank(c, x, x->dtype, row_count(x), row_count(x));
 }
 
 node *hermitian_spectrum(call *c, node *x, node **vectors) {
@@ -223,8 +226,8 @@ static void build_eig(call *c, const application *a, node **results) {
 static void sketch_eig(call *c, const application *a, node **results) {
     const node *x = a->operands[0];
     const kn_dtype dtype = kn_result_type(x->dtype, KN_COMPLEX64);
-    results[0] = BLANK_OF(x, dtype, row_count(x));
-    results[1] = BLANK_OF(x, dtype, row_count(x), row_count(x));
+    results[0] = blank_vectors(c, x, dtype, row_count(x));
+    results[1] = solvers_blank(c, x, dtype, row_count(x), row_count(x));
 }
 
 static kn_status eig(call *c, kn_array *x, kn_array **values, kn_array **vectors) {

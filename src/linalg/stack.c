@@ -8,14 +8,16 @@ shape stack_shape(const node *x, int count, const int64_t *extents) {
     return s;
 }
 
-node *blank_of(call *c, const node *x, kn_dtype dtype, int count, const int64_t *extents) {
-    const shape s = stack_shape(x, count, extents);
+static node *blank(call *c, const node *x, kn_dtype dtype, shape s) {
     return call_check(c, shape_check(&s)) ? call_hold(c, node_blank(x->device, dtype, &s)) : NULL;
 }
 
-void sketch_like_last(call *c, const application *a, node **results) {
-    const node *x = a->operands[a->operand_count - 1];
-    *results = BLANK_OF(x, x->dtype, row_count(x), column_count(x));
+node *blank_vectors(call *c, const node *x, kn_dtype dtype, int64_t length) {
+    return blank(c, x, dtype, STACK_OF(x, length));
+}
+
+node *solvers_blank(call *c, const node *x, kn_dtype dtype, int64_t rows, int64_t columns) {
+    return matrices_transposed(c, blank(c, x, dtype, STACK_OF(x, columns, rows)));
 }
 
 node *matrices_transposed(call *c, node *x) {

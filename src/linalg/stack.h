@@ -15,11 +15,9 @@ static inline bool is_on_cuda(const node *x) { return x->device->backend->langua
 /* The shape of x's stack, followed by a list of extents: STACK_OF(x, m, n). */
 shape stack_shape(const node *x, int count, const int64_t *extents);
 #define STACK_OF(x, ...) stack_shape(x, KN_INTS(__VA_ARGS__))
-/* For sketches: an array of that type, with x's stack and then these extents. */
-node *blank_of(call *c, const node *x, kn_dtype dtype, int count, const int64_t *extents);
-#define BLANK_OF(x, dtype, ...) blank_of(c, x, dtype, KN_INTS(__VA_ARGS__))
-/* The sketch of an operation whose one result is like its last operand. */
-void sketch_like_last(call *c, const application *a, node **results);
+/* For sketches: a vector, or a column-major matrix as a solver gives it, for each matrix of x. */
+node *blank_vectors(call *c, const node *x, kn_dtype dtype, int64_t length);
+node *solvers_blank(call *c, const node *x, kn_dtype dtype, int64_t rows, int64_t columns);
 node *matrices_transposed(call *c, node *x);
 node *adjoint(call *c, node *x);
 /* The first rows and columns. */

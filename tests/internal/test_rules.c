@@ -205,6 +205,23 @@ static void check_narrow_type(const subject *f, kn_array *const *inputs, kn_dtyp
                     results_of(&backward, wide.of), tolerance);
 }
 
+static kn_status run_summed(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                            void *context) {
+    const subject *inner = ((const subject *)context)->inner;
+    const kn_status status = inner->step(scope, inputs, key, outputs, (void *)inner);
+    for (int i = 0; i < inner->count; i++) outputs[i] = kn_sum(scope, outputs[i], NULL);
+    return status;
+}
+
+/* Tracing changes no bit of a result, nor the order in which it is then summed. */
+static void check_values(const subject *f, kn_array *const *inputs) {
+    const subject sums = {run_summed, .count = f->count, .inner = f};
+    const arrays plain = results_of(&sums, inputs);
+    arrays traced, slopes;
+    assert_ok(kn_jvp(s, run_summed, 2, inputs, inputs, f->count, traced.of, slopes.of, CALLING(&sums)));
+    for (int i = 0; i < f->count; i++) assert_same(traced.of[i], plain.of[i]);
+}
+
 static void check_against_cpu(const subject *derivative, kn_array *const *inputs) {
     kn_device *cpu = NULL;
     assert_ok(kn_device_open("cpu", &cpu));
@@ -229,6 +246,7 @@ static void check_in_type(subject f, unsigned flags, kn_dtype dtype) {
         if (!runs_on("opencl")) check_against_cpu(&forward, inputs.of);
         return;
     }
+    check_values(&f, inputs.of);
     check_orders(&f, inputs.of, flags & FIRST_ORDER ? 1 : case_count(2, 2, 2), "");
     if (flags & READS) assert_status(check_vmap(&f, inputs.of, 3), KN_ERROR_VALUE, "no one value");
     for (unsigned mapped = 1; mapped <= 3 && !(flags & READS); mapped++) {
