@@ -67,6 +67,14 @@ if(NOT KILN_SANITIZE)
   set_property(TEST random_graphs@cpu-avx2 random_graphs@cpu-baseline APPEND PROPERTY ENVIRONMENT KILN_TEST_SCALE=0.25)
 endif()
 
+# Each kernel takes the C compiler a tenth of a second, so only a few random programs meet the second tier.
+if(NOT KILN_SANITIZE)
+  kiln_add_test(random_graphs@cpu-compiled "KILN_DEVICE=cpu;KILN_COMPILE=always;KILN_TEST_SCALE=0.003" test_random_graphs)
+  foreach(loops avx2 baseline)
+    kiln_add_test(compiled_tier@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" test_compiled_tier)
+  endforeach()
+endif()
+
 add_library(mock_profiler MODULE mocks/profiler.c)
 target_link_libraries(mock_profiler PRIVATE kiln_internals)
 add_dependencies(test_trace mock_profiler)
@@ -115,8 +123,8 @@ add_subdirectory(faults)
 
 # What ThreadSanitizer runs. Real drivers are not built with it, so the mock stands for them.
 add_custom_target(thread_tests)
-add_dependencies(thread_tests internal_mock_gpu)
-set_tests_properties(internal/mock_gpu PROPERTIES LABELS threads)
+add_dependencies(thread_tests internal_mock_gpu internal_wavefronts)
+set_tests_properties(internal/mock_gpu internal/wavefronts PROPERTIES LABELS threads)
 set_tests_properties(futures@isolated:cpu descriptors@isolated:cpu PROPERTIES LABELS threads)
 foreach(topic descriptors futures isolation processes queues replay trace)
   add_dependencies(thread_tests test_${topic})

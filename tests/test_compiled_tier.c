@@ -49,16 +49,28 @@ SCENARIO(digests) {
                             a, b, i));
     print_digest(
         KN_FORMULA(s, "(a < b) * a + astype(a > 1, int16) * (b > 1) + astype(a == a, float64)", a, b));
-    kn_array *orbit = kn_sin(s, a); /* a deep run, over an odd number of strips */
+    kn_array *orbit = kn_sin(s, a); /* a deep chain, over a ragged number of vectors */
     for (int step = 0; step < 12; step++)
         orbit = KN_FORMULA(s, "where(b > 0, 1.9 * orbit * orbit - 1, orbit)", orbit, b);
     print_digest(orbit);
+    kn_array *rows = drawn(KN_FLOAT32, 9, 20011), *wide = drawn(KN_FLOAT64, 130, 4099);
+    print_digest(KN_FORMULA(
+        s,
+        "argmin(round(rows), axis=1) + max(-0.0 * rows, axis=1) + sum(tanh(rows) * cos(1e6 * rows), axis=1)",
+        rows));
+    print_digest(
+        KN_FORMULA(s, "sum(cumulative_prod(sign(wide), axis=0), axis=0) + argmax(wide, axis=0)", wide));
+    print_digest(KN_FORMULA(s, "softmax(astype(rows[:, :37], bfloat16), axis=1) * take(a[:, 0], i[:37, 1])",
+                            rows, a, i));
+    kn_array *bins = kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(40));
+    kn_scatter(bins, KN_SCATTER_ADD, KN_INDEX(KN_BY(i)), kn_multiply(s, a, b));
+    print_digest(bins);
     printf("%d", (int)builds());
     kn_scope_free(s);
     return 0;
 }
 
-TEST(compiled_runs_give_the_bits_of_the_interpreter) {
+TEST(compiled_kernels_give_the_bits_of_the_interpreter) {
     if (!runs_on("cpu")) skip_because("it is the CPU's");
     const char *interpreted = run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=never"),
                *compiled = run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=always");

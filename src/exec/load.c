@@ -5,7 +5,6 @@
 #include "base/util.h"
 #include "codegen/emit.h"
 #include "runtime/kernel.h"
-#include "target/cpu/hot.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,7 +41,6 @@ static kn_status find_kernels(kn_device *device, program *p, order_list *missing
     for (task *t = p->tasks; t; t = t->next) {
         if (t->callee) continue;
         const bytes key = key_of(t);
-        t->hot = hot_nest_for(device, t->kernel.nest);
         if ((t->built = kernel_find(device, key))) continue;
         TRY(device_is_cpu(device) ? kernel_build(device, t->name, key, key, &t->built)
                                   : add_order(device, t, missing));

@@ -2,9 +2,12 @@
  * result depends on. */
 #include "exec/run.h"
 
+#include "backends/cpu/wavefront.h"
+#include "base/util.h"
 #include "runtime/batch.h"
 #include "runtime/kernel.h"
 #include "target/cpu/hot.h"
+#include <stdlib.h>
 
 kn_status program_open_slots(kn_device *device, const program *p, buffer *const *inputs, buffer **slots) {
     for (int i = 0; i < p->slot_count; i++) {
@@ -56,8 +59,9 @@ static kn_status run_kernel(kn_device *device, task *t, buffer *const *slots, in
     buffer *buffers[LAUNCH_MAX_BUFFERS];
     for (int i = 0; i < t->buffer_count; i++) buffers[i] = slots[t->slots[i]];
     launch l = launch_of(t);
-    backend_kernel *compiled = t->hot ? hot_nest_kernel(device, t->hot, t->kernel.work) : NULL;
-    if (compiled) l.kernel = compiled;
+    if (warm_up(device, &t->kernel, buffers[0]->memory.size, &t->warmth))
+        l.kernel = next_on_trial(device, &t->warmth);
+    else if (t->warmth.winner) l.kernel = t->warmth.winner;
     buffer_set written = (1U << t->output_count) - 1;
     fault_set *own_check = NULL;
     if (t->kernel.nest->fault_buffer >= 0) {
@@ -68,6 +72,42 @@ static kn_status run_kernel(kn_device *device, task *t, buffer *const *slots, in
     if (status == KN_OK && (status = pass_on_faults(t, slots, own_check)) == KN_OK) ++*tasks_run;
     fault_set_release(own_check);
     return status;
+}
+
+static kn_status run_wavefront(kn_device *device, task *first, buffer *const *slots,
+                               const int64_t *parameters, int *tasks_run) {
+    const int count = first->wavefront->kernel_count;
+    launch launches[MOST_WAVEFRONT_KERNELS];
+    bytes(*memory)[LAUNCH_MAX_BUFFERS] = malloc((size_t)count * sizeof *memory);
+    if (!memory) return FAIL_HOST_MEMORY();
+    task *t = first;
+    for (int i = 0; i < count; i++, t = t->next) {
+        bind_words(t, parameters);
+        launches[i] = launch_of(t), launches[i].buffers = memory[i];
+        if (t->warmth.winner) launches[i].kernel = t->warmth.winner;
+        for (int j = 0; j < t->buffer_count; j++)
+            memory[i][j] = slots[t->slots[j]]->memory, device->uses_host_memory |= slots[t->slots[j]]->shares;
+    }
+    const int64_t words[] = {(int64_t)(intptr_t)first->wavefront, (int64_t)(intptr_t)launches};
+    kn_status status = kernel_launch(
+        device, (launch){.routine = &wavefront_routine, .word_count = LENGTH(words), .words = words}, NULL,
+        0);
+    free(memory);
+    device->launches += (uint64_t)count - 1;
+    t = first;
+    for (int i = 0; i < count && status == KN_OK; i++, t = t->next) status = pass_on_faults(t, slots, NULL);
+    *tasks_run = status == KN_OK ? *tasks_run + count : TASKS_UNKNOWN;
+    return status;
+}
+
+/* A log or a trace tells of each kernel, and a trial times one alone. */
+static bool is_ready_for_wavefront(kn_device *device, task *first, buffer *const *slots) {
+    if (!first->wavefront || device->logs || trace_is_on()) return false;
+    bool is_ready = true;
+    task *t = first;
+    for (int i = 0; i < first->wavefront->kernel_count; i++, t = t->next)
+        is_ready &= !warm_up(device, &t->kernel, slots[t->slots[0]]->memory.size, &t->warmth);
+    return is_ready;
 }
 
 static kn_status run_call(kn_device *device, const task *t, buffer *const *slots, const int64_t *parameters) {
@@ -85,9 +125,16 @@ static kn_status run_call(kn_device *device, const task *t, buffer *const *slots
 kn_status program_run(kn_device *device, program *p, buffer *const *slots, const int64_t *parameters,
                       bool is_batched, int *tasks_run) {
     if (is_batched && p->task_count >= SHORTEST_GRAPH) TRY(batching_begin(device, &p->batches));
+    if (device_is_host(device) && p->plain_runs < 2 && ++p->plain_runs == 2)
+        find_wavefronts(p, device->facts.processors);
     device->is_running_program = true;
     kn_status status = KN_OK;
     for (task *t = p->tasks; t && status == KN_OK; t = t->next) {
+        if (is_ready_for_wavefront(device, t, slots)) {
+            status = run_wavefront(device, t, slots, parameters, tasks_run);
+            for (int left = t->wavefront->kernel_count; --left;) t = t->next;
+            continue;
+        }
         bind_words(t, parameters);
         status = t->callee ? run_call(device, t, slots, parameters) : run_kernel(device, t, slots, tasks_run);
         *tasks_run += t->callee && status == KN_OK;

@@ -63,7 +63,6 @@ enum step_flags {
     STEP_COOPERATIVE = 2, /* a loop, or an accumulator of one, that the lanes share */
     STEP_PACKED = 4,      /* GPU: an access or draw of a whole pack. CPU: of a column, in the group y */
     STEP_PER_PACK = 8,    /* GPU: it varies, but not within a pack */
-    STEP_COMPILED = 16,   /* CPU: it is part of a compiled run */
     STEP_PER_LINE = 32,   /* CPU: in a batch, it has one element for each row */
     STEP_ALIGNED =
         64 /* GPU: a load of a pack's first element, which the compiler may join with the others' */

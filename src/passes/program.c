@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 void tasks_free(task *first) {
-    for (task *t = first, *next; t; t = next) next = t->next, free(t);
+    for (task *t = first, *next; t; t = next) next = t->next, free(t->wavefront), free(t);
 }
 
 void program_free(program *p) {

@@ -5,6 +5,7 @@
 #include "lower/kernel.h"
 #include "passes/assume.h"
 #include "primitives/call.h"
+#include "target/cpu/hot.h"
 
 /* Where a call's operand lies in its slot. Its offset has a parameter added, unless that is -1. */
 typedef struct call_operand_place {
@@ -31,7 +32,8 @@ typedef struct task {
 
     /* For exec/ to fill in. */
     backend_kernel *built;
-    struct hot_nest *hot;
+    warmth warmth;
+    struct wavefront *wavefront; /* of this and the next few tasks; or NULL */
 } task;
 
 /* A value that outlives the run: that of the captured node at a place, or of a call's several, one. */
@@ -67,8 +69,13 @@ typedef struct program {
 
     uint64_t generation; /* of the device's kernels, when its own were built; plus one */
     uint64_t runs;
+    int plain_runs; /* before its wavefronts were looked for */
     struct batch_cache *batches;
 } program;
+
+/* wavefronts.c, for the host's CPU. It costs about as much as a run, and if memory is short it finds fewer.
+ */
+void find_wavefronts(program *p, int threads);
 
 void tasks_free(task *first);
 /* Its batches must have been freed. */

@@ -54,17 +54,23 @@ static kn_status open_cpu(int number, backend_device **device, device_facts *fac
     return cpu_queue_open(facts->processors);
 }
 
-/* Faulting in small pages costs more than most kernels do, so large blocks ask for huge ones. */
+/* Faulting in small pages costs more than most kernels do, so large blocks ask for huge ones. They begin at
+ * different places in those, or else a kernel's arrays would all compete for the same sets of the caches. */
 static kn_status allocate(backend_device *device, size_t size, void **memory) {
+    enum { PLACES = 16, STAGGER = 4096 + 256 };
+    static atomic_uint allocations;
     (void)device;
-    if (posix_memalign(memory, size >= HUGE_PAGE ? HUGE_PAGE : 64, size) != 0) return FAIL_HOST_MEMORY();
+    const size_t offset = size < HUGE_PAGE ? 0 : allocations++ % PLACES * (size_t)STAGGER;
+    if (posix_memalign(memory, size < HUGE_PAGE ? 64 : HUGE_PAGE, size + offset) != 0)
+        return FAIL_HOST_MEMORY();
     if (size >= HUGE_PAGE) madvise(*memory, size, MADV_HUGEPAGE);
+    *memory = (char *)*memory + offset;
     return KN_OK;
 }
 
 static void release(backend_device *device, bytes memory) {
     (void)device;
-    free(memory.data);
+    free((char *)memory.data - (memory.size < HUGE_PAGE ? 0 : (uintptr_t)memory.data % HUGE_PAGE));
 }
 
 /* An event is a position in the queue, plus one so as never to be NULL. */
@@ -108,7 +114,7 @@ static kn_status load(backend_device *device, const kernel_signature *declared, 
 static kn_status compile(backend_device *device, const kernel_signature *declared, bytes source,
                          backend_kernel **kernel, bytes *binary) {
     if (!declared) return program_new(source.data, kernel);
-    TRY(compiler_build(source.data, binary));
+    TRY(compiler_build(source.data, BUILD_USERS_KERNEL, binary));
     const kn_status status = load(device, declared, *binary, kernel);
     if (status != KN_OK) free(binary->data);
     return status;

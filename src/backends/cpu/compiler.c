@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +27,7 @@ static const char *target_flag(void) {
     const char *loops = cpu_loops_chosen()->name;
     return !strcmp(loops, "avx512") ? "-march=x86-64-v4"
            : !strcmp(loops, "avx2") ? "-march=x86-64-v3"
-                                    : "-O3";
+                                    : "-pipe";
 }
 
 void compiler_identity(char *identity, size_t room) {
@@ -55,9 +56,25 @@ static kn_status fill(int descriptor, const void *data, size_t size) {
     return FAIL(KN_ERROR_IO, "cannot write a file for the compiler: %m");
 }
 
-static kn_status run_compiler(int source, int log, const char *output) {
+/* It leads a group of its own, with the programs that it starts. */
+static _Atomic pid_t unasked_compiler;
+
+void compiler_abandon(void) {
+    const pid_t leader = unasked_compiler;
+    if (leader) kill(-leader, SIGTERM);
+}
+
+/* The thread that starts it may have every signal blocked. */
+static int make_abandonable(posix_spawnattr_t *attributes) {
+    sigset_t none;
+    sigemptyset(&none);
+    return posix_spawnattr_setsigmask(attributes, &none) |
+           posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+}
+
+static kn_status run_compiler(build_kind kind, int source, int log, const char *output) {
     const char *const arguments[] = {compiler_name(),
-                                     "-O3",
+                                     kind == BUILD_UNASKED ? "-O2" : "-O3",
                                      target_flag(),
                                      "-ffp-contract=off",
                                      "-fno-math-errno",
@@ -86,14 +103,21 @@ static kn_status run_compiler(int source, int log, const char *output) {
     if (!error) error = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 #endif
     pid_t child = 0;
-    if (!error) error = posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    if (!error && kind == BUILD_UNASKED) error = make_abandonable(&attributes);
+    if (!error)
+        error = posix_spawnp(&child, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error)
         return FAIL(KN_ERROR_UNAVAILABLE,
                     "cannot run the C compiler %s (%s): install gcc or clang, or name one in KILN_CC",
                     arguments[0], strerror(error));
     /* The program may reap its children itself, so the output is what tells of success. */
+    if (kind == BUILD_UNASKED) unasked_compiler = child;
     while (waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
+    if (kind == BUILD_UNASKED) unasked_compiler = 0;
     return KN_OK;
 }
 
@@ -112,12 +136,12 @@ static kn_status read_output(const char *path, int log, bytes *object) {
                 pread(log, words, sizeof words - 1, 0) > 0 ? words : "");
 }
 
-kn_status compiler_build(const char *source, bytes *object) {
+kn_status compiler_build(const char *source, build_kind kind, bytes *object) {
     temporary_file output;
     TRY(create(&output));
     const int input = memfd_create("source", MFD_CLOEXEC), log = memfd_create("log", MFD_CLOEXEC);
     kn_status status = fill(log < 0 ? log : input, source, strlen(source));
-    if (status == KN_OK) status = run_compiler(input, log, output.path);
+    if (status == KN_OK) status = run_compiler(kind, input, log, output.path);
     if (status == KN_OK) status = read_output(output.path, log, object);
     close(input), close(log);
     discard(&output);

@@ -15,8 +15,13 @@ enum { COMPILER_FRAME_BYTES = 2097152 };
 /* What a build depends on, apart from its source. */
 void compiler_identity(char *identity, size_t room);
 
+/* An unasked build is of code that has its vectors already. There is one at a time. */
+typedef enum build_kind { BUILD_USERS_KERNEL, BUILD_UNASKED } build_kind;
+
 /* `object` gets the malloc'd bytes of a shared library. KN_ERROR_COMPILE has the log in its message. */
-kn_status compiler_build(const char *source, bytes *object);
+kn_status compiler_build(const char *source, build_kind kind, bytes *object);
+/* Ends the compiler of an unasked build, if one is running, so that the build fails. */
+void compiler_abandon(void);
 
 /* `library` gets a handle for dlsym and dlclose. */
 kn_status compiler_open(bytes object, void **library);

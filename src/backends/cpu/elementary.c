@@ -61,7 +61,7 @@ static elementary find_scalar(const library_function *f, kn_dtype dtype) {
 
 #if defined(__AVX2__) && defined(__FMA__)
 
-#include "backends/cpu/polynomials.h"
+#include "backends/cpu/vectors.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

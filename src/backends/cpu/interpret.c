@@ -21,23 +21,16 @@ static operand repeat(const machine *m, const instruction *in) {
     return (operand){m->scratch + in->home, STRIP};
 }
 
-static void compute(const machine *m, const instruction *in, void *out, const operand *operands,
-                    size_t count) {
-    if (in->step.op == OP_cast) m->loops->cast(in->step.dtype, out, in->operand_dtype, operands[0], count);
-    else if (in->elementary.run) in->elementary.run(&in->elementary, out, operands, count);
-    else in->apply(in->operand_dtype, out, operands, count);
-}
-
 /* A loop writes whole strips, so a ragged end goes by way of the step's register. */
 static void compute_into_memory(const machine *m, const instruction *in, char *memory, operand *operands) {
     const size_t strips = m->count / STRIP, rest = m->count % STRIP;
-    if (strips) compute(m, in, memory, operands, strips * STRIP);
+    if (strips) compute(m->loops, in, memory, operands, strips * STRIP);
     if (!rest) return;
     const int16_t sources[] = {in->step.a, in->step.b, in->step.c};
     for (int i = 0; i < LENGTH(sources) && sources[i] != NO_STEP; i++)
         operands[i].data = (const char *)operands[i].data +
                            strips * operands[i].step * m->program->instructions[sources[i]].size;
-    compute(m, in, m->scratch + in->home, operands, rest);
+    compute(m->loops, in, m->scratch + in->home, operands, rest);
     memcpy(memory + strips * STRIP * in->size, m->scratch + in->home, rest * in->size);
 }
 
@@ -49,7 +42,7 @@ static operand apply(const machine *m, const instruction *in) {
     const size_t stride = a.step | operands[1].step | operands[2].step;
     char *out = in->writes_in_place && stride ? machine_destination(m, in + 1) : NULL;
     if (out) compute_into_memory(m, in, out, operands);
-    else compute(m, in, out = m->scratch + in->home, operands, stride ? m->count : 1);
+    else compute(m->loops, in, out = m->scratch + in->home, operands, stride ? m->count : 1);
     return stride ? (operand){out, stride} : spread(m, in, out); /* a loop need not fill its strip */
 }
 
@@ -180,12 +173,6 @@ static void run_steps(machine *m, int first, int end) {
         const step *s = &in->step;
         result *own = &m->results[i];
         if (is_batched) m->count = s->flags & STEP_PER_LINE ? m->lines : m->lines * m->width;
-        if (in->run) {
-            machine_prefetch(m, 2 * PREFETCHES_PER_STEP);
-            in->run(m->scratch, m->count);
-            i = in->run_end;
-            continue;
-        }
         switch ((step_kind)s->kind) {
         case STEP_ROW: break;
         case STEP_LITERAL: own->index = (address){.base = s->x}; break;
@@ -199,10 +186,7 @@ static void run_steps(machine *m, int first, int end) {
         case STEP_REPEAT: own->value = repeat(m, in); break;
         case STEP_SCALAR: own->value = spread(m, in, &m->job->words[s->x]); break;
         case STEP_POSITION: own->value = position(m, in); break;
-        case STEP_LOAD:
-            if (in->needs_no_strip) own->value = element_in_memory(m, in);
-            else machine_load(m, in, own);
-            break;
+        case STEP_LOAD: machine_load(m, in, own); break;
         case STEP_APPLY:
             if (in->summed_steps) {
                 sum_directly(m, in);
@@ -280,16 +264,23 @@ static void begin_nest(machine *m, const program *p) {
     run_steps(m, 0, p->row_step);
 }
 
-void interpret(cpu_job *job, void *scratch) {
-    machine m; /* zeroing it would show in a tiny kernel's time */
-    m.job = job, m.scratch = scratch, m.results = scratch, m.program = NULL;
-    for (int64_t task = 0; cpu_job_claim_nearby(job, &task);) {
-        for (const program *p = (const program *)job->kernel; p; p = p->next) {
+void interpret_rows(machine *m, const program *p, int64_t first, int64_t end) {
+    if (m->program != p) begin_nest(m, p);
+    run_rows(m, first, end);
+}
+
+int64_t run_tasks(const program *first, cpu_job *job, void *scratch) {
+    machine m;
+    machine_begin(&m, job, scratch);
+    int64_t done = 0;
+    for (int64_t task = 0; cpu_job_claim_nearby(job, &task); done++) {
+        for (const program *p = first; p; p = p->next) {
             const int64_t rows = word(&m, p->rows), share = word(&m, p->rows_per_task);
-            if (task * share >= rows) continue;
-            if (m.program != p) begin_nest(&m, p);
-            run_rows(&m, task * share, min_i64(rows, (task + 1) * share));
+            if (task * share < rows) machine_run(&m, p, task * share, min_i64(rows, (task + 1) * share));
         }
     }
     if (job->tasks > 1) atomic_thread_fence(memory_order_seq_cst); /* completes the streamed stores */
+    return done;
 }
+
+void interpret(cpu_job *job, void *scratch) { run_tasks((const program *)job->kernel, job, scratch); }

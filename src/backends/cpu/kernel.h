@@ -18,12 +18,20 @@ typedef struct cpu_job {
     bytes buffers[LAUNCH_MAX_BUFFERS];
     int64_t words[LAUNCH_MAX_WORDS];
     launch_geometry geometry;
+    void *owned;         /* freed when it ends */
+    bool keeps_in_cache; /* its outputs are read at once, however large they are */
     int64_t tasks;
     _Atomic int64_t next_task;
     int threads; /* the most that may work on it */
     int shares;  /* runs of tasks, one for each thread */
     _Atomic int64_t claimed[CPU_MOST_SHARES];
 } cpu_job;
+
+static inline void cpu_job_fill(cpu_job *job, const launch *l) {
+    job->kernel = l->kernel;
+    for (int i = 0; i < l->buffer_count; i++) job->buffers[i] = l->buffers[i];
+    for (int i = 0; i < l->word_count; i++) job->words[i] = l->words[i];
+}
 
 /* Gives the calling thread a task that no other has, while there are any. */
 static inline bool cpu_job_claim(cpu_job *job, int64_t *task) {

@@ -39,6 +39,7 @@ enum { TRANSPOSE_ROWS = 16 };
 
 typedef struct cpu_loops {
     const char *name;
+    int register_bytes;
     apply_loop *const *apply;         /* by op */
     apply_loop *const *apply_float16; /* or NULL. It rounds as going by way of float32 does */
     elementary (*find_elementary)(const char *name, kn_dtype dtype);

@@ -254,10 +254,19 @@ static bool clamp(int64_t *restrict out, const int64_t *positions, int64_t wrap,
     return moved;
 }
 
+#if defined(__AVX512F__)
+enum { REGISTER_BYTES = 64 };
+#elif defined(__AVX2__)
+enum { REGISTER_BYTES = 32 };
+#else
+enum { REGISTER_BYTES = 16 };
+#endif
+
 #define TEXT_OF_(name) #name
 #define TEXT_OF(name) TEXT_OF_(name)
 
 const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
+                                           .register_bytes = REGISTER_BYTES,
                                            .apply = FOR_THIS_ISA(apply_loops),
                                            .apply_float16 = FOR_THIS_ISA(float16_loops),
                                            .find_elementary = FOR_THIS_ISA(elementary_find),

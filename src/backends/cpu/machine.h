@@ -39,7 +39,7 @@ static inline operand spread(const machine *m, const instruction *in, const void
     return (operand){m->scratch + in->home, 0};
 }
 
-/* These two are the usual cases of a scale and of a load, which an unrolled loop has by the dozen. */
+/* The usual case of a scale, which an unrolled loop has by the dozen. */
 static inline bool try_linear_scale(const machine *m, const step *s, result *own) {
     static const result nothing;
     const result *a = &m->results[s->a], *b = s->b == NO_STEP ? &nothing : &m->results[s->b];
@@ -51,9 +51,24 @@ static inline bool try_linear_scale(const machine *m, const step *s, result *own
     return true;
 }
 
-static inline operand element_in_memory(const machine *m, const instruction *in) {
-    const char *memory = m->job->buffers[in->step.x].data;
-    return (operand){memory + address_at(m->results[in->step.a].index, 0) * in->size, 0};
+static inline void compute(const cpu_loops *loops, const instruction *in, void *out, const operand *operands,
+                           size_t count) {
+    if (in->step.op == OP_cast) loops->cast(in->step.dtype, out, in->operand_dtype, operands[0], count);
+    else if (in->elementary.run) in->elementary.run(&in->elementary, out, operands, count);
+    else in->apply(in->operand_dtype, out, operands, count);
+}
+
+/* Zeroing it would show in a tiny kernel's time. */
+static inline void machine_begin(machine *m, const cpu_job *job, void *scratch) {
+    m->job = job, m->scratch = scratch, m->results = scratch, m->program = NULL;
+}
+
+/* Each takes some of a nest's rows. */
+void interpret_rows(machine *m, const program *p, int64_t first, int64_t end);
+void run_compiled(machine *m, const program *p, int64_t first, int64_t end);
+
+static inline void machine_run(machine *m, const program *p, int64_t first, int64_t end) {
+    (p->compiled.run ? run_compiled : interpret_rows)(m, p, first, end);
 }
 
 /* Each sets its step's result. */

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An output this large will have left the caches before anything reads it. */
-enum { STREAM_FROM_BYTES = 32 << 20 };
 /* A smaller input is likely to be in a cache already. */
 enum { PREFETCH_FROM_BYTES = 2 << 20 };
 
@@ -97,13 +95,16 @@ static operand load(machine *m, const instruction *in, result *own) {
 
 void machine_load(machine *m, const instruction *in, result *own) { own->value = load(m, in, own); }
 
+static bool is_streamed(const machine *m, bytes memory) {
+    return memory.size >= STREAM_FROM_BYTES && !m->job->keeps_in_cache;
+}
+
 void *machine_destination(const machine *m, const instruction *store) {
     const bytes memory = m->job->buffers[store->step.x];
     const result *index = &m->results[store->step.a];
     const bool is_contiguous = !index->index.list && index->index.slope == 1 && !index->skip;
-    return is_contiguous && memory.size < STREAM_FROM_BYTES
-               ? (char *)memory.data + index->index.base * store->size
-               : NULL;
+    return is_contiguous && !is_streamed(m, memory) ? (char *)memory.data + index->index.base * store->size
+                                                    : NULL;
 }
 
 void machine_store_columns(const machine *m, const instruction *store) {
@@ -139,7 +140,7 @@ void machine_store(const machine *m, const instruction *in) {
     const address at = machine_address(m, s->a);
     if (s->flags & STEP_PACKED && !at.list && m->count % 4 == 0) keep_column(m, in, at, value);
     else if (is_plain)
-        m->loops->store(in->size, memory.data, at, value, lanes_of(m, s), memory.size >= STREAM_FROM_BYTES);
+        m->loops->store(in->size, memory.data, at, value, lanes_of(m, s), is_streamed(m, memory));
     else if (s->c == NO_STEP) m->loops->fold_into(s->op, s->dtype, memory.data, at, value, lanes_of(m, s));
     else m->loops->store_where(in->size, memory.data, at, value, m->results[s->c].value, lanes_of(m, s));
 }

@@ -2,13 +2,9 @@
  */
 #include "backends/cpu/program.h"
 
-#include "backends/cpu/compiler.h"
-#include "backends/cpu/runs.h"
 #include "base/error.h"
 #include "base/util.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -21,15 +17,14 @@ enum {
     TILE_BLOCK = 256
 };
 
-/* A value made outside a loop or a run, and used in it, must last until that ends. */
+/* A value made outside a loop, and used in it, must last until that ends. */
 static void find_last_uses(const nest *n, int16_t *last_use) {
     for (int16_t i = 0; i < n->step_count; i++) {
         const step *s = &n->steps[i];
         last_use[i] = i;
-        const int16_t until = (int16_t)(s->flags & STEP_COMPILED ? end_of_run(n, i) : i);
-        if (s->a != NO_STEP) last_use[s->a] = until;
-        if (s->b != NO_STEP) last_use[s->b] = until;
-        if (s->c != NO_STEP) last_use[s->c] = until;
+        if (s->a != NO_STEP) last_use[s->a] = i;
+        if (s->b != NO_STEP) last_use[s->b] = i;
+        if (s->c != NO_STEP) last_use[s->c] = i;
         if (s->kind == STEP_END)
             for (int j = 0; j < s->a; j++)
                 if (last_use[j] > s->a) last_use[j] = i;
@@ -40,14 +35,8 @@ static void find_last_uses(const nest *n, int16_t *last_use) {
             last_use[n->steps[i].a] = last_use[i];
 }
 
-static bool stays_in_run(const nest *n, int i, const int16_t *last_use) {
-    return n->steps[i].flags & STEP_COMPILED && last_use[i] <= end_of_run(n, i);
-}
-
-static bool needs_full_register(const nest *n, int i, const int16_t *last_use) {
-    const step *s = &n->steps[i];
-    return (s->flags & STEP_VARIES) && !stays_in_run(n, i, last_use) && !step_is_index(s) &&
-           s->kind != STEP_RESULT && s->kind < STEP_FOLD;
+static bool needs_full_register(const step *s) {
+    return (s->flags & STEP_VARIES) && !step_is_index(s) && s->kind != STEP_RESULT && s->kind < STEP_FOLD;
 }
 
 /* Sets `home` to an offset in bytes per lane, reusing the registers of dead values. Returns the total. */
@@ -57,7 +46,7 @@ static uint32_t share_registers(program *p, const nest *n, const int16_t *last_u
     uint32_t total = 0;
     for (int i = 0; i < p->count; i++) {
         instruction *in = &p->instructions[i];
-        if (!needs_full_register(n, i, last_use)) continue;
+        if (!needs_full_register(&n->steps[i])) continue;
         int r = in->recurs ? registers : 0;
         while (r < registers && (last_use[holders[r]] >= i || p->instructions[holders[r]].size != in->size))
             r++;
@@ -137,8 +126,7 @@ static bool writes_in_place(const nest *n, int i) {
 }
 
 static bool is_only_summed(const nest *n, int i) {
-    return i < n->step_count && feeds_only_next(n, i, STEP_FOLD, OP_add) &&
-           !((n->steps[i].flags | n->steps[i + 1].flags) & STEP_COMPILED);
+    return i < n->step_count && feeds_only_next(n, i, STEP_FOLD, OP_add);
 }
 
 /* Whether the step is this op of real floats, and only adds to a sum. */
@@ -160,17 +148,11 @@ static int summed_steps(const nest *n, int i) {
                              is_scaled_square_of(n, i + 4, s->a);
         return is_norm ? 6 : 2;
     }
-    if (s->kind != STEP_APPLY || s->op != OP_cast || s->flags & STEP_COMPILED) return 0;
+    if (s->kind != STEP_APPLY || s->op != OP_cast) return 0;
     if (n->steps[s->a].dtype == KN_FLOAT16) return is_only_summed(n, i) ? 2 : 0;
     const bool is_widened_square =
         n->steps[s->a].dtype == KN_FLOAT32 && feeds_only_next(n, i, STEP_APPLY, OP_multiply) && s[1].a == i;
     return is_widened_square && is_summed_term(n, i + 1, OP_multiply) ? 3 : 0;
-}
-
-static bool is_for_runs_alone(const nest *n, int i) {
-    for (const step *s = &n->steps[i + 1]; s < n->steps + n->step_count; s++)
-        if (reads(s, i) && !(s->flags & STEP_COMPILED)) return false;
-    return true;
 }
 
 /* Whether an index depends on nothing but the place within a line, as a broadcast row's does. */
@@ -193,9 +175,9 @@ static size_t lay_out(program *p, const nest *n, int longest_block) {
         instruction *in = &p->instructions[i];
         const step *s = &in->step;
         const size_t lanes = s->flags & STEP_VARIES ? block : STRIP;
-        if (needs_full_register(n, i, last_use)) {
+        if (needs_full_register(&n->steps[i])) {
             in->home = (uint32_t)(first + in->home * block);
-        } else if (s->kind < STEP_FOLD && !stays_in_run(n, i, last_use)) {
+        } else if (s->kind < STEP_FOLD) {
             in->home = (uint32_t)end;
             end += (size_t)round_up((int64_t)(lanes * in->size), 64);
         }
@@ -228,21 +210,6 @@ static instruction prepare(const cpu_loops *loops, const nest *n, const step *s)
     return in;
 }
 
-kn_status program_bind(program *p, const nest *n, bytes object) {
-    void *library = NULL;
-    TRY(compiler_open(object, &library));
-    for (int i = 1; i < n->step_count; i++) {
-        if (!starts_run(n, i)) continue;
-        char name[32];
-        snprintf(name, sizeof name, RUN_NAME, i);
-        p->instructions[i].run_end = end_of_run(n, i);
-        if ((p->instructions[i].run = (compiled_run *)dlsym(library, name))) continue;
-        dlclose(library);
-        return FAIL(KN_ERROR_COMPILE, "the compiler's output has no %s", name);
-    }
-    return KN_OK;
-}
-
 static kn_status prepare_nest(program *p, const nest *n) {
     *p = (program){.kernel = {interpret},
                    .loops = cpu_loops_chosen(),
@@ -260,8 +227,6 @@ static kn_status prepare_nest(program *p, const nest *n) {
         p->instructions[i] = prepare(p->loops, n, &n->steps[i]);
         p->instructions[i].writes_in_place = writes_in_place(n, i);
         p->instructions[i].summed_steps = (uint8_t)summed_steps(n, i);
-        p->instructions[i].needs_no_strip =
-            n->steps[i].kind == STEP_LOAD && !(n->steps[i].flags & STEP_VARIES) && is_for_runs_alone(n, i);
         p->instructions[i].recurs =
             n->line != SLOT_ZERO && n->steps[i].kind == STEP_LOAD && is_within_line(n, n->steps[i].a);
         if (n->steps[i].kind == STEP_ROW) p->row_step = i;

@@ -2,13 +2,10 @@
 #ifndef KILN_BACKENDS_CPU_PROGRAM_H
 #define KILN_BACKENDS_CPU_PROGRAM_H
 
+#include "backends/cpu/compiled.h"
 #include "backends/cpu/kernel.h"
 #include "backends/cpu/loops.h"
 #include "ir/nest.h"
-
-/* Does all the steps of a run (see runs.h), and sets the results of those that are needed after it. */
-typedef void compiled_run(char *scratch, size_t count);
-#define RUN_NAME "run_from_%d"
 
 typedef struct instruction {
     step step;
@@ -16,20 +13,18 @@ typedef struct instruction {
     uint8_t operand_dtype; /* what an op, a cast or a fold works on */
     bool writes_in_place;  /* only the next step reads its value, to store it, so it may go straight there */
     uint8_t summed_steps;  /* if not 0, one loop does so many steps from here, the last of them a fold */
-    bool recurs; /* it loads the same lines for block after block, and so shares its register with none */
-    bool needs_no_strip;  /* it loads one element, which only compiled runs read */
-    int16_t keeper;       /* the first of its group of columns, whose result says which of them are kept */
-    uint32_t home;        /* the offset of its register; 0 if a compiled run keeps the value to itself */
+    bool recurs;    /* it loads the same lines for block after block, and so shares its register with none */
+    int16_t keeper; /* the first of its group of columns, whose result says which of them are kept */
+    uint32_t home;  /* the offset of its register */
     uint32_t second_home; /* a search's positions, or the columns that are kept */
     apply_loop *apply;
     elementary elementary; /* used instead, if it has a `run` */
-    compiled_run *run;     /* from this step to `run_end` */
-    int run_end;
 } instruction;
 
 typedef struct program {
     backend_kernel kernel;
-    const struct program *next; /* of the kernel's next nest, in the same allocation */
+    compiled_nest compiled;
+    struct program *next; /* of the kernel's next nest, in the same allocation */
     const cpu_loops *loops;
     int count, row_step;
     int block; /* the most elements that a register holds */
@@ -58,13 +53,11 @@ typedef struct result {
 /* The registers lie after one result per step. The kernel is one allocation, released with free. */
 kn_status program_new(const nest *n, backend_kernel **kernel);
 
-/* Gives the program of a nest with runs its compiled code, which stays loaded. */
-kn_status program_bind(program *p, const nest *n, bytes object);
+/* Gives each nest whose span is not 0 its compiled code, which stays loaded. */
+kn_status program_bind(program *first, const compiled_nest *each, bytes object);
 
-/* Whether its runs take less time than the loops that they replace. They do not if they were not vectorised.
- */
-bool program_gains(const program *p);
-
+/* Takes a launch's tasks while there are any, and gives their number. */
+int64_t run_tasks(const program *first, cpu_job *job, void *scratch);
 void interpret(cpu_job *job, void *scratch);
 
 #endif

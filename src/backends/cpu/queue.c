@@ -90,6 +90,7 @@ static void take_part(cpu_job *job, void *scratch) {
     run_in_default_mode(job, scratch);
     pthread_mutex_lock(&queue.lock);
     if (--queue.busy_threads > 0) return;
+    free(job->owned);
     for (backend_stamp **next = &queue.stamps[queue.ended % QUEUE_LENGTH]; *next; *next = (*next)->next)
         (*next)->seconds = clock_seconds();
     if (++queue.ended >= queue.awaited) {
@@ -117,14 +118,12 @@ static kn_status start_threads(void) {
 
 static void copy_launch(cpu_job *job, const launch *l, int threads) {
     job->threads = threads;
-    job->kernel = l->kernel;
+    cpu_job_fill(job, l);
     job->tasks = l->blocks;
     if (l->geometry) job->geometry = *l->geometry;
     atomic_init(&job->next_task, 0);
     job->shares = (int)clamp_i64(min_i64(job->tasks, queue.threads), 1, CPU_MOST_SHARES);
     for (int i = 0; i < job->shares; i++) atomic_init(&job->claimed[i], 0);
-    for (int i = 0; i < l->buffer_count; i++) job->buffers[i] = l->buffers[i];
-    for (int i = 0; i < l->word_count; i++) job->words[i] = l->words[i];
 }
 
 /* False if the time ran out. */
@@ -147,11 +146,11 @@ static void lead(cpu_job *job) {
     if (queue.ended < queue.queued) spin_on(&queue.ended, clock_seconds() + spin_seconds);
 }
 
-static kn_status launch_among(const launch *l, int threads, bool is_brief) {
+static kn_status launch_among(const launch *l, int threads, bool is_brief, void *owned) {
     pthread_mutex_lock(&queue.lock);
     while (queue.queued - queue.ended == QUEUE_LENGTH) sleep_until(queue.queued - QUEUE_LENGTH / 2, INFINITY);
     cpu_job *job = &queue.jobs[queue.queued % QUEUE_LENGTH];
-    copy_launch(job, l, threads);
+    copy_launch(job, l, threads), job->owned = owned;
     kn_status status = KN_OK;
     if (is_brief && queue.queued == queue.ended) {
         if (job->tasks > 1 && threads > 1 && start_threads() == KN_OK) lead(job);
@@ -163,10 +162,16 @@ static kn_status launch_among(const launch *l, int threads, bool is_brief) {
     return status;
 }
 
-kn_status cpu_queue_launch(const launch *l) { return launch_among(l, queue.threads, l->brief); }
+kn_status cpu_queue_launch(const launch *l) { return launch_among(l, queue.threads, l->brief, NULL); }
+
+kn_status cpu_queue_launch_owning(const launch *l, void *memory) {
+    const kn_status status = launch_among(l, queue.threads, false, memory);
+    if (status != KN_OK) free(memory);
+    return status;
+}
 
 kn_status cpu_queue_run(const launch *l, int threads) {
-    TRY(launch_among(l, threads, l->brief || threads == 1));
+    TRY(launch_among(l, threads, l->brief || threads == 1, NULL));
     return cpu_queue_wait(cpu_queue_position(), INFINITY);
 }
 

@@ -7,7 +7,10 @@
 kn_status cpu_queue_open(int threads);
 int cpu_queue_threads(void);
 kn_status cpu_queue_launch(const launch *l);
-/* The same on at most so many threads, and waits. On an idle queue, a single thread is the caller's. */
+/* The same, with malloc'd memory that is the job's `owned`. */
+kn_status cpu_queue_launch_owning(const launch *l, void *memory);
+/* The first again, on at most so many threads, and waits. On an idle queue, a single thread is the caller's.
+ */
 kn_status cpu_queue_run(const launch *l, int threads);
 
 /* How many launches have been queued, and a wait until that many have ended. */

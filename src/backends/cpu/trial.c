@@ -1,55 +1,39 @@
-/* Times a program's compiled runs against the interpreter's loops for the same steps. Both give the same
- * bits, so the outcome changes no result. */
-#include "backends/cpu/program.h"
+/* Each thread times its own share of a launch, and the least time counts, since noise only adds. */
+#include "backends/cpu/trial.h"
 
 #include "base/util.h"
 
-#include <fenv.h>
 #include <math.h>
-#include <stdlib.h>
 
-enum { ELEMENTS = 256, TRIES = 16 };
+enum { TIMINGS = 4 };
 
-typedef struct trial {
-    _Alignas(64) int64_t in[ELEMENTS], out[ELEMENTS], positions[ELEMENTS];
-    char scratch[];
-} trial;
+/* Between two that are close, the one that needs less of the caches will do better in company. */
+static const double close_ratio = 1.1, clear_ratio = 2;
 
-static double time_runs(const program *p, trial *t) {
-    result *results = (result *)t->scratch;
-    for (int i = 0; i < p->count; i++) results[i].value = (operand){t->in, STRIP};
+static void run_timed(cpu_job *job, void *scratch) {
+    contestant *own = (contestant *)job->kernel;
     const double start = clock_seconds();
-    for (const instruction *in = p->instructions; in < p->instructions + p->count; in++)
-        if (in->run) in->run(t->scratch, ELEMENTS);
-    return clock_seconds() - start;
-}
-
-static double time_loops(const program *p, trial *t) {
-    const operand x = {t->in, STRIP}, operands[] = {x, x, x};
-    const double start = clock_seconds();
-    for (const instruction *in = p->instructions; in < p->instructions + p->count; in++) {
-        const step *s = &in->step;
-        if (!(s->flags & STEP_COMPILED)) continue;
-        if (s->op == OP_cast) p->loops->cast(s->dtype, t->out, in->operand_dtype, x, ELEMENTS);
-        else if (s->kind == STEP_FOLD && fold_finds_position(s->op))
-            p->loops->search_across(s->op, in->operand_dtype, (accumulator){t->out, t->positions}, x, 0,
-                                    ELEMENTS);
-        else in->apply(in->operand_dtype, t->out, operands, ELEMENTS);
+    const int64_t tasks = run_tasks(own->program, job, scratch);
+    if (!tasks) return;
+    const double rows =
+                     (double)slot_value(job->words, own->program->rows) * (double)tasks / (double)job->tasks,
+                 seconds = (clock_seconds() - start) / rows;
+    for (double best = own->best;
+         seconds < best && !atomic_compare_exchange_weak(&own->best, &best, seconds);) {
     }
-    return clock_seconds() - start;
+    own->timings++;
 }
 
-/* The operands are zeros, of which a division would raise flags, or traps, in the caller's thread. */
-bool program_gains(const program *p) {
-    const size_t size = (size_t)round_up((int64_t)(sizeof(trial) + p->scratch_bytes), 64);
-    trial *t = aligned_alloc(64, size);
-    if (!t) return false;
-    memset(t, 0, size);
-    fenv_t callers;
-    feholdexcept(&callers);
-    double runs = INFINITY, loops = INFINITY;
-    for (int i = 0; i < TRIES; i++) runs = fmin(runs, time_runs(p, t)), loops = fmin(loops, time_loops(p, t));
-    fesetenv(&callers);
-    free(t);
-    return runs < loops;
+void trial_begin(trial *t, program *interpreted, program *compiled) {
+    *t = (trial){{{run_timed}, interpreted, INFINITY, 0}, {{run_timed}, compiled, INFINITY, 0}, 0};
+}
+
+/* Launches are queued, so until their times are in, the likelier winner gets most of them. */
+backend_kernel *trial_next(trial *t, bool *is_over) {
+    const double ratio = t->compiled.best / t->interpreted.best;
+    const int timings = (int)min_i64(t->compiled.timings, t->interpreted.timings);
+    *is_over = timings >= TIMINGS || (timings && ratio < 1 / clear_ratio);
+    if (*is_over) return &(ratio < close_ratio ? &t->compiled : &t->interpreted)->program->kernel;
+    const unsigned turn = t->launches++;
+    return &(turn % (turn < 2 * TIMINGS ? 2 : 64) == 1 ? &t->interpreted : &t->compiled)->kernel;
 }

@@ -1,36 +1,40 @@
-/* The CPU's second tier: counting a nest's work, and compiling it on a thread of its own. */
+/* The CPU's second tier: counting a kernel's work, and compiling it on a thread of its own. */
 #include "target/cpu/hot.h"
 
 #include "backends/cpu/compiler.h"
-#include "backends/cpu/runs.h"
+#include "backends/cpu/trial.h"
 #include "base/thread.h"
 #include "base/util.h"
-#include "codegen/runs.h"
+#include "codegen/vectors.h"
 #include "runtime/disk_cache.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_HOT_NESTS = 4096 };
+enum { MOST_HOT_KERNELS = 4096 };
 
-/* In steps: a few hundredths of a second on one core, against a tenth or two for the compiler. */
-static const double hot_work = 5e8, longest_wait_at_exit = 2;
+/* In steps of one element, of which a core does several in a nanosecond. The compiler takes a tenth of a
+ * second on another core, if there is one. A kernel that has come back after some milliseconds of work is
+ * likely to come back for longer than that; one launch alone has to be long. */
+static const double step_overhead = 64, worth_counting = 1e5, hot_work = 4e7, hot_at_once = 5e8;
 
-typedef enum heat { WARMING, COMPILING, COMPILED, SETTLED } heat;
+typedef enum heat { WARMING, COMPILING, COMPILED, ON_TRIAL, SETTLED } heat;
 typedef enum policy { UNREAD, NEVER, WHEN_HOT, ALWAYS } policy;
 
-struct hot_nest {
+struct hot_kernel {
     _Atomic heat heat; /* while it is COMPILING, the fields belong to that thread */
     double work;
     const kn_device *device;
-    nest *nest;
-    backend_kernel *kernel;
+    vector_request *request; /* and after it the nests; until it has been compiled */
+    compiled_nest *each;
     bytes object;
     bool was_on_disk;
+    trial trial;
+    backend_kernel *winner;
 };
 
-static cache hot_nests;
+static cache hot_kernels;
 static _Atomic pid_t compiling_process; /* one compile at a time; a child of fork has none */
 
 static policy chosen_policy(void) {
@@ -45,26 +49,45 @@ static policy chosen_policy(void) {
     return chosen;
 }
 
-hot_nest *hot_nest_for(kn_device *device, const nest *n) {
-    if (!device_is_host(device) || chosen_policy() == NEVER) return NULL;
-    hot_nest *hot = cache_find(&hot_nests, n, nests_bytes(n));
-    if (hot || hot_nests.count == MOST_HOT_NESTS) return hot;
-    nest *with_runs = nest_with_runs(n);
-    if (with_runs && (hot = malloc(sizeof *hot))) *hot = (hot_nest){.device = device, .nest = with_runs};
-    if (hot && cache_add(&hot_nests, n, nests_bytes(n), hot) == KN_OK) return hot;
-    free(hot), free(with_runs);
-    return NULL;
+static const nest *nests_of(const vector_request *r) { return (const nest *)(r + 1); }
+
+static void describe(const kernel *k, size_t output_bytes, vector_request *r) {
+    r->register_bytes = cpu_loops_chosen()->register_bytes,
+    r->has_large_output = output_bytes >= STREAM_FROM_BYTES;
+    memcpy(r->words, k->words, (size_t)k->word_count * sizeof(int64_t));
+    for (int i = 0; i < k->binding_count; i++)
+        r->varies[k->bindings[i].word] = true, r->words[k->bindings[i].word] = 0;
+    if (k->nest->fault_buffer >= 0) r->words[k->word_count - 1] = 0;
+    for (const nest *n = k->nest; n; n = nest_next(n))
+        r->words[n->rows] = min_i64(k->words[n->rows], MOST_ROWS_TOLD), r->words[n->rows_per_task] = 0;
+    memcpy(r + 1, k->nest, nests_bytes(k->nest));
 }
 
-static void compile(hot_nest *hot) {
+static hot_kernel *hot_kernel_for(const kn_device *device, const kernel *k, size_t output_bytes) {
+    const size_t size = sizeof(vector_request) + nests_bytes(k->nest);
+    vector_request *r = calloc(1, size);
+    if (!r) return NULL;
+    describe(k, output_bytes, r);
+    hot_kernel *hot = cache_find(&hot_kernels, r, size);
+    if (!hot && hot_kernels.count < MOST_HOT_KERNELS && (hot = calloc(1, sizeof *hot))) {
+        hot->device = device, hot->request = r;
+        if (cache_add(&hot_kernels, r, size, hot) == KN_OK) return hot;
+        free(hot), hot = NULL;
+    }
+    free(r);
+    return hot;
+}
+
+static void compile(hot_kernel *hot) {
+    size_t count = 0;
+    for (const nest *n = nests_of(hot->request); n; n = nest_next(n)) count++;
     text source = {0};
-    if (program_new(hot->nest, &hot->kernel) == KN_OK)
-        emit_runs(hot->nest, (const program *)hot->kernel, &source);
     const char *identity = hot->device->facts.identity;
-    const bytes key = {source.chars, source.length};
-    if (source.chars && !source.failed &&
-        !(hot->was_on_disk = disk_cache_find(identity, key, &hot->object))) {
-        if (compiler_build(source.chars, &hot->object) == KN_OK) disk_cache_store(identity, key, hot->object);
+    if ((hot->each = calloc(count + 1, sizeof *hot->each)) &&
+        emit_vectors(nests_of(hot->request), hot->request, hot->each, &source) &&
+        !(hot->was_on_disk = disk_cache_find(identity, (bytes){source.chars, source.length}, &hot->object))) {
+        if (compiler_build(source.chars, BUILD_UNASKED, &hot->object) == KN_OK)
+            disk_cache_store(identity, (bytes){source.chars, source.length}, hot->object);
         else hot->object = (bytes){0};
         if (hot->device->logs)
             fprintf(stderr, "%s%s\n", source.chars, hot->object.data ? "" : kn_last_error());
@@ -80,16 +103,15 @@ static void *compile_in_background(void *hot) {
 }
 
 /* The compiler would otherwise outlive the program, and leave its output behind. */
-static void await_compiler(void) {
-    const double start = clock_seconds();
-    while (compiling_process == getpid() && clock_seconds() - start < longest_wait_at_exit)
-        back_off(clock_seconds() - start);
+static void stop_compiler(void) {
+    for (const double start = clock_seconds(); compiling_process == getpid() && clock_seconds() - start < 2;)
+        compiler_abandon(), back_off(clock_seconds() - start);
 }
 
-static void start_compiling(hot_nest *hot) {
+static void start_compiling(hot_kernel *hot) {
     static bool guards_exit;
     if (compiling_process && compiling_process == getpid()) return;
-    if (!guards_exit) guards_exit = atexit(await_compiler) == 0;
+    if (!guards_exit) guards_exit = atexit(stop_compiler) == 0;
     compiling_process = getpid();
     hot->heat = COMPILING;
     if (thread_start(compile_in_background, hot) == KN_OK) return;
@@ -98,20 +120,45 @@ static void start_compiling(hot_nest *hot) {
 }
 
 /* Here, under the device's lock, no fork can catch the loader halfway. */
-static void install(kn_device *device, hot_nest *hot) {
-    program *p = (program *)hot->kernel;
-    if (hot->object.data && program_bind(p, hot->nest, hot->object) == KN_OK &&
-        (chosen_policy() == ALWAYS || program_gains(p)))
-        ++*(hot->was_on_disk ? &device->disk_cache_hits : &device->compiles);
-    else free(hot->kernel), hot->kernel = NULL;
-    free(hot->object.data), free(hot->nest);
-    hot->object.data = hot->nest = NULL;
-    hot->heat = SETTLED;
+static void install(kn_device *device, hot_kernel *hot) {
+    backend_kernel *interpreted = NULL, *compiled = NULL;
+    const bool is_loaded = hot->object.data && program_new(nests_of(hot->request), &interpreted) == KN_OK &&
+                           program_new(nests_of(hot->request), &compiled) == KN_OK &&
+                           program_bind((program *)compiled, hot->each, hot->object) == KN_OK;
+    *(hot->was_on_disk ? &device->disk_cache_hits : &device->compiles) += is_loaded;
+    if (is_loaded) trial_begin(&hot->trial, (program *)interpreted, (program *)compiled);
+    else free(interpreted), free(compiled);
+    free(hot->object.data), free(hot->request), free(hot->each);
+    hot->object.data = NULL, hot->request = NULL, hot->each = NULL;
+    hot->winner = is_loaded ? compiled : NULL,
+    hot->heat = is_loaded && chosen_policy() != ALWAYS ? ON_TRIAL : SETTLED;
 }
 
-backend_kernel *hot_nest_kernel(kn_device *device, hot_nest *hot, double work) {
+bool warm_up(kn_device *device, const kernel *k, size_t output_bytes, warmth *own) {
+    if (own->is_settled || (own->is_settled = !device_is_host(device) || chosen_policy() == NEVER))
+        return false;
+    const double work = k->work + step_overhead * (double)nests_bytes(k->nest) / sizeof(step);
+    if (!own->has_looked && ((own->work += work) >= worth_counting || chosen_policy() == ALWAYS))
+        own->shared = hot_kernel_for(device, k, output_bytes), own->has_looked = true;
+    hot_kernel *hot = own->shared;
+    if (!hot) return false;
     if (hot->heat == WARMING && chosen_policy() == ALWAYS) compile(hot);
-    if (hot->heat == WARMING && (hot->work += work) >= hot_work) start_compiling(hot);
+    if (hot->heat == WARMING) {
+        const bool is_back = hot->work > 0;
+        if ((hot->work += work) >= (is_back ? hot_work : hot_at_once)) start_compiling(hot);
+    }
     if (hot->heat == COMPILED) install(device, hot);
-    return hot->heat == SETTLED ? hot->kernel : NULL;
+    if ((own->is_settled = hot->heat == SETTLED)) own->winner = hot->winner;
+    return hot->heat == ON_TRIAL;
+}
+
+backend_kernel *next_on_trial(const kn_device *device, const warmth *own) {
+    hot_kernel *hot = own->shared;
+    bool is_over = false;
+    backend_kernel *next = trial_next(&hot->trial, &is_over);
+    if (is_over && device->logs)
+        fprintf(stderr, "kiln: %s: a compiled kernel takes %.2f of the interpreter's time\n", device->name,
+                hot->trial.compiled.best / hot->trial.interpreted.best);
+    if (is_over) hot->winner = next, hot->heat = SETTLED;
+    return next;
 }

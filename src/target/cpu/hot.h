@@ -1,19 +1,25 @@
-/* The CPU's second tier. Once the interpreter has spent long enough on a nest, the system's compiler builds
- * its arithmetic in the background, to the same bits. Until that is done, or if it cannot be, nothing
- * changes. */
+/* The CPU's second tier. Once the interpreter has spent long enough on a kernel, the system's compiler builds
+ * it whole in the background, for its extents and strides and to the same bits. Until that is done, or if it
+ * cannot be, nothing changes. */
 #ifndef KILN_TARGET_CPU_HOT_H
 #define KILN_TARGET_CPU_HOT_H
 
-#include "ir/nest.h"
-#include "runtime/device.h"
+#include "lower/kernel.h"
 
 /* It lasts as long as the process. */
-typedef struct hot_nest hot_nest;
+typedef struct hot_kernel hot_kernel;
 
-/* Both need the device's lock. NULL if the nest will only ever be interpreted. */
-hot_nest *hot_nest_for(kn_device *device, const nest *n);
+/* A task's part in one, which starts zeroed. */
+typedef struct warmth {
+    hot_kernel *shared;
+    double work; /* until it has looked for that */
+    bool has_looked, is_settled;
+    backend_kernel *winner; /* to launch in place of the task's own; or NULL */
+} warmth;
 
-/* Counts a launch of so many steps, and gives the kernel to launch instead, once there is one. */
-backend_kernel *hot_nest_kernel(kn_device *device, hot_nest *hot, double work);
+/* Both need the device's lock. The first counts a launch, and is true while the kernel is on trial against
+ * its compiled form. The second then gives which to launch. */
+bool warm_up(kn_device *device, const kernel *k, size_t output_bytes, warmth *own);
+backend_kernel *next_on_trial(const kn_device *device, const warmth *own);
 
 #endif
