@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import peers
 from loop_steps import Arrays, Row, repeat
-from timing import Result, is_kiln, seconds_side_by_side, seconds_to_warm
+from timing import Contender, Result, is_kiln, seconds_side_by_side, seconds_to_warm
 
 import kiln
 
@@ -59,7 +59,7 @@ def numpy_peer(_: bool) -> Runner:
 
 
 def torch_namespace(torch: Any) -> Any:
-    same = ("exp", "fft", "floor", "imag", "int64", "log", "real", "reshape", "sqrt", "tanh")
+    same = ("abs", "exp", "fft", "floor", "imag", "int64", "log", "real", "reshape", "sqrt", "tanh", "where")
     return SimpleNamespace(
         **{name: getattr(torch, name) for name in same},
         add=SimpleNamespace(at=lambda x, positions, values: x.index_add_(0, positions, values)),
@@ -95,6 +95,12 @@ def compiled_torch_peer(on_gpu: bool) -> Runner:
     return Runner("torch.compile", program, eager.copy_in, eager.wait)
 
 
+def jax_loop(jax: Any, step: Callable[..., Arrays], steps: int, *arrays: Any) -> Arrays:
+    carried = len(jax.eval_shape(step, *arrays))
+    fixed = arrays[carried:]
+    return jax.lax.fori_loop(0, steps, lambda _, state: step(*state, *fixed), arrays[:carried])
+
+
 def jax_peer(on_gpu: bool) -> Runner:
     jax = importlib.import_module("jax")
     jax.config.update("jax_default_matmul_precision", "highest")  # or a GPU rounds the factors to TF32
@@ -102,13 +108,7 @@ def jax_peer(on_gpu: bool) -> Runner:
 
     def program(row: Row) -> Callable[..., Arrays]:
         step = partial(row.step, jax.numpy)
-
-        def whole_loop(*arrays: Any) -> Arrays:
-            carried = len(jax.eval_shape(step, *arrays))
-            fixed = arrays[carried:]
-            return jax.lax.fori_loop(0, row.steps, lambda _, state: step(*state, *fixed), arrays[:carried])
-
-        return jax.jit(whole_loop if row.steps > 1 else step)
+        return jax.jit(partial(jax_loop, jax, step, row.steps) if row.steps > 1 else step)
 
     def copy_in(host: Any, dtype: str) -> Any:
         return jax.device_put(host, device).astype(getattr(jax.numpy, dtype))
@@ -140,11 +140,15 @@ def host_inputs(row: Row) -> list[Any]:
     return inputs
 
 
-def check(row: Row, results: Arrays, reference: Runner, inputs: list[Any]) -> None:
-    """Compares Kiln's results with the same steps in float64."""
-    expected = reference.program(row)(*(reference.copy_in(a, "float64") for a in inputs))
+def in_float64(row: Row, reference: Runner, inputs: list[Any]) -> Arrays:
+    return reference.program(row)(*(reference.copy_in(a, "float64") for a in inputs))
+
+
+def check(row: Row, results: Arrays, reference: Runner, expected: Arrays) -> None:
     for ours, wanted in zip(results, expected, strict=True):
-        got = reference.copy_in(np.array(kiln.astype(ours, kiln.float32)), "float64")
+        got = reference.copy_in(
+            np.array(kiln.astype(ours, "float32") if ours.dtype == kiln.bfloat16 else ours), "float64"
+        )
         error = float(((got - wanted) ** 2).sum() / (wanted**2).sum()) ** 0.5
         if not error < row.tolerance:
             raise ArithmeticError(f"Kiln's result is wrong by {error:.2g}")
@@ -158,15 +162,9 @@ def launches_per_step(row: Row, start: Callable[[], Arrays], device: str) -> flo
     return (kiln.stats(device)["launches"] - before) / row.steps
 
 
-def time_row(row: Row, device: str, others: list[Runner], reference: Runner) -> Result:
-    inputs, ours = host_inputs(row), kiln_on(device)
-    start = ours.starter(row, inputs)
-    check(row, start(), reference, inputs)
-    contenders = {ours.name: (start, ours.wait)}
-    if row.steps > 1:
-        looped = kiln_loop_on(device)
-        contenders[looped.name] = looped.starter(row, inputs), looped.wait
-        check(row, contenders[looped.name][0](), reference, inputs)
+def contenders_among(others: list[Runner], row: Row, inputs: list[Any]) -> dict[str, Contender]:
+    """The peers that can run the row."""
+    contenders = {}
     for peer in others:
         try:
             theirs = peer.starter(row, inputs)
@@ -174,6 +172,20 @@ def time_row(row: Row, device: str, others: list[Runner], reference: Runner) -> 
             contenders[peer.name] = theirs, peer.wait
         except Exception as error:  # each compiler has its own kinds
             print(f"{row.name}: skipping {peer.name}: {error!r:.300}", file=sys.stderr)
+    return contenders
+
+
+def time_row(row: Row, device: str, others: list[Runner], reference: Runner) -> Result:
+    inputs, ours = host_inputs(row), kiln_on(device)
+    start, expected = ours.starter(row, inputs), in_float64(row, reference, inputs)
+    check(row, start(), reference, expected)
+    contenders = {ours.name: (start, ours.wait)}
+    if row.steps > 1:
+        looped = kiln_loop_on(device)
+        contenders[looped.name] = looped.starter(row, inputs), looped.wait
+        check(row, contenders[looped.name][0](), reference, expected)
+    del expected
+    contenders |= contenders_among(others, row, inputs)
     seconds = seconds_side_by_side(contenders, seconds_to_warm(device != "cpu"))
     figures = {"launches a step": launches_per_step(row, start, device)}
     if stepwise_times := [t for name, t in seconds.items() if not is_kiln(name) and name != "jax.jit"]:

@@ -14,6 +14,8 @@ import dense
 import draws
 import factorisations
 import first_call
+import gradient_losses
+import gradients
 import loop_steps
 import loops
 import numpy as np
@@ -113,17 +115,17 @@ def time_linalg(device: str, wanted: list[str], with_peers: bool) -> list[Result
 
 
 def time_loops(
-    device: str, all_rows: list[loop_steps.Row], wanted: list[str], left_out: list[str]
+    device: str, all_rows: list[loop_steps.Row], wanted: list[str], left_out: list[str], timer: Any = loops
 ) -> tuple[list[Result], list[str]]:
     """The results, and why any row has none: a failure does not cost the rows that follow it."""
     rows = [row for row in all_rows if not wanted or row.name in wanted]
     if not rows:
         return [], []
-    others, reference = loops.installed_peers(device != "cpu", left_out), loops.reference_for(device)
+    others, reference = timer.installed_peers(device != "cpu", left_out), timer.reference_for(device)
     results, failures = [], []
     for row in rows:
         try:
-            results.append(reported(loops.time_row(row, device, others, reference)))
+            results.append(reported(timer.time_row(row, device, others, reference)))
         except Exception as error:
             failures.append(f"{row.name}: {error!r}")
             print(failures[-1], file=sys.stderr)
@@ -147,7 +149,7 @@ def main() -> None:
     settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg, loops, small"
+        "rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg, loops, small, gradients"
     )
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
@@ -164,6 +166,7 @@ def main() -> None:
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
     groups["loops"] = [row.name for row in loop_steps.rows(False)]
     groups["small"] = [row.name for row in small_steps.rows()]
+    groups["gradients"] = [row.name for row in gradient_losses.rows(False)]
     wanted = [name for asked in arguments.rows for name in groups.get(asked, [asked])]
     if unknown := set(wanted).difference(*groups.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
@@ -187,6 +190,11 @@ def main() -> None:
         if timed:
             report_loops(timed)
         results, failures = results + timed, failures + more_failures
+    losses = gradient_losses.rows(arguments.device != "cpu")
+    timed, more_failures = time_loops(arguments.device, losses, wanted, left_out, gradients)
+    if timed:
+        report_loops(timed)
+    results, failures = results + timed, failures + more_failures
     if arguments.json:
         arguments.json.write_text(json.dumps([dataclasses.asdict(r) for r in results], indent=1))
     if failures:

@@ -1,0 +1,102 @@
+"""Times the gradients of gradient_losses.py's functions, beside PyTorch's and JAX's."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from types import SimpleNamespace
+from typing import Any
+
+import loops
+import peers
+from gradient_losses import Row
+from loop_steps import Arrays, repeat
+from loops import Runner
+from timing import Result, seconds_side_by_side, seconds_to_warm
+
+import kiln
+
+Function = Callable[..., Any]
+
+
+def extended(library: Any, **more: Function) -> Any:
+    return SimpleNamespace(**vars(library) | more)
+
+
+def gradient_of(row: Row, grad: Function, xp: Any) -> Callable[..., Arrays]:
+    return grad(partial(row.step, xp), tuple(range(row.varied)))
+
+
+def kiln_on(device: str, name: str = "kiln") -> Runner:
+    """`kiln` has Python's loop inside the function, and `kiln.loop` its own."""
+    run = kiln.loop if name == "kiln.loop" else repeat
+    xp = extended(kiln, loop=lambda step, *rest: run(partial(step, kiln), *rest))
+    return replace(
+        loops.kiln_on(device),
+        name=name,
+        program=lambda row: peers.evaluating(gradient_of(row, kiln.grad, xp)),
+    )
+
+
+def by_autograd(torch: Any, row: Row, prepare_step: Function) -> Callable[..., Arrays]:
+    plain = loops.torch_namespace(torch)
+    xp = extended(plain, loop=lambda step, *rest: repeat(partial(prepare_step(step), plain), *rest))
+
+    def gradient(*arrays: Any) -> Arrays:
+        varied = [array.detach().requires_grad_() for array in arrays[: row.varied]]
+        return torch.autograd.grad(row.step(xp, *varied, *arrays[row.varied :]), varied)
+
+    return gradient
+
+
+def torch_peer(on_gpu: bool) -> Runner:
+    torch = importlib.import_module("torch")
+    return replace(loops.torch_peer(on_gpu), program=lambda row: by_autograd(torch, row, lambda step: step))
+
+
+def compiled_torch_peer(on_gpu: bool) -> Runner:
+    torch = importlib.import_module("torch")
+    compiled = cache(partial(torch.compile, dynamic=False))
+
+    def program(row: Row) -> Callable[..., Arrays]:
+        if row.steps > 1:  # unrolled, it would take many minutes to compile
+            return by_autograd(torch, row, compiled)
+        return compiled(gradient_of(row, torch.func.grad, loops.torch_namespace(torch)))
+
+    return replace(loops.torch_peer(on_gpu), name="torch.compile", program=program)
+
+
+def jax_peer(on_gpu: bool) -> Runner:
+    jax = importlib.import_module("jax")
+
+    def loop(step: Function, steps: int, *arrays: Any) -> Arrays:
+        return loops.jax_loop(jax, partial(step, jax.numpy), steps, *arrays)
+
+    xp = extended(jax.numpy, loop=loop)
+    return replace(loops.jax_peer(on_gpu), program=lambda row: jax.jit(gradient_of(row, jax.grad, xp)))
+
+
+PEERS = {"torch": torch_peer, "torch.compile": compiled_torch_peer, "jax.jit": jax_peer}
+
+
+def installed_peers(on_gpu: bool, left_out: list[str]) -> list[Runner]:
+    return peers.installed([make for name, make in PEERS.items() if name not in left_out], on_gpu)
+
+
+def reference_for(device: str) -> Runner:
+    """Who computes the expected gradients in float64: PyTorch, or without it Kiln."""
+    return [*peers.installed([torch_peer], device.startswith("cuda")), kiln_on(device)][0]
+
+
+def time_row(row: Row, device: str, others: list[Runner], reference: Runner) -> Result:
+    inputs, contenders = loops.host_inputs(row), {}
+    expected = loops.in_float64(row, reference, inputs)
+    for name in ["kiln", "kiln.loop"] if row.steps > 1 else ["kiln"]:
+        ours = kiln_on(device, name)
+        start = ours.starter(row, inputs)
+        loops.check(row, start(), reference, expected)
+        contenders[name] = start, ours.wait
+    del expected
+    figures = {"launches a step": loops.launches_per_step(row, start, device)}
+    contenders |= loops.contenders_among(others, row, inputs)
+    return Result(row.name, seconds_side_by_side(contenders, seconds_to_warm(device != "cpu")), None, figures)
