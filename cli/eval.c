@@ -11,7 +11,7 @@
 enum { MOST_RESULTS = KN_FORMULA_MAX_LENGTH };
 
 typedef struct request {
-    const char *formula, *output, *device, *seed;
+    const char *formula, *output, *device, *seed, *grad;
     bool explains, prints_all, wants_help;
     kn_explain_options stages;
     int count;
@@ -60,7 +60,7 @@ static int read_arguments(char **at, request *r) {
     for (; *at; at++) {
         if (take_option("-o", &at, &r->output) || take_option("--output", &at, &r->output) ||
             take_option("--device", &at, &r->device) || take_option("--seed", &at, &r->seed) ||
-            (r->explains && take_stage(*at, &r->stages)))
+            take_option("--grad", &at, &r->grad) || (r->explains && take_stage(*at, &r->stages)))
             continue;
         char *equals = strchr(*at, '=');
         if (strcmp(*at, "--full") == 0) r->prints_all = true;
@@ -74,6 +74,8 @@ static int read_arguments(char **at, request *r) {
         else *equals = '\0', r->names[r->count] = *at, r->sources[r->count++] = equals + 1;
     }
     if (r->device && !*r->device) return complain(EXIT_USAGE, "--device needs a name, such as cpu or cuda:0");
+    if (r->grad && (!*r->grad || strlen(r->grad) > MOST_RESULTS))
+        return complain(EXIT_USAGE, "--grad needs the names of operands, such as x or a,b");
     return r->output ? check_output(r) : EXIT_SUCCESS;
 }
 
@@ -151,6 +153,19 @@ static int read_seed(const char *text, uint64_t *seed) {
     return complain(EXIT_USAGE, "--seed needs a whole number from 0 to 2^64 - 1, not '%s'", text);
 }
 
+/* Each gradient is named after its operand. */
+static kn_status differentiate(kn_scope *s, const request *r, const kn_formula_options *options,
+                               results *out) {
+    kn_array *value =
+        kn_formula_grad(s, r->formula, r->count, r->names, r->operands, r->grad, out->arrays, options);
+    for (const char *name = r->grad; out->count < MOST_RESULTS && out->arrays[out->count]; out->count++) {
+        name += strspn(name, ", ");
+        out->items[out->count] = (kn_formula_result){out->arrays[out->count], name, strcspn(name, ", ")};
+        name += out->items[out->count].name_length;
+    }
+    return kn_array_status(value);
+}
+
 static int build(kn_scope *s, const request *r, results *out) {
     uint64_t seed = 0;
     const int exit_status = read_seed(r->seed, &seed);
@@ -165,9 +180,11 @@ static int build(kn_scope *s, const request *r, results *out) {
         if (kn_array_status(r->operands[i]) != KN_OK)
             return complain(EXIT_FAILURE, "%s", kn_array_message(r->operands[i]));
     }
-    if (kn_formula_results(s, r->formula, r->count, r->names, r->operands,
-                           KN_FORMULA_OPTIONS(.device = device, .key = &key), MOST_RESULTS, out->items,
-                           &out->count) != KN_OK) {
+    const kn_formula_options *options =
+        KN_FORMULA_OPTIONS(.device = device, .key = &key, .most_turns = INT64_MAX);
+    if ((r->grad ? differentiate(s, r, options, out)
+                 : kn_formula_results(s, r->formula, r->count, r->names, r->operands, options, MOST_RESULTS,
+                                      out->items, &out->count)) != KN_OK) {
         complain(EXIT_FAILURE, "%s", kn_last_error());
         point_at_failure(r->formula, kn_last_error());
         return EXIT_FAILURE;

@@ -8,7 +8,7 @@
 
 int run_help(void) {
     fputs("usage: kiln eval FORMULA [NAME=FILE | NAME=NUMBER]... [-o FILE] [--device DEVICE]\n"
-          "                 [--seed N]\n"
+          "                 [--seed N] [--grad NAME,...]\n"
           "       kiln explain FORMULA [ARGUMENT]... [--graph] [--tasks] [--program] [--nests]\n"
           "       kiln info\n"
           "       kiln --help | --version\n"
@@ -24,6 +24,8 @@ int run_help(void) {
           "         --device D       cpu, cuda:N or opencl:N; the default is $KILN_DEVICE, else the\n"
           "                          first CUDA GPU, else the CPU\n"
           "         --seed N         make random draws repeat; without it, every run differs\n"
+          "         --grad A,B       give instead the gradient in each of these operands, of a\n"
+          "                          formula whose value is one number\n"
           "         --full           print every element, with every digit\n"
           "explain\n"
           "       Takes eval's arguments, and prints what that would run. It writes no file.\n"
@@ -38,6 +40,8 @@ int run_help(void) {
           "  kiln eval 'sum(exp(-a * x))' x=digits.npy a=0.5\n"
           "  kiln eval 'x - mean(x, axis=0)' x=digits.npy -o centred.npy --device cuda:0\n"
           "  kiln eval 'mean(normal(size=10**8) > 2)' --seed 1\n"
+          "  kiln eval 'sum(exp(-a * x))' x=digits.npy a=0.5 --grad a\n"
+          "  kiln eval 'loop(lambda y: (y + 2 / y) / 2, 6, 1.0)'\n"
           "  kiln explain 'm = mean(x, axis=0); m, x - m' x=digits.npy\n"
           "\n"
           "The exit status is 0 on success, 1 on failure, and 2 for a mistake in the arguments.\n",

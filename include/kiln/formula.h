@@ -14,6 +14,8 @@
 #define KN_FORMULA_MAX_LENGTH 65536
 /* The most brackets, prefix operators and powers that may enclose an operand. */
 #define KN_FORMULA_MAX_NESTING 100
+/* The most turns that its loops may take in all, unless the options say otherwise. */
+#define KN_FORMULA_DEFAULT_TURNS 1048576
 
 typedef struct kn_formula_options {
     size_t size KN_ZERO;
@@ -21,6 +23,7 @@ typedef struct kn_formula_options {
     /* The text's random call number i, from 0, draws with kn_key_split(*key, i) at the key's offset. Without
      * a key, a random call is an error. */
     const kn_key *key KN_ZERO;
+    int64_t most_turns KN_ZERO; /* of all its loops, their derivatives' included; 0 is the default */
 } kn_formula_options;
 #define KN_FORMULA_OPTIONS(...) KN_OPTIONS(kn_formula_options, __VA_ARGS__)
 
@@ -51,6 +54,40 @@ KN_API kn_status kn_formula_results(kn_scope *scope, const char *text, int count
                                     kn_array *const *operands, const kn_formula_options *options, int room,
                                     kn_formula_result *results, int *result_count);
 
+/* The value of a formula of shape (), and its gradient in each operand that `with_respect_to` names, as in
+ * "spot, rate". `gradients` has room for those, in that order; they belong to the scope, and carry any
+ * failure. */
+KN_API kn_array *kn_formula_grad(kn_scope *scope, const char *text, int count, const char *const *names,
+                                 kn_array *const *operands, const char *with_respect_to, kn_array **gradients,
+                                 const kn_formula_options *options);
+/* The same, with the names in one string. */
+KN_API kn_array *kn_formula_grad_listed(kn_scope *scope, const char *text, int count, const char *names,
+                                        kn_array *const *operands, const char *with_respect_to,
+                                        kn_array **gradients, const kn_formula_options *options);
+
+/* A formula as a function, for kn_loop, kn_grad, kn_record and whatever else takes a kn_step:
+ *
+ *     void *swing = KN_FORMULA_FUNCTION(.parameters = "x, v, dt", .text = "x + dt * v, v - dt * x",
+ *                                       .output_count = 2);
+ *     kn_loop(s, kn_formula_step, 100, KN_ARRAYS(x, v, dt), 2, last, KN_LOOP(.context = swing)); */
+typedef struct kn_formula_function {
+    size_t size KN_ZERO;
+    const char *parameters KN_ZERO; /* a name for each input, with commas between them */
+    const char *text KN_ZERO;       /* it draws from the step's key */
+    int output_count KN_ZERO;       /* the length of the tuple that the text ends in; 0 is one array */
+    const char *condition KN_ZERO;  /* another text, for kn_loop_while */
+    kn_device *device KN_ZERO;      /* if no input is on one */
+} kn_formula_function;
+#define KN_FORMULA_FUNCTION(...) ((void *)KN_OPTIONS(kn_formula_function, __VA_ARGS__))
+
+/* The kn_step whose context is a kn_formula_function. As with any step, the inputs and the outputs must be as
+ * many as its caller has. */
+KN_API kn_status kn_formula_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                                 void *function);
+/* The same for the function's condition, which has one output and cannot draw. */
+KN_API kn_status kn_formula_condition(kn_scope *scope, kn_array *const *inputs, kn_key key,
+                                      kn_array **outputs, void *function);
+
 /* KN_FORMULA(scope, text, operands...). Each operand, if there are any, is a variable of type kn_array *,
  * which the text knows by the same name. */
 #define KN_FORMULA(scope, ...) KN_FORMULA_WITH_COMMAS(scope, __VA_ARGS__, )
@@ -59,5 +96,10 @@ KN_API kn_status kn_formula_results(kn_scope *scope, const char *text, int count
 #define KN_FORMULA_WITH_COMMAS(scope, text, ...)                                                      \
     kn_formula_listed(scope, text, KN_COUNT(kn_array *, __VA_ARGS__(kn_array *) 0) - 1, #__VA_ARGS__, \
                       KN_ITEMS(kn_array *, __VA_ARGS__(kn_array *) 0), NULL)
+
+/* KN_FORMULA_GRAD(scope, gradients, with_respect_to, text, operands...), with operands as KN_FORMULA's. */
+#define KN_FORMULA_GRAD(scope, gradients, with_respect_to, text, ...)                    \
+    kn_formula_grad_listed(scope, text, KN_COUNT(kn_array *, __VA_ARGS__), #__VA_ARGS__, \
+                           KN_ITEMS(kn_array *, __VA_ARGS__), with_respect_to, gradients, NULL)
 
 #endif

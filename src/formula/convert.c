@@ -8,8 +8,9 @@
 
 static void describe(value v, char *out, size_t size) {
     static const char *const kinds[] = {
-        [VALUE_NONE] = "None",     [VALUE_DTYPE] = "a dtype", [VALUE_ELLIPSIS] = "'...'",
-        [VALUE_SLICE] = "a slice", [VALUE_TUPLE] = "a tuple", [VALUE_LIST] = "a list"};
+        [VALUE_NONE] = "None",          [VALUE_DTYPE] = "a dtype", [VALUE_ELLIPSIS] = "'...'",
+        [VALUE_SLICE] = "a slice",      [VALUE_TUPLE] = "a tuple", [VALUE_LIST] = "a list",
+        [VALUE_FUNCTION] = "a function"};
     static const char *const numbers[] = {"a bool", "an integer", "a float", "a complex number"};
     if (v.kind == VALUE_STRING) snprintf(out, size, "the string '%.*s'", SPAN_TEXT(v.string));
     else if (v.kind != VALUE_ARRAY) snprintf(out, size, "%s", kinds[v.kind]);
@@ -129,4 +130,8 @@ int as_choice(formula *f, value v, const char *choices) {
     }
     value_refused(f, v, choices);
     return 0;
+}
+
+value as_function(formula *f, value v) {
+    return v.kind == VALUE_FUNCTION ? v : value_refused(f, v, "a function, such as lambda x: 2 * x");
 }

@@ -40,6 +40,9 @@ kn_dtype as_dtype(formula *f, value v);
 /* The position of a string among choices such as "'left' or 'right'". */
 int as_choice(formula *f, value v, const char *choices);
 
+/* The value itself, if it can be called. */
+value as_function(formula *f, value v);
+
 /* list.c */
 kn_array *array_of_sequence(formula *f, value sequence, kn_dtype dtype);
 

@@ -2,7 +2,8 @@
 #include "base/text.h"
 #include "formula/convert.h"
 #include "formula/parser.h"
-#include "ops/call.h"
+#include "formula/source.h"
+#include "transform/allowance.h"
 
 #include <stdlib.h>
 
@@ -23,8 +24,7 @@ static void bind_operand(call *c, parser *p, span name, kn_array *operand) {
     else parser_set_variable(p, name, (value){.kind = VALUE_ARRAY, .array = operand});
 }
 
-/* Names come from `names` or else from `list`, which moves on past each. */
-static span next_name(const char *const *names, const char **list, int position) {
+span next_name(const char *const *names, const char **list, int position) {
     if (names) return span_of(names[position] ? names[position] : "");
     const char *start = *list + strspn(*list, " "), *end = start + strcspn(start, ",");
     *list = end + (*end == ',');
@@ -32,15 +32,7 @@ static span next_name(const char *const *names, const char **list, int position)
     return (span){start, (int)(end - start)};
 }
 
-typedef struct source {
-    const char *text;
-    int count;
-    const char *const *names, *list;
-    kn_array *const *operands;
-    const kn_formula_options *options;
-} source;
-
-static bool is_well_formed(call *c, source in) {
+bool is_well_formed(call *c, source in) {
     if (!in.text) call_record_failure(c, KN_ERROR_VALUE, "the text is NULL");
     else if (in.count < 0 || (in.count && (!in.operands || (!in.names && !in.list))))
         call_record_failure(c, KN_ERROR_VALUE, "a list of %d operands is not valid", in.count);
@@ -50,7 +42,8 @@ static bool is_well_formed(call *c, source in) {
     return false;
 }
 
-/* Gives the last statement's value. The parser starts with only a zeroed formula, and is to be closed. */
+/* Gives the last statement's value. The parser starts with only a zeroed formula and frame, and is to be
+ * closed. */
 static value parse_source(call *c, parser *p, source in) {
     kn_formula_options o;
     if (!call_options(c, in.options, &o, sizeof o) || !is_well_formed(c, in)) return (value){0};
@@ -66,11 +59,15 @@ static value parse_source(call *c, parser *p, source in) {
     if (in.list && in.list[strspn(in.list, " ")])
         call_record_failure(c, KN_ERROR_VALUE, "there are more names than the %d operands", in.count);
     if (!f->device) f->device = o.device;
-    return c->status == KN_OK ? parse_statements(p) : (value){0};
+    allowance turns;
+    allowance_begin(&turns, most_turns(&o));
+    const value last = c->status == KN_OK ? parse_statements(p) : (value){0};
+    allowance_end(&turns);
+    return last;
 }
 
 static void close_parser(parser *p) {
-    for (int i = 0; i < p->variables.count; i++) value_release(p->variables.items[i]);
+    frame_close(p->frame);
     kn_scope_free(p->f->scope);
     formula_free_memory(p->f);
 }
@@ -82,9 +79,9 @@ static node *node_of_result(call *c, formula *f, value v) {
     return call_operand(c, x);
 }
 
-static kn_array *run(kn_scope *scope, source in) {
+kn_array *formula_value(kn_scope *scope, source in) {
     BEGIN_CALL(scope, "formula");
-    parser p = {.f = &(formula){0}};
+    parser p = {.f = &(formula){0}, .frame = &(frame){.outer = NULL}};
     kn_array *result = call_result(c, node_of_result(c, p.f, parse_source(c, &p, in)));
     close_parser(&p);
     return result;
@@ -92,12 +89,12 @@ static kn_array *run(kn_scope *scope, source in) {
 
 kn_array *kn_formula(kn_scope *scope, const char *text, int count, const char *const *names,
                      kn_array *const *operands, const kn_formula_options *options) {
-    return run(scope, (source){text, count, names, NULL, operands, options});
+    return formula_value(scope, (source){text, count, names, NULL, operands, options});
 }
 
 kn_array *kn_formula_listed(kn_scope *scope, const char *text, int count, const char *names,
                             kn_array *const *operands, const kn_formula_options *options) {
-    return run(scope, (source){text, count, NULL, names, operands, options});
+    return formula_value(scope, (source){text, count, NULL, names, operands, options});
 }
 
 static bool is_tuple_of_arrays(value v) {
@@ -109,8 +106,8 @@ static bool is_tuple_of_arrays(value v) {
 /* Of several variables that hold it, the one that the text spells there. */
 static span name_of_result(const parser *p, value v) {
     span found = {0};
-    for (int i = 0; v.kind == VALUE_ARRAY && i < p->variables.count; i++) {
-        const value *variable = &p->variables.items[i];
+    for (int i = 0; v.kind == VALUE_ARRAY && i < p->frame->variables.count; i++) {
+        const value *variable = &p->frame->variables.items[i];
         if (variable->kind == VALUE_ARRAY && variable->array == v.array &&
             (!found.length || (v.at && span_equal(variable->name, lexer_start(v.at).text))))
             found = variable->name;
@@ -132,14 +129,11 @@ static int hand_over(call *c, const parser *p, const value *items, int count, kn
     return c->status == KN_OK ? count : 0;
 }
 
-kn_status kn_formula_results(kn_scope *scope, const char *text, int count, const char *const *names,
-                             kn_array *const *operands, const kn_formula_options *options, int room,
-                             kn_formula_result *results, int *result_count) {
-    if (result_count) *result_count = 0;
-    if (!results || !result_count) return FAIL(KN_ERROR_VALUE, "formula: the destination is NULL");
+kn_status formula_results(kn_scope *scope, source in, int room, kn_formula_result *results,
+                          int *result_count) {
     BEGIN_CALL(scope, "formula");
-    parser p = {.f = &(formula){0}};
-    const value last = parse_source(c, &p, (source){text, count, names, NULL, operands, options});
+    parser p = {.f = &(formula){0}, .frame = &(frame){.outer = NULL}};
+    const value last = parse_source(c, &p, in);
     const bool is_tuple = p.f->status == KN_OK && is_tuple_of_arrays(last);
     const int wanted = is_tuple ? last.count : 1;
     if (p.f->status == KN_OK && wanted > room)
@@ -147,4 +141,13 @@ kn_status kn_formula_results(kn_scope *scope, const char *text, int count, const
     *result_count = hand_over(c, &p, is_tuple ? last.items : &last, wanted, results);
     close_parser(&p);
     return call_end(c);
+}
+
+kn_status kn_formula_results(kn_scope *scope, const char *text, int count, const char *const *names,
+                             kn_array *const *operands, const kn_formula_options *options, int room,
+                             kn_formula_result *results, int *result_count) {
+    if (result_count) *result_count = 0;
+    if (!results || !result_count) return FAIL(KN_ERROR_VALUE, "formula: the destination is NULL");
+    return formula_results(scope, (source){text, count, names, NULL, operands, options}, room, results,
+                           result_count);
 }

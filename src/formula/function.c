@@ -5,7 +5,7 @@
 
 const function *const function_tables[] = {reduction_functions, view_functions,     creation_functions,
                                            assembly_functions,  ordering_functions, linalg_functions,
-                                           product_functions,   fft_functions,      NULL};
+                                           product_functions,   fft_functions, loop_functions, gradient_functions, NULL};
 
 /* NumPy's names, where they differ from the standard's. */
 static const struct {
@@ -80,11 +80,49 @@ value formula_call(formula *f, span name, int count, const value *arguments) {
     if (!find_function(name, &found))
         return formula_fail(f, f->at, KN_ERROR_VALUE, "unknown function '%.*s'", SPAN_TEXT(name));
     value bound[MOST_PARAMETERS] = {{0}};
+    const function *caller = f->called;
     f->called = &found;
     bind_arguments(f, count, arguments, bound);
     const value result = f->status == KN_OK ? found.run(f, bound) : (value){0};
-    f->called = NULL;
+    f->called = caller;
     return result;
+}
+
+value value_of_function(formula *f, const callable *how, int count, const value *items) {
+    value_list list = {0};
+    for (int i = 0; i < count; i++) value_list_add(f, &list, items[i]);
+    value v = value_of_items(f, VALUE_FUNCTION, f->at, list);
+    v.callable = how;
+    return v;
+}
+
+static value call_builtin(formula *f, value self, int count, const value *arguments) {
+    const span name = self.items[0].string;
+    if (find_random_function(name, &(function){0})) f->draw_number = f->draws++;
+    return formula_call(f, name, count, arguments);
+}
+
+value value_of_builtin(formula *f, span name) {
+    static const callable builtin = {call_builtin};
+    return value_of_function(f, &builtin, 1, &(value){.kind = VALUE_STRING, .string = name});
+}
+
+value value_call(formula *f, value called, int count, const value *arguments) {
+    enum { DEEPEST = 32 };
+    if (++f->open_calls > DEEPEST)
+        formula_fail(f, f->at, KN_ERROR_VALUE, "calls of functions are nested more than %d deep", DEEPEST);
+    called = as_function(f, called);
+    const value result = f->status == KN_OK ? called.callable->call(f, called, count, arguments) : (value){0};
+    f->open_calls--;
+    return f->status == KN_OK ? result : (value){0};
+}
+
+bool formula_takes_functions(span name) {
+    const function *const takers[] = {loop_functions, gradient_functions};
+    for (int t = 0; t < LENGTH(takers); t++)
+        for (const function *row = takers[t]; row->name; row++)
+            if (span_is(name, row->name)) return true;
+    return false;
 }
 
 value formula_attribute(formula *f, value v, span name) {

@@ -19,7 +19,7 @@ typedef struct function {
 
 /* Each ends with a row of zeros. */
 extern const function creation_functions[], view_functions[], assembly_functions[], reduction_functions[],
-    ordering_functions[], linalg_functions[], product_functions[], fft_functions[];
+    ordering_functions[], linalg_functions[], product_functions[], fft_functions[], loop_functions[], gradient_functions[];
 /* All of those, and then NULL. */
 extern const function *const function_tables[];
 
@@ -32,6 +32,17 @@ void bind_arguments(formula *f, int count, const value *arguments, value *bound)
 /* Arguments that have a name are keywords. Failures are reported at f->at. */
 value formula_call(formula *f, span name, int count, const value *arguments);
 bool formula_has_function(span name);
+
+/* What a function that is a value does. It may begin a larger struct. */
+typedef struct callable {
+    value (*call)(formula *f, value self, int count, const value *arguments);
+} callable;
+value value_of_function(formula *f, const callable *how, int count, const value *items);
+/* One of the tables', or an elementwise one, as a value. */
+value value_of_builtin(formula *f, span name);
+value value_call(formula *f, value called, int count, const value *arguments);
+/* Whether the function of that name takes others as arguments. */
+bool formula_takes_functions(span name);
 
 /* v.name */
 value formula_attribute(formula *f, value v, span name);

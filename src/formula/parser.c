@@ -10,6 +10,7 @@ static const struct {
              {"!", "write 'not'"},
              {"if", "write where(condition, a, b)"},
              {"?", "write where(condition, a, b)"},
+             {"for", "write loop(step, steps, state), with a lambda or a def as the step"},
              {"in", "write isin(a, b)"},
              {"=", "'==' compares"},
              {"'", "the string is not closed"},
@@ -46,15 +47,16 @@ bool parser_descend(parser *p, const char *at) {
 }
 
 value *parser_variable(parser *p, span name) {
-    for (int i = 0; i < p->variables.count; i++)
-        if (span_equal(p->variables.items[i].name, name)) return &p->variables.items[i];
-    return NULL;
+    value *found = NULL;
+    for (const frame *in = p->frame; in && !found; in = in->outer) found = value_named(&in->variables, name);
+    return found;
 }
 
 void parser_set_variable(parser *p, span name, value v) {
-    if (!parser_variable(p, name)) value_list_add(p->f, &p->variables, (value){.name = name});
-    value *variable = parser_variable(p, name);
-    if (!variable || !formula_handle_items(p->f, value_is_sequence(v) ? (size_t)v.weight : 0)) return;
+    value_list *own = &p->frame->variables;
+    if (!value_named(own, name)) value_list_add(p->f, own, (value){.name = name});
+    value *variable = value_named(own, name);
+    if (!variable || !formula_handle_items(p->f, (size_t)value_weight(v))) return;
     value_retain(v);
     value_release(*variable);
     *variable = v;

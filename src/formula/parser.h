@@ -8,12 +8,16 @@ typedef struct parser {
     formula *f;
     lexer tokens;
     int nesting, open_expressions;
-    value_list variables; /* named, and retained */
+    frame *frame; /* of the innermost call */
 } parser;
 
 static inline value placed_in_text(value v, const char *at) {
     v.at = at, v.name = (span){0};
     return v;
+}
+
+static inline bool ends_statement(const lexer *t) {
+    return t->kind == TOKEN_END || t->kind == TOKEN_SEPARATOR;
 }
 
 /* parser.c */
@@ -23,7 +27,7 @@ value parser_expected(parser *p, const char *wanted);
 const char *parser_pass(parser *p);
 /* Each call is matched by a `p->nesting--`. */
 bool parser_descend(parser *p, const char *at);
-/* NULL if there is none. */
+/* NULL if there is none. Those of enclosing functions are seen, but only the innermost's are set. */
 value *parser_variable(parser *p, span name);
 void parser_set_variable(parser *p, span name, value v);
 
@@ -40,7 +44,14 @@ value parse_expressions(parser *p);
 /* The function behind a binary operator, or NULL. */
 const char *binary_operator_function(span symbol);
 
-/* statement.c. Gives the value of the last statement. */
+/* definition.c */
+bool sees_lambda(parser *p);
+bool sees_def(const lexer *t);
+bool sees_return(const lexer *t);
+value parse_lambda(parser *p);
+value parse_def(parser *p);
+
+/* statement.c. Gives the value of the last statement, or in a function that of its return. */
 value parse_statements(parser *p);
 
 #endif

@@ -60,18 +60,35 @@ static value parse_argument(parser *p) {
     return argument;
 }
 
+/* Where a function is wanted, one of the formula's own may be named without being called. */
+static value parse_function_argument(parser *p) {
+    const span name = p->tokens.text;
+    lexer ahead = p->tokens;
+    lexer_advance(&ahead);
+    if (p->tokens.kind != TOKEN_NAME || !(lexer_sees(&ahead, ",") || lexer_sees(&ahead, ")")) ||
+        parser_variable(p, name) || dtype_named(name) || !formula_has_function(name))
+        return parse_argument(p);
+    p->f->at = parser_pass(p);
+    return value_of_builtin(p->f, name);
+}
+
 /* From '(' on. In a method call, `self` is the first argument. */
-static value parse_call(parser *p, span name, const value *self) {
-    /* Counted before the arguments, so that nested draws are numbered in the order of the text. */
-    const uint64_t draw_number = p->f->draws;
-    p->f->draws += find_random_function(name, &(function){0});
+static value_list parse_arguments(parser *p, const value *self, bool takes_functions) {
     value_list arguments = {0};
     if (self) value_list_add(p->f, &arguments, *self);
-    parse_items(p, ")", parse_argument, &arguments);
+    parse_items(p, ")", takes_functions ? parse_function_argument : parse_argument, &arguments);
     for (int i = 1; i < arguments.count; i++)
         if (arguments.items[i - 1].name.length && !arguments.items[i].name.length)
             formula_fail(p->f, arguments.items[i].at, KN_ERROR_VALUE,
                          "a positional argument follows a keyword");
+    return arguments;
+}
+
+static value parse_call(parser *p, span name, const value *self) {
+    /* Counted before the arguments, so that nested draws are numbered in the order of the text. */
+    const uint64_t draw_number = p->f->draws;
+    p->f->draws += find_random_function(name, &(function){0});
+    const value_list arguments = parse_arguments(p, self, formula_takes_functions(name));
     p->f->at = name.chars, p->f->draw_number = draw_number;
     return formula_call(p->f, name, arguments.count, arguments.items);
 }
@@ -91,6 +108,7 @@ static value parse_atom(parser *p) {
     const span text = p->tokens.text;
     const token_kind kind = p->tokens.kind;
     p->f->at = text.chars;
+    if (sees_lambda(p)) return parse_lambda(p);
     if (lexer_sees(&p->tokens, "(")) return parse_group(p, ")", parse_expression);
     if (lexer_sees(&p->tokens, "[")) {
         value_list items = {0};
@@ -104,7 +122,9 @@ static value parse_atom(parser *p) {
     if (kind == TOKEN_NUMBER) return value_of_number(p->f, text);
     if (kind == TOKEN_STRING)
         return (value){.kind = VALUE_STRING, .string = {text.chars + 1, text.length - 2}};
-    return lexer_sees(&p->tokens, "(") ? parse_call(p, text, NULL) : value_of_name(p, text);
+    if (!lexer_sees(&p->tokens, "(")) return value_of_name(p, text);
+    const value *variable = parser_variable(p, text);
+    return variable && variable->kind == VALUE_FUNCTION ? *variable : parse_call(p, text, NULL);
 }
 
 static value parse_member(parser *p, value v) {
@@ -126,6 +146,10 @@ value parse_primary(parser *p) {
             const value index = parse_subscript(p);
             p->f->at = at;
             v = value_subscripted(p->f, v, index);
+        } else if (v.kind == VALUE_FUNCTION && lexer_sees(&p->tokens, "(")) {
+            const value_list arguments = parse_arguments(p, NULL, true);
+            p->f->at = start;
+            v = value_call(p->f, v, arguments.count, arguments.items);
         } else {
             return v;
         }

@@ -3,8 +3,6 @@
 #include "formula/parser.h"
 #include "graph/array.h"
 
-static bool ends_statement(const lexer *t) { return t->kind == TOKEN_END || t->kind == TOKEN_SEPARATOR; }
-
 /* The function behind an operator such as +=, or NULL. */
 static const char *update_function(const lexer *t) {
     const span symbol = t->text;
@@ -50,7 +48,7 @@ static value assign_part(parser *p, span name, value whole, value index, value p
     kn_array *x = as_array(f, whole), *written = as_operand(f, part);
     const subscripts chosen = as_subscripts(f, index);
     if (!x || f->status != KN_OK) return (value){0};
-    if (x->references > 1) x = kn_copy(f->scope, x);
+    if (x->references > 1 || !value_named(&p->frame->variables, name)) x = kn_copy(f->scope, x);
     formula_check(f, kn_assign(x, chosen.count, chosen.items, written));
     whole = formula_result(f, x);
     parser_set_variable(p, name, whole);
@@ -88,11 +86,13 @@ static void skip_separators(parser *p) {
 value parse_statements(parser *p) {
     for (skip_separators(p);; kn_scope_clear(p->f->scope)) {
         const char *start = p->tokens.text.chars;
-        const bool assigns = is_assignment(p->tokens);
-        const value result = assigns ? parse_assignment(p) : parse_expressions(p);
+        const bool returns = p->frame->outer && sees_return(&p->tokens), defines = sees_def(&p->tokens);
+        const bool assigns = defines || (!returns && is_assignment(p->tokens));
+        if (returns) parser_pass(p);
+        const value result = defines ? parse_def(p) : assigns ? parse_assignment(p) : parse_expressions(p);
         if (!ends_statement(&p->tokens)) parser_expected(p, "an operator or the end of the statement");
         skip_separators(p);
-        if (p->f->status != KN_OK || p->tokens.kind == TOKEN_END) return result;
+        if (p->f->status != KN_OK || returns || p->tokens.kind == TOKEN_END) return result;
         /* Otherwise "a \n + b" would quietly be +b. */
         if (!assigns)
             return formula_fail(

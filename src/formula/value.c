@@ -56,12 +56,26 @@ void *formula_memory(formula *f, size_t count, size_t size) {
     return block->contents;
 }
 
-void formula_free_memory(formula *f) {
-    while (f->blocks) {
+void frame_close(const frame *closed) {
+    for (int i = 0; i < closed->variables.count; i++) value_release(closed->variables.items[i]);
+}
+
+void formula_go_back(formula *f, formula_mark mark) {
+    f->items_handled = mark.items_handled;
+    for (; f->kept != mark.kept; f->kept = f->kept->next_kept) frame_close(f->kept);
+    while (f->blocks != mark.blocks) {
         formula_block *block = f->blocks;
         f->blocks = block->next;
         free(block);
     }
+}
+
+void formula_free_memory(formula *f) { formula_go_back(f, (formula_mark){0}); }
+
+value *value_named(const value_list *list, span name) {
+    for (int i = 0; i < list->count; i++)
+        if (span_equal(list->items[i].name, name)) return &list->items[i];
+    return NULL;
 }
 
 void value_list_add(formula *f, value_list *list, value item) {
@@ -80,8 +94,9 @@ value value_of_items(formula *f, value_kind kind, const char *at, value_list lis
     value v = {.kind = kind, .count = list.count, .at = at, .items = list.items, .depth = 1};
     for (int i = 0; i < list.count && v.weight <= KN_FORMULA_MAX_LENGTH; i++) {
         const value *item = &list.items[i];
-        v.weight += 1 + (value_is_sequence(*item) ? item->weight : 0);
-        if (value_is_sequence(*item) && item->depth >= v.depth) v.depth = item->depth + 1;
+        v.weight += 1 + value_weight(*item);
+        if ((value_is_sequence(*item) || item->kind == VALUE_FUNCTION) && item->depth >= v.depth)
+            v.depth = item->depth + 1;
     }
     if (v.depth > KN_MAX_DIMS || v.weight > KN_FORMULA_MAX_LENGTH)
         formula_fail(f, at, KN_ERROR_VALUE, "a list or tuple may have at most %d levels and %d items",

@@ -18,7 +18,8 @@ typedef enum value_kind {
     VALUE_ELLIPSIS,
     VALUE_SLICE, /* its items are the start, stop and step */
     VALUE_TUPLE,
-    VALUE_LIST
+    VALUE_LIST,
+    VALUE_FUNCTION /* its items are what it was made from */
 } value_kind;
 
 typedef struct value value;
@@ -34,6 +35,7 @@ struct value {
         struct {
             const value *items;
             int depth, weight; /* the levels of items below it, and their number */
+            const struct callable *callable;
         };
     };
 };
@@ -45,7 +47,9 @@ typedef struct formula {
     const kn_key *key;
     uint64_t draws, draw_number; /* how many random calls the text has begun, and which is at work */
     struct formula_block *blocks;
+    struct frame *kept; /* those of finished calls that a function may still look at */
     size_t items_handled;
+    int open_calls;                /* of functions that are values */
     const struct function *called; /* the function at work, if any */
     const char *at;                /* the operation at work */
     kn_status status;
@@ -68,11 +72,32 @@ bool formula_handle_items(formula *f, size_t count);
 void *formula_memory(formula *f, size_t count, size_t size);
 void formula_free_memory(formula *f);
 
+/* Going back to a mark frees the memory, and forgets the items, that came after it. */
+typedef struct formula_mark {
+    struct formula_block *blocks;
+    struct frame *kept;
+    size_t items_handled;
+} formula_mark;
+static inline formula_mark formula_mark_now(const formula *f) {
+    return (formula_mark){f->blocks, f->kept, f->items_handled};
+}
+void formula_go_back(formula *f, formula_mark mark);
+
 typedef struct value_list {
     value *items;
     int count, capacity;
 } value_list;
 void value_list_add(formula *f, value_list *list, value item);
+
+/* The item of that name, or NULL. */
+value *value_named(const value_list *list, span name);
+
+/* The variables of the formula, or of one call of a function that it defines. */
+typedef struct frame {
+    value_list variables; /* named, and retained */
+    struct frame *outer, *next_kept;
+} frame;
+void frame_close(const frame *closed);
 
 /* A tuple, list or slice of these items. */
 value value_of_items(formula *f, value_kind kind, const char *at, value_list list);
@@ -80,6 +105,8 @@ value value_of_items(formula *f, value_kind kind, const char *at, value_list lis
 value value_of_arrays(formula *f, int count, kn_array *const *arrays);
 
 static inline bool value_is_sequence(value v) { return v.kind == VALUE_TUPLE || v.kind == VALUE_LIST; }
+/* How many values lie below it. */
+static inline int value_weight(value v) { return v.count ? v.weight : 0; }
 static inline bool value_is_number(value v) { return v.kind == VALUE_ARRAY && !kn_array_device(v.array); }
 bool value_is_integer(value v);
 

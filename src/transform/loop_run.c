@@ -6,6 +6,7 @@
 #include "exec/evaluate.h"
 #include "exec/repeat.h"
 #include "lower/cost.h"
+#include "transform/allowance.h"
 
 #include <kiln/loop.h>
 #include <string.h>
@@ -141,7 +142,7 @@ static void store_carried(call *c, const run *r) {
 }
 
 static bool has_steps_left(call *c, const run *r, int count) {
-    if (!may_go_on(c)) return false;
+    if (!may_go_on(c) || (r->plan->has_condition && !call_check(c, spend_turns(1)))) return false;
     return r->plan->has_condition ? integer_value(c, r->carried[r->plan->state_count - 1])
                                   : r->done + count <= r->plan->steps;
 }
@@ -248,6 +249,7 @@ static bool is_on_one_device(const run *r) {
 int64_t run_loop(call *c, const loop_plan *plan, const function *body, node *const *operands,
                  node **results) {
     if (c->status != KN_OK || !body->graph.root_count) return plan->steps;
+    if (!plan->has_condition && !call_check(c, spend_turns(plan->steps))) return 0;
     run r = {plan, body, operands, function_result(body, 0)->device, NULL, 0, 0};
     const int steps_in_program = plan->has_condition
                                      ? body->size <= LARGEST_PROGRAM

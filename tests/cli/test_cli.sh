@@ -36,6 +36,13 @@ expect 0 '\[3. 5. 7.\]' eval 'sum(x, axis=n)' x=x.npy n=0
 expect 0 '' eval --output=x.npy 'x / 3' x=x.npy --device cpu
 expect 0 '0.33333334' eval 'x[0, 1]' x=x.npy
 expect 0 '0.33333334' eval 'x[0, 1]' x=<(cat x.npy)
+expect 0 $'600.0\n10000.0' eval 'a * a * b' a=100 b=3 --grad a,b
+expect 0 '' eval 'sum(x * x) * a' x=x.npy a=1 --grad 'a, x' -o slopes.npz
+expect 0 '0.6666667' eval 'x[0, 1]' x=slopes.npz:x
+expect 0 '1024' eval 'loop(lambda n: 2 * n, 10, 1)'
+expect 1 "*no operand 'b'*" eval 'a * a' a=1 --grad b
+expect 1 $'*column 5: unknown name \'y\'\n  a * y\n      ^' eval 'a * y' a=1 --grad a
+expect 2 '*--grad needs*' eval 'a * a' a=1 --grad
 expect 0 '*...*' eval 'arange(2000)'
 expect 0 '* 1000 *' eval 'arange(2000)' --full
 printf '%%%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 1 7\n' >a.mtx

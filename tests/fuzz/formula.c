@@ -10,7 +10,7 @@ void fuzz_one(kn_scope *s, char *input, size_t size) {
     kn_array *i = kn_from_host(s, NULL, KN_INT32, KN_INTS(3), integers);
     const kn_key key = kn_key_from_seed(1);
     kn_array *result = kn_formula_listed(s, input, 3, "x, i, n", KN_ITEMS(kn_array *, x, i, kn_int(s, 2)),
-                                         KN_FORMULA_OPTIONS(.key = &key));
+                                         KN_FORMULA_OPTIONS(.key = &key, .most_turns = 200));
     char printed[64] = "";
     if (kn_array_status(result) != KN_OK) REQUIRE(strstr(kn_array_message(result), "formula: line "));
     else if (kn_array_size(result) <= 64)
