@@ -15,14 +15,19 @@
 /* The first turn may give a weak scalar its type, and the second settle the facts that order sums. */
 enum { MOST_TRACED_TURNS = 4, LARGEST_COMPARED_BYTES = 1 << 16 };
 
+/* Rows of an output. */
+typedef struct part {
+    node *rows; /* a reference */
+    bool is_weak;
+} part;
+
 typedef struct iteration {
     callback step, condition;
     kn_loop_options options;
     loop_plan plan; /* of all the turns. With a condition, its last state is not the user's */
     node **states;  /* references */
     node **rows;
-    /* References: for each turn or loop so far, its rows of each output. */
-    node **parts;
+    part *parts; /* for each turn or loop so far, one of each output */
     size_t part_count, part_capacity;
     int64_t done;
 } iteration;
@@ -75,21 +80,9 @@ static void call_step(call *c, iteration *it, node *const *inputs, bool takes_in
     if (it->plan.has_condition && c->status == KN_OK) results[states] = goes_on(c, it, results);
 }
 
-static void add_parts(call *c, iteration *it, node *const *parts) {
-    const int count = it->plan.output_count;
-    if (c->status != KN_OK ||
-        !call_check(c, RESERVE(it->parts, it->part_capacity, it->part_count + (size_t)count)))
-        return;
-    for (int i = 0; i < count && it->part_count; i++) {
-        const node *first = it->parts[i];
-        const shape was = shape_without(&first->shape, 0), is = shape_without(&parts[i]->shape, 0);
-        if (first->dtype != parts[i]->dtype || !shape_equal(&was, &is))
-            call_record_failure(c, KN_ERROR_VALUE,
-                                "output %d is %s of shape %s at one step, and %s of shape %s at another", i,
-                                kn_dtype_name(first->dtype), SHAPE_TEXT(&was), kn_dtype_name(parts[i]->dtype),
-                                SHAPE_TEXT(&is));
-    }
-    for (int i = 0; i < count; i++) it->parts[it->part_count++] = node_retain(parts[i]);
+static void add_part(call *c, iteration *it, node *rows, const node *each) {
+    if (c->status == KN_OK && call_check(c, RESERVE(it->parts, it->part_capacity, it->part_count + 1)))
+        it->parts[it->part_count++] = (part){node_retain(rows), each->is_weak};
 }
 
 static void set_states(call *c, iteration *it, node *const *states) {
@@ -102,8 +95,8 @@ static void set_states(call *c, iteration *it, node *const *states) {
 static void end_turn(call *c, iteration *it, node **results) {
     node **outputs = results + it->plan.state_count;
     for (int i = 0; i < it->plan.output_count && c->status == KN_OK; i++)
-        outputs[i] = with_unit_axes(c, outputs[i], 1);
-    set_states(c, it, results), add_parts(c, it, outputs);
+        add_part(c, it, with_unit_axes(c, outputs[i], 1), outputs[i]);
+    set_states(c, it, results);
     it->done++;
 }
 
@@ -199,7 +192,7 @@ static bool do_agree(call *c, const traced_turn *a, const traced_turn *b) {
 
 /* Takes back the turn before, and repeats its body to the end. */
 static void repeat_turn(call *c, iteration *it, const traced_turn *turn) {
-    for (int i = 0; i < it->plan.output_count; i++) node_release(it->parts[--it->part_count]);
+    for (int i = 0; i < it->plan.output_count; i++) node_release(it->parts[--it->part_count].rows);
     loop_plan plan = it->plan;
     const int64_t skipped = --it->done, start = plan.is_reversed ? 0 : skipped;
     plan.steps -= skipped, plan.first += start;
@@ -207,7 +200,9 @@ static void repeat_turn(call *c, iteration *it, const traced_turn *turn) {
         turn->inputs[plan.state_count + i] = sliced(c, it->rows[i], 0, start, plan.steps, 1);
     node **results = room_for_results(c, it);
     if (!looped(c, plan, &turn->body, turn->inputs, results)) return;
-    set_states(c, it, results), add_parts(c, it, results + plan.state_count);
+    set_states(c, it, results);
+    for (int i = plan.state_count; i < plan.state_count + plan.output_count; i++)
+        add_part(c, it, results[i], function_result(turn->body.function, i));
     it->done = it->plan.steps;
 }
 
@@ -241,17 +236,32 @@ static void take_empty_turn(call *c, iteration *it) {
     }
     if (c->status == KN_OK) call_step(c, it, inputs, false, results);
     for (int i = 0; results && i < it->plan.output_count && c->status == KN_OK; i++)
-        results[states + i] = zeros_like(c, with_batch_axis(c, results[states + i], NULL, 0));
-    if (c->status == KN_OK) add_parts(c, it, results + states);
+        add_part(c, it, zeros_like(c, with_batch_axis(c, results[states + i], NULL, 0)), results[states + i]);
+}
+
+/* A weak scalar, as a first state often is, takes the type and shape that the output has at other turns. */
+static node *rows_like(call *c, int which, part own, const node *model) {
+    const shape wanted = shape_without(&model->shape, 0), is = shape_without(&own.rows->shape, 0);
+    if (own.rows->dtype == model->dtype && shape_equal(&wanted, &is)) return own.rows;
+    if (!own.is_weak || is.ndim || dtype_kind_of(own.rows->dtype) > dtype_kind_of(model->dtype))
+        return REFUSE(c, KN_ERROR_VALUE,
+                      "output %d is %s of shape %s at one step, and %s of shape %s at another", which,
+                      kn_dtype_name(own.rows->dtype), SHAPE_TEXT(&is), kn_dtype_name(model->dtype),
+                      SHAPE_TEXT(&wanted));
+    shape all = model->shape, column = model->shape;
+    for (int d = 1; d < column.ndim; d++) column.extents[d] = 1;
+    all.extents[0] = column.extents[0] = own.rows->size;
+    return broadcast(c, reshaped(c, converted(c, own.rows, model->dtype), &column), &all);
 }
 
 static node *stacked_output(call *c, const iteration *it, int which) {
-    const size_t count = it->part_count / (size_t)it->plan.output_count;
+    const size_t stride = (size_t)it->plan.output_count, count = it->part_count / stride;
+    const part *own = it->parts + which, *model = own;
+    for (size_t i = 1; i < count && model->is_weak; i++) model = &own[i * stride];
     node **parts = CALL_ALLOCATE(c, count, node *);
     for (size_t i = 0; parts && i < count; i++)
-        parts[it->plan.is_reversed ? count - 1 - i : i] =
-            it->parts[i * (size_t)it->plan.output_count + which];
-    return !parts ? NULL : count == 1 ? parts[0] : concatenated(c, (int)count, parts, 0);
+        parts[it->plan.is_reversed ? count - 1 - i : i] = rows_like(c, which, own[i * stride], model->rows);
+    return c->status != KN_OK ? NULL : count == 1 ? parts[0] : concatenated(c, (int)count, parts, 0);
 }
 
 static void iterate(call *c, iteration *it, node **arguments) {
@@ -277,7 +287,7 @@ static kn_status finish(call *c, iteration *it, int room, kn_array **results) {
     give_results(c, c->status == KN_OK || !it->options.output_count ? count : 0, values, results);
     if (it->options.output_count) *it->options.output_count = c->status == KN_OK ? count - states : 0;
     for (int i = 0; it->states && i < it->plan.state_count; i++) node_release(it->states[i]);
-    while (it->part_count) node_release(it->parts[--it->part_count]);
+    while (it->part_count) node_release(it->parts[--it->part_count].rows);
     free(it->parts);
     return call_end(c);
 }

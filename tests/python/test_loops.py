@@ -196,6 +196,16 @@ def test_scan_stacks_its_outputs(length, reverse):
     np.testing.assert_array_equal(before, np.cumsum(a[order], 0)[order] - a, strict=True)
 
 
+def test_scan_may_give_a_state_that_began_as_a_number():
+    total, before = kiln.scan(lambda s, x: (s + x, s), 0, kiln.ones((20, 2), dtype="float32"))
+    assert (before.dtype, before.tolist(), total.tolist()) == (
+        kiln.float32,
+        [[i, i] for i in range(20)],
+        [20, 20],
+    )
+    assert kiln.scan(lambda t, _: (t + 0.5, t), 0, length=20)[1].tolist() == [i / 2 for i in range(20)]
+
+
 def test_scan_takes_a_length_and_a_key():
     key = kiln.random.key(1)
     _, draws = kiln.scan(lambda s, _, key: (s, key.random(3)), None, length=12, key=key)
