@@ -129,7 +129,7 @@ static kn_array *load_operand(kn_scope *s, kn_device *device, char *source) {
 /* Shows the line of the formula that a message speaks of, with a mark under the column. */
 static void point_at_failure(const char *formula, const char *message) {
     const char *const before_line = "formula: line ", *const before_column = ", column ";
-    if (strncmp(message, before_line, strlen(before_line)) != 0) return;
+    if (!(message = strstr(message, before_line))) return;
     char *rest = NULL;
     long line = strtol(message + strlen(before_line), &rest, 10);
     const long column = strtol(rest + strlen(before_column), NULL, 10);

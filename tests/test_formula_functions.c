@@ -86,6 +86,8 @@ TEST(a_formula_differentiates) {
     assert_values(evaluate("grad(lambda y: sum(loop(lambda z: z + y * y, 30, y)))(x)"), 61, 121, 181);
     assert_values(evaluate("loop(lambda y: y - grad(lambda z: sum(z * x))(y), 30, x)"), -29, -58, -87);
     assert_fails(evaluate("grad(sin)(x)"), KN_ERROR_VALUE, "gives shape (3,)");
+    assert_fails(evaluate("grad(lambda a: sum(linspace(0, a)))(1.0)"), KN_ERROR_TYPE,
+                 "stop must be a number that");
     assert_fails(evaluate("grad(sin)(1)"), KN_ERROR_TYPE, "int64");
     assert_fails(evaluate("grad(sin, 1)(1.0)"), KN_ERROR_VALUE, "argnums");
     assert_fails(evaluate("grad(lambda y: (y, y))(1.0)"), KN_ERROR_TYPE, "one array");

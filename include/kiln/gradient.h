@@ -87,6 +87,9 @@ KN_API kn_array *kn_stop_gradient(kn_scope *scope, kn_array *x);
 
 /* Whether x depends on the argument of a function that is being traced, for a derivative, vmap or loop. */
 KN_API bool kn_array_is_traced(const kn_array *x);
+/* Whether a derivative that some thread is taking passes through x, and so would be lost with a copy of x's
+ * values. */
+KN_API bool kn_array_is_differentiated(kn_array *x);
 /* How many derivatives the calling thread is in the middle of taking. */
 KN_API int kn_derivative_depth(void);
 

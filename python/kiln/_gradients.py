@@ -280,6 +280,12 @@ class custom_vjp:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         # fwd may call this function again, and each such call needs the rule for one order fewer.
         orders = _core.derivative_depth() - self._in_fwd.depth
+        if not _core.derivative_depth() and any(
+            map(_core.is_differentiated, flatten((arguments, keywords))[0])
+        ):
+            raise ValueError(
+                "custom_vjp: the function must be called on the thread that takes the derivative"
+            )
         if orders <= 0:
             return self._fun(*arguments, **keywords)
         if self._rule is None:

@@ -92,6 +92,7 @@ def restore(data: bytes, dtype: DType, shape: tuple[int, ...], device: Device) -
 
 
 def _reduce(self: Array, /) -> tuple[Callable[..., Array], tuple[object, ...]]:
+    _dlpack.refuse_differentiated(self)
     if _core.is_scalar(self):
         return getitem, (self[...], ())
     return restore, (self.tobytes(), self.dtype, self.shape, self.device)

@@ -60,7 +60,8 @@ typedef struct integers {
 int to_dtype(PyObject *object, kn_dtype *dtype);
 int to_device(PyObject *object, kn_device **device);
 int to_integers(PyObject *object, integers *list);
-/* This one refuses None. */
+/* These refuse None. A real number may not be one that is being differentiated. */
+int to_real(PyObject *object, double *real);
 int to_shape(PyObject *object, integers *list);
 
 /* future.c */

@@ -18,7 +18,8 @@ static PyObject *arange(PyObject *Py_UNUSED(module), PyObject *arguments) {
     double start, stop, step;
     kn_dtype dtype;
     kn_device *device = NULL;
-    if (!PyArg_ParseTuple(arguments, "dddO&O&", &start, &stop, &step, to_dtype, &dtype, to_device, &device))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&", to_real, &start, to_real, &stop, to_real, &step, to_dtype,
+                          &dtype, to_device, &device))
         return NULL;
     return array_from(kn_arange(NULL, device, dtype, start, stop, step));
 }
@@ -38,8 +39,8 @@ static PyObject *linspace(PyObject *Py_UNUSED(module), PyObject *arguments) {
     int endpoint;
     kn_dtype dtype;
     kn_device *device = NULL;
-    if (!PyArg_ParseTuple(arguments, "ddLpO&O&", &start, &stop, &count, &endpoint, to_dtype, &dtype,
-                          to_device, &device))
+    if (!PyArg_ParseTuple(arguments, "O&O&LpO&O&", to_real, &start, to_real, &stop, &count, &endpoint,
+                          to_dtype, &dtype, to_device, &device))
         return NULL;
     return array_from(kn_linspace(NULL, device, dtype, start, stop, count, endpoint));
 }

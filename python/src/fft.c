@@ -56,7 +56,7 @@ static PyObject *fftfreq(PyObject *Py_UNUSED(module), PyObject *arguments) {
     kn_dtype dtype;
     kn_device *device;
     int is_halved;
-    if (!PyArg_ParseTuple(arguments, "LdO&O&p", &n, &spacing, to_dtype, &dtype, to_device, &device,
+    if (!PyArg_ParseTuple(arguments, "LO&O&O&p", &n, to_real, &spacing, to_dtype, &dtype, to_device, &device,
                           &is_halved))
         return NULL;
     RETURN_ARRAY((is_halved ? kn_rfftfreq : kn_fftfreq)(NULL, device, dtype, n, spacing));

@@ -155,11 +155,21 @@ static PyObject *stop_gradient(PyObject *Py_UNUSED(module), PyObject *x) {
     RETURN_ARRAY(kn_stop_gradient(NULL, o.items[0]));
 }
 
+static bool carries_derivative(PyObject *object) {
+    kn_array *base = is_array(object) ? handle_like(base_of((array *)object)) : NULL;
+    return kn_array_is_differentiated(base);
+}
+
 static PyObject *is_differentiated(PyObject *Py_UNUSED(module), PyObject *object) {
-    array *x;
-    if (!PyArg_Parse(object, "O!", array_type, &x)) return NULL;
-    return PyBool_FromLong(kind_of(array_dtype(x)) >= KIND_REAL && kn_array_is_traced(base_of(x)->handle) &&
-                           kn_derivative_depth());
+    return PyBool_FromLong(carries_derivative(object));
+}
+
+int to_real(PyObject *object, double *real) {
+    if (carries_derivative(object))
+        return REFUSE(PyExc_TypeError,
+                      "this parameter is read as a plain number, and would lose its derivative; "
+                      "compute with the array instead, or pass kiln.stop_gradient(x)");
+    return PyArg_Parse(object, "d", real);
 }
 
 PyMethodDef gradient_functions[] = {{"value_and_grad", value_and_grad, METH_VARARGS, NULL},

@@ -18,7 +18,7 @@ static PyObject *histogram(PyObject *Py_UNUSED(module), PyObject *arguments) {
     double range[2];
     OWNED_OPERANDS o = {0};
     if (!PyArg_ParseTuple(arguments, "OLOOOp", &x, &bins, &edges, &limits, &weights, &density) ||
-        (limits != Py_None && !PyArg_Parse(limits, "(dd)", &range[0], &range[1])) ||
+        (limits != Py_None && !PyArg_Parse(limits, "(O&O&)", to_real, &range[0], to_real, &range[1])) ||
         !TAKE_OPERANDS(&o, x, unless_none(edges), unless_none(weights)))
         return NULL;
     kn_array *results[2] = {0};

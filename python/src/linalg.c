@@ -88,7 +88,7 @@ static PyObject *vector_norm(PyObject *Py_UNUSED(module), PyObject *arguments) {
     integers axes;
     int keepdims;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OdO&p", &x, &order, to_integers, &axes, &keepdims) ||
+    if (!PyArg_ParseTuple(arguments, "OO&O&p", &x, to_real, &order, to_integers, &axes, &keepdims) ||
         !TAKE_OPERANDS(&o, x))
         return NULL;
     RETURN_ARRAY(

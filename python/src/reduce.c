@@ -28,8 +28,8 @@ static PyObject *reduce(PyObject *Py_UNUSED(module), PyObject *arguments) {
     int keepdims;
     kn_reduce_options options = {.size = sizeof options};
     OWNED_OPERANDS o = {.borrows = true};
-    if (!PyArg_ParseTuple(arguments, "sOO&p|O&d", &name, &x, to_integers, &axes, &keepdims, to_dtype,
-                          &options.dtype, &options.correction) ||
+    if (!PyArg_ParseTuple(arguments, "sOO&p|O&O&", &name, &x, to_integers, &axes, &keepdims, to_dtype,
+                          &options.dtype, to_real, &options.correction) ||
         !TAKE_OPERANDS(&o, x))
         return NULL;
     options.axis_count = axes.count, options.axes = axes.values, options.keepdims = keepdims;

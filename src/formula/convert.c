@@ -91,6 +91,8 @@ int64_t as_integer(formula *f, value v) {
 double as_real(formula *f, value v) {
     double real = 0;
     if (!is_scalar_up_to(v, KIND_REAL)) value_refused(f, v, "a real number");
+    else if (kn_array_is_differentiated(v.array))
+        value_refused(f, v, "a number that is not being differentiated");
     else if (f->status == KN_OK) formula_check(f, kn_item_f64(v.array, &real));
     return real;
 }

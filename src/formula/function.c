@@ -3,9 +3,17 @@
 
 #include "base/util.h"
 
-const function *const function_tables[] = {reduction_functions, view_functions,     creation_functions,
-                                           assembly_functions,  ordering_functions, linalg_functions,
-                                           product_functions,   fft_functions, loop_functions, gradient_functions, NULL};
+const function *const function_tables[] = {reduction_functions,
+                                           view_functions,
+                                           creation_functions,
+                                           assembly_functions,
+                                           ordering_functions,
+                                           linalg_functions,
+                                           product_functions,
+                                           fft_functions,
+                                           loop_functions,
+                                           gradient_functions,
+                                           NULL};
 
 /* NumPy's names, where they differ from the standard's. */
 static const struct {

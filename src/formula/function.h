@@ -19,7 +19,8 @@ typedef struct function {
 
 /* Each ends with a row of zeros. */
 extern const function creation_functions[], view_functions[], assembly_functions[], reduction_functions[],
-    ordering_functions[], linalg_functions[], product_functions[], fft_functions[], loop_functions[], gradient_functions[];
+    ordering_functions[], linalg_functions[], product_functions[], fft_functions[], loop_functions[],
+    gradient_functions[];
 /* All of those, and then NULL. */
 extern const function *const function_tables[];
 

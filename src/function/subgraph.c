@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/util.h"
 #include "function/operation.h"
+#include "graph/tracer.h"
 #include "primitives/call.h"
 
 #include <stdlib.h>
@@ -119,4 +120,25 @@ void spread_forwards(const subgraph *g, bool by_floats, bool *flags) {
         for (int j = by_floats ? differentiable_inputs(m->node) : m->node->input_count; j--;)
             flags[i] |= flags[m->inputs[j]];
     }
+}
+
+static bool passes_derivatives(const node *n, const void *unused) {
+    (void)unused;
+    return n->taints & READS_ARGUMENT && (differentiable_inputs(n) || !n->input_count);
+}
+
+bool carries_derivative(call *c, int leaf_count, node *const *leaves, int root_count, node *const *roots) {
+    subgraph g;
+    const subgraph_request request = {leaf_count, root_count, leaves, roots, passes_derivatives, NULL};
+    bool *flags = list_subgraph(c, &request, &g) ? CALL_ALLOCATE(c, g.count, bool) : NULL;
+    if (!flags) return false;
+    for (int i = g.leaf_count; i < g.count; i++) {
+        const node *n = g.members[i].node;
+        flags[i] = n->primitive == &argument_primitive && attributes_of_argument(n)->is_open &&
+                   attributes_of_argument(n)->is_differentiated;
+    }
+    spread_forwards(&g, true, flags);
+    bool carries = false;
+    for (int i = 0; i < root_count; i++) carries |= g.roots[i] >= 0 && flags[g.roots[i]];
+    return carries;
 }

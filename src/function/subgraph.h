@@ -36,6 +36,10 @@ bool list_subgraph(call *c, const subgraph_request *request, subgraph *out);
 bool list_dependents(call *c, int count, node *const *arguments, int root_count, node *const *roots,
                      subgraph *out);
 
+/* Whether a root depends, other than through these leaves, on an argument that any thread is differentiating
+ * in, and in a way that passes a derivative on. False if the call has failed. */
+bool carries_derivative(call *c, int leaf_count, node *const *leaves, int root_count, node *const *roots);
+
 /* Sets the flag of each member that depends on one whose flag is set; with `by_floats`, only through values
  * that can have derivatives. */
 void spread_forwards(const subgraph *g, bool by_floats, bool *flags);

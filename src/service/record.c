@@ -3,6 +3,7 @@
 
 #include "exec/evaluate.h"
 #include "exec/run.h"
+#include "graph/tracer.h"
 #include "ops/build.h"
 
 #include <stdlib.h>
@@ -117,6 +118,8 @@ kn_status kn_record(kn_step *function, int input_count, kn_array *const *example
         call_record_failure(c, KN_ERROR_VALUE, "an argument is NULL");
     if (input_count < 0 || output_count < 0 || input_count > MOST_ARRAYS || output_count > MOST_ARRAYS)
         call_record_failure(c, KN_ERROR_VALUE, "a step has from 0 to %d inputs, and outputs", MOST_ARRAYS);
+    if (is_tracing())
+        call_record_failure(c, KN_ERROR_VALUE, "a function that is being traced cannot record a step");
     if (!recording || c->status != KN_OK || !call_options(c, options, &o, sizeof o)) return call_end(c);
 
     kn_recording *r = copy_of(c, NULL, 0, sizeof *r);

@@ -81,6 +81,21 @@ static void with_rule(call *c, int count, int output_count, node **operands, bod
             outputs);
 }
 
+/* The rule says nothing of any other array, so a derivative in one would be lost. */
+static void require_no_other_path(call *c, int count, node *const *arguments, int output_count,
+                                  node *const *outputs) {
+    node **distinct = CALL_ALLOCATE(c, count, node *);
+    int kept = 0;
+    for (int i = 0, j = 0; distinct && i < count; i++, j = 0) {
+        while (j < kept && distinct[j] != arguments[i]) j++;
+        if (j == kept) distinct[kept++] = arguments[i];
+    }
+    if (carries_derivative(c, kept, distinct, output_count, outputs))
+        call_record_failure(c, KN_ERROR_VALUE,
+                            "the outputs of a custom rule's function depend on an array that is being "
+                            "differentiated, and is not among the arguments");
+}
+
 typedef struct batched_rule {
     const application *application;
     node *const *batched;
@@ -108,6 +123,9 @@ static void build_batched_rule(call *c, const void *context, node *const *argume
 static void batch(call *c, const application *a, node *const *batched, int64_t size, node **results) {
     const int count = count_differentiable(a);
     node **operands = CALL_ALLOCATE(c, count + a->result_count, node *);
+    for (int i = 0; operands && i < count + a->result_count; i++)
+        operands[i] = batched[i] ? batched[i] : a->operands[i];
+    if (operands) require_no_other_path(c, count, operands, a->result_count, operands + count);
     for (int i = 0; operands && i < count + a->result_count; i++)
         operands[i] = with_batch_axis(c, a->operands[i], batched[i], size);
     if (c->status != KN_OK) return;
@@ -141,35 +159,6 @@ static void build_users_rule(call *c, const void *context, node *const *stand_in
     }
 }
 
-static bool passes_derivatives(const node *n, const void *unused) {
-    (void)unused;
-    return n->taints & READS_ARGUMENT && differentiable_inputs(n) == n->input_count;
-}
-
-/* The rule says nothing of any other array, so a derivative in one would be lost. */
-static void require_no_other_path(call *c, int count, node *const *arguments, int output_count,
-                                  node *const *outputs) {
-    subgraph g;
-    if (!list_subgraph(
-            c, &(subgraph_request){count, output_count, arguments, outputs, passes_derivatives, NULL}, &g))
-        return;
-    for (const member *m = g.members + g.leaf_count; m < g.members + g.count; m++)
-        if (m->node->primitive == &argument_primitive && attributes_of_argument(m->node)->is_open &&
-            attributes_of_argument(m->node)->is_differentiated)
-            call_record_failure(c, KN_ERROR_VALUE,
-                                "the outputs depend on an array that is being differentiated, and is not "
-                                "among the arguments");
-}
-
-static int without_repeats(int count, node *const *nodes, node **out) {
-    int kept = 0;
-    for (int i = 0, j = 0; i < count; i++, j = 0) {
-        while (j < kept && out[j] != nodes[i]) j++;
-        if (j == kept) out[kept++] = nodes[i];
-    }
-    return kept;
-}
-
 kn_status kn_custom_vjp(kn_scope *scope, kn_step *rule, int count, kn_array *const *arguments,
                         int output_count, kn_array **outputs, const kn_function_options *options) {
     BEGIN_CALL(scope, "custom_vjp");
@@ -180,12 +169,16 @@ kn_status kn_custom_vjp(kn_scope *scope, kn_step *rule, int count, kn_array *con
          **values = call_arguments(c, output_count, outputs, &o.device);
     node **operands = CALL_ALLOCATE(c, c->status == KN_OK ? count + output_count : 0, node *);
     if (operands && output_count && tracers_running(FOR_DERIVATIVES)) {
-        require_no_other_path(c, without_repeats(count, inputs, operands), operands, output_count, values);
+        require_no_other_path(c, count, inputs, output_count, values);
         memcpy(operands, inputs, (size_t)count * sizeof(node *));
         values = memcpy(operands + count, values, (size_t)output_count * sizeof(node *));
         const callback f = {rule, o.context, o.device, .most_outputs = count, .allows_gaps = true};
         with_rule(c, count, output_count, operands, build_users_rule,
                   &(users_rule){f, count, output_count, inputs, o.key});
+    } else if (operands && output_count && is_any_thread_tracing() &&
+               carries_derivative(c, 0, NULL, count, inputs)) {
+        call_record_failure(c, KN_ERROR_VALUE,
+                            "a rule must be given on the thread that takes the derivative");
     }
     give_results(c, given, values, outputs);
     return call_end(c);

@@ -172,4 +172,12 @@ kn_array *kn_stop_gradient(kn_scope *scope, kn_array *x) {
 
 bool kn_array_is_traced(const kn_array *x) { return x && x->status == KN_OK && x->is_traced && is_tracing(); }
 
+bool kn_array_is_differentiated(kn_array *x) {
+    if (!x || x->status != KN_OK || !x->is_traced || !is_any_thread_tracing()) return false;
+    BEGIN_CALL(NULL, "array_is_differentiated");
+    node *n = call_operand(c, x);
+    const bool carries = n && carries_derivative(c, 0, NULL, 1, &n);
+    return call_end(c) != KN_OK || carries;
+}
+
 int kn_derivative_depth(void) { return tracers_running(FOR_DERIVATIVES); }

@@ -147,7 +147,10 @@ static bool trace_turn(call *c, iteration *it, traced_turn *out) {
     const bool is_traced =
         step->status == KN_OK &&
         body_close(c, &t, it->plan.state_count + it->plan.output_count, results, &out->body);
-    if (call_end(step) == KN_ERROR_MEMORY || step->status == KN_ERROR_INTERRUPTED) c->status = step->status;
+    /* Another call would repeat a write to an array from outside. */
+    if (call_end(step) == KN_ERROR_MEMORY || step->status == KN_ERROR_INTERRUPTED ||
+        (step->status != KN_OK && t.tracer.has_written_outside))
+        c->status = step->status;
     out->is_pure = !t.tracer.has_read && !t.tracer.has_written_outside;
     for (int i = 0; is_traced && i < count; i++) out->is_pure &= t.tracer.arguments[i]->references == 1;
     tracer_stop(&t.tracer), tracer_free(&t.tracer);

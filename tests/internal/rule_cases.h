@@ -8,8 +8,8 @@ enum case_flags {
     REAL = 1,          /* it takes no complex numbers */
     READS = 2,         /* it needs its operands' values, so vmap refuses it */
     DISCONTINUOUS = 4, /* or badly conditioned: narrower types may give other values */
-    FIRST_ORDER = 16,
-    ON_GPU = 8 /* a GPU builds it in a way of its own, so it is tried there even where compiling is slow */
+    ON_GPU = 8, /* a GPU builds it in a way of its own, so it is tried there even where compiling is slow */
+    FIRST_ORDER = 16 /* it is taken where it has no second derivative, or none that Kiln finds */
 };
 
 typedef struct rule_case {
@@ -87,7 +87,8 @@ static const rule_case rule_cases[] = {
     {DEFINITE "w, v = eig(h); (v * exp(w / 9)[:, None]) @ conj(v).mT, sum(eigvals(h - 9 * tril(h, -1)) ** 3, axis=1) / 100", 0},
     {WIDE "u, s, vh = svd(w, False); s, (u * b[0, :3]) @ vh, (conj(vh).mT * b[1, :3]) @ vh, svdvals(t)", 0},
     {WIDE "u, s, vh = svd(t, False); x, s, yh = svd(w[..., :3]); (u * b[0, :3]) @ vh, (u * b[1, :3]) @ conj(u).mT, (x * b[0, :3]) @ yh", 0},
-    {WIDE "pinv(w), pinv(t), pinv(a[:, :, :1] * b[:1], 1e-3), w * (matrix_rank(w) > 0)[:, None, None]", DISCONTINUOUS},
+    {WIDE "pinv(w), pinv(t), w * (matrix_rank(w) > 0)[:, None, None]", DISCONTINUOUS},
+    {"pinv(a[:, :, :1] * b[:1], 1e-3)", FIRST_ORDER | DISCONTINUOUS},
     {WIDE "pinv(w, 0.35), lstsq(t, b.T, 0.35)[0]", DISCONTINUOUS},
     {WIDE "x, misses, rank, values = lstsq(t, b.T); x, misses, values, lstsq(w[0], a)[0]", 0},
     {"vector_norm(a, axis=1), vector_norm(a * b, ord=1), vector_norm(a, axis=0, ord=3), vector_norm(b, ord=-0.5)", 0},
@@ -105,6 +106,13 @@ static const rule_case rule_cases[] = {
     {"a * (bits() % 2 + integers(3) + integers_inclusive(0, 1) + bernoulli(b) + poisson(b) + binomial(3, b))", REAL | DISCONTINUOUS},
     {"permutation(a, axis=2), choice(b, 5, axis=1), choice(b, 2, replace=False)", 0},
     {"a[0, discrete(b[:, 0], 5)], choice(a[0], 2, False, b[:, 0])", REAL | READS | DISCONTINUOUS},
+    /* Loops and transforms */
+    {"loop(lambda y: sin(y) * b, 3, a)", REAL},
+    {"loop_while(lambda y, i: i < 2, lambda y, i: (y * b, i + 1), a, 0)[0]", REAL},
+    {"scan(lambda y, row: (y * row, y), b[0], a)[1]", REAL},
+    {"grad(lambda y: sum(y * y * b))(a) + value_and_grad(lambda y: sum(y * a))(b)[0]", REAL},
+    {"jacobian(sin)(a.ravel()[:2]) + hessian(lambda y: sum(y * y * y))(b.ravel()[:2])", REAL},
+    {"jvp(checkpoint(sin), (a,), (b,))[1] + vmap(multiply)(a, b) + 0 * stop_gradient(a)", REAL},
 };
 // clang-format on
 

@@ -1,5 +1,6 @@
 """Derivatives and vmap, as Python spells them."""
 
+import pickle
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -112,6 +113,56 @@ def test_numpy_cannot_take_a_derivative_away(leak):
         grad(lambda x: (x * leak(x[1:])).sum())(X)
     close(grad(lambda x: (x * np.asarray(kiln.stop_gradient(x)) * np.asarray(x > 0)).sum())(X), X)
     close(grad(lambda x: (X * x + x @ np.eye(3)).sum())(X), X + 1)
+
+
+def on_another_thread(function, *arguments):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda x: kiln.linspace(x[0], x[1], 3),
+        lambda x: kiln.arange(x[0], 3.0),
+        lambda x: kiln.linalg.vector_norm(X, ord=x[2]),
+        lambda x: np.asarray(x[x > 0]),
+        lambda x: pickle.loads(pickle.dumps(x)),
+        lambda x: on_another_thread(np.asarray, x),
+    ],
+)
+def test_nor_can_a_plain_parameter_or_another_thread(leak):
+    with pytest.raises(TypeError, match="stop_gradient"):
+        grad(lambda x: (x * leak(x)).sum())(X)
+
+
+def test_a_traced_function_may_explain_but_not_record():
+    def f(x):
+        assert "multiply" in kiln.explain(x * x)
+        return kiln.record(lambda y: y * x, X)(X).sum()
+
+    with pytest.raises(ValueError, match="cannot record"):
+        grad(f)(X)
+
+
+def test_shared_memory_cannot_hold_a_derivative():
+    shared = kiln.asarray(np.zeros(3), copy=False)
+    with pytest.raises(ValueError, match="wrapped or lent"):
+        grad(lambda x: shared.__iadd__(x).sum())(kiln.asarray(X, device="cpu"))
+
+
+def test_a_custom_rule_is_never_passed_by():
+    def scaled_by(factor):
+        f = kiln.custom_vjp(lambda x: x * factor)
+        f.defvjp(lambda x: (f(x), None), lambda _, g: (g * factor,))
+        return f
+
+    for loss in lambda x: scaled_by(x)(x + 1).sum(), lambda x: vmap(lambda y: scaled_by(y)(y + 1))(x).sum():
+        with pytest.raises(ValueError, match="not among the arguments"):
+            grad(loss)(X)
+    with pytest.raises(ValueError, match="on the thread"):
+        grad(lambda x: on_another_thread(scaled_by(2), x).sum())(X)
+    close(grad(lambda x: vmap(lambda y, k: scaled_by(k)(y))(x, X).sum())(X), X)
 
 
 def test_bad_calls_are_refused():

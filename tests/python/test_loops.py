@@ -78,6 +78,26 @@ def test_writes_to_other_arguments_land(make):
     assert (history.tolist(), len(log)) == ([1, 2, 3, 4, 5, 6, 7, 8], 8)
 
 
+def test_writes_to_shared_memory_land():
+    def step(i, shared):
+        shared[0] += 1
+        shared[i] = i
+        shared[1:2] += i
+        return i + 1
+
+    host = np.zeros(9)
+    kiln.loop(step, 7, 2, kiln.asarray(host, copy=False))
+    assert host.tolist() == [7, 35, 2, 3, 4, 5, 6, 7, 8]
+
+
+def test_a_step_that_needs_real_arrays_gets_them_but_writes_nothing_twice():
+    double, calls = kiln.record(lambda x: 2 * x, kiln.ones(3)), kiln.zeros(1)
+    assert kiln.loop(double, 10, kiln.ones(3)).tolist() == [1024] * 3
+    with pytest.raises(ValueError, match="replay"):
+        kiln.loop(lambda x: double(x + calls.__iadd__(1)), 10, kiln.ones(3))
+    assert calls.tolist() == [2]
+
+
 def test_a_state_may_be_a_position():
     calls = []
 
