@@ -24,6 +24,7 @@ pytestmark = pytest.mark.skipif(kiln.Device().name != "cpu", reason="only the CP
 @pytest.mark.skipif(IS_ON, reason="it is on already")
 def test_values_are_right_with_it_on():
     topics = "immediate scalars indexing masks writes views values stateful shared_memory record dlpack"
+    topics += " loops gradients"
     files = [Path(__file__).with_name(f"test_{topic}.py") for topic in topics.split()]
     settings = os.environ | {"KILN_IMMEDIATE": "", "KILN_TEST_EXAMPLES": "50"}
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
