@@ -15,7 +15,7 @@ target_link_libraries(graph_attention PRIVATE kiln::kiln m)
 add_executable(pricing_service pricing_service.c)
 target_link_libraries(pricing_service PRIVATE kiln::kiln Threads::Threads m)
 
-foreach(example stencil tiled_matmul split_k)
+foreach(example greeks wave_inversion stencil tiled_matmul split_k)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE kiln::kiln)
 endforeach()

@@ -18,22 +18,22 @@ typedef struct task {
     kn_array *features, *targets;
 } task;
 
-/* The layer's mean squared error; NaN after a failure. It also gives the weights' gradients, if they are
- * wanted. */
-static double loss_of(kn_scope *s, const task *t, kn_array *const *weights, kn_array **gradients) {
-    kn_array *x[PARTS], *dx[PARTS];
+/* The layer's mean squared error, as a function of its weights. */
+static kn_status error_of(kn_scope *s, kn_array *const *weights, kn_key key, kn_array **out, void *context) {
+    (void)key;
+    const task *t = context;
+    kn_array *x[PARTS];
     for (int i = 0; i < PARTS; i++) x[i] = kn_matmul(s, t->features, weights[i], NULL);
     kn_array *output = kn_sparse_attention(s, t->graph, x[QUERY], x[KEY], x[VALUE], NULL);
-    kn_array *error = kn_subtract(s, output, t->targets);
-    if (gradients) {
-        kn_array *slope = kn_multiply(s, error, kn_float(s, 2 / (double)kn_array_size(error)));
-        kn_sparse_attention_backward(s, t->graph, x[QUERY], x[KEY], x[VALUE], slope, &dx[QUERY], &dx[KEY],
-                                     &dx[VALUE], NULL);
-        for (int i = 0; i < PARTS; i++)
-            gradients[i] = kn_matmul(s, kn_matrix_transpose(s, t->features), dx[i], NULL);
-    }
+    out[0] = kn_mean(s, kn_square(s, kn_subtract(s, output, t->targets)), NULL);
+    return KN_OK;
+}
+
+/* That error, or NaN after a failure. Its gradients are computed only if they are used. */
+static double loss_of(kn_scope *s, task *t, kn_array *const *weights, kn_array **gradients) {
+    kn_array *error = kn_value_and_grad(s, error_of, PARTS, weights, gradients, KN_CALLING(.context = t));
     double loss = 0;
-    return kn_item_f64(kn_mean(s, kn_square(s, error), NULL), &loss) == KN_OK ? loss : NAN;
+    return kn_item_f64(error, &loss) == KN_OK ? loss : NAN;
 }
 
 static kn_array *stepped(kn_scope *s, kn_array *from, kn_array *direction, double distance) {
@@ -46,16 +46,16 @@ static kn_array *normal(kn_scope *s, int64_t rows, uint64_t seed) {
 }
 
 /* Along a random direction, the loss must change as each gradient says. */
-static bool check_gradients(kn_scope *s, const task *t, kn_array *const *weights) {
+static bool check_gradients(kn_scope *s, task *t, kn_array *const *weights) {
     const double h = 1e-5;
-    kn_array *gradients[PARTS], *direction = normal(s, FEATURES, 100);
+    kn_array *gradients[PARTS], *unused[PARTS], *direction = normal(s, FEATURES, 100);
     loss_of(s, t, weights, gradients);
     for (int i = 0; i < PARTS; i++) {
         kn_array *nearby[PARTS] = {weights[QUERY], weights[KEY], weights[VALUE]};
         nearby[i] = stepped(s, weights[i], direction, h);
-        const double ahead = loss_of(s, t, nearby, NULL);
+        const double ahead = loss_of(s, t, nearby, unused);
         nearby[i] = stepped(s, weights[i], direction, -h);
-        const double measured = (ahead - loss_of(s, t, nearby, NULL)) / (2 * h);
+        const double measured = (ahead - loss_of(s, t, nearby, unused)) / (2 * h);
         double predicted = 0;
         if (kn_item_f64(kn_sum(s, kn_multiply(s, gradients[i], direction), NULL), &predicted) != KN_OK)
             return false;
@@ -66,7 +66,7 @@ static bool check_gradients(kn_scope *s, const task *t, kn_array *const *weights
 }
 
 /* The weights are slots, which outlast the scope of one step. */
-static bool train(const task *t, kn_array **weights) {
+static bool train(task *t, kn_array **weights) {
     kn_scope *s = kn_scope_new();
     double loss = 0;
     for (int step = 1; step <= STEPS && !isnan(loss); step++) {

@@ -162,9 +162,11 @@ set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
 kiln_add_device_tests(cli if_present bash "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_cli.sh" $<TARGET_FILE:kiln_cli>)
 kiln_add_device_tests(kmeans if_present "${scripts}/kmeans.sh" $<TARGET_FILE:kmeans>)
 kiln_add_device_tests(asian_option if_present "${scripts}/asian_option.sh" $<TARGET_FILE:asian_option>)
+kiln_add_device_tests(greeks if_present "${scripts}/greeks.sh" $<TARGET_FILE:greeks>)
 kiln_add_device_tests(graphs if_present "${scripts}/graphs.sh" $<TARGET_FILE:pagerank> $<TARGET_FILE:graph_attention>)
-# On PoCL a kernel's first launch compiles it, which can outlast this test's deadline.
+# On PoCL a kernel's first launch compiles it, which can outlast the service's deadline, and takes the inversion 10 s.
 foreach(device cpu cuda:0)
+  kiln_add_test(wave_inversion@${device} KILN_DEVICE=${device} if_present "${scripts}/wave_inversion.sh" $<TARGET_FILE:wave_inversion>)
   kiln_add_test(pricing_service@${device} KILN_DEVICE=${device} if_present "${scripts}/pricing_service.sh" $<TARGET_FILE:pricing_service>)
 endforeach()
 add_executable(kernel_macros consumer/kernels.c)
