@@ -1,10 +1,11 @@
-"""The gradient rows: a scalar function each, for an Array API namespace that also has `loop`."""
+"""The gradient rows: a scalar function each, for an Array API namespace that also has `loop` and `attend`."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import dense
 import loop_steps
+import numpy as np
 from loop_steps import log_sum_exp
 
 
@@ -56,6 +57,16 @@ def wave(xp: Any, now: Any, past: Any, observed: Any) -> Any:
     return xp.sum((last - observed) ** 2)
 
 
+def edges(nodes: int) -> tuple[Any, Any]:
+    """The rows and columns, in order, of a random graph with about 16 edges for each node."""
+    places = np.unique(np.random.default_rng(1).integers(0, nodes * nodes, 16 * nodes))
+    return (places // nodes).astype(np.int32), (places % nodes).astype(np.int32)
+
+
+def sparse_attention(xp: Any, queries: Any, keys: Any, values: Any, targets: Any) -> Any:
+    return xp.sum((xp.attend(queries, keys, values) - targets) ** 2)
+
+
 def rows(on_gpu: bool) -> list[Row]:
     """At the sizes of the rows that they differentiate, but for a wave of half the side."""
     plain = {row.name: row for row in (*dense.rows(on_gpu), *loop_steps.rows(on_gpu))}
@@ -69,4 +80,5 @@ def rows(on_gpu: bool) -> list[Row]:
         Row(**vars(perceptron) | {"step": mlp}, varied=4),
         Row(sinkhorn, [square, (side,), (side,)], SINKHORN_STEPS),
         Row(wave, [(side // 2, side // 2)] * 3, WAVE_STEPS, varied=2),
+        Row(sparse_attention, [(2**18 if on_gpu else 2**14, 64)] * 4, bounds=(-1, 1), varied=3),
     ]

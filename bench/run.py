@@ -14,7 +14,9 @@ import dense
 import draws
 import factorisations
 import first_call
+import gradient_greeks
 import gradient_losses
+import gradient_suite
 import gradients
 import loop_steps
 import loops
@@ -149,7 +151,7 @@ def main() -> None:
     settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg, loops, small, gradients"
+        "rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg, loops, small, gradients, gradbench"
     )
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
@@ -166,7 +168,9 @@ def main() -> None:
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
     groups["loops"] = [row.name for row in loop_steps.rows(False)]
     groups["small"] = [row.name for row in small_steps.rows()]
-    groups["gradients"] = [row.name for row in gradient_losses.rows(False)]
+    groups["gradbench"] = [row.name for row in gradient_suite.rows()]
+    losses = gradient_losses.rows(arguments.device != "cpu")
+    groups["gradients"] = [*(row.name for row in losses), gradient_greeks.NAME, *groups["gradbench"]]
     wanted = [name for asked in arguments.rows for name in groups.get(asked, [asked])]
     if unknown := set(wanted).difference(*groups.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
@@ -190,11 +194,18 @@ def main() -> None:
         if timed:
             report_loops(timed)
         results, failures = results + timed, failures + more_failures
-    losses = gradient_losses.rows(arguments.device != "cpu")
     timed, more_failures = time_loops(arguments.device, losses, wanted, left_out, gradients)
     if timed:
         report_loops(timed)
     results, failures = results + timed, failures + more_failures
+    if not wanted or gradient_greeks.NAME in wanted:
+        results.append(gradient_greeks.time_row(arguments.device))
+        print(table(results[-1:]), end="\n\n")
+    suite = [row for row in gradient_suite.rows() if not wanted or row.name in wanted]
+    if suite and arguments.device == "cpu":
+        timed = [reported(gradient_suite.time_afresh(row, left_out)) for row in suite]
+        report_loops(timed)
+        results += timed
     if arguments.json:
         arguments.json.write_text(json.dumps([dataclasses.asdict(r) for r in results], indent=1))
     if failures:
