@@ -70,6 +70,7 @@ endif()
 # Each kernel takes the C compiler a tenth of a second, so only a few random programs meet the second tier.
 if(NOT KILN_SANITIZE)
   kiln_add_test(random_graphs@cpu-compiled "KILN_DEVICE=cpu;KILN_COMPILE=always;KILN_TEST_SCALE=0.003" test_random_graphs)
+  set_tests_properties(random_graphs@cpu-compiled PROPERTIES FAIL_REGULAR_EXPRESSION "stays in the interpreter")
   foreach(loops avx2 baseline)
     kiln_add_test(compiled_tier@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" test_compiled_tier)
   endforeach()

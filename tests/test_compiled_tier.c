@@ -34,6 +34,19 @@ static uint64_t builds(void) {
     return stats.compiles + stats.disk_cache_hits;
 }
 
+/* Whole sets of columns, by each route, and lone ones that end with their arrays. */
+static void print_short_rows(void) {
+    kn_array *three = drawn(KN_FLOAT32, 22003, 3), *seven = drawn(KN_FLOAT32, 9403, 7),
+             *eight = drawn(KN_INT32, 9403, 8), *four = drawn(KN_FLOAT64, 17001, 4);
+    print_digest(KN_FORMULA(s, "cross(three, three[::-1]) * sum(three, axis=1, keepdims=true)", three));
+    print_digest(KN_FORMULA(s,
+                            "t = argmax(eight, axis=1) + sum(seven, axis=1); u = astype(t, float32); "
+                            "stack((u, -u, u + 1, u * u, u - 2, u * 3), axis=1)",
+                            seven, eight));
+    print_digest(
+        KN_FORMULA(s, "m = max(four, axis=1) + four[::-1, 3]; stack((m, m * four[:, 3]), axis=1)", four));
+}
+
 SCENARIO(digests) {
     s = kn_scope_new();
     kn_array *a = drawn(KN_FLOAT32, 1001, 10), *b = drawn(KN_FLOAT32, 1001, 10),
@@ -62,6 +75,7 @@ SCENARIO(digests) {
         KN_FORMULA(s, "sum(cumulative_prod(sign(wide), axis=0), axis=0) + argmax(wide, axis=0)", wide));
     print_digest(KN_FORMULA(s, "softmax(astype(rows[:, :37], bfloat16), axis=1) * take(a[:, 0], i[:37, 1])",
                             rows, a, i));
+    print_short_rows();
     kn_array *bins = kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(40));
     kn_scatter(bins, KN_SCATTER_ADD, KN_INDEX(KN_BY(i)), kn_multiply(s, a, b));
     print_digest(bins);
@@ -73,7 +87,7 @@ SCENARIO(digests) {
 TEST(compiled_kernels_give_the_bits_of_the_interpreter) {
     if (!runs_on("cpu")) skip_because("it is the CPU's");
     const char *interpreted = run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=never"),
-               *compiled = run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=always");
+               *compiled = run_scenario("digests", "2>&1 KILN_DEVICE=cpu KILN_COMPILE=always");
     const size_t length = (size_t)(strrchr(interpreted, ' ') - interpreted);
     assert_memory_equal(interpreted, compiled, length);
     assert_true(strtol(compiled + length, NULL, 10) >= strtol(interpreted + length, NULL, 10) + 6);

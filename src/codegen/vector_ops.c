@@ -63,7 +63,7 @@ static const char *form_for_masks(op o, kn_dtype dtype) {
 
 static bool is_polynomial(const vector_plan *p, op o, kn_dtype dtype) {
     return dtype == KN_FLOAT32 && fills_register(p, dtype) &&
-           (o == OP_exp || o == OP_log || o == OP_sin || o == OP_cos);
+           (o == OP_exp || o == OP_tanh || o == OP_log || o == OP_sin || o == OP_cos);
 }
 
 bool has_vector_form(const vector_plan *p, const step *s) {

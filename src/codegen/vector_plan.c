@@ -14,6 +14,7 @@ enum {
     MOST_STREAMS = 8, /* that a processor's prefetcher follows for one access */
     DEEP_CHAIN = 24,  /* a processor cannot look past so many dependent steps to the next vector */
     SHORT_BODY = 12,  /* of a loop, which then waits for its accumulator */
+    REGISTERS = 16,   /* for vectors, which a set of columns needs all at once */
     MOST_COPIED = 400 /* steps, over all copies, which keeps compiling quick */
 };
 
@@ -260,8 +261,8 @@ static int64_t longest_whole_row(const vector_plan *p) {
 
 /* An array has room for a block that takes in a short remainder, for a vector that starts before it, and for
  * the padding of a strip. */
-static bool lay_out_arrays(vector_plan *p) {
-    const int64_t bytes_per_lane = find_kept_bytes(p), span = (int64_t)p->width * p->copies;
+static bool lay_out_arrays(vector_plan *p, int64_t bytes_per_lane) {
+    const int64_t span = (int64_t)p->width * p->copies;
     bool has_outer_loop = false;
     for (int i = 0; i < p->nest->step_count; i++)
         has_outer_loop |= p->steps[i].has_sweeps && !is_cooperative(&p->nest->steps[i]);
@@ -285,11 +286,11 @@ static bool lay_out_arrays(vector_plan *p) {
 
 /* Several vectors at once give the processor something to do while one waits. */
 static int choose_copies(const vector_plan *p) {
-    int depths[NEST_MAX_STEPS], operands[3], deepest = 0, copies = 1, arithmetic = 0;
+    int depths[NEST_MAX_STEPS], operands[3], deepest = 0, copies = 1, arithmetic = 0, columns = 0;
     for (int i = 0; i < p->nest->step_count; i++) {
         const step_plan *own = &p->steps[i];
         const bool is_work = p->nest->steps[i].kind == STEP_APPLY && own->variation != SAME;
-        depths[i] = 0, arithmetic += is_work;
+        depths[i] = 0, arithmetic += is_work, columns = (int)max_i64(columns, own->columns);
         for (int j = operands_of(p, i, operands); j--;)
             depths[i] = (int)max_i64(depths[i], depths[operands[j]]);
         deepest = (int)max_i64(
@@ -303,7 +304,8 @@ static int choose_copies(const vector_plan *p) {
         if (s->kind == STEP_STORE)
             copies = (int)max_i64(copies, min_i64(CACHE_LINE / (p->width * dtype_bytes(s->dtype)), 4));
     const int64_t shortest = p->line ? p->line : constant_of(p, p->nest->rows);
-    while (copies > 1 && (copies * arithmetic > MOST_COPIED || 2 * (int64_t)copies * p->width > shortest))
+    while (copies > 1 && (copies * arithmetic > MOST_COPIED || copies * columns > REGISTERS ||
+                          2 * (int64_t)copies * p->width > shortest))
         copies /= 2;
     return p->nest->lanes == 1 ? copies : 1;
 }
@@ -320,6 +322,8 @@ bool plan_vectors(vector_plan *p) {
     if (n->lanes == 1) assign_sweeps(p, p->row + 1, n->step_count);
     for (int i = p->row; n->lanes > 1 && i < n->step_count; i = p->steps[i].last + 1)
         if (p->steps[i].has_sweeps) assign_sweeps(p, i + 1, p->steps[i].last);
+    const int64_t bytes_per_lane = find_kept_bytes(p);
+    find_column_sets(p);
     p->copies = choose_copies(p);
-    return lay_out_arrays(p);
+    return lay_out_arrays(p, bytes_per_lane);
 }

@@ -27,6 +27,7 @@ typedef struct step_plan {
     bool is_assisted; /* by the interpreter's loop */
     bool has_sweeps;  /* a loop that lies outside them */
     bool is_kept;
+    int columns, column, mover;   /* of an access to one of a full set: the step that moves them all */
     int64_t home, positions_home; /* its arrays, in the scratch memory */
 } step_plan;
 
@@ -50,6 +51,11 @@ int choose_vector_width(const nest *first, const vector_request *request);
 /* False if the nest is left to the interpreter. The plan has its nest, request and width. */
 bool plan_vectors(vector_plan *p);
 
+/* vector_columns.c: finds the accesses that between them take every column of short rows. */
+void find_column_sets(vector_plan *p);
+/* Whether an access with a stride is made as whole vectors. */
+bool is_shuffled(const vector_plan *p, int i);
+
 /* vector_ops.c: whether an op or cast has a vector form; and the function that is named <op>_<type> or
  * <type>_to_<type>. */
 bool has_vector_form(const vector_plan *p, const step *s);
@@ -63,6 +69,9 @@ static inline int mask_bytes(const vector_plan *p) {
 }
 static inline int64_t constant_of(const vector_plan *p, int slot) {
     return slot_value(p->request->words, slot);
+}
+static inline bool slot_varies(const vector_plan *p, int slot) {
+    return slot >= 0 && p->request->varies[slot];
 }
 static inline kn_dtype operand_type(const nest *n, const step *s) {
     return n->steps[s->op == OP_where ? s->b : s->a].dtype;

@@ -43,8 +43,8 @@ static words index_in(const vector_writer *w, int i, int copy, const char *lane)
 }
 
 static words slot_text(const vector_writer *w, int slot) {
-    const bool varies = slot >= 0 && w->plan->request->varies[slot];
-    return varies ? printed("words[%d]", slot) : printed("%" PRId64 "L", constant_of(w->plan, slot));
+    return slot_varies(w->plan, slot) ? printed("words[%d]", slot)
+                                      : printed("%" PRId64 "L", constant_of(w->plan, slot));
 }
 
 /* Each is valid until the end of the statement. */
@@ -328,6 +328,10 @@ static void write_copy(const vector_writer *w, int i, int copy) {
     const bool folds = s->kind >= STEP_START && s->kind <= STEP_FOLD;
     if (step_is_index(s)) {
         write_index(w, i, copy);
+    } else if (is_shuffled(w->plan, i)) {
+        const words element = element_of(w, s, copy, "0");
+        if (s->kind == STEP_LOAD) write_shuffled_load(w, i, copy, element.chars, NAME(i));
+        else write_shuffled_store(w, i, copy, element.chars, NAME(s->b));
     } else if (s->kind == STEP_STORE) {
         write_store(w, i, copy);
     } else if (!folds) {

@@ -24,6 +24,10 @@ void write_assist(vector_writer *w, int i);
 /* Puts a fold's lanes back in their order, after a sweep. */
 void write_unrotation(const vector_writer *w, int start);
 
+/* vector_columns.c. `element` is what the first lane accesses. */
+void write_shuffled_load(const vector_writer *w, int i, int copy, const char *element, const char *name);
+void write_shuffled_store(const vector_writer *w, int i, int copy, const char *element, const char *value);
+
 static inline const step *step_at(const vector_writer *w, int i) { return &w->plan->nest->steps[i]; }
 static inline const step_plan *plan_at(const vector_writer *w, int i) { return &w->plan->steps[i]; }
 

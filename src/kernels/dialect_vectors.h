@@ -81,16 +81,26 @@ typedef PASTE(PASTE(int, MASK_BITS), _in_memory) truth_in_memory;
 #define IS_NEW(V, skipped) \
     ((V##_mask){LANE_NUMBERS} >= SPREAD(V##_mask, (__typeof__((V##_mask){0}[0]))(skipped)))
 
+/* For loads that the compiler puts in an order which a processor's prefetcher cannot follow. */
+#define PREFETCH_AHEAD(x) __builtin_prefetch((const char *)&(x) + 4096)
+
 /* For a store that must not be done again. */
 #define STORE_NEW(V, pointer, x, skipped) \
     AT(V, pointer) = UNLIKELY(skip) ? SELECT(V, IS_NEW(V, skipped), x, AT(V, pointer)) : (x)
 
-/* Those lanes that are new, from the first on. */
-#define NEW_LANES(V, x)                                            \
-    ({                                                             \
-        V twice[2] = {x, x};                                       \
-        AT(V, (char *)twice + skip * (index_t)sizeof twice[0][0]); \
+/* Lanes of a and then of b, by number; and those lanes that are new, from the first on. */
+#ifdef __clang__
+#define SHUFFLE(V, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#define NEW_LANES(V, x)                                                               \
+    ({                                                                                \
+        V moved;                                                                      \
+        _Pragma("unroll") for (int i = 0; i < W; i++) moved[i] = (x)[(i + skip) % W]; \
+        moved;                                                                        \
     })
+#else
+#define SHUFFLE(V, a, b, ...) __builtin_shuffle(a, b, (V##_mask){__VA_ARGS__})
+#define NEW_LANES(V, x) __builtin_shuffle(x, (V##_mask){LANE_NUMBERS} + (__typeof__((V##_mask){0}[0]))skip)
+#endif
 
 KN_FUNCTION index_t clamped(int64_t at, int64_t extent) { return at < 0 ? 0 : LESSER(at, extent - 1); }
 

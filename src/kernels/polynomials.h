@@ -1,4 +1,4 @@
-/* exp, log, sin and cos of a vector of float32, for AVX2 and AVX-512, which give the same bits.
+/* exp, tanh, log, sin and cos of a vector of float32, for AVX2 and AVX-512, which give the same bits.
  *
  * Each reduces its argument to a short interval and evaluates a minimax polynomial there.
  *
@@ -12,6 +12,10 @@ KN_FUNCTION floats horner_step(floats sum, floats x, float coefficient) {
 }
 
 KN_FUNCTION floats magnitude(floats x) { return (floats)((words)x & 0x7fffffffU); }
+
+KN_FUNCTION floats choose(signed_words condition, floats if_true, floats if_false) {
+    return (floats)((condition & (signed_words)if_true) | (~condition & (signed_words)if_false));
+}
 
 /* Adding this to a float below 2^22 rounds it to an integer, which the low bits of the sum then hold. */
 #define ROUNDER 0x1.8p23f
@@ -35,19 +39,19 @@ KN_FUNCTION floats exp_near_zero(floats r) {
     return horner_step(sum, r, 1);
 }
 
-#ifdef HAS_AVX512_INTRINSICS
+KN_FUNCTION floats power_of_two(signed_words n) { return (floats)((words)(n + 127) << 23); }
+
+#ifdef __AVX512F__
 
 KN_FUNCTION floats vector_exp(floats x) {
-    enum { SMALLER_MAGNITUDE_WITH_FIRST_SIGN = 2 };
-    floats n = exp_rounded_exponent(x) - ROUNDER;
+    floats n = exp_rounded_exponent(x) - ROUNDER, r = exp_remainder(x, n), y;
     /* Where x is huge, infinite or NaN, r is meaningless. Once it is bounded, n alone decides the result. */
-    floats r = _mm512_range_ps(exp_remainder(x, n), spread(1), SMALLER_MAGNITUDE_WITH_FIRST_SIGN);
-    return _mm512_scalef_ps(exp_near_zero(r), n);
+    __asm__("vrangeps $2, %1, %0, %0" : "+v"(r) : "v"(spread(1))); /* the smaller magnitude, with r's sign */
+    __asm__("vscalefps %2, %1, %0" : "=v"(y) : "v"(exp_near_zero(r)), "v"(n));
+    return y;
 }
 
 #else
-
-KN_FUNCTION floats power_of_two(signed_words n) { return (floats)((words)(n + 127) << 23); }
 
 KN_FUNCTION floats vector_exp(floats x) {
     x = within(x, 150);
@@ -59,6 +63,21 @@ KN_FUNCTION floats vector_exp(floats x) {
 }
 
 #endif
+
+/* tanh(|x|) = m / (m + 2), where m = exp(2 |x|) - 1 = 2^n (exp(r) - 1) + (2^n - 1). It is 1 before 10. */
+KN_FUNCTION floats vector_tanh(floats x) {
+    floats doubled = 2 * magnitude(within(x, 10)), rounded = exp_rounded_exponent(doubled);
+    floats r = exp_remainder(doubled, rounded - ROUNDER);
+    floats sum = horner_step(spread(0.00138825097f), r, 0.00836658012f);
+    sum = horner_step(sum, r, 0.0416672006f);
+    sum = horner_step(sum, r, 0.166665435f);
+    sum = horner_step(sum, r, 0.49999997f);
+    floats power = power_of_two((signed_words)((words)rounded - (words)spread(ROUNDER)));
+    floats m = multiply_add(multiply_add(r * r, sum, r), power, power - 1);
+    signed_words is_large = m > 2; /* then 1 - 2 / (m + 2) rounds better */
+    floats y = choose(is_large, spread(1), spread(0)) + choose(is_large, spread(-2), m) / (m + 2);
+    return (floats)((words)y | ((words)x & 0x80000000U));
+}
 
 /* log(m 2^n), for 0.75 <= m < 1.5. */
 KN_FUNCTION floats log_of_parts(floats m, floats n) {
@@ -73,14 +92,14 @@ KN_FUNCTION floats log_of_parts(floats m, floats n) {
     return multiply_add(n, spread(LN_2), multiply_add(f * f, sum, f));
 }
 
-#ifdef HAS_AVX512_INTRINSICS
+#ifdef __AVX512F__
 
 /* The two instructions take care of subnormals, zeros, negatives, infinities and NaN. */
 KN_FUNCTION floats vector_log(floats x) {
-    floats m = _mm512_getmant_ps(x, _MM_MANT_NORM_p75_1p5, _MM_MANT_SIGN_nan);
-    floats n = _mm512_getexp_ps(x);
-    return log_of_parts(
-        m, _mm512_mask_add_ps(n, _mm512_cmp_ps_mask(magnitude(m), spread(1), _CMP_LT_OQ), n, spread(1)));
+    floats m, n;
+    __asm__("vgetmantps $11, %1, %0" : "=v"(m) : "v"(x)); /* from 0.75 to 1.5, or NaN if x is negative */
+    __asm__("vgetexpps %1, %0" : "=v"(n) : "v"(x));
+    return log_of_parts(m, n + (floats)((magnitude(m) < 1) & (signed_words)spread(1)));
 }
 
 #else
@@ -89,10 +108,6 @@ KN_FUNCTION floats vector_log(floats x) {
 KN_FUNCTION floats log_of_normal(floats x, signed_words shift) {
     signed_words n = (signed_words)((words)x - (words)spread(0.75f)) >> 23;
     return log_of_parts((floats)((words)x - ((words)n << 23)), __builtin_convertvector(n + shift, floats));
-}
-
-KN_FUNCTION floats choose(signed_words condition, floats if_true, floats if_false) {
-    return (floats)((condition & (signed_words)if_true) | (~condition & (signed_words)if_false));
 }
 
 KN_FUNCTION floats vector_log(floats x) {

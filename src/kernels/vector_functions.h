@@ -1,5 +1,6 @@
 /* The functions of polynomials.h, as the CPU's compiled nests call them. */
 #define exp_float32 vector_exp
+#define tanh_float32 vector_tanh
 #define log_float32 vector_log
 
 static __attribute__((cold, noinline)) floats with_huge_angles(floats y, floats x, float (*exact)(float)) {

@@ -38,15 +38,7 @@ kn_array *kn_outer(kn_scope *scope, kn_array *a, kn_array *b) {
     return call_result(c, binary(c, OP_multiply, as_column(c, column), row));
 }
 
-/* Element i along an axis of extent 3 becomes element i + by, counted round. */
-static node *turned(call *c, node *x, int axis, int by) {
-    shape line = x->shape;
-    for (int d = 0; d < line.ndim; d++) line.extents[d] = d == axis ? 3 : 1;
-    node *ahead = binary(c, OP_add, positions_along(c, x->device, &line, axis), weak_int(c, by));
-    node *positions = choose(c, binary(c, OP_less, ahead, weak_int(c, 3)), ahead,
-                             binary(c, OP_subtract, ahead, weak_int(c, 3)));
-    return gathered(c, x, positions, axis, BOUNDS_CLAMP);
-}
+static node *component(call *c, node *x, int axis, int i) { return sliced(c, x, axis, i % 3, 1, 1); }
 
 kn_array *kn_cross(kn_scope *scope, kn_array *a, kn_array *b, int64_t axis) {
     BEGIN_CALL(scope, "cross");
@@ -61,7 +53,11 @@ kn_array *kn_cross(kn_scope *scope, kn_array *a, kn_array *b, int64_t axis) {
     const kn_dtype dtype = kn_result_type(x->dtype, y->dtype);
     x = converted(c, x, dtype_worked_in(dtype)), y = converted(c, y, dtype_worked_in(dtype));
     if (!x || !y) return call_result(c, NULL);
-    node *forward = binary(c, OP_multiply, turned(c, x, i, 1), turned(c, y, j, 2));
-    node *backward = binary(c, OP_multiply, turned(c, x, i, 2), turned(c, y, j, 1));
-    return call_result(c, converted(c, binary(c, OP_subtract, forward, backward), dtype));
+    node *parts[3];
+    for (int k = 0; k < 3; k++) {
+        node *forward = binary(c, OP_multiply, component(c, x, i, k + 1), component(c, y, j, k + 2));
+        node *backward = binary(c, OP_multiply, component(c, x, i, k + 2), component(c, y, j, k + 1));
+        parts[k] = binary(c, OP_subtract, forward, backward);
+    }
+    return call_result(c, converted(c, concatenated(c, 3, parts, i > j ? i : j), dtype));
 }

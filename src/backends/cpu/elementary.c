@@ -100,6 +100,11 @@ static void run_exp(const elementary *self, void *out, const operand *in, size_t
     run_polynomial(out, in[0], count, vector_exp, NULL);
 }
 
+static void run_tanh(const elementary *self, void *out, const operand *in, size_t count) {
+    (void)self;
+    run_polynomial(out, in[0], count, vector_tanh, NULL);
+}
+
 static void run_log(const elementary *self, void *out, const operand *in, size_t count) {
     (void)self;
     run_polynomial(out, in[0], count, vector_log, NULL);
@@ -117,6 +122,7 @@ static void run_cos(const elementary *self, void *out, const operand *in, size_t
 
 static elementary find_polynomial(const char *name) {
     if (strcmp(name, "exp") == 0) return (elementary){.run = run_exp};
+    if (strcmp(name, "tanh") == 0) return (elementary){.run = run_tanh};
     if (strcmp(name, "log") == 0) return (elementary){.run = run_log};
     if (strcmp(name, "sin") == 0) return (elementary){.run = run_sin};
     if (strcmp(name, "cos") == 0) return (elementary){.run = run_cos};

@@ -19,19 +19,21 @@ typedef uint32_t words __attribute__((vector_size(sizeof(floats))));
 typedef int32_t signed_words __attribute__((vector_size(sizeof(floats))));
 
 #ifdef __AVX512F__
-#define HAS_AVX512_INTRINSICS
 static inline floats spread(float x) { return _mm512_set1_ps(x); }
 static inline floats multiply_add(floats a, floats b, floats c) { return _mm512_fmadd_ps(a, b, c); }
 static inline bool any_above(floats x, float limit) {
     return _mm512_cmp_ps_mask(x, spread(limit), _CMP_GT_OQ);
+}
+
+/* In this order, NaN passes through. */
+static inline floats within(floats x, float limit) {
+    return _mm512_min_ps(spread(limit), _mm512_max_ps(spread(-limit), x));
 }
 #else
 static inline floats spread(float x) { return _mm256_set1_ps(x); }
 static inline floats multiply_add(floats a, floats b, floats c) { return _mm256_fmadd_ps(a, b, c); }
 static inline bool is_any(signed_words mask) { return _mm256_movemask_ps((floats)mask); }
 static inline bool any_above(floats x, float limit) { return is_any(x > limit); }
-
-/* In this order, NaN passes through. */
 static inline floats within(floats x, float limit) {
     return _mm256_min_ps(spread(limit), _mm256_max_ps(spread(-limit), x));
 }

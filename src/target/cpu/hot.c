@@ -86,11 +86,12 @@ static void compile(hot_kernel *hot) {
     if ((hot->each = calloc(count + 1, sizeof *hot->each)) &&
         emit_vectors(nests_of(hot->request), hot->request, hot->each, &source) &&
         !(hot->was_on_disk = disk_cache_find(identity, (bytes){source.chars, source.length}, &hot->object))) {
-        if (compiler_build(source.chars, BUILD_UNASKED, &hot->object) == KN_OK)
-            disk_cache_store(identity, (bytes){source.chars, source.length}, hot->object);
+        const kn_status status = compiler_build(source.chars, BUILD_UNASKED, &hot->object);
+        if (status == KN_OK) disk_cache_store(identity, (bytes){source.chars, source.length}, hot->object);
         else hot->object = (bytes){0};
-        if (hot->device->logs)
-            fprintf(stderr, "%s%s\n", source.chars, hot->object.data ? "" : kn_last_error());
+        if (hot->device->logs) fprintf(stderr, "%s\n", source.chars);
+        if (status != KN_OK && (hot->device->logs || chosen_policy() == ALWAYS))
+            fprintf(stderr, "kiln: a kernel stays in the interpreter: %s\n", kn_last_error());
     }
     free(source.chars);
     hot->heat = COMPILED;
