@@ -59,12 +59,13 @@ def numpy_peer(_: bool) -> Runner:
 
 
 def torch_namespace(torch: Any) -> Any:
-    same = ("abs", "exp", "fft", "floor", "imag", "int64", "log", "real", "reshape", "sqrt", "tanh", "where")
+    same = "abs clip exp fft floor imag int64 log maximum real reshape round sqrt tanh where"
     return SimpleNamespace(
-        **{name: getattr(torch, name) for name in same},
+        **{name: getattr(torch, name) for name in same.split()},
         add=SimpleNamespace(at=lambda x, positions, values: x.index_add_(0, positions, values)),
         astype=lambda x, dtype: x.to(dtype),
         concat=lambda parts, axis: torch.cat(parts, axis),
+        cumsum=lambda x, axis: torch.cumsum(x, axis),
         max=lambda x, axis, keepdims=False: torch.amax(x, axis, keepdims),
         mean=lambda x, axis=None, keepdims=False: x.mean() if axis is None else x.mean(axis, keepdims),
         min=lambda x, axis: torch.amin(x, axis),

@@ -21,6 +21,7 @@ import gradients
 import loop_steps
 import loops
 import numpy as np
+import other_steps
 import peers
 import small_steps
 import vendor
@@ -150,9 +151,8 @@ def report_loops(results: list[Result]) -> None:
 def main() -> None:
     settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "rows", nargs="*", help="rows, or dense, programs, random, vendor, linalg, loops, small, gradients, gradbench"
-    )
+    kinds = "dense, programs, random, vendor, linalg, loops, others, small, gradients, gradbench"
+    parser.add_argument("rows", nargs="*", help=f"rows, or {kinds}")
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument(
@@ -167,6 +167,7 @@ def main() -> None:
     groups["vendor"] = [row.name for row in vendor.rows(True)]
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
     groups["loops"] = [row.name for row in loop_steps.rows(False)]
+    groups["others"] = [row.name for row in other_steps.rows(False)]
     groups["small"] = [row.name for row in small_steps.rows()]
     groups["gradbench"] = [row.name for row in gradient_suite.rows()]
     losses = gradient_losses.rows(arguments.device != "cpu")
@@ -188,6 +189,12 @@ def main() -> None:
     if timed:
         report_loops(timed)
     results += timed
+    timed, more_failures = time_loops(
+        arguments.device, other_steps.rows(arguments.device != "cpu"), wanted, left_out
+    )
+    if timed:
+        report_loops(timed)
+    results, failures = results + timed, failures + more_failures
     if arguments.device == "cpu":
         beside_numpy = [name for name in loops.PEERS if name != "numpy" or name in left_out]
         timed, more_failures = time_loops("cpu", small_steps.rows(), wanted, beside_numpy)
