@@ -226,4 +226,9 @@ static int run_formula(int count, char **arguments, bool explains) {
 }
 
 int run_eval(int count, char **arguments) { return run_formula(count, arguments, false); }
-int run_explain(int count, char **arguments) { return run_formula(count, arguments, true); }
+
+/* A small sample would otherwise be computed as the formula is read, and leave nothing to show. */
+int run_explain(int count, char **arguments) {
+    setenv("KILN_IMMEDIATE", "0", true);
+    return run_formula(count, arguments, true);
+}

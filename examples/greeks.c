@@ -1,5 +1,5 @@
-/* Prices a European call by Monte Carlo, with its derivatives in all five of its parameters. No path is stored,
- * so any number of them fits in memory.
+/* Prices a European call by Monte Carlo, with its derivatives in all five of its parameters. No path is
+ * stored, so any number of them fits in memory.
  *
  *     greeks [paths]
  */
@@ -20,7 +20,8 @@ int main(int argc, char **argv) {
     kn_scope *s = kn_scope_new();
     kn_array *spot = kn_float(s, 100), *strike = kn_float(s, 105), *rate = kn_float(s, 0.05),
              *volatility = kn_float(s, 0.2), *years = kn_float(s, 1.5);
-    kn_array *z = kn_random(s, NULL, KN_FLOAT32, KN_INTS(paths), KN_DISTRIBUTION(KN_NORMAL), kn_key_from_seed(1));
+    kn_array *z =
+        kn_random(s, NULL, KN_FLOAT32, KN_INTS(paths), KN_DISTRIBUTION(KN_NORMAL), kn_key_from_seed(1));
 
     kn_array *figures[FIGURES];
     figures[0] = KN_FORMULA_GRAD(s, figures + 1, "spot, strike, rate, volatility, years",

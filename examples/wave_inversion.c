@@ -1,5 +1,6 @@
-/* A string has four sections, in each of which waves have another speed. This finds the speeds from one picture of
- * the string, taken some time after it was plucked, by descending the gradient of a simulation's misfit. */
+/* A string has four sections, in each of which waves have another speed. This finds the speeds from one
+ * picture of the string, taken some time after it was plucked, by descending the gradient of a simulation's
+ * misfit. */
 #include <kiln/kiln.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -95,9 +95,10 @@ node *draw_uniform(call *c, const draw *d) {
     low = converted_on(c, low, d->dtype, d->device), high = converted_on(c, high, d->dtype, d->device);
     node *width =
         binary(c, OP_subtract, converted(c, high, working_type(d)), converted(c, low, working_type(d)));
-    /* Rounding can reach the upper bound. */
-    return binary(c, OP_minimum, rounded_down(c, scaled(c, unit, low, width), d->dtype),
-                  binary(c, OP_nextafter, high, low));
+    /* Rounding can reach the upper bound. A minimum would share the derivative where the width is 0. */
+    node *x = rounded_down(c, scaled(c, unit, low, width), d->dtype),
+         *most = binary(c, OP_nextafter, high, low);
+    return choose(c, binary(c, OP_greater, x, most), most, x);
 }
 
 node *draw_normal(call *c, const draw *d) {

@@ -9,7 +9,8 @@ enum case_flags {
     READS = 2,         /* it needs its operands' values, so vmap refuses it */
     DISCONTINUOUS = 4, /* or badly conditioned: narrower types may give other values */
     ON_GPU = 8, /* a GPU builds it in a way of its own, so it is tried there even where compiling is slow */
-    FIRST_ORDER = 16 /* it is taken where it has no second derivative, or none that Kiln finds */
+    FIRST_ORDER = 16, /* it is taken where it has no second derivative, or none that Kiln finds */
+    UNCOUNTED = 32    /* a loop_while, whose reverse mode vmap refuses */
 };
 
 typedef struct rule_case {
@@ -108,11 +109,11 @@ static const rule_case rule_cases[] = {
     {"a[0, discrete(b[:, 0], 5)], choice(a[0], 2, False, b[:, 0])", REAL | READS | DISCONTINUOUS},
     /* Loops and transforms */
     {"loop(lambda y: sin(y) * b, 3, a)", REAL},
-    {"loop_while(lambda y, i: i < 2, lambda y, i: (y * b, i + 1), a, 0)[0]", REAL},
-    {"scan(lambda y, row: (y * row, y), b[0], a)[1]", REAL},
+    {"loop_while(lambda y, i: i < 2, lambda y, i: (y * b, i + 1), a, 0)[0]", REAL | UNCOUNTED},
+    {"scan(lambda y, row: (y * row, y), b, a)[1]", REAL},
     {"grad(lambda y: sum(y * y * b))(a) + value_and_grad(lambda y: sum(y * a))(b)[0]", REAL},
     {"jacobian(sin)(a.ravel()[:2]) + hessian(lambda y: sum(y * y * y))(b.ravel()[:2])", REAL},
-    {"jvp(checkpoint(sin), (a,), (b,))[1] + vmap(multiply)(a, b) + 0 * stop_gradient(a)", REAL},
+    {"jvp(checkpoint(sin), (a,), (a * b,))[1] + vmap(multiply)(a, a * b) + 0 * stop_gradient(a)", REAL},
 };
 // clang-format on
 

@@ -12,7 +12,7 @@
 #include <kiln/interop.h>
 #include <kiln/kernel.h>
 
-enum { MOST_RESULTS = 4 };
+enum { MOST_RESULTS = 4, LOOP_STEPS = 10 };
 
 /* A function of a and b, from a formula or from code; or a derivative of such a function. */
 typedef struct subject subject;
@@ -222,6 +222,60 @@ static void check_values(const subject *f, kn_array *const *inputs) {
     for (int i = 0; i < f->count; i++) assert_same(traced.of[i], plain.of[i]);
 }
 
+/* a, moved a little by the results. */
+static kn_status run_nudge(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                           void *context) {
+    (void)key;
+    kn_array *sums[MOST_RESULTS];
+    const kn_status status = run_summed(scope, inputs, (kn_key){0}, sums, context);
+    outputs[0] = inputs[0];
+    for (int i = 0; status == KN_OK && i < ((const subject *)context)->inner->count; i++) {
+        kn_array *a = outputs[0], *y = sums[i];
+        outputs[0] = KN_FORMULA(scope, "a + 1e-4 * sin(y.real)", a, y);
+    }
+    return status;
+}
+
+static kn_status run_looped(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                            void *context) {
+    (void)key;
+    return kn_loop(scope, run_nudge, LOOP_STEPS, 2, inputs, 1, outputs, KN_LOOP(.context = context));
+}
+
+static kn_status run_unrolled(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
+                              void *context) {
+    kn_status status = KN_OK;
+    outputs[0] = inputs[0];
+    for (int i = 0; i < LOOP_STEPS && status == KN_OK; i++)
+        status = run_nudge(scope, KN_ITEMS(kn_array *, outputs[0], inputs[1]), key, outputs, context);
+    return status;
+}
+
+static void check_in_loop(const subject *f, kn_array *const *inputs) {
+    const subject looped = {run_looped, .count = 1, .inner = f},
+                  unrolled = {run_unrolled, .count = 1, .inner = f};
+    assert_same(results_of(&looped, inputs).of[0], results_of(&unrolled, inputs).of[0]);
+    subject backward = backward_of(&looped, inputs);
+    const arrays found = results_of(&backward, inputs);
+    backward.inner = &unrolled;
+    assert_all_near("vjp of a loop", 2, found, results_of(&backward, inputs), 1e-12);
+}
+
+/* What waits for a value cannot be recorded. */
+static void check_recorded(const subject *f, kn_array *const *inputs) {
+    kn_recording *recording = NULL;
+    const kn_status status =
+        kn_record(f->step, 2, inputs, f->count, KN_RECORD(.context = (void *)f), &recording);
+    if (status != KN_OK) {
+        assert_status(status, KN_ERROR_VALUE, "read a value");
+        return;
+    }
+    arrays found;
+    assert_ok(kn_replay(s, recording, 2, inputs, (kn_key){0}, f->count, found.of));
+    kn_recording_free(recording);
+    assert_all_near("a replay", f->count, found, results_of(f, inputs), 0);
+}
+
 static void check_against_cpu(const subject *derivative, kn_array *const *inputs) {
     kn_device *cpu = NULL;
     assert_ok(kn_device_open("cpu", &cpu));
@@ -236,6 +290,7 @@ static void check_against_cpu(const subject *derivative, kn_array *const *inputs
 
 static void check_in_type(subject f, unsigned flags, kn_dtype dtype) {
     describe_case("%s, in %s", f.text, kn_dtype_name(dtype));
+    random_seed(1); /* so that a new case does not move the others nearer to a tie */
     const arrays inputs = sample_inputs(dtype);
     f.origin = inputs.of[0];
     const arrays values = results_of(&f, inputs.of);
@@ -251,9 +306,13 @@ static void check_in_type(subject f, unsigned flags, kn_dtype dtype) {
     if (flags & READS) assert_status(check_vmap(&f, inputs.of, 3), KN_ERROR_VALUE, "no one value");
     for (unsigned mapped = 1; mapped <= 3 && !(flags & READS); mapped++) {
         assert_ok(check_vmap(&f, inputs.of, mapped));
-        assert_ok(check_vmap(mapped == 1 ? &forward : &backward, inputs.of, mapped));
+        const kn_status status = check_vmap(mapped == 1 ? &forward : &backward, inputs.of, mapped);
+        if (mapped > 1 && flags & UNCOUNTED) assert_status(status, KN_ERROR_VALUE, "no reverse mode");
+        else assert_ok(status);
     }
     if (dtype != KN_FLOAT64) return;
+    check_in_loop(&f, inputs.of);
+    if (f.step == run_formula) check_recorded(&backward, inputs.of); /* the others build patterns */
     check_narrow_type(&f, inputs.of, KN_FLOAT32, flags & DISCONTINUOUS ? 0 : 1e-3);
     check_narrow_type(&f, inputs.of, KN_FLOAT16, flags & DISCONTINUOUS ? 0 : 0.03);
     check_narrow_type(&f, inputs.of, KN_BFLOAT16, 0);
@@ -473,6 +532,8 @@ TEST(zeros_give_no_nan) {
     for (int i = 0; i < COUNT_OF(flat); i++) assert_values(AT(flat[i], 0, 0), 0, 0);
     assert_values(AT("sum(a ** 0.5)", 0, -0.0, 4), INFINITY, INFINITY, 0.25);
     assert_values(AT("sum(a ** 1)", 0), 1);
+    assert_close(AT("uniform(0, a[0]) - a[0] * uniform(0, 1)", 0), 1e-15,
+                 *doubles_of(AT("uniform(0, a[0]) - a[0] * uniform(0, 1)", 1)));
     assert_close(AT("vector_norm(a)", 3e-200, 4e-200), 1e-15, 0.6, 0.8);
     assert_close(AT("prod(a) / 1e100", 1e200, 1e200, 0, 1e-300), 1e-15, 0, 0, 1, 0);
 }
@@ -591,8 +652,7 @@ static kn_status doubled(kn_scope *scope, kn_array *const *inputs, kn_key key, k
 }
 
 static kn_status writes_and_replays(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
-                                    void *unused) {
-    (void)unused;
+                                    void *recording) {
     kn_array *x = inputs[0], *y = kn_zeros(scope, NULL, KN_FLOAT64, KN_INTS(2, 2)), *z = NULL;
     assert_false(kn_try_get(x, KN_INTS(0), &(kn_number){0}));
     assert_false(kn_try_set(x, KN_INTS(0), &(kn_number){.dtype = KN_FLOAT64}));
@@ -604,10 +664,7 @@ static kn_status writes_and_replays(kn_scope *scope, kn_array *const *inputs, kn
     assert_ok(kn_assign_where(y, kn_less(scope, y, kn_int(scope, 1)), kn_max(scope, x, NULL)));
     outputs[0] = KN_FORMULA(scope, "sum(y) + sum(repeat(x, astype(x, int32)))", x, y);
 
-    kn_recording *recording = NULL;
-    assert_ok(kn_record(doubled, 1, &x, 1, NULL, &recording));
     assert_status(kn_replay(scope, recording, 1, &x, key, 1, &z), KN_ERROR_VALUE, "replay: it has no rule");
-    kn_recording_free(recording);
     if (!runs_on_host()) return KN_OK;
     double memory[2] = {0};
     z = kn_wrap(scope, KN_FLOAT64, KN_INTS(2), memory, NULL);
@@ -624,8 +681,11 @@ static kn_status writes_and_replays(kn_scope *scope, kn_array *const *inputs, kn
 
 TEST(writes_carry_a_derivative_or_are_refused) {
     need_cheap_kernels();
-    kn_array *gradient = NULL;
-    assert_ok(differentiated(writes_and_replays, NULL, VECTOR(KN_FLOAT64, 2, 3), &gradient));
+    kn_array *x = VECTOR(KN_FLOAT64, 2, 3), *gradient = NULL;
+    kn_recording *recording = NULL;
+    assert_ok(kn_record(doubled, 1, &x, 1, NULL, &recording));
+    assert_ok(differentiated(writes_and_replays, recording, x, &gradient));
+    kn_recording_free(recording);
     assert_values(gradient, 1 + 2, 3 + 3);
 }
 
