@@ -1,4 +1,4 @@
-"""Times a Monte Carlo price with five Greeks beside the price alone, and finds the most memory that it takes."""
+"""Times a Monte Carlo price with five Greeks beside the price alone, and finds its peak memory."""
 
 import math
 from functools import partial

@@ -96,7 +96,9 @@ def by_autograd(torch: Any, row: Row, on_gpu: bool, prepare_step: Function) -> C
 
 def torch_peer(on_gpu: bool) -> Runner:
     torch = importlib.import_module("torch")
-    return replace(loops.torch_peer(on_gpu), program=lambda row: by_autograd(torch, row, on_gpu, lambda step: step))
+    return replace(
+        loops.torch_peer(on_gpu), program=lambda row: by_autograd(torch, row, on_gpu, lambda step: step)
+    )
 
 
 def compiled_torch_peer(on_gpu: bool) -> Runner:

@@ -31,9 +31,10 @@ typedef struct kn_function_options {
 } kn_function_options;
 #define KN_CALLING(...) KN_OPTIONS(kn_function_options, __VA_ARGS__)
 
-/* For a function with one output of shape (): its gradient in each argument; and its value too. */
+/* For a function with one output of shape (): its gradient in each argument. */
 KN_API kn_status kn_grad(kn_scope *scope, kn_step *function, int count, kn_array *const *arguments,
                          kn_array **gradients, const kn_function_options *options);
+/* The same, and it returns that output. */
 KN_API kn_array *kn_value_and_grad(kn_scope *scope, kn_step *function, int count, kn_array *const *arguments,
                                    kn_array **gradients, const kn_function_options *options);
 
@@ -43,12 +44,13 @@ KN_API kn_status kn_jvp(kn_scope *scope, kn_step *function, int count, kn_array 
                         kn_array *const *tangents, int output_count, kn_array **outputs,
                         kn_array **output_tangents, const kn_function_options *options);
 
-/* Reverse mode: the outputs, and what takes cotangents of those to the arguments', as often as is wanted. It
- * keeps the values that it needs alive. A cotangent that is NULL is zero. */
 typedef struct kn_pullback kn_pullback;
+/* Reverse mode: the outputs, and a pullback, which keeps the values that it needs alive. */
 KN_API kn_status kn_vjp(kn_scope *scope, kn_step *function, int count, kn_array *const *arguments,
                         int output_count, kn_array **outputs, const kn_function_options *options,
                         kn_pullback **pullback);
+/* Takes cotangents of the outputs to those of the arguments, as often as is wanted. One that is NULL is zero.
+ */
 KN_API kn_status kn_pull_back(kn_scope *scope, const kn_pullback *pullback, int output_count,
                               kn_array *const *cotangents, int count, kn_array **gradients);
 /* NULL is allowed. */

@@ -148,7 +148,7 @@ static void write_transposition(const vector_writer *w, stage from) {
         for (int j = 0; j < count; j++) {
             int places[STRIP] = {0};
             for (int lane = 0, q = j * width; lane < width; lane++, q++)
-                places[lane] = q == size - 1 ? q : q * r.factor % (size - 1);
+                places[lane] = q >= size - 1 ? q : q * r.factor % (size - 1);
             begin_definition(w, (stage){from.step, from.copy, from.number + 1}, j);
             write_shuffles(w, from, places), text_add(w->out, ";\n");
         }

@@ -38,12 +38,13 @@ static int working_bytes(const nest *n, const step *s) {
 
 /* The first nest is the largest, so its short loops decide. */
 int choose_vector_width(const nest *first, const vector_request *request) {
+    const step *const first_end = first->steps + first->step_count;
     int widest = 1;
     for (const nest *n = first; n; n = nest_next(n))
         for (const step *s = n->steps; s < n->steps + n->step_count; s++)
             widest = (int)max_i64(widest, working_bytes(n, s));
     int width = (int)min_i64(request->register_bytes / widest, STRIP);
-    for (const step *s = first->steps; s < first->steps + first->step_count; s++)
+    for (const step *s = first->steps; s < first_end; s++)
         while (s->kind == STEP_LOOP && is_cooperative(s) && width > 4 &&
                width > slot_value(request->words, s->x))
             width /= 2;

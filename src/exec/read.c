@@ -84,7 +84,7 @@ kn_status read_to_host(node *n, void *host) {
     kn_device *device = n->device;
     run_of_bytes run = {0};
     if (device) device_lock(device);
-    const bool is_known = n->primitive == &constant_primitive && n->size == 1;
+    const bool is_known = !device || (n->primitive == &constant_primitive && n->size == 1);
     const bool becomes_known = n->size == 1 && !node_is_stored(n) && !node_is_view(n);
     if (is_known) memcpy(host, &n->constant, node_bytes(n));
     kn_status status = is_known ? KN_OK : find_bytes(n, host, &run);

@@ -59,7 +59,7 @@ static kn_status run_kernel(kn_device *device, task *t, buffer *const *slots, in
     buffer *buffers[LAUNCH_MAX_BUFFERS];
     for (int i = 0; i < t->buffer_count; i++) buffers[i] = slots[t->slots[i]];
     launch l = launch_of(t);
-    if (warm_up(device, &t->kernel, buffers[0]->memory.size, &t->warmth))
+    if (warm_up(device, &t->kernel, slots[t->slots[0]]->memory.size, &t->warmth))
         l.kernel = next_on_trial(device, &t->warmth);
     else if (t->warmth.winner) l.kernel = t->warmth.winner;
     buffer_set written = (1U << t->output_count) - 1;

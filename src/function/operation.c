@@ -100,7 +100,7 @@ node *performed_again(call *c, const application *a, node *const *operands) {
         if (!operands[i]) return NULL;
     application again = *a;
     node *result = NULL;
-    again.operands = operands;
+    if (operands) again.operands = operands;
     perform(c, &again, &result);
     return result;
 }
@@ -120,7 +120,7 @@ void forward_of_linear(call *c, const application *a, node *const *tangents, nod
     application again = *a;
     node **operands = CALL_ALLOCATE(c, a->operand_count, node *);
     for (int i = 0; operands && i < a->operand_count; i++) operands[i] = i ? a->operands[i] : tangents[0];
-    again.operands = operands;
+    if (operands) again.operands = operands;
     perform(c, &again, of_results);
 }
 
@@ -141,6 +141,6 @@ void batch_as_stack(call *c, const application *a, node *const *batched, int64_t
     node **operands = CALL_ALLOCATE(c, a->operand_count, node *);
     for (int i = 0; operands && i < a->operand_count; i++)
         operands[i] = with_batch_axis(c, a->operands[i], batched[i], size);
-    again.operands = operands;
+    if (operands) again.operands = operands;
     perform(c, &again, results);
 }

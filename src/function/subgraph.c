@@ -33,7 +33,7 @@ static kn_status index_members(search *s, size_t table_size) {
 }
 
 static kn_status add(search *s, node *n, const subgraph_request *r) {
-    if (2 * s->count >= s->table_size) TRY(index_members(s, s->count ? 4 * s->table_size : 128));
+    if (2 * s->count >= s->table_size) TRY(index_members(s, 4 * s->table_size));
     int *entry = entry_for(s, n);
     if (*entry) return KN_OK;
     TRY(RESERVE(s->found, s->capacity, s->count + 1));
@@ -83,15 +83,17 @@ static void link_members(const search *s, const subgraph_request *r, int *places
 
 bool list_subgraph(call *c, const subgraph_request *r, subgraph *g) {
     search s = {0};
-    if (c->status == KN_OK && call_check(c, find_members(&s, r)) && s.count)
+    if (c->status == KN_OK && call_check(c, index_members(&s, 128)) && call_check(c, find_members(&s, r)) &&
+        s.count)
         qsort(s.found, s.count, sizeof(member), compare_members),
             call_check(c, index_members(&s, s.table_size));
     *g = (subgraph){.members = CALL_ALLOCATE(c, s.count, member), .count = (int)s.count};
     int *places = CALL_ALLOCATE(c, s.input_count + (size_t)r->root_count, int);
     if (places && s.count) memcpy(g->members, s.found, s.count * sizeof(member));
-    if (places) link_members(&s, r, places, g);
+    const bool is_listed = places && s.table;
+    if (is_listed) link_members(&s, r, places, g);
     free(s.found), free(s.table);
-    return places;
+    return is_listed;
 }
 
 static bool is_traced_since(const node *n, const void *serial) {

@@ -116,7 +116,8 @@ bool make_ordinary(call *c, int count, node **nodes, bool keeps_values) {
     subgraph g;
     if (!list_subgraph(c, &(subgraph_request){0, count, NULL, nodes, lacks_value, NULL}, &g)) return false;
     node **leaves = CALL_ALLOCATE(c, g.leaf_count, node *);
-    for (int i = 0; leaves && i < g.leaf_count; i++)
+    if (!leaves) return false;
+    for (int i = 0; i < g.leaf_count; i++)
         leaves[i] = is_traced(g.members[i].node, NULL) ? g.members[i].node->value : g.members[i].node;
     tracer *suspended = tracers_suspend();
     substitute(c, &(substitution){.graph = &g, .leaves = leaves, .keeps_values = keeps_values}, nodes);

@@ -32,7 +32,7 @@ static bool through_reshape(const shape *from, const shape *to, const layout *so
     *out = (layout){.offset = source->offset};
     int64_t run = 1, stride = 1;
     for (int d = to->ndim - 1, taken = from->ndim; d >= 0; d--) {
-        while (run % to->extents[d] != 0) {
+        while (taken > 0 && run % to->extents[d] != 0) {
             const int axis = --taken;
             if (from->extents[axis] == 1) continue;
             if (run == 1) stride = source->strides[axis];
@@ -48,9 +48,7 @@ static bool through_reshape(const shape *from, const shape *to, const layout *so
 
 /* A view that is not affine is a reshape. */
 bool layout_through(const node *view_node, layout *where) {
-    layout source;
-    source.offset = where->offset;
-    for (int d = 0; d < view_node->inputs[0]->shape.ndim; d++) source.strides[d] = where->strides[d];
+    const layout source = *where;
     return view_node->size > 0 &&
            (through_affine_maps(view_node, &source, where) ||
             through_reshape(&view_node->inputs[0]->shape, &view_node->shape, &source, where));

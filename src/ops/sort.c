@@ -47,7 +47,7 @@ static void build(call *c, const application *whole, node **results) {
     if (x->size) called(c, &r, results);
     for (int i = 0; i < r.result_count; i++)
         results[i] = x->size ? read_in_time(c, results[i])
-                             : filled(c, x->device, types[i].dtype, &x->shape, weak_int(c, 0));
+                             : filled(c, x->device, i ? KN_INT64 : types[0].dtype, &x->shape, weak_int(c, 0));
 }
 
 /* Each tangent goes where its element does, so equal ones keep their order. */

@@ -37,7 +37,8 @@ typedef struct planner {
 
 /* A scatter's rows may meet, and a check has a cell of its own for each launch. */
 static bool has_independent_rows(const task *t) {
-    for (const nest *n = t->callee ? NULL : t->kernel.nest; n; n = nest_next(n)) {
+    if (t->callee || t->kernel.nest->fault_buffer >= 0) return false;
+    for (const nest *n = t->kernel.nest; n; n = nest_next(n)) {
         bool is_picked[NEST_MAX_STEPS];
         for (int i = 0; i < n->step_count; i++) {
             const step *s = &n->steps[i];
@@ -47,7 +48,7 @@ static bool has_independent_rows(const task *t) {
                 return false;
         }
     }
-    return !t->callee && t->kernel.nest->fault_buffer < 0;
+    return true;
 }
 
 static int64_t bytes_reached(planner *p, const task *t, const nest *n) {
@@ -60,8 +61,8 @@ static int64_t bytes_reached(planner *p, const task *t, const nest *n) {
 static int64_t rows_per_tile(planner *p, const task *t, const nest *n) {
     const int64_t *words = t->kernel.words, rows = slot_value(words, n->rows);
     const int64_t wanted = divide_up(rows, clamp_i64(bytes_reached(p, t, n) / TILE_BYTES, 1, MOST_TILES));
-    if (n->tile_width != SLOT_ZERO)
-        return round_up(wanted, TRANSPOSE_ROWS * slot_value(words, n->tile_width));
+    const int64_t tile_width = slot_value(words, n->tile_width);
+    if (tile_width) return round_up(wanted, TRANSPOSE_ROWS * tile_width);
     const int64_t multiples[] = {slot_value(words, n->period), n->lanes > 1 ? 1 : slot_value(words, n->line),
                                  ROW_MULTIPLE, STRIP, 1};
     for (int i = 0;; i++)
@@ -198,7 +199,7 @@ static wavefront *finish(planner *p) {
 void find_wavefronts(program *whole, int threads) {
     planner *p = calloc(1, sizeof *p);
     for (task *first = p ? whole->tasks : NULL, *t = first; first; first = t) {
-        size_t starts[MOST_WAVEFRONT_KERNELS + 1];
+        size_t starts[MOST_WAVEFRONT_KERNELS + 1] = {0};
         p->threads = threads, p->tile_count = p->reach_count = p->edge_count = 0, p->kernel_count = 0;
         while (t && p->kernel_count < MOST_WAVEFRONT_KERNELS && add_kernel(p, first, t, starts)) t = t->next;
         if (p->kernel_count > 1) first->wavefront = finish(p);

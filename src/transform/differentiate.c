@@ -161,8 +161,9 @@ bool pull_back(call *c, int count, node *const *arguments, int result_count, nod
     const subgraph *g = &s.graph;
     if (!begin(c, &s, count, arguments, NULL, result_count, results)) return false;
     for (int i = 0; i < result_count; i++) {
-        node **sum = results[i] ? &s.of[g->members[g->roots[i]].slot] : NULL;
-        if (sum) *sum = plus(c, *sum, like(c, cotangents[i], results[i]));
+        if (!results[i]) continue;
+        node **sum = &s.of[g->members[g->roots[i]].slot];
+        *sum = plus(c, *sum, like(c, cotangents[i], results[i]));
     }
     for (int i = g->count - 1; i >= g->leaf_count && c->status == KN_OK; i--)
         if (has_step(&s, i)) step_backward(c, &s, &g->members[i]);

@@ -28,7 +28,7 @@ kn_status kn_vmap(kn_scope *scope, kn_step *function, int count, kn_array *const
                          ? CALL_ALLOCATE(c, count, node *)
                          : NULL;
     int64_t size = -1;
-    for (int i = 0; i < count && c->status == KN_OK; i++) {
+    for (int i = 0; batched && i < count && c->status == KN_OK; i++) {
         if (axes && axes[i] == KN_NONE) continue;
         node *all = batched[count_arguments(&t)] = batch_of(c, t.inputs[i], axes ? axes[i] : 0, &size);
         const shape each = all ? shape_without(&all->shape, 0) : (shape){0};

@@ -196,7 +196,7 @@ void loop_backward(call *c, const application *given, node *const *cotangents, c
     transformation t;
     node **operands = CALL_ALLOCATE(c, 2 * a->operand_count + a->result_count, node *),
          **results = CALL_ALLOCATE(c, a->operand_count, node *), **end = operands;
-    if (!begin(c, a, true, cotangents, is_wanted, &t)) return;
+    if (!a->operands || !begin(c, a, true, cotangents, is_wanted, &t)) return;
     const int own = t.states + t.rows;
     loop_plan plan = *plan_of(a);
     for (int i = 0; i < t.parameters; i++)

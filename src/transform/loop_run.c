@@ -158,7 +158,7 @@ static bool record_steps(call *c, const run *r, int count, recorder *recording, 
         node_take_facts(stand_ins[i], like), stand_ins[i]->is_overwritable = true;
     }
     take_steps(c, r, key, count, results);
-    for (int i = 0; i < r->carried_count && c->status == KN_OK; i++)
+    for (int i = 0; i < r->carried_count && results[i] && c->status == KN_OK; i++)
         if (node_is_leaf(results[i]) || !(results[i]->taints & READS_STEP_INPUT))
             results[i] = in_own_memory(c, results[i]);
     return recorder_stop(recording) == KN_OK && c->status == KN_OK;

@@ -59,7 +59,7 @@ kn_status traced_call_end(call *c, traced_call *t, int list_count, const result_
     node **all = CALL_ALLOCATE(c, total, node *), **next = all;
     for (int i = 0; all && i <= list_count; i++) {
         const result_list *list = i < list_count ? &given[i] : &auxiliary;
-        for (int j = 0; j < list->count; j++) *next++ = list->nodes[j];
+        for (int j = 0; list->nodes && j < list->count; j++) *next++ = list->nodes[j];
     }
     if (all) settle(c, (int)total, all, keeps_values);
     const bool gives_none = c->status != KN_OK && t->options.output_count;

@@ -16,6 +16,8 @@
     <elf-symbol name='kn_argsort' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_array_device' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_array_dtype' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_array_is_differentiated' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_array_is_traced' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_array_message' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_array_ndim' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_array_shape' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -25,6 +27,7 @@
     <elf-symbol name='kn_asinh' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_assign' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_assign_view' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_assign_where' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_astype' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_atan' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_atan2' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -40,6 +43,7 @@
     <elf-symbol name='kn_broadcast_from_root' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_broadcast_to' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_ceil' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_checkpoint' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_choice' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cholesky' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_clip' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -60,8 +64,10 @@
     <elf-symbol name='kn_cross' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cumulative_prod' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cumulative_sum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_custom_vjp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_data_pointer' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_definition_launch' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_derivative_depth' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_det' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_device_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_device_description' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -110,11 +116,16 @@
     <elf-symbol name='kn_floor_divide' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_format' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_formula' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_formula_condition' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_formula_grad' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_formula_grad_listed' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_formula_listed' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_formula_results' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_formula_step' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_from_dlpack' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_from_host' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_from_host_async' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_from_number' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_full' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_future_message' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_future_open_fd' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -128,9 +139,11 @@
     <elf-symbol name='kn_generator_next' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_generator_restore' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_generator_save' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_grad' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_greater' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_greater_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_grid_axes_in' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_hessian' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_hfft' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_histogram' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_host_allocate' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -146,12 +159,15 @@
     <elf-symbol name='kn_inv' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_irfft' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_irfftn' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_is_on_stand_ins' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_isfinite' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_isin' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_isinf' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_isnan' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_item_f64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_item_i64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_jacobian' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_jvp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_kernel_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_kernel_launch' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_kernel_launch_async' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -160,6 +176,7 @@
     <elf-symbol name='kn_key_from_seed' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_key_skip' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_key_split' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_known_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_last_error' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_less' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_less_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -175,8 +192,11 @@
     <elf-symbol name='kn_logical_or' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_logical_xor' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_logsumexp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_loop' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_loop_while' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_lstsq' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_lu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_mask_is_sparse' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_matmul' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_matrix_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_matrix_power' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -212,6 +232,8 @@
     <elf-symbol name='kn_pow' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_print' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_prod' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_pull_back' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_pullback_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_qr' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_quantile' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_queue_adopt' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -245,6 +267,7 @@
     <elf-symbol name='kn_round_decimals' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_save_npy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_save_npz' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_scan' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_scatter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_scope_clear' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_scope_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -255,6 +278,7 @@
     <elf-symbol name='kn_searchsorted' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_send' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_set' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_set_interrupt_check' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_set_memory_limit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_share' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_share_npy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -311,6 +335,7 @@
     <elf-symbol name='kn_stack' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_status_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_std' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_stop_gradient' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_stream_wait_for_kiln' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_subtract' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_sum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -335,12 +360,18 @@
     <elf-symbol name='kn_trim_memory' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_triu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_trunc' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_try_elementwise' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_try_get' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_try_set' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_uint' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_unique' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_value_and_grad' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_var' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_vecdot' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_vector_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_version' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_vjp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_vmap' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_wait_for_stream' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_where' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_wrap' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -355,6 +386,9 @@
     <type-decl name='bool' size-in-bits='8' id='c894953d'/>
     <type-decl name='char' size-in-bits='8' id='a84c031d'/>
     <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
+    <array-type-def dimensions='1' type-id='a0eb0f08' size-in-bits='128' id='a60463d4'>
+      <subrange length='2' type-id='f0981eeb' id='52efc4ef'/>
+    </array-type-def>
     <enum-decl name='abi_constants' id='49b48d8c'>
       <underlying-type type-id='94b8df49'/>
       <enumerator name='abi_none' value='-9223372036854775808'/>
@@ -532,6 +566,7 @@
       <enumerator name='KN_ERROR_TIMEOUT' value='12'/>
       <enumerator name='KN_ERROR_LINALG' value='13'/>
       <enumerator name='KN_ERROR_STALE' value='14'/>
+      <enumerator name='KN_ERROR_INTERRUPTED' value='15'/>
     </enum-decl>
     <enum-decl name='kn_subscript_kind' id='54b1eb12'>
       <underlying-type type-id='9cac1fee'/>
@@ -543,6 +578,9 @@
       <enumerator name='KN_SUBSCRIPT_FROM' value='5'/>
     </enum-decl>
     <type-decl name='float' size-in-bits='32' id='a6c45d85'/>
+    <array-type-def dimensions='1' type-id='a6c45d85' size-in-bits='64' id='83214edf'>
+      <subrange length='2' type-id='f0981eeb' id='52efc4ef'/>
+    </array-type-def>
     <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
     <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='192' id='e9ef7fc0'>
       <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
@@ -554,6 +592,8 @@
       <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
     </array-type-def>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
+    <type-decl name='short int' size-in-bits='16' id='95e97e60'/>
+    <type-decl name='signed char' size-in-bits='8' id='28577a57'/>
     <class-decl name='kn_bincount_options' size-in-bits='192' is-struct='yes' visibility='default' id='eef7ff74'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -735,7 +775,7 @@
         <var-decl name='norm' type-id='fbce7d11' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='kn_formula_options' size-in-bits='192' is-struct='yes' visibility='default' id='b36b39ac'>
+    <class-decl name='kn_formula_options' size-in-bits='256' is-struct='yes' visibility='default' id='b36b39ac'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -744,6 +784,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='key' type-id='95a0f921' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='most_turns' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_formula_result' size-in-bits='192' is-struct='yes' visibility='default' id='c6df0d1b'>
@@ -755,6 +798,35 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='name_length' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_function_options' size-in-bits='640' is-struct='yes' visibility='default' id='4e283550'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='context' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='device' type-id='ff6347d7' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='key' type-id='144dc601' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='with_respect_to' type-id='cfe2266a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='auxiliary_count' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='auxiliary' type-id='b1a6a3c6' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='output_count' type-id='7292109c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='holomorphic' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_histogram_options' size-in-bits='448' is-struct='yes' visibility='default' id='ab1804e0'>
@@ -886,6 +958,35 @@
         <var-decl name='checked' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='kn_loop_options' size-in-bits='640' is-struct='yes' visibility='default' id='4424c87e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='context' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='device' type-id='ff6347d7' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='key' type-id='144dc601' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='first_turn' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='names' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='steps' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='reverse' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='output_count' type-id='7292109c' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='kn_lstsq_options' size-in-bits='320' is-struct='yes' visibility='default' id='57a171dd'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -917,6 +1018,17 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='tf32' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_number' size-in-bits='256' is-struct='yes' visibility='default' id='94abf41c'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='device' type-id='ff6347d7' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='dtype' type-id='3798fb8a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='as' type-id='ac5ab595' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_pad_options' size-in-bits='192' is-struct='yes' visibility='default' id='d6690acf'>
@@ -1259,14 +1371,18 @@
       </data-member>
     </class-decl>
     <typedef-decl name='FILE' type-id='ec1ed955' id='aa12d1ba'/>
+    <typedef-decl name='__int16_t' type-id='95e97e60' id='03896e23'/>
     <typedef-decl name='__int32_t' type-id='95e97e5e' id='33f57a65'/>
     <typedef-decl name='__int64_t' type-id='95e97e5f' id='0c9942d2'/>
+    <typedef-decl name='__int8_t' type-id='28577a57' id='2171a512'/>
     <typedef-decl name='__uint16_t' type-id='f0981eec' id='253c2d2a'/>
     <typedef-decl name='__uint32_t' type-id='f0981eed' id='62f1140c'/>
     <typedef-decl name='__uint64_t' type-id='f0981eeb' id='8910171f'/>
     <typedef-decl name='__uint8_t' type-id='002ac4a6' id='c51d6389'/>
+    <typedef-decl name='int16_t' type-id='03896e23' id='23bd8cb5'/>
     <typedef-decl name='int32_t' type-id='33f57a65' id='3ff5601b'/>
     <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
+    <typedef-decl name='int8_t' type-id='2171a512' id='ee31ee44'/>
     <typedef-decl name='kn_access' type-id='5cb620f0' id='ce3cd48c'/>
     <typedef-decl name='kn_array' type-id='5719177a' id='41dd4a0b'/>
     <typedef-decl name='kn_bincount_options' type-id='eef7ff74' id='3b8c9037'/>
@@ -1290,6 +1406,7 @@
     <typedef-decl name='kn_fftn_options' type-id='c543dbe2' id='eee42595'/>
     <typedef-decl name='kn_formula_options' type-id='b36b39ac' id='80596b91'/>
     <typedef-decl name='kn_formula_result' type-id='c6df0d1b' id='b1430ac8'/>
+    <typedef-decl name='kn_function_options' type-id='4e283550' id='03a11387'/>
     <typedef-decl name='kn_future' type-id='178e903a' id='e7181029'/>
     <typedef-decl name='kn_generator' type-id='41f1e006' id='a03bb1f7'/>
     <typedef-decl name='kn_histogram_options' type-id='ab1804e0' id='f06f00dd'/>
@@ -1300,15 +1417,18 @@
     <typedef-decl name='kn_key' type-id='6770baf8' id='144dc601'/>
     <typedef-decl name='kn_language' type-id='c391d774' id='affaae18'/>
     <typedef-decl name='kn_launch_options' type-id='f3bef4fb' id='44c05a78'/>
+    <typedef-decl name='kn_loop_options' type-id='4424c87e' id='825d9ea5'/>
     <typedef-decl name='kn_lstsq_options' type-id='57a171dd' id='3f6008ec'/>
     <typedef-decl name='kn_lu_options' type-id='dab3098f' id='59eb8600'/>
     <typedef-decl name='kn_matmul_options' type-id='02d9e208' id='4601e4af'/>
     <typedef-decl name='kn_mtx_symmetry' type-id='d416aaa8' id='f2dbe284'/>
     <typedef-decl name='kn_norm' type-id='4f744308' id='23a69ab4'/>
     <typedef-decl name='kn_npz' type-id='93c0e5c7' id='5ee5e02a'/>
+    <typedef-decl name='kn_number' type-id='94abf41c' id='65faeb17'/>
     <typedef-decl name='kn_pad_mode' type-id='031cd24b' id='e9525c2f'/>
     <typedef-decl name='kn_pad_options' type-id='d6690acf' id='f74530d2'/>
     <typedef-decl name='kn_print_options' type-id='10629281' id='e9f78778'/>
+    <typedef-decl name='kn_pullback' type-id='9fd870a1' id='0fa9494e'/>
     <typedef-decl name='kn_qr_options' type-id='0073f42f' id='49b79f4c'/>
     <typedef-decl name='kn_queue' type-id='69c9415c' id='4ff1dedd'/>
     <typedef-decl name='kn_range' type-id='c355817e' id='6a1a0af7'/>
@@ -1348,6 +1468,47 @@
     <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
     <typedef-decl name='uint8_t' type-id='c51d6389' id='b96825af'/>
     <typedef-decl name='uintptr_t' type-id='f0981eeb' id='e475ab95'/>
+    <union-decl name='__anonymous_union__' size-in-bits='128' is-anonymous='yes' visibility='default' id='ac5ab595'>
+      <data-member access='public'>
+        <var-decl name='boolean' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='int8' type-id='ee31ee44' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='int16' type-id='23bd8cb5' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='int32' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='int64' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='uint8' type-id='b96825af' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='uint16' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='uint32' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='uint64' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='float32' type-id='a6c45d85' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='complex64' type-id='83214edf' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='float64' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public'>
+        <var-decl name='complex128' type-id='a60463d4' visibility='default'/>
+      </data-member>
+    </union-decl>
     <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
     <type-decl name='unnamed-enum-underlying-type-64' is-anonymous='yes' size-in-bits='64' alignment-in-bits='64' id='94b8df49'/>
     <type-decl name='unsigned char' size-in-bits='8' id='002ac4a6'/>
@@ -1357,8 +1518,11 @@
     <pointer-type-def type-id='9089c088' id='2e154b9e'/>
     <pointer-type-def type-id='2e154b9e' id='3f862c5c'/>
     <pointer-type-def type-id='aa12d1ba' id='822cd80b'/>
+    <pointer-type-def type-id='b9c9a5c0' id='32246342'/>
     <pointer-type-def type-id='ff21e0f4' id='ffe0c066'/>
     <pointer-type-def type-id='a84c031d' id='26a90f95'/>
+    <qualified-type-def type-id='c894953d' const='yes' id='4ab96a04'/>
+    <pointer-type-def type-id='4ab96a04' id='cfe2266a'/>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' id='80f4b756'/>
     <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
@@ -1391,6 +1555,8 @@
     <pointer-type-def type-id='b9ce1945' id='ee7209bd'/>
     <qualified-type-def type-id='80596b91' const='yes' id='bc4fdf81'/>
     <pointer-type-def type-id='bc4fdf81' id='1cbd1a31'/>
+    <qualified-type-def type-id='03a11387' const='yes' id='8df91957'/>
+    <pointer-type-def type-id='8df91957' id='fc231fc7'/>
     <qualified-type-def type-id='a03bb1f7' const='yes' id='a40426c7'/>
     <pointer-type-def type-id='a40426c7' id='1f894717'/>
     <qualified-type-def type-id='f06f00dd' const='yes' id='3bb219ed'/>
@@ -1403,6 +1569,8 @@
     <pointer-type-def type-id='ffbf9ad1' id='95a0f921'/>
     <qualified-type-def type-id='44c05a78' const='yes' id='8230e7a8'/>
     <pointer-type-def type-id='8230e7a8' id='74fc71a6'/>
+    <qualified-type-def type-id='825d9ea5' const='yes' id='4cdbfa15'/>
+    <pointer-type-def type-id='4cdbfa15' id='3d4af12d'/>
     <qualified-type-def type-id='3f6008ec' const='yes' id='d437d89c'/>
     <pointer-type-def type-id='d437d89c' id='c9ea2682'/>
     <qualified-type-def type-id='59eb8600' const='yes' id='238cedb0'/>
@@ -1411,10 +1579,14 @@
     <pointer-type-def type-id='af1acc3f' id='bc2f450f'/>
     <qualified-type-def type-id='5ee5e02a' const='yes' id='4d21cfda'/>
     <pointer-type-def type-id='4d21cfda' id='5c3a56d0'/>
+    <qualified-type-def type-id='65faeb17' const='yes' id='f9ff13e7'/>
+    <pointer-type-def type-id='f9ff13e7' id='598c2bb7'/>
     <qualified-type-def type-id='f74530d2' const='yes' id='db590222'/>
     <pointer-type-def type-id='db590222' id='551e3298'/>
     <qualified-type-def type-id='e9f78778' const='yes' id='028fd108'/>
     <pointer-type-def type-id='028fd108' id='2a663886'/>
+    <qualified-type-def type-id='0fa9494e' const='yes' id='b9fed1de'/>
+    <pointer-type-def type-id='b9fed1de' id='c024831c'/>
     <qualified-type-def type-id='49b79f4c' const='yes' id='49cb5a9c'/>
     <pointer-type-def type-id='49cb5a9c' id='e11fcc82'/>
     <qualified-type-def type-id='caaf5f7e' const='yes' id='38eb13ce'/>
@@ -1497,6 +1669,9 @@
     <pointer-type-def type-id='ec1a406d' id='5b13b102'/>
     <pointer-type-def type-id='5ee5e02a' id='db5bf47f'/>
     <pointer-type-def type-id='db5bf47f' id='a6c1a1cf'/>
+    <pointer-type-def type-id='65faeb17' id='0bb4a89a'/>
+    <pointer-type-def type-id='0fa9494e' id='1b5626f9'/>
+    <pointer-type-def type-id='1b5626f9' id='db9f1e29'/>
     <pointer-type-def type-id='4ff1dedd' id='bf7e86aa'/>
     <pointer-type-def type-id='bf7e86aa' id='f42dbb80'/>
     <pointer-type-def type-id='6a1a0af7' id='f4e5d014'/>
@@ -1528,6 +1703,7 @@
     <class-decl name='kn_generator' is-struct='yes' visibility='default' is-declaration-only='yes' id='41f1e006'/>
     <class-decl name='kn_kernel' is-struct='yes' visibility='default' is-declaration-only='yes' id='a10fc1b4'/>
     <class-decl name='kn_npz' is-struct='yes' visibility='default' is-declaration-only='yes' id='93c0e5c7'/>
+    <class-decl name='kn_pullback' is-struct='yes' visibility='default' is-declaration-only='yes' id='9fd870a1'/>
     <class-decl name='kn_queue' is-struct='yes' visibility='default' is-declaration-only='yes' id='69c9415c'/>
     <class-decl name='kn_recording' is-struct='yes' visibility='default' is-declaration-only='yes' id='2faec918'/>
     <class-decl name='kn_scope' is-struct='yes' visibility='default' is-declaration-only='yes' id='018a1adf'/>
@@ -1894,6 +2070,22 @@
       <parameter type-id='dc6cefc3'/>
       <parameter type-id='9e0dc0c8'/>
       <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_assign_where' mangled-name='kn_assign_where' visibility='default' binding='global' elf-symbol-id='kn_assign_where'>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_mask_is_sparse' mangled-name='kn_mask_is_sparse' visibility='default' binding='global' elf-symbol-id='kn_mask_is_sparse'>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='c894953d'/>
+    </function-decl>
+    <function-decl name='kn_known_equal' mangled-name='kn_known_equal' visibility='default' binding='global' elf-symbol-id='kn_known_equal'>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='c894953d'/>
     </function-decl>
     <function-decl name='kn_assign_view' mangled-name='kn_assign_view' visibility='default' binding='global' elf-symbol-id='kn_assign_view'>
       <parameter type-id='9e0dc0c8'/>
@@ -3162,6 +3354,44 @@
       <parameter type-id='7292109c'/>
       <return type-id='a2256614'/>
     </function-decl>
+    <function-decl name='kn_formula_grad' mangled-name='kn_formula_grad' visibility='default' binding='global' elf-symbol-id='kn_formula_grad'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='13956559'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='1cbd1a31'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_formula_grad_listed' mangled-name='kn_formula_grad_listed' visibility='default' binding='global' elf-symbol-id='kn_formula_grad_listed'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='1cbd1a31'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_formula_step' mangled-name='kn_formula_step' visibility='default' binding='global' elf-symbol-id='kn_formula_step'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='144dc601'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_formula_condition' mangled-name='kn_formula_condition' visibility='default' binding='global' elf-symbol-id='kn_formula_condition'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='144dc601'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='a2256614'/>
+    </function-decl>
     <function-decl name='kn_take' mangled-name='kn_take' visibility='default' binding='global' elf-symbol-id='kn_take'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
@@ -3183,6 +3413,154 @@
       <parameter type-id='dc6cefc3'/>
       <parameter type-id='9e0dc0c8'/>
       <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_record' mangled-name='kn_record' visibility='default' binding='global' elf-symbol-id='kn_record'>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='7e104fec'/>
+      <parameter type-id='34e8936c'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_replay' mangled-name='kn_replay' visibility='default' binding='global' elf-symbol-id='kn_replay'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='01c9f24e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='144dc601'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_recording_writes' mangled-name='kn_recording_writes' visibility='default' binding='global' elf-symbol-id='kn_recording_writes'>
+      <parameter type-id='8432ae39'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='c894953d'/>
+    </function-decl>
+    <function-decl name='kn_recording_free' mangled-name='kn_recording_free' visibility='default' binding='global' elf-symbol-id='kn_recording_free'>
+      <parameter type-id='01c9f24e'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='kn_grad' mangled-name='kn_grad' visibility='default' binding='global' elf-symbol-id='kn_grad'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='fc231fc7'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_value_and_grad' mangled-name='kn_value_and_grad' visibility='default' binding='global' elf-symbol-id='kn_value_and_grad'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='fc231fc7'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_jvp' mangled-name='kn_jvp' visibility='default' binding='global' elf-symbol-id='kn_jvp'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='fc231fc7'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_vjp' mangled-name='kn_vjp' visibility='default' binding='global' elf-symbol-id='kn_vjp'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='fc231fc7'/>
+      <parameter type-id='db9f1e29'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_pull_back' mangled-name='kn_pull_back' visibility='default' binding='global' elf-symbol-id='kn_pull_back'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='c024831c'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_pullback_free' mangled-name='kn_pullback_free' visibility='default' binding='global' elf-symbol-id='kn_pullback_free'>
+      <parameter type-id='1b5626f9'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='kn_jacobian' mangled-name='kn_jacobian' visibility='default' binding='global' elf-symbol-id='kn_jacobian'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='fc231fc7'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_hessian' mangled-name='kn_hessian' visibility='default' binding='global' elf-symbol-id='kn_hessian'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='fc231fc7'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_vmap' mangled-name='kn_vmap' visibility='default' binding='global' elf-symbol-id='kn_vmap'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='fc231fc7'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_checkpoint' mangled-name='kn_checkpoint' visibility='default' binding='global' elf-symbol-id='kn_checkpoint'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='fc231fc7'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_custom_vjp' mangled-name='kn_custom_vjp' visibility='default' binding='global' elf-symbol-id='kn_custom_vjp'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='fc231fc7'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_stop_gradient' mangled-name='kn_stop_gradient' visibility='default' binding='global' elf-symbol-id='kn_stop_gradient'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_array_is_traced' mangled-name='kn_array_is_traced' visibility='default' binding='global' elf-symbol-id='kn_array_is_traced'>
+      <parameter type-id='48fa07e3'/>
+      <return type-id='c894953d'/>
+    </function-decl>
+    <function-decl name='kn_array_is_differentiated' mangled-name='kn_array_is_differentiated' visibility='default' binding='global' elf-symbol-id='kn_array_is_differentiated'>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='c894953d'/>
+    </function-decl>
+    <function-decl name='kn_derivative_depth' mangled-name='kn_derivative_depth' visibility='default' binding='global' elf-symbol-id='kn_derivative_depth'>
+      <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='kn_bincount' mangled-name='kn_bincount' visibility='default' binding='global' elf-symbol-id='kn_bincount'>
       <parameter type-id='0129c6a7'/>
@@ -3257,6 +3635,46 @@
       <parameter type-id='ff6347d7'/>
       <return type-id='9da381c4'/>
     </function-decl>
+    <function-decl name='kn_loop' mangled-name='kn_loop' visibility='default' binding='global' elf-symbol-id='kn_loop'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='3d4af12d'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_loop_while' mangled-name='kn_loop_while' visibility='default' binding='global' elf-symbol-id='kn_loop_while'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='3d4af12d'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_scan' mangled-name='kn_scan' visibility='default' binding='global' elf-symbol-id='kn_scan'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='8528599b'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='3d4af12d'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_is_on_stand_ins' mangled-name='kn_is_on_stand_ins' visibility='default' binding='global' elf-symbol-id='kn_is_on_stand_ins'>
+      <return type-id='c894953d'/>
+    </function-decl>
+    <function-decl name='kn_set_interrupt_check' mangled-name='kn_set_interrupt_check' visibility='default' binding='global' elf-symbol-id='kn_set_interrupt_check'>
+      <parameter type-id='32246342'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
     <function-decl name='kn_matmul' mangled-name='kn_matmul' visibility='default' binding='global' elf-symbol-id='kn_matmul'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
@@ -3293,6 +3711,32 @@
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
       <parameter type-id='9da381c4'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_try_get' mangled-name='kn_try_get' visibility='default' binding='global' elf-symbol-id='kn_try_get'>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='0bb4a89a'/>
+      <return type-id='c894953d'/>
+    </function-decl>
+    <function-decl name='kn_try_set' mangled-name='kn_try_set' visibility='default' binding='global' elf-symbol-id='kn_try_set'>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='598c2bb7'/>
+      <return type-id='c894953d'/>
+    </function-decl>
+    <function-decl name='kn_try_elementwise' mangled-name='kn_try_elementwise' visibility='default' binding='global' elf-symbol-id='kn_try_elementwise'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='598c2bb7'/>
+      <parameter type-id='0bb4a89a'/>
+      <return type-id='c894953d'/>
+    </function-decl>
+    <function-decl name='kn_from_number' mangled-name='kn_from_number' visibility='default' binding='global' elf-symbol-id='kn_from_number'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='598c2bb7'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
     <function-decl name='kn_print' mangled-name='kn_print' visibility='default' binding='global' elf-symbol-id='kn_print'>
@@ -3358,34 +3802,6 @@
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
       <return type-id='80ae8708'/>
-    </function-decl>
-    <function-decl name='kn_record' mangled-name='kn_record' visibility='default' binding='global' elf-symbol-id='kn_record'>
-      <parameter type-id='8528599b'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='d2430823'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='7e104fec'/>
-      <parameter type-id='34e8936c'/>
-      <return type-id='a2256614'/>
-    </function-decl>
-    <function-decl name='kn_replay' mangled-name='kn_replay' visibility='default' binding='global' elf-symbol-id='kn_replay'>
-      <parameter type-id='0129c6a7'/>
-      <parameter type-id='01c9f24e'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='d2430823'/>
-      <parameter type-id='144dc601'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='b1a6a3c6'/>
-      <return type-id='a2256614'/>
-    </function-decl>
-    <function-decl name='kn_recording_writes' mangled-name='kn_recording_writes' visibility='default' binding='global' elf-symbol-id='kn_recording_writes'>
-      <parameter type-id='8432ae39'/>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='c894953d'/>
-    </function-decl>
-    <function-decl name='kn_recording_free' mangled-name='kn_recording_free' visibility='default' binding='global' elf-symbol-id='kn_recording_free'>
-      <parameter type-id='01c9f24e'/>
-      <return type-id='48b5725f'/>
     </function-decl>
     <function-decl name='kn_cumulative_sum' mangled-name='kn_cumulative_sum' visibility='default' binding='global' elf-symbol-id='kn_cumulative_sum'>
       <parameter type-id='0129c6a7'/>
@@ -3591,6 +4007,9 @@
     <var-decl name='abi_tensor' type-id='7db11ec0' mangled-name='abi_tensor' visibility='default' elf-symbol-id='abi_tensor'/>
     <var-decl name='abi_mpi_order' type-id='863ef2f6' mangled-name='abi_mpi_order' visibility='default' elf-symbol-id='abi_mpi_order'/>
     <var-decl name='abi_constants' type-id='49b48d8c' mangled-name='abi_constants' visibility='default' elf-symbol-id='abi_constants'/>
+    <function-type id='b9c9a5c0'>
+      <return type-id='c894953d'/>
+    </function-type>
     <function-type id='ff21e0f4'>
       <parameter type-id='24b7ce76'/>
       <parameter type-id='80f4b756'/>

@@ -68,7 +68,7 @@ static void run(cpu_job *job, void *scratch) {
         for (int64_t i = 0; which == NO_TILE && i < job->tasks; i++)
             which = take(&a->ready[(own + i) % job->tasks], i == 0);
         if (which != NO_TILE) run_tile(a, &a->ready[own], which, scratch), done++;
-        else if ((a->tiles_left -= done) == 0) return;
+        else if (atomic_fetch_sub(&a->tiles_left, done) == done) return;
         else done = 0, sched_yield();
     }
 }
