@@ -76,6 +76,10 @@ SCENARIO(digests) {
     print_digest(KN_FORMULA(s, "softmax(astype(rows[:, :37], bfloat16), axis=1) * take(a[:, 0], i[:37, 1])",
                             rows, a, i));
     print_short_rows();
+    print_digest(KN_FORMULA(s,
+                            "h = rows[:, :128]; h = h / sum(h * h, axis=1, keepdims=true); "
+                            "concat((h[:, :64] - h[:, 64:], h[:, 64:] * h[:, :64]), axis=1)",
+                            rows));
     kn_array *bins = kn_zeros(s, NULL, KN_FLOAT32, KN_INTS(40));
     kn_scatter(bins, KN_SCATTER_ADD, KN_INDEX(KN_BY(i)), kn_multiply(s, a, b));
     print_digest(bins);

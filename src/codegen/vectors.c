@@ -104,9 +104,18 @@ static void begin_sweep(vector_writer *w, int sweep, bool is_whole) {
              span);
 }
 
+/* The innermost loop that has the sweep, or NO_STEP. */
+static int loop_around(const vector_writer *w, int sweep) {
+    int loop = NO_STEP;
+    for (int i = 0; i < w->plan->nest->step_count && plan_at(w, i)->sweep != sweep; i++)
+        if (plan_at(w, i)->has_sweeps) loop = i;
+    return loop;
+}
+
 /* A row's later sweeps leave memory idle, so the one that is longest asks for the next row. */
 static void write_prefetches(const vector_writer *w) {
     const vector_plan *p = w->plan;
+    if (loop_around(w, w->sweep) != loop_around(w, 1)) return; /* the first one's indices have ended */
     for (int sweep = 2; sweep <= p->sweep_count; sweep++)
         if (facts_of_sweep(w, sweep).steps > facts_of_sweep(w, w->sweep).steps - (sweep < w->sweep)) return;
     for (int i = 0; w->sweep > 1 && p->nest->lanes > 1 && i < p->nest->step_count; i++) {
