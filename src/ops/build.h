@@ -36,6 +36,8 @@ node *plus(call *c, node *a, node *b);
 node *scaled_by(call *c, node *t, node *factor);
 /* The transpose of broadcasting and converting x to t's shape and type. */
 node *summed_like(call *c, node *t, const node *x);
+/* The same, but an axis that t lacks or has one element along stays so. */
+node *summed_into(call *c, node *t, const node *x);
 node *zeros_like(call *c, const node *x);
 node *or_zeros(call *c, node *t, const node *x);
 /* The same value, through which no derivative passes. */

@@ -38,7 +38,7 @@ node *scaled_by(call *c, node *t, node *factor) {
     return binary(c, is_plain ? OP_multiply : OP_absorbing_multiply, t, factor);
 }
 
-node *summed_like(call *c, node *t, const node *x) {
+node *summed_into(call *c, node *t, const node *x) {
     if (!t) return NULL;
     if (dtype_is_complex(t->dtype) && !dtype_is_complex(x->dtype)) t = unary(c, OP_real, t);
     uint32_t axes = 0;
@@ -47,5 +47,9 @@ node *summed_like(call *c, node *t, const node *x) {
         axes |= (uint32_t)(t->shape.extents[d] != 1 && (d < extra || x->shape.extents[d - extra] == 1)) << d;
     if (axes) t = reduced(c, t, OP_add, axes, true);
     if (extra > 0) t = without_unit_axes(c, t, (1U << extra) - 1);
-    return broadcast(c, converted_on(c, t, x->dtype, x->device), &x->shape);
+    return converted_on(c, t, x->dtype, x->device);
+}
+
+node *summed_like(call *c, node *t, const node *x) {
+    return t ? broadcast(c, summed_into(c, t, x), &x->shape) : NULL;
 }

@@ -1,4 +1,6 @@
 /* Folding axes: in which type, in which order, and in which chunks. */
+#include "ops/reduce.h"
+
 #include "ops/build.h"
 #include "target/order.h"
 
@@ -99,9 +101,18 @@ static void backward(call *c, const application *a, node *const *cotangents, con
     *of_operands = is_sum ? each : choose(c, is_extreme(c, a), each, weak_int(c, 0));
 }
 
+static const operation reduce = {"reduce", build, .forward = forward, .backward = backward,
+                                 .batch = batch_as_stack};
+
+bool is_reduction(const node *n, op fold, uint32_t *axes) {
+    if (n->primitive != &operation_primitive) return false;
+    const application a = application_of(n);
+    if (a.operation != &reduce || fold_of(&a) != fold) return false;
+    *axes = axes_of(&a);
+    return true;
+}
+
 node *reduced(call *c, node *x, op fold, uint32_t axes, bool keepdims) {
-    static const operation reduce = {"reduce", build, .forward = forward, .backward = backward,
-                                     .batch = batch_as_stack};
     if (!x) return NULL;
     const reduction r = {(int32_t)fold, axes << (KN_MAX_DIMS - x->shape.ndim)};
     node *result = performed(c, &reduce, &r, sizeof r, 1, &x);

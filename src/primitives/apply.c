@@ -27,13 +27,18 @@ const primitive apply_primitive = {.name = "apply",
                                    .cost = cost,
                                    .lower = lower};
 
+/* Of two of one size, one may only repeat or pair the elements of smaller arrays. */
+static bool has_more_data(const node *a, const node *b) {
+    return a->size != b->size ? a->size > b->size : b->footprint < b->size && a->footprint > b->footprint;
+}
+
 node *node_apply(op o, kn_dtype dtype, const shape *s, node *const *inputs) {
     node *n = node_new(&apply_primitive, inputs[0]->device, dtype, s, op_table[o].arity, inputs);
     if (!n) return NULL;
     n->op = o;
     const node *largest = inputs[0];
     for (int i = 0; i < n->input_count; i++) {
-        if (inputs[i]->size > largest->size) largest = inputs[i];
+        if (has_more_data(inputs[i], largest)) largest = inputs[i];
         node_inherit_run(n, inputs[i], NULL);
     }
     if (largest->size > 1)

@@ -2,14 +2,13 @@
 #include "transform/rules.h"
 
 #include "function/operation.h"
-#include "function/subgraph.h"
 #include "graph/tracer.h"
 #include "primitives/call.h"
 
 typedef struct sweep {
     subgraph graph;
     bool *is_active; /* by place: it lies on a path of floats from an argument to a result */
-    node **of;       /* by slot: its tangent, or cotangent */
+    node **of;       /* by slot: its tangent; or its cotangent, which stays unbroadcast while it can */
 } sweep;
 
 node *as_argument(call *c, node *x) {
@@ -35,6 +34,8 @@ static bool begin(call *c, sweep *s, int count, node *const *arguments, node *co
         for (int j = s->is_active[i] ? differentiable_inputs(m->node) : 0; j--;)
             is_needed[m->inputs[j]] = true;
     }
+    for (int i = g->leaf_count; i < g->count; i++)
+        if (s->is_active[i] && is_idle_shift(g, s->is_active, i)) s->is_active[i] = false;
     return true;
 }
 
@@ -127,13 +128,20 @@ static void step_backward(call *c, const sweep *s, const member *m) {
     for (int j = differentiable_inputs(n); j--;) is_wanted[j] = s->is_active[m->inputs[j]];
     application a;
     const bool is_operation = n->primitive == &operation_primitive;
-    if (is_operation && open_differentiable(c, n, &a)) operation_backward(c, &a, own, is_wanted, shares);
+    if (is_operation && open_differentiable(c, n, &a)) {
+        for (int i = 0; i < a.result_count; i++) own[i] = broadcast(c, own[i], &a.results[i]->shape);
+        operation_backward(c, &a, own, is_wanted, shares);
+    }
     if (!is_operation && !rules_for(n)->backward) refuse(c, n);
     for (int j = 0; j < n->input_count && c->status == KN_OK; j++) {
         node **sum = &s->of[input_slot(&s->graph, m, j)];
-        if (is_wanted[j])
-            *sum = is_operation ? plus(c, *sum, summed_like(c, shares[j], n->inputs[j]))
-                                : rules_for(n)->backward(c, n, j, *own, *sum);
+        const node *x = n->inputs[j];
+        if (!is_wanted[j]) continue;
+        if (is_operation) *sum = plus(c, *sum, summed_into(c, shares[j], x));
+        else if (n->primitive == &apply_primitive) *sum = apply_rules.backward(c, n, j, *own, *sum);
+        else
+            *sum =
+                rules_for(n)->backward(c, n, j, broadcast(c, *own, &n->shape), broadcast(c, *sum, &x->shape));
     }
 }
 
@@ -167,6 +175,6 @@ bool pull_back(call *c, int count, node *const *arguments, int result_count, nod
     }
     for (int i = g->count - 1; i >= g->leaf_count && c->status == KN_OK; i--)
         if (has_step(&s, i)) step_backward(c, &s, &g->members[i]);
-    for (int i = 0; i < count; i++) of_arguments[i] = s.of[i];
+    for (int i = 0; i < count; i++) of_arguments[i] = broadcast(c, s.of[i], &arguments[i]->shape);
     return c->status == KN_OK;
 }

@@ -4,12 +4,14 @@
 #ifndef KILN_TRANSFORM_RULES_H
 #define KILN_TRANSFORM_RULES_H
 
+#include "function/subgraph.h"
 #include "ops/build.h"
 
 typedef struct primitive_rules {
     /* The node's tangent, from those of its inputs. It is then given the node's type and shape. */
     node *(*forward)(call *c, node *n, node *const *tangents);
-    /* An input's share of the node's cotangent, plus `sum`, which is the input's cotangent so far. */
+    /* An input's share of the node's cotangent, plus `sum`, which is the input's cotangent so far. For an
+     * elementwise op these need only broadcast to their nodes' shapes. */
     node *(*backward)(call *c, node *n, int input, node *cotangent, node *sum);
     /* As an operation's. */
     node *(*batch)(call *c, node *n, node *const *batched, int64_t size);
@@ -31,6 +33,9 @@ bool pull_back(call *c, int count, node *const *arguments, int result_count, nod
                node *const *cotangents, node **of_arguments);
 /* x under another name, to be one of those arguments. */
 node *as_argument(call *c, node *x);
+
+/* shifts.c. Whether a member is a maximum or a minimum through which the derivatives of all roots cancel. */
+bool is_idle_shift(const subgraph *g, const bool *is_active, int place);
 
 /* vectorise.c. As an operation's `batch` rule, for the results as functions of the arguments. One that does
  * not depend on a batched argument gives NULL. */

@@ -81,7 +81,7 @@ static node *chained(call *c, node *r, int input, node *t) {
     case OP_remainder: return input ? SCALED(t, OF(negative, binary(c, OP_floor_divide, a, b))) : t;
     case OP_sin: return SCALED(t, OF(cos, a));
     case OP_sinh: return SCALED(t, OF(cosh, a));
-    case OP_sqrt: return SCALED(t, binary(c, OP_divide, NUMBER(0.5), r));
+    case OP_sqrt: return SCALED(t, MULTIPLY(NUMBER(0.5), INVERSE(r))); /* which a quotient by r shares */
     case OP_square: return SCALED(t, ADD(a, a));
     case OP_subtract: return input ? OF(negative, t) : t;
     case OP_tan: return SCALED(t, ADD(NUMBER(1), OF(square, r)));
@@ -178,7 +178,8 @@ static node *forward(call *c, node *n, node *const *tangents) {
 
 static node *backward(call *c, node *n, int input, node *cotangent, node *sum) {
     node *share = (is_not_holomorphic(n) ? complex_backward : chained)(c, n, input, cotangent);
-    return plus(c, sum, summed_like(c, share, n->inputs[input]));
+    const node *x = n->inputs[input];
+    return plus(c, sum, summed_into(c, x->size == n->size ? share : broadcast(c, share, &n->shape), x));
 }
 
 static node *batch(call *c, node *n, node *const *batched, int64_t size) {

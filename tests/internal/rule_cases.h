@@ -43,6 +43,17 @@ static const rule_case rule_cases[] = {
     {"sum(a, axis=(0, 2)), mean(a * b, axis=1), var(a, axis=-1, correction=1)", 0},
     {"std(a, axis=1), std(a * b, correction=1, keepdims=True)", ON_GPU},
     {"max(a, axis=1), min(a * b), logsumexp(a, axis=(0, 2)), softmax(a * b, axis=1)", REAL | DISCONTINUOUS},
+    /* A peak that cancels, and then some that only look as if they did */
+    {"m = max(a, axis=1, keepdims=true); e = exp((a - m) / 2); e / sum(e, axis=1, keepdims=true), "
+     "2 * log(sum(e, axis=1)) + m[:, 0]", REAL | DISCONTINUOUS},
+    {"m = min(a, axis=2); log(sum(exp(m[..., None] - a), axis=2)) - m", REAL | DISCONTINUOUS},
+    {"m = max(b, axis=1); log(sum(exp(2 * (b - m[:, None])), axis=1)) + m", REAL | DISCONTINUOUS},
+    {"m = max(b, axis=1); log(sum(exp(b - m[:, None]), axis=1)) + m, m", REAL | DISCONTINUOUS},
+    {"x = b[:, :3]; m = max(x, axis=1); log(sum(exp(x - m), axis=1)) + m", REAL | DISCONTINUOUS},
+    {"x = b[:, :3]; m = max(x, axis=1); x + m - m[:, None]", REAL | DISCONTINUOUS},
+    {"m = max(b, axis=1); b[:, 0] + m - m[::-1]", REAL | DISCONTINUOUS},
+    {"m = max(b, axis=1); b[:, 0] + m - m[0]", REAL | DISCONTINUOUS},
+    {"m = max(b, axis=0); e = exp(b - m); e / (1 + sum(e, axis=0))", REAL | DISCONTINUOUS},
     {"a * (argmax(a, axis=0) + argmin(b) + all(a > b) + any(a > b) + count_nonzero(a > b) > 14)", REAL | DISCONTINUOUS},
     {"prod(a, axis=1), prod(a + 0.5, axis=(0, 2), keepdims=True), prod(b[:1], axis=0), prod(b[:0], axis=0)", 0},
     {"cumulative_sum(a, axis=1, include_initial=True), cumsum(b), diff(a, 2, prepend=a[..., :1] * b[:, :1])", 0},

@@ -515,6 +515,14 @@ TEST(ties_share_a_derivative_or_keep_their_order) {
     assert_values(AT("sum(unique(a))", 7, 0, 7), 1, 1, 0);
 }
 
+/* Rounding would otherwise leave a share of about 1e-16 on the largest element. */
+TEST(nothing_passes_through_a_peak_that_cancels) {
+    need_cheap_kernels();
+    kn_array *x = KN_FORMULA(s, "sin(arange(1000.0))"), *gradient = NULL;
+    KN_FORMULA_GRAD(s, &gradient, "x", "m = max(x); log(sum(exp(x - m))) + m", x);
+    assert_same(gradient, KN_FORMULA(s, "e = exp(x - max(x)); 1 / sum(e) * e", x));
+}
+
 TEST(zeros_give_no_nan) {
     need_cheap_kernels();
     static const char *const flat[] = {"sum(abs(a))",
