@@ -165,6 +165,16 @@ TEST(no_length_loses_its_tail) {
     }
 }
 
+TEST(a_negative_base_takes_its_sign_from_a_whole_exponent) {
+    for (kn_dtype dtype = KN_FLOAT32; dtype <= KN_FLOAT64; dtype++) {
+        const double last_odd = dtype == KN_FLOAT32 ? 0x1p24 - 1 : 0x1p53 - 1;
+        assert_close(
+            kn_pow(s, VECTOR(dtype, -2, -2, -2, -2, -2, -1, -1, -1, -1, -0.0, -INFINITY),
+                   VECTOR(dtype, 3, 4, -3, 0, 2.5, 0x1p23 - 1, last_odd, last_odd + 1, INFINITY, -3, 5)),
+            1e-6, -8, 16, -0.125, 1, NAN, -1, -1, 1, 1, -INFINITY, -INFINITY);
+    }
+}
+
 TEST(roots_and_reciprocals_written_as_powers_keep_the_special_cases_of_pow) {
     static const kn_dtype dtypes[] = {KN_FLOAT32, KN_FLOAT64, KN_FLOAT16};
     for (int i = 0; i < case_count(3, 3, 1) && i < COUNT_OF(dtypes); i++) {

@@ -168,6 +168,25 @@ static inline words load_without_padding(operand in, size_t i, size_t count, siz
 VECTOR_LOOPS(run_vector_unary_f32, run_vector_binary_f32, float, floats)
 VECTOR_LOOPS(run_vector_unary_f64, run_vector_binary_f64, double, doubles)
 
+/* A negative base is such an unusual value, so its sign is taken off where the exponent is whole. Adding
+ * `shift`, from which on a T has no fraction, rounds the exponent and leaves its parity in the last bit. */
+#define POWER_LOOP(name, T, V, U, shift)                                                               \
+    static void name(const elementary *self, void *out, const operand *in, size_t count) {             \
+        typedef U bits __attribute__((vector_size(sizeof(V))));                                        \
+        V (*function)(V, V) = (V(*)(V, V))self->function;                                              \
+        const int top = 8 * sizeof(T) - 1;                                                             \
+        for (size_t i = 0; i < count; i += sizeof(V) / sizeof(T)) {                                    \
+            const bits base = (bits)load_without_padding(in[0], i, count, sizeof(T));                  \
+            const V exponent = (V)load_without_padding(in[1], i, count, sizeof(T));                    \
+            const V size = (V)((bits)exponent << 1 >> 1), shifted = size + shift;                      \
+            const bits sign = base >> top << top & (bits)((size < shift) & (shifted - shift == size)); \
+            const bits y = (bits)function((V)(base ^ sign), exponent) ^ (sign & (bits)shifted << top); \
+            memcpy((T *)out + i, &y, sizeof y);                                                        \
+        }                                                                                              \
+    }
+POWER_LOOP(run_power_f32, float, floats, uint32_t, 0x1p23F)
+POWER_LOOP(run_power_f64, double, doubles, uint64_t, 0x1p52)
+
 static void *libmvec; /* never closed: plans keep pointers into it */
 static void open_libmvec(void) { libmvec = dlopen("libmvec.so.1", RTLD_NOW | RTLD_LOCAL); }
 
@@ -184,6 +203,7 @@ static elementary find_in_libmvec(const library_function *f, kn_dtype dtype) {
              single ? FLOAT_LANES : DOUBLE_LANES, f->arity == 1 ? "v" : "vv", f->name, single ? "f" : "");
     any_function function = (any_function)dlsym(libmvec, symbol);
     if (!function) return (elementary){0};
+    if (strcmp(f->name, "pow") == 0) return (elementary){single ? run_power_f32 : run_power_f64, function};
     if (single) return (elementary){f->arity == 1 ? run_vector_unary_f32 : run_vector_binary_f32, function};
     return (elementary){f->arity == 1 ? run_vector_unary_f64 : run_vector_binary_f64, function};
 }
