@@ -47,6 +47,15 @@ static void print_short_rows(void) {
         KN_FORMULA(s, "m = max(four, axis=1) + four[::-1, 3]; stack((m, m * four[:, 3]), axis=1)", four));
 }
 
+/* Positions from either end, numbers on both sides of 32 bits, and one position that is out of range. */
+static void print_positions(kn_array *table, kn_array *a) {
+    print_digest(KN_FORMULA(s, "table[astype(a, int64) % 18 - 9, astype(a * 100, int64)]", table, a));
+    print_digest(KN_FORMULA(s, "astype(a * 3e8, int64) - astype(astype(a, float64) * 4e8, int64)", a));
+    kn_array *beyond = KN_FORMULA(s, "k = arange(1000); sum(table[where(k == 613, -10, k % 9), k])", table);
+    if (kn_item_f64(beyond, &(double){0}) != KN_ERROR_INDEX) exit(1);
+    printf("%s ", kn_last_error());
+}
+
 SCENARIO(digests) {
     s = kn_scope_new();
     kn_array *a = drawn(KN_FLOAT32, 1001, 10), *b = drawn(KN_FLOAT32, 1001, 10),
@@ -76,6 +85,7 @@ SCENARIO(digests) {
     print_digest(KN_FORMULA(s, "softmax(astype(rows[:, :37], bfloat16), axis=1) * take(a[:, 0], i[:37, 1])",
                             rows, a, i));
     print_short_rows();
+    print_positions(rows, a);
     print_digest(KN_FORMULA(s,
                             "h = rows[:, :128]; h = h / sum(h * h, axis=1, keepdims=true); "
                             "concat((h[:, :64] - h[:, 64:], h[:, 64:] * h[:, :64]), axis=1)",

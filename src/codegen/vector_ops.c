@@ -136,6 +136,10 @@ void emit_vector_cast(const vector_plan *p, kn_dtype from, kn_dtype to, text *ou
     const char *type = kn_dtype_name(to);
     text_add(out, "KN_FUNCTION %1$s %2$s_to_%1$s(%2$s a) {\n    ", type, kn_dtype_name(from));
     if (!dtype_is_exact(from) && dtype_kind_of(to) == KIND_INTEGER) {
+        if (to == KN_INT64 &&
+            p->request->register_bytes == 32) /* AVX2 converts only to 32 bits as a vector */
+            text_add(out, "if (!has_negative(CONVERT(int64, ~((a < 0x1p31f) & (a > -0x1p31f)))))\n"
+                          "        return CONVERT(int64, CONVERT(int32, a));\n    ");
         emit_saturation(from, to, out);
     } else if (to == KN_BOOL) {
         text_add(out, "return "), emit_resized("a != 0", dtype_bytes(from), mask_bytes(p), out);

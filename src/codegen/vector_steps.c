@@ -65,14 +65,24 @@ static void write_lanes(const vector_writer *w, const char *pattern) {
     text_add(w->out, "};\n");
 }
 
-static words index_expression(const vector_writer *w, const step *s, int copy, bool is_per_lane) {
+/* An address is needed lane by lane, but a position that is computed with is better left a vector. */
+static bool stays_vector(const vector_writer *w, int i) {
+    if (step_at(w, i)->kind != STEP_PICK || !is_arbitrary(w, i)) return false;
+    for (int j = i; j < w->plan->nest->step_count; j++)
+        if (step_at(w, j)->kind == STEP_POSITION && step_at(w, j)->a == i) return true;
+    return false;
+}
+
+static words index_expression(const vector_writer *w, int i, int copy) {
+    const step *s = step_at(w, i);
+    const bool is_per_lane = is_arbitrary(w, i);
     const words a = s->a == NO_STEP                       ? printed("0")
                     : is_per_lane && s->kind != STEP_PICK ? index_in(w, s->a, copy, "#")
                                                           : name_of(w, s->a, copy),
                 b = s->b == NO_STEP ? printed("0")
                     : is_per_lane   ? index_in(w, s->b, copy, "#")
                                     : name_of(w, s->b, copy);
-    const char *lane = is_per_lane ? "#" : "0";
+    const char *all = stays_vector(w, i) ? "all_" : "", *lane = *all ? "" : is_per_lane ? "[#]" : "[0]";
     switch (s->kind) {
     case STEP_ROW: return printed("row");
     case STEP_LITERAL: return printed("%d", s->x);
@@ -83,15 +93,16 @@ static words index_expression(const vector_writer *w, const step *s, int copy, b
                                                   : "(uint64_t)%s / %" PRId64 "%.0s",
                        a.chars, max_i64(constant_of(w->plan, s->x), 1), SLOT(s->y));
     default:
-        if (s->op != BOUNDS_CHECK) return printed("clamped(%s[%s], %s)", a.chars, lane, SLOT(s->x));
-        return printed("checked(%s[%s], %s, b%d, words[%d])", a.chars, lane, SLOT(s->x),
+        if (s->op != BOUNDS_CHECK) return printed("%sclamped(%s%s, %s)", all, a.chars, lane, SLOT(s->x));
+        return printed("%schecked(%s%s, %s, b%d, words[%d])", all, a.chars, lane, SLOT(s->x),
                        w->plan->nest->fault_buffer, w->plan->nest->word_count - 1);
     }
 }
 
 static void write_index(const vector_writer *w, int i, int copy) {
-    const words expression = index_expression(w, step_at(w, i), copy, is_arbitrary(w, i));
+    const words expression = index_expression(w, i, copy);
     if (!is_arbitrary(w, i)) text_add(w->out, "const index_t v%d = %s;\n", i, expression.chars);
+    else if (stays_vector(w, i)) text_add(w->out, "const int64 %s = %s;\n", NAME(i), expression.chars);
     else text_add(w->out, "const index_t %s[] = ", NAME(i)), write_lanes(w, expression.chars);
 }
 
@@ -170,6 +181,8 @@ static void write_value(const vector_writer *w, int i, int copy) {
     text_add(w->out, "const %s %s = ", type_at(w, i), NAME(i));
     if (s->kind == STEP_SCALAR) {
         write_from_word(w, s->dtype, PRINTED("words[%d]", s->x));
+    } else if (s->kind == STEP_POSITION && stays_vector(w, s->a)) {
+        text_add(w->out, "%s;\n", NAME(s->a));
     } else if (s->kind == STEP_POSITION) {
         write_lanes(w, INDEX(s->a, "#"));
     } else if (s->kind == STEP_LOAD) {

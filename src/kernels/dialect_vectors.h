@@ -116,6 +116,45 @@ KN_FUNCTION index_t checked(int64_t at, int64_t extent, void *cell, int64_t tag)
     return UNLIKELY((uint64_t)from_start >= (uint64_t)extent) ? report(cell, tag, at, extent) : from_start;
 }
 
+/* The same for all lanes at once. These compare nothing, since gcc would do so lane by lane in a vector that
+ * is wider than a register. */
+
+#define WHERE_NEGATIVE(x) (-(int64)((uint64)(x) >> 63))
+
+KN_FUNCTION _Bool has_negative(int64 x) {
+#if defined(__AVX2__) && W >= 4
+    typedef int64_t part __attribute__((vector_size(32)));
+    const union {
+        int64 whole;
+        part parts[W / 4];
+    } all = {x};
+    part joined = all.parts[0];
+    for (int i = 1; i < W / 4; i++) joined |= all.parts[i];
+    int signs;
+    __asm__("vmovmskpd %1, %0" : "=r"(signs) : "x"(joined));
+    return signs;
+#else
+    for (int i = 1; i < W; i++) x[0] |= x[i];
+    return x[0] < 0;
+#endif
+}
+
+KN_FUNCTION int64 all_clamped(int64 at, int64_t extent) {
+    at &= ~WHERE_NEGATIVE(at);
+    const int64 room = extent - 1 - at;
+    return at + (room & WHERE_NEGATIVE(room));
+}
+
+KN_FUNCTION int64 all_checked(int64 at, int64_t extent, void *cell, int64_t tag) {
+    const int64 from_start = at + (WHERE_NEGATIVE(at) & extent);
+    if (!UNLIKELY(has_negative(from_start | (int64)((uint64_t)extent - 1 - (uint64)from_start))))
+        return from_start;
+    int64_t lanes[W];
+    AT(int64, lanes) = at;
+    for (int i = 0; i < W; i++) lanes[i] = checked(lanes[i], extent, cell, tag);
+    return AT(int64, lanes);
+}
+
 /* What C has no operator for: by the processor's own instructions where a vector fills a register, and
  * otherwise lane by lane. */
 
