@@ -15,7 +15,7 @@ enum {
     DEEP_CHAIN = 24,  /* a processor cannot look past so many dependent steps to the next vector */
     SHORT_BODY = 12,  /* of a loop, which then waits for its accumulator */
     REGISTERS = 16,   /* for vectors, which a set of columns needs all at once */
-    MOST_COPIED = 400 /* steps, over all copies, which keeps compiling quick */
+    MOST_COPIED = 800 /* steps, over all copies, which keeps compiling quick */
 };
 
 static bool is_cooperative(const step *s) { return s->flags & STEP_COOPERATIVE; }
