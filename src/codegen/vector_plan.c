@@ -133,6 +133,18 @@ static bool find_variations(vector_plan *p) {
     return true;
 }
 
+/* A cooperative loop takes one vector at a time, and so waits on a long chain. Where its values pass through
+ * arrays anyway, a polynomial is quicker in a loop of its own. */
+static void assist_polynomials(vector_plan *p) {
+    bool has_arrays = false;
+    for (int i = 0; i < p->nest->step_count; i++)
+        has_arrays |= p->steps[i].is_assisted && p->steps[i].variation != SAME;
+    for (int i = 0; has_arrays && i < p->nest->step_count; i++) {
+        const step *s = &p->nest->steps[i];
+        p->steps[i].is_assisted |= s->kind == STEP_APPLY && op_is_from_library(s->op, s->dtype);
+    }
+}
+
 int64_t stride_along(const vector_plan *p, int index, int loop) {
     if (index == NO_STEP || p->steps[index].source == loop) return index != NO_STEP;
     const step *s = &p->nest->steps[p->steps[index].source];
@@ -319,6 +331,7 @@ bool plan_vectors(vector_plan *p) {
     p->changes_what_it_reads = false;
     if (!p->is_scalar) find_line(p);
     if (n->tile_width != SLOT_ZERO || !find_variations(p)) return false;
+    if (n->lanes > 1) assist_polynomials(p);
     find_loops_with_sweeps(p);
     if (n->lanes == 1) assign_sweeps(p, p->row + 1, n->step_count);
     for (int i = p->row; n->lanes > 1 && i < n->step_count; i = p->steps[i].last + 1)
