@@ -4,16 +4,16 @@ import math
 import re
 from pathlib import Path
 
-SERIES = {"NVIDIA H200": "#1f77b4", "CPU": "#d95f02"}  # by the heading of the section
-TICKS = (0.5, 1, 2, 4, 8, 16, 32, 64)
-LEFT, TOP, OCTAVE, ROW_HEIGHT = 170, 50, 75, 18
+SERIES = {"an H200": "#1f77b4", "the CPU": "#d95f02"}  # by the end of the section's heading
+TICKS = (0.25, 0.5, 1, 2, 4, 8)
+LEFT, TOP, OCTAVE, ROW_HEIGHT = 190, 50, 100, 18
 
 
 def ratios(page: str, heading: str) -> dict[str, float]:
-    """Give the first and last cells of each row of the section's tables."""
-    section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    rows = re.findall(r"^\| ([a-z0-9_]+).* \| ([\d.]+) \|$", section, re.M)
-    return {name: float(ratio) for name, ratio in rows}
+    """Give each program's ratio in the section's tables, which have the same columns."""
+    section = page.split(f"\n## Programs on {heading}\n")[1].split("\n## ")[0]
+    headings, *rows = (line.split(" | ") for line in re.findall(r"^\| (\w.*) \|$", section, re.M))
+    return {row[0]: float(row[headings.index("ratio")]) for row in rows if row != headings}
 
 
 def across(ratio: float) -> int:
