@@ -77,6 +77,7 @@ static kn_status add_tile(planner *p, const task *t, const nest *n, tile made) {
     const int count = find_reaches(t, n, made.first, made.end, own);
     for (int i = 0; i < count; i++) {
         own[i].owner = (int)p->tile_count;
+        if (!own[i].is_written) own[i].end += STRIP * sizeof(scalar); /* the interpreter reads whole strips */
         if (!own[i].is_known) own[i].first = INT64_MIN, own[i].end = INT64_MAX;
     }
     p->places[p->tile_count] = (double)made.first / (double)slot_value(t->kernel.words, n->rows);
