@@ -1,7 +1,11 @@
 /* Work that keeps the device busy for a while. */
 #include "support_timing.h"
 
+#include <stdlib.h>
 #include <time.h>
+
+/* Slow work has to stay slow. Under a sanitizer, the CPU's second tier would make it many times quicker. */
+__attribute__((constructor)) static void keep_to_the_interpreter(void) { setenv("KILN_COMPILE", "never", 0); }
 
 double seconds_now(void) {
     struct timespec now;
