@@ -118,7 +118,7 @@ def time_linalg(device: str, wanted: list[str], with_peers: bool) -> list[Result
 
 
 def time_loops(
-    device: str, all_rows: list[loop_steps.Row], wanted: list[str], left_out: list[str], timer: Any = loops
+    device: str, all_rows: list[loop_steps.Row], wanted: list[str], left_out: list[str], timer: Any
 ) -> tuple[list[Result], list[str]]:
     """The results, and why any row has none: a failure does not cost the rows that follow it."""
     rows = [row for row in all_rows if not wanted or row.name in wanted]
@@ -181,35 +181,25 @@ def main() -> None:
             print(table(timed), end="\n\n")
         results += timed
     left_out = list(loops.PEERS) if arguments.alone else arguments.without
-    timed, failures = time_loops(
-        arguments.device, loop_steps.rows(arguments.device != "cpu"), wanted, left_out
-    )
-    if arguments.first:
-        timed = [with_first_run(result, arguments.device) for result in timed]
-    if timed:
-        report_loops(timed)
-    results += timed
-    timed, more_failures = time_loops(
-        arguments.device, other_steps.rows(arguments.device != "cpu"), wanted, left_out
-    )
-    if timed:
-        report_loops(timed)
-    results, failures = results + timed, failures + more_failures
-    if arguments.device == "cpu":
-        beside_numpy = [name for name in loops.PEERS if name != "numpy" or name in left_out]
-        timed, more_failures = time_loops("cpu", small_steps.rows(), wanted, beside_numpy)
+    on_gpu, failures = arguments.device != "cpu", []
+    beside_numpy = [name for name in loops.PEERS if name != "numpy" or name in left_out]
+    for rows, unwanted, timer, times_first in (
+        (loop_steps.rows(on_gpu), left_out, loops, arguments.first),
+        (other_steps.rows(on_gpu), left_out, loops, False),
+        ([] if on_gpu else small_steps.rows(), beside_numpy, loops, False),
+        (losses, left_out, gradients, False),
+    ):
+        timed, more_failures = time_loops(arguments.device, rows, wanted, unwanted, timer)
+        if times_first:
+            timed = [with_first_run(result, arguments.device) for result in timed]
         if timed:
             report_loops(timed)
         results, failures = results + timed, failures + more_failures
-    timed, more_failures = time_loops(arguments.device, losses, wanted, left_out, gradients)
-    if timed:
-        report_loops(timed)
-    results, failures = results + timed, failures + more_failures
     if not wanted or gradient_greeks.NAME in wanted:
         results.append(gradient_greeks.time_row(arguments.device))
         print(table(results[-1:]), end="\n\n")
     suite = [row for row in gradient_suite.rows() if not wanted or row.name in wanted]
-    if suite and arguments.device == "cpu":
+    if suite and not on_gpu:
         timed = [reported(gradient_suite.time_afresh(row, left_out)) for row in suite]
         report_loops(timed)
         results += timed
