@@ -66,6 +66,25 @@ TEST(threads_share_one_product_by_rows_or_by_columns) {
     }
 }
 
+TEST(narrow_factors_are_widened_as_they_are_read) {
+    static const kn_dtype types[] = {KN_BFLOAT16, KN_INT8, KN_FLOAT16, KN_UINT8};
+    static const int64_t row_counts[] = {1, 3, 53};
+    for (int i = 0; i < case_count(4, 4, 1) && i < COUNT_OF(types); i++) {
+        kn_array *weights = matrices(types[i], KN_INTS(333, 333));
+        for (int variant = 0; variant < case_count(6, 6, 1); variant++) {
+            describe_case("%s, variant %d", kn_dtype_name(types[i]), variant);
+            kn_array *x = matrices(KN_FLOAT32, KN_INTS(row_counts[variant / 2 % 3], 333));
+            kn_array *w = variant % 2 ? kn_matrix_transpose(s, weights) : weights;
+            assert_ok(kn_reset_peak(NULL));
+            const kn_stats before = stats_now();
+            whole(times(x, w));
+            if (runs_on_host() && !getenv("KILN_CPU_LOOPS"))
+                assert_true(RISE(before, peak_bytes) < (uint64_t)kn_array_size(w) * sizeof(float));
+            assert_product(x, w), assert_product(w, kn_matrix_transpose(s, x));
+        }
+    }
+}
+
 TEST(vectors_and_empty_axes) {
     kn_array *v = VECTOR(KN_FLOAT32, 1, 2, 3), *m = counting(KN_FLOAT32, KN_INTS(3, 2));
     assert_no_dimensions(times(v, v));

@@ -2,6 +2,7 @@
  * else spells it out. */
 #include "passes/compiler.h"
 
+#include "backends/cpu/loops_product.h"
 #include "base/util.h"
 #include "graph/layout.h"
 #include "runtime/kernel.h"
@@ -39,11 +40,12 @@ static kn_status run_blas(kn_device *device, const void *arguments, const tensor
                           const tensor *results) {
     gemm_problem p;
     memcpy(&p, arguments, sizeof p);
-    const gemm_library *library = gemm_library_for(device, (kn_dtype)p.dtype);
+    const gemm_library *library = gemm_library_for(device, &p);
     gemm_operand *factors[] = {&p.a, &p.b};
     for (int i = 0; i < 2; i++) {
         describe_factor(&inputs[i].shape, inputs[i].layout.strides, INT32_MAX, factors[i]);
         factors[i]->offset = inputs[i].layout.offset;
+        factors[i]->narrow_dtype = inputs[i].dtype == p.dtype ? 0 : inputs[i].dtype;
     }
     join_batch(&p, library->largest_extent);
     const int count = 2 + (p.has_bias != 0);
@@ -88,24 +90,51 @@ static gemm_problem problem_of(const node *product) {
 /* One that could never be stored may yet be reduced as it is computed. */
 static bool is_too_large(const node *product) { return node_bytes(product) > memory_room(product->device); }
 
-/* NULL if the product had better be spelled out. It may change the type that the problem is solved in. */
+static bool is_widening(const node *x) {
+    return x->primitive == &apply_primitive && x->op == OP_cast && !x->marks &&
+           x->inputs[0]->size == x->size && product_widens(x->inputs[0]->dtype, x->dtype);
+}
+
+/* The same views of what a factor was widened from, if it was. */
+static node *before_widening(call *c, node *x) {
+    if (!is_widening(beneath_views(x))) return x;
+    if (!node_is_view(x)) return x->inputs[0];
+    node *narrow = before_widening(c, x->inputs[0]);
+    return x->primitive == &view_primitive ? viewed(c, narrow, &x->shape, &x->view)
+                                           : reshaped(c, narrow, &x->shape);
+}
+
+/* It may change the type that the problem is solved in. */
+static const gemm_library *any_library(const compiler *k, gemm_problem *p) {
+    const gemm_library *library = gemm_library_for(k->device, p);
+    if (library || !dtype_is_half((kn_dtype)p->dtype)) return library;
+    p->dtype = KN_FLOAT32;
+    return gemm_library_for(k->device, p);
+}
+
+bool has_library(const compiler *k, const node *product) {
+    gemm_problem p = problem_of(product);
+    return any_library(k, &p);
+}
+
+/* The same, but NULL if the product had better be spelled out. */
 static const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p) {
-    const gemm_library *library = gemm_library_for(k->device, product->dtype);
-    if (!library && dtype_is_half(product->dtype))
-        library = gemm_library_for(k->device, p->dtype = KN_FLOAT32);
+    const gemm_library *library = any_library(k, p);
     const int64_t work = saturating_product(product->size, p->k);
-    const bool is_large_by_vector = k->target->reads_vectors_faster_than_blas && p->batch == 1 &&
-                                    min_i64(p->m, p->n) == 1 && work >= 1 << 20;
-    const bool serves = library && !is_too_large(product) && !is_large_by_vector &&
-                        work >= library->least_work &&
+    const bool is_by_vector = k->target->reads_vectors_faster_than_blas && min_i64(p->m, p->n) == 1;
+    const bool serves = library && !is_too_large(product) && !is_by_vector && work >= library->least_work &&
                         max_i64(max_i64(p->batch, p->k), max_i64(p->m, p->n)) <= library->largest_extent;
     return serves ? library : NULL;
 }
 
-static node *by_library(call *c, const node *product, gemm_problem p, node *bias) {
+static node *by_library(call *c, const gemm_library *library, const node *product, gemm_problem p,
+                        node *bias) {
     const kn_dtype dtype = (kn_dtype)p.dtype;
-    node *inputs[] = {as_stack(c, product->inputs[0], dtype), as_stack(c, product->inputs[1], dtype), bias},
-         *result = NULL;
+    node *inputs[] = {NULL, NULL, bias}, *result = NULL;
+    for (int i = 0; i < 2; i++) {
+        node *x = library->widens_factors ? before_widening(c, product->inputs[i]) : product->inputs[i];
+        if (x) inputs[i] = as_stack(c, x, library->widens_factors ? x->dtype : dtype);
+    }
     p.has_bias = bias != NULL;
     const call_request r = {.callee = &blas_callee,
                             .device = product->device,
@@ -146,7 +175,7 @@ static node *with_bias(compiler *k, node *sum, const node *old, const products *
         const bool is_row =
             bias->shape.ndim && bias->size == p.n && bias->shape.extents[bias->shape.ndim - 1] == p.n;
         if (is_row && library && library->folds_bias && p.dtype == product->dtype)
-            return by_library(k->call, product, p, bias);
+            return by_library(k->call, library, product, p, bias);
     }
     return sum;
 }
@@ -157,7 +186,8 @@ static node *replace_product(compiler *k, node *n, const node *old, void *contex
     if (n->primitive != &product_primitive) return n;
     all->of[old->place] = n;
     gemm_problem p = problem_of(n);
-    return library_for(k, n, &p) ? by_library(k->call, n, p, NULL) : by_reduction(k->call, n, p);
+    const gemm_library *library = library_for(k, n, &p);
+    return library ? by_library(k->call, library, n, p, NULL) : by_reduction(k->call, n, p);
 }
 
 void choose_libraries(compiler *k) {

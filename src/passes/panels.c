@@ -323,8 +323,7 @@ static bool begin_regions(region *r) {
 /* Without a library a product is a reduction, which fuses with its consumers as it is. */
 static bool is_candidate(const compiler *k, const node *n) {
     return n->primitive == &product_primitive && !n->marks &&
-           (double)node_bytes(n) > k->target->prices.cache &&
-           gemm_library_for(k->device, dtype_is_half(n->dtype) ? KN_FLOAT32 : n->dtype);
+           (double)node_bytes(n) > k->target->prices.cache && has_library(k, n);
 }
 
 /* Cuts the first product that gains by it, among those with a serial past `done`. False if there is none. */

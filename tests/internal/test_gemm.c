@@ -46,8 +46,6 @@ static void run_routine(const gemm_problem *p, const routine *r, kn_array *a, kn
 }
 
 static void check_product(kn_dtype dtype, const int64_t extents[4], int variant) {
-    const gemm_library *library = gemm_library_for(kn_array_device(VECTOR(KN_INT8, 0)), dtype);
-    if (!library) skip_because("the device has no BLAS for %s", kn_dtype_name(dtype));
     gemm_problem p = {dtype,
                       extents[0],
                       extents[1],
@@ -55,8 +53,10 @@ static void check_product(kn_dtype dtype, const int64_t extents[4], int variant)
                       extents[3],
                       .a.is_transposed = variant & 1,
                       .b.is_transposed = variant >> 1 & 1,
-                      .out_offset = variant % 3,
-                      .has_bias = library->folds_bias && extents[3] < LONG_SUM && random_below(2)};
+                      .out_offset = variant % 3};
+    const gemm_library *library = gemm_library_for(kn_array_device(VECTOR(KN_INT8, 0)), &p);
+    if (!library) skip_because("the device has no BLAS for %s", kn_dtype_name(dtype));
+    p.has_bias = library->folds_bias && extents[3] < LONG_SUM && random_below(2);
     describe_case("%s, %d of %d by %d by %d, variant %d, bias %d", kn_dtype_name(dtype), (int)p.batch,
                   (int)p.m, (int)p.n, (int)p.k, variant, (int)p.has_bias);
     kn_array *a = operand(&p.a, &p, p.m, p.k, variant % ARRANGEMENTS),
@@ -90,6 +90,17 @@ static void check_type(kn_dtype dtype) {
     for (int i = 0; i < fmin(case_count(9, COUNT_OF(cases), 1), COUNT_OF(cases)); i++)
         for (int variant = 1; variant <= (i < 5 ? case_count(12, 12, 1) : case_count(2, 6, 1)); variant++)
             check_product(dtype, cases[i], variant);
+}
+
+/* Each has ragged ends, and is cut along another of its extents. */
+TEST(the_cpus_own_loops) {
+    if (!runs_on("cpu")) skip_because("they are the CPU's");
+    static const int64_t cases[][4] = {{1, 101, 131, 19}, {2, 7, 37, 1030}, {1, 13, 4200, 3},
+                                       {1, 1, 4200, 21},  {2, 3, 45, 77},   {1, 50, 1, 17000},
+                                       {1, 2, 9, 17000}};
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        for (int variant = 0; variant < 4; variant++)
+            check_product(i % 2 == variant / 2 ? KN_FLOAT32 : KN_FLOAT64, cases[i], variant);
 }
 
 TEST(float32) { check_type(KN_FLOAT32); }

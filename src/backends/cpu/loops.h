@@ -3,6 +3,7 @@
 #define KILN_BACKENDS_CPU_LOOPS_H
 
 #include "backends/cpu/elementary.h"
+#include "backends/cpu/loops_product.h"
 #include "backends/cpu/loops_sort.h"
 #include "backends/cpu/loops_sparse.h"
 #include "ir/op.h"
@@ -93,6 +94,7 @@ typedef struct cpu_loops {
     void (*multiply_add)(kn_dtype dtype, int rows, int columns, int depth, const void *a, int a_stride,
                          const void *b, float *sums);
 
+    const product_loop *product_float32, *product_float64;
     const sort_loops *sort_32, *sort_64;
     const sparse_loops *sparse_float32, *sparse_float64;
 } cpu_loops;

@@ -293,5 +293,7 @@ const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
                                            .multiply_add = FOR_THIS_ISA(multiply_add_tiles),
                                            .sort_32 = &FOR_THIS_ISA(sort_loops_32),
                                            .sort_64 = &FOR_THIS_ISA(sort_loops_64),
+                                           .product_float32 = &FOR_THIS_ISA(product_loop_float32),
+                                           .product_float64 = &FOR_THIS_ISA(product_loop_float64),
                                            .sparse_float32 = &FOR_THIS_ISA(sparse_loops_float32),
                                            .sparse_float64 = &FOR_THIS_ISA(sparse_loops_float64)};

@@ -38,6 +38,7 @@
     X(KN_COMPLEX64, complex64, float, __VA_ARGS__) X(KN_COMPLEX128, complex128, double, __VA_ARGS__)
 
 extern apply_loop *const FOR_THIS_ISA(apply_loops)[OP_LIMIT], *const FOR_THIS_ISA(float16_loops)[OP_LIMIT];
+extern const product_loop FOR_THIS_ISA(product_loop_float32), FOR_THIS_ISA(product_loop_float64);
 extern const sort_loops FOR_THIS_ISA(sort_loops_32), FOR_THIS_ISA(sort_loops_64);
 extern const sparse_loops FOR_THIS_ISA(sparse_loops_float32), FOR_THIS_ISA(sparse_loops_float64);
 void FOR_THIS_ISA(cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_t count);

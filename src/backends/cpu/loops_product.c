@@ -1,0 +1,125 @@
+/* Matrix products in float32 and float64. A slab of the right factor is packed into panels, which the second
+ * cache holds. Six rows of the left factor then run down each panel, with their sums in registers. */
+#include "backends/cpu/loops_parts.h"
+
+#if defined(__FMA__)
+#include "base/dtype.h"
+#include "base/portable.h"
+#include "base/util.h"
+
+#include <immintrin.h>
+
+enum {
+    CACHE_LINE = 64,
+    STRIP_ROWS = 6,
+    LONGEST_DEPTH_BYTES = 2048,
+    PACKED_PITCH_BYTES =
+        LONGEST_DEPTH_BYTES + CACHE_LINE, /* so that rows fall in different sets of a cache */
+    WIDEST_SLAB = 4096,
+    PACKED_ROWS = 48, /* of the left factor at a time, where it cannot be read as it lies */
+    ROWS_AHEAD = 12,  /* of a factor that is being packed */
+
+    /* With few rows nothing is packed, and the sums lie in the first cache. */
+    FEW_ROWS_WIDTH = 4096 + 32,
+    FEW_ROWS_DEPTH = 1 << 14,
+    LINES_AT_ONCE = 8
+};
+
+#if defined(__AVX512F__)
+enum { VECTOR_BYTES = 64, PANEL_VECTORS = 4, SLAB_BYTES = 512 << 10 };
+#define OF_VECTORS(name) _mm512_##name
+typedef __m256i half_vector;
+typedef __m128i quarter_vector;
+
+/* Alternate elements of a and b, from their first halves or their second. */
+#define ZIP(a, b, half, lanes, type, width)                                    \
+    ({                                                                         \
+        int##width##_t from[lanes];                                            \
+        for (int lane = 0; lane < (lanes); lane++)                             \
+            from[lane] = lane / 2 + lane % 2 * (lanes) + (half) * (lanes) / 2; \
+        _mm512_permutex2var_##type(a, _mm512_loadu_si512(from), b);            \
+    })
+#else
+enum { VECTOR_BYTES = 32, PANEL_VECTORS = 2, SLAB_BYTES = 256 << 10 };
+#define OF_VECTORS(name) _mm256_##name
+typedef __m128i half_vector;
+typedef __m128i quarter_vector;
+
+#define ZIP(a, b, half, lanes, type, width)                                                                \
+    ((half) ? _mm256_permute2f128_##type(_mm256_unpacklo_##type(a, b), _mm256_unpackhi_##type(a, b), 0x31) \
+            : _mm256_permute2f128_##type(_mm256_unpacklo_##type(a, b), _mm256_unpackhi_##type(a, b), 0x20))
+#endif
+
+typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+
+KN_INLINED floats loaded_float32(const char *from, kn_dtype dtype) {
+    floats whole;
+    half_vector half;
+    quarter_vector quarter = {0};
+    if (dtype == KN_FLOAT32) return memcpy(&whole, from, sizeof whole), whole;
+    if (dtype_is_half(dtype)) {
+        memcpy(&half, from, sizeof half);
+        return dtype == KN_FLOAT16 ? (floats)OF_VECTORS(cvtph_ps)(half)
+                                   : (floats)OF_VECTORS(slli_epi32)(OF_VECTORS(cvtepu16_epi32)(half), 16);
+    }
+    memcpy(&quarter, from, VECTOR_BYTES / 4);
+    return OF_VECTORS(cvtepi32_ps)(dtype == KN_INT8 ? OF_VECTORS(cvtepi8_epi32)(quarter)
+                                                    : OF_VECTORS(cvtepu8_epi32)(quarter));
+}
+
+KN_INLINED doubles loaded_float64(const char *from, kn_dtype dtype) {
+    (void)dtype;
+    doubles whole;
+    return memcpy(&whole, from, sizeof whole), whole;
+}
+
+static product_factor part_of(product_factor x, int64_t row, int64_t column) {
+    x.first += (x.is_transposed ? column * x.leading + row : row * x.leading + column) * dtype_bytes(x.dtype);
+    return x;
+}
+
+/* The parts of a length that are at most that long, and as even as a multiple allows. */
+static int64_t even_part(int64_t length, int64_t longest, int64_t multiple) {
+    return round_up(divide_up(length, divide_up(length, longest)), multiple);
+}
+
+/* Calls an inlined function with the type of a factor, and its size, as constants. */
+#define FOR_TYPE_OF(x, function, ...)                               \
+    switch (REAL_DTYPE == KN_FLOAT32 ? (x).dtype : REAL_DTYPE) {    \
+    case KN_FLOAT16: function(KN_FLOAT16, 2, __VA_ARGS__); break;   \
+    case KN_BFLOAT16: function(KN_BFLOAT16, 2, __VA_ARGS__); break; \
+    case KN_INT8: function(KN_INT8, 1, __VA_ARGS__); break;         \
+    case KN_UINT8: function(KN_UINT8, 1, __VA_ARGS__); break;       \
+    default: function(REAL_DTYPE, sizeof(REAL), __VA_ARGS__);       \
+    }
+
+#define REAL float
+#define REALS floats
+#define REAL_DTYPE KN_FLOAT32
+#define OF_REALS(name) OF_VECTORS(name##_ps)
+#define ZIP_REALS(a, b, half) ZIP(a, b, half, VECTOR_BYTES / 4, ps, 32)
+#define FOR_THIS_REAL(name) name##_float32
+#include "backends/cpu/loops_product_real.h"
+#undef REAL
+#undef REALS
+#undef REAL_DTYPE
+#undef OF_REALS
+#undef ZIP_REALS
+#undef FOR_THIS_REAL
+
+#define REAL double
+#define REALS doubles
+#define REAL_DTYPE KN_FLOAT64
+#define OF_REALS(name) OF_VECTORS(name##_pd)
+#define ZIP_REALS(a, b, half) ZIP(a, b, half, VECTOR_BYTES / 8, pd, 64)
+#define FOR_THIS_REAL(name) name##_float64
+#include "backends/cpu/loops_product_real.h"
+
+const product_loop FOR_THIS_ISA(product_loop_float32) = {multiply_float32, multiply_few_rows_float32,
+                                                         STRIP_ROWS, PANEL_VECTORS *VECTOR_BYTES / 4},
+                   FOR_THIS_ISA(product_loop_float64) = {multiply_float64, multiply_few_rows_float64,
+                                                         STRIP_ROWS, PANEL_VECTORS *VECTOR_BYTES / 8};
+#else
+const product_loop FOR_THIS_ISA(product_loop_float32), FOR_THIS_ISA(product_loop_float64);
+#endif
