@@ -50,7 +50,7 @@ foreach(source IN LISTS programs)
     kiln_add_test(${topic}@isolated:cpu KILN_DEVICE=isolated:cpu ${program})
   endif()
   # Under sanitizers, the slower programs run with one instruction set only.
-  if(topic MATCHES "^(elementwise|casts|kernel_tiles|random_pins|scan)$"
+  if(topic MATCHES "^(elementwise|casts|kernel_tiles|matmul|random_pins|scan)$"
      OR (topic MATCHES "^(numerics|random_graphs|random_streams|reductions|sort)$" AND NOT KILN_SANITIZE))
     foreach(loops avx2 baseline)
       kiln_add_test(${topic}@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" ${program})

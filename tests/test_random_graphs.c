@@ -34,3 +34,8 @@ TEST(loops_over_large_arrays) {
 TEST(arrays_that_fill_a_gpu) {
     run_programs(case_count(3, 12, 1), FAMILY(.most_elements = 1600000, .most_steps = 4));
 }
+
+TEST(stencils) {
+    run_stencils(case_count(12, 24, 2), 2000);
+    run_stencils(case_count(2, 12, 1), runs_on("cuda") ? 2000000 : 30000);
+}

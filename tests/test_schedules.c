@@ -225,12 +225,51 @@ TEST(quotients_and_roots_are_rounded_correctly) {
     }
     kn_array *x = kn_from_host(s, NULL, KN_FLOAT32, KN_INTS(count), a),
              *y = kn_from_host(s, NULL, KN_FLOAT32, KN_INTS(count), b);
-    const float *quotients = bytes_of(kn_divide(s, x, y)), *roots = bytes_of(kn_sqrt(s, x));
+    const float *quotients = bytes_of(kn_divide(s, x, y)), *roots = bytes_of(kn_sqrt(s, x)),
+                *inverses = bytes_of(kn_reciprocal(s, y));
     for (int64_t i = 0; i < count; i++) {
-        const float got[] = {quotients[i], roots[i]}, wanted[] = {a[i] / b[i], sqrtf(a[i])};
-        for (int j = 0; j < 2; j++)
+        const float got[] = {quotients[i], roots[i], inverses[i]},
+                    wanted[] = {a[i] / b[i], sqrtf(a[i]), 1 / b[i]};
+        for (int j = 0; j < COUNT_OF(got); j++)
             if (isnan(wanted[j]) ? !isnan(got[j])
                                  : got[j] != wanted[j] || !signbit(got[j]) != !signbit(wanted[j]))
                 fail_because("%a and %a give %a, not %a", a[i], b[i], got[j], wanted[j]);
     }
+}
+
+/* The longer rows take a cluster of blocks, where a GPU has those. */
+TEST(what_is_found_for_each_row_is_stored_with_the_rows) {
+    static const int64_t shapes[][2] = {{300, 1000}, {11, 40001}, {9, 65536}, {8, 100000}, {8, 262144}};
+    for (int i = 0; i < case_count(5, 5, 1) && i < COUNT_OF(shapes); i++) {
+        const int64_t rows = shapes[i][0], width = shapes[i][1];
+        describe_case("%d by %d", (int)rows, (int)width);
+        kn_array *x = stored(small_integers(KN_FLOAT32, 2, shapes[i]));
+        kn_array *total = KN_FORMULA(s, "sum(x, axis=1)", x),
+                 *gaps = KN_FORMULA(s, "x - total[:, None]", x, total);
+        kn_array *widest = KN_FORMULA(s, "max(gaps, axis=1)", gaps),
+                 *y = KN_FORMULA(s, "gaps - widest[:, None]", gaps, widest);
+        const kn_stats before = stats_now();
+        assert_ok(kn_eval(KN_ARRAYS(total, y)));
+        if (!runs_on("cpu") && (i == 0 || runs_on("cuda")))
+            assert_in_range(RISE(before, launches), 1, i ? 4 : 1);
+        double *expected = doubles_of(x), *totals = scratch((size_t)rows * sizeof(double));
+        for (int64_t r = 0; r < rows; r++) {
+            double *row = expected + r * width, top = -INFINITY;
+            for (int64_t j = 0; j < width; j++) totals[r] += row[j], top = fmax(top, row[j]);
+            for (int64_t j = 0; j < width; j++) row[j] -= top;
+        }
+        assert_doubles(total, 0, rows, totals);
+        assert_doubles(y, 0, rows * width, expected);
+    }
+}
+
+TEST(a_long_column_of_quotients_ends_partway_through_its_loads) {
+    const int64_t rows = 1003, width = 1100;
+    kn_array *x = stored(small_integers(KN_FLOAT32, KN_INTS(rows, width))),
+             *by = stored(random_array(KN_INT8, KN_INTS(rows, 1), 0, 3));
+    const double *terms = doubles_of(x), *powers = doubles_of(by);
+    double *expected = scratch((size_t)width * sizeof(double));
+    for (int64_t i = 0; i < rows * width; i++)
+        expected[i % width] += ldexp(terms[i], -(int)powers[i / width]);
+    assert_doubles(KN_FORMULA(s, "sum(x / (1 << by), axis=0)", x, by), 0, width, expected);
 }

@@ -226,3 +226,15 @@ TEST(a_gradient_can_be_recorded) {
     assert_close(replayed, 1e-13, *doubles_of(called));
     kn_recording_free(recording);
 }
+
+/* Large kernels multiply plainly first, and go back only to the elements for which that gives NaN. */
+TEST(a_branch_that_is_not_taken_adds_nothing_among_many_elements) {
+    kn_array *a = random_array(KN_FLOAT32, KN_INTS(400, 400), -0.002, 1), *gradients[2];
+    kn_array *b = random_array(KN_FLOAT32, KN_INTS(400), 1, 2);
+    text_step step = {"sum(where(a > 0, b * sqrt(a) * log(a), a * b))", 2, 1, 0};
+    assert_ok(kn_grad(s, run_text, KN_ARRAYS(a, b), gradients, KN_CALLING(.context = &step)));
+    kn_array *in_a = KN_FORMULA(s, "where(a > 0, b * (log(a) / 2 + 1) / sqrt(a), b)", a, b);
+    kn_array *in_b = KN_FORMULA(s, "sum(where(a > 0, sqrt(a) * log(a), a), axis=0)", a);
+    assert_doubles(gradients[0], 1e-5, kn_array_size(a), doubles_of(in_a));
+    assert_doubles(gradients[1], 1e-5, kn_array_size(b), doubles_of(in_b));
+}

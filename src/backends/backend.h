@@ -60,6 +60,7 @@ typedef struct device_facts {
     size_t memory_bytes;
     int processors; /* threads of a CPU, multiprocessors of a GPU */
     int max_block_threads;
+    int max_cluster_blocks;                         /* 0 if blocks cannot share their memory */
     size_t max_shared_bytes, max_user_shared_bytes; /* the second is for a kernel that asks for more */
     bool has_float64;
     bool adds_atomically; /* it is a GPU with 64-bit atomics, and keeps subnormal numbers */

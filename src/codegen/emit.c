@@ -67,6 +67,11 @@ static void emit_pick(const writer *w, int i) {
 
 static void emit_load(const writer *w, int i) {
     const step *s = &w->nest->steps[i];
+    if (s->flags & STEP_AHEAD && w->has_loaded_ahead) {
+        begin_definition(w, i);
+        text_add(w->out, "ahead%d[trip][%s];\n", i, s->flags & STEP_VARIES ? "u" : "0");
+        return;
+    }
     if (s->flags & STEP_PACKED) {
         declare(w, i, element_type(s->dtype));
         text_add(w->out,
@@ -90,20 +95,25 @@ static void begin_retry(const writer *w, int i) {
     text_add(w->out, "bool sure%1$d = true; %2$s%3$s = quick_%4$s(&sure%1$d, %5$s", i, each(s), VALUE(i),
              op_table[s->op].name, VALUE(s->a));
     if (s->b != NO_STEP) text_add(w->out, ", %s", VALUE(s->b));
-    text_add(w->out, ");\n    if (KN_UNLIKELY(!sure%d)) %s%s = ", i, each(s), VALUE(i));
+    text_add(w->out, ");\n    if (KN_UNLIKELY(!sure%d)) %s%s = exact_", i, each(s), VALUE(i));
 }
 
-static void emit_apply(const writer *w, int i) {
-    const step *s = &w->nest->steps[i];
+void emit_application(const writer *w, const step *s) {
     const char *operands = kn_dtype_name(w->nest->steps[s->op == OP_where ? s->b : s->a].dtype);
-    if (w->language == LANGUAGE_CUDA && s->dtype == KN_FLOAT32 && (s->op == OP_divide || s->op == OP_sqrt))
-        begin_retry(w, i);
-    else begin_definition(w, i);
     if (s->op == OP_cast) text_add(w->out, "%s_to_%s(%s", operands, kn_dtype_name(s->dtype), VALUE(s->a));
     else text_add(w->out, "%s_%s(%s", op_table[s->op].name, operands, VALUE(s->a));
     if (s->b != NO_STEP) text_add(w->out, ", %s", VALUE(s->b));
     if (s->c != NO_STEP) text_add(w->out, ", %s", VALUE(s->c));
     text_add(w->out, ");\n");
+}
+
+static void emit_apply(const writer *w, int i) {
+    const step *s = &w->nest->steps[i];
+    if (w->language == LANGUAGE_CUDA && s->dtype == KN_FLOAT32 &&
+        (s->op == OP_divide || s->op == OP_reciprocal || s->op == OP_sqrt))
+        begin_retry(w, i);
+    else begin_definition(w, i);
+    emit_application(w, s);
 }
 
 static void emit_draw(const writer *w, int i) {
@@ -138,13 +148,24 @@ static void emit_draw(const writer *w, int i) {
                  element_type(s->dtype), from, VALUE(s->b), VALUE(s->c));
 }
 
+/* The one that held element u goes to. */
+static phrase accumulator_phrase(const writer *w, int start) {
+    phrase p = value_phrase(w, start, "u");
+    if (w->nest->steps[start].flags & STEP_COOPERATIVE && lanes_in_thread(w->nest) > 1)
+        snprintf(p.chars, sizeof p.chars, "v%d[u / PACK %% (LANES / THREADS)]", start);
+    return p;
+}
+
 static void emit_start(const writer *w, int i) {
     const step *s = &w->nest->steps[i];
     char type[80];
     snprintf(type, sizeof type, "running_%s", FOLD(s));
-    declare(w, i, type);
-    if (fold_finds_position(s->op)) text_add(w->out, "%s%s.at = 0, %s.value", each(s), VALUE(i), VALUE(i));
-    else text_add(w->out, "%s%s", each(s), VALUE(i));
+    const phrase own = accumulator_phrase(w, i);
+    const bool is_for_lanes = s->flags & STEP_COOPERATIVE && lanes_in_thread(w->nest) > 1;
+    if (is_for_lanes) text_add(w->out, "    %s v%d[LANES / THREADS]; EACH(u) ", type, i);
+    else declare(w, i, type), text_add(w->out, "%s", each(s));
+    if (fold_finds_position(s->op)) text_add(w->out, "%1$s.at = 0, %1$s.value", own.chars);
+    else text_add(w->out, "%s", own.chars);
     text_add(w->out, " = identity_%s();\n", FOLD(s));
 }
 
@@ -168,14 +189,16 @@ static void emit_fold(const writer *w, const step *s) {
     else text_add(w->out, "    %s", each(start));
     if (fold_finds_position(s->op))
         text_add(w->out, "{ if (%1$s(%2$s, %3$s.value)) %3$s.value = %2$s, %3$s.at = %4$s; }\n", FOLD(start),
-                 VALUE(s->b), VALUE(s->a), VALUE(s->c));
+                 VALUE(s->b), accumulator_phrase(w, s->a).chars, VALUE(s->c));
     else
-        text_add(w->out, "%2$s = %4$s%1$s(%2$s, %3$s);\n", FOLD(start), VALUE(s->a), VALUE(s->b),
-                 start->flags & STEP_COOPERATIVE ? "join_" : "");
+        text_add(w->out, "%2$s = %4$s%1$s(%2$s, %3$s);\n", FOLD(start), accumulator_phrase(w, s->a).chars,
+                 VALUE(s->b), start->flags & STEP_COOPERATIVE ? "join_" : "");
 }
 
-static void emit_result(const writer *w, int i) {
+static void emit_result(writer *w, int i) {
     const step *s = &w->nest->steps[i], *start = &w->nest->steps[s->a];
+    if (start->flags & STEP_COOPERATIVE && w->nest->has_clusters && !w->has_met_cluster)
+        text_add(w->out, "    AWAIT_CLUSTER();\n"), w->has_met_cluster = true;
     begin_definition(w, i);
     if (start->flags & STEP_COOPERATIVE && s->op != OP_scan_add)
         text_add(w->out, "fold_lanes_%s(v%d, slots%d)", FOLD(start), s->a, s->a);
@@ -184,7 +207,7 @@ static void emit_result(const writer *w, int i) {
 }
 
 /* Each pack is scanned within its thread, and then the packs' totals across the lanes. */
-static void emit_scan(const writer *w, int i) {
+static void emit_scan(writer *w, int i) {
     const step *s = &w->nest->steps[i], *start = &w->nest->steps[s->a];
     if (!(start->flags & STEP_COOPERATIVE)) {
         emit_fold(w, s);
@@ -217,6 +240,12 @@ static void emit_plain(const writer *w, int i) {
     case STEP_LITERAL: text_add(w->out, "%d", s->x); break;
     case STEP_OFFSET: text_add(w->out, "%s", SLOT(s->x)); break;
     case STEP_POSITION: text_add(w->out, "%s", VALUE(s->a)); break;
+    case STEP_CLAMP:
+        text_add(w->out, "%1$s < 0 ? 0 : LESSER(%1$s, %2$s - 1)", VALUE(s->a), SLOT(s->x));
+        break;
+    case STEP_WITHIN:
+        text_add(w->out, "(unsigned_index_t)%s < (unsigned_index_t)%s", VALUE(s->a), SLOT(s->x));
+        break;
     case STEP_SCALE:
         text_add(w->out, "%s * %s + %s", VALUE(s->a), SLOT(s->x), s->b == NO_STEP ? "0" : VALUE(s->b));
         break;
@@ -228,10 +257,12 @@ static void emit_plain(const writer *w, int i) {
     text_add(w->out, ";\n");
 }
 
-static void emit_step(writer *w, int i) {
+void emit_step(writer *w, int i) {
     const step *s = &w->nest->steps[i];
     switch (s->kind) {
     case STEP_ROW: emit_row(w, i); break;
+    case STEP_CELL: emit_cell(w, i); break;
+    case STEP_SHIFT: emit_shifts(w, i); break;
     case STEP_DIGIT: emit_digit(w, i); break;
     case STEP_PICK: emit_pick(w, i); break;
     case STEP_LOAD: emit_load(w, i); break;
@@ -249,6 +280,7 @@ static void emit_step(writer *w, int i) {
 void emit_steps(writer *w, int first, int end) {
     for (int i = first; i < end; i++) {
         if (w->nest->steps[i].kind == STEP_LOOP) i = emit_loop(w, i);
+        else if (w->nest->steps[i].kind == STEP_APPLY) i = emit_stretch(w, i) - 1;
         else emit_step(w, i);
     }
 }
@@ -262,8 +294,9 @@ static void emit_signature(const nest *n, text *out) {
             if (s->kind == STEP_LOAD || s->kind == STEP_STORE) types[s->x] = s->dtype;
     if (n->fault_buffer >= 0) types[n->fault_buffer] = KN_INT64;
     text_add(out, "typedef struct { int64_t at[%d]; } words;\n\n", n->word_count);
-    if (n->filling) text_add(out, "KN_KERNEL_FILLING(THREADS, %d) " KERNEL_ENTRY "(", n->filling);
-    else text_add(out, "KN_KERNEL_OF(THREADS) " KERNEL_ENTRY "(");
+    if (n->filling) text_add(out, "KN_KERNEL_FILLING(THREADS, %d) ", n->filling);
+    else text_add(out, "KN_KERNEL_OF(THREADS) ");
+    text_add(out, "%s" KERNEL_ENTRY "(", n->has_clusters ? "IN_CLUSTERS " : "");
     for (int i = 0; i < n->buffer_count; i++)
         text_add(out,
                  i >= n->output_count && i != n->fault_buffer ? "KN_GLOBAL const %s *b%d, "
@@ -278,9 +311,11 @@ static void emit_nest(writer *w) {
     for (int i = 0; i < n->step_count; i++) {
         w->has_scan |= step_scans(&n->steps[i]);
         if (n->steps[i].kind == STEP_START && (n->steps[i].flags & STEP_COOPERATIVE))
-            text_add(w->out, "    KN_SHARED running_%s slots%d[SHARED_SLOTS];\n", FOLD(&n->steps[i]), i);
+            text_add(w->out, "    DECLARE_SLOTS(running_%s, slots%d)\n", FOLD(&n->steps[i]), i);
     }
+    if (n->has_clusters) text_add(w->out, "    ANNOUNCE_START();\n");
     emit_stages(w);
+    emit_exchange_memory(w);
     emit_steps(w, 0, n->step_count);
     emit_unstaging(w);
 }
@@ -296,16 +331,26 @@ kn_status emit_kernel(const nest *first, kernel_language language, bool has_floa
     if (!has_float64 && uses_float64(first))
         return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
     emit_dialect(language, has_float64, out);
-    text_add(out, "#define THREADS %d\n#define LANES %d\n#define PACK %d\ntypedef int%d_t index_t;\n",
-             first->threads, first->lanes, first->interleaves ? 1 : GPU_PACK, first->wide ? 64 : 32);
+    text_add(out,
+             "#define THREADS %d\n#define LANES %d\n#define CLUSTER %d\n#define PACK %d\ntypedef int%d_t "
+             "index_t;\n",
+             first->threads, first->lanes, first->has_clusters ? first->lanes / first->threads : 1,
+             first->interleaves ? 1 : GPU_PACK, first->wide ? 64 : 32);
     text_add(out, "typedef uint%d_t unsigned_index_t;\n", first->wide ? 64 : 32);
     emit_functions(first, out);
+    int first_block = SLOT_ZERO, number = 0;
+    for (const nest *n = first; n; n = nest_next(n))
+        emit_exact_functions(&(writer){.nest = n, .out = out, .number = number++});
     emit_signature(first, out);
-    int first_block = SLOT_ZERO;
+    number = 0;
     for (const nest *n = first; n; first_block = n->end_block, n = nest_next(n)) {
         if (n->is_followed) text_add(out, "  if ((index_t)KN_BLOCK < %s) {\n", SLOT(n->end_block));
-        emit_nest(&(writer){
-            .nest = n, .out = out, .language = language, .shared_loop = NO_STEP, .first_block = first_block});
+        emit_nest(&(writer){.nest = n,
+                            .out = out,
+                            .language = language,
+                            .shared_loop = NO_STEP,
+                            .first_block = first_block,
+                            .number = number++});
         if (n->is_followed) text_add(out, "    return;\n  }\n");
     }
     text_add(out, "}\n");

@@ -6,14 +6,15 @@
 #include <string.h>
 
 extern const char kernel_text_dialect_cuda[], kernel_text_dialect_opencl[], kernel_text_common[],
-    kernel_text_lanes[], kernel_text_scalar[], kernel_text_complex[], kernel_text_normal[],
-    kernel_text_public_philox[], kernel_text_philox[], kernel_text_samplers[], kernel_text_counts[];
+    kernel_text_lanes[], kernel_text_clusters[], kernel_text_halves[], kernel_text_scalar[],
+    kernel_text_complex[], kernel_text_normal[], kernel_text_public_philox[], kernel_text_philox[],
+    kernel_text_samplers[], kernel_text_counts[];
 
 /* Which functions a nest needs, by op or type and then by type. */
 typedef struct needs {
     bool ops[OP_LIMIT][DTYPE_LIMIT], folds[OP_LIMIT][DTYPE_LIMIT], casts[DTYPE_LIMIT][DTYPE_LIMIT],
         packs[DTYPE_LIMIT];
-    bool complex_maths, scalar_maths, normal, philox, samplers[DTYPE_LIMIT], counts;
+    bool complex_maths, scalar_maths, half_maths, normal, philox, samplers[DTYPE_LIMIT], counts;
 } needs;
 
 const char *element_type(kn_dtype dtype) {
@@ -119,6 +120,8 @@ static void emit_fold(op fold, kn_dtype dtype, bool has_lanes, text *out) {
 
 static void note_op(needs *wanted, op o, kn_dtype dtype) {
     const char *form = op_form(o, dtype);
+    wanted->half_maths |= !form;
+    if (!form) return;
     wanted->ops[o][dtype] = true;
     wanted->normal |= o == OP_normal_ratio;
     wanted->complex_maths |= strstr(form, "complex_") != NULL;
@@ -158,7 +161,8 @@ static void note_steps(needs *wanted, const nest *n) {
 void emit_functions(const nest *n, text *out) {
     needs wanted = {0};
     for (const nest *part = n; part; part = nest_next(part)) note_steps(&wanted, part);
-    text_add(out, "%s%s%s", kernel_text_lanes, wanted.scalar_maths ? kernel_text_scalar : "",
+    text_add(out, "%s%s%s%s%s", kernel_text_lanes, n->lanes > n->threads ? kernel_text_clusters : "",
+             wanted.half_maths ? kernel_text_halves : "", wanted.scalar_maths ? kernel_text_scalar : "",
              wanted.complex_maths ? kernel_text_complex : "");
     emit_samplers(&wanted, out);
     for (kn_dtype dtype = KN_BOOL; dtype <= KN_COMPLEX128; dtype++) {

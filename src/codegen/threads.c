@@ -43,9 +43,11 @@ void emit_row(writer *w, int i) {
              SLOT(w->first_block));
     if (n->lanes > 1) {
         text_add(w->out,
-                 "    const index_t row = block * (THREADS / LANES) + THREAD / LANES;\n"
+                 "    const index_t row = %2$s;\n"
                  "    const bool live%1$d = row < rows;\n    const index_t v%1$d = LESSER(row, rows - 1);\n",
-                 i);
+                 i, n->has_clusters ? "block / CLUSTER" : "block * (THREADS / TEAM) + THREAD / TEAM");
+    } else if (n->tiled_axis_count) {
+        emit_tile(w, i);
     } else if (n->tile_width != SLOT_ZERO) {
         emit_tiled_row(w, i);
     } else if (n->held_apart != SLOT_ZERO) {
@@ -64,7 +66,7 @@ void emit_row(writer *w, int i) {
 static void emit_trip(writer *w, int i, int end, int sure) {
     char at[80], limit[24];
     snprintf(limit, sizeof limit, "limit%d", i);
-    snprintf(at, sizeof at, "base%d + (u / PACK * LANES + LANE) * PACK + u %% PACK", i);
+    snprintf(at, sizeof at, "base%d + (u / PACK * TEAM + LANE) * PACK + u %% PACK", i);
     define_counter(w, i, at, limit, sure);
     w->shared_loop = i;
     emit_steps(w, i + 1, end);
@@ -78,17 +80,44 @@ static void emit_cooperative_loop(writer *w, int i, int end) {
         emit_trip(w, i, end, n->interleaves ? n->held - 1 : 0);
     } else if (n->interleaves &&
                !w->has_scan) { /* where a check for each element would cost as much as its load */
-        text_add(w->out, "    for (; base%1$d + LANES * HELD <= limit%1$d; base%1$d += LANES * HELD) {\n", i);
+        text_add(w->out, "    for (; base%1$d + TEAM * HELD <= limit%1$d; base%1$d += TEAM * HELD) {\n", i);
         emit_trip(w, i, end, n->held);
         text_add(w->out, "    }\n    if (base%1$d + LANE < limit%1$d) {\n", i);
         emit_trip(w, i, end, 1);
     } else { /* a scan has barriers, so all of a block's rows must make the same number of trips */
         char limit[24];
         snprintf(limit, sizeof limit, "limit%d", i);
-        text_add(w->out, "    for (; base%1$d < %2$s; base%1$d += LANES * HELD) {\n", i,
+        text_add(w->out, "    for (; base%1$d < %2$s; base%1$d += TEAM * HELD) {\n", i,
                  w->has_scan ? SLOT(n->steps[i].x) : limit);
         emit_trip(w, i, end, 0);
     }
+}
+
+/* Trips past the end load the last one's elements again. */
+static void emit_loop_with_loads_ahead(writer *w, int i, int end) {
+    const step *steps = w->nest->steps;
+    text_add(w->out, "    _Pragma(\"unroll 1\") for (index_t base = 0; base < limit%d; base += %d) {\n", i,
+             steps[i].y);
+    for (int j = i + 1; j < end; j++)
+        if (steps[j].flags & STEP_AHEAD && steps[j].kind == STEP_LOAD)
+            text_add(w->out, "    %s ahead%d[%d][HELD];\n", element_type(steps[j].dtype), j, steps[i].y);
+    text_add(w->out,
+             "    KN_UNROLL for (int trip = 0; trip < %2$d; trip++) {\n    const index_t v%1$d = LESSER(base "
+             "+ trip, limit%1$d - 1);\n",
+             i, steps[i].y);
+    for (int j = i + 1; j < end; j++) {
+        if (!(steps[j].flags & STEP_AHEAD)) continue;
+        emit_step(w, j);
+        if (steps[j].kind == STEP_LOAD) text_add(w->out, "    EACH(u) ahead%d[trip][u] = %s;\n", j, VALUE(j));
+    }
+    text_add(w->out,
+             "    }\n    KN_UNROLL for (int trip = 0; trip < %2$d; trip++) {\n    const index_t v%1$d = base "
+             "+ trip;\n    if (v%1$d >= limit%1$d) break;\n",
+             i, steps[i].y);
+    w->has_loaded_ahead = true;
+    emit_steps(w, i + 1, end);
+    w->has_loaded_ahead = false;
+    text_add(w->out, "    }\n");
 }
 
 int emit_loop(writer *w, int i) {
@@ -99,10 +128,12 @@ int emit_loop(writer *w, int i) {
              s->a == NO_STEP ? SLOT(s->x) : value_phrase(w, s->a, "0").chars);
     if (s->flags & STEP_COOPERATIVE) {
         emit_cooperative_loop(w, i, end);
+    } else if (s->y) {
+        emit_loop_with_loads_ahead(w, i, end);
     } else {
         text_add(w->out,
                  "    _Pragma(\"unroll %2$d\") for (index_t v%1$d = 0; v%1$d < limit%1$d; v%1$d++) {\n", i,
-                 end - i <= 16 ? 8 : 1);
+                 end - i <= GPU_LONGEST_UNROLLED_LOOP ? 8 : 1);
         emit_steps(w, i + 1, end);
     }
     text_add(w->out, "    }\n");

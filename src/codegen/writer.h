@@ -16,7 +16,10 @@ typedef struct writer {
     kernel_language language;
     int row, shared_loop; /* steps; the second is NO_STEP outside a cooperative loop */
     int first_block;      /* slot */
-    bool has_scan;
+    int number;           /* of the nest, in its kernel */
+    bool has_scan, has_met_cluster;
+    bool is_for_one_element; /* no value is an array */
+    bool has_loaded_ahead;
 } writer;
 
 typedef struct phrase {
@@ -34,7 +37,7 @@ static inline phrase slot_phrase(int slot) {
 static inline phrase value_phrase(const writer *w, int i, const char *u) {
     const uint8_t flags = w->nest->steps[i].flags;
     phrase p;
-    if (!(flags & STEP_VARIES)) snprintf(p.chars, sizeof p.chars, "v%d", i);
+    if (!(flags & STEP_VARIES) || w->is_for_one_element) snprintf(p.chars, sizeof p.chars, "v%d", i);
     else snprintf(p.chars, sizeof p.chars, "v%d[%s%s]", i, u, flags & STEP_PER_PACK ? " & ~3" : "");
     return p;
 }
@@ -46,6 +49,15 @@ static inline phrase value_phrase(const writer *w, int i, const char *u) {
 /* The steps from `first` up to `end`, which hold whole loops. */
 void emit_steps(writer *w, int first, int end);
 
+void emit_step(writer *w, int i);
+/* An op's expression, and the end of its statement. */
+void emit_application(const writer *w, const step *s);
+
+/* The steps from an op on, for as long as they do not depend on other threads or trips. Gives their end. Any
+ * functions that they call must have been emitted first. */
+int emit_stretch(writer *w, int first);
+void emit_exact_functions(const writer *whole);
+
 void emit_row(writer *w, int i);
 /* The whole loop that starts at step i. Returns the step that ends it. */
 int emit_loop(writer *w, int i);
@@ -53,5 +65,11 @@ void emit_store(const writer *w, const step *s);
 /* Declares the shared memory that staged outputs pass through; and, last of all, copies them out. */
 void emit_stages(const writer *w);
 void emit_unstaging(const writer *w);
+
+/* For a stencil: its row, a cell's coordinate, the shared memory for shifts, and a shift. */
+void emit_tile(const writer *w, int i);
+void emit_cell(const writer *w, int i);
+void emit_exchange_memory(const writer *w);
+void emit_shifts(const writer *w, int first);
 
 #endif

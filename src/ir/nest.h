@@ -19,24 +19,34 @@ enum { SLOT_ZERO = -1, SLOT_ONE = -2 };
 /* On a GPU, a lane of a cooperative loop takes a pack of neighbouring elements at a time, unless lanes
  * interleave. */
 enum { GPU_PACK = 4, GPU_BLOCK = 256, GPU_TILE = 32 };
-enum { GPU_MOST_RESIDENT = 28 }; /* elements of a row in one thread */
+/* Elements of a row in one thread. With the fewer, it still needs only 64 registers. */
+enum { GPU_MOST_RESIDENT = 32, GPU_EASILY_RESIDENT = 28 };
+enum { GPU_LARGEST_BLOCK = 1024 };
+enum { GPU_LONGEST_UNROLLED_LOOP = 16 }; /* in steps */
 /* On a CPU, a cooperative loop has as many lanes as a strip. */
 enum { CPU_LANES = 32 };
+/* A stencil's rows are the cells of a grid, which wraps round. */
+enum { STENCIL_AXES = 3, LONGEST_SHIFT = 15 };
 
 typedef enum step_kind {
     /* Indices. a and b are indices too, unless said otherwise. */
-    STEP_ROW,          /* the row's number */
-    STEP_LOOP,         /* the counter, from 0 to slot x, or to index a if there is one and it is less */
-    STEP_LITERAL,      /* x itself: a turn of an unrolled loop */
-    STEP_OFFSET,       /* slot x */
-    STEP_SCALE,        /* a * slot x, plus b if there is one */
-    STEP_DIGIT,        /* a / slot x % slot y. SLOT_ZERO as y leaves out the modulo */
+    STEP_ROW,     /* the row's number */
+    STEP_LOOP,    /* the counter, from 0 to slot x, or to index a if there is one and it is less. On a GPU, y
+                     trips may load ahead together */
+    STEP_LITERAL, /* x itself: a turn of an unrolled loop */
+    STEP_OFFSET,  /* slot x */
+    STEP_SCALE,   /* a * slot x, plus b if there is one */
+    STEP_DIGIT,   /* a / slot x % slot y. SLOT_ZERO as y leaves out the modulo */
     STEP_REPEAT_INDEX, /* CPU: each line's a, for all of the line's elements */
+    STEP_CELL,         /* stencil: the cell's coordinate along axis x */
+    STEP_CLAMP,        /* stencil: the index nearest to a on an axis of extent slot x */
     STEP_PICK, /* the int64 value a, as a position on an axis of extent slot x. Bounds are in `bounds` */
     /* Values. */
     STEP_SCALAR,   /* the element in slot x and, if it is a complex128, the next slot */
     STEP_POSITION, /* index a, as an int64 */
     STEP_REPEAT,   /* CPU: each line's a, for all of the line's elements */
+    STEP_WITHIN,   /* stencil: whether index a is on an axis of extent slot x */
+    STEP_SHIFT,    /* stencil: what a is in another cell, as far away as shift_along says */
     STEP_LOAD,     /* buffer x at index a */
     STEP_APPLY,    /* op of a, b and c */
     STEP_DRAW,     /* element a of the random_stream at slot x, by the sampler `op` with operands b and c */
@@ -63,6 +73,7 @@ enum step_flags {
     STEP_COOPERATIVE = 2, /* a loop, or an accumulator of one, that the lanes share */
     STEP_PACKED = 4,      /* GPU: an access or draw of a whole pack. CPU: of a column, in the group y */
     STEP_PER_PACK = 8,    /* GPU: it varies, but not within a pack */
+    STEP_AHEAD = 16,      /* GPU: a load that is made ahead, or a part of its address */
     STEP_PER_LINE = 32,   /* CPU: in a batch, it has one element for each row */
     STEP_ALIGNED =
         64 /* GPU: a load of a pack's first element, which the compiler may join with the others' */
@@ -82,6 +93,13 @@ typedef struct step {
  * full. */
 typedef enum packing { PACKS_NONE, PACKS_FULL, PACKS_RAGGED } packing;
 
+/* Along one axis of a stencil, a block takes a tile of threads * patch cells. The tile's ends are its halo:
+ * shifts bring wrong values into those cells, so they are not stored, and the next tile overlaps them. */
+typedef struct tiled_axis {
+    int16_t extent; /* slot */
+    int16_t threads, patch, halo_before, halo_after;
+} tiled_axis;
+
 typedef struct nest {
     int16_t step_count;
     int16_t is_followed; /* by another nest of the same kernel, straight after its steps */
@@ -94,9 +112,11 @@ typedef struct nest {
     int16_t rows;         /* slot */
     int16_t lanes;        /* 1 if no loop is cooperative, and then a thread holds several rows at once */
     uint16_t resident; /* if not 0, the only cooperative loop encloses the row's steps, and its one trip takes
-                         this many elements at most */
+                         this many elements at most: in all on a CPU, and for each lane on a GPU */
     int16_t tile_width; /* slot: rows are taken in tiles of a matrix this wide. SLOT_ZERO if they are not */
     int16_t threads;    /* GPU: in a block */
+    /* GPU: a row with more lanes than that takes a cluster of blocks. Otherwise a thread acts as several. */
+    int16_t has_clusters;
     int16_t held;   /* GPU: the rows, or the elements of a cooperative loop, that a thread holds at once */
     int16_t packed; /* GPU: a `packing` */
     int16_t wide;   /* GPU: indices need 64 bits */
@@ -104,8 +124,10 @@ typedef struct nest {
     int16_t
         held_apart; /* GPU, slot: how far apart a thread's rows are. SLOT_ZERO if they lie within its block */
     int16_t staged; /* GPU: if not 0, each row stores this many neighbours, by way of shared memory */
-    int16_t filling; /* GPU: if not 0, this many threads are to share a multiprocessor's registers */
-    int16_t period;  /* CPU, slot: a block of rows does not cross a multiple of this */
+    int16_t filling;          /* GPU: if not 0, this many threads are to share a multiprocessor's registers */
+    int16_t tiled_axis_count; /* GPU: if not 0, it is a stencil */
+    tiled_axis tiled_axes[STENCIL_AXES];
+    int16_t period; /* CPU, slot: a block of rows does not cross a multiple of this */
     /* CPU, slot: a block is made of lines this long. With lanes, a line is a row's loop, and the nest is a
      * batch. */
     int16_t line;
@@ -134,6 +156,19 @@ static inline bool step_is_index(const step *s) { return s->kind <= STEP_PICK; }
 /* Whether lanes exchange values for it on every trip. */
 static inline bool step_scans(const step *s) {
     return s->kind == STEP_SCAN || (s->kind == STEP_FOLD && s->op == OP_scan_add);
+}
+
+static inline int lanes_in_thread(const nest *n) {
+    return n->lanes > n->threads && !n->has_clusters ? n->lanes / n->threads : 1;
+}
+
+/* A shift's x has five bits for each axis. */
+static inline int shift_along(int64_t x, int axis) { return (int)((x >> 5 * axis & 31) ^ 16) - 16; }
+static inline int shift_code(int cells, int axis) { return (cells & 31) << 5 * axis; }
+
+/* The cells of a tile that are stored. */
+static inline int tile_core(const tiled_axis *a) {
+    return a->threads * a->patch - a->halo_before - a->halo_after;
 }
 
 /* With a gap after every 32, so that neighbouring rows use different banks. */

@@ -39,24 +39,28 @@ static void print_index(const step *s, const int64_t *words, text *out) {
         if (s->x != SLOT_ONE) print_slot(" / ", s->x, words, out);
         if (s->y != SLOT_ZERO) print_slot(" % ", s->y, words, out);
         break;
+    case STEP_CELL: text_add(out, "cell along axis %d", s->x); break;
+    case STEP_CLAMP:
     case STEP_PICK:
-        print_operands(checks[s->op], s, out);
+        print_operands(checks[s->kind == STEP_CLAMP ? BOUNDS_CLAMP : s->op], s, out);
         print_slot(" below ", s->x, words, out);
         break;
     default: print_operands("repeat", s, out);
     }
 }
 
-static void print_value(const step *s, text *out) {
-    static const char *const names[] = {[STEP_POSITION] = "position",
-                                        [STEP_REPEAT] = "repeat",
-                                        [STEP_DRAW] = "draw",
-                                        [STEP_RESULT] = "result",
-                                        [STEP_SCAN] = "scan"};
+static void print_value(const nest *n, const step *s, const int64_t *words, text *out) {
+    static const char *const names[] = {
+        [STEP_POSITION] = "position", [STEP_REPEAT] = "repeat", [STEP_WITHIN] = "within",
+        [STEP_SHIFT] = "shift",       [STEP_DRAW] = "draw",     [STEP_RESULT] = "result",
+        [STEP_SCAN] = "scan"};
     if (s->kind == STEP_SCALAR) text_add(out, "w%d", s->x);
     else if (s->kind == STEP_LOAD) text_add(out, "b%d[v%d]", s->x, s->a);
     else if (s->kind == STEP_START) text_add(out, "accumulator for %s", op_table[s->op].name);
     else print_operands(s->kind == STEP_APPLY ? op_table[s->op].name : names[s->kind], s, out);
+    if (s->kind == STEP_WITHIN) print_slot(" below ", s->x, words, out);
+    for (int axis = 0; s->kind == STEP_SHIFT && axis < n->tiled_axis_count; axis++)
+        text_add(out, "%s %d", axis ? "" : " by", shift_along(s->x, axis));
     text_add(out, ": %s", kn_dtype_name(s->dtype));
 }
 
@@ -73,6 +77,11 @@ void nest_print(const nest *n, const int64_t *words, text *out) {
     for (; n; n = nest_next(n)) {
         print_slot("  nest of ", n->rows, words, out);
         text_add(out, " rows, %d lane%s\n", n->lanes, n->lanes > 1 ? "s" : "");
+        for (const tiled_axis *a = n->tiled_axes; a < n->tiled_axes + n->tiled_axis_count; a++) {
+            print_slot("  axis of ", a->extent, words, out);
+            text_add(out, " cells, in tiles of %d threads * %d with halos of %d and %d\n", a->threads,
+                     a->patch, a->halo_before, a->halo_after);
+        }
         for (int i = 0, depth = 2; i < n->step_count; i++) {
             const step *s = &n->steps[i];
             depth -= s->kind == STEP_END;
@@ -80,7 +89,8 @@ void nest_print(const nest *n, const int64_t *words, text *out) {
             text_add(out, "%*s", 2 * depth, "");
             if (s->kind < STEP_FOLD) text_add(out, "v%d = ", i);
             if (step_is_index(s)) print_index(s, words, out);
-            else (s->kind < STEP_FOLD ? print_value : print_effect)(s, out);
+            else if (s->kind < STEP_FOLD) print_value(n, s, words, out);
+            else print_effect(s, out);
             text_add(out, "\n");
             depth += s->kind == STEP_LOOP;
         }

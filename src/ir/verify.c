@@ -11,7 +11,10 @@ static const sort operand_sorts[STEP_END + 1][3] = {[STEP_LOOP] = {INDEX},
                                                     [STEP_SCALE] = {INDEX, INDEX},
                                                     [STEP_DIGIT] = {INDEX},
                                                     [STEP_REPEAT_INDEX] = {INDEX},
+                                                    [STEP_CLAMP] = {INDEX},
                                                     [STEP_PICK] = {VALUE},
+                                                    [STEP_WITHIN] = {INDEX},
+                                                    [STEP_SHIFT] = {VALUE},
                                                     [STEP_POSITION] = {INDEX},
                                                     [STEP_REPEAT] = {VALUE},
                                                     [STEP_LOAD] = {INDEX},
@@ -25,7 +28,8 @@ static const sort operand_sorts[STEP_END + 1][3] = {[STEP_LOOP] = {INDEX},
 
 static bool has_slot(const step *s) {
     return s->kind == STEP_LOOP || s->kind == STEP_OFFSET || s->kind == STEP_SCALE || s->kind == STEP_DIGIT ||
-           s->kind == STEP_PICK || s->kind == STEP_SCALAR || s->kind == STEP_DRAW;
+           s->kind == STEP_CLAMP || s->kind == STEP_WITHIN || s->kind == STEP_PICK ||
+           s->kind == STEP_SCALAR || s->kind == STEP_DRAW;
 }
 
 static const char *flaw_of(const nest *n, int i, const bool *has_ended) {

@@ -81,7 +81,7 @@ KN_FUNCTION uint16_t float16_from_float(float x) {
     return bits;
 }
 
-/* These give the bits of a / b and sqrt(a), or else clear *sure: for NaN, infinity, zero, and numbers so small that
+/* These give the bits of a / b, 1 / a and sqrt(a), or else clear *sure: for NaN, infinity, zero, and numbers so small that
  * the remainder would be rounded. The compiler's own forms branch around such cases for each element. */
 KN_FUNCTION float quick_divide(bool *sure, float a, float b) {
     float inverse;
@@ -92,6 +92,14 @@ KN_FUNCTION float quick_divide(bool *sure, float a, float b) {
     return quotient;
 }
 
+KN_FUNCTION float quick_reciprocal(bool *sure, float a) {
+    float inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(a));
+    inverse = fmaf(inverse, fmaf(-a, inverse, 1), inverse);
+    *sure &= fabsf(inverse) >= 0x1p-100f;
+    return inverse;
+}
+
 KN_FUNCTION float quick_sqrt(bool *sure, float a) {
     float inverse, rough; /* both flush a subnormal to zero, which gives NaN whatever its sign */
     asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(a));
@@ -100,6 +108,11 @@ KN_FUNCTION float quick_sqrt(bool *sure, float a) {
     *sure &= root >= 0x1p-50f;
     return root;
 }
+
+/* Calls keep the rare case out of the way of the usual one. */
+KN_RARELY_CALLED float exact_divide_float32(float a, float b) { return a / b; }
+KN_RARELY_CALLED float exact_reciprocal_float32(float a) { return 1 / a; }
+KN_RARELY_CALLED float exact_sqrt_float32(float a) { return sqrt(a); }
 
 #if __CUDA_ARCH__ >= 800
 /* One instruction where the ops take three. These tell the zeros apart, so they serve only among lanes. */

@@ -23,6 +23,7 @@
 #define KN_SHARED_POINTER __local
 #define KN_THREAD ((int)get_local_id(0))
 #define KN_BLOCK get_group_id(0)
+#define KN_UNLIKELY(condition) (condition)
 #define KN_SYNC() barrier(CLK_LOCAL_MEM_FENCE)
 #define KN_AWAIT_EARLIER()
 #define KN_WARP 1 /* sub-groups are optional, so threads pass values only through shared memory */

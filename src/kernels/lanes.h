@@ -1,11 +1,18 @@
-/* The frame of a generated kernel: its rows, packs and lanes. THREADS, LANES, HELD, PACK and index_t come
- * first. */
+/* The frame of a generated kernel: its rows, packs and lanes. THREADS, LANES, CLUSTER, HELD, PACK and index_t
+ * come first. */
 #define EACH(u) KN_UNROLL for (int u = 0; u < HELD; u++)
 #define EACH_PACK(u) KN_UNROLL for (int u = 0; u < HELD; u += PACK)
 #define IN_PACK(v, u) KN_UNROLL for (int v = u; v < u + PACK; v++)
 #define THREAD (KN_THREAD & (THREADS - 1)) /* tells the compiler its range */
 #define SKEWED(at) ((int)(at) + ((int)(at) >> 5))
+#if LANES <= THREADS
+#define TEAM LANES /* the threads that share a row */
 #define LANE (THREAD % LANES)
+#define DECLARE_SLOTS(T, name) KN_SHARED T name[SHARED_SLOTS];
+#endif
+/* In a stencil: a cell on the rim of the patch of a thread so many after this one. */
+#define RIM(T, cell, after) \
+    ((KN_SHARED_POINTER T *)exchange)[(cell)*THREADS + ((THREAD + (after)) & (THREADS - 1))]
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
 #define DEFINE_PACK(name, T)                                                      \
@@ -30,6 +37,7 @@ KN_FUNCTION index_t quotient(index_t n, int64_t d, int64_t magic) {
     KN_UNROLL for (int apart = 1; apart < (width); apart *= 2) x = join(x, KN_WARP_SWAP(x, apart));
 
 /* Gives every lane the fold of all the lanes' x. */
+#if LANES <= THREADS
 #define DEFINE_FOLD_LANES(name, T, join)                                                         \
     KN_FUNCTION T name(T x, KN_SHARED_POINTER T *slots) {                                        \
         COMBINE_IN_WARP(T, join, x, NEAR_LANES)                                                  \
@@ -52,6 +60,7 @@ KN_FUNCTION index_t quotient(index_t n, int64_t d, int64_t magic) {
         }                                                                                        \
         return slots[first];                                                                     \
     }
+#endif
 
 #define JOIN_BEFORE(join, left) KN_UNROLL for (int v = 0; v < count; v++) x[v] = join(left, x[v]);
 

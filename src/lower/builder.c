@@ -22,7 +22,9 @@ static void bound_index(const builder *d, value *v) {
     switch (v->kind) {
     case STEP_LITERAL:
     case STEP_OFFSET: v->low = v->high = v->x; break;
+    case STEP_CELL: v->high = v->y - 1; break;
     case STEP_LOOP:
+    case STEP_CLAMP:
     case STEP_PICK: v->high = v->x - 1; break;
     case STEP_DIGIT: v->high = v->y ? v->y - 1 : a->high / v->x; break;
     case STEP_SCALE:
@@ -42,6 +44,7 @@ static int code_of(const builder *d, const value *v) {
     case STEP_RESULT:
     case STEP_SCAN: return d->values[v->c].cooperative ? AMONG_LANES : 4;
     case STEP_DIGIT:
+    case STEP_CLAMP:
     case STEP_PICK: return 2;
     default: return v->kind == STEP_LOAD || v->kind == STEP_SCALE;
     }
@@ -66,7 +69,7 @@ value_id builder_add(builder *d, value v, value_id a, value_id b, value_id c) {
         v.stage++;
     }
     bound_index(d, &v);
-    d->code += code_of(d, &v);
+    v.code = (int16_t)code_of(d, &v), d->code += v.code;
     d->values[d->value_count] = v;
     return d->table[slot] = (value_id)d->value_count++;
 }
@@ -125,8 +128,10 @@ value_id builder_apply(builder *d, op o, value_id a, value_id b, value_id c) {
         const value_id real = builder_apply(d, OP_real, a, NO_STEP, NO_STEP);
         return builder_apply(d, OP_hypot, real, builder_apply(d, OP_imag, a, NO_STEP, NO_STEP), NO_STEP);
     }
-    const bool has_own_loop = d->is_for_cpu && dtype == KN_FLOAT16 && cpu_loops_baseline.apply_float16[o];
-    const kn_dtype working = has_own_loop ? dtype : op_working_type(o, dtype);
+    const bool has_narrow_form =
+        d->is_for_cpu ? dtype == KN_FLOAT16 && cpu_loops_baseline.apply_float16[o]
+                      : dtype_is_half(dtype) && (o == OP_add || o == OP_subtract || o == OP_multiply);
+    const kn_dtype working = has_narrow_form ? dtype : op_working_type(o, dtype);
     if (working != dtype) {
         a = builder_cast(d, a, working);
         if (b != NO_STEP) b = builder_cast(d, b, working);

@@ -25,6 +25,7 @@ typedef struct value {
     bool cooperative; /* a loop */
     value_id a, b, c;
     int16_t stage;  /* the most reductions on a path beneath it. Those of one stage can share a pass */
+    int16_t code;   /* as in element_cost */
     uint32_t loops; /* that it depends on */
     uint32_t inputs, checks; /* likewise, a bit for each buffer and for each check of bounds */
     /* As in a step, but the numbers themselves. A scalar or a draw has the program's parameters from x on,
@@ -37,6 +38,7 @@ typedef struct store {
     int buffer;
     op combine;
     value_id address, value, condition;
+    bool is_per_row; /* and not for each column */
 } store;
 
 typedef struct builder {

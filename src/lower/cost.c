@@ -3,8 +3,15 @@
 
 #include "base/util.h"
 
+#include <math.h>
+
 /* Memory beyond what the sources take is charged this many times over, since it may not be there. */
 enum { SPRAWL = 16 };
+
+double launch_cost(const costs *prices, double bytes_moved, double arithmetic) {
+    const double moving = bytes_moved * prices->byte;
+    return prices->latency + fmax(moving, arithmetic) + fmin(moving, arithmetic) / 4;
+}
 
 typedef struct tally {
     notes *notes;
@@ -60,6 +67,13 @@ bool storing_pays(notes *all, const costs *prices, const node *n, demand wanted)
                                (double)(wanted.copies - 1) * each.code * prices->code;
     const double moving = (1 + wanted.kernels) * (double)note_bytes(own) * prices->byte;
     return recomputing > moving * (own->is_compact ? 1 : SPRAWL) + prices->launch;
+}
+
+bool is_as_cheap_as_loading(notes *all, const costs *prices, const node *n) {
+    if (n->size < SMALL_WORK || node_class(n) != CLASS_ELEMENTWISE) return false;
+    const inlined each = inlined_cost(all, prices, n);
+    return 2 * ((double)n->size * each.arithmetic + each.bytes_read * prices->byte) <
+           3 * (double)node_bytes(n) * prices->byte;
 }
 
 int64_t size_as_source(const node *n) {

@@ -11,11 +11,12 @@ enum { TINY_AXIS = 16, SHORT_AXIS = 64 };
 enum { SMALL_WORK = 1 << 16 };
 
 typedef struct costs {
-    double byte;   /* moved to or from memory */
-    double cache;  /* bytes that one launch can leave there for the next; 0 if none are counted on */
-    double launch; /* of a kernel, however small */
-    double code;   /* that a kernel has twice, for each of element_cost's units */
-    int wrap;      /* an index that wraps round, for each element */
+    double byte;    /* moved to or from memory */
+    double cache;   /* bytes that one launch can leave there for the next; 0 if none are counted on */
+    double launch;  /* of a kernel, however small */
+    double latency; /* GPU: the whole time of a launch that does next to nothing */
+    double code;    /* that a kernel has twice, for each of element_cost's units */
+    int wrap;       /* an index that wraps round, for each element */
     int rows_sharing_uniforms; /* a value that is the same for all rows is computed once for so many */
     int most_code;             /* in one kernel, so that it compiles quickly */
 
@@ -23,6 +24,9 @@ typedef struct costs {
      * are linear, so it pays to split a loop where one wraps, and to loop over a short last axis. */
     bool is_interpreted;
 } costs;
+
+/* Of a GPU's kernel, in which moving and computing overlap for the most part. */
+double launch_cost(const costs *prices, double bytes_moved, double arithmetic);
 
 /* How much of a node the kernels that inline it compute between them. */
 typedef struct demand {
@@ -40,6 +44,9 @@ inlined inlined_cost(notes *all, const costs *prices, const node *n);
 
 /* Whether a kernel of its own, and loading the result, costs less than that much inlining. */
 bool storing_pays(notes *all, const costs *prices, const node *n, demand wanted);
+
+/* Whether computing a large value twice more costs less than storing it and loading it twice. */
+bool is_as_cheap_as_loading(notes *all, const costs *prices, const node *n);
 
 /* Whether storing a value takes no more memory than the largest array that it is computed from. All pairs of
  * n points, say, would take more. */

@@ -14,7 +14,7 @@ typedef struct kernel {
     int64_t blocks;
     int threads;
     bool brief;
-    double work; /* on the CPU, in steps */
+    double work; /* on the CPU, in steps; of a stencil, its cost, or infinity if no tile will do */
     int word_count, binding_count;
     int64_t words[LAUNCH_MAX_WORDS];
     binding bindings[LAUNCH_MAX_WORDS];

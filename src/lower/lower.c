@@ -146,10 +146,10 @@ static int buffer_for(lowering *l, const note *own) {
     return l->buffer_count++;
 }
 
-static value_id lower_load(lowering *l, note *own, const position *at) {
+value_id lower_load(lowering *l, note *own, value_id address) {
     own->is_loaded = true;
     const value load = {.kind = STEP_LOAD, .dtype = type_in_memory(own->node), .x = buffer_for(l, own)};
-    const value_id loaded = builder_add(&l->builder, load, address_of(l, own->node, at), NO_STEP, NO_STEP);
+    const value_id loaded = builder_add(&l->builder, load, address, NO_STEP, NO_STEP);
     return builder_cast(&l->builder, loaded, own->node->dtype);
 }
 
@@ -165,20 +165,19 @@ static int used_up(const lowering *l) {
            l->box_scalars * (NEST_MAX_STEPS / MOST_SCALARS);
 }
 
-value_id lower_node(lowering *l, const node *n, const position *at) {
+value_id lower_computed(lowering *l, note *own, const position *at) {
     builder *b = &l->builder;
-    if (lowering_has_stopped(l)) return b->zero;
-    note *own = attempt_note(l->notes, n);
-    for (int d = 0; d < n->shape.ndim; d++) l->largest_index = max_i64(l->largest_index, n->shape.extents[d]);
-    if (!note_is_inlined(own)) return lower_load(l, own, at);
+    const node *n = own->node;
     for (int i = own->last_lowering; i >= 0; i = l->done[i].previous)
-        if (memcmp(&l->done[i].position, at, sizeof *at) == 0) return l->done[i].value;
+        if (memcmp(&l->done[i].position, at, sizeof *at) == 0 && l->done[i].edge == l->edge.number)
+            return l->done[i].value;
 
     const uint32_t loops = loops_of(l, at, n->shape.ndim);
     const int64_t times = divide_up(times_reached(l, loops), loops ? 1 : l->prices->rows_sharing_uniforms);
     own->evaluations = min_i64(own->evaluations + min_i64(times, SHAPE_MAX_ELEMENTS), 4 * SHAPE_MAX_ELEMENTS);
     own->copies++;
-    if (!own->is_output && storing_pays(l->notes, l->prices, n, (demand){own->evaluations, 1, own->copies}))
+    if (!own->is_output && !l->group->stencil &&
+        storing_pays(l->notes, l->prices, n, (demand){own->evaluations, 1, own->copies}))
         return ask_to_store(l, n, "computing it wherever it is read would cost more");
 
     const int used_before = used_up(l);
@@ -192,7 +191,15 @@ value_id lower_node(lowering *l, const node *n, const position *at) {
     const int score = (used_up(l) - used_before) * (own->is_compact ? 16 : 1);
     if (!own->is_output && !node_is_view(n) && !node_is_leaf(n) && score > l->best_cut_score)
         l->best_cut = n, l->best_cut_score = score;
-    l->done[l->done_count] = (lowered){*at, result, own->last_lowering};
+    l->done[l->done_count] = (lowered){*at, result, own->last_lowering, l->edge.number};
     own->last_lowering = l->done_count++;
     return result;
+}
+
+value_id lower_node(lowering *l, const node *n, const position *at) {
+    if (lowering_has_stopped(l)) return l->builder.zero;
+    note *own = attempt_note(l->notes, n);
+    for (int d = 0; d < n->shape.ndim; d++) l->largest_index = max_i64(l->largest_index, n->shape.extents[d]);
+    if (l->group->stencil) return lower_in_stencil(l, own, at);
+    return note_is_inlined(own) ? lower_computed(l, own, at) : lower_load(l, own, address_of(l, n, at));
 }

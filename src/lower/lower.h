@@ -8,12 +8,27 @@
 #include "lower/builder.h"
 #include "lower/space.h"
 
-/* Nodes of one shape that are stored together. */
+/* Nodes that would each be stored, and that one kernel computes in turn on a tile of their grid. An axis
+ * longer than TINY_AXIS is one of the grid's, and a cell has all the positions along the others. */
+typedef struct stencil {
+    node *const *stages;
+    int stage_count, axis_count;
+    int64_t extents[STENCIL_AXES];
+    const size_t *input_bytes; /* that each of the program's inputs is known to have */
+    bool *is_read; /* by storage. The others are reached only through pieces that no cell takes, and may not
+                      exist */
+} stencil;
+
+/* Nodes that are stored together. They have one shape, unless they are some of a stencil's stages, or the
+ * last few have an element for each row of the others. */
 typedef struct group {
     node *outputs[NEST_MAX_OUTPUTS];
     int count;
     int overwritten; /* the storage whose memory the only output takes over, or NO_STORAGE */
+    const stencil *stencil;
+    int row_output_count;
 } group;
+#define GROUP_OF(n, overwritten) ((group){{n}, 1, overwritten, NULL, 0})
 
 /* A cut through a box, after which a node's pieces, or the two sides of a wrap, fall in different parts. */
 typedef struct split {
@@ -33,7 +48,15 @@ typedef struct lowered {
     position position;
     value_id value;
     int previous; /* the same node's */
+    int edge;     /* 0, or the number of the edge on which alone it is right */
 } lowered;
+
+/* In a stencil: the cells that take a piece which is one cell thick. */
+typedef struct edge_cells {
+    int number;
+    uint32_t axes;
+    int64_t at[STENCIL_AXES];
+} edge_cells;
 
 /* A loop that the node being lowered lies in, and the turns that it makes over the whole nest. */
 typedef struct open_loop {
@@ -76,6 +99,8 @@ typedef struct lowering {
     open_loop open_loops[NEST_MAX_LOOPS + 1];
     int open_count;
     value_id scan_chunk, column_loop;
+    edge_cells edge; /* for which the node is being lowered */
+    int edge_count;
     lowered done[2 * BUILDER_MAX_VALUES];
     int done_count;
 } lowering;
@@ -88,6 +113,13 @@ node *group_domain(const notes *all, const group *g);
 void lower_begin_kernel(lowering *l, const group *g);
 /* Builds the nest that stores these boxes of the domain, which have one shape. False if it has stopped. */
 bool lower_nest(lowering *l, const box *boxes, int count);
+
+/* What lower_node chooses between. */
+value_id lower_computed(lowering *l, note *own, const position *at);
+value_id lower_load(lowering *l, note *own, value_id address);
+/* stencil.c */
+void lower_stages(lowering *l);
+value_id lower_in_stencil(lowering *l, note *own, const position *at);
 
 /* For the rules of primitives. Once lowering has stopped, each gives a meaningless but valid value. */
 
@@ -109,6 +141,11 @@ value_id ask_to_store(lowering *l, const node *n, const char *why);
 /* For a piecewise node whose index lies on both sides of a bound: has the box split there, or else the node
  * stored. */
 value_id ask_to_split(lowering *l, const node *n, value_id index, int64_t bound);
+
+/* In a stencil, which has no boxes: an input where the position is in its part, and otherwise the other
+ * value, if there is one. */
+value_id lower_piece(lowering *l, const node *n, int input, const box *part, const position *at,
+                     value_id other);
 
 /* The loops that a position depends on, and how often the nest reaches a value that depends on just those. */
 uint32_t loops_of(const lowering *l, const position *at, int ndim);

@@ -45,6 +45,8 @@ typedef struct note {
     bool is_output, is_loaded;
     int probes, last_lowering, copies;
     int64_t evaluations;
+    bool has_origin; /* in a stencil: its first element is computed in this cell */
+    int64_t origin[STENCIL_AXES];
 } note;
 
 typedef struct notes {
@@ -63,7 +65,7 @@ static inline note *attempt_note(notes *all, const node *n) {
     note *own = note_of(all, n);
     if (own->attempt != all->attempts) {
         own->attempt = all->attempts;
-        own->is_output = own->is_loaded = false;
+        own->is_output = own->is_loaded = own->has_origin = false;
         own->probes = own->copies = 0, own->evaluations = 0, own->last_lowering = -1;
         all->touched[all->touched_count++] = n->place;
     }

@@ -169,7 +169,11 @@ static int16_t place_plain(sequencer *s, const value *v, scope *in) {
     case VALUE_AFTER: return st.a;
     case VALUE_PARAMETER: st.kind = STEP_OFFSET, st.x = parameter_slot(s, v); break;
     case STEP_LITERAL:
+    case STEP_CELL:
+    case STEP_SHIFT:
     case STEP_LOAD: st.x = (int16_t)v->x; break;
+    case STEP_CLAMP:
+    case STEP_WITHIN: st.x = slot_for(s, v->x, ROLE_EXTENT); break;
     case STEP_OFFSET: st.x = slot_for(s, v->x, ROLE_OFFSET); break;
     case STEP_SCALE: st.x = slot_for(s, v->x, ROLE_FACTOR); break;
     case STEP_DIGIT: st.x = slot_for(s, v->x, ROLE_DIVISOR), st.y = slot_for(s, v->y, ROLE_DIVISOR); break;
@@ -196,15 +200,15 @@ static int16_t place(sequencer *s, value_id id, scope *in) {
     return in->step_of[id];
 }
 
-/* A GPU's compiler does not move a load above the branch inside a division, and a late load leaves its
- * latency bare. So the first few that the stores need outside any reduction go first. */
+/* A GPU's compiler does not move a load above a barrier, or the branch inside a division, and a late load
+ * leaves its latency bare. So the first few that the stores need outside any reduction go first. */
 static void place_loads_early(sequencer *s, scope *in) {
     const builder *d = s->builder;
     bool needed[BUILDER_MAX_VALUES] = {0};
     for (int i = 0; i < d->store_count; i++) needed[d->stores[i].value] = true;
     for (int i = d->value_count - 1; i >= 0; i--) {
         const value *v = &d->values[i];
-        if (!needed[i] || v->kind != STEP_APPLY) continue;
+        if (!needed[i] || (v->kind != STEP_APPLY && v->kind != STEP_SHIFT)) continue;
         needed[v->a] = true;
         if (v->b != NO_STEP) needed[v->b] = true;
         if (v->c != NO_STEP) needed[v->c] = true;
@@ -213,15 +217,16 @@ static void place_loads_early(sequencer *s, scope *in) {
         if (needed[i] && d->values[i].kind == STEP_LOAD) place(s, (value_id)i, in), placed++;
 }
 
-static void place_stores(sequencer *s, scope *in) {
+static void place_stores(sequencer *s, scope *row, scope *columns) {
     const lowering *l = s->lowering;
     for (const store *made = s->builder->stores; made < s->builder->stores + s->builder->store_count;
          made++) {
+        scope *in = columns && !made->is_per_row ? columns : row;
         step st = step_of(STEP_STORE, NO_STEP, place(s, made->value, in), NO_STEP);
         st.a = place(s, made->address, in), st.c = place(s, made->condition, in);
         st.op = made->combine;
         st.dtype = s->builder->values[made->value].dtype;
-        st.flags = l->space.order.lanes == 1 || l->column_loop != NO_STEP ? STEP_VARIES : 0;
+        st.flags = l->space.order.lanes == 1 || (columns && !made->is_per_row) ? STEP_VARIES : 0;
         st.x = (int16_t)made->buffer;
         append(s, in, st);
     }
@@ -267,7 +272,7 @@ bool sequence(sequencer *s, const lowering *l, int resident, kernel *k) {
     }
     scope *columns = l->column_loop == NO_STEP ? NULL : begin_loop(s, l->column_loop, in);
     if (l->space.order.lanes == 1 && !columns) place_loads_early(s, in);
-    place_stores(s, columns ? columns : in);
+    place_stores(s, in, columns);
     if (columns) end_loop(s, columns);
     s->resident = NULL;
     if (resident) end_loop(s, in);

@@ -22,7 +22,7 @@ typedef struct probe {
     axis_set all; /* those longer than 1 */
     int last_axis, visits;
     bool may_unroll;
-    /* The first node that asks for a loop over columns, or for lanes, has its way. */
+    /* The first node that asks for a loop over columns has its way, or else the first that asks for lanes. */
     bool has_leader;
     axis_set columns, unrolled, looped; /* the last two are what serial reductions ask for */
     bool has_gather;
@@ -44,7 +44,8 @@ static axis_set union_of(const dependence *at, int first, int end) {
 }
 
 static void lead(probe *p, axis_set columns, reduction_order order) {
-    if (!p->has_leader) p->has_leader = true, p->columns = columns, p->order = order;
+    if (!p->has_leader || (columns && !p->columns))
+        p->has_leader = true, p->columns = columns, p->order = order;
 }
 
 static void note_reduction(probe *p, const node *n, axis_set columns, bool is_nested) {

@@ -88,6 +88,19 @@ static void add_store(lowering *l, int output, node *source, const position *at)
     builder_store(b, made);
 }
 
+static void add_row_store(lowering *l, int output) {
+    builder *b = &l->builder;
+    const node *n = l->group->outputs[output];
+    b->overflowed |=
+        n->size != l->space.rows || l->space.order.lanes == 1 || l->space.order.chunk || !l->fills_outputs;
+    int axes[KN_MAX_DIMS];
+    for (int d = 0; d < KN_MAX_DIMS; d++) axes[d] = d;
+    position at = {{0}};
+    index_split(b, b->row, &n->shape, axes, n->shape.ndim, &at);
+    const value_id element = lower_node(l, n, &at);
+    builder_store(b, (store){output, OP_where, address_of(l, n, &at), element, NO_STEP, true});
+}
+
 bool lower_nest(lowering *l, const box *boxes, int count) {
     const group *g = l->group;
     builder *b = &l->builder;
@@ -96,7 +109,12 @@ bool lower_nest(lowering *l, const box *boxes, int count) {
     l->open_count = l->done_count = l->best_cut_score = l->folding = 0;
     l->is_ordered = l->reads_elsewhere = false, l->unshared_axes = 0;
     l->to_store = l->best_cut = l->needed.asker = l->wished.asker = NULL;
+    if (g->stencil) {
+        lower_stages(l);
+        return !lowering_has_stopped(l);
+    }
 
+    const int whole_outputs = g->count - g->row_output_count;
     node *sources[NEST_MAX_OUTPUTS] = {group_domain(l->notes, g)};
     for (int i = 0; i < g->count; i++) {
         if (i) sources[i] = g->outputs[i];
@@ -106,7 +124,7 @@ bool lower_nest(lowering *l, const box *boxes, int count) {
     l->largest_index = sources[0]->size;
     l->fills_outputs = node_class(g->outputs[0]) != CLASS_SCATTER && g->overwritten == NO_STORAGE &&
                        shape_equal(&boxes->shape, note_shape(note_of(l->notes, sources[0])));
-    l->space = space_choose(l->notes, l->prices, &boxes->shape, sources, g->count, l->may_unroll);
+    l->space = space_choose(l->notes, l->prices, &boxes->shape, sources, whole_outputs, l->may_unroll);
     const space *s = &l->space;
     l->has_unrolled = s->mode == COLUMNS_UNROLLED;
     open_space(l);
@@ -117,8 +135,10 @@ bool lower_nest(lowering *l, const box *boxes, int count) {
                 index_split(b, builder_literal(b, turn), &s->shape, s->column_axes, s->column_axis_count,
                             &l->counters);
             const position at = box_position(l, part, whole, count);
-            for (int i = 0; i < g->count && !lowering_has_stopped(l); i++) add_store(l, i, sources[i], &at);
+            for (int i = 0; i < whole_outputs && !lowering_has_stopped(l); i++)
+                add_store(l, i, sources[i], &at);
         }
     }
+    for (int i = whole_outputs; i < g->count && !lowering_has_stopped(l); i++) add_row_store(l, i);
     return !lowering_has_stopped(l);
 }

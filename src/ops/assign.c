@@ -11,6 +11,8 @@
 #include "graph/recorder.h"
 #include "runtime/device.h"
 
+enum { LONGEST_CHAIN = 8 }; /* of small writes that are pending on one array */
+
 /* The views that lead from an array to the part that is written. */
 typedef struct path {
     int count;
@@ -111,20 +113,39 @@ static bool is_boundary(const shape *whole, const shape *s, const view *v) {
     return hugs;
 }
 
-/* A write to most of an array is left pending, to fuse with its value and with the boundary conditions that
- * follow it. Any other would gain little, and is likely to go to another place each time. */
+/* Whether this thread has lately asked about the same box, as it would about a simulation's source. */
+static bool recurs(const shape *whole, const shape *s, const view *v) {
+    static _Thread_local uint64_t recent[LONGEST_CHAIN];
+    static _Thread_local unsigned next;
+    uint64_t hash = (uint64_t)shape_size(s);
+    for (int d = 0; d < whole->ndim; d++)
+        hash = hash_word(hash_word(hash, (uint64_t)whole->extents[d]), (uint64_t)v->start[d]);
+    for (int i = 0; i < LENGTH(recent); i++)
+        if (recent[i] == hash) return true;
+    recent[next++ % LENGTH(recent)] = hash;
+    return false;
+}
+
+static bool covers_most(const node *whole, const node *value) {
+    return value->size >= divide_up(whole->size, 2);
+}
+
+/* A write to most of an array is left pending, to fuse with its value and with the boundary conditions and
+ * sources that follow it. Any other would gain little, and is likely to go to another place each time. */
 static bool is_left_pending(const kn_array *x, const path *p, const node *value) {
-    enum { LONGEST_CHAIN = 8 };
     const shape *s = &p->steps->shape;
     if (p->count != 1 || p->steps->is_reshape || (x->node->taints | value->taints) & READS_SHARED_MEMORY ||
         writes_through(x) || !view_is_box(&x->shape, s, &p->steps->view))
         return false;
-    if (value->size >= divide_up(x->node->size, 2)) return true;
+    if (covers_most(x->node, value)) return true;
     int chain = 0;
-    for (const node *n = x->node; n->primitive == &update_primitive && chain < LONGEST_CHAIN;
+    for (const node *n = x->node;
+         n->primitive == &update_primitive && !covers_most(n, n->inputs[1]) && chain < LONGEST_CHAIN;
          n = n->inputs[0])
         chain++;
-    return !node_is_leaf(x->node) && chain < LONGEST_CHAIN && is_boundary(&x->shape, s, &p->steps->view);
+    if (node_is_leaf(x->node) || chain == LONGEST_CHAIN) return false;
+    return is_boundary(&x->shape, s, &p->steps->view) || (x->node->taints | value->taints) & IS_TRACED ||
+           (x->node->size >= SMALL_WORK && recurs(&x->shape, s, &p->steps->view));
 }
 
 static void replace_value(kn_array *x, node *value) {

@@ -28,7 +28,7 @@ static node *fold_axis(call *c, node *x, op fold, int axis) {
                       weak_int(c, fold == OP_multiply));
     }
     if (!fold_finds_position(fold)) return axis_folded(c, x, fold, axis);
-    const reduction_order order = order_for(x, axis);
+    const reduction_order order = order_for_fold(x, axis);
     return order.chunk ? search_chunks(c, x, fold, axis, order)
                        : call_hold(c, node_reduce(x, fold, axis, order));
 }

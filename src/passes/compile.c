@@ -127,7 +127,7 @@ kn_status compile(workspace *w, const capture *source, assumptions assumed, repo
 
     for (int i = 0; k.decisions && i < k.graph.count; i++) free(k.decisions[i].uses.items);
     free(k.image), free(k.turn_ends), free(k.notes.of), free(k.notes.touched), free(k.required);
-    free(k.decisions), free(k.storages);
+    free(k.decisions), free(k.storages), free(k.input_bytes);
     graph_free(&k.graph);
     w->lowering.notes = NULL;
     if (c->status == KN_OK) *out = p;

@@ -71,6 +71,7 @@ typedef struct compiler {
     storage *storages;
     int storage_count;
     task **last_task;
+    size_t *input_bytes; /* as in a stencil, once one is tried */
 } compiler;
 
 /* simplify.c: copies the captured graph, composing views and merging equal nodes. */
@@ -114,7 +115,22 @@ node *stored_copy(compiler *k, node *x, unsigned marks);
 /* The node that a call's operand is a view of, and the operand's layout in that. False if it has none. */
 bool locate_operand(const node *operand, node **base, layout *where);
 
+/* libraries.c: whether one takes products like this, if they fit. */
+bool has_library(const compiler *k, const node *product);
+
+/* partition.c: whether the kernels of the stored nodes at two places are likely to become one. */
+bool will_merge(const compiler *k, int first, int second);
+
+/* stencils.c: schedules a node with later ones as the stages of one kernel, if that pays. */
+bool try_stencil(compiler *k, node *first);
+
 /* tasks.c */
+bool is_waiting(const compiler *k, const node *n);
+/* Whether all that a node loads has been scheduled, or is among the others. */
+bool is_ready_with(const compiler *k, const node *n, node *const *others, int count);
+/* Changes the count of readers of all that a node loads. */
+void count_readers(compiler *k, const node *n, int change);
+void append_tasks(compiler *k, node *const *outputs, int count, const use_list *uses, task *tasks);
 bool needs_kernel(const compiler *k, const node *n);
 /* Whether b is fit to join a's kernel. */
 bool can_share_kernel(const compiler *k, const node *a, const node *b);

@@ -22,13 +22,14 @@ typedef struct partitioner {
     bool must_restart;
 } partitioner;
 
-static const char *reason_known_at_first(const node *n, int depth) {
+static const char *reason_known_at_first(compiler *k, const node *n, int depth) {
     if (node_class(n) == CLASS_MEMORY) return NULL;
     if (n->marks & MARK_CROSSES_TURNS && !(n->marks & MARK_ASKED_FOR))
         return "it passes from one turn of a loop to the next";
     if (n->marks & MARK_ASKED_FOR) return "it was asked for";
     if (n->marks & MARK_HELD) return "the caller holds it";
-    if (n->marks & MARK_NEEDED_AGAIN) return "it will be needed again";
+    if (n->marks & MARK_NEEDED_AGAIN && !is_as_cheap_as_loading(&k->notes, &k->target->prices, n))
+        return "it will be needed again";
     if (node_class(n) >= CLASS_SCATTER) return "it is made in memory";
     if (n->marks & (MARK_OPERAND | MARK_COPY)) return "it is needed in memory";
     if (node_class(n) == CLASS_REDUCTION && n->order.chunk) return "its axis is cut into chunks";
@@ -46,7 +47,7 @@ static void store_what_must_be(compiler *k) {
             k->decisions[i].stage =
                 (int)max_i64(k->decisions[i].stage, k->decisions[x->place].stage + ends_stage);
         }
-        if ((k->notes.of[i].why_stored = reason_known_at_first(n, depths[i]))) depths[i] = 0;
+        if ((k->notes.of[i].why_stored = reason_known_at_first(k, n, depths[i]))) depths[i] = 0;
     }
     free(depths);
 }
@@ -84,7 +85,7 @@ static void add_load(compiler *k, use_list *uses, const node *n) {
 static void fit_kernel(partitioner *p, node *n, use_list *uses) {
     compiler *k = p->compiler;
     for (built_group built; k->call->status == KN_OK;) {
-        const group alone = {{n}, 1, node_class(n) == CLASS_SCATTER ? memory_of_base(k, n) : NO_STORAGE};
+        const group alone = GROUP_OF(n, node_class(n) == CLASS_SCATTER ? memory_of_base(k, n) : NO_STORAGE);
         const bool fits = build_group(k, &alone, uses, &built);
         tasks_free(built.tasks);
         /* Its own pieces may not line up with the loops that an input has asked for. */
@@ -138,7 +139,7 @@ static void refresh_kernels(partitioner *p) {
 
 /* Kernels that wait for equally many reductions and calls are likely to be merged, and then share their work.
  */
-static bool will_merge(const compiler *k, int first, int second) {
+bool will_merge(const compiler *k, int first, int second) {
     return k->decisions[first].stage == k->decisions[second].stage &&
            k->notes.of[first].turn == k->notes.of[second].turn &&
            can_share_kernel(k, k->graph.nodes[first], k->graph.nodes[first]) &&

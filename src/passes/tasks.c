@@ -49,13 +49,13 @@ static bool is_dead(const compiler *k, const node *n) {
     return !s->readers && !s->outlives && s->bytes == node_bytes(n);
 }
 
-static void count_readers(compiler *k, const node *n, int change) {
+void count_readers(compiler *k, const node *n, int change) {
     const use_list *uses = uses_of(k, n);
     for (const use *u = uses->items; u < uses->items + uses->count; u++)
         if (u->is_loaded) k->storages[k->notes.of[u->place].storage].readers += change;
 }
 
-static void append(compiler *k, node *const *outputs, int count, const use_list *uses, task *tasks) {
+void append_tasks(compiler *k, node *const *outputs, int count, const use_list *uses, task *tasks) {
     if (k->wanted.tasks && tasks) report_task(k, outputs, count, uses, tasks);
     for (*k->last_task = tasks; *k->last_task; k->last_task = &(*k->last_task)->next)
         k->program->task_count++;
@@ -73,7 +73,7 @@ static bool try_group(compiler *k, const group *g) {
     built_group built;
     const bool serves = build_group(k, g, &uses, &built) && !built.reads_elsewhere;
     if (serves && g->overwritten != NO_STORAGE) take_memory(k, g->outputs[0], &k->storages[g->overwritten]);
-    if (serves) append(k, g->outputs, g->count, &uses, built.tasks);
+    if (serves) append_tasks(k, g->outputs, g->count, &uses, built.tasks);
     else tasks_free(built.tasks);
     free(uses.items);
     return serves;
@@ -100,10 +100,10 @@ static void add_scatter(compiler *k, node *n) {
     const node *source = is_effect ? NULL : same_bytes_as(k, base);
     count_readers(k, n, -1);
     if (!is_effect) count_readers(k, base, -1);
-    if ((is_effect || (source && is_dead(k, source))) && try_group(k, &(group){{n}, 1, memory_of_base(k, n)}))
+    if ((is_effect || (source && is_dead(k, source))) && try_group(k, &GROUP_OF(n, memory_of_base(k, n))))
         return;
-    if (!is_effect) add_group(k, &(group){{base}, 1, NO_STORAGE});
-    add_group(k, &(group){{n}, 1, note_of(&k->notes, base)->storage});
+    if (!is_effect) add_group(k, &GROUP_OF(base, NO_STORAGE));
+    add_group(k, &GROUP_OF(n, note_of(&k->notes, base)->storage));
 }
 
 static void describe_call(const compiler *k, const node *n, task *t) {
@@ -140,7 +140,7 @@ static void add_call(compiler *k, node *n) {
         if (!a->results[i].overwrites) continue;
         node *copy = n->inputs[a->results[i].overwrites - 1];
         count_readers(k, copy, -1);
-        if (!try_renaming(k, copy, a->callee->never_allocates)) add_group(k, &(group){{copy}, 1, NO_STORAGE});
+        if (!try_renaming(k, copy, a->callee->never_allocates)) add_group(k, &GROUP_OF(copy, NO_STORAGE));
         results[i].memory = storage_of(k, copy)->memory;
     }
     count_readers(k, n, -1);
@@ -149,7 +149,7 @@ static void add_call(compiler *k, node *n) {
     if (!t) return;
     t->operands = (call_operand_place *)(t + 1);
     describe_call(k, n, t);
-    append(k, &n, 1, uses_of(k, n), t);
+    append_tasks(k, &n, 1, uses_of(k, n), t);
 }
 
 static bool try_in_place(compiler *k, node *n) {
@@ -158,10 +158,10 @@ static bool try_in_place(compiler *k, node *n) {
     while (base->primitive == &update_primitive && !note_is_in_memory(note_of(&k->notes, base)))
         base = base->inputs[0];
     return note_is_in_memory(note_of(&k->notes, base)) && is_dead(k, base) &&
-           try_group(k, &(group){{n}, 1, note_of(&k->notes, base)->storage});
+           try_group(k, &GROUP_OF(n, note_of(&k->notes, base)->storage));
 }
 
-static bool is_waiting(const compiler *k, const node *n) {
+bool is_waiting(const compiler *k, const node *n) {
     return k->decisions[n->place].is_needed && !storage_of(k, n)->is_done && !(n->marks & MARK_OVERWRITTEN);
 }
 
@@ -175,16 +175,17 @@ bool can_share_kernel(const compiler *k, const node *a, const node *b) {
             have_same_lanes(a->order, b->order) && shape_equal(&a->inputs[0]->shape, &b->inputs[0]->shape));
 }
 
-static bool is_member(const group *g, int place) {
-    for (int i = 0; i < g->count; i++)
-        if (g->outputs[i]->place == place) return true;
+static bool is_among(node *const *nodes, int count, int place) {
+    for (int i = 0; i < count; i++)
+        if (nodes[i]->place == place) return true;
     return false;
 }
 
-static bool is_ready_with(const compiler *k, const node *n, const group *g) {
+bool is_ready_with(const compiler *k, const node *n, node *const *others, int count) {
     const use_list *uses = uses_of(k, n);
     for (const use *u = uses->items; u < uses->items + uses->count; u++)
-        if (u->is_loaded && !k->storages[k->notes.of[u->place].storage].is_done && !is_member(g, u->place))
+        if (u->is_loaded && !k->storages[k->notes.of[u->place].storage].is_done &&
+            !is_among(others, count, u->place))
             return false;
     return true;
 }
@@ -195,7 +196,7 @@ static bool gains_as_one(compiler *k, const group *g, use_list *uses) {
     bool gains = build_group(k, g, uses, &built) && built.tasks && !built.tasks->next;
     tasks_free(built.tasks);
     for (const use *u = uses->items; gains && u < uses->items + uses->count; u++)
-        gains = !is_member(g, u->place) || u->evaluations <= g->outputs[0]->size;
+        gains = !is_among(g->outputs, g->count, u->place) || u->evaluations <= k->graph.nodes[u->place]->size;
     return gains;
 }
 
@@ -209,21 +210,55 @@ static void gather_partners(compiler *k, group *g) {
         node *n = k->graph.nodes[i];
         if (!is_waiting(k, n)) continue;
         if (g->count == NEST_MAX_OUTPUTS || ++seen > LOOKAHEAD || refusals == MOST_REFUSALS) break;
-        if (!can_share_kernel(k, first, n) || !is_ready_with(k, n, g)) continue;
+        if (!can_share_kernel(k, first, n) || !is_ready_with(k, n, g->outputs, g->count)) continue;
         g->outputs[g->count++] = n;
         if (!gains_as_one(k, g, &uses)) g->count--, refusals++;
     }
     free(uses.items);
 }
 
+static bool loads_any(const compiler *k, const node *n, const group *g) {
+    const use_list *uses = uses_of(k, n);
+    for (const use *u = uses->items; u < uses->items + uses->count; u++)
+        if (u->is_loaded && is_among(g->outputs, g->count, u->place)) return true;
+    return false;
+}
+
+/* A GPU's kernel that finds something for each row goes on to what needs that for each element, and so reads
+ * the rows once. The CPU's wavefronts have that effect already. */
+static void join_consumer_of_rows(compiler *k, group *g) {
+    const node *first = g->outputs[0];
+    if (k->target->prices.is_interpreted || g->count == NEST_MAX_OUTPUTS ||
+        !can_share_kernel(k, first, first) || node_is_chunked(first) ||
+        k->decisions[first->place].stage + (node_class(first) == CLASS_REDUCTION) == 0)
+        return;
+    const int turn = note_of(&k->notes, first)->turn;
+    for (int i = first->place + 1, seen = 0;
+         i < k->graph.count && k->notes.of[i].turn == turn && seen < LOOKAHEAD; i++) {
+        node *n = k->graph.nodes[i];
+        if (!is_waiting(k, n)) continue;
+        seen++;
+        if (n->size / TINY_AXIS <= first->size || n->size % first->size || node_class(n) > CLASS_GATHER ||
+            !can_share_kernel(k, n, n) || !loads_any(k, n, g) || !is_ready_with(k, n, g->outputs, g->count))
+            continue;
+        group both = {{n}, 1 + g->count, NO_STORAGE, NULL, g->count};
+        memcpy(both.outputs + 1, g->outputs, (size_t)g->count * sizeof(node *));
+        use_list uses = {0};
+        if (gains_as_one(k, &both, &uses)) *g = both;
+        free(uses.items);
+        return;
+    }
+}
+
 /* A launch matters more to a small update than the elements that it leaves alone. */
 static void add_kernel(compiler *k, node *n) {
-    group g = {{n}, 1, NO_STORAGE};
+    group g = GROUP_OF(n, NO_STORAGE);
     count_readers(k, n, -1);
     if (try_renaming(k, n, true) || (n->size >= SMALL_WORK && try_in_place(k, n))) return;
     gather_partners(k, &g);
     if (g.count == 1 && n->size < SMALL_WORK && try_in_place(k, n)) return;
-    for (int i = 1; i < g.count; i++) count_readers(k, g.outputs[i], -1);
+    join_consumer_of_rows(k, &g);
+    for (int i = 0; i < g.count; i++) count_readers(k, g.outputs[i], g.outputs[i] == n ? 0 : -1);
     add_group(k, &g);
 }
 
@@ -238,6 +273,6 @@ void schedule_tasks(compiler *k) {
         if (!is_waiting(k, n)) continue;
         if (n->primitive == &call_primitive) add_call(k, n);
         else if (node_class(n) == CLASS_SCATTER) add_scatter(k, n);
-        else add_kernel(k, n);
+        else if (!try_stencil(k, n)) add_kernel(k, n);
     }
 }

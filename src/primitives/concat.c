@@ -24,7 +24,14 @@ static value_id lower(lowering *l, const node *n, const position *at) {
     const value *along = &l->builder.values[at->at[n->axis]];
     const int first = part_at(n, along->low), last = part_at(n, along->high);
     if (first == last) return lower_input(l, n, first, at);
-    return ask_to_split(l, n, at->at[n->axis], starts_of(n)[(first + last + 1) / 2]);
+    if (!l->group->stencil) return ask_to_split(l, n, at->at[n->axis], starts_of(n)[(first + last + 1) / 2]);
+    value_id chosen = NO_STEP;
+    for (int i = first; i <= last; i++) {
+        box part = {.shape = n->inputs[i]->shape};
+        part.start[n->axis] = starts_of(n)[i];
+        if (n->inputs[i]->size) chosen = lower_piece(l, n, i, &part, at, chosen);
+    }
+    return chosen;
 }
 
 const primitive concat_primitive = {

@@ -134,7 +134,7 @@ node *axis_folded(call *c, node *x, op fold, int axis) {
     if (!x || c->status != KN_OK) return NULL;
     const int64_t abreast = rows_abreast(x, axis);
     if (abreast) return folded_abreast(c, x, fold, axis, abreast);
-    const reduction_order order = order_for(x, axis);
+    const reduction_order order = order_for_fold(x, axis);
     node *result = call_hold(c, node_reduce(x, fold, axis, order));
     return order.chunk ? axis_folded(c, result, fold, chunks_axis(axis, order)) : result;
 }

@@ -32,6 +32,13 @@ static void print(const node *n, text *out) {
     text_add(out, "]");
 }
 
+static value_id lower_both(lowering *l, const node *n, const position *at) {
+    box part = {.shape = n->shape};
+    for (int d = 0; d < n->shape.ndim; d++)
+        part.start[d] = n->view.start[d], part.shape.extents[d] = box_extent(n, d);
+    return lower_piece(l, n, 1, &part, at, lower_input(l, n, 0, at));
+}
+
 static value_id lower(lowering *l, const node *n, const position *at) {
     const value *values = l->builder.values;
     for (int d = 0; d < n->shape.ndim; d++)
@@ -40,8 +47,10 @@ static value_id lower(lowering *l, const node *n, const position *at) {
             return lower_input(l, n, 0, at);
     for (int d = 0; d < n->shape.ndim; d++) {
         const int64_t start = n->view.start[d], end = start + box_extent(n, d);
-        if (values[at->at[d]].low < start) return ask_to_split(l, n, at->at[d], start);
-        if (values[at->at[d]].high >= end) return ask_to_split(l, n, at->at[d], end);
+        const value *along = &values[at->at[d]];
+        if (along->low >= start && along->high < end) continue;
+        return l->group->stencil ? lower_both(l, n, at)
+                                 : ask_to_split(l, n, at->at[d], along->low < start ? start : end);
     }
     return lower_input(l, n, 1, at);
 }

@@ -16,7 +16,7 @@ enum {
 typedef struct record {
     backend_kernel *kernel;
     const char *name;
-    int64_t blocks, threads, buffer_count, word_count, has_geometry;
+    int64_t blocks, threads, buffer_count, word_count, may_overlap, has_geometry;
     launch_geometry geometry;
 } record;
 
@@ -63,6 +63,7 @@ static launch launch_of(const record *r) {
                     .name = r->name,
                     .blocks = r->blocks,
                     .threads = (int)r->threads,
+                    .may_overlap = r->may_overlap,
                     .buffer_count = (int)r->buffer_count,
                     .word_count = (int)r->word_count,
                     .buffers = memory,
@@ -95,11 +96,15 @@ kn_status batching_offer(const launch *l, buffer *const *buffers, buffer_set wri
     if (!b) return KN_OK;
     if (l->routine) return batching_flush();
     records *all = &b->collected;
-    const record head = {
-        l->kernel,           l->name,
-        l->blocks,           l->threads,
-        l->buffer_count,     l->word_count,
-        l->geometry != NULL, l->geometry ? *l->geometry : (launch_geometry){.check = UNCHECKED}};
+    const record head = {l->kernel,
+                         l->name,
+                         l->blocks,
+                         l->threads,
+                         l->buffer_count,
+                         l->word_count,
+                         l->may_overlap,
+                         l->geometry != NULL,
+                         l->geometry ? *l->geometry : (launch_geometry){.check = UNCHECKED}};
     TRY(RESERVE(all->words, all->capacity, all->length + words_in(&head)));
     TRY(RESERVE(b->accesses, b->access_capacity, b->access_count + (size_t)l->buffer_count + 1));
     bytes *memory = (bytes *)((record *)memcpy(all->words + all->length, &head, sizeof head) + 1);

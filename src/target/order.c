@@ -5,7 +5,7 @@
 #include "base/util.h"
 #include "lower/cost.h"
 
-enum { LONG_ROW = 16384, RESIDENT_PIECE = 4096 };
+enum { LONG_ROW = 16384, RESIDENT_PIECE = 4096, FEWEST_WHOLE_ROWS = 8 };
 
 static int64_t power_of_two_above(int64_t x) {
     int64_t power = 1;
@@ -25,17 +25,18 @@ static reduction_order cooperative_order(const kn_device *device, int64_t extent
         return (reduction_order){.lanes = CPU_LANES, .chunk = split ? even_chunk(extent, longest, 1024) : 0};
     }
     const int64_t work = extent * rows,
-                  most_lanes = min_i64(1024, power_of_two_above(device->facts.max_block_threads + 1) / 2);
+                  most_lanes =
+                      min_i64(GPU_LARGEST_BLOCK, power_of_two_above(device->facts.max_block_threads + 1) / 2);
     /* Rows of such a length are misaligned, so a pack could not be one access. */
     reduction_order order = {.interleaves = work >= SMALL_WORK && rows > 1 && extent % GPU_PACK};
     /* The more rows there are to fill the device, the longer one may be before splitting it pays. */
-    if (extent > (rows < 8 ? 1 : rows < 512 ? 4 : 32) * (int64_t)LONG_ROW) {
+    if (extent > (rows < FEWEST_WHOLE_ROWS ? 1 : rows < 512 ? 4 : 32) * (int64_t)LONG_ROW) {
         order.chunk = even_chunk(extent, clamp_i64(power_of_two_above(work / 4096), 4096, 65536), 1024);
         order.lanes = order.chunk > 4096 ? 2 * GPU_BLOCK : GPU_BLOCK;
     } else if (work < SMALL_WORK) {
         order.lanes = extent <= 512 ? 32 : extent <= 2048 ? GPU_BLOCK : 1024;
     } else {
-        const int64_t each = rows < 1024 ? GPU_PACK : 12, fewest = order.interleaves ? 8 : 4;
+        const int64_t each = rows < 1024 ? GPU_PACK : 24, fewest = order.interleaves ? 8 : 4;
         order.lanes = (int)clamp_i64(power_of_two_above(divide_up(extent, each)), fewest, 1024);
     }
     order.lanes = (int)min_i64(order.lanes, most_lanes);
@@ -67,6 +68,18 @@ reduction_order order_for(const node *x, int axis) {
     if (x->fast_axis == axis || run < (is_cpu ? 16 : 8) || is_latency_bound)
         return cooperative_order(x->device, extent, rows);
     return serial_order(x->device, extent, rows);
+}
+
+/* A cluster's registers hold a row that one block's do not, so that it is read once for all its passes. */
+reduction_order order_for_fold(const node *x, int axis) {
+    const reduction_order order = order_for(x, axis);
+    const int64_t extent = x->shape.extents[axis],
+                  lanes = power_of_two_above(divide_up(extent, GPU_EASILY_RESIDENT));
+    const bool fits_cluster = lanes > GPU_LARGEST_BLOCK &&
+                              lanes <= (int64_t)x->device->facts.max_cluster_blocks * GPU_LARGEST_BLOCK;
+    if (!fits_cluster || x->fast_axis != axis || x->size / extent < FEWEST_WHOLE_ROWS || order.lanes == 1)
+        return order;
+    return (reduction_order){.lanes = (int)lanes, .interleaves = order.interleaves};
 }
 
 int64_t piece_read_twice(const node *x, int axis) {

@@ -6,6 +6,8 @@
 #include "graph/node.h"
 
 reduction_order order_for(const node *x, int axis);
+/* The same for a reduction, which unlike a scan may give a row more lanes than a block has. */
+reduction_order order_for_fold(const node *x, int axis);
 
 /* Where one reduction needs another's result along the same axis: the length of the pieces that one kernel
  * can take through both, while it reads memory once. 0 if it can take the whole axis. */

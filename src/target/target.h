@@ -10,15 +10,15 @@
 typedef struct target {
     costs prices;
 
-    /* The most elements that a row may have for its only cooperative loop to be resident, or 0. */
+    /* What a nest's `resident` would be, if this is its only cooperative loop. */
     int (*residence)(const lowering *l, const value *loop);
     /* Shares the rows of the kernel's latest nest among threads, and adds its blocks to the kernel's. */
     void (*schedule)(const kn_device *device, const lowering *l, kernel *k);
     /* Whether the nest that has just been lowered may join a kernel. */
     bool (*can_follow)(const nest *first, const lowering *next);
 
-    /* For a floating type; NULL if there is none. 16-bit floats must accumulate in float32. */
-    const gemm_library *(*blas)(kn_dtype dtype);
+    /* For a product of a floating type; NULL if there is none. 16-bit floats must accumulate in float32. */
+    const gemm_library *(*blas)(const gemm_problem *p);
     /* Generated sums read a matrix at the speed of memory, which its product with a vector may not. */
     bool reads_vectors_faster_than_blas;
     /* Takes the steps of vendor/solver.h; NULL if the host must. */
@@ -28,7 +28,7 @@ typedef struct target {
 extern const target cpu_target, cuda_target, opencl_target;
 
 const target *target_of(const kn_device *device);
-const gemm_library *gemm_library_for(const kn_device *device, kn_dtype dtype);
+const gemm_library *gemm_library_for(const kn_device *device, const gemm_problem *p);
 
 /* Puts the lowered nest in order and schedules it, as the kernel's latest. False if it does not fit. */
 bool schedule_nest(const kn_device *device, sequencer *s, const lowering *l, kernel *k);

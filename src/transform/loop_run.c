@@ -246,14 +246,24 @@ static bool is_on_one_device(const run *r) {
     return true;
 }
 
+/* A GPU waits while the host records, which a large program must run several times to repay. */
+static int choose_steps_in_program(const run *r) {
+    enum { SMALL_PROGRAM = 512, RUNS_TO_REPAY = 8 };
+    const int64_t size = r->body->size;
+    if (r->plan->has_condition) return size <= LARGEST_PROGRAM;
+    int64_t steps = min_i64(STEPS_IN_PROGRAM, LARGEST_PROGRAM / size);
+    while (!device_is_cpu(r->device) && steps >= 4 && steps * size > SMALL_PROGRAM &&
+           steps * RUNS_TO_REPAY > r->plan->steps)
+        steps /= 2;
+    return (int)steps;
+}
+
 int64_t run_loop(call *c, const loop_plan *plan, const function *body, node *const *operands,
                  node **results) {
     if (c->status != KN_OK || !body->graph.root_count) return plan->steps;
     if (!plan->has_condition && !call_check(c, spend_turns(plan->steps))) return 0;
     run r = {plan, body, operands, function_result(body, 0)->device, NULL, 0, 0};
-    const int steps_in_program = plan->has_condition
-                                     ? body->size <= LARGEST_PROGRAM
-                                     : (int)min_i64(STEPS_IN_PROGRAM, LARGEST_PROGRAM / body->size);
+    const int steps_in_program = choose_steps_in_program(&r);
     const bool is_spread = !is_on_one_device(&r),
                is_short = plan->steps < max_i64(2 * (int64_t)steps_in_program, 2);
     if (plan->has_condition && is_spread)

@@ -57,6 +57,10 @@ SAME_VALUE(offsetof(cuda_launch_settings, attributes), offsetof(CUlaunchConfig, 
 SAME_SIZE(cuda_launch_attribute, CUlaunchAttribute)
 SAME_VALUE(offsetof(cuda_launch_attribute, value), offsetof(CUlaunchAttribute, value))
 SAME_VALUE(CUDA_LAUNCH_MAY_OVERLAP, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+SAME_SIZE(cuda_edge, CUgraphEdgeData)
+SAME_VALUE(offsetof(cuda_edge, type), offsetof(CUgraphEdgeData, type))
+SAME_VALUE(CUDA_PORT_OF_OVERLAP, CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC)
+SAME_VALUE(CUDA_EDGE_MAY_OVERLAP, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC)
 SAME_SIZE(nvrtc_result, nvrtcResult)
 SAME_SIZE(nvrtc_program, nvrtcProgram)
 #define cuda_result CUresult
@@ -72,6 +76,7 @@ SAME_SIZE(nvrtc_program, nvrtcProgram)
 #define cuda_function CUfunction
 #define cuda_graph CUgraph
 #define cuda_node CUgraphNode
+#define cuda_edge CUgraphEdgeData
 #define cuda_executable CUgraphExec
 #define cuda_kernel_parameters CUDA_KERNEL_NODE_PARAMS
 #define cuda_launch_settings CUlaunchConfig

@@ -8,6 +8,8 @@ TEST(small_arrays) { run_programs(scaled(100), FAMILY(.most_elements = 2000, .mo
 TEST(loops) { run_programs(scaled(16), FAMILY(.most_elements = 100, .most_steps = 2, .most_turns = 100)); }
 TEST(large_arrays) { run_programs(scaled(60), FAMILY(.most_elements = 200000, .most_steps = 6)); }
 TEST(arrays_that_fill_a_gpu) { run_programs(scaled(6), FAMILY(.most_elements = 1600000, .most_steps = 3)); }
+TEST(small_stencils) { assert_true(run_stencils(scaled(24), 2000) >= scaled(24) / 2); }
+TEST(large_stencils) { assert_true(run_stencils(scaled(6), 300000) >= scaled(6) / 3); }
 
 static kn_status centring_step(kn_scope *scope, kn_array *const *inputs, kn_key key, kn_array **outputs,
                                void *unused) {

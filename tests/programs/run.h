@@ -17,4 +17,7 @@ typedef struct program_family {
 
 void run_programs(int count, program_family family);
 
+/* Loops of random stencils on grids of about so many cells. Gives how many took fewer launches than steps. */
+int run_stencils(int count, int64_t cells);
+
 #endif

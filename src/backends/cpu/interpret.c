@@ -174,6 +174,10 @@ static void run_steps(machine *m, int first, int end) {
         result *own = &m->results[i];
         if (is_batched) m->count = s->flags & STEP_PER_LINE ? m->lines : m->lines * m->width;
         switch ((step_kind)s->kind) {
+        case STEP_CELL: /* these four are a GPU's */
+        case STEP_CLAMP:
+        case STEP_WITHIN:
+        case STEP_SHIFT:
         case STEP_ROW: break;
         case STEP_LITERAL: own->index = (address){.base = s->x}; break;
         case STEP_OFFSET: own->index = (address){.base = word(m, s->x)}; break;

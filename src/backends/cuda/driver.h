@@ -29,6 +29,11 @@ typedef struct cuda_kernel_parameters {
     void *kernel_in_place_of_function, *its_context;
 } cuda_kernel_parameters;
 
+typedef struct cuda_edge {
+    unsigned char from_port, to_port, type, reserved[5];
+} cuda_edge;
+enum { CUDA_PORT_OF_OVERLAP = 1, CUDA_EDGE_MAY_OVERLAP = 1 };
+
 typedef struct cuda_launch_attribute {
     int id;
     _Alignas(8) int value[16];
@@ -136,8 +141,9 @@ enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_UNTIMED = 2 };
 /* CUDA 12.8 gave this one a suffix, with the same parameters. Drivers on both sides have the bare name. */
 #define CUDA_OLDER_FUNCTIONS(X) \
     X(cuEventElapsedTime, (float *milliseconds, cuda_event from, cuda_event to))
-/* Drivers before CUDA 12.4 lack this one. */
+/* Drivers before CUDA 12.4 lack these. */
 #define CUDA_NEWER_FUNCTIONS(X) \
+    X(cuGraphAddDependencies_v2, (cuda_graph, const cuda_node *from, const cuda_node *to, const cuda_edge *, size_t count)) \
     X(cuFuncGetParamInfo, (cuda_function, size_t position, size_t *offset, size_t *size))
 // clang-format on
 

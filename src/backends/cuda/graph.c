@@ -13,15 +13,20 @@ struct backend_graph {
 };
 
 static kn_status build(backend_device *device, int count, const launch *const *launches, backend_graph *g) {
+    static const cuda_edge overlap = {.from_port = CUDA_PORT_OF_OVERLAP, .type = CUDA_EDGE_MAY_OVERLAP};
+    const bool can_overlap = device->architecture >= 90 && library_load(&cuda_newer_library) == KN_OK;
     cuda_visit visit;
     TRY(cuda_enter(device, &visit));
     kn_status status = KN_OK;
     cuda_result result = cuda.cuGraphCreate(&g->graph, 0);
-    for (int i = 0; i < count && !result && status == KN_OK; i++) {
+    for (int i = 0; i < count && !result; i++) {
         cuda_call call;
-        if ((status = cuda_describe_launch(device, launches[i], &call)) == KN_OK)
-            result = cuda.cuGraphAddKernelNode_v2(&g->nodes[i], g->graph, i ? &g->nodes[i - 1] : NULL, i > 0,
-                                                  &call.parameters);
+        if ((status = cuda_describe_launch(device, launches[i], &call)) != KN_OK) break;
+        const bool overlaps = i && can_overlap && launches[i]->may_overlap, waits = i && !overlaps;
+        result = cuda.cuGraphAddKernelNode_v2(&g->nodes[i], g->graph, waits ? &g->nodes[i - 1] : NULL, waits,
+                                              &call.parameters);
+        if (!result && overlaps)
+            result = cuda.cuGraphAddDependencies_v2(g->graph, &g->nodes[i - 1], &g->nodes[i], &overlap, 1);
     }
     if (!result && status == KN_OK) result = cuda.cuGraphInstantiateWithFlags(&g->executable, g->graph, 0);
     TRY(cuda_leave(visit, "making a graph", result));

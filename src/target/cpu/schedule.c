@@ -278,9 +278,12 @@ static bool can_follow(const nest *first, const lowering *next) {
 }
 
 /* OpenBLAS has no 16-bit floats as it is usually built. */
-static const gemm_library *blas(kn_dtype dtype) {
+static const gemm_library *blas(const gemm_problem *p) {
     static atomic_bool is_missing;
-    return !dtype_is_half(dtype) && library_is_installed(openblas_load, &is_missing) ? &gemm_openblas : NULL;
+    if (gemm_cpu_serves(p)) return &gemm_cpu;
+    return !dtype_is_half((kn_dtype)p->dtype) && library_is_installed(openblas_load, &is_missing)
+               ? &gemm_openblas
+               : NULL;
 }
 
 const target cpu_target = {.prices = {.byte = 2.5,

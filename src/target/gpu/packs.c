@@ -13,6 +13,8 @@ static pattern pattern_of(const kernel *k, const step *s, const pattern *known) 
     switch (s->kind) {
     case STEP_ROW:
     case STEP_LOOP: return s->flags & STEP_VARIES ? PATTERN_RUN : PATTERN_UNIFORM;
+    case STEP_CELL: return s->x == k->nest->tiled_axis_count - 1 ? PATTERN_RUN : PATTERN_UNIFORM;
+    case STEP_SHIFT: return PATTERN_OTHER;
     case STEP_LITERAL: return s->x % GPU_PACK ? PATTERN_UNIFORM : PATTERN_ALIGNED;
     case STEP_OFFSET: return is_multiple(k, s->x) ? PATTERN_ALIGNED : PATTERN_UNIFORM;
     case STEP_SCALE: {
@@ -81,7 +83,8 @@ packing choose_packing(const lowering *l, kernel *k) {
             gain += moves_pack(l, s, known) ? 1 : -1;
         has_bits |= draws_pack(s, known);
     }
-    const bool pays = has_bits || (is_full && (n->lanes > 1 || f->tile_width || gain > 0));
+    const bool pays =
+        has_bits || (is_full && (n->lanes > 1 || f->tile_width || n->tiled_axis_count || gain > 0));
     if (!pays || f->tile_width % GPU_PACK) return PACKS_NONE;
     for (int i = 0; i < n->step_count; i++) {
         step *s = &n->steps[i];

@@ -2,6 +2,9 @@
 #include "target/gpu/packs.h"
 
 #include "base/util.h"
+#include "target/gpu/ahead.h"
+#include "target/gpu/registers.h"
+#include "target/gpu/tiling.h"
 #include "target/target.h"
 #include "vendor/gemm_routines.h"
 
@@ -114,6 +117,8 @@ static void share_rows(const kn_device *device, const lowering *l, kernel *k, co
     const bool has_few_values =
         apart ? c->loads * n->held <= GPU_ROOMY_LOADS && l->builder.code * n->held <= GPU_ROOMY_CODE
               : c->has_loop && n->packed && n->step_count <= 32;
+    if (c->has_loop && !is_small)
+        load_ahead(k, f->rows / n->held, GPU_MOST_UNROLLED_CODE / (int)max_i64(l->builder.code * n->held, 1));
     if (has_few_values && !c->has_float64) n->filling = GPU_ROOMY;
 
     if (f->tile_width && n->tile_width != SLOT_ZERO)
@@ -123,23 +128,37 @@ static void share_rows(const kn_device *device, const lowering *l, kernel *k, co
             divide_up(apart ? round_up(f->rows, apart * n->held) : f->rows, (int64_t)k->threads * n->held);
 }
 
+/* For each of a thread's elements. */
+static int words_kept_across_folds(const nest *n) {
+    int16_t last_use[NEST_MAX_STEPS];
+    find_last_uses(n, last_use);
+    int most = 0;
+    for (int i = 0; i < n->step_count; i++)
+        if (n->steps[i].kind == STEP_RESULT) most = (int)max_i64(most, words_live_at(n, last_use, i));
+    return most;
+}
+
 static void share_lanes(const lowering *l, kernel *k, const statistics *c, bool is_small) {
     nest *n = k->nest;
     const bool is_simple = n->step_count <= 64 && can_hold(l, 2 * GPU_PACK);
     n->packed = (int16_t)(is_small || n->interleaves ? PACKS_NONE : choose_packing(l, k));
-    n->held = (int16_t)(n->resident              ? n->resident / n->lanes
-                        : is_small || !is_simple ? GPU_PACK
-                                                 : 2 * GPU_PACK);
-    k->blocks += divide_up(l->space.rows, k->threads / n->lanes);
+    n->held = (int16_t)(n->resident ? n->resident : is_small || !is_simple ? GPU_PACK : 2 * GPU_PACK);
+    n->held = (int16_t)max_i64(n->held, (int64_t)lanes_in_thread(n) * (n->interleaves ? 1 : GPU_PACK));
+    k->blocks += divide_up(l->space.rows * n->lanes / lanes_in_thread(n), k->threads);
     /* While a large block waits at a barrier, only other blocks keep its multiprocessor busy. But a row that
      * is read again should still be in the cache. */
     const bool rereads_much = c->passes > 1 && l->space.columns * c->widest_access > GPU_CACHED_ROW_BYTES;
-    if (n->lanes > GPU_BLOCK && !is_small && is_simple && n->held <= 2 * GPU_PACK && c->loads <= 3 &&
-        !c->has_float64 && !c->has_bits && !(c->has_scan && n->interleaves) && !rereads_much)
+    const int kept = n->held * words_kept_across_folds(n);
+    if (n->lanes > GPU_BLOCK && !is_small && is_simple && kept <= 2 * GPU_PACK && n->held <= 2 * GPU_PACK &&
+        c->loads <= 3 && !c->has_float64 && !c->has_bits && !(c->has_scan && n->interleaves) && !rereads_much)
         n->filling = GPU_CROWDED;
+    else if (n->resident && kept <= GPU_EASILY_RESIDENT && !c->has_bits) n->filling = GPU_ROOMY;
 }
 
-static int block_size(const lowering *l, const nest *n, const statistics *c, bool is_small) {
+static int block_size(const kn_device *device, const lowering *l, const nest *n, const statistics *c,
+                      bool is_small) {
+    if (n->lanes > GPU_LARGEST_BLOCK && !n->has_clusters) return GPU_LARGEST_BLOCK;
+    if (n->has_clusters) return (int)max_i64(GPU_BLOCK, n->lanes / device->facts.max_cluster_blocks);
     if (n->lanes > 1 || l->space.tile_width || is_small) return (int)max_i64(GPU_BLOCK, n->lanes);
     if (c->has_bits) return GPU_BLOCK;
     /* Where an input is paired with itself, a block's threads walk the same chunk, and fetch it once. */
@@ -152,9 +171,11 @@ static int residence(const lowering *l, const value *loop) {
     const reduction_order order = l->space.order;
     const int64_t held = round_up(divide_up(loop->x, order.lanes), order.interleaves ? 1 : GPU_PACK);
     const bool has_something_to_keep = count_passes(l) > 1 && l->space.rows * loop->x >= SMALL_WORK;
-    return has_something_to_keep && held <= GPU_MOST_RESIDENT && can_hold(l, (int)held)
-               ? (int)held * order.lanes
-               : 0;
+    int64_t code = 0;
+    for (const value *v = l->builder.values; v < l->builder.values + l->builder.value_count; v++)
+        code += v->code * (v->loops & loop->loops ? held : 1);
+    return has_something_to_keep && held <= GPU_MOST_RESIDENT && code <= GPU_MOST_UNROLLED_CODE ? (int)held
+                                                                                                : 0;
 }
 
 static void schedule(const kn_device *device, const lowering *l, kernel *k) {
@@ -162,7 +183,13 @@ static void schedule(const kn_device *device, const lowering *l, kernel *k) {
     const statistics c = take_statistics(n);
     const bool is_small = work_per_row(k) * (double)l->space.rows < 4.0 * SMALL_WORK;
     n->wide = (int16_t)(l->largest_index > INT32_MAX / 2);
-    if (!k->threads) k->threads = block_size(l, n, &c, is_small);
+    if (l->group->stencil) {
+        schedule_stencil(device, l, k);
+        return;
+    }
+    n->has_clusters = (int16_t)(n->lanes > GPU_LARGEST_BLOCK &&
+                                (n->resident || !can_hold(l, n->lanes / GPU_LARGEST_BLOCK * GPU_PACK)));
+    if (!k->threads) k->threads = block_size(device, l, n, &c, is_small);
     while (k->threads > device->facts.max_block_threads) k->threads /= 2;
     n->threads = (int16_t)k->threads;
     if (n->lanes > 1) share_lanes(l, k, &c, is_small);
@@ -175,21 +202,24 @@ static bool can_follow(const nest *first, const lowering *next) {
     return first->lanes == 1 && next->space.order.lanes == 1;
 }
 
-static const gemm_library *cuda_blas(kn_dtype dtype) {
+static const gemm_library *cuda_blas(const gemm_problem *p) {
     static atomic_bool is_missing;
     if (!library_is_installed(cublaslt_load, &is_missing)) return NULL;
-    return dtype_is_complex(dtype) ? &gemm_cublaslt_complex : &gemm_cublaslt;
+    return dtype_is_complex((kn_dtype)p->dtype) ? &gemm_cublaslt_complex : &gemm_cublaslt;
 }
 
 /* CLBlast would accumulate 16-bit floats in 16 bits. */
-static const gemm_library *opencl_blas(kn_dtype dtype) {
+static const gemm_library *opencl_blas(const gemm_problem *p) {
     static atomic_bool is_missing;
-    return !dtype_is_half(dtype) && library_is_installed(clblast_load, &is_missing) ? &gemm_clblast : NULL;
+    return !dtype_is_half((kn_dtype)p->dtype) && library_is_installed(clblast_load, &is_missing)
+               ? &gemm_clblast
+               : NULL;
 }
 
 #define GPU_TARGET                                                          \
     .prices = {.byte = 4,                                                   \
                .launch = 1 << 17,                                           \
+               .latency = 3 << 23,                                          \
                .code = 1 << 13,                                             \
                .wrap = 3,                                                   \
                .rows_sharing_uniforms = 1,                                  \
