@@ -112,6 +112,7 @@ def rows(on_gpu: bool) -> list[Row]:
         Row(hmm_forward, [(4 * side, 8), (8, 8), (4 * side, 8)], 50),
         Row(image_warp, [plane, plane, plane, (side, 1), (1, side)], tolerance=1e-3),
         Row(group_by, [(count,), (count,), (1000,)], tolerance=1e-2),
-        Row(page_rank, [(count // 16,), (count,), (count,)], 10, tolerance=3e-2),
+        # In float32, some edges round to other pages than in float64: the more pages, the more edges.
+        Row(page_rank, [(count // 16,), (count,), (count,)], 10, tolerance=6e-2 if on_gpu else 3e-2),
         Row(molecular_dynamics, [(side, 3)] * 2, 5),
     ]

@@ -21,7 +21,7 @@ typedef enum kn_scatter_op {
 
 /* Combines the values into x[subscripts], as NumPy's add.at does: an element that is named twice takes both.
  * The values are converted to x's type first. The result is the same on every run. Otherwise it is like
- * kn_assign. */
+ * kn_assign. A GPU's sum of floats is accurate relative to its largest term, whatever their order. */
 KN_API kn_status kn_scatter(kn_array *x, kn_scatter_op op, int count, const kn_subscript *subscripts,
                             kn_array *values);
 

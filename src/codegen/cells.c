@@ -21,8 +21,8 @@ static spacing spacing_along(const nest *n, int axis) {
 
 void emit_tile(const writer *w, int i) {
     const nest *n = w->nest;
-    text_add(w->out, "    unsigned_index_t tile = block; bool live%1$d[HELD]; EACH(u) live%1$d[u] = true;\n",
-             i);
+    text_add(w->out,
+             "    unsigned_index_t tile = block; flag_t live%1$d[HELD]; EACH(u) live%1$d[u] = true;\n", i);
     for (int axis = n->tiled_axis_count - 1; axis >= 0; axis--) {
         const tiled_axis *a = &n->tiled_axes[axis];
         const spacing apart = spacing_along(n, axis);

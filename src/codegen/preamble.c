@@ -160,8 +160,9 @@ static void note_steps(needs *wanted, const nest *n) {
 
 void emit_functions(const nest *n, text *out) {
     needs wanted = {0};
+    const bool spans_cluster = n->lanes > n->threads;
     for (const nest *part = n; part; part = nest_next(part)) note_steps(&wanted, part);
-    text_add(out, "%s%s%s%s%s", kernel_text_lanes, n->lanes > n->threads ? kernel_text_clusters : "",
+    text_add(out, "%s%s%s%s%s", kernel_text_lanes, spans_cluster ? kernel_text_clusters : "",
              wanted.half_maths ? kernel_text_halves : "", wanted.scalar_maths ? kernel_text_scalar : "",
              wanted.complex_maths ? kernel_text_complex : "");
     emit_samplers(&wanted, out);

@@ -4,7 +4,7 @@
 /* Defines counter i from `at`, an expression of u, and `limit`, which the first `sure` elements are known to
  * be within. Whole packs are replaced by the last pack. */
 static void define_counter(const writer *w, int i, const char *at, const char *limit, int sure) {
-    text_add(w->out, "    index_t v%d[HELD]; bool live%d[HELD];\n", i, i);
+    text_add(w->out, "    index_t v%d[HELD]; flag_t live%d[HELD];\n", i, i);
     if (w->nest->packed == PACKS_FULL)
         text_add(w->out,
                  "    EACH_PACK(u) { const index_t at = %1$s; IN_PACK(v, u) live%3$d[v] = at < %2$s, "
@@ -66,7 +66,7 @@ void emit_row(writer *w, int i) {
 static void emit_trip(writer *w, int i, int end, int sure) {
     char at[80], limit[24];
     snprintf(limit, sizeof limit, "limit%d", i);
-    snprintf(at, sizeof at, "base%d + (u / PACK * TEAM + LANE) * PACK + u %% PACK", i);
+    snprintf(at, sizeof at, "base%d + LANE * PACK + (u / PACK * TEAM * PACK + u %% PACK)", i);
     define_counter(w, i, at, limit, sure);
     w->shared_loop = i;
     emit_steps(w, i + 1, end);
@@ -74,7 +74,9 @@ static void emit_trip(writer *w, int i, int end, int sure) {
 
 static void emit_cooperative_loop(writer *w, int i, int end) {
     const nest *n = w->nest;
-    text_add(w->out, "    index_t base%d = 0;\n", i);
+    /* Given a zero that it can see, NVRTC keeps a 64-bit address for each element, in place of an offset. */
+    if (n->resident && n->wide) text_add(w->out, "    index_t base%1$d = limit%1$d >> 62;\n", i);
+    else text_add(w->out, "    index_t base%d = 0;\n", i);
     if (n->resident) {
         text_add(w->out, "    {\n");
         emit_trip(w, i, end, n->interleaves ? n->held - 1 : 0);

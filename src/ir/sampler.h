@@ -21,6 +21,12 @@ typedef struct random_stream {
     uint64_t key, start, domain;
 } random_stream;
 
+static inline const char *sampler_name(sampler how) {
+    static const char *const names[] = {"bits",    "integers", "gamma", "beta", "truncated_normal",
+                                        "poisson", "binomial"};
+    return names[how];
+}
+
 /* Roughly, in additions. */
 static inline int sampler_cost(sampler how) {
     return how == SAMPLER_BITS ? 12 : how == SAMPLER_BELOW ? 8 : 128;

@@ -15,6 +15,12 @@
     ((KN_SHARED_POINTER T *)exchange)[(cell)*THREADS + ((THREAD + (after)) & (THREADS - 1))]
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
+#ifdef __OPENCL_VERSION__
+typedef int flag_t; /* PoCL 3.1 loses elements of an array of bool that lives across a barrier */
+#else
+typedef bool flag_t;
+#endif
+
 #define DEFINE_PACK(name, T)                                                      \
     typedef struct __attribute__((aligned(sizeof(T) > 4 ? 16 : 4 * sizeof(T)))) { \
         T at[4];                                                                  \

@@ -79,10 +79,10 @@ void builder_store(builder *d, store made) {
     if (!d->overflowed) d->stores[d->store_count++] = made, d->code++;
 }
 
-void builder_reset(builder *d, bool is_for_cpu) {
+void builder_reset(builder *d, bool is_for_cpu, bool has_half_arithmetic) {
     memset(d->table, 0xff, sizeof d->table);
     d->value_count = d->check_count = d->loop_count = d->store_count = d->code = 0;
-    d->overflowed = false, d->is_for_cpu = is_for_cpu;
+    d->overflowed = false, d->is_for_cpu = is_for_cpu, d->has_half_arithmetic = has_half_arithmetic;
     d->zero = builder_add(d, (value){.kind = STEP_OFFSET}, NO_STEP, NO_STEP, NO_STEP);
     d->row = builder_add(d, (value){.kind = STEP_ROW, .loops = ROW_LOOP}, NO_STEP, NO_STEP, NO_STEP);
 }
@@ -128,9 +128,9 @@ value_id builder_apply(builder *d, op o, value_id a, value_id b, value_id c) {
         const value_id real = builder_apply(d, OP_real, a, NO_STEP, NO_STEP);
         return builder_apply(d, OP_hypot, real, builder_apply(d, OP_imag, a, NO_STEP, NO_STEP), NO_STEP);
     }
-    const bool has_narrow_form =
-        d->is_for_cpu ? dtype == KN_FLOAT16 && cpu_loops_baseline.apply_float16[o]
-                      : dtype_is_half(dtype) && (o == OP_add || o == OP_subtract || o == OP_multiply);
+    const bool has_narrow_form = d->is_for_cpu ? dtype == KN_FLOAT16 && cpu_loops_baseline.apply_float16[o]
+                                               : d->has_half_arithmetic && dtype_is_half(dtype) &&
+                                                     (o == OP_add || o == OP_subtract || o == OP_multiply);
     const kn_dtype working = has_narrow_form ? dtype : op_working_type(o, dtype);
     if (working != dtype) {
         a = builder_cast(d, a, working);

@@ -48,7 +48,7 @@ typedef struct builder {
     store stores[BUILDER_MAX_STORES];
     int value_count, check_count, loop_count, store_count;
     int code; /* as in element_cost */
-    bool is_for_cpu;
+    bool is_for_cpu, has_half_arithmetic;
     bool overflowed; /* from then on, every function here gives a meaningless but valid value */
     value_id zero, row;
 } builder;
@@ -58,7 +58,7 @@ typedef struct position {
     value_id at[KN_MAX_DIMS];
 } position;
 
-void builder_reset(builder *d, bool is_for_cpu);
+void builder_reset(builder *d, bool is_for_cpu, bool has_half_arithmetic);
 void builder_store(builder *d, store made);
 
 /* Takes kind, dtype, op, x and y from `v`. An equal value that exists already is returned instead. */

@@ -19,6 +19,7 @@ typedef struct costs {
     int wrap;       /* an index that wraps round, for each element */
     int rows_sharing_uniforms; /* a value that is the same for all rows is computed once for so many */
     int most_code;             /* in one kernel, so that it compiles quickly */
+    bool has_half_arithmetic;  /* GPU: 16-bit floats are added and multiplied without being widened */
 
     /* Whether rows are taken in blocks, each step over a whole block. Indices are then cheap only while they
      * are linear, so it pays to split a loop where one wraps, and to loop over a short last axis. */

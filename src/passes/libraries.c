@@ -119,6 +119,11 @@ bool has_library(const compiler *k, const node *product) {
 
 /* The same, but NULL if the product had better be spelled out. */
 static const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p) {
+    gemm_operand *factors[] = {&p->a, &p->b};
+    for (int i = 0; i < 2; i++) {
+        const node *x = beneath_views(product->inputs[i]);
+        factors[i]->narrow_dtype = is_widening(x) ? x->inputs[0]->dtype : 0;
+    }
     const gemm_library *library = any_library(k, p);
     const int64_t work = saturating_product(product->size, p->k);
     const bool is_by_vector = k->target->reads_vectors_faster_than_blas && min_i64(p->m, p->n) == 1;

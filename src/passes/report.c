@@ -67,9 +67,9 @@ void report_task(const compiler *k, node *const *outputs, int count, const use_l
     if (tasks->callee) text_add(out, "%s", tasks->callee->name);
     else add_fused(k, uses, out);
     if (nests > 1) text_add(out, "; in %d nests", nests);
-    for (int axis = 0; !tasks->callee && axis < tasks->kernel.nest->tiled_axis_count; axis++)
-        text_add(out, "%s%d", axis ? " by " : "; on tiles of ",
-                 tile_core(&tasks->kernel.nest->tiled_axes[axis]));
+    const nest *first_nest = tasks->kernel.nest;
+    for (int axis = 0; first_nest && axis < first_nest->tiled_axis_count; axis++)
+        text_add(out, "%s%d", axis ? " by " : "; on tiles of ", tile_core(&first_nest->tiled_axes[axis]));
     text_add(out, "\n   reads ");
     text_add_bytes(out, bytes_read(k, uses));
     for (int i = 0; i < count; i++) {

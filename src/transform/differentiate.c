@@ -44,7 +44,14 @@ static void refuse(call *c, const node *n) {
     const char *name = n->primitive == &operation_primitive ? application_of(n).operation->name
                        : n->primitive == &call_primitive    ? attributes_of_call(n)->callee->name
                                                             : n->primitive->name;
-    if (n->primitive == &draw_primitive) name = "a draw, in a parameter other than its location and scale,";
+    if (n->primitive == &draw_primitive) {
+        call_record_failure(
+            c, KN_ERROR_VALUE,
+            "a draw from %s has a derivative only in its location and scale; give it one with "
+            "custom_vjp, or use stop_gradient",
+            sampler_name(n->sampler));
+        return;
+    }
     call_record_failure(c, KN_ERROR_VALUE,
                         "%s has no derivative; give it one with custom_vjp, or use stop_gradient", name);
 }

@@ -592,8 +592,8 @@ static kn_status differentiated(kn_step *step, void *context, kn_array *a, kn_ar
 }
 
 TEST(what_has_no_derivative_says_so) {
-    static const char *const cases[][2] = {{"sum(gamma(a))", "a draw"},
-                                           {"sum(beta(1, a))", "a draw"},
+    static const char *const cases[][2] = {{"sum(gamma(a))", "a draw from gamma"},
+                                           {"sum(beta(1, a))", "a draw from beta"},
                                            {"sum(svd(a)[0])", "svd has no derivative"},
                                            {"sum(qr(a, mode='complete')[0])", "qr has no derivative"},
                                            {"sum(inv(a[:2] * 0))", "singular"}};

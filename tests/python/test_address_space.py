@@ -23,8 +23,8 @@ def calls():
         "fft of a prime": lambda: kiln.fft.fft(prime),
         "rfft and back": lambda: kiln.fft.irfft(kiln.fft.rfft(prime.astype("float32")), n=prime.size),
         "fftn": lambda: kiln.fft.fftn(stack),
-        "product": lambda: a @ a,
-        "products": lambda: stack @ stack,
+        "product": lambda: (a * 1j) @ a,  # OpenBLAS has the complex ones
+        "products": lambda: (stack * 1j) @ stack,
         "qr": lambda: kiln.linalg.qr(a)[1],
         "solves": lambda: kiln.linalg.solve(stack, stack.mT),
         "cholesky": lambda: kiln.linalg.cholesky(definite),

@@ -252,3 +252,18 @@ def test_a_plain_loop_takes_few_launches_a_step(device, name):
     kiln.eval(*loop_steps.repeat(lambda *arrays: row.step(kiln, *arrays), row.steps, *inputs))
     assert meter["launches"] <= LAUNCHES[name] * row.steps
     assert meter.kernels <= 12
+
+
+def test_two_steps_of_a_stencil_with_ghost_columns_store_every_cell(device):
+    def two_steps(u, c):
+        for _ in range(2):
+            u[1:-1, 2:] += (u[2:, :-2] - c[:-2, 1:-1] + u[2:, :-2]) * 0.25
+            u[:, :2] = u[:, -4:-2] * 1
+        return np.asarray(u)
+
+    rng = np.random.default_rng(0)
+    grid, row = rng.normal(size=(12001, 37)), rng.normal(size=37)
+    ours = kiln.asarray(grid, device=device, copy=True)
+    kiln.eval(ours)
+    result = two_steps(ours, kiln.broadcast_to(kiln.asarray(row, device=device), grid.shape))
+    np.testing.assert_array_equal(result, two_steps(grid, np.broadcast_to(row, grid.shape)))

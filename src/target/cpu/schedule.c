@@ -12,7 +12,8 @@ enum {
     SHORT_ROW = 256,
     RESIDENT_ROW = 8192,
     RESIDENT_VALUES = 100,
-    FEW_VALUES = 14, /* which fit in the scratch memory at the longest, whatever their type */
+    REPAYS_PACKING = 1000, /* extents from which OpenBLAS, whose threads share what they pack, is faster */
+    FEW_VALUES = 14,       /* which fit in the scratch memory at the longest, whatever their type */
     LONGEST_RESIDENT = 63 << 10,
     TASK_WORK = 1 << 16,   /* in steps: about what sharing a kernel costs */
     BRIEF_WORK = 1 << 20,  /* for each thread */
@@ -280,10 +281,12 @@ static bool can_follow(const nest *first, const lowering *next) {
 /* OpenBLAS has no 16-bit floats as it is usually built. */
 static const gemm_library *blas(const gemm_problem *p) {
     static atomic_bool is_missing;
-    if (gemm_cpu_serves(p)) return &gemm_cpu;
-    return !dtype_is_half((kn_dtype)p->dtype) && library_is_installed(openblas_load, &is_missing)
-               ? &gemm_openblas
-               : NULL;
+    const bool is_served = gemm_cpu_serves(p);
+    const bool is_large = min_i64(min_i64(p->m, p->n), p->k) >= REPAYS_PACKING;
+    if (is_served && (!is_large || p->a.narrow_dtype || p->b.narrow_dtype)) return &gemm_cpu;
+    if (!dtype_is_half((kn_dtype)p->dtype) && library_is_installed(openblas_load, &is_missing))
+        return &gemm_openblas;
+    return is_served ? &gemm_cpu : NULL;
 }
 
 const target cpu_target = {.prices = {.byte = 2.5,

@@ -227,5 +227,6 @@ static const gemm_library *opencl_blas(const gemm_problem *p) {
     .residence = residence, .schedule = schedule, .can_follow = can_follow, \
     .reads_vectors_faster_than_blas = true
 
-const target cuda_target = {GPU_TARGET, .blas = cuda_blas, .solver = &cusolver_routine};
+const target cuda_target = {GPU_TARGET, .prices.has_half_arithmetic = true, .blas = cuda_blas,
+                            .solver = &cusolver_routine};
 const target opencl_target = {GPU_TARGET, .blas = opencl_blas};

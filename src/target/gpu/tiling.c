@@ -226,7 +226,11 @@ static void try_tiles(search *s, int axis, int threads_left) {
 void schedule_stencil(const kn_device *device, const lowering *l, kernel *k) {
     const stencil *grid = l->group->stencil;
     nest *n = k->nest;
-    search s = {.device = device, .lowering = l, .axis_count = grid->axis_count, .best_cost = INFINITY};
+    search s = {.device = device,
+                .lowering = l,
+                .axis_count = grid->axis_count,
+                .best_cost = INFINITY,
+                .best_registers = 1};
     if (device->facts.max_block_threads >= GPU_BLOCK && take_statistics(grid, n, &s.statistics) &&
         s.statistics.source_count)
         try_tiles(&s, 0, GPU_BLOCK);
