@@ -251,7 +251,7 @@ TEST(what_is_found_for_each_row_is_stored_with_the_rows) {
         const kn_stats before = stats_now();
         assert_ok(kn_eval(KN_ARRAYS(total, y)));
         if (!runs_on("cpu") && (i == 0 || runs_on("cuda")))
-            assert_in_range(RISE(before, launches), 1, i ? 4 : 1);
+            assert_in_range(RISE(before, launches), 1, i ? 5 : 1); /* 5 where a row is cut into chunks */
         double *expected = doubles_of(x), *totals = scratch((size_t)rows * sizeof(double));
         for (int64_t r = 0; r < rows; r++) {
             double *row = expected + r * width, top = -INFINITY;

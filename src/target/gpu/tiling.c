@@ -131,6 +131,7 @@ typedef struct search {
     int axis_count;
     tiled_axis tried[STENCIL_AXES], best[STENCIL_AXES];
     double best_cost;
+    int64_t best_tiles;
     int best_registers;
 } search;
 
@@ -201,7 +202,7 @@ static void price_tile(search *s) {
                                     arithmetic * dense_code) *
                         (1 + gain_for_most_code * code / MOST_CODE);
     if (cost >= s->best_cost) return;
-    s->best_cost = cost, s->best_registers = registers_needed(s, held),
+    s->best_cost = cost, s->best_tiles = tiles, s->best_registers = registers_needed(s, held),
     memcpy(s->best, s->tried, sizeof s->best);
 }
 
@@ -246,5 +247,5 @@ void schedule_stencil(const kn_device *device, const lowering *l, kernel *k) {
     }
     if (s.statistics.is_aligned && s.best[grid->axis_count - 1].patch == GPU_PACK)
         n->packed = (int16_t)choose_packing(l, k);
-    k->blocks = count_tiles(grid, s.best);
+    k->blocks = s.best_tiles;
 }
