@@ -5,15 +5,15 @@ import re
 from pathlib import Path
 
 SERIES = {"an H200": "#1f77b4", "the CPU": "#d95f02"}  # by the end of the section's heading
-TICKS = (0.25, 0.5, 1, 2, 4, 8)
-LEFT, TOP, OCTAVE, ROW_HEIGHT = 190, 50, 100, 18
+TICKS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
+LEFT, TOP, OCTAVE, ROW_HEIGHT = 190, 50, 80, 18
 
 
 def ratios(page: str, heading: str) -> dict[str, float]:
-    """Give each program's ratio in the section's tables, which have the same columns."""
+    """Give each program's ratio in the section's tables, whose columns are the same up to that one."""
     section = page.split(f"\n## Programs on {heading}\n")[1].split("\n## ")[0]
     headings, *rows = (line.split(" | ") for line in re.findall(r"^\| (\w.*) \|$", section, re.M))
-    return {row[0]: float(row[headings.index("ratio")]) for row in rows if row != headings}
+    return {row[0]: float(row[headings.index("ratio")]) for row in rows if row[0] != headings[0]}
 
 
 def across(ratio: float) -> int:

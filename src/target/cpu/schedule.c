@@ -282,8 +282,9 @@ static bool can_follow(const nest *first, const lowering *next) {
 static const gemm_library *blas(const gemm_problem *p) {
     static atomic_bool is_missing;
     const bool is_served = gemm_cpu_serves(p);
-    const bool is_large = min_i64(min_i64(p->m, p->n), p->k) >= REPAYS_PACKING;
-    if (is_served && (!is_large || p->a.narrow_dtype || p->b.narrow_dtype)) return &gemm_cpu;
+    const bool is_slower =
+        min_i64(min_i64(p->m, p->n), p->k) >= REPAYS_PACKING || (p->n == 1 && p->batch == 1);
+    if (is_served && (!is_slower || p->a.narrow_dtype || p->b.narrow_dtype)) return &gemm_cpu;
     if (!dtype_is_half((kn_dtype)p->dtype) && library_is_installed(openblas_load, &is_missing))
         return &gemm_openblas;
     return is_served ? &gemm_cpu : NULL;
