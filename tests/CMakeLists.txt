@@ -98,7 +98,7 @@ foreach(source IN LISTS programs)
   else()
     target_link_libraries(internal_${topic} PRIVATE kiln_test_support kiln_objects)
   endif()
-  if(topic MATCHES "^(random_words|rules|gemm|scattered)$") # these are for every device
+  if(topic MATCHES "^(random_words|rules|rule_edges|gemm|scattered)$") # these are for every device
     kiln_add_device_tests(internal/${topic} internal_${topic})
   elseif(topic STREQUAL "emulated_gpu")
     kiln_add_test(internal/${topic} KILN_DEVICE=opencl:0 internal_${topic})
