@@ -273,3 +273,17 @@ TEST(a_long_column_of_quotients_ends_partway_through_its_loads) {
         expected[i % width] += ldexp(terms[i], -(int)powers[i / width]);
     assert_doubles(KN_FORMULA(s, "sum(x / (1 << by), axis=0)", x, by), 0, width, expected);
 }
+
+/* PoCL once took time that was exponential in the number of loops ahead of a barrier. */
+TEST(many_short_sums_share_a_kernel_with_a_long_one) {
+    kn_array *total = kn_int(s, 0);
+    double expected = 0;
+    for (int i = 0; i <= 12; i++) {
+        const int64_t rows = i < 12 ? 2 + i % 3 : 1, width = i < 12 ? 3 + i : 900;
+        kn_array *x = stored(small_integers(KN_FLOAT32, KN_INTS(rows, width)));
+        total = KN_FORMULA(s, "total + sum(-sum(x, axis=1))", total, x);
+        const double *terms = doubles_of(x);
+        for (int64_t j = 0; j < rows * width; j++) expected -= terms[j];
+    }
+    assert_doubles(total, 0, 1, &expected);
+}

@@ -126,7 +126,7 @@ int emit_loop(writer *w, int i) {
     const step *steps = w->nest->steps, *s = &steps[i];
     int end = i;
     while (steps[end].kind != STEP_END || steps[end].a != i) end++;
-    text_add(w->out, "    const index_t limit%d = LESSER(%s, %s);\n", i, SLOT(s->x),
+    text_add(w->out, "    const index_t limit%d = KN_PER_THREAD(LESSER(%s, %s));\n", i, SLOT(s->x),
              s->a == NO_STEP ? SLOT(s->x) : value_phrase(w, s->a, "0").chars);
     if (s->flags & STEP_COOPERATIVE) {
         emit_cooperative_loop(w, i, end);

@@ -18,6 +18,7 @@ typedef unsigned long long uint64_t;
 #define KN_SHARED_POINTER
 #define KN_THREAD ((int)threadIdx.x)
 #define KN_BLOCK blockIdx.x
+#define KN_PER_THREAD(limit) (limit)
 #define KN_UNLIKELY(condition) __builtin_expect(condition, 0)
 #define KN_SYNC() __syncthreads()
 #define KN_WARP 32 /* threads that can pass values without shared memory */

@@ -23,6 +23,9 @@
 #define KN_SHARED_POINTER __local
 #define KN_THREAD ((int)get_local_id(0))
 #define KN_BLOCK get_group_id(0)
+/* Adds a zero that seems to vary. PoCL puts barriers in the loops that all threads make alike, and then takes
+ * time that is exponential in their number. */
+#define KN_PER_THREAD(limit) ((limit) + (int)get_local_id(1))
 #define KN_UNLIKELY(condition) (condition)
 #define KN_SYNC() barrier(CLK_LOCAL_MEM_FENCE)
 #define KN_AWAIT_EARLIER()

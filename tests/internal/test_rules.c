@@ -371,7 +371,7 @@ TEST(sparse_matrices) {
 TEST(slices_that_start_at_data) { CHECK_STEP(windows, DISCONTINUOUS); }
 
 TEST(random_programs) {
-    run_programs(case_count(600, 20, 0),
+    run_programs(case_count(600, 20, 2),
                  FAMILY(.most_elements = 60, .most_steps = 12, .is_differentiated = true));
     run_programs(case_count(20, 2, 0),
                  FAMILY(.most_elements = 40, .most_steps = 3, .most_turns = 8, .is_differentiated = true));
