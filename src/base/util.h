@@ -16,6 +16,10 @@ static inline int64_t clamp_i64(int64_t x, int64_t low, int64_t high) {
 }
 static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
 static inline int64_t round_up(int64_t a, int64_t multiple) { return divide_up(a, multiple) * multiple; }
+/* The parts of a length that are at most that long, and as even as a multiple allows. */
+static inline int64_t even_part(int64_t length, int64_t longest, int64_t multiple) {
+    return round_up(divide_up(length, divide_up(length, longest)), multiple);
+}
 
 /* Where a part begins, if the first `total % parts` parts have one item more than the others. */
 static inline int64_t share_start(int64_t total, int part, int parts) {

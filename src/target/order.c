@@ -15,13 +15,13 @@ static int64_t power_of_two_above(int64_t x) {
 
 /* Chunks of at most that length, as even as a multiple allows. */
 static int64_t even_chunk(int64_t extent, int64_t longest, int64_t multiple) {
-    return extent > longest ? round_up(divide_up(extent, divide_up(extent, longest)), multiple) : 0;
+    return extent > longest ? even_part(extent, longest, multiple) : 0;
 }
 
 static reduction_order cooperative_order(const kn_device *device, int64_t extent, int64_t rows) {
     if (device_is_cpu(device)) {
         const bool split = extent > LONG_ROW && (rows < 32 || extent > 4 * (int64_t)LONG_ROW);
-        const int64_t longest = clamp_i64(extent * rows / 128, LONG_ROW, 4 * (int64_t)LONG_ROW);
+        const int64_t longest = clamp_i64(extent * rows / 128, RESIDENT_PIECE, 4 * (int64_t)LONG_ROW);
         return (reduction_order){.lanes = CPU_LANES, .chunk = split ? even_chunk(extent, longest, 1024) : 0};
     }
     const int64_t work = extent * rows,

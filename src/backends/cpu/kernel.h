@@ -4,7 +4,6 @@
 
 #include "backends/backend.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 
 /* Each thread has this much working memory, of which only the pages that it touches exist. */
@@ -39,12 +38,15 @@ static inline bool cpu_job_claim(cpu_job *job, int64_t *task) {
     return *task < job->tasks;
 }
 
-/* Likewise, in no fixed order. A processor starts with the same share of every job, which its caches may
+/* A worker's number, from 1; or 0 in a caller. */
+extern _Thread_local int cpu_thread_rank;
+
+/* Claims a task, in no fixed order. A thread starts with the same share of every job, which its caches may
  * still hold. */
 static inline bool cpu_job_claim_nearby(cpu_job *job, int64_t *task) {
     if (!cpu_job_claim(job, task)) return false;
     if (job->shares == 1) return true;
-    for (int64_t turn = (unsigned)sched_getcpu();; turn++) {
+    for (int64_t turn = cpu_thread_rank;; turn++) {
         const int64_t share = turn % job->shares;
         *task = job->tasks * share / job->shares +
                 atomic_fetch_add_explicit(&job->claimed[share], 1, memory_order_relaxed);

@@ -79,11 +79,6 @@ static product_factor part_of(product_factor x, int64_t row, int64_t column) {
     return x;
 }
 
-/* The parts of a length that are at most that long, and as even as a multiple allows. */
-static int64_t even_part(int64_t length, int64_t longest, int64_t multiple) {
-    return round_up(divide_up(length, divide_up(length, longest)), multiple);
-}
-
 /* Calls an inlined function with the type of a factor, and its size, as constants. */
 #define FOR_TYPE_OF(x, function, ...)                               \
     switch (REAL_DTYPE == KN_FLOAT32 ? (x).dtype : REAL_DTYPE) {    \

@@ -20,6 +20,8 @@ static const double spin_seconds = 50e-6;
 /* A busy host can take far longer, so a thread that sees another job queued waits for the others to finish.
  */
 static const double spin_seconds_between_jobs = 1e-3;
+/* A yield lets a thread with work have the core, but in a sandbox it takes as long as a brief job. */
+static const double seconds_between_yields = 10e-6;
 
 struct backend_stamp {
     uint64_t position;
@@ -27,89 +29,129 @@ struct backend_stamp {
     backend_stamp *next;
 };
 
+/* A job's number with a count of threads in its low bits, so that one atomic access covers both. */
+typedef uint64_t tally;
+enum { COUNT_BITS = 16 };
+static tally tally_of(uint64_t position, int count) { return position << COUNT_BITS | (uint64_t)count; }
+static uint64_t position_in(tally t) { return t >> COUNT_BITS; }
+static int count_in(tally t) { return (int)(t % (1 << COUNT_BITS)); }
+
+typedef struct {
+    pthread_cond_t call;
+    bool is_asleep;
+} worker;
+
+/* Threads join and leave a job without the lock, which a brief job would spend most of its time passing on.
+ */
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t work, progress;
+    pthread_cond_t progress;
     cpu_job jobs[QUEUE_LENGTH];
     backend_stamp *stamps[QUEUE_LENGTH]; /* those that await the end of each job */
-    _Atomic uint64_t queued, begun, ended;
-    uint64_t awaited; /* no thread sleeps for an earlier position */
-    int busy_threads, spinning_threads, started_threads, threads;
-    char *scratch; /* the first part is for callers, the others for the threads */
-} queue = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-           .work = PTHREAD_COND_INITIALIZER,
-           .progress = PTHREAD_COND_INITIALIZER};
+    uint64_t awaited;                    /* no thread sleeps for an earlier position */
+    int started_threads, threads;
+    worker *workers;
+    char *scratch; /* the first part is for callers, the others for the workers */
+    _Alignas(64) _Atomic uint64_t queued, ended;
+    _Alignas(
+        64) _Atomic tally called;    /* the latest job to begin, and how many of the first workers it wants */
+    _Alignas(64) _Atomic tally busy; /* the job that is open, and how many threads are in it; or 0 */
+} queue = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .progress = PTHREAD_COND_INITIALIZER};
 
-static void run_in_default_mode(cpu_job *job, void *scratch) {
+_Thread_local int cpu_thread_rank;
+
+static void run_in_default_mode(cpu_job *job) {
     const float_mode callers = float_mode_enter();
-    job->kernel->run(job, scratch);
+    job->kernel->run(job, queue.scratch + (size_t)cpu_thread_rank * CPU_SCRATCH_BYTES);
     float_mode_leave(callers);
 }
 
-static cpu_job *job_with_tasks(void) {
-    cpu_job *job = &queue.jobs[queue.ended % QUEUE_LENGTH];
-    return queue.ended < queue.queued && job->next_task < job->tasks && queue.busy_threads < job->threads
-               ? job
-               : NULL;
+static cpu_job *oldest_job(void) { return &queue.jobs[queue.ended % QUEUE_LENGTH]; }
+
+/* Opens the oldest job, with that many callers already in it, and calls workers for its other tasks. */
+static void begin_job(int callers) {
+    const cpu_job *job = oldest_job();
+    const int wanted = (int)min_i64(clamp_i64(job->tasks, 1, job->threads) - callers, queue.started_threads);
+    queue.busy = tally_of(queue.ended + 1, callers);
+    queue.called = tally_of(queue.ended + 1, wanted);
+    for (worker *w = queue.workers; w < queue.workers + wanted; w++)
+        if (w->is_asleep) w->is_asleep = false, pthread_cond_signal(&w->call);
 }
 
-/* Tells the pool of the oldest job, for which `others` threads from outside it are at hand. */
-static void begin_job(int others) {
-    const cpu_job *job = job_with_tasks();
-    if (!job) return;
-    queue.begun++;
-    const int64_t wanted = min_i64(job->tasks, queue.threads) - others - queue.spinning_threads;
-    if (wanted == queue.threads) pthread_cond_broadcast(&queue.work);
-    else
-        for (int64_t i = 0; i < wanted; i++) pthread_cond_signal(&queue.work);
-}
-
-/* Lets go of the lock until the counter rises, or it is that late. */
-static void spin_on(const _Atomic uint64_t *counter, double until) {
-    const uint64_t seen = *counter;
-    pthread_mutex_unlock(&queue.lock);
-    while (*counter == seen && clock_seconds() < until) sched_yield();
+static void end_job(void) {
     pthread_mutex_lock(&queue.lock);
-}
-
-static cpu_job *await_job(void) {
-    for (;; pthread_cond_wait(&queue.work, &queue.lock)) {
-        const bool more_is_coming = queue.ended + 1 < queue.queued;
-        const double until = clock_seconds() + (more_is_coming ? spin_seconds_between_jobs : spin_seconds);
-        queue.spinning_threads++;
-        cpu_job *job = NULL;
-        while (!(job = job_with_tasks()) && clock_seconds() < until) spin_on(&queue.begun, until);
-        queue.spinning_threads--;
-        if (job) return job;
-    }
-}
-
-static void take_part(cpu_job *job, void *scratch) {
-    queue.busy_threads++;
-    pthread_mutex_unlock(&queue.lock);
-    run_in_default_mode(job, scratch);
-    pthread_mutex_lock(&queue.lock);
-    if (--queue.busy_threads > 0) return;
-    free(job->owned);
+    free(oldest_job()->owned);
     for (backend_stamp **next = &queue.stamps[queue.ended % QUEUE_LENGTH]; *next; *next = (*next)->next)
         (*next)->seconds = clock_seconds();
     if (++queue.ended >= queue.awaited) {
         queue.awaited = UINT64_MAX;
         pthread_cond_broadcast(&queue.progress);
     }
-    begin_job(scratch != queue.scratch);
+    if (queue.ended < queue.queued) begin_job(0);
+    pthread_mutex_unlock(&queue.lock);
 }
 
-static _Noreturn void *work(void *scratch) {
+/* False if the others have finished it. */
+static bool join(uint64_t position) {
+    for (tally t = queue.busy; position_in(t) == position;)
+        if (atomic_compare_exchange_weak(&queue.busy, &t, t + 1)) return true;
+    return false;
+}
+
+static void work_and_leave(void) {
+    run_in_default_mode(oldest_job());
+    tally t = queue.busy;
+    while (!atomic_compare_exchange_weak(&queue.busy, &t, count_in(t) > 1 ? t - 1 : 0)) {
+    }
+    if (count_in(t) == 1) end_job();
+}
+
+/* False if it gets that late before the word changes. */
+static bool spin_while(const _Atomic uint64_t *word, uint64_t value, double until) {
+    for (double now = clock_seconds(), yielded = now; *word == value; now = clock_seconds()) {
+        if (now > until) return false;
+        if (now > yielded + seconds_between_yields) sched_yield(), yielded = now;
+    }
+    return true;
+}
+
+static bool calls_this_worker(tally call, tally answered) {
+    return call != answered && cpu_thread_rank <= count_in(call);
+}
+
+/* Gives 0 if no call comes soon. */
+static tally spin_for_call(tally answered) {
+    const bool more_is_coming = queue.ended + 1 < queue.queued;
+    const double until = clock_seconds() + (more_is_coming ? spin_seconds_between_jobs : spin_seconds);
+    for (;;) {
+        const tally call = queue.called;
+        if (calls_this_worker(call, answered)) return call;
+        if (!spin_while(&queue.called, call, until)) return 0;
+    }
+}
+
+static void sleep_until_called(worker *self, tally answered) {
     pthread_mutex_lock(&queue.lock);
-    for (;;) take_part(await_job(), scratch);
+    self->is_asleep = !calls_this_worker(queue.called, answered);
+    while (self->is_asleep) pthread_cond_wait(&self->call, &queue.lock);
+    pthread_mutex_unlock(&queue.lock);
+}
+
+static _Noreturn void *work(void *self) {
+    cpu_thread_rank = (int)((worker *)self - queue.workers) + 1;
+    for (tally call = 0;;) {
+        const tally answered = call;
+        while (!(call = spin_for_call(answered))) sleep_until_called(self, answered);
+        if (join(position_in(call))) work_and_leave();
+    }
 }
 
 /* Results do not depend on the number of threads, so any that start are enough. */
 static kn_status start_threads(void) {
     while (queue.started_threads < queue.threads) {
-        const kn_status status =
-            thread_start(work, queue.scratch + (size_t)(queue.started_threads + 1) * CPU_SCRATCH_BYTES);
+        worker *next = &queue.workers[queue.started_threads];
+        *next = (worker){.call = PTHREAD_COND_INITIALIZER};
+        const kn_status status = thread_start(work, next);
         if (status != KN_OK) return queue.started_threads ? KN_OK : status;
         queue.started_threads++;
     }
@@ -139,11 +181,13 @@ static bool sleep_until(uint64_t position, double seconds) {
 
 /* The caller never waits for a thread to wake: it takes the tasks of any that come late. It stays for the end
  * if that is near, so that its next launch finds the queue idle too. */
-static void lead(cpu_job *job) {
-    queue.queued++;
+static void lead(void) {
+    const uint64_t earlier = queue.queued++;
     begin_job(1);
-    take_part(job, queue.scratch);
-    if (queue.ended < queue.queued) spin_on(&queue.ended, clock_seconds() + spin_seconds);
+    pthread_mutex_unlock(&queue.lock);
+    work_and_leave();
+    spin_while(&queue.ended, earlier, clock_seconds() + spin_seconds);
+    pthread_mutex_lock(&queue.lock);
 }
 
 static kn_status launch_among(const launch *l, int threads, bool is_brief, void *owned) {
@@ -153,8 +197,8 @@ static kn_status launch_among(const launch *l, int threads, bool is_brief, void 
     copy_launch(job, l, threads), job->owned = owned;
     kn_status status = KN_OK;
     if (is_brief && queue.queued == queue.ended) {
-        if (job->tasks > 1 && threads > 1 && start_threads() == KN_OK) lead(job);
-        else run_in_default_mode(job, queue.scratch);
+        if (job->tasks > 1 && threads > 1 && start_threads() == KN_OK) lead();
+        else run_in_default_mode(job);
     } else if ((status = start_threads()) == KN_OK) {
         if (queue.queued++ == queue.ended) begin_job(0);
     }
@@ -219,9 +263,8 @@ static void before_fork(void) {
 static void after_fork(void) { pthread_mutex_unlock(&queue.lock); }
 
 static void after_fork_in_child(void) {
-    pthread_cond_init(&queue.work, NULL);
     pthread_cond_init(&queue.progress, NULL);
-    queue.started_threads = queue.spinning_threads = 0;
+    queue.started_threads = 0;
     after_fork();
 }
 
@@ -230,6 +273,7 @@ kn_status cpu_queue_open(int threads) {
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (scratch == MAP_FAILED) return FAIL_HOST_MEMORY();
     queue.scratch = scratch;
+    if (!(queue.workers = calloc((size_t)threads, sizeof(worker)))) return FAIL_HOST_MEMORY();
     queue.threads = threads;
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
     return KN_OK;

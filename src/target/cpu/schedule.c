@@ -15,7 +15,8 @@ enum {
     REPAYS_PACKING = 1000, /* extents from which OpenBLAS, whose threads share what they pack, is faster */
     FEW_VALUES = 14,       /* which fit in the scratch memory at the longest, whatever their type */
     LONGEST_RESIDENT = 63 << 10,
-    TASK_WORK = 1 << 16,   /* in steps: about what sharing a kernel costs */
+    TASK_WORK = 1 << 16, /* in steps: about what sharing a kernel costs */
+    TASK_ELEMENTS = 1 << 13,
     BRIEF_WORK = 1 << 20,  /* for each thread */
     TASKS_PER_THREAD = 32, /* the threads end up to one task apart */
     SHORTEST_PERIOD = 48,  /* for less, listing addresses costs less than cutting blocks short */
@@ -264,10 +265,12 @@ static void schedule(const kn_device *device, const lowering *l, kernel *k) {
     k->work += work;
     const int64_t threads = clamp_i64(divide_up(f->rows, multiple), 1, device->facts.processors);
     k->brief = k->work < (double)BRIEF_WORK * (double)threads;
-    /* A thread that gets the same rows of each brief kernel finds them in its own cache. */
+    /* A thread that gets the same elements of each brief kernel finds them in its own cache, so cheap
+     * kernels are shared as widely as costly ones. */
+    const int64_t worth = (int64_t)(work / TASK_WORK),
+                  tasks = worth > 1 ? max_i64(worth, f->rows * f->columns / TASK_ELEMENTS) : 1;
     const int64_t most = k->brief || threads == 1 ? threads : TASKS_PER_THREAD * threads;
-    const int64_t share =
-        round_up(divide_up(f->rows, clamp_i64((int64_t)(work / TASK_WORK), 1, most)), multiple);
+    const int64_t share = round_up(divide_up(f->rows, min_i64(tasks, most)), multiple);
     cut_blocks(l, k);
     k->nest->rows_per_task = kernel_add_word(k, share);
     k->blocks = max_i64(k->blocks, divide_up(f->rows, share)); /* a task takes its share of every nest */
