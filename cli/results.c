@@ -56,9 +56,12 @@ int save_results(kn_scope *s, const results *r, const char *path) {
         return exit_status_of(kn_sparse_save_mtx(path, kn_sparse_from_dense(s, r->arrays[0]), NULL));
     const int exit_status =
         is_npz(path) ? save_archive(r, path) : exit_status_of(kn_save_npy(path, r->arrays[0]));
-    for (int i = 0; i < r->count && exit_status == EXIT_SUCCESS; i++)
-        if (kn_array_dtype(r->arrays[i]) == KN_BFLOAT16)
-            return complain(EXIT_SUCCESS, "note: .npy has no bfloat16, so the values were saved as float32");
+    for (int i = 0; i < r->count && exit_status == EXIT_SUCCESS; i++) {
+        const kn_dtype dtype = kn_array_dtype(r->arrays[i]);
+        if (dtype == KN_BFLOAT16 || dtype == KN_FLOAT8_E4M3FN || dtype == KN_FLOAT8_E5M2)
+            return complain(EXIT_SUCCESS, "note: .npy has no %s, so the values were saved as float32",
+                            kn_dtype_name(dtype));
+    }
     return exit_status;
 }
 

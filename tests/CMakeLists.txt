@@ -50,14 +50,14 @@ foreach(source IN LISTS programs)
     kiln_add_test(${topic}@isolated:cpu KILN_DEVICE=isolated:cpu ${program})
   endif()
   # Under sanitizers, the slower programs run with one instruction set only.
-  if(topic MATCHES "^(elementwise|casts|kernel_tiles|matmul|random_pins|scan)$"
+  if(topic MATCHES "^(elementwise|casts|float8|kernel_tiles|matmul|random_pins|scan)$"
      OR (topic MATCHES "^(numerics|random_graphs|random_streams|reductions|sort)$" AND NOT KILN_SANITIZE))
     foreach(loops avx2 baseline)
       kiln_add_test(${topic}@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" ${program})
     endforeach()
   endif()
   # The suite keeps small arrays for kernels. These run again as users have it.
-  if(topic MATCHES "^(assemble|assign|errors|futures|gather|interop|loop|processes|random_graphs|random_pins|reductions|replay|transforms|values|views)$")
+  if(topic MATCHES "^(assemble|assign|errors|float8|futures|gather|interop|loop|processes|random_graphs|random_pins|reductions|replay|transforms|values|views)$")
     kiln_add_test(${topic}@cpu-immediate "KILN_DEVICE=cpu;KILN_IMMEDIATE=;KILN_TEST_SCALE=0.4" ${program})
   endif()
 endforeach()

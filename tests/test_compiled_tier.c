@@ -84,6 +84,8 @@ SCENARIO(digests) {
         KN_FORMULA(s, "sum(cumulative_prod(sign(wide), axis=0), axis=0) + argmax(wide, axis=0)", wide));
     print_digest(KN_FORMULA(s, "softmax(astype(rows[:, :37], bfloat16), axis=1) * take(a[:, 0], i[:37, 1])",
                             rows, a, i));
+    print_digest(KN_FORMULA(s, "e = astype(300 * rows, float8_e4m3fn); where(e > 9, e * e, e)", rows));
+    print_digest(KN_FORMULA(s, "e = astype(wide, float8_e5m2); e / sum(e, axis=1, keepdims=true)", wide));
     print_digest(KN_FORMULA(s, "sum(exp(erf(rows)), axis=1)", rows));
     print_short_rows();
     print_positions(rows, a);

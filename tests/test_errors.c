@@ -62,8 +62,8 @@ TEST(bad_ranges) {
 TEST(bad_types) {
     assert_fails(kn_astype(s, matrix(), (kn_dtype)99), KN_ERROR_TYPE, "astype: 99 is not an element type");
     assert_fails(kn_zeros(s, NULL, (kn_dtype)-1, 0, NULL), KN_ERROR_TYPE, "-1 is not an element type");
-    assert_fails(kn_sum(s, matrix(), KN_REDUCE(.dtype = (kn_dtype)16)), KN_ERROR_TYPE,
-                 "16 is not an element type");
+    assert_fails(kn_sum(s, matrix(), KN_REDUCE(.dtype = (kn_dtype)18)), KN_ERROR_TYPE,
+                 "18 is not an element type");
     assert_fails(kn_max(s, VECTOR(KN_COMPLEX64, 1), NULL), KN_ERROR_TYPE, "max: not defined for complex64");
     assert_fails(kn_bitwise_and(s, VECTOR(KN_INT64, 1), VECTOR(KN_UINT64, 1)), KN_ERROR_TYPE,
                  "not defined for float64");

@@ -15,7 +15,7 @@ static kn_array *whole(kn_array *x) {
     return x;
 }
 
-static void assert_product(kn_array *a, kn_array *b) {
+static void assert_is_product(kn_array *product, kn_array *a, kn_array *b) {
     const int ndim = kn_array_ndim(a);
     const int64_t m = kn_array_shape(a)[ndim - 2], k = kn_array_shape(a)[ndim - 1],
                   n = kn_array_shape(b)[kn_array_ndim(b) - 1];
@@ -26,8 +26,10 @@ static void assert_product(kn_array *a, kn_array *b) {
         for (int64_t i = 0; i < k; i++)
             for (int64_t j = 0; j < n; j++)
                 expected[row * n + j] += left[row * k + i] * right[(row / m % b_batch * k + i) * n + j];
-    assert_doubles(times(a, b), 0, batch * m * n, expected);
+    assert_doubles(product, 0, batch * m * n, expected);
 }
+
+static void assert_product(kn_array *a, kn_array *b) { assert_is_product(times(a, b), a, b); }
 
 TEST(every_type_multiplies) {
     const kn_dtype types[] = {KN_FLOAT32,   KN_INT32,      KN_BFLOAT16, KN_FLOAT64, KN_FLOAT16,
@@ -67,9 +69,10 @@ TEST(threads_share_one_product_by_rows_or_by_columns) {
 }
 
 TEST(narrow_factors_are_widened_as_they_are_read) {
-    static const kn_dtype types[] = {KN_BFLOAT16, KN_INT8, KN_FLOAT16, KN_UINT8};
+    static const kn_dtype types[] = {KN_BFLOAT16, KN_INT8,          KN_FLOAT16,
+                                     KN_UINT8,    KN_FLOAT8_E4M3FN, KN_FLOAT8_E5M2};
     static const int64_t row_counts[] = {1, 3, 53};
-    for (int i = 0; i < case_count(4, 4, 1) && i < COUNT_OF(types); i++) {
+    for (int i = 0; i < case_count(6, 6, 1) && i < COUNT_OF(types); i++) {
         kn_array *weights = matrices(types[i], KN_INTS(333, 333));
         for (int variant = 0; variant < case_count(6, 6, 1); variant++) {
             describe_case("%s, variant %d", kn_dtype_name(types[i]), variant);
@@ -82,6 +85,80 @@ TEST(narrow_factors_are_widened_as_they_are_read) {
                 assert_true(RISE(before, peak_bytes) < (uint64_t)kn_array_size(w) * sizeof(float));
             assert_product(x, w), assert_product(w, kn_matrix_transpose(s, x));
         }
+    }
+}
+
+/* Of the left factor, the right and the result. */
+static const kn_dtype mixtures[][3] = {{KN_FLOAT8_E4M3FN, KN_FLOAT8_E4M3FN, KN_BFLOAT16},
+                                       {KN_INT8, KN_INT8, KN_INT32},
+                                       {KN_BFLOAT16, KN_BFLOAT16, KN_FLOAT32},
+                                       {KN_FLOAT16, KN_FLOAT16, KN_FLOAT32},
+                                       {KN_FLOAT8_E4M3FN, KN_FLOAT8_E5M2, KN_FLOAT32},
+                                       {KN_FLOAT8_E5M2, KN_FLOAT8_E4M3FN, KN_FLOAT16},
+                                       {KN_FLOAT8_E5M2, KN_FLOAT8_E5M2, KN_BFLOAT16},
+                                       {KN_FLOAT8_E4M3FN, KN_FLOAT8_E4M3FN, KN_FLOAT8_E4M3FN},
+                                       {KN_BFLOAT16, KN_FLOAT8_E4M3FN, KN_BFLOAT16},
+                                       {KN_BFLOAT16, KN_FLOAT16, KN_FLOAT16},
+                                       {KN_INT8, KN_INT8, KN_FLOAT32},
+                                       {KN_BOOL, KN_BFLOAT16, KN_FLOAT32},
+                                       {KN_INT8, KN_INT16, KN_INT64},
+                                       {KN_FLOAT32, KN_FLOAT32, KN_BFLOAT16},
+                                       {KN_FLOAT16, KN_FLOAT16, KN_FLOAT64}};
+
+TEST(the_result_may_have_another_type) {
+    /* From `a` and `b`, which a GPU's 8-bit kernels take as they are. */
+    static const char *const forms[][2] = {{"a[0]", "matrix_transpose(b[0])"},
+                                           {"a[0, :, 1:36]", "b[0, 3:38, 1:20]"},
+                                           {"a", "matrix_transpose(b)"},
+                                           {"a", "b[1]"},
+                                           {"matrix_transpose(b[0])", "b[2, :, 16:]"},
+                                           {"a[1, :5]", "b[0]"},
+                                           {"a[0, :, 3:35]", "matrix_transpose(b[0, :, 1:33])"},
+                                           {"broadcast_to(a[0], (3, 40, 48))", "b"},
+                                           {"a[0, :1]", "b[0]"}};
+    for (int i = 0; i < case_count(99, 99, 3) && i < COUNT_OF(mixtures); i++) {
+        kn_array *a = matrices(mixtures[i][0], KN_INTS(3, 40, 48)),
+                 *b = matrices(mixtures[i][1], KN_INTS(3, 48, 48));
+        for (int j = 0; j < case_count(99, 99, 2) && j < COUNT_OF(forms); j++) {
+            describe_case("mixture %d, %s @ %s", i, forms[j][0], forms[j][1]);
+            kn_array *left = KN_FORMULA(s, forms[j][0], a, b), *right = KN_FORMULA(s, forms[j][1], a, b);
+            kn_array *product = kn_matmul_as(s, left, right, mixtures[i][2], NULL);
+            assert_dtype(product, mixtures[i][2]);
+            assert_is_product(product, left, right);
+        }
+    }
+}
+
+TEST(a_result_type_has_its_own_range) {
+    kn_array *bytes = kn_full(s, NULL, KN_INT8, KN_INTS(32, 32), kn_int(s, -128));
+    assert_values(KN_FORMULA(s, "min(matmul(bytes, bytes, dtype=int32))", bytes), 1 << 19);
+    assert_values(KN_FORMULA(s, "matmul(bytes, bytes, dtype=int32)[3, 4]", bytes), 1 << 19);
+    assert_values(kn_matmul_as(s, VECTOR(KN_UINT8, 200, 200), VECTOR(KN_INT8, -100, -1), KN_INT32, NULL),
+                  -20200);
+    kn_array *large = kn_full(s, NULL, KN_FLOAT8_E4M3FN, KN_INTS(32, 32), kn_int(s, 256));
+    assert_values(KN_FORMULA(s, "min(matmul(large, large, dtype=bfloat16))", large), 1 << 21);
+    assert_values(KN_FORMULA(s, "all(isnan(large @ large))", large), 1);
+    assert_fails(kn_matmul_as(s, large, large, KN_INT32, NULL), KN_ERROR_TYPE, "cannot be given as int32");
+    assert_fails(kn_matmul_as(s, large, large, (kn_dtype)99, NULL), KN_ERROR_TYPE,
+                 "99 is not an element type");
+}
+
+TEST(a_result_type_widens_no_factor_in_memory) {
+    if (!runs_on("cuda") && (!runs_on_host() || getenv("KILN_CPU_LOOPS")))
+        skip_because("its library has no narrow types");
+    for (int i = 0; i < 4; i++) {
+        if (!runs_on("cuda") && is_integer(mixtures[i][2])) continue; /* no library of the CPU's takes it */
+        describe_case("mixture %d", i);
+        kn_array *a = matrices(mixtures[i][0], KN_INTS(32, 4096)),
+                 *b = matrices(mixtures[i][1], KN_INTS(64, 4096));
+        kn_array *right = kn_matrix_transpose(s, b);
+        assert_ok(kn_reset_peak(NULL));
+        const kn_stats before = stats_now();
+        kn_array *product = whole(kn_matmul_as(s, a, right, mixtures[i][2], NULL));
+        /* A GPU before sm_89 converts 8-bit floats. */
+        if (!runs_on("cuda") || !is_float8(mixtures[i][0]))
+            assert_true(RISE(before, peak_bytes) < (uint64_t)kn_array_size(a));
+        assert_is_product(product, a, right);
     }
 }
 

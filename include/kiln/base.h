@@ -86,7 +86,9 @@ typedef enum kn_dtype {
     KN_FLOAT32 = 12,
     KN_FLOAT64 = 13,
     KN_COMPLEX64 = 14,
-    KN_COMPLEX128 = 15
+    KN_COMPLEX128 = 15,
+    KN_FLOAT8_E4M3FN = 16, /* up to 448, with no infinity: a larger number becomes NaN */
+    KN_FLOAT8_E5M2 = 17    /* up to 57344 */
 } kn_dtype;
 
 /* The library's version, such as "0.1.0". */

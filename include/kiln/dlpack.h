@@ -8,6 +8,7 @@
 
 enum { KN_DL_CPU = 1, KN_DL_CUDA = 2, KN_DL_CUDA_HOST = 3, KN_DL_OPENCL = 4, KN_DL_CUDA_MANAGED = 13 };
 enum { KN_DL_INT = 0, KN_DL_UINT = 1, KN_DL_FLOAT = 2, KN_DL_BFLOAT = 4, KN_DL_COMPLEX = 5, KN_DL_BOOL = 6 };
+enum { KN_DL_FLOAT8_E4M3FN = 10, KN_DL_FLOAT8_E5M2 = 12 };
 enum { KN_DL_READ_ONLY = 1, KN_DL_IS_COPIED = 2 };
 
 typedef struct kn_dl_tensor {

@@ -5,8 +5,8 @@
  * strings, dates or records KN_ERROR_TYPE.
  *
  * Saving replaces a file atomically: after a failure or a crash, the old one is intact. The file keeps its
- * permissions, and a symbolic link is written through. NumPy has no bfloat16, so such an array is saved as
- * float32, which holds every value exactly. */
+ * permissions, and a symbolic link is written through. NumPy has no bfloat16 or float8, so such an array is
+ * saved as float32, which holds every value exactly. */
 #ifndef KILN_IO_H
 #define KILN_IO_H
 

@@ -18,6 +18,12 @@ typedef struct kn_matmul_options {
  * from the same entries of the whole product. */
 KN_API kn_array *kn_matmul(kn_scope *scope, kn_array *a, kn_array *b, const kn_matmul_options *options);
 
+/* The same with a result of that type, such as int32 from int8, float32 from bfloat16, or bfloat16 from
+ * float8. It may not be of a lower kind than the factors, as an integer is than a float. Floats are summed in
+ * at least float32, and rounded once. Narrow factors are read as they lie wherever a library can do so. */
+KN_API kn_array *kn_matmul_as(kn_scope *scope, kn_array *a, kn_array *b, kn_dtype dtype,
+                              const kn_matmul_options *options);
+
 /* Sums the products over axis a_axes[i] of a and b_axes[i] of b, which have one extent. The result has a's
  * other axes and then b's. If both lists are NULL, they are a's last `count` axes and b's first. */
 KN_API kn_array *kn_tensordot(kn_scope *scope, kn_array *a, kn_array *b, int count, const int64_t *a_axes,

@@ -18,7 +18,7 @@ typedef struct kn_number {
         int16_t int16;
         int32_t int32;
         int64_t int64;
-        uint8_t uint8;
+        uint8_t uint8;   /* also the bits of an 8-bit float */
         uint16_t uint16; /* also the bits of a 16-bit float */
         uint32_t uint32;
         uint64_t uint64;

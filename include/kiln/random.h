@@ -26,7 +26,7 @@ KN_API kn_key kn_key_skip(kn_key key, uint64_t elements);
 /* With their parameters, a default after "=", and their types, the default first. */
 typedef enum kn_distribution_kind {
     KN_BITS = 0,        /* uint32, uint64 */
-    KN_UNIFORM = 1,     /* low = 0, high = 1, which is left out: float64, float32, float16, bfloat16 */
+    KN_UNIFORM = 1,     /* low = 0, high = 1, which is left out: any real float type */
     KN_NORMAL = 2,      /* loc = 0, scale = 1: the same types */
     KN_LOGNORMAL = 3,   /* mean = 0, sigma = 1, of the logarithm: float64, float32, as are the next five */
     KN_EXPONENTIAL = 4, /* scale = 1 */

@@ -101,8 +101,9 @@ def _as_buffer(obj: Any) -> tuple[memoryview, DType | None] | None:
     """Give the object's memory, with its type if the buffer protocol has no name for that."""
     refuse_masked(obj)
     dtype = getattr(obj, "dtype", None)
-    if getattr(dtype, "kind", None) == "V" and str(dtype) == "bfloat16":
-        return memoryview(obj.view("uint16")), _dtypes.bfloat16
+    if getattr(dtype, "isbuiltin", None) == 2 and dtype in _dtypes.BEYOND_NUMPY:  # as ml_dtypes adds them
+        own = DType(dtype)
+        return memoryview(obj.view(f"u{own.itemsize}")), own
     if getattr(dtype, "kind", None) in ("M", "m", "S"):  # scalars of these would pass for bytes
         raise TypeError(f"Kiln has no element type for {dtype}")
     try:

@@ -187,16 +187,12 @@ class csr_array:
     todense = toarray
 
     def to_scipy(self) -> Any:
-        """Copy to a `scipy.sparse.csr_array`. SciPy has no 16-bit floats, so those become float32."""
+        """Copy to a `scipy.sparse.csr_array`. SciPy has no 8- or 16-bit floats, so those become float32."""
         from scipy import sparse  # type: ignore[import-untyped, unused-ignore]
 
         if self.ndim > 2:
             raise ValueError(f"to_scipy: SciPy's CSR holds one matrix, not a batch of shape {self.shape}")
-        data = (
-            astype(self.data, _dtypes.float32)
-            if self.dtype in (_dtypes.float16, _dtypes.bfloat16)
-            else self.data
-        )
+        data = astype(self.data, _dtypes.float32) if self.dtype in _dtypes.NARROW else self.data
         return sparse.csr_array(tuple(x.__array__() for x in (data, self.indices, self.indptr)), self.shape)
 
     def diagonal(self, k: int = 0) -> Array:

@@ -16,6 +16,8 @@ uint8 = DType("uint8")
 uint16 = DType("uint16")
 uint32 = DType("uint32")
 uint64 = DType("uint64")
+float8_e4m3fn = DType("float8_e4m3fn")
+float8_e5m2 = DType("float8_e5m2")
 float16 = DType("float16")
 bfloat16 = DType("bfloat16")
 float32 = DType("float32")
@@ -25,7 +27,9 @@ complex128 = DType("complex128")
 
 SIGNED = (int8, int16, int32, int64)
 UNSIGNED = (uint8, uint16, uint32, uint64)
-REAL = (float16, bfloat16, float32, float64)
+BEYOND_NUMPY = (float8_e4m3fn, float8_e5m2, bfloat16)
+NARROW = (*BEYOND_NUMPY, float16)
+REAL = (*NARROW, float32, float64)
 COMPLEX = (complex64, complex128)
 KINDS: dict[str, tuple[DType, ...]] = {
     "bool": (bool,),
@@ -38,7 +42,7 @@ KINDS: dict[str, tuple[DType, ...]] = {
 }
 
 _PARTS = {complex64: float32, complex128: float64}
-_FRACTION_BITS = {float16: 10, bfloat16: 7, float32: 23, float64: 52}
+_FRACTION_BITS = {float8_e4m3fn: 3, float8_e5m2: 2, float16: 10, bfloat16: 7, float32: 23, float64: 52}
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,8 @@ def finfo(type: DType | Array, /) -> FloatInfo:
     bits = 8 * dtype.itemsize
     eps = 2.0 ** -_FRACTION_BITS[dtype]
     greatest_exponent = 2 ** (bits - _FRACTION_BITS[dtype] - 2) - 1
-    greatest = (2 - eps) * 2.0**greatest_exponent
+    # Having no infinity, float8_e4m3fn has numbers at its last exponent too.
+    greatest = 448.0 if dtype is float8_e4m3fn else (2 - eps) * 2.0**greatest_exponent
     return FloatInfo(bits, eps, greatest, -greatest, 2.0 ** (1 - greatest_exponent), dtype)
 
 

@@ -26,15 +26,15 @@ _VIEWS_OF_A_COPY = {
 
 
 def to_numpy(self: Array, /, dtype: Any = None, copy: bool | None = None) -> Any:
-    """Copy the elements to a NumPy array; bfloat16 becomes float32. On the CPU, `copy=False` shares them."""
+    """Copy to a NumPy array; bfloat16 and float8 become float32. On the CPU, `copy=False` shares memory."""
     import numpy
 
     refuse_differentiated(self)
     if copy is False:
-        if self.device.name != "cpu" or self.dtype is _dtypes.bfloat16:
+        if self.device.name != "cpu" or self.dtype in _dtypes.BEYOND_NUMPY:
             raise ValueError(f"NumPy cannot use {self.dtype} on {self.device} without a copy")
         return numpy.asarray(numpy.from_dlpack(self), dtype=dtype, copy=False)
-    x = astype(self, _dtypes.float32) if self.dtype is _dtypes.bfloat16 else self
+    x = astype(self, _dtypes.float32) if self.dtype in _dtypes.BEYOND_NUMPY else self
     host: Any = numpy.empty(x.shape, x.dtype.name)
     _core.read_into(x, host)
     return numpy.asarray(host, dtype=dtype)
@@ -45,7 +45,7 @@ def apply_ufunc(self: Array, ufunc: Any, method: str, /, *inputs: Any, **options
     if method == "__call__" and not options and ufunc.__name__ in _OPERATORS:
         return getattr(_core, _OPERATORS[ufunc.__name__])(*inputs)
     if method == "__call__" and not options and ufunc.__name__ == "matmul":
-        return _core.matmul(inputs[0], inputs[1], False)
+        return _core.matmul(inputs[0], inputs[1], None, False)
     written = options.get("out", inputs[:1] if method == "at" else ())
     if any(isinstance(x, Array) for x in written):
         return NotImplemented

@@ -5,13 +5,16 @@ from operator import index
 from typing import Any
 
 from kiln import _core
-from kiln._core import Array
+from kiln._core import Array, DType
 from kiln._typing import Integers, Operand
 
 
-def matmul(x1: Array, x2: Array, /, *, tf32: bool = False) -> Array:
-    """Give x1 @ x2. With `tf32`, a CUDA GPU may round float32 factors to 10 bits of fraction, for speed."""
-    return _core.matmul(x1, x2, tf32)
+def matmul(x1: Array, x2: Array, /, *, dtype: DType | None = None, tf32: bool = False) -> Array:
+    """Give x1 @ x2, in `dtype` if that is given: such as int32 from int8, or bfloat16 from float8.
+
+    With `tf32`, a CUDA GPU may round float32 factors to 10 bits of fraction, for speed.
+    """
+    return _core.matmul(x1, x2, dtype, tf32)
 
 
 def tensordot(

@@ -78,11 +78,11 @@ class Info:
     def dtypes(
         self, *, device: DeviceLike = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """Give the standard's types by name, or those of a kind. The 16-bit floats are not among them."""
+        """Give the standard's types by name, or those of a kind. The 8- and 16-bit floats are not among them."""
         return {
             dtype.name: dtype
             for dtype in (_dtypes.bool, *_dtypes.KINDS["numeric"])
-            if dtype not in (_dtypes.float16, _dtypes.bfloat16)
+            if dtype not in _dtypes.NARROW
             and (kind is None or _dtypes.isdtype(dtype, kind))
         }
 

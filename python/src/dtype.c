@@ -9,12 +9,12 @@ typedef struct dtype_instance {
 } dtype_instance;
 
 static PyTypeObject *dtype_type;
-static PyObject *instances[KN_COMPLEX128 + 1];
+static PyObject *instances[KN_FLOAT8_E5M2 + 1];
 
 static kn_dtype code_of(PyObject *self) { return ((dtype_instance *)self)->code; }
 
 dtype_kind kind_of(kn_dtype dtype) {
-    if (dtype >= KN_COMPLEX64) return KIND_COMPLEX;
+    if (dtype == KN_COMPLEX64 || dtype == KN_COMPLEX128) return KIND_COMPLEX;
     if (dtype >= KN_FLOAT16) return KIND_REAL;
     if (dtype >= KN_UINT8) return KIND_UNSIGNED;
     return dtype >= KN_INT8 ? KIND_SIGNED : KIND_BOOL;
@@ -125,7 +125,7 @@ static PyType_Spec spec = {"kiln.DType", sizeof(dtype_instance), 0, Py_TPFLAGS_I
 bool dtypes_init(PyObject *module) {
     dtype_type = (PyTypeObject *)PyType_FromSpec(&spec);
     if (!dtype_type || PyModule_AddType(module, dtype_type) < 0) return false;
-    for (kn_dtype code = KN_BOOL; code <= KN_COMPLEX128; code++) {
+    for (kn_dtype code = KN_BOOL; code <= KN_FLOAT8_E5M2; code++) {
         if (!(instances[code] = PyType_GenericAlloc(dtype_type, 0))) return false;
         ((dtype_instance *)instances[code])->code = code;
     }

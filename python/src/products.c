@@ -3,10 +3,12 @@
 
 static PyObject *matmul(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *a, *b;
+    kn_dtype dtype;
     int tf32;
     OWNED_OPERANDS o = {.borrows = true};
-    if (!PyArg_ParseTuple(arguments, "OOp", &a, &b, &tf32) || !TAKE_OPERANDS(&o, a, b)) return NULL;
-    RETURN_BORROWED(o, kn_matmul(NULL, o.items[0], o.items[1], KN_MATMUL(.tf32 = tf32)));
+    if (!PyArg_ParseTuple(arguments, "OOO&p", &a, &b, to_dtype, &dtype, &tf32) || !TAKE_OPERANDS(&o, a, b))
+        return NULL;
+    RETURN_BORROWED(o, kn_matmul_as(NULL, o.items[0], o.items[1], dtype, KN_MATMUL(.tf32 = tf32)));
 }
 
 static PyObject *tensordot(PyObject *Py_UNUSED(module), PyObject *arguments) {

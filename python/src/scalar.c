@@ -15,9 +15,9 @@ bool integer_of(const kn_number *x, int64_t *out) {
     }
 }
 
-static bool is_half(kn_dtype dtype) { return dtype == KN_FLOAT16 || dtype == KN_BFLOAT16; }
+static bool is_narrow(kn_dtype dtype) { return kind_of(dtype) == KIND_REAL && kn_dtype_size(dtype) < 4; }
 
-/* It is no 16-bit float. */
+/* It is no narrow float. */
 static PyObject *python_number(const kn_number *x) {
     int64_t integer;
     if (integer_of(x, &integer)) return PyLong_FromLongLong(integer);
@@ -33,7 +33,7 @@ static PyObject *python_number(const kn_number *x) {
 
 static PyObject *item(array *x, PyObject *Py_UNUSED(ignored)) {
     kn_number value;
-    if (number_at_hand(&x->header, NULL, &value) && !is_half(value.dtype)) return python_number(&value);
+    if (number_at_hand(&x->header, NULL, &value) && !is_narrow(value.dtype)) return python_number(&value);
     OWNED_HANDLE handle = array_acquire(x);
     if (!is_valid(handle)) return NULL;
     if (kn_array_size(handle) != 1)
@@ -42,9 +42,9 @@ static PyObject *item(array *x, PyObject *Py_UNUSED(ignored)) {
     if (!wait_for_array(handle)) return NULL;
     const kn_dtype dtype = kn_array_dtype(handle);
     kn_status status;
-    value.dtype = is_half(dtype) ? KN_FLOAT64 : dtype;
-    WITHOUT_GIL(status = is_half(dtype) ? kn_item_f64(handle, &value.as.float64)
-                                        : kn_to_host(handle, &value.as, kn_dtype_size(dtype)));
+    value.dtype = is_narrow(dtype) ? KN_FLOAT64 : dtype;
+    WITHOUT_GIL(status = is_narrow(dtype) ? kn_item_f64(handle, &value.as.float64)
+                                          : kn_to_host(handle, &value.as, kn_dtype_size(dtype)));
     return succeeded(status) ? python_number(&value) : NULL;
 }
 

@@ -1,17 +1,33 @@
 /* Names, sizes and NumPy's promotion rules. */
 #include "base/dtype.h"
 
+#include <float.h>
 #include <string.h>
 
-static const char *const names[DTYPE_LIMIT] = {
-    "unknown", "bool",   "int8",    "int16",    "int32",   "int64",   "uint8",     "uint16",
-    "uint32",  "uint64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"};
+const dtype_traits dtype_table[DTYPE_LIMIT] = {[KN_DEFAULT_DTYPE] = {.name = "unknown"},
+                                               [KN_BOOL] = {.name = "bool"},
+                                               [KN_INT8] = {.name = "int8"},
+                                               [KN_INT16] = {.name = "int16"},
+                                               [KN_INT32] = {.name = "int32"},
+                                               [KN_INT64] = {.name = "int64"},
+                                               [KN_UINT8] = {.name = "uint8"},
+                                               [KN_UINT16] = {.name = "uint16"},
+                                               [KN_UINT32] = {.name = "uint32"},
+                                               [KN_UINT64] = {.name = "uint64"},
+                                               [KN_FLOAT16] = {"float16", 11, 65504, 0x7c00},
+                                               [KN_BFLOAT16] = {"bfloat16", 8, 0x1.fep127, 0x7f80},
+                                               [KN_FLOAT32] = {"float32", 24, FLT_MAX, 0x7f800000},
+                                               [KN_FLOAT64] = {"float64", 53, DBL_MAX, 0x7ff0000000000000},
+                                               [KN_COMPLEX64] = {.name = "complex64"},
+                                               [KN_COMPLEX128] = {.name = "complex128"},
+                                               [KN_FLOAT8_E4M3FN] = {"float8_e4m3fn", 4, 448, 0x7e},
+                                               [KN_FLOAT8_E5M2] = {"float8_e5m2", 3, 57344, 0x7c}};
 
-const char *kn_dtype_name(kn_dtype dtype) { return names[dtype_is_valid(dtype) ? dtype : 0]; }
+const char *kn_dtype_name(kn_dtype dtype) { return dtype_table[dtype_is_valid(dtype) ? dtype : 0].name; }
 
 kn_dtype kn_dtype_from_name(const char *name) {
-    for (kn_dtype t = KN_BOOL; name && t <= KN_COMPLEX128; t++)
-        if (strcmp(name, names[t]) == 0) return t;
+    for (kn_dtype t = KN_BOOL; name && dtype_is_valid(t); t++)
+        if (strcmp(name, dtype_table[t].name) == 0) return t;
     return KN_DEFAULT_DTYPE;
 }
 
@@ -27,7 +43,7 @@ kn_dtype dtype_as_float(kn_dtype t) {
 }
 
 kn_dtype dtype_widened(kn_dtype t) {
-    if (dtype_is_half(t)) return KN_FLOAT32;
+    if (dtype_is_narrow(t)) return KN_FLOAT32;
     return t == KN_FLOAT32 ? KN_FLOAT64 : t == KN_COMPLEX64 ? KN_COMPLEX128 : KN_DEFAULT_DTYPE;
 }
 
@@ -37,6 +53,9 @@ kn_dtype kn_result_type(kn_dtype a, kn_dtype b) {
     if (!dtype_is_valid(a) || !dtype_is_valid(b)) return KN_DEFAULT_DTYPE;
     const kn_dtype high = later(a, b), low = a == high ? b : a;
     if (low == high || low == KN_BOOL) return high;
+    /* Both 16-bit floats hold every 8-bit one, and no 8-bit float holds another type of number. */
+    if (dtype_is_float8(high))
+        return low == KN_BFLOAT16 ? low : kn_result_type(dtype_is_float8(low) ? KN_FLOAT16 : low, KN_FLOAT16);
     if (dtype_is_exact(high)) {
         if (dtype_is_signed(low) == dtype_is_signed(high)) return high;
         return high == KN_UINT64 ? KN_FLOAT64 : later(low, KN_INT16 + (high - KN_UINT8));

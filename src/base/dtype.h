@@ -5,7 +5,7 @@
 #include <kiln/base.h>
 #include <string.h>
 
-enum { DTYPE_LIMIT = KN_COMPLEX128 + 1 };
+enum { DTYPE_LIMIT = KN_FLOAT8_E5M2 + 1 };
 
 typedef struct complex64 {
     float re, im;
@@ -25,16 +25,28 @@ typedef union scalar {
     complex128 c128;
 } scalar;
 
+/* The numbers are those of real floats. */
+typedef struct dtype_traits {
+    const char *name;
+    int digits; /* binary, with the leading one */
+    double largest;
+    uint64_t top_bits; /* infinity's, or else the largest number's: any greater magnitude is a NaN */
+} dtype_traits;
+
+extern const dtype_traits dtype_table[DTYPE_LIMIT];
+
 /* In the order of promotion. */
 typedef enum dtype_kind { KIND_BOOL, KIND_INTEGER, KIND_REAL, KIND_COMPLEX } dtype_kind;
 
-static inline bool dtype_is_valid(kn_dtype t) { return t >= KN_BOOL && t <= KN_COMPLEX128; }
+static inline bool dtype_is_valid(kn_dtype t) { return t >= KN_BOOL && t <= KN_FLOAT8_E5M2; }
 static inline bool dtype_is_signed(kn_dtype t) { return t >= KN_INT8 && t <= KN_INT64; }
 static inline bool dtype_is_unsigned(kn_dtype t) { return t >= KN_UINT8 && t <= KN_UINT64; }
 static inline bool dtype_is_half(kn_dtype t) { return t == KN_FLOAT16 || t == KN_BFLOAT16; }
-/* 16-bit floats are worked on in float32. */
-static inline kn_dtype dtype_worked_in(kn_dtype t) { return dtype_is_half(t) ? KN_FLOAT32 : t; }
-static inline bool dtype_is_complex(kn_dtype t) { return t >= KN_COMPLEX64; }
+static inline bool dtype_is_float8(kn_dtype t) { return t == KN_FLOAT8_E4M3FN || t == KN_FLOAT8_E5M2; }
+/* Floats of 8 and 16 bits, which are worked on in float32. */
+static inline bool dtype_is_narrow(kn_dtype t) { return dtype_is_half(t) || dtype_is_float8(t); }
+static inline kn_dtype dtype_worked_in(kn_dtype t) { return dtype_is_narrow(t) ? KN_FLOAT32 : t; }
+static inline bool dtype_is_complex(kn_dtype t) { return t == KN_COMPLEX64 || t == KN_COMPLEX128; }
 static inline bool dtype_is_exact(kn_dtype t) { return t <= KN_UINT64; }
 
 static inline dtype_kind dtype_kind_of(kn_dtype t) {
@@ -43,7 +55,7 @@ static inline dtype_kind dtype_kind_of(kn_dtype t) {
 }
 
 static inline int dtype_bytes(kn_dtype t) {
-    static const uint8_t sizes[DTYPE_LIMIT] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
+    static const uint8_t sizes[DTYPE_LIMIT] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16, 1, 1};
     return sizes[t];
 }
 

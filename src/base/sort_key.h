@@ -14,13 +14,9 @@ typedef struct key_coding {
 } key_coding;
 
 static inline key_coding key_coding_of(kn_dtype dtype, bool descending) {
-    static const uint64_t infinities[DTYPE_LIMIT] = {[KN_FLOAT16] = 0x7c00,
-                                                     [KN_BFLOAT16] = 0x7f80,
-                                                     [KN_FLOAT32] = 0x7f800000,
-                                                     [KN_FLOAT64] = 0x7ff0000000000000};
     const uint64_t sign = (uint64_t)1 << (8 * dtype_bytes(dtype) - 1), all = sign | (sign - 1);
     const bool is_float = !dtype_is_exact(dtype);
-    return (key_coding){(uint64_t)dtype_bytes(dtype), is_float ? sign - 1 : 0, infinities[dtype],
+    return (key_coding){(uint64_t)dtype_bytes(dtype), is_float ? sign - 1 : 0, dtype_table[dtype].top_bits,
                         (is_float || dtype_is_signed(dtype) ? sign : 0) ^ (descending ? all : 0)};
 }
 

@@ -8,19 +8,20 @@
 extern const char kernel_text_dialect_cuda[], kernel_text_dialect_opencl[], kernel_text_common[],
     kernel_text_lanes[], kernel_text_clusters[], kernel_text_halves[], kernel_text_scalar[],
     kernel_text_complex[], kernel_text_normal[], kernel_text_public_philox[], kernel_text_philox[],
-    kernel_text_samplers[], kernel_text_counts[];
+    kernel_text_samplers[], kernel_text_counts[], kernel_text_public_float8[], kernel_text_float8_names[];
 
 /* Which functions a nest needs, by op or type and then by type. */
 typedef struct needs {
     bool ops[OP_LIMIT][DTYPE_LIMIT], folds[OP_LIMIT][DTYPE_LIMIT], casts[DTYPE_LIMIT][DTYPE_LIMIT],
         packs[DTYPE_LIMIT];
-    bool complex_maths, scalar_maths, half_maths, normal, philox, samplers[DTYPE_LIMIT], counts;
+    bool complex_maths, scalar_maths, half_maths, float8, normal, philox, samplers[DTYPE_LIMIT], counts;
 } needs;
 
 const char *element_type(kn_dtype dtype) {
     static const char *const types[DTYPE_LIMIT] = {
-        "index_t",  "uint8_t",  "int8_t",   "int16_t",  "int32_t", "int64_t", "uint8_t",   "uint16_t",
-        "uint32_t", "uint64_t", "uint16_t", "uint16_t", "float",   "double",  "complex64", "complex128"};
+        "index_t", "uint8_t",  "int8_t",    "int16_t",    "int32_t",  "int64_t",
+        "uint8_t", "uint16_t", "uint32_t",  "uint64_t",   "uint16_t", "uint16_t",
+        "float",   "double",   "complex64", "complex128", "uint8_t",  "uint8_t"};
     return types[dtype];
 }
 
@@ -51,8 +52,8 @@ void emit_op(op o, kn_dtype dtype, text *out) {
     if (dtype_is_exact(dtype))
         text_add(out, "    typedef uint%d_t U;\n    const T BITS = %d;\n", dtype_bytes(dtype) == 8 ? 64 : 32,
                  8 * dtype_bytes(dtype));
-    if (dtype_is_half(dtype))
-        text_add(out, "    const T INFINITE_BITS = %#x;\n", dtype == KN_FLOAT16 ? 0x7c00 : 0x7f80);
+    if (dtype_is_narrow(dtype))
+        text_add(out, "    const T TOP_BITS = %#" PRIx64 ";\n", dtype_table[dtype].top_bits);
     if (dtype_is_complex(op_result_type(o, dtype))) text_add(out, "    %s pair;\n", result);
     text_add(out, "    return %s", form);
     if (op_is_from_library(o, dtype)) text_add(out, "%s", arity == 1 ? "(a)" : "(a, b)");
@@ -73,8 +74,8 @@ void emit_cast(kn_dtype from, kn_dtype to, text *out) {
     if (may_make_tie)
         text_add(out,
                  "bfloat16_from_float(nearest + fabs(nearest) * 0x1p-16f * (float)((a > tie) - (a < tie)))");
-    else if (dtype_is_half(from)) text_add(out, "float_from_%s(a)", kn_dtype_name(from));
-    else if (dtype_is_half(to))
+    else if (dtype_is_narrow(from)) text_add(out, "float_from_%s(a)", kn_dtype_name(from));
+    else if (dtype_is_narrow(to))
         text_add(out, "%s_from_float(%s)", kn_dtype_name(to), from == KN_FLOAT64 ? "round_to_odd(a)" : "a");
     else if (to == KN_BOOL) text_add(out, "%s", dtype_is_complex(from) ? "a.re != 0 || a.im != 0" : "a != 0");
     else if (dtype_is_complex(from) && dtype_is_complex(to))
@@ -125,7 +126,7 @@ static void note_op(needs *wanted, op o, kn_dtype dtype) {
     wanted->ops[o][dtype] = true;
     wanted->normal |= o == OP_normal_ratio;
     wanted->complex_maths |= strstr(form, "complex_") != NULL;
-    wanted->scalar_maths |= strstr(form, "real_") || strstr(form, "integer_") || strstr(form, "half_");
+    wanted->scalar_maths |= strstr(form, "real_") || strstr(form, "integer_") || strstr(form, "narrow_");
 }
 
 static void note_draw(needs *wanted, sampler how, kn_dtype dtype) {
@@ -153,6 +154,7 @@ static void note_steps(needs *wanted, const nest *n) {
             note_op(wanted, s->op, n->steps[s->op == OP_where ? s->b : s->a].dtype);
         else if (s->kind == STEP_START)
             note_op(wanted, s->op, s->dtype), wanted->folds[s->op][s->dtype] = true;
+        wanted->float8 |= dtype_is_float8(s->dtype);
         if (s->kind == STEP_DRAW) note_draw(wanted, s->op, s->dtype);
         else if (s->flags & (STEP_PACKED | STEP_ALIGNED)) wanted->packs[s->dtype] = true;
     }
@@ -165,11 +167,12 @@ void emit_functions(const nest *n, text *out) {
     text_add(out, "%s%s%s%s%s", kernel_text_lanes, spans_cluster ? kernel_text_clusters : "",
              wanted.half_maths ? kernel_text_halves : "", wanted.scalar_maths ? kernel_text_scalar : "",
              wanted.complex_maths ? kernel_text_complex : "");
+    if (wanted.float8) text_add(out, "%s%s", kernel_text_float8_names, kernel_text_public_float8);
     emit_samplers(&wanted, out);
-    for (kn_dtype dtype = KN_BOOL; dtype <= KN_COMPLEX128; dtype++) {
+    for (kn_dtype dtype = KN_BOOL; dtype_is_valid(dtype); dtype++) {
         if (wanted.packs[dtype])
             text_add(out, "DEFINE_PACK(pack_of_%s, %s)\n", kn_dtype_name(dtype), element_type(dtype));
-        for (kn_dtype to = KN_BOOL; to <= KN_COMPLEX128; to++)
+        for (kn_dtype to = KN_BOOL; dtype_is_valid(to); to++)
             if (wanted.casts[dtype][to]) emit_cast(dtype, to, out);
         for (op o = 0; o < OP_LIMIT; o++) {
             if (wanted.ops[o][dtype]) emit_op(o, dtype, out);

@@ -70,7 +70,7 @@ bool has_vector_form(const vector_plan *p, const step *s) {
     const kn_dtype dtype = operand_type(p->nest, s);
     if (s->op == OP_where) return true;
     if (s->op == OP_cast && dtype == KN_BFLOAT16) return true;
-    if (dtype_is_half(dtype) || dtype_is_half(s->dtype))
+    if (dtype_is_narrow(dtype) || dtype_is_narrow(s->dtype))
         return s->op == OP_cast && dtype == KN_FLOAT32 && s->dtype == KN_BFLOAT16;
     return s->op == OP_cast || holds_for_vectors(s->op, dtype) || form_for_masks(s->op, dtype) ||
            is_polynomial(p, s->op, dtype);

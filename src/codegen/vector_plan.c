@@ -113,7 +113,7 @@ static bool can_be_written(const vector_plan *p, const step *s) {
     case STEP_DRAW: return a && a->variation != ARBITRARY;
     case STEP_SCAN: return !is_cooperative(&p->nest->steps[s->a]);
     case STEP_START: return s->op != OP_scan_add && !(s->dtype == KN_BOOL && fold_finds_position(s->op));
-    case STEP_STORE: return s->op == OP_where || !dtype_is_half(s->dtype);
+    case STEP_STORE: return s->op == OP_where || !dtype_is_narrow(s->dtype);
     default: return true;
     }
 }

@@ -280,7 +280,7 @@ static method *method_for(const node *n) {
     if (p->fuses_as == CLASS_REDUCTION) {
         const node *x = n->inputs[0];
         const bool is_small = x->size && x->size <= n->device->immediate_elements && n->size <= MOST_FOLDS;
-        return is_small && !n->order.chunk && n->op != OP_scan_add && !dtype_is_half(x->dtype)
+        return is_small && !n->order.chunk && n->op != OP_scan_add && !dtype_is_narrow(x->dtype)
                    ? compute_reduce
                    : NULL;
     }

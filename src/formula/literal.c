@@ -1,4 +1,5 @@
 /* Numbers and named constants. */
+#include "base/dtype.h"
 #include "formula/value.h"
 
 #include <errno.h>
@@ -50,7 +51,7 @@ value value_of_number(formula *f, span text) {
 }
 
 kn_dtype dtype_named(span name) {
-    for (kn_dtype t = KN_BOOL; t <= KN_COMPLEX128; t++)
+    for (kn_dtype t = KN_BOOL; dtype_is_valid(t); t++)
         if (span_is(name, kn_dtype_name(t))) return t;
     if (span_is(name, "int")) return KN_INT64;
     if (span_is(name, "float")) return KN_FLOAT64;

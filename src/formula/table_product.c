@@ -3,7 +3,8 @@
 
 static value run_matmul(formula *f, const value *a) {
     kn_array *left = as_array(f, a[0]), *right = as_array(f, a[1]);
-    return formula_result(f, kn_matmul(f->scope, left, right, KN_MATMUL(.tf32 = as_flag(f, a[2]))));
+    const kn_dtype dtype = as_dtype(f, a[2]);
+    return formula_result(f, kn_matmul_as(f->scope, left, right, dtype, KN_MATMUL(.tf32 = as_flag(f, a[3]))));
 }
 
 static value run_tensordot(formula *f, const value *a) {
@@ -41,7 +42,7 @@ static value run_diagonal_matrix(formula *f, const value *a) {
 }
 
 const function product_functions[] = {
-    {"matmul", "x1, x2, *, tf32=False", run_matmul, 0},
+    {"matmul", "x1, x2, *, dtype=None, tf32=False", run_matmul, 0},
     {"tensordot", "x1, x2, axes=2, *, tf32=False", run_tensordot, 0},
     {"vecdot", "x1, x2, axis=-1", run_vecdot, 0},
     {"einsum", "subscripts, *operands, tf32=False", run_einsum, 0},

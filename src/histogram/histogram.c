@@ -210,7 +210,7 @@ kn_array *kn_histogram(kn_scope *scope, kn_array *x, const kn_histogram_options 
     call_options(c, options, &o, sizeof o);
     node *n = call_array(c, x), *weights = weights_for(c, n, o.weights);
     /* A density is not in the weights' type, so their sums need not fit it. */
-    const bool is_widened = weights && o.density && dtype_is_half(weights->dtype);
+    const bool is_widened = weights && o.density && dtype_is_narrow(weights->dtype);
     weights = summable(c, weights, is_widened ? KN_FLOAT32 : KN_DEFAULT_DTYPE);
     n = n && dtype_is_complex(n->dtype) ? REFUSE(c, KN_ERROR_TYPE, "not defined for complex numbers")
                                         : flattened(c, n);

@@ -143,10 +143,10 @@ static node *weighed(call *c, node *x, node *weights, int64_t bins) {
 }
 
 static node *summed_by_scatter(call *c, node *positions, node *weights, int64_t bins) {
-    const bool is_narrow = dtype_kind_of(weights->dtype) == KIND_REAL && weights->device->facts.has_float64;
-    const kn_dtype dtype = is_narrow                       ? KN_FLOAT64
-                           : dtype_is_half(weights->dtype) ? KN_FLOAT32
-                                                           : weights->dtype;
+    const bool widens = dtype_kind_of(weights->dtype) == KIND_REAL && weights->device->facts.has_float64;
+    const kn_dtype dtype = widens                            ? KN_FLOAT64
+                           : dtype_is_narrow(weights->dtype) ? KN_FLOAT32
+                                                             : weights->dtype;
     const int last = weights->shape.ndim - 1; /* vmap puts axes in front */
     shape s = weights->shape;
     s.extents[last] = bins + 1;

@@ -58,6 +58,7 @@ kn_status kn_device_to_dlpack(kn_device *device, int32_t *type, int32_t *id) {
 static uint8_t type_code(kn_dtype dtype) {
     if (dtype_is_exact(dtype))
         return dtype == KN_BOOL ? KN_DL_BOOL : dtype_is_signed(dtype) ? KN_DL_INT : KN_DL_UINT;
+    if (dtype_is_float8(dtype)) return dtype == KN_FLOAT8_E5M2 ? KN_DL_FLOAT8_E5M2 : KN_DL_FLOAT8_E4M3FN;
     return dtype_is_complex(dtype) ? KN_DL_COMPLEX : dtype == KN_BFLOAT16 ? KN_DL_BFLOAT : KN_DL_FLOAT;
 }
 
@@ -126,6 +127,7 @@ static void begin_loan(call *c, kn_array *x, bool read_only, loan *lent) {
 static void describe_loan(const kn_array *x, loan *lent) {
     lent->shape = x->shape;
     lent->managed.major_version = 1;
+    lent->managed.minor_version = 1; /* which has the 8-bit floats */
     lent->managed.context = lent;
     lent->managed.deleter = end_loan;
     kn_dl_tensor *t = &lent->managed.tensor;
@@ -191,7 +193,7 @@ static kn_status find_device(const kn_dl_tensor *t, kn_device **device) {
 }
 
 static kn_status find_dtype(const kn_dl_tensor *t, kn_dtype *dtype) {
-    for (*dtype = KN_BOOL; *dtype <= KN_COMPLEX128; ++*dtype)
+    for (*dtype = KN_BOOL; dtype_is_valid(*dtype); ++*dtype)
         if (t->type_lanes == 1 && type_code(*dtype) == t->type_code &&
             8 * dtype_bytes(*dtype) == t->type_bits)
             return KN_OK;

@@ -7,7 +7,9 @@
 #include <kiln/eval.h>
 #include <stdlib.h>
 
-static kn_dtype saved_dtype(const kn_array *x) { return x->dtype == KN_BFLOAT16 ? KN_FLOAT32 : x->dtype; }
+static kn_dtype saved_dtype(const kn_array *x) {
+    return x->dtype == KN_FLOAT16 ? x->dtype : dtype_worked_in(x->dtype);
+}
 
 static size_t data_size(const kn_array *x) {
     return (size_t)kn_array_size(x) * kn_dtype_size(saved_dtype(x));

@@ -44,7 +44,8 @@ static bool fetch(call *c, printer *p, node *x) {
         p->cut_axes |= 1U << d;
     }
     if (!x) return false;
-    p->dtype = x->dtype, p->shown = x->shape;
+    /* The fewest digits that tell 8-bit floats apart would show 448 as 450. */
+    p->dtype = dtype_is_float8(x->dtype) ? KN_FLOAT32 : x->dtype, p->shown = x->shape;
     p->elements = malloc((size_t)(x->size + 1) * sizeof(scalar));
     if (!p->elements) return REFUSE(c, KN_ERROR_MEMORY, "out of host memory");
     if (!call_check(c, read_to_host(x, p->elements))) return false;

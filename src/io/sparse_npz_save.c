@@ -20,7 +20,7 @@ kn_status kn_sparse_save_npz(const char *path, kn_sparse *matrix, const kn_save_
         kn_from_host(own, cpu, KN_INT64, KN_INTS(2), KN_ITEMS(int64_t, p->rows, p->columns)),
         kn_sparse_row_starts(own, matrix),
         kn_sparse_column_indices(own, matrix),
-        dtype_is_half(s.values->dtype) ? kn_astype(own, values, KN_FLOAT32) : values,
+        dtype_is_narrow(s.values->dtype) ? kn_astype(own, values, KN_FLOAT32) : values,
         kn_bool(own, true)};
     if (call_check(c, kn_scope_status(own)))
         call_check(c, npz_write(path, LENGTH(names), names, members, "csr", o.compressed));

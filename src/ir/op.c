@@ -13,7 +13,7 @@ const op_facts op_table[OP_LIMIT] = {
     {"cast", 1, RULE_SAME, false}};
 
 typedef struct op_forms {
-    const char *boolean, *signed_integer, *unsigned_integer, *half, *float32, *float64, *complex64,
+    const char *boolean, *signed_integer, *unsigned_integer, *narrow, *float32, *float64, *complex64,
         *complex128;
     bool from_library, is_listed;
 } op_forms;
@@ -23,7 +23,7 @@ static const op_forms forms_of[OP_LIMIT] = {
 #define SIGNED(value) .signed_integer = #value,
 #define UNSIGNED(value) .unsigned_integer = #value,
 #define INTEGER(value) .signed_integer = #value, .unsigned_integer = #value,
-#define HALF(value) .half = #value,
+#define NARROW(value) .narrow = #value,
 #define REAL(value) .float32 = #value, .float64 = #value,
 #define SINGLE(value) .float32 = #value,
 #define DOUBLE(value) .float64 = #value,
@@ -41,8 +41,10 @@ const char *op_form(op o, kn_dtype dtype) {
     const op_forms *forms = &forms_of[o];
     switch (dtype) {
     case KN_BOOL: return forms->boolean;
+    case KN_FLOAT8_E4M3FN:
+    case KN_FLOAT8_E5M2:
     case KN_FLOAT16:
-    case KN_BFLOAT16: return forms->half;
+    case KN_BFLOAT16: return forms->narrow;
     case KN_FLOAT32: return forms->float32;
     case KN_FLOAT64: return forms->float64;
     case KN_COMPLEX64: return forms->complex64;
@@ -71,7 +73,7 @@ kn_dtype op_result_type(op o, kn_dtype operands) {
 
 int op_cost(op o, kn_dtype dtype) {
     if (o == OP_cast) return 1;
-    const bool is_call = forms_of[o].from_library || (!dtype_is_half(dtype) && !op_form(o, dtype));
+    const bool is_call = forms_of[o].from_library || (!dtype_is_narrow(dtype) && !op_form(o, dtype));
     if (is_call || o == OP_floor_divide || o == OP_remainder || o == OP_logaddexp || o == OP_normal_centre)
         return 16;
     return o == OP_divide || o == OP_sqrt || o == OP_reciprocal ? 8 : 1;
@@ -117,10 +119,10 @@ int op_code(op o, kn_dtype dtype) {
 }
 
 kn_dtype cast_next_type(kn_dtype from, kn_dtype to) {
-    if (dtype_is_half(from)) return KN_FLOAT32;
+    if (dtype_is_narrow(from)) return KN_FLOAT32;
     if (dtype_is_complex(from)) return to == KN_BOOL || dtype_is_complex(to) ? to : dtype_part(from);
-    /* An integer that float32 would round is beyond the range of float16, but not of bfloat16. */
-    if (dtype_is_half(to) && dtype_is_exact(from))
+    /* An integer that float32 would round is beyond the range of every narrow float but bfloat16. */
+    if (dtype_is_narrow(to) && dtype_is_exact(from))
         return to == KN_BFLOAT16 && dtype_bytes(from) >= 4 ? to : KN_FLOAT32;
     return to;
 }

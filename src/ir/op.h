@@ -48,7 +48,7 @@ int op_cost(op o, kn_dtype dtype);
 /* The same for the time that a GPU's compiler takes over it. */
 int op_code(op o, kn_dtype dtype);
 
-/* Kernels convert in steps; this is the first one's result. A 16-bit float only becomes float32, and only
+/* Kernels convert in steps; this is the first one's result. A narrow float only becomes float32, and only
  * comes from a float32 or float64, except that a bfloat16 also comes from an integer of 32 or 64 bits. A
  * complex number only becomes a bool, its real part, or the other complex type. */
 kn_dtype cast_next_type(kn_dtype from, kn_dtype to);

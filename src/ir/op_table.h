@@ -5,7 +5,7 @@
  *
  * A form gives the value from the operands a, b and c, in the C that the CPU, CUDA and OpenCL all compile. T
  * is the operands' type, U an unsigned type that holds it without promotion, and BITS its width. A type with
- * no form is computed in the next wider type that has one: the 16-bit floats as float32, float32 as float64,
+ * no form is computed in the next wider type that has one: the narrow floats as float32, float32 as float64,
  * complex64 as complex128. LIBRARY names a function of the C library, for float32 and float64. SINGLE and
  * DOUBLE give those two a form each; FLOAT64 is for one that does not vectorise. MOSTLY_B gives
  * both, and says that the value is b wherever a is below a limit, which lets the CPU skip most strips. */
@@ -66,7 +66,7 @@ OP(multiply, 2, RULE_SAME, BOOLEAN(a & b) INTEGER((U)a * (U)b) REAL(a * b)
 OP(ndtr, 1, RULE_FLOAT, ) /* these two have no forms: ops/normal.c composes them */
 OP(ndtri, 1, RULE_FLOAT, )
 OP(negative, 1, RULE_SAME, INTEGER(0 - (U)a) REAL(-a) COMPLEX(PAIR(-a.re, -a.im)))
-OP(nextafter, 2, RULE_FLOAT, HALF(half_nextafter(a, b, INFINITE_BITS)) REAL(nextafter(a, b)))
+OP(nextafter, 2, RULE_FLOAT, NARROW(narrow_nextafter(a, b, sizeof(T), TOP_BITS)) REAL(nextafter(a, b)))
 OP(not_equal, 2, RULE_TEST, BOOLEAN(a != b) INTEGER(a != b) REAL(a != b) COMPLEX((a.re != b.re) | (a.im != b.im)))
 OP(positive, 1, RULE_SAME, INTEGER(a) REAL(a) COMPLEX(a))
 OP(pow, 2, RULE_NUMBER, INTEGER(integer_pow(a, b)) LIBRARY(pow) COMPLEX128(complex_pow(a, b)))
@@ -87,7 +87,7 @@ OP(subtract, 2, RULE_SAME, INTEGER((U)a - (U)b) REAL(a - b) COMPLEX(PAIR(a.re - 
 OP(tan, 1, RULE_FLOAT, LIBRARY(tan) COMPLEX128(complex_tan(a)))
 OP(tanh, 1, RULE_FLOAT, LIBRARY(tanh) COMPLEX128(complex_tanh(a)))
 OP(trunc, 1, RULE_SAME, BOOLEAN(a) INTEGER(a) REAL(trunc(a)))
-OP(where, 3, RULE_SELECT, BOOLEAN(a ? b : c) INTEGER(a ? b : c) HALF(a ? b : c) REAL(a ? b : c)
+OP(where, 3, RULE_SELECT, BOOLEAN(a ? b : c) INTEGER(a ? b : c) NARROW(a ? b : c) REAL(a ? b : c)
    COMPLEX(a ? b : c))
 /* Whether a displaces b in a search for the first greatest, or least, element. A NaN beats every number. */
 HIDDEN(beats_max, 2, RULE_TEST, BOOLEAN(a > b) INTEGER(a > b) REAL(!(a <= b) & (b == b)))

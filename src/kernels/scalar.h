@@ -21,13 +21,13 @@ KN_FUNCTION uint64_t integer_pow(uint64_t base, uint64_t exponent) {
     return power;
 }
 
-/* On the bits of a float16 or a bfloat16, which differ only in where infinity lies. */
-KN_FUNCTION uint16_t half_nextafter(uint16_t a, uint16_t b, uint16_t infinite_bits) {
-    int a_size = a & 0x7fff, b_size = b & 0x7fff;
-    if (a_size > infinite_bits) return a;
-    if (b_size > infinite_bits || a == b || (a_size | b_size) == 0) return b;
-    if (a_size == 0) return (uint16_t)((b & 0x8000) | 1);
-    int toward_zero = ((a ^ b) & 0x8000) != 0 || b_size < a_size;
+/* On the bits of a float of 1 or 2 bytes. A greater magnitude than top_bits is a NaN. */
+KN_FUNCTION uint16_t narrow_nextafter(uint16_t a, uint16_t b, int bytes, uint16_t top_bits) {
+    int sign = 1 << (8 * bytes - 1), a_size = a & (sign - 1), b_size = b & (sign - 1);
+    if (a_size > top_bits) return a;
+    if (b_size > top_bits || a == b || (a_size | b_size) == 0) return b;
+    if (a_size == 0) return (uint16_t)((b & sign) | 1);
+    int toward_zero = ((a ^ b) & sign) != 0 || b_size < a_size;
     return (uint16_t)(toward_zero ? a - 1 : a + 1);
 }
 

@@ -21,7 +21,7 @@ node *solvable(call *c, node *x, origin *home) {
     if (!x || !has_32_bit_matrices(c, &x->shape)) return NULL;
     *home = (origin){x->device, dtype_is_exact(x->dtype) ? KN_FLOAT64 : x->dtype};
     return converted(c, target_of(x->device)->solver ? x : fallen_back(c, x),
-                     dtype_is_half(x->dtype) ? KN_FLOAT32 : home->dtype);
+                     dtype_is_narrow(x->dtype) ? KN_FLOAT32 : home->dtype);
 }
 
 bool solvable_system(call *c, node **a, node **b, origin *home) {
@@ -42,7 +42,7 @@ bool solvable_system(call *c, node **a, node **b, origin *home) {
 }
 
 node *sent_home(call *c, node *result, const origin *home) {
-    if (result && dtype_is_half(home->dtype) && result->dtype == KN_FLOAT32)
+    if (result && dtype_is_narrow(home->dtype) && result->dtype == KN_FLOAT32)
         result = converted(c, result, home->dtype);
     return moved(c, result, home->device);
 }

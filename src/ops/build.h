@@ -12,6 +12,8 @@ node *weak_int(call *c, int64_t value);
 node *weak_float(call *c, double value);
 /* Whether x is a weak integer that does not fit an integer type. */
 bool weak_overflows(const node *x, kn_dtype dtype);
+/* Whether x is a weak scalar beyond the range of a float type that has no infinity. */
+bool weak_becomes_nan(const node *x, kn_dtype dtype);
 /* A weak scalar lands on the device, or the default one, in its default type. An array stays as it is. */
 node *placed(call *c, node *x, kn_device *device);
 /* A weak scalar must fit the type, and lands on the device, which an array must be on already. */

@@ -44,6 +44,12 @@ bool weak_overflows(const node *x, kn_dtype dtype) {
     return x->constant.u64 > dtype_highest(dtype);
 }
 
+bool weak_becomes_nan(const node *x, kn_dtype dtype) {
+    if (dtype != KN_FLOAT8_E4M3FN || x->device) return false;
+    const double halfway_beyond_largest = 464;
+    return fabs(cpu_convert(x->constant, x->dtype, KN_FLOAT64).f64) > halfway_beyond_largest;
+}
+
 node *converted_on(call *c, node *x, kn_dtype dtype, kn_device *device) {
     if (!x || c->status != KN_OK) return NULL;
     if (x->device && x->device != device)
@@ -181,6 +187,17 @@ static const shape *broadcast_shape(call *c, int count, node *const *operands, s
     return s != room || call_check(c, shape_check(s)) ? s : NULL;
 }
 
+/* So that x < 1000, x / 1000 and maximum(x, -inf) are right in a type that has no such number. */
+static node *with_number_beyond(call *c, op o, kn_dtype dtype, node *a, node *b) {
+    if (o == OP_nextafter && !b->device) {
+        const double side = cpu_convert(b->constant, b->dtype, KN_FLOAT64).f64;
+        return binary(c, o, a, weak_float(c, copysign(dtype_table[dtype].largest, side)));
+    }
+    node *wide = a->device ? converted(c, a, KN_FLOAT32) : a;
+    return converted(c, binary(c, o, wide, b->device ? converted(c, b, KN_FLOAT32) : b),
+                     op_result_type(o, dtype));
+}
+
 /* There are always three operands; those that the op does not take repeat an earlier one. */
 static node *apply(call *c, op o, node *const *operands) {
     const int arity = op_table[o].arity < 3 ? op_table[o].arity : 3, first = o == OP_where;
@@ -203,6 +220,8 @@ static node *apply(call *c, op o, node *const *operands) {
         return REFUSE(c, KN_ERROR_TYPE, "not defined for %s", kn_dtype_name(dtype));
     if (o == OP_pow && is_plain_power(dtype, operands[1]))
         return plain_power(c, converted(c, operands[0], dtype), operands[1]);
+    if (arity == 2 && (weak_becomes_nan(operands[0], dtype) || weak_becomes_nan(operands[1], dtype)))
+        return with_number_beyond(c, o, dtype, operands[0], operands[1]);
     node *inputs[3] = {0};
     for (int i = 0; i < arity; i++)
         inputs[i] = converted_on(c, operands[i], i < first ? KN_BOOL : dtype, device);
@@ -219,7 +238,7 @@ bool comes_to_one_op(op *o, node *const *operands, kn_dtype *dtype) {
     const int arity = op_table[*o].arity;
     *dtype = type_by_rule(*o, promoted_type(arity, operands), arity, operands);
     for (int i = 0; i < arity; i++)
-        if (weak_overflows(operands[i], *dtype)) return false;
+        if (weak_overflows(operands[i], *dtype) || weak_becomes_nan(operands[i], *dtype)) return false;
     if (*o != OP_pow) return !is_comparison_across_signs(*o, operands);
     if (!is_plain_power(*dtype, operands[1])) return !dtype_is_exact(*dtype);
     *o = is_weak_number(operands[1], 2)    ? OP_square

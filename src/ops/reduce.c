@@ -39,7 +39,7 @@ node *foldable(call *c, node *x, op *fold) {
         return REFUSE(c, KN_ERROR_TYPE, "not defined for %s", kn_dtype_name(x->dtype));
     if (x->dtype == KN_BOOL && x->size && *fold == OP_add) *fold = OP_maximum;
     if (x->dtype == KN_BOOL && x->size && *fold == OP_multiply) *fold = OP_minimum;
-    return dtype_is_half(x->dtype) ? converted(c, x, KN_FLOAT32) : x;
+    return dtype_is_narrow(x->dtype) ? converted(c, x, KN_FLOAT32) : x;
 }
 
 static node *fold_axes(call *c, node *x, op fold, uint32_t axes) {

@@ -86,7 +86,7 @@ node *placed_at(call *c, node *values, node *positions, int64_t length) {
 }
 
 bool scatters_in_order(const kn_device *device, kn_dtype dtype, op combine) {
-    return device_is_cpu(device) && (combine == OP_where || !dtype_is_half(dtype));
+    return device_is_cpu(device) && (combine == OP_where || !dtype_is_narrow(dtype));
 }
 
 /* Into how many copies of the base the CPU takes the values, for threads to share. */
@@ -103,7 +103,7 @@ static int64_t scatter_copies(const node *values, int64_t base_size, op combine)
 /* The CPU combines 16-bit floats in a float32 copy of the base, unless sorting the values costs less. */
 static bool widens_base(const node *values, int64_t base_size, op combine) {
     enum { SORT_COST = 32 /* of a value, in elements of the copy */ };
-    return device_is_cpu(values->device) && combine != OP_where && dtype_is_half(values->dtype) &&
+    return device_is_cpu(values->device) && combine != OP_where && dtype_is_narrow(values->dtype) &&
            base_size / SORT_COST <= values->shape.extents[1];
 }
 

@@ -57,6 +57,7 @@ void make_comparable(call *c, node **a, node **b) {
     kn_device *device = NULL;
     if (!*a || !*b || !promote(c, 2, (node *const[]){*a, *b}, &dtype, &device) || !call_device(c, &device))
         return;
+    if (weak_becomes_nan(*a, dtype) || weak_becomes_nan(*b, dtype)) dtype = KN_FLOAT32;
     const bool are_exact = dtype_is_exact((*a)->dtype) && dtype_is_exact((*b)->dtype);
     *a = converted_on(c, *a, are_exact ? (*a)->dtype : dtype, device);
     *b = converted_on(c, *b, are_exact ? (*b)->dtype : dtype, device);

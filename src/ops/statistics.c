@@ -41,7 +41,7 @@ static kn_dtype statistic_type(const reduction *r) {
 }
 
 static node *as_float(call *c, const reduction *r) {
-    return converted(c, r->x, dtype_is_half(r->x->dtype) ? KN_FLOAT32 : statistic_type(r));
+    return converted(c, r->x, dtype_is_narrow(r->x->dtype) ? KN_FLOAT32 : statistic_type(r));
 }
 
 /* Part by part, since a complex division would let one part's NaN spoil the other. */

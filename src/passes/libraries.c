@@ -12,7 +12,7 @@
 /* Whether a stack of matrices has a form that BLAS takes. */
 static bool describe_factor(const shape *s, const int64_t *strides, int64_t largest, gemm_operand *out) {
     const int64_t *extents = s->extents;
-    *out = (gemm_operand){.batch_stride = extents[0] > 1 ? strides[0] : 0};
+    out->batch_stride = extents[0] > 1 ? strides[0] : 0, out->is_transposed = false;
     for (int along = 2; along >= 1; along--, out->is_transposed = true) {
         out->leading = extents[3 - along] > 1 ? strides[3 - along] : extents[along];
         if ((extents[along] == 1 || strides[along] == 1) && out->leading >= extents[along] &&
@@ -45,8 +45,8 @@ static kn_status run_blas(kn_device *device, const void *arguments, const tensor
     for (int i = 0; i < 2; i++) {
         describe_factor(&inputs[i].shape, inputs[i].layout.strides, INT32_MAX, factors[i]);
         factors[i]->offset = inputs[i].layout.offset;
-        factors[i]->narrow_dtype = inputs[i].dtype == p.dtype ? 0 : inputs[i].dtype;
     }
+    if (library->needs_dense_depth) p.b.is_transposed = true;
     join_batch(&p, library->largest_extent);
     const int count = 2 + (p.has_bias != 0);
     buffer *buffers[4];
@@ -61,6 +61,8 @@ static kn_status run_blas(kn_device *device, const void *arguments, const tensor
 }
 
 static const callee blas_callee = {.name = "matmul", .accepts = accepts, .run = run_blas};
+/* Its second input is b.T. */
+static const callee dense_blas_callee = {.name = "matmul", .run = run_blas};
 
 /* As a stack along one axis. One matrix that is repeated stays one, in case it has to be copied. */
 static node *as_stack(call *c, node *x, kn_dtype dtype) {
@@ -76,15 +78,12 @@ static node *as_stack(call *c, node *x, kn_dtype dtype) {
     return reshaped(c, as_type(c, x, dtype), &s);
 }
 
-static gemm_problem problem_of(const node *product) {
-    const shape *a = &product->inputs[0]->shape;
-    const int last = a->ndim - 1;
-    return (gemm_problem){.dtype = product->dtype,
-                          .batch = shape_span(a, 0, last - 1),
-                          .m = a->extents[last - 1],
-                          .n = product->shape.extents[last],
-                          .k = a->extents[last],
-                          .allows_tf32 = product->allows_tf32};
+static node *transposed_stack(call *c, node *x) {
+    if (!x) return NULL;
+    const int64_t *extents = x->shape.extents;
+    view v = identity_view(3);
+    v.follows[1] = 2, v.follows[2] = 1;
+    return viewed(c, x, &(shape){3, {extents[0], extents[2], extents[1]}}, &v);
 }
 
 /* One that could never be stored may yet be reduced as it is computed. */
@@ -104,27 +103,32 @@ static node *before_widening(call *c, node *x) {
                                            : reshaped(c, narrow, &x->shape);
 }
 
-/* It may change the type that the problem is solved in. */
-static const gemm_library *any_library(const compiler *k, gemm_problem *p) {
-    const gemm_library *library = gemm_library_for(k->device, p);
-    if (library || !dtype_is_half((kn_dtype)p->dtype)) return library;
-    p->dtype = KN_FLOAT32;
-    return gemm_library_for(k->device, p);
+static kn_dtype stored_type(const compiler *k, node *factor) {
+    const node *x = beneath_views(factor);
+    return k->target->blas_widens_factors && is_widening(x) ? x->inputs[0]->dtype : factor->dtype;
+}
+
+static gemm_problem problem_of(const compiler *k, const node *product) {
+    const shape *a = &product->inputs[0]->shape;
+    const int last = a->ndim - 1;
+    gemm_problem p = {.batch = shape_span(a, 0, last - 1),
+                      .m = a->extents[last - 1],
+                      .n = product->shape.extents[last],
+                      .k = a->extents[last],
+                      .allows_tf32 = product->allows_tf32};
+    gemm_set_types(&p, stored_type(k, product->inputs[0]), stored_type(k, product->inputs[1]),
+                   product->dtype);
+    return p;
 }
 
 bool has_library(const compiler *k, const node *product) {
-    gemm_problem p = problem_of(product);
-    return any_library(k, &p);
+    gemm_problem p = problem_of(k, product);
+    return gemm_library_for(k->device, &p);
 }
 
-/* The same, but NULL if the product had better be spelled out. */
+/* NULL if the product had better be spelled out. */
 static const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p) {
-    gemm_operand *factors[] = {&p->a, &p->b};
-    for (int i = 0; i < 2; i++) {
-        const node *x = beneath_views(product->inputs[i]);
-        factors[i]->narrow_dtype = is_widening(x) ? x->inputs[0]->dtype : 0;
-    }
-    const gemm_library *library = any_library(k, p);
+    const gemm_library *library = gemm_library_for(k->device, p);
     const int64_t work = saturating_product(product->size, p->k);
     const bool is_by_vector = k->target->reads_vectors_faster_than_blas && min_i64(p->m, p->n) == 1;
     const bool serves = library && !is_too_large(product) && !is_by_vector && work >= library->least_work &&
@@ -137,11 +141,13 @@ static node *by_library(call *c, const gemm_library *library, const node *produc
     const kn_dtype dtype = (kn_dtype)p.dtype;
     node *inputs[] = {NULL, NULL, bias}, *result = NULL;
     for (int i = 0; i < 2; i++) {
-        node *x = library->widens_factors ? before_widening(c, product->inputs[i]) : product->inputs[i];
-        if (x) inputs[i] = as_stack(c, x, library->widens_factors ? x->dtype : dtype);
+        const gemm_operand factor = i ? p.b : p.a;
+        node *x = factor.narrow_dtype ? before_widening(c, product->inputs[i]) : product->inputs[i];
+        if (x) inputs[i] = as_stack(c, x, gemm_type_of(&p, factor));
     }
+    if (library->needs_dense_depth) inputs[1] = transposed_stack(c, inputs[1]);
     p.has_bias = bias != NULL;
-    const call_request r = {.callee = &blas_callee,
+    const call_request r = {.callee = library->needs_dense_depth ? &dense_blas_callee : &blas_callee,
                             .device = product->device,
                             .input_count = 2 + (bias != NULL),
                             .result_count = 1,
@@ -159,7 +165,7 @@ static node *by_reduction(call *c, const node *product, gemm_problem p) {
     a = reshaped(c, a, has_room ? &a->shape : &(shape){3, {p.batch, p.m, p.k}});
     b = reshaped(c, b, has_room ? &b->shape : &(shape){3, {p.batch, p.k, p.n}});
     const bool is_serial = is_too_large(product) && p.k <= LONGEST_SERIAL_SUM;
-    return a && b ? reshaped(c, spelled_product(c, a, b, is_serial), &product->shape) : NULL;
+    return a && b ? reshaped(c, spelled_product(c, a, b, product->dtype, is_serial), &product->shape) : NULL;
 }
 
 typedef struct products {
@@ -175,7 +181,7 @@ static node *with_bias(compiler *k, node *sum, const node *old, const products *
         if (!product || all->uses[old->inputs[i]->place] > 1 || old->inputs[i]->marks ||
             !shape_equal(&sum->shape, &product->shape))
             continue;
-        gemm_problem p = problem_of(product);
+        gemm_problem p = problem_of(k, product);
         const gemm_library *library = library_for(k, product, &p);
         const bool is_row =
             bias->shape.ndim && bias->size == p.n && bias->shape.extents[bias->shape.ndim - 1] == p.n;
@@ -190,7 +196,7 @@ static node *replace_product(compiler *k, node *n, const node *old, void *contex
     if (n->primitive == &apply_primitive && n->op == OP_add) return with_bias(k, n, old, all);
     if (n->primitive != &product_primitive) return n;
     all->of[old->place] = n;
-    gemm_problem p = problem_of(n);
+    gemm_problem p = problem_of(k, n);
     const gemm_library *library = library_for(k, n, &p);
     return library ? by_library(k->call, library, n, p, NULL) : by_reduction(k->call, n, p);
 }

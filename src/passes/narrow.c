@@ -63,8 +63,8 @@ static node *respelled(rewriter *r, node *n) {
                           n->shape.ndim < KN_MAX_DIMS &&
                           n->inputs[0]->shape.extents[n->shape.ndim - 1] <= LONGEST_SERIAL_SUM;
         r->has_gained |= pays;
-        return remembered(r, &whole,
-                          pays ? spelled_product(r->call, own->inputs[0], own->inputs[1], true) : own);
+        return remembered(
+            r, &whole, pays ? spelled_product(r->call, own->inputs[0], own->inputs[1], n->dtype, true) : own);
     }
     node **inputs = malloc((size_t)n->input_count * sizeof(node *));
     if (!inputs) return REFUSE(r->call, KN_ERROR_MEMORY, "out of host memory");
@@ -110,8 +110,9 @@ static node *part_of_product(call *c, const node *product, const shape *s, const
         factors[i] = viewed(c, product->inputs[i], &own, &through);
     }
     return rearranged(c,
-                      is_product ? new_product(c, factors[0], factors[1], product->allows_tf32)
-                                 : summed_terms(c, factors[1], factors[0], entries.ndim, false),
+                      is_product
+                          ? new_product(c, factors[0], factors[1], product->dtype, product->allows_tf32)
+                          : summed_terms(c, factors[1], factors[0], product->dtype, entries.ndim, false),
                       s, &outward);
 }
 

@@ -83,12 +83,13 @@ static inline bool scatter_is_effect(const node *n) { return n->axis; }
 /* product.c */
 enum { LONGEST_SERIAL_SUM = 4096 }; /* a longer one would round too much */
 enum { PRODUCT_ROOM = 4 };          /* a product and its consumers may take this many times its memory */
-/* The factors have one type, and the same extents before their last two axes. */
-node *new_product(call *c, node *a, node *b, bool allows_tf32);
+/* The factors have the same extents before their last two axes, and types that dtype_worked_in(dtype) holds.
+ */
+node *new_product(call *c, node *a, node *b, kn_dtype dtype, bool allows_tf32);
 /* The same as a reduction, for generated kernels. A serial one fuses with any consumer. */
-node *spelled_product(call *c, node *a, node *b, bool is_serial);
+node *spelled_product(call *c, node *a, node *b, kn_dtype dtype, bool is_serial);
 /* The sums of a * b along one axis. */
-node *summed_terms(call *c, node *a, node *b, int axis, bool is_serial);
+node *summed_terms(call *c, node *a, node *b, kn_dtype dtype, int axis, bool is_serial);
 
 /* input.c: in a captured graph, elements of the program's input `which`, or with -1 a place in a blank. */
 node *node_input(const node *like, int which, const layout *where);

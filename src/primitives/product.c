@@ -25,9 +25,9 @@ static int64_t *describe(const node *n, int64_t *words) {
 const primitive product_primitive = {
     .name = "product", .fuses_as = CLASS_OPAQUE, .map = map, .describe = describe};
 
-node *summed_terms(call *c, node *a, node *b, int axis, bool is_serial) {
+node *summed_terms(call *c, node *a, node *b, kn_dtype dtype, int axis, bool is_serial) {
     if (!a || !b) return NULL;
-    const kn_dtype dtype = a->dtype, wide = dtype_is_half(dtype) ? KN_FLOAT32 : dtype;
+    const kn_dtype wide = dtype_worked_in(dtype);
     const op fold = dtype == KN_BOOL ? OP_maximum : OP_add;
     node *terms =
         applied(c, dtype == KN_BOOL ? OP_logical_and : OP_multiply, as_type(c, a, wide), as_type(c, b, wide));
@@ -36,30 +36,31 @@ node *summed_terms(call *c, node *a, node *b, int axis, bool is_serial) {
     return as_type(c, call_hold(c, node_reduce(terms, fold, axis, order)), dtype);
 }
 
-node *spelled_product(call *c, node *a, node *b, bool is_serial) {
+node *spelled_product(call *c, node *a, node *b, kn_dtype dtype, bool is_serial) {
     const int inner = a->shape.ndim - 1;
     node *left = with_unit_axes(c, a, 2U << inner), *right = with_unit_axes(c, b, 1U << (inner - 1));
     if (!left || !right) return NULL;
     /* The first of the largest operands decides the order of the sum, and a wide right one should. */
     shape all = right->shape;
     all.extents[inner - 1] = a->shape.extents[inner - 1];
-    if (all.extents[inner + 1] < TINY_AXIS) return summed_terms(c, left, right, inner, is_serial);
-    return summed_terms(c, call_check(c, shape_check(&all)) ? broadcast(c, right, &all) : NULL, left, inner,
-                        is_serial);
+    if (all.extents[inner + 1] < TINY_AXIS) return summed_terms(c, left, right, dtype, inner, is_serial);
+    return summed_terms(c, call_check(c, shape_check(&all)) ? broadcast(c, right, &all) : NULL, left, dtype,
+                        inner, is_serial);
 }
 
-node *new_product(call *c, node *a, node *b, bool allows_tf32) {
+node *new_product(call *c, node *a, node *b, kn_dtype dtype, bool allows_tf32) {
     if (!a || !b || c->status != KN_OK) return NULL;
     const int last = a->shape.ndim - 1;
     const int64_t m = a->shape.extents[last - 1], k = a->shape.extents[last], n = b->shape.extents[last];
     shape s = a->shape;
     s.extents[last] = n;
     if (!call_check(c, shape_check(&s))) return NULL;
-    if (!a->size || !b->size) return call_hold(c, node_constant(a->device, a->dtype, &s, (scalar){{0}}));
+    if (!a->size || !b->size) return call_hold(c, node_constant(a->device, dtype, &s, (scalar){{0}}));
     const bool is_tiny = m <= TINY_SIDE && n <= TINY_SIDE && k <= TINY_AXIS;
-    if ((is_tiny || k == 1 || m * n == 1) && s.ndim < KN_MAX_DIMS) return spelled_product(c, a, b, false);
+    if ((is_tiny || k == 1 || m * n == 1) && s.ndim < KN_MAX_DIMS)
+        return spelled_product(c, a, b, dtype, false);
     node *product =
-        call_hold(c, node_new(&product_primitive, a->device, a->dtype, &s, 2, (node *const[]){a, b}));
+        call_hold(c, node_new(&product_primitive, a->device, dtype, &s, 2, (node *const[]){a, b}));
     if (product) product->allows_tf32 = allows_tf32, product->footprint = product->span = product->size;
     return product;
 }

@@ -56,9 +56,9 @@ term summed(call *c, term t, label_set kept) {
     return rest;
 }
 
-/* A product of 16-bit floats is exact in float32, so only the sum is rounded. */
+/* A product of narrow floats is exact in float32, so only the sum is rounded. */
 static node *widened(call *c, node *x) {
-    return x && dtype_is_half(x->dtype) ? converted(c, x, KN_FLOAT32) : x;
+    return x && dtype_is_narrow(x->dtype) ? converted(c, x, KN_FLOAT32) : x;
 }
 
 /* For products in which no element is used twice, or nothing is summed: a kernel that fuses does as well. */
@@ -105,7 +105,7 @@ term contracted(call *c, term a, term b, label_set kept, bool allows_tf32) {
     append(c, &result.axes, &s, a, rows.set);
     append(c, &result.axes, &s, b, columns.set);
     node *left = as_matrices(c, a, batch, rows, inner), *right = as_matrices(c, b, batch, inner, columns);
-    result.x = reshaped(c, multiplied_allowing(c, left, right, allows_tf32), &s);
+    result.x = reshaped(c, multiplied_as(c, left, right, KN_DEFAULT_DTYPE, allows_tf32), &s);
     return result;
 }
 

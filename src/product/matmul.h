@@ -6,6 +6,7 @@
 
 /* As kn_matmul. */
 node *multiplied(call *c, node *a, node *b);
-node *multiplied_allowing(call *c, node *a, node *b, bool allows_tf32);
+/* As kn_matmul_as. */
+node *multiplied_as(call *c, node *a, node *b, kn_dtype dtype, bool allows_tf32);
 
 #endif

@@ -15,12 +15,7 @@ static node *times(call *c, node *x, double factor) {
     return binary(c, OP_multiply, x, weak_float(c, factor));
 }
 
-static double largest(kn_dtype dtype) {
-    return dtype == KN_FLOAT64    ? DBL_MAX
-           : dtype == KN_FLOAT32  ? FLT_MAX
-           : dtype == KN_BFLOAT16 ? 0x1.fep127
-                                  : 65504;
-}
+static double largest(kn_dtype dtype) { return dtype_table[dtype].largest; }
 
 static bool is_weak(const node *x, double value) {
     return x && !x->device && (x->dtype == KN_FLOAT64 ? x->constant.f64 : (double)x->constant.i64) == value;
@@ -41,7 +36,7 @@ static node *scaled(call *c, node *standard, node *loc, node *scale) {
 
 node *unit_interval(call *c, node *bits, kn_dtype dtype) {
     if (!bits) return NULL;
-    const int kept = dtype == KN_FLOAT64 ? 53 : dtype == KN_FLOAT32 ? 24 : dtype == KN_FLOAT16 ? 11 : 8;
+    const int kept = dtype_table[dtype].digits;
     node *top = binary(c, OP_bitwise_right_shift, bits, weak_int(c, 8 * dtype_bytes(bits->dtype) - kept));
     /* As a signed integer, which every instruction set converts directly. */
     return times(
@@ -77,10 +72,10 @@ node *standard_exponential(call *c, const draw *d) {
                   unary(c, OP_log, times(c, middle, d->dtype == KN_FLOAT64 ? 0x1p-64 : 0x1p-32)));
 }
 
-/* So that each 16-bit value is drawn in proportion to the gap above it. */
+/* So that each narrow value is drawn in proportion to the gap above it. */
 static node *rounded_down(call *c, node *x, kn_dtype dtype) {
     node *nearest = converted(c, x, dtype);
-    if (!dtype_is_half(dtype)) return nearest;
+    if (!dtype_is_narrow(dtype)) return nearest;
     return choose(c, binary(c, OP_greater, nearest, x),
                   binary(c, OP_nextafter, nearest, weak_float(c, -INFINITY)), nearest);
 }

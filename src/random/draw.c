@@ -44,7 +44,7 @@ node *table_of(call *c, kn_device *device, kn_dtype dtype, const shape *s, void 
 }
 
 node *is_between(call *c, node *x, double low, double high) {
-    node *wide = x && dtype_is_half(x->dtype) ? converted(c, x, KN_FLOAT32) : x;
+    node *wide = x && dtype_is_narrow(x->dtype) ? converted(c, x, KN_FLOAT32) : x;
     if (wide && wide->dtype == KN_FLOAT32) low = fmax(low, -FLT_MAX), high = fmin(high, FLT_MAX);
     return binary(c, OP_logical_and, binary(c, OP_greater_equal, wide, weak_float(c, low)),
                   binary(c, OP_less_equal, wide, weak_float(c, high)));
@@ -55,7 +55,8 @@ static node *draw_bits(call *c, const draw *d) { return random_bits(c, d, d->dty
 #define TYPE(dtype) (1U << (dtype))
 enum {
     FLOATS = TYPE(KN_FLOAT32) | TYPE(KN_FLOAT64),
-    ALL_FLOATS = FLOATS | TYPE(KN_FLOAT16) | TYPE(KN_BFLOAT16),
+    ALL_FLOATS =
+        FLOATS | TYPE(KN_FLOAT16) | TYPE(KN_BFLOAT16) | TYPE(KN_FLOAT8_E4M3FN) | TYPE(KN_FLOAT8_E5M2),
     INTEGERS = TYPE(KN_UINT64 + 1) - TYPE(KN_INT8)
 };
 

@@ -28,7 +28,7 @@ static bool is_weak_zero(call *c, node *x) {
 
 /* x + beta * addend, where a beta of 0 hides the addend. */
 static node *plus_multiple(call *c, node *x, node *beta, node *addend) {
-    if (x && addend && x->dtype == KN_FLOAT32 && dtype_is_half(addend->dtype))
+    if (x && addend && x->dtype == KN_FLOAT32 && dtype_is_narrow(addend->dtype))
         addend = converted(c, addend, KN_FLOAT32);
     return choose(c, binary(c, OP_equal, beta, weak_int(c, 0)), x,
                   binary(c, OP_add, x, scaled(c, addend, beta)));
@@ -90,12 +90,12 @@ node *sparse_times(call *c, sparse s, node *x, kn_sparse_reduction reduction, no
 static kn_dtype widen_for_later_steps(call *c, node **factor, const node *other, const node *alpha,
                                       const node *beta, const node *addend) {
     kn_dtype dtype = kn_result_type((*factor)->dtype, other->dtype);
-    if (!dtype_is_half(dtype) || !(addend || (alpha && alpha->device))) return KN_DEFAULT_DTYPE;
+    if (!dtype_is_narrow(dtype) || !(addend || (alpha && alpha->device))) return KN_DEFAULT_DTYPE;
     *factor = converted(c, *factor, KN_FLOAT32);
     const node *later[] = {alpha, addend ? beta : NULL, addend};
     for (int i = 0; i < LENGTH(later); i++)
         if (later[i]) dtype = (later[i]->device ? kn_result_type : dtype_with_weak)(dtype, later[i]->dtype);
-    return dtype_is_half(dtype) ? dtype : KN_DEFAULT_DTYPE;
+    return dtype_is_narrow(dtype) ? dtype : KN_DEFAULT_DTYPE;
 }
 
 static kn_array *call_times(kn_scope *scope, const char *name, kn_sparse *matrix, kn_array *dense,

@@ -37,7 +37,7 @@ static node *by_call(call *c, const product *p, kn_dtype dtype, const shape *bat
                      const shape *result_shape) {
     pattern *at = p->pattern;
     const bool by_vendor = p->algorithm == KN_SPARSE_VENDOR, on_cpu = device_is_cpu(at->device);
-    const kn_dtype stored = dtype_is_half(dtype) && (by_vendor || on_cpu) ? KN_FLOAT32 : dtype;
+    const kn_dtype stored = by_vendor || on_cpu || dtype_is_float8(dtype) ? dtype_worked_in(dtype) : dtype;
     const int64_t depth = p->operands[LEFT] ? width_of(p->operands[LEFT]) : 0,
                   width = p->operands[X] ? width_of(p->operands[X]) : 0;
     if (depth > LONGEST_STRIDE || width > LONGEST_STRIDE)

@@ -15,10 +15,8 @@ bool library_is_installed(kn_status (*load)(void), atomic_bool *is_missing) {
     return !*is_missing;
 }
 
-const gemm_library *gemm_library_for(const kn_device *device, const gemm_problem *p) {
-    const kn_dtype dtype = (kn_dtype)p->dtype;
-    if (dtype_is_exact(dtype) || (dtype_part(dtype) == KN_FLOAT64 && !device->facts.has_float64)) return NULL;
-    return target_of(device)->blas(p);
+const gemm_library *gemm_library_for(const kn_device *device, gemm_problem *p) {
+    return target_of(device)->blas(&device->facts, p);
 }
 
 int count_passes(const lowering *l) {

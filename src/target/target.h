@@ -17,8 +17,11 @@ typedef struct target {
     /* Whether the nest that has just been lowered may join a kernel. */
     bool (*can_follow)(const nest *first, const lowering *next);
 
-    /* For a product of a floating type; NULL if there is none. 16-bit floats must accumulate in float32. */
-    const gemm_library *(*blas)(const gemm_problem *p);
+    /* The library for a product, or NULL. It widens the problem's types to those that the library reads and
+     * writes, and gives the same answer if asked again. Narrow floats must accumulate in float32. */
+    const gemm_library *(*blas)(const device_facts *facts, gemm_problem *p);
+    /* Reading a narrow factor gives just what reading its float32 copy would. */
+    bool blas_widens_factors;
     /* Generated sums read a matrix at the speed of memory, which its product with a vector may not. */
     bool reads_vectors_faster_than_blas;
     /* Takes the steps of vendor/solver.h; NULL if the host must. */
@@ -28,7 +31,7 @@ typedef struct target {
 extern const target cpu_target, cuda_target, opencl_target;
 
 const target *target_of(const kn_device *device);
-const gemm_library *gemm_library_for(const kn_device *device, const gemm_problem *p);
+const gemm_library *gemm_library_for(const kn_device *device, gemm_problem *p);
 
 /* Puts the lowered nest in order and schedules it, as the kernel's latest. False if it does not fit. */
 bool schedule_nest(const kn_device *device, sequencer *s, const lowering *l, kernel *k);

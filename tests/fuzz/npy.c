@@ -32,7 +32,8 @@ void fuzz_one(kn_scope *s, char *input, size_t size) {
         return;
     }
     REQUIRE((size_t)kn_array_size(x) < size && kn_save_npy("out.npy", x) == KN_OK);
-    kn_array *saved = kn_array_dtype(x) == KN_BFLOAT16 ? kn_astype(s, x, KN_FLOAT32) : x;
+    const kn_dtype dtype = kn_array_dtype(x);
+    kn_array *saved = dtype == KN_BFLOAT16 || dtype >= KN_FLOAT8_E4M3FN ? kn_astype(s, x, KN_FLOAT32) : x;
     REQUIRE(are_same(kn_load_npy(s, NULL, "out.npy"), saved, false) && remove("out.npy") == 0);
     if (kn_array_ndim(x)) check_share(s, x, (npy_share){.part = (int)(size % 3), .parts = 3});
 }

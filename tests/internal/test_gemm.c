@@ -55,7 +55,7 @@ static void check_product(kn_dtype dtype, const int64_t extents[4], int variant)
                       .b.is_transposed = variant >> 1 & 1,
                       .out_offset = variant % 3};
     const gemm_library *library = gemm_library_for(kn_array_device(VECTOR(KN_INT8, 0)), &p);
-    if (!library) skip_because("the device has no BLAS for %s", kn_dtype_name(dtype));
+    if (!library || p.dtype != dtype) skip_because("the device has no BLAS for %s", kn_dtype_name(dtype));
     p.has_bias = library->folds_bias && extents[3] < LONG_SUM && random_below(2);
     describe_case("%s, %d of %d by %d by %d, variant %d, bias %d", kn_dtype_name(dtype), (int)p.batch,
                   (int)p.m, (int)p.n, (int)p.k, variant, (int)p.has_bias);

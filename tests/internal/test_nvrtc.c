@@ -5,8 +5,10 @@
 #include "runtime/device.h"
 #include "support_reference.h"
 #include "support_workloads.h"
+#include "vendor/gemm_routines.h"
 
 enum { ARCHITECTURE = 90, TYPE_COUNT = KN_COMPLEX128 };
+static int planners_architecture = ARCHITECTURE;
 
 static kn_status allocate(backend_device *device, size_t size, void **memory) {
     (void)device;
@@ -30,7 +32,7 @@ static kn_status compile(backend_device *device, const kernel_signature *declare
     (void)binary;
     bytes cubin;
     const kn_status status = declared ? nvrtc_compile_for_user(source.data, users_architecture, &cubin)
-                                      : nvrtc_compile(source.data, ARCHITECTURE, &cubin);
+                                      : nvrtc_compile(source.data, planners_architecture, &cubin);
     if (status != KN_OK) fputs(source.data, stderr);
     free(cubin.data);
     *kernel = (backend_kernel *)device;
@@ -68,7 +70,8 @@ static kn_device *paper_gpu(void) {
                                       .processors = 132,
                                       .max_block_threads = 1024,
                                       .max_shared_bytes = 48 << 10,
-                                      .has_float64 = true}};
+                                      .has_float64 = true,
+                                      .multiplies_float8 = true}};
     if (nvrtc_start(ARCHITECTURE, &(nvrtc_version){0}) != KN_OK) skip_because("%s", kn_last_error());
     if (!gpu.pool.limit) memory_pool_init(&gpu.pool);
     return &gpu;
@@ -102,6 +105,38 @@ TEST(every_function_and_cast_of_every_type) {
             if (operand_type(f, t)) results[count++] = kiln_apply(f, a, b);
         FOR_EACH_DTYPE(to) results[count++] = kn_astype(s, a, to);
         assert_ok(kn_eval(count, results));
+    }
+}
+
+TEST(floats_of_8_bits_with_and_without_instructions) {
+    static const int architectures[] = {75, 89, 120, ARCHITECTURE};
+    for (int i = 0; i < COUNT_OF(architectures); i++) {
+        planners_architecture = architectures[i];
+        kn_array *a = stored(KN_FLOAT8_E4M3FN, KN_INTS(1 << 20)),
+                 *b = stored(KN_FLOAT8_E5M2, KN_INTS(1 << 20));
+        kn_array *wide =
+            stored((kn_dtype)(KN_FLOAT16 + i), KN_INTS(1 << 20)); /* or the kernel would be cached */
+        assert_compiles(KN_FORMULA(
+            s, "nextafter(a, astype(wide, float8_e4m3fn)) + astype(wide, float8_e5m2) * b", a, b, wide));
+    }
+}
+
+static int count_tasks(kn_array *x) {
+    char tasks[1024];
+    assert_ok(kn_explain(tasks, sizeof tasks, NULL, 1, &x, NULL));
+    assert_non_null(strstr(tasks, "matmul"));
+    return strstr(tasks, "\n3. ") ? 3 : strstr(tasks, "\n2. ") ? 2 : 1;
+}
+
+TEST(cublaslt_reads_narrow_factors_where_they_lie) {
+    if (cublaslt_load() != KN_OK) skip_because("%s", kn_last_error());
+    static const kn_dtype types[][2] = {
+        {KN_FLOAT8_E4M3FN, KN_BFLOAT16}, {KN_INT8, KN_INT32}, {KN_BFLOAT16, KN_FLOAT32}};
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        kn_array *a = stored(types[i][0], KN_INTS(256, 512)), *b = stored(types[i][0], KN_INTS(512, 512));
+        assert_int_equal(count_tasks(kn_matmul_as(s, a, kn_matrix_transpose(s, b), types[i][1], NULL)), 1);
+        const bool is_transposed_first = kn_dtype_size(types[i][0]) == 1;
+        assert_int_equal(count_tasks(kn_matmul_as(s, a, b, types[i][1], NULL)), 1 + is_transposed_first);
     }
 }
 

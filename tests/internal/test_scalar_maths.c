@@ -353,17 +353,17 @@ static void half_nextafter_visits_every_value(void **state) {
     for (const half_format *f = formats; f < formats + LENGTH(formats); f++) {
         uint16_t top = f->infinite_bits, bottom = top | 0x8000, at = bottom;
         for (int step = 0; step < 2 * top; step++) {
-            uint16_t next = half_nextafter(at, top, top);
+            uint16_t next = narrow_nextafter(at, top, 2, top);
             assert_true(f->to_float(next) > f->to_float(at));
-            assert_true(f->to_float(half_nextafter(next, bottom, top)) == f->to_float(at));
+            assert_true(f->to_float(narrow_nextafter(next, bottom, 2, top)) == f->to_float(at));
             at = next;
         }
         assert_int_equal(at, top);
-        assert_int_equal(half_nextafter(top, top, top), top);
-        assert_int_equal(half_nextafter(0x8000, 0, top), 0);
-        assert_int_equal(half_nextafter(0, 0x8000, top), 0x8000);
-        assert_true(isnan(f->to_float(half_nextafter(1, 0x7fff, top))));
-        assert_true(isnan(f->to_float(half_nextafter(0x7fff, 1, top))));
+        assert_int_equal(narrow_nextafter(top, top, 2, top), top);
+        assert_int_equal(narrow_nextafter(0x8000, 0, 2, top), 0);
+        assert_int_equal(narrow_nextafter(0, 0x8000, 2, top), 0x8000);
+        assert_true(isnan(f->to_float(narrow_nextafter(1, 0x7fff, 2, top))));
+        assert_true(isnan(f->to_float(narrow_nextafter(0x7fff, 1, 2, top))));
     }
 }
 

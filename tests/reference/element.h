@@ -7,6 +7,7 @@
 /* Holds every value of every type exactly. A real one converts to and from C's other types as usual. */
 typedef long double _Complex number;
 
+/* Of 8-bit floats, test_float8.c tries every value. */
 #define FOR_EACH_DTYPE(t) for (kn_dtype t = KN_BOOL; (t) <= KN_COMPLEX128; (t)++)
 
 static inline bool is_signed(kn_dtype t) { return t >= KN_INT8 && t <= KN_INT64; }
@@ -14,8 +15,9 @@ static inline bool is_unsigned(kn_dtype t) { return t >= KN_UINT8 && t <= KN_UIN
 static inline bool is_integer(kn_dtype t) { return is_signed(t) || is_unsigned(t); }
 static inline bool is_exact(kn_dtype t) { return t == KN_BOOL || is_integer(t); }
 static inline bool is_half(kn_dtype t) { return t == KN_FLOAT16 || t == KN_BFLOAT16; }
-static inline bool is_real_float(kn_dtype t) { return t >= KN_FLOAT16 && t <= KN_FLOAT64; }
-static inline bool is_complex(kn_dtype t) { return t >= KN_COMPLEX64; }
+static inline bool is_float8(kn_dtype t) { return t == KN_FLOAT8_E4M3FN || t == KN_FLOAT8_E5M2; }
+static inline bool is_real_float(kn_dtype t) { return (t >= KN_FLOAT16 && t <= KN_FLOAT64) || is_float8(t); }
+static inline bool is_complex(kn_dtype t) { return t == KN_COMPLEX64 || t == KN_COMPLEX128; }
 
 static inline number number_of(long double real, long double imaginary) {
     return __builtin_complex(real, imaginary);

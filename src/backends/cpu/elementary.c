@@ -21,7 +21,7 @@ typedef struct library_function {
 #define INTEGER(form)
 #define SIGNED(form)
 #define UNSIGNED(form)
-#define HALF(form)
+#define NARROW(form)
 #define REAL(form)
 #define SINGLE(form)
 #define DOUBLE(form)

@@ -33,25 +33,26 @@
     TYPE_IF(RULE == RULE_TEST, uint8_t, \
             TYPE_IF(RULE == RULE_PART, PART_OF(T), TYPE_IF(RULE == RULE_JOIN, JOINED(T), T)))
 
-#define LOOP(each_lane, dtype, Element, Unsigned, ...)                                          \
-    case dtype: {                                                                               \
-        typedef Element T;                                                                      \
-        typedef Unsigned U __attribute__((unused));                                             \
-        typedef RESULT_OF(T) Result;                                                            \
-        typedef TYPE_IF(RULE == RULE_SELECT, uint8_t, T) First;                                 \
-        enum { BITS = 8 * sizeof(T), INFINITE_BITS = (dtype) == KN_FLOAT16 ? 0x7c00 : 0x7f80 }; \
-        const First *as = first.data;                                                           \
-        const T *bs = second.data, *cs = third.data;                                            \
-        for (Result *to = out, *end = to + count; to < end; to += STRIP) {                      \
-            each_lane(lane) {                                                                   \
-                const First a = as[lane];                                                       \
-                const T b = bs[lane], c = cs[lane];                                             \
-                (void)a, (void)b, (void)c;                                                      \
-                to[lane] = (__VA_ARGS__);                                                       \
-            }                                                                                   \
-            as += first.step, bs += second.step, cs += third.step;                              \
-        }                                                                                       \
-        break;                                                                                  \
+#define LOOP(each_lane, dtype, Element, Unsigned, ...)                                           \
+    case dtype: {                                                                                \
+        typedef Element T;                                                                       \
+        typedef Unsigned U __attribute__((unused));                                              \
+        typedef RESULT_OF(T) Result;                                                             \
+        typedef TYPE_IF(RULE == RULE_SELECT, uint8_t, T) First;                                  \
+        enum { BITS = 8 * sizeof(T) };                                                           \
+        const uint16_t TOP_BITS __attribute__((unused)) = (uint16_t)dtype_table[dtype].top_bits; \
+        const First *as = first.data;                                                            \
+        const T *bs = second.data, *cs = third.data;                                             \
+        for (Result *to = out, *end = to + count; to < end; to += STRIP) {                       \
+            each_lane(lane) {                                                                    \
+                const First a = as[lane];                                                        \
+                const T b = bs[lane], c = cs[lane];                                              \
+                (void)a, (void)b, (void)c;                                                       \
+                to[lane] = (__VA_ARGS__);                                                        \
+            }                                                                                    \
+            as += first.step, bs += second.step, cs += third.step;                               \
+        }                                                                                        \
+        break;                                                                                   \
     }
 
 /* Forms that call scalar functions gain nothing from whole strips, so they skip the padding. */
@@ -67,8 +68,11 @@
 #define SIGNED(value) EACH_SIGNED(SIMD_LOOP, value)
 #define UNSIGNED(value) EACH_UNSIGNED(SIMD_LOOP, value)
 #define INTEGER(value) EACH_INTEGER(SIMD_LOOP, value)
-#define HALF(value) \
-    SIMD_LOOP(KN_FLOAT16, uint16_t, uint32_t, value) SIMD_LOOP(KN_BFLOAT16, uint16_t, uint32_t, value)
+#define NARROW(value)                                     \
+    SIMD_LOOP(KN_FLOAT16, uint16_t, uint32_t, value)      \
+    SIMD_LOOP(KN_BFLOAT16, uint16_t, uint32_t, value)     \
+    SIMD_LOOP(KN_FLOAT8_E4M3FN, uint8_t, uint32_t, value) \
+    SIMD_LOOP(KN_FLOAT8_E5M2, uint8_t, uint32_t, value)
 #define REAL(value) EACH_REAL(SIMD_LOOP, value)
 #define SINGLE(value) SIMD_LOOP(KN_FLOAT32, float, float, value)
 #define DOUBLE(value) SIMD_LOOP(KN_FLOAT64, double, double, value)

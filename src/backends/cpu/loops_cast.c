@@ -53,18 +53,22 @@ FROM(uint64, uint64_t, PLAIN)
 FROM(float32, float, SATURATED)
 FROM(float64, double, SATURATED)
 
-static void half_to_float32(kn_dtype half, void *out, operand in, size_t count) {
-    if (half == KN_BFLOAT16) LOOP(uint16_t, float, float_from_bfloat16(a))
+static void narrow_to_float32(kn_dtype narrow, void *out, operand in, size_t count) {
+    if (narrow == KN_FLOAT8_E4M3FN) LOOP(uint8_t, float, float_from_float8_e4m3fn(a))
+    if (narrow == KN_FLOAT8_E5M2) LOOP(uint8_t, float, float_from_float8_e5m2(a))
+    if (narrow == KN_BFLOAT16) LOOP(uint16_t, float, float_from_bfloat16(a))
     FOR_THIS_ISA(widen_float16)(out, in, count);
 }
 
-static void float32_to_half(kn_dtype half, void *out, operand in, size_t count) {
-    if (half == KN_BFLOAT16) LOOP(float, uint16_t, bfloat16_from_float(a))
+static void float32_to_narrow(kn_dtype narrow, void *out, operand in, size_t count) {
+    if (narrow == KN_FLOAT8_E4M3FN) LOOP(float, uint8_t, float8_e4m3fn_from_float(a))
+    if (narrow == KN_FLOAT8_E5M2) LOOP(float, uint8_t, float8_e5m2_from_float(a))
+    if (narrow == KN_BFLOAT16) LOOP(float, uint16_t, bfloat16_from_float(a))
     FOR_THIS_ISA(narrow_to_float16)(out, in, count);
 }
 
-/* Rounds to the neighbour whose last bit is odd, after which a second rounding to 16 bits gives what a single
- * one would. */
+/* Rounds to the neighbour whose last bit is odd, after which a second rounding to fewer bits gives what a
+ * single one would. */
 static float round_to_odd(double x) {
     const float nearest = (float)x;
     uint32_t bits = 0;
@@ -120,15 +124,15 @@ void FOR_THIS_ISA(cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_
         [KN_INT32] = from_int32,     [KN_INT64] = from_int64,    [KN_UINT8] = from_uint8,
         [KN_UINT16] = from_uint16,   [KN_UINT32] = from_uint32,  [KN_UINT64] = from_uint64,
         [KN_FLOAT32] = from_float32, [KN_FLOAT64] = from_float64};
-    if (from == KN_FLOAT64 && dtype_is_half(to)) {
+    if (from == KN_FLOAT64 && dtype_is_narrow(to)) {
         for (size_t done = 0; done < count; done += STRIP) {
             float odd[STRIP];
             float64_to_odd_float32(odd, (operand){(const double *)in.data + done / STRIP * in.step, 0}, 1);
-            float32_to_half(to, (uint16_t *)out + done, (operand){odd, 0}, 1);
+            float32_to_narrow(to, (char *)out + done * (size_t)dtype_bytes(to), (operand){odd, 0}, 1);
         }
     } else if (to == KN_BFLOAT16 && dtype_is_exact(from)) integer_to_bfloat16(from, out, in, count);
-    else if (dtype_is_half(to)) float32_to_half(to, out, in, count);
-    else if (dtype_is_half(from)) half_to_float32(from, out, in, count);
+    else if (dtype_is_narrow(to)) float32_to_narrow(to, out, in, count);
+    else if (dtype_is_narrow(from)) narrow_to_float32(from, out, in, count);
     else if (dtype_is_complex(from)) from_complex(to, out, from, in, count);
     else from_plain[from](to, out, in, count);
 }

@@ -28,6 +28,7 @@ enum {
 #if defined(__AVX512F__)
 enum { VECTOR_BYTES = 64, PANEL_VECTORS = 4, SLAB_BYTES = 512 << 10 };
 #define OF_VECTORS(name) _mm512_##name
+#define OF_HALF_VECTORS(name) _mm256_##name
 typedef __m256i half_vector;
 typedef __m128i quarter_vector;
 
@@ -42,6 +43,7 @@ typedef __m128i quarter_vector;
 #else
 enum { VECTOR_BYTES = 32, PANEL_VECTORS = 2, SLAB_BYTES = 256 << 10 };
 #define OF_VECTORS(name) _mm256_##name
+#define OF_HALF_VECTORS(name) _mm_##name
 typedef __m128i half_vector;
 typedef __m128i quarter_vector;
 
@@ -52,6 +54,20 @@ typedef __m128i quarter_vector;
 
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+
+typedef uint16_t halves __attribute__((vector_size(VECTOR_BYTES / 2)));
+
+/* By way of float16, whose upper byte an e5m2 is. An e4m3 goes one bit lower, where it has 1/256 of its
+ * value; its NaN, which has every bit, carries into the one left free. Without a branch, both share one
+ * loop's code. */
+KN_INLINED floats widened_float8(quarter_vector bytes, kn_dtype dtype) {
+    const int is_e4m3 = KN_FLOAT8_E5M2 - dtype;
+    const uint16_t free_bit = (uint16_t)(is_e4m3 << 14);
+    const halves placed =
+        (halves)OF_HALF_VECTORS(cvtepi8_epi16)(bytes) * (uint16_t)(256 >> is_e4m3) & (uint16_t)~free_bit;
+    return OF_VECTORS(cvtph_ps)((half_vector)(placed | ((placed + 0x80) & free_bit))) *
+           (float)(1 << 8 * is_e4m3);
+}
 
 KN_INLINED floats loaded_float32(const char *from, kn_dtype dtype) {
     floats whole;
@@ -64,6 +80,7 @@ KN_INLINED floats loaded_float32(const char *from, kn_dtype dtype) {
                                    : (floats)OF_VECTORS(slli_epi32)(OF_VECTORS(cvtepu16_epi32)(half), 16);
     }
     memcpy(&quarter, from, VECTOR_BYTES / 4);
+    if (dtype_is_float8(dtype)) return widened_float8(quarter, dtype);
     return OF_VECTORS(cvtepi32_ps)(dtype == KN_INT8 ? OF_VECTORS(cvtepi8_epi32)(quarter)
                                                     : OF_VECTORS(cvtepu8_epi32)(quarter));
 }
@@ -80,13 +97,15 @@ static product_factor part_of(product_factor x, int64_t row, int64_t column) {
 }
 
 /* Calls an inlined function with the type of a factor, and its size, as constants. */
-#define FOR_TYPE_OF(x, function, ...)                               \
-    switch (REAL_DTYPE == KN_FLOAT32 ? (x).dtype : REAL_DTYPE) {    \
-    case KN_FLOAT16: function(KN_FLOAT16, 2, __VA_ARGS__); break;   \
-    case KN_BFLOAT16: function(KN_BFLOAT16, 2, __VA_ARGS__); break; \
-    case KN_INT8: function(KN_INT8, 1, __VA_ARGS__); break;         \
-    case KN_UINT8: function(KN_UINT8, 1, __VA_ARGS__); break;       \
-    default: function(REAL_DTYPE, sizeof(REAL), __VA_ARGS__);       \
+#define FOR_TYPE_OF(x, function, ...)                                \
+    switch (REAL_DTYPE == KN_FLOAT32 ? (x).dtype : REAL_DTYPE) {     \
+    case KN_FLOAT16: function(KN_FLOAT16, 2, __VA_ARGS__); break;    \
+    case KN_BFLOAT16: function(KN_BFLOAT16, 2, __VA_ARGS__); break;  \
+    case KN_FLOAT8_E4M3FN:                                           \
+    case KN_FLOAT8_E5M2: function((x).dtype, 1, __VA_ARGS__); break; \
+    case KN_INT8: function(KN_INT8, 1, __VA_ARGS__); break;          \
+    case KN_UINT8: function(KN_UINT8, 1, __VA_ARGS__); break;        \
+    default: function(REAL_DTYPE, sizeof(REAL), __VA_ARGS__);        \
     }
 
 #define REAL float

@@ -2,7 +2,7 @@
 #ifndef KILN_BACKENDS_CPU_LOOPS_PRODUCT_H
 #define KILN_BACKENDS_CPU_LOOPS_PRODUCT_H
 
-#include <kiln/base.h>
+#include "base/dtype.h"
 
 /* With so few rows, packing the right factor would cost more than multiplying it. */
 enum { PRODUCT_FEW_ROWS = 4 };
@@ -15,8 +15,7 @@ typedef struct product_factor {
 } product_factor;
 
 static inline bool product_widens(kn_dtype from, kn_dtype to) {
-    return to == KN_FLOAT32 &&
-           (from == KN_FLOAT16 || from == KN_BFLOAT16 || from == KN_INT8 || from == KN_UINT8);
+    return to == KN_FLOAT32 && (dtype_is_narrow(from) || from == KN_INT8 || from == KN_UINT8);
 }
 
 typedef struct product_block {

@@ -23,7 +23,7 @@ static bool may_stand_for(const char *type, kn_dtype dtype) {
         if (strcmp(type, names[known - KN_INT8]) == 0)
             return known == dtype ||
                    (dtype_is_exact(known) && dtype_bytes(known) == dtype_bytes(dtype) &&
-                    (dtype == KN_BOOL || dtype_is_half(dtype))) ||
+                    (dtype == KN_BOOL || dtype_is_narrow(dtype))) ||
                    known == dtype_part(dtype);
     return true;
 }

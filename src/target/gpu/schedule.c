@@ -202,18 +202,19 @@ static bool can_follow(const nest *first, const lowering *next) {
     return first->lanes == 1 && next->space.order.lanes == 1;
 }
 
-static const gemm_library *cuda_blas(const gemm_problem *p) {
+static const gemm_library *cuda_blas(const device_facts *facts, gemm_problem *p) {
     static atomic_bool is_missing;
-    if (!library_is_installed(cublaslt_load, &is_missing)) return NULL;
-    return dtype_is_complex((kn_dtype)p->dtype) ? &gemm_cublaslt_complex : &gemm_cublaslt;
+    const gemm_library *library = cublaslt_choose(facts, p);
+    return library && library_is_installed(cublaslt_load, &is_missing) ? library : NULL;
 }
 
 /* CLBlast would accumulate 16-bit floats in 16 bits. */
-static const gemm_library *opencl_blas(const gemm_problem *p) {
+static const gemm_library *opencl_blas(const device_facts *facts, gemm_problem *p) {
     static atomic_bool is_missing;
-    return !dtype_is_half((kn_dtype)p->dtype) && library_is_installed(clblast_load, &is_missing)
-               ? &gemm_clblast
-               : NULL;
+    gemm_widen(p);
+    const kn_dtype part = dtype_part((kn_dtype)p->dtype);
+    const bool has_type = part == KN_FLOAT32 || (part == KN_FLOAT64 && facts->has_float64);
+    return has_type && library_is_installed(clblast_load, &is_missing) ? &gemm_clblast : NULL;
 }
 
 #define GPU_TARGET                                                          \
