@@ -16,6 +16,7 @@ from timing import Result, seconds_per_call
 import kiln
 
 CPU_TURNS = 5
+FLOAT8 = "float8_e4m3fn"
 Contender = tuple[str, Callable[[], Any], Callable[[Any], Any]]  # a name, a start and a wait
 
 
@@ -34,6 +35,7 @@ def rows(on_gpu: bool) -> list[Row]:
     square, lines, plane = (side, side), (points // 4096, 4096), (2 * side,) * 2 if on_gpu else (side, side)
     return [
         *([Row("matmul_bfloat16", "bfloat16", (square,) * 2)] if on_gpu else []),
+        *([Row("matmul_float8", FLOAT8, (square,) * 2)] if on_gpu else []),
         Row("matmul_float32", "float32", (square,) * 2),
         Row("matmul_float64", "float64", (square,) * 2),
         Row("matmul_batch", "float32", ((side, 64, 64),) * 2),
@@ -48,7 +50,19 @@ def rows(on_gpu: bool) -> list[Row]:
     ]
 
 
+def float8_product(xp: Any) -> Any:
+    """a @ b.T in bfloat16. That is the layout that tensor cores take, and the only one that PyTorch does."""
+    if xp is np:
+        return lambda a, b: a @ b.T
+    if xp is kiln:
+        return lambda a, b: kiln.matmul(a, b.T, dtype=kiln.bfloat16)
+    one = xp.ones((), device="cuda")
+    return lambda a, b: xp._scaled_mm(a, b.T, one, one, out_dtype=xp.bfloat16)
+
+
 def expression(row: Row, xp: Any) -> Any:
+    if row.dtype == FLOAT8:
+        return float8_product(xp)
     return getattr(xp.fft, row.transform) if row.transform else xp.matmul
 
 
@@ -92,7 +106,7 @@ def check(row: Row, arrays: list[kiln.Array]) -> None:
     hosts = [np.asarray(x) for x in (arrays[0][first], *arrays[1:])]
     wanted = expression(row, np)(*(a.astype(np.result_type(a, np.float64)) for a in hosts))
     error = np.linalg.norm(np.asarray(got[first]) - wanted) / np.linalg.norm(wanted)
-    if not error < {"bfloat16": 4e-3, "float32": 1e-5, "complex64": 1e-5}.get(row.dtype, 1e-13):
+    if not error < {FLOAT8: 4e-3, "bfloat16": 4e-3, "float32": 1e-5, "complex64": 1e-5}.get(row.dtype, 1e-13):
         sys.exit(f"{row.name}: Kiln's result is wrong by {error:.2g}")
 
 

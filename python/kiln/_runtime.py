@@ -82,8 +82,7 @@ class Info:
         return {
             dtype.name: dtype
             for dtype in (_dtypes.bool, *_dtypes.KINDS["numeric"])
-            if dtype not in _dtypes.NARROW
-            and (kind is None or _dtypes.isdtype(dtype, kind))
+            if dtype not in _dtypes.NARROW and (kind is None or _dtypes.isdtype(dtype, kind))
         }
 
 

@@ -26,6 +26,14 @@ static node *slope_of_power(call *c, node *base, node *exponent) {
     return MULTIPLY(NUMBER(number), number == 2 ? base : binary(c, OP_pow, base, NUMBER(number - 1)));
 }
 
+/* A narrow float may lack the exponent less 1, and its neighbour would give the other sign. */
+static node *slope_of_any_power(call *c, node *base, node *exponent) {
+    if (!dtype_is_narrow(base->dtype)) return slope_of_power(c, base, exponent);
+    double number = 0;
+    node *wide = is_known_number(exponent, &number) ? exponent : converted(c, exponent, KN_FLOAT32);
+    return wide ? converted(c, slope_of_power(c, converted(c, base, KN_FLOAT32), wide), base->dtype) : NULL;
+}
+
 static node *share_of_logaddexp(call *c, node *own, node *other) {
     node *are_one_infinity = binary(c, OP_logical_and, OF(isinf, own), binary(c, OP_equal, own, other));
     return INVERSE(ADD(NUMBER(1), OF(exp, choose(c, are_one_infinity, NUMBER(0), SUBTRACT(other, own)))));
@@ -76,7 +84,7 @@ static node *chained(call *c, node *r, int input, node *t) {
     case OP_absorbing_multiply: return SCALED(t, other);
     case OP_negative: return OF(negative, t);
     case OP_nextafter: return input ? NULL : t;
-    case OP_pow: return SCALED(t, input ? SCALED(r, OF(log, a)) : slope_of_power(c, a, b));
+    case OP_pow: return SCALED(t, input ? SCALED(r, OF(log, a)) : slope_of_any_power(c, a, b));
     case OP_reciprocal: return SCALED(t, OF(negative, OF(square, r)));
     case OP_remainder: return input ? SCALED(t, OF(negative, binary(c, OP_floor_divide, a, b))) : t;
     case OP_sin: return SCALED(t, OF(cos, a));

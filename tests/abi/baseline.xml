@@ -198,6 +198,7 @@
     <elf-symbol name='kn_lu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_mask_is_sparse' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_matmul' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_matmul_as' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_matrix_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_matrix_power' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_matrix_rank' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -489,6 +490,8 @@
       <enumerator name='KN_FLOAT64' value='13'/>
       <enumerator name='KN_COMPLEX64' value='14'/>
       <enumerator name='KN_COMPLEX128' value='15'/>
+      <enumerator name='KN_FLOAT8_E4M3FN' value='16'/>
+      <enumerator name='KN_FLOAT8_E5M2' value='17'/>
     </enum-decl>
     <enum-decl name='kn_fft_norm' id='efc0b175'>
       <underlying-type type-id='9cac1fee'/>
@@ -3679,6 +3682,14 @@
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
       <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='bc2f450f'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_matmul_as' mangled-name='kn_matmul_as' visibility='default' binding='global' elf-symbol-id='kn_matmul_as'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='3798fb8a'/>
       <parameter type-id='bc2f450f'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>

@@ -139,6 +139,12 @@ def test_work_gives_what_float32_does(name, work):
     assert_same(got, np.asarray(expected))
 
 
+def test_the_slope_of_a_power_whose_next_lower_exponent_the_type_lacks(name):
+    x = kiln.asarray([-1.0, 1.0], dtype=name)
+    assert kiln.grad(lambda x: (x**20).sum())(x).tolist() == [-20, 20]
+    assert kiln.grad(lambda x, n: (x**n).sum())(x, kiln.asarray([20, 20], dtype=name)).tolist() == [-20, 20]
+
+
 def test_draws(name):
     generator = kiln.random.default_rng(1)
     steps = round(2 / kiln.finfo(name).eps)
