@@ -78,7 +78,7 @@ class Info:
     def dtypes(
         self, *, device: DeviceLike = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """Give the standard's types by name, or those of a kind. The 8- and 16-bit floats are not among them."""
+        """Give the standard's types by name, or those of a kind. Floats under 32 bits are not among them."""
         return {
             dtype.name: dtype
             for dtype in (_dtypes.bool, *_dtypes.KINDS["numeric"])
