@@ -24,6 +24,7 @@ import numpy as np
 import other_steps
 import peers
 import small_steps
+import tiles
 import vendor
 from timing import Result, seconds_per_call, seconds_side_by_side, seconds_to_warm, settle_environment, table
 
@@ -117,6 +118,10 @@ def time_linalg(device: str, wanted: list[str], with_peers: bool) -> list[Result
     return [reported(factorisations.time_row(row, libraries)) for row in rows]
 
 
+def time_tiles(device: str, wanted: list[str], with_peers: bool) -> list[Result]:
+    return [reported(tiles.time_row(name, device, with_peers)) for name in tiles.ROWS if not wanted or name in wanted]
+
+
 def time_loops(
     device: str, all_rows: list[loop_steps.Row], wanted: list[str], left_out: list[str], timer: Any
 ) -> tuple[list[Result], list[str]]:
@@ -151,7 +156,7 @@ def report_loops(results: list[Result]) -> None:
 def main() -> None:
     settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
-    kinds = "dense, programs, random, vendor, linalg, loops, others, small, gradients, gradbench"
+    kinds = "dense, programs, random, vendor, linalg, tiles, loops, others, small, gradients, gradbench"
     parser.add_argument("rows", nargs="*", help=f"rows, or {kinds}")
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
@@ -166,6 +171,7 @@ def main() -> None:
     groups["programs"] = [row.name for row in dense.program_rows(False)]
     groups["vendor"] = [row.name for row in vendor.rows(True)]
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
+    groups["tiles"] = list(tiles.ROWS)
     groups["loops"] = [row.name for row in loop_steps.rows(False)]
     groups["others"] = [row.name for row in other_steps.rows(False)]
     groups["small"] = [row.name for row in small_steps.rows()]
@@ -176,7 +182,7 @@ def main() -> None:
     if unknown := set(wanted).difference(*groups.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
     results = []
-    for time_rows in (time_dense, time_draws, time_vendor, time_linalg):
+    for time_rows in (time_dense, time_draws, time_vendor, time_linalg, time_tiles):
         if timed := time_rows(arguments.device, wanted, not arguments.alone):
             print(table(timed), end="\n\n")
         results += timed

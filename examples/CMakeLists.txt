@@ -15,9 +15,9 @@ target_link_libraries(graph_attention PRIVATE kiln::kiln m)
 add_executable(pricing_service pricing_service.c)
 target_link_libraries(pricing_service PRIVATE kiln::kiln Threads::Threads m)
 
-foreach(example greeks wave_inversion stencil tiled_matmul split_k)
+foreach(example greeks wave_inversion stencil tiled_matmul flash_attention split_k)
   add_executable(${example} ${example}.c)
-  target_link_libraries(${example} PRIVATE kiln::kiln)
+  target_link_libraries(${example} PRIVATE kiln::kiln m)
 endforeach()
 
 if(MPI_C_FOUND)

@@ -53,7 +53,7 @@ TEST(each_breach_is_reported) {
     const char *const reports[] = {
         "tile is loaded or stored with reaches out of bounds",
         "of tile is read with no barrier since",
-        "faulty: in block (0, 0, 0), element (0, 4) is out of bounds for tile, which is 4 by 4",
+        "faulty: at line 14, in block (0, 0, 0), element (0, 4) is out of bounds for tile, which is 4 by 4",
         "of slots is written by two threads",
         "of sums is read from the source before the barrier",
         "faulty: what it writes to out depends on the order",

@@ -70,7 +70,7 @@ TEST(a_wrong_name_or_signature_is_explained) {
 
 TEST(a_compile_error_has_the_log_and_the_users_line) {
     kn_array *x = VECTOR(KN_FLOAT32, 1, 2);
-    assert_status(run_once(SIGNATURE, "KN_FOR_THREADS(i, 2) {\n\n    x[i] = misspelt;\n}", NULL,
+    assert_status(run_once(SIGNATURE, "KN_FOR_THREADS(i, 2) {\n\n    x[i] = kn_misspelt;\n}", NULL,
                            KN_ARRAYS(x, kn_int(s, 1))),
                   KN_ERROR_COMPILE, "misspelt");
     assert_status(KN_ERROR_COMPILE, KN_ERROR_COMPILE, runs_on("cuda") ? "change(3)" : "change:3:");

@@ -1,4 +1,4 @@
-/* Tiles, their products, and accumulators. */
+/* Tiles and accumulators. */
 #include "support.h"
 
 #include <kiln/kernel.h>
@@ -93,57 +93,4 @@ TEST(slots_give_the_same_bits_on_every_device) {
     }
     assert_ok(sum_in_slots_launch(ONE_BLOCK, x, out, 9999));
     assert_values(out, expected[0], expected[1]);
-}
-
-typedef struct product_case {
-    const char *factor, *sum;
-    int rows, columns, depth, parts, threads;
-} product_case;
-
-static void assert_product(product_case p) {
-    describe_case("%s, %d by %d by %d in %d parts on %d threads", p.factor, p.rows, p.columns, p.depth,
-                  p.parts, p.threads);
-    const char *body = scratch_text(
-        "KN_TILE(%1$s, x, M, K); KN_TILE(%1$s, y, K, N); KN_SPLIT_PRODUCT(%2$s, sums, M, N, PARTS);"
-        "KN_LOAD(x, a, kn_row_major(M, K), 0, 0); KN_LOAD(y, b, kn_row_major(K, N), 0, 0); KN_SYNC();"
-        "KN_MULTIPLY_ADD(sums, x, y); KN_MULTIPLY_ADD(sums, x, y);"
-        "KN_FOR_PRODUCT(sums, r, c) out[(KN_PART * M + r) * N + c] += KN_SUM(sums) / 2;",
-        p.factor, p.sum);
-    const char *sizes =
-        scratch_text("enum { M = %d, N = %d, K = %d, PARTS = %d };", p.rows, p.columns, p.depth, p.parts);
-    kn_kernel *kernel = NULL;
-    assert_ok(kn_kernel_new("product",
-                            scratch_text("KN_IN(%1$s, a), KN_IN(%1$s, b), KN_INOUT(double, out)", p.factor),
-                            body, KN_KERNEL_OPTIONS(.helpers = sizes), &kernel));
-    const kn_dtype dtype = *p.factor == 'k'   ? kn_dtype_from_name(p.factor + 3)
-                           : *p.factor == 'f' ? KN_FLOAT32
-                           : *p.factor == 'd' ? KN_FLOAT64
-                                              : KN_INT8;
-    kn_array *a = kn_astype(s, random_array(KN_INT8, KN_INTS(p.rows, p.depth), -9, 9), dtype),
-             *b = kn_astype(s, random_array(KN_INT8, KN_INTS(p.depth, p.columns), -9, 9), dtype);
-    kn_array *out = kn_zeros(s, NULL, KN_FLOAT64, KN_INTS(p.parts, p.rows, p.columns));
-    const kn_status status =
-        kn_kernel_launch(kernel, KN_LAUNCH(.grid = {1}, .block = {p.threads}), KN_ARRAYS(a, b, out));
-    kn_kernel_free(kernel);
-    assert_ok(status);
-    double *x = doubles_of(a), *y = doubles_of(b),
-           *expected = scratch((size_t)kn_array_size(out) * sizeof(double));
-    for (int r = 0; r < p.rows; r++)
-        for (int k = 0; k < p.depth; k++)
-            for (int c = 0; c < p.columns; c++)
-                expected[(k / (p.depth / p.parts) * p.rows + r) * p.columns + c] +=
-                    x[r * p.depth + k] * y[k * p.columns + c];
-    assert_doubles(out, 0, kn_array_size(out), expected);
-}
-
-/* The later ones are for the ways of tensor cores. */
-TEST(products_of_any_shape_and_type) {
-    const product_case cases[] = {
-        {"float", "float", 19, 37, 130, 1, 64},         {"int8_t", "int32_t", 5, 21, 12, 2, 256},
-        {"kn_float16", "float", 48, 24, 32, 1, 64},     {"double", "double", 16, 16, 16, 1, 32},
-        {"kn_bfloat16", "float", 16, 64, 64, 2, 256},   {"kn_float16", "float", 64, 64, 64, 1, 128},
-        {"kn_bfloat16", "float", 128, 128, 64, 1, 128}, {"kn_float16", "float", 64, 192, 64, 2, 256},
-        {"kn_bfloat16", "float", 64, 128, 64, 1, 256},  {"kn_float16", "float", 17, 9, 7, 1, 128}};
-    for (int i = 0; i < COUNT_OF(cases) && i < case_count(3, COUNT_OF(cases), 2); i++)
-        assert_product(cases[i]);
 }

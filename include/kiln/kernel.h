@@ -18,9 +18,17 @@
 #include <kiln/dialect/cpu_half.h>
 #include <kiln/dialect/cpu.h>
 #include <kiln/dialect/philox.h>
+#include <kiln/dialect/float8.h>
 #include <kiln/dialect/common.h>
 #include <kiln/dialect/atomics.h>
+#include <kiln/dialect/warps.h>
+#include <kiln/dialect/elements.h>
 #include <kiln/dialect/tiles.h>
+#include <kiln/dialect/quantized.h>
+#include <kiln/dialect/products.h>
+#include <kiln/dialect/accumulators.h>
+#include <kiln/dialect/plain_tiles.h>
+#include <kiln/dialect/cpu_tiles.h>
 /* clang-format on */
 
 /* A scalar in place of an array would crash, and a pointer of another type would misread. Compilers before
@@ -45,7 +53,17 @@ typedef struct kn_launch_options {
     /* On the CPU, runs the kernel slowly, twice, and fails if it breaks the dialect's rules. KILN_CHECK=1
      * does that for every launch there. */
     bool checked KN_ZERO;
+    /* Other values for KN_CONSTANTs, as in "ROWS=64, STAGES=3". Each choice is a build of its own, which on
+     * the CPU needs a C compiler. */
+    const char *constants KN_ZERO;
+    /* In place of all the above, ways to launch that end with NULL. The first launch with these ways and
+     * these shapes times them on copies, and the fastest is remembered, on disk too. One that fails, or whose
+     * results differ in any bit from those of the first that works, is passed over. */
+    const struct kn_launch_options *const *candidates KN_ZERO;
 } kn_launch_options;
+#define KN_FASTEST(...)                                                                          \
+    KN_OPTIONS(kn_launch_options, .candidates = KN_ITEMS(const kn_launch_options *, __VA_ARGS__, \
+                                                         (const kn_launch_options *)NULL))
 #define KN_LAUNCH(...) KN_OPTIONS(kn_launch_options, .grid_axes = kn_grid_axes_in(#__VA_ARGS__), __VA_ARGS__)
 
 /* The most shared memory that a block may have, static and dynamic together; 0 if the device cannot open. */

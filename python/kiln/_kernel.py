@@ -1,7 +1,8 @@
 """Kernels of your own, from text."""
 
+import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, get_args
 
 from kiln import _core
@@ -31,6 +32,13 @@ def _definition(name: str, value: object) -> str:
     if isinstance(value, str):
         return f"#define {name} {' '.join(value.splitlines())}\n"
     raise TypeError(f"the constant {name} must be an int, a float or a str, not {type(value).__name__}")
+
+
+def _way(
+    *, grid: Integers, block: Integers | None = None, shared_bytes: int = 0, constants: Mapping[str, int] | None = None
+) -> tuple[object, ...]:
+    settings = (f"{name}={operator.index(value):d}" for name, value in (constants or {}).items())
+    return grid, block, shared_bytes, ", ".join(settings)
 
 
 def _dense_stand_in(output: Array) -> Array:
@@ -77,32 +85,27 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<kiln.Kernel {self.name}({self.signature})>"
 
-    def launch(
-        self,
-        *arguments: Operand,
-        grid: Integers,
-        block: Integers | None = None,
-        shared_bytes: int = 0,
-        checked: bool = False,
-        device: DeviceLike = None,
-    ) -> None:
-        """Run the kernel and wait for it."""
-        self.launch_async(
-            *arguments, grid=grid, block=block, shared_bytes=shared_bytes, checked=checked, device=device
-        ).wait()
+    def launch(self, *arguments: Operand, **options: Any) -> None:
+        """Run the kernel and wait for it. The options are those of `launch_async`."""
+        self.launch_async(*arguments, **options).wait()
 
     __call__ = launch
 
     def launch_async(
         self,
         *arguments: Operand,
-        grid: Integers,
-        block: Integers | None = None,
-        shared_bytes: int = 0,
         checked: bool = False,
         device: DeviceLike = None,
+        candidates: Sequence[Mapping[str, Any]] = ({},),
+        **options: Any,
     ) -> Future:
-        """Start the kernel. A launch that is refused raises here, and later work sees the results."""
+        """Start the kernel. A launch that is refused raises here, and later work sees the results.
+
+        The options are `grid`, `block`, `shared_bytes`, and `constants`, which maps names of the kernel's
+        constants to other integers. Each of `candidates` has some of those options. They are timed once, and
+        the fastest is taken among those whose results have the bits of the first that works.
+        """
+        ways = tuple(_way(**{**options, **each}) for each in candidates)
         if len(arguments) != len(self._parameters):
             raise TypeError(f"{self.name}: it takes {len(self._parameters)} arguments, not {len(arguments)}")
         given: list[Any] = list(arguments)
@@ -119,9 +122,7 @@ class Kernel:
         def run() -> Future:
             stand_ins = {i: _dense_stand_in(x) for i, x in written.items()}
             operands = tuple(stand_ins.get(i, each) for i, each in enumerate(given))
-            done = _core.kernel_launch(
-                self._handle, operands, tuple(stand_ins.values()), grid, block, shared_bytes, checked, device
-            )
+            done = _core.kernel_launch(self._handle, operands, tuple(stand_ins.values()), ways, checked, device)
             copied = [i for i, x in written.items() if stand_ins[i] is not x and stand_ins[i] is not x.base]
             for i in copied:
                 written[i][...] = stand_ins[i]

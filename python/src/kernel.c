@@ -38,23 +38,42 @@ static void forget_views_of(PyObject *outputs) {
             forget_views(base_of((array *)PyTuple_GetItem(outputs, i)));
 }
 
-/* `outputs` has those of the arguments that are written, none of which is a view. */
-static PyObject *kernel_launch(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *capsule, *given, *outputs, *grid, *block, *device;
+enum { MOST_CANDIDATES = 256 };
+
+/* From (grid, block, shared_bytes, constants), into which it points. */
+static bool take_way(PyObject *way, kn_launch_options *options) {
+    PyObject *grid, *block;
     Py_ssize_t shared_bytes;
+    if (!PyArg_ParseTuple(way, "OOns", &grid, &block, &shared_bytes, &options->constants)) return false;
+    if (shared_bytes < 0) return REFUSE(PyExc_ValueError, "shared_bytes is %zd", shared_bytes);
+    options->shared_bytes = (size_t)shared_bytes;
+    return take_extents("grid", grid, options->grid) &&
+           (block == Py_None || take_extents("block", block, options->block));
+}
+
+/* `outputs` has those of the arguments that are written, none of which is a view. Of several ways, the
+ * fastest is taken. */
+static PyObject *kernel_launch(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *capsule, *given, *outputs, *ways, *device;
     int checked;
-    if (!PyArg_ParseTuple(arguments, "OO!O!OOnpO", &capsule, &PyTuple_Type, &given, &PyTuple_Type, &outputs,
-                          &grid, &block, &shared_bytes, &checked, &device))
+    if (!PyArg_ParseTuple(arguments, "OO!O!O!pO", &capsule, &PyTuple_Type, &given, &PyTuple_Type, &outputs,
+                          &PyTuple_Type, &ways, &checked, &device))
         return NULL;
-    if (shared_bytes < 0) return PyErr_Format(PyExc_ValueError, "shared_bytes is %zd", shared_bytes);
+    const Py_ssize_t count = PyTuple_Size(ways);
+    if (count < 1 || count > MOST_CANDIDATES)
+        return PyErr_Format(PyExc_ValueError, "a launch takes from 1 to %d candidates, not %zd",
+                            MOST_CANDIDATES, count);
     kn_kernel *kernel = PyCapsule_GetPointer(capsule, kernel_name);
-    kn_launch_options options = {
-        .size = sizeof options, .grid_axes = 3, .shared_bytes = (size_t)shared_bytes, .checked = checked};
+    kn_launch_options options = {.size = sizeof options, .grid_axes = 3, .checked = checked}, each[count];
+    const kn_launch_options *candidates[count + 1];
+    if (!kernel || (device != Py_None && !to_device(device, &options.device))) return NULL;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        each[i] = options, candidates[i] = &each[i];
+        if (!take_way(PyTuple_GetItem(ways, i), &each[i])) return NULL;
+    }
+    candidates[count] = NULL, options.candidates = candidates;
     OWNED_OPERANDS o = {.borrows = true};
-    if (!kernel || !take_extents("grid", grid, options.grid) ||
-        (block != Py_None && !take_extents("block", block, options.block)) ||
-        (device != Py_None && !to_device(device, &options.device)) || !take_tuple(&o, given))
-        return NULL;
+    if (!take_tuple(&o, given)) return NULL;
     for (int i = 0; i < o.count; i++) { /* beside an array of floats, a large integer was taken for one */
         PyObject *item = PyTuple_GetItem(given, i);
         if (!PyLong_Check(item)) continue;
@@ -63,7 +82,7 @@ static PyObject *kernel_launch(PyObject *Py_UNUSED(module), PyObject *arguments)
     }
     kn_future *done;
     forget_views_of(outputs);
-    WITHOUT_GIL(done = kn_kernel_launch_async(kernel, &options, o.count, o.items));
+    WITHOUT_GIL(done = kn_kernel_launch_async(kernel, count > 1 ? &options : each, o.count, o.items));
     forget_views_of(outputs); /* another thread may have used one meanwhile */
     bool is_well = !kn_future_ready(done) || succeeded(kn_future_wait(done));
     for (Py_ssize_t i = 0; is_well && i < PyTuple_Size(outputs); i++) {

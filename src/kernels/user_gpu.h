@@ -1,4 +1,4 @@
-/* The dialect of user kernels on any GPU: thread loops, and which thread holds which sums of a product. */
+/* The dialect of user kernels on any GPU: thread loops and private slots. */
 #define kn_checked false
 #define KN_NOTE_ATOMIC(is_float)
 #define KN_REACHES(name, address) true
@@ -24,8 +24,25 @@ KN_INLINE uint16_t kn_bf16_bits_from_f32(float x) {
     for (int x = (uint32_t)kn_at % (uint32_t)(width), y = (uint32_t)kn_at / (uint32_t)(width), kn_once = 1; \
          kn_once; kn_once = 0)
 
-#define KN_PRIVATE(type, name, n) type kn_slots_##name[((n) + KN_THREADS - 1) / KN_THREADS]
+#define KN_PRIVATE(type, name, n)      \
+    enum { kn_count_of_##name = (n) }; \
+    typedef type kn_slot_##name;       \
+    kn_slot_##name kn_slots_##name[((n) + KN_THREADS - 1) / KN_THREADS]
+#define KN_SLOT_COUNT(name) ((int)kn_count_of_##name)
 #define KN_SLOT(name, i) kn_slots_##name[kn_turn]
+#define KN_FOR_WHOLE_WARPS(name, i)                                                            \
+    KN_UNROLL for (int kn_turn = 0, i = KN_THREAD; kn_turn * KN_THREADS < KN_SLOT_COUNT(name); \
+                   kn_turn++, i += KN_THREADS)
+#define KN_WARP_EXCHANGE(name, i, lane, ...)                                                                \
+    {                                                                                                       \
+        KN_FOR_WHOLE_WARPS(name, i) {                                                                       \
+            const int kn_source = i < KN_SLOT_COUNT(name) ? KN_TURN_OF_LANE(i, lane) : i;                   \
+            const kn_slot_##name kn_other = KN_READ_LANE(kn_slot_##name, KN_SLOT(name, i), kn_source % 32); \
+            if (kn_source < KN_SLOT_COUNT(name)) {                                                          \
+                __VA_ARGS__                                                                                 \
+            }                                                                                               \
+        }                                                                                                   \
+    }
 #define KN_DYNAMIC_SHARED(type, name) \
     KN_SHARED_POINTER type *const name = (KN_SHARED_POINTER type *)kn_dynamic_shared
 
@@ -39,65 +56,3 @@ KN_INLINE uint16_t kn_bf16_bits_from_f32(float x) {
         }                                                           \
         parts[KN_THREAD] = kn_own;                                  \
     }
-
-/* A product lies as tensor cores hold it, whether or not they are used. Each part is cut into strips of 16
- * rows, and a strip into fragments of 8 columns, of which a thread has 4 sums. Warps take strips in turn, and
- * if there are warps to spare they share a strip's fragments. */
-#define KN_WARPS (KN_THREADS / 32)
-#define KN_STRIPS_OF_PART(rows) (((rows) + 15) / 16)
-#define KN_STRIPS(rows, parts) (KN_STRIPS_OF_PART(rows) * (parts))
-#define KN_STRIPS_OF_WARP(rows, parts) ((KN_STRIPS(rows, parts) + KN_WARPS - 1) / KN_WARPS)
-#define KN_WARPS_OF_STRIP(rows, parts) \
-    (KN_WARPS > KN_STRIPS(rows, parts) ? KN_WARPS / KN_STRIPS(rows, parts) : 1)
-#define KN_FRAGMENTS_OF_WARP(rows, columns, parts) \
-    (((columns) + 8 * KN_WARPS_OF_STRIP(rows, parts) - 1) / (8 * KN_WARPS_OF_STRIP(rows, parts)))
-#define KN_HELD_OF(rows, columns, parts) \
-    (4 * KN_STRIPS_OF_WARP(rows, parts) * KN_FRAGMENTS_OF_WARP(rows, columns, parts))
-
-typedef struct {
-    int part, row, column;
-    bool exists;
-} kn_fragment;
-
-/* The corner of the fragment that holds a thread's sum number `held`. */
-KN_INLINE kn_fragment kn_fragment_of(int rows, int columns, int parts, int held) {
-    const int warp = KN_THREAD / 32, strips = KN_STRIPS(rows, parts),
-              fragments = KN_FRAGMENTS_OF_WARP(rows, columns, parts);
-    const bool shares = KN_WARPS_OF_STRIP(rows, parts) > 1;
-    const int strip = shares ? warp % strips : held / 4 / fragments * KN_WARPS + warp;
-    kn_fragment f;
-    f.part = parts == 1 ? 0 : strip / KN_STRIPS_OF_PART(rows);
-    f.row = (strip - f.part * KN_STRIPS_OF_PART(rows)) * 16;
-    f.column = ((shares ? warp / strips * fragments : 0) + held / 4 % fragments) * 8;
-    f.exists = (strips % KN_WARPS == 0 || strip < strips) && (!shares || f.column < columns);
-    return f;
-}
-
-KN_INLINE kn_fragment kn_place_of_sum(int rows, int columns, int parts, int held) {
-    kn_fragment f = kn_fragment_of(rows, columns, parts, held);
-    f.row += KN_THREAD % 32 / 4 + held % 4 / 2 * 8;
-    f.column += KN_THREAD % 4 * 2 + held % 2;
-    f.exists &= (rows % 16 == 0 || f.row < rows) && (columns % 8 == 0 || f.column < columns);
-    return f;
-}
-
-#define KN_FOR_PRODUCT(product, r, c)                                                                 \
-    KN_UNROLL for (int kn_held = KN_AWAIT_SUMS(product);                                              \
-                   kn_held < (int)(sizeof kn_data_##product / sizeof *kn_data_##product);             \
-                   kn_held++) for (kn_fragment kn_own =                                               \
-                                       kn_place_of_sum(kn_rows_##product, kn_columns_##product,       \
-                                                       kn_parts_##product, kn_held);                  \
-                                   kn_own.exists;                                                     \
-                                   kn_own.exists = false) for (int r = kn_own.row, c = kn_own.column, \
-                                                               kn_part = kn_own.part, kn_once = 1;    \
-                                                               kn_once; kn_once = 0)
-
-#define KN_MULTIPLY_ADD_SUMS(product, a, b, depth)                                                \
-    if (!KN_ON_TENSOR_CORES(product, a, b))                                                       \
-        for (int kn_k = 0; kn_k < depth; kn_k++) KN_FOR_PRODUCT(product, kn_r, kn_c) {            \
-                const kn_sum_##product kn_x = KN_GET(a, kn_r, kn_part * depth + kn_k),            \
-                                       kn_y = KN_GET(b, kn_part * depth + kn_k, kn_c);            \
-                KN_SUM(product) = kn_kind_##product == KN_KIND_float                              \
-                                      ? (kn_sum_##product)kn_fma_f32(kn_x, kn_y, KN_SUM(product)) \
-                                      : KN_SUM(product) + kn_x * kn_y;                            \
-            }

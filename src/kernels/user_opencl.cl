@@ -33,6 +33,7 @@ typedef ulong kn_word64;
 #define KN_SHARED __local
 #define KN_SHARED_POINTER __local
 #define KN_UNROLL
+#define KN_REQUIRE _Static_assert
 #define KN_LIBM_F32(name) name
 #define KN_ASSERT(condition) ((condition) ? (void)0 : __builtin_trap())
 #define KN_SYNC() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
@@ -66,8 +67,9 @@ KN_INLINE ushort kn_f16_bits_from_f32(float x) {
 #define kn_atomic_swap32 atomic_cmpxchg
 #define kn_atomic_swap64 atom_cmpxchg
 
-#define KN_TILE_ALIGNMENT(size, rows, columns) 16
-#define KN_PLACE(tile, name, row, column, access) ((int)(row) * kn_columns_##tile + (int)(column))
-#define KN_COPY_IN_QUICKLY(tile, from, layout, row, column) false
-#define KN_ON_TENSOR_CORES(product, a, b) false
-#define KN_AWAIT_SUMS(product) 0
+KN_INLINE float kn_max_f32(float a, float b) { return a > b || a != a ? a : b; }
+KN_INLINE float kn_fast_exp2_f32(float x) { return x < -126 ? 0 : exp2(x); }
+
+/* Sub-groups are optional, and of any width. */
+#define KN_READ_LANE(type, x, lane) \
+    KN_VALUE_AFTER(kn_lanes[KN_TURN_OF_LANE(KN_THREAD, lane)], KN_SCRATCH(type, kn_lanes); KN_SYNC(); kn_lanes[KN_THREAD] = (x); KN_SYNC();)

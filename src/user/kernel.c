@@ -26,6 +26,17 @@ static bool is_whole_cubin(bytes code) {
            (size_t)header.e_phnum * header.e_phentsize <= code.size - header.e_phoff;
 }
 
+static kn_status read_code(kn_kernel *k, bytes code) {
+    k->code = (bytes){calloc(code.size + 1, 1), code.size};
+    if (!k->code.data || k->helpers.failed) return FAIL_HOST_MEMORY();
+    memcpy(k->code.data, code.data, code.size);
+    if (k->language != KN_PORTABLE) return KN_OK;
+    k->has_products = mentions(k, "KN_PRODUCT") || mentions(k, "KN_SPLIT_PRODUCT") || mentions(k, "KN_ROWS");
+    k->needs_whole_warps = k->has_products || mentions(k, "KN_WARP_");
+    TRY(read_declared_sizes(k));
+    return check_names(k);
+}
+
 static kn_status fill_kernel(kn_kernel *k, const char *name, const char *signature, bytes code) {
     const size_t length = strspn(name, IDENTIFIER_CHARACTERS);
     if (!length || name[length] || isdigit((unsigned char)*name) || length > LONGEST_NAME)
@@ -38,38 +49,50 @@ static kn_status fill_kernel(kn_kernel *k, const char *name, const char *signatu
     TRY(signature_parse(past_byte_order_mark(signature), &k->signature));
     if (k->language == KN_CUBIN && !is_whole_cubin(code))
         return FAIL(KN_ERROR_FORMAT, "the code is not a whole cubin of code_size bytes");
-    k->code = (bytes){calloc(code.size + 1, 1), code.size};
-    if (!k->code.data) return FAIL_HOST_MEMORY();
-    memcpy(k->code.data, code.data, code.size);
-    return k->language == KN_PORTABLE ? read_declared_sizes(k) : KN_OK;
+    return read_code(k, code);
 }
 
 static void destroy_kernel(attachment *lifetime) {
     kn_kernel *k = (kn_kernel *)lifetime;
+    while (k->variants.count) kn_kernel_free(cache_evict(&k->variants));
+    while (k->winners.count) cache_evict(&k->winners);
     free(k->code.data), free(k->helpers.chars), free(k->compiled_in);
     free(k);
 }
 
-static kn_status make_kernel(const char *name, const char *signature, const void *code, kn_kernel_options o,
-                             kn_kernel **kernel) {
+static kn_kernel *blank_kernel(kn_language language, const char *helpers) {
     kn_kernel *k = calloc(1, sizeof *k);
-    if (!k) return FAIL_HOST_MEMORY();
+    if (!k) return NULL;
     k->lifetime = (attachment){1, destroy_kernel};
     k->as_operation = (operation){.name = k->name, .build = build_launch};
-    k->language = o.language;
-    text_add(&k->helpers, "%s", o.helpers ? past_byte_order_mark(o.helpers) : "");
+    k->language = language;
+    text_add(&k->helpers, "%s", helpers ? past_byte_order_mark(helpers) : "");
+    return k;
+}
+
+static kn_status make_kernel(const char *name, const char *signature, const void *code, kn_kernel_options o,
+                             kn_kernel **kernel) {
+    kn_kernel *k = blank_kernel(o.language, o.helpers);
+    if (!k) return FAIL_HOST_MEMORY();
     if (o.language != KN_CUBIN) o.code_size = strlen(code = past_byte_order_mark(code));
-    const kn_status status = k->helpers.failed
-                                 ? FAIL_HOST_MEMORY()
-                                 : fill_kernel(k, name, signature, (bytes){(void *)code, o.code_size});
+    const kn_status status = fill_kernel(k, name, signature, (bytes){(void *)code, o.code_size});
     if (status != KN_OK) {
         kn_kernel_free(k);
         return FAIL(status, "kernel %.64s: %s", name, kn_last_error());
     }
-    k->has_products =
-        o.language == KN_PORTABLE && (mentions(k, "KN_PRODUCT") || mentions(k, "KN_SPLIT_PRODUCT"));
     *kernel = k;
     return KN_OK;
+}
+
+kn_status kernel_with_helpers(const kn_kernel *k, const char *helpers, kn_kernel **other) {
+    kn_kernel *made = blank_kernel(k->language, helpers);
+    if (!made) return FAIL_HOST_MEMORY();
+    memcpy(made->name, k->name, sizeof k->name), memcpy(made->origin, k->origin, sizeof k->origin);
+    memcpy(&made->signature, &k->signature, sizeof k->signature); /* with its padding, which is in keys */
+    const kn_status status = read_code(made, k->code);
+    if (status == KN_OK) *other = made;
+    else kn_kernel_free(made);
+    return status;
 }
 
 kn_status kn_kernel_new(const char *name, const char *signature, const void *code,

@@ -59,8 +59,9 @@ static bool read_geometry(call *c, const kn_launch_options *o, user_launch *u) {
     }
     if (!(o->block[0] | o->block[1] | o->block[2]))
         threads = g->threads[0] = (int)min_i64(DEFAULT_THREADS, most_threads);
-    if (u->kernel->has_products && threads % 32)
-        return REFUSE(c, KN_ERROR_VALUE, "a product needs a multiple of 32 threads, not %" PRId64, threads);
+    if (u->kernel->needs_whole_warps && threads % 32)
+        return REFUSE(c, KN_ERROR_VALUE, "a product or a warp needs a multiple of 32 threads, not %" PRId64,
+                      threads);
     if ((g->shared_bytes = o->shared_bytes) > facts->max_user_shared_bytes)
         return REFUSE(c, KN_ERROR_VALUE, "%zu bytes of shared memory are asked for, but the limit is %zu",
                       g->shared_bytes, facts->max_user_shared_bytes);
@@ -118,22 +119,39 @@ static void run(call *c, user_launch *u, kn_future **done) {
     if (c->status == KN_OK && !is_empty) carry_out_launch(c, u, done);
 }
 
-/* Ends the call. */
-static kn_status launch_with(call *c, kn_kernel *k, const kn_launch_options *options,
-                             const void *const *arguments, kn_future **done) {
+/* Replaces options that list candidates with the fastest of those. */
+static bool settle_options(call *c, kn_launch_options *o, const user_launch *u,
+                           const void *const *arguments) {
+    const kn_launch_options *chosen = NULL;
+    return !o->candidates || (call_check(c, choose_candidate(u, o->candidates, arguments, &chosen)) &&
+                              call_options(c, chosen, o, sizeof *o));
+}
+
+kn_status launch_with(call *c, kn_kernel *k, const kn_launch_options *options, const void *const *arguments,
+                      kn_future **done) {
     kn_launch_options o = {0};
     user_launch u;
     if (done) *done = NULL;
     if (!options) call_record_failure(c, KN_ERROR_VALUE, "the launch has no options, and so no grid");
     if (c->status == KN_OK) call_options(c, options, &o, sizeof o);
+    if (o.candidates && *o.candidates && c->status == KN_OK) {
+        kn_launch_options first = {0};
+        if (call_options(c, *o.candidates, &first, sizeof first)) o.device = first.device;
+    }
     u.kernel = k, u.device = o.device, u.is_awaited = !done, u.array_count = u.word_count = 0;
     for (int i = 0; k && c->status == KN_OK && i < k->signature.count; i++) {
         const kernel_parameter *p = &k->signature.parameters[i];
         if (p->is_array) add_array(c, &u, p, (kn_array *)arguments[i]);
         else add_value(c, &u, p, arguments[i]);
     }
-    if (k && call_device(c, &u.device) && suits_device(c, &u) && read_geometry(c, &o, &u)) run(c, &u, done);
+    kn_kernel *variant = NULL;
+    if (k && call_device(c, &u.device) && suits_device(c, &u) && settle_options(c, &o, &u, arguments) &&
+        (!o.constants || !*o.constants || call_check(c, kernel_variant(k, o.constants, &variant)))) {
+        u.kernel = variant ? variant : k;
+        if (read_geometry(c, &o, &u)) run(c, &u, done);
+    }
     const kn_status status = call_end(c);
+    kn_kernel_free(variant);
     if (done && !*done) *done = future_ended(status);
     return status;
 }

@@ -6,10 +6,10 @@
 #include <stdio.h>
 
 const char *dialect_type(kn_dtype dtype) {
-    static const char *const types[DTYPE_LIMIT] = {"",         "bool",     "int8_t",       "int16_t",
-                                                   "int32_t",  "int64_t",  "uint8_t",      "uint16_t",
-                                                   "uint32_t", "uint64_t", "kn_float16",   "kn_bfloat16",
-                                                   "float",    "double",   "kn_complex64", "kn_complex128"};
+    static const char *const types[DTYPE_LIMIT] = {
+        "",        "bool",     "int8_t",       "int16_t",       "int32_t",          "int64_t",
+        "uint8_t", "uint16_t", "uint32_t",     "uint64_t",      "kn_float16",       "kn_bfloat16",
+        "float",   "double",   "kn_complex64", "kn_complex128", "kn_float8_e4m3fn", "kn_float8_e5m2"};
     return types[dtype];
 }
 
@@ -20,7 +20,7 @@ static kn_dtype type_named(const char *name) {
     } others[] = {{"_Bool", KN_BOOL},          {"int", KN_INT32},           {"unsigned", KN_UINT32},
                   {"unsigned int", KN_UINT32}, {"unsigned char", KN_UINT8}, {"long long", KN_INT64},
                   {"size_t", KN_UINT64}};
-    for (kn_dtype dtype = KN_BOOL; dtype <= KN_COMPLEX128; dtype++)
+    for (kn_dtype dtype = KN_BOOL; dtype <= KN_FLOAT8_E5M2; dtype++)
         if (strcmp(name, dialect_type(dtype)) == 0) return dtype;
     for (int i = 0; i < LENGTH(others); i++)
         if (strcmp(name, others[i].name) == 0) return others[i].dtype;

@@ -5,17 +5,21 @@
 #include "backends/cpu/blocks.h"
 #include "backends/cpu/compiler.h"
 
-extern const char kernel_text_public_cpu_half[], kernel_text_public_cpu[], kernel_text_public_philox[],
-    kernel_text_public_common[], kernel_text_public_atomics[], kernel_text_public_tiles[],
-    kernel_text_user_cuda[], kernel_text_user_cuda_tiles[], kernel_text_user_opencl[], kernel_text_user_gpu[],
-    kernel_text_user_text[];
+extern const char kernel_text_public_cpu_half[], kernel_text_public_cpu[], kernel_text_public_cpu_tiles[],
+    kernel_text_public_philox[], kernel_text_public_float8[], kernel_text_public_common[],
+    kernel_text_public_atomics[], kernel_text_public_warps[], kernel_text_public_elements[],
+    kernel_text_public_tiles[], kernel_text_public_quantized[], kernel_text_public_products[],
+    kernel_text_public_accumulators[], kernel_text_public_plain_tiles[], kernel_text_user_cuda[],
+    kernel_text_user_cuda_tiles[], kernel_text_user_cuda_bulk[], kernel_text_user_cuda_pipelines[],
+    kernel_text_user_cuda_products[], kernel_text_user_opencl[], kernel_text_user_gpu[],
+    kernel_text_user_gpu_plain[], kernel_text_user_gpu_products[], kernel_text_user_text[];
 
-bool mentions(const kn_kernel *k, const char *word) {
-    return strstr(k->code.data, word) || strstr(k->helpers.chars, word);
+bool mentions(const kn_kernel *k, const char *part) {
+    return strstr(k->code.data, part) || strstr(k->helpers.chars, part);
 }
 
 /* Names that C leaves to the user, but a GPU's language does not. */
-static bool is_reserved(const char *name, size_t length, kernel_language language) {
+static bool is_reserved(word name, kernel_language language) {
     const char *words =
         language == LANGUAGE_CUDA
             ? " catch class delete explicit export friend mutable namespace new operator private protected "
@@ -24,9 +28,7 @@ static bool is_reserved(const char *name, size_t length, kernel_language languag
             ? " all any clamp constant cross degrees distance dot fract generic global half kernel length "
               "local max min mix normalize pipe private radians rotate select shuffle sign step "
             : " ";
-    for (const char *word = words + 1; *word; word += strcspn(word, " ") + 1)
-        if (strncmp(word, name, length) == 0 && word[length] == ' ') return true;
-    return false;
+    return word_is_among(name, words);
 }
 
 /* Gives those names a suffix. A #define would not reach the ones that the dialect's macros paste. */
@@ -34,46 +36,76 @@ static void write_renamed(const char *written, kernel_language language, text *o
     while (*written) {
         const size_t length = strspn(written, IDENTIFIER_CHARACTERS),
                      gap = strcspn(written + length, IDENTIFIER_CHARACTERS);
-        text_add(out, "%.*s%s%.*s", (int)length, written, is_reserved(written, length, language) ? "_kn" : "",
-                 (int)gap, written + length);
+        text_add(out, "%.*s%s%.*s", (int)length, written,
+                 is_reserved((word){written, length}, language) ? "_kn" : "", (int)gap, written + length);
         written += length + gap;
     }
 }
 
-static bool has_tiles(const kn_kernel *k) { return mentions(k, "KN_TILE") || mentions(k, "_PRODUCT"); }
-
 /* Inline assembly must name each of up to 128 sums. */
-static void write_wgmma(text *out) {
-    text_add(out, "template <int WIDTH, bool IS_BFLOAT16> KN_INLINE void kn_wgmma(float *d, uint64_t a, "
-                  "uint64_t b) {\n");
-    for (int variant = 0; variant < 6; variant++) {
-        const int width = 64 << variant / 2;
-        text_add(out,
-                 "if constexpr (WIDTH == %1$d && IS_BFLOAT16 == %2$d) asm "
-                 "volatile(\"wgmma.mma_async.sync.aligned.m64n%1$dk16.f32.%3$s.%3$s {",
-                 width, variant % 2, variant % 2 ? "bf16" : "f16");
+static void write_lists_of_sums(text *out) {
+    for (int width = 64; width <= 256; width *= 2) {
+        text_add(out, "#define KN_SUMS_%d(c)", width);
+        for (int i = 0; i < width / 2; i++) text_add(out, "%s c(d[%d])", i ? "," : "", i);
+        text_add(out, "\n#define KN_WITH_SUMS_%1$d(use, ...) use(__VA_ARGS__, %1$d, \"{", width);
         for (int i = 0; i < width / 2; i++) text_add(out, "%s%%%d", i ? ", " : "", i);
-        text_add(out, "}, %%%d, %%%d, 1, 1, 1, 0, 1;\" : ", width / 2, width / 2 + 1);
-        for (int i = 0; i < width / 2; i++) text_add(out, "%s\"+f\"(d[%d])", i ? ", " : "", i);
-        text_add(out, " : \"l\"(a), \"l\"(b));\n");
+        text_add(out, "}\", KN_SUMS_%d", width);
+        for (int i = 0; i < 6; i++) text_add(out, ", \"%%%d\"", width / 2 + i);
+        text_add(out, ")\n");
     }
-    text_add(out, "}\n");
 }
 
 static void write_gpu_dialect(const kn_kernel *k, kernel_language language, const device_facts *facts,
                               const int threads[3], text *out) {
-    text_add(out,
-             "#define KN_THREADS_X %d\n#define KN_THREADS_Y %d\n#define KN_THREADS_Z %d\n#define KN_THREADS "
-             "%d\n#define KN_HAS_FLOAT64 %d\n#define KN_MULTIPLIES %d\n",
-             threads[0], threads[1], threads[2], threads[0] * threads[1] * threads[2], facts->has_float64,
-             k->has_products);
+    text_add(
+        out,
+        "#define KN_THREADS_X %d\n#define KN_THREADS_Y %d\n#define KN_THREADS_Z %d\n#define KN_THREADS %d\n"
+        "#define KN_HAS_FLOAT64 %d\n#define KN_MULTIPLIES %d\n#define KN_KEEPS_ROWS_WHOLE %d\n",
+        threads[0], threads[1], threads[2], threads[0] * threads[1] * threads[2], facts->has_float64,
+        k->has_products, k->keeps_rows_whole);
     if (language == LANGUAGE_OPENCL)
         text_add(out, "enum { KN_SHARED_LIMIT = %zu };\n", facts->max_user_shared_bytes);
     text_add(out, "%s%s", language == LANGUAGE_CUDA ? kernel_text_user_cuda : kernel_text_user_opencl,
              kernel_text_user_gpu);
-    if (language != LANGUAGE_CUDA || !has_tiles(k)) return;
-    if (k->has_products) write_wgmma(out);
-    text_add(out, "%s", kernel_text_user_cuda_tiles);
+}
+
+static const char *part_for(const kn_kernel *k, const char *mentioned, const char *part) {
+    return mentions(k, mentioned) ? part : "";
+}
+
+static void write_gpu_tiles(const kn_kernel *k, kernel_language language, text *out) {
+    text_add(out, "%s#if KN_HAS_TENSOR_CORES\n", kernel_text_user_gpu_products);
+    if (language == LANGUAGE_CUDA) {
+        text_add(out, "%s%s%s", kernel_text_user_cuda_tiles,
+                 part_for(k, "KN_PIPELINE", kernel_text_user_cuda_bulk),
+                 part_for(k, "KN_PIPELINE", kernel_text_user_cuda_pipelines));
+        if (k->has_products) write_lists_of_sums(out), text_add(out, "%s", kernel_text_user_cuda_products);
+    }
+    text_add(out, "#else\n%s%s#endif\n", kernel_text_public_plain_tiles, kernel_text_user_gpu_plain);
+}
+
+static bool has_tiles(const kn_kernel *k) {
+    return k->has_products || mentions(k, "_TILE") || mentions(k, "KN_PIPELINE");
+}
+
+static void write_dialect(const kn_kernel *k, kernel_language language, const device_facts *facts,
+                          const int threads[3], text *out) {
+    const bool is_cpu = language == LANGUAGE_NEST;
+    if (is_cpu)
+        text_add(out, "%s%s%s", COMPILER_PRAGMAS, kernel_text_public_cpu_half, kernel_text_public_cpu);
+    else write_gpu_dialect(k, language, facts, threads, out);
+    const bool has_atomics = mentions(k, "KN_SINK") || mentions(k, "kn_atomic_") || mentions(k, "kn_shared_");
+    text_add(out, "%s%s%s%s%s%s%s", kernel_text_public_philox, kernel_text_public_float8,
+             kernel_text_public_common, has_atomics ? kernel_text_public_atomics : "",
+             part_for(k, "KN_WARP_", kernel_text_public_warps), kernel_text_public_elements,
+             kernel_text_public_tiles);
+    if (mentions(k, "KN_LOAD_QUANTIZED") || mentions(k, "kn_unpack_"))
+        text_add(out, "%s", kernel_text_public_quantized);
+    text_add(out, "%s", kernel_text_user_text);
+    if (!has_tiles(k)) return;
+    text_add(out, "%s%s", kernel_text_public_products, kernel_text_public_accumulators);
+    if (is_cpu) text_add(out, "%s%s", kernel_text_public_plain_tiles, kernel_text_public_cpu_tiles);
+    else write_gpu_tiles(k, language, out);
 }
 
 static void write_parameter(const kernel_parameter *p, const char *type, kernel_language language,
@@ -110,10 +142,11 @@ static void write_gpu_head(const kn_kernel *k, kernel_language language, text *o
     write_parameters(&k->signature, language, "", out);
     if (language == LANGUAGE_OPENCL && mentions(k, "KN_DYNAMIC_SHARED"))
         text_add(out, "%s__local ulong2 *kn_dynamic_shared", k->signature.count ? ", " : "");
-    text_add(out, ") {\n%s",
-             mentions(k, "KN_BLOCK_REDUCE") || mentions(k, "KN_BLOCK_SCAN")
-                 ? "KN_SHARED uint64_t kn_scratch[KN_THREADS > 32 ? KN_THREADS : 32];\n"
-                 : "");
+    const bool has_scratch = mentions(k, "KN_BLOCK_REDUCE") || mentions(k, "KN_BLOCK_SCAN") ||
+                             (language == LANGUAGE_OPENCL && mentions(k, "KN_WARP_"));
+    text_add(out, ") {\n%s%s",
+             has_scratch ? "KN_SHARED uint64_t kn_scratch[KN_THREADS > 32 ? KN_THREADS : 32];\n" : "",
+             has_tiles(k) ? "KN_BEGIN_BODY\n" : "");
     write_bools(&k->signature, language, out);
 }
 
@@ -132,14 +165,7 @@ static void write_block_function(const kernel_signature *s, bool is_checked, tex
 void write_portable_source(const kn_kernel *k, kernel_language language, const device_facts *facts,
                            const int threads[3], text *out) {
     const bool is_cpu = language == LANGUAGE_NEST;
-    if (is_cpu)
-        text_add(out, "%s%s%s", COMPILER_PRAGMAS, kernel_text_public_cpu_half, kernel_text_public_cpu);
-    else write_gpu_dialect(k, language, facts, threads, out);
-    text_add(out, "%s%s%s%s%s", kernel_text_public_philox, kernel_text_public_common,
-             mentions(k, "KN_SINK") || mentions(k, "kn_atomic_") || mentions(k, "kn_shared_")
-                 ? kernel_text_public_atomics
-                 : "",
-             kernel_text_public_tiles, kernel_text_user_text);
+    write_dialect(k, language, facts, threads, out);
     text_add(out, "#line 1 \"helpers\"\n");
     write_renamed(k->helpers.chars, language, out);
     text_add(out, "\n#line 1 \"signature\"\n");

@@ -79,7 +79,7 @@ static fault_set *write_in_place(call *c, user_launch *u) {
     return faults;
 }
 
-static bool is_recorded(const user_launch *u) {
+bool launch_is_recorded(const user_launch *u) {
     for (int i = 0; i < u->array_count; i++)
         if ((u->written[i] ? u->written[i]->node : u->nodes[i])->taints & IS_TRACED) return true;
     return step_is_being_recorded();
@@ -106,7 +106,7 @@ void carry_out_launch(call *c, user_launch *u, kn_future **done) {
     kn_device *device = u->device;
     fault_set *faults = NULL;
     begin_writes(device, u->array_count, u->written);
-    const bool is_queued = build_for_launch(c, u) && !is_recorded(u);
+    const bool is_queued = build_for_launch(c, u) && !launch_is_recorded(u);
     if (is_queued) faults = write_in_place(c, u);
     else if (c->status == KN_OK) write_as_node(c, u);
     device->uses_host_memory &= c->status != KN_OK; /* the caller waits, or knows that the work goes on */

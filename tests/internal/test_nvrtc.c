@@ -1,5 +1,6 @@
 /* The planner's CUDA kernels, and the dialect of users' ones, compile. They are made for a device that exists
  * only on paper, so NVRTC is all that this needs. */
+#include "../../examples/flash_attention.h"
 #include "../../examples/tiled_matmul.h"
 #include "backends/cuda/nvrtc.h"
 #include "runtime/device.h"
@@ -308,11 +309,14 @@ TEST(tiles_between_unlike_types) {
                                 stored(KN_FLOAT16, KN_INTS(4)), stored(KN_BOOL, KN_INTS(4))));
 }
 
-TEST(tiles_on_both_kinds_of_tensor_core) {
-    const int architectures[] = {80, 90};
-    kn_array *a = stored(KN_BFLOAT16, KN_INTS(4, 4)), *c = stored(KN_BFLOAT16, KN_INTS(4, 4));
+TEST(the_tiled_examples_on_each_kind_of_gpu) {
+    const int architectures[] = {75, 80, 90, 120};
+    kn_array *a = stored(KN_BFLOAT16, KN_INTS(1, 4, 4)), *c = stored(KN_BFLOAT16, KN_INTS(1, 4, 4));
     for (int i = 0; i < COUNT_OF(architectures); i++) {
-        users_architecture = architectures[i]; /* each block size is a build of its own */
-        assert_ok(tiled_matmul_launch(KN_LAUNCH(.grid = {1}, .block = {512 >> i}), a, a, c, 4, 4, 4));
+        describe_case("sm_%d", users_architecture = architectures[i]);
+        while (paper_gpu()->kernels.count) cache_evict(&paper_gpu()->kernels);
+        paper_gpu()->kernel_generation++;
+        assert_ok(tiled_matmul_launch(KN_LAUNCH(.grid = {1}), a, a, c, 4, 4, 4));
+        assert_ok(flash_attention_launch(KN_LAUNCH(.grid = {1}), a, a, a, c, 4, 4, 4, 1));
     }
 }

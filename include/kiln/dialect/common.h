@@ -3,8 +3,6 @@
 #ifndef KILN_DIALECT_COMMON_H
 #define KILN_DIALECT_COMMON_H
 
-#define KN_REQUIRE(condition, name) typedef char name[(condition) ? 1 : -1] __attribute__((unused))
-
 #define KN_ADD(a, b) ((a) + (b))
 #define KN_MULTIPLY(a, b) ((a) * (b))
 #define KN_MIN(a, b) \
@@ -24,19 +22,25 @@ typedef struct {
     uint16_t bits;
 } kn_bfloat16;
 typedef struct {
+    uint8_t bits;
+} kn_float8_e4m3fn;
+typedef struct {
+    uint8_t bits;
+} kn_float8_e5m2;
+typedef struct {
     float re, im;
 } kn_complex64;
 
-KN_INLINE float kn_f32_from_f16(kn_float16 x) { return kn_f32_from_f16_bits(x.bits); }
-KN_INLINE float kn_f32_from_bf16(kn_bfloat16 x) { return kn_f32_from_bf16_bits(x.bits); }
-KN_INLINE kn_float16 kn_f16_from_f32(float x) {
-    const kn_float16 rounded = {kn_f16_bits_from_f32(x)};
-    return rounded;
-}
-KN_INLINE kn_bfloat16 kn_bf16_from_f32(float x) {
-    const kn_bfloat16 rounded = {kn_bf16_bits_from_f32(x)};
-    return rounded;
-}
+#define KN_DEFINE_CONVERSIONS(type, name)                                                    \
+    KN_INLINE float kn_f32_from_##name(type x) { return kn_f32_from_##name##_bits(x.bits); } \
+    KN_INLINE type kn_##name##_from_f32(float x) {                                           \
+        const type rounded = {kn_##name##_bits_from_f32(x)};                                 \
+        return rounded;                                                                      \
+    }
+KN_DEFINE_CONVERSIONS(kn_float16, f16)
+KN_DEFINE_CONVERSIONS(kn_bfloat16, bf16)
+KN_DEFINE_CONVERSIONS(kn_float8_e4m3fn, e4m3)
+KN_DEFINE_CONVERSIONS(kn_float8_e5m2, e5m2)
 
 #define KN_INFINITY_F32 kn_f32_of_bits(0x7f800000U)
 #define KN_NAN_F32 kn_f32_of_bits(0x7fc00000U)
@@ -57,6 +61,7 @@ KN_INLINE kn_bfloat16 kn_bf16_from_f32(float x) {
 KN_MATHS_OF_ONE(KN_DEFINE_F32)
 KN_MATHS_OF_TWO(KN_DEFINE_F32_OF_TWO)
 KN_INLINE float kn_fma_f32(float a, float b, float c) { return KN_LIBM_F32(fma)(a, b, c); }
+KN_INLINE float kn_min_f32(float a, float b) { return -kn_max_f32(-a, -b); }
 KN_INLINE float kn_rsqrt_f32(float x) { return 1 / kn_sqrt_f32(x); }
 
 /* The same as element `index` of a draw of uint32 bits, or of a uniform, from a key with these bits. */

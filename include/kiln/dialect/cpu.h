@@ -19,6 +19,11 @@
 #define KN_VALUE_AFTER(result, ...) __extension__({ __VA_ARGS__ result; })
 #define KN_ASSERT(condition) assert(condition)
 #define KN_LIBM_F32(name) name##f
+#ifdef __cplusplus
+#define KN_REQUIRE static_assert
+#else
+#define KN_REQUIRE __extension__ _Static_assert
+#endif
 
 /* No macro, so that a constant made from it is worked out again for each device. */
 enum { KN_SHARED_LIMIT = 256 * 1024 };
@@ -30,7 +35,8 @@ typedef enum kn_access {
     KN_ADDS = 2,
     KN_ANY_READS = 3,
     KN_ANY_WRITES = 4,
-    KN_READS_SUM = 5
+    KN_READS_SUM = 5,
+    KN_UNWATCHED = 6 /* needs no barrier */
 } kn_access;
 
 /* What a checked launch is told. */
@@ -47,6 +53,7 @@ struct kn_checker {
     bool (*reaches)(kn_checker *, const char *name, const void *address);
     /* The index of a private slot, or 0 if it is out of bounds. */
     int (*slot)(kn_checker *, const char *name, int count, int64_t index);
+    int line; /* of the source, which is set before each call but `atomic` */
 };
 
 /* What the library gives a block. Compiled kernels know this layout, so fields are only appended. */
@@ -54,12 +61,14 @@ typedef struct kn_block {
     int64_t index[3], grid[3];
     int threads[3];
     void *shared;
-    /* sums += a @ b, for factors of a float kind of at most 32 bits. Only a's rows have gaps. */
+    /* sums += a @ b, for factors of a float kind of at most 32 bits, to which the flags below may be added.
+     * Only a's rows have gaps. */
     void (*multiply_add)(int kind, int rows, int columns, int depth, const void *a, int a_stride,
                          const void *b, float *sums);
     kn_checker *checker;
     void (*note_depth)(const struct kn_block *); /* how the library learns the size of a kernel's frame */
 } kn_block;
+enum { KN_LEFT_IS_TRANSPOSED = 1 << 8, KN_RIGHT_IS_TRANSPOSED = 1 << 9 };
 
 /* An argument is an array's elements, or points to a value. */
 typedef void kn_block_function(const kn_block *block, void *const *arguments);
@@ -78,8 +87,13 @@ static __thread kn_checker *kn_checker_of_thread __attribute__((unused));
 #define KN_THREADS_Z (kn_this->threads[2])
 #define KN_THREADS (KN_THREADS_X * KN_THREADS_Y * KN_THREADS_Z)
 
-#define KN_CHECK(function, ...) (kn_this->checker->function(kn_this->checker, __VA_ARGS__))
-#define KN_SYNC() (kn_checked ? kn_this->checker->sync(kn_this->checker) : (void)0)
+KN_INLINE kn_checker *kn_at_line(kn_checker *checker, int line) {
+    checker->line = line;
+    return checker;
+}
+#define KN_CHECKER kn_at_line(kn_this->checker, __LINE__)
+#define KN_CHECK(function, ...) (kn_this->checker->function(KN_CHECKER, __VA_ARGS__))
+#define KN_SYNC() (kn_checked ? kn_this->checker->sync(KN_CHECKER) : (void)0)
 
 #define KN_FOR_THREADS(i, n)                                                                               \
     for (int kn_count = (int)(n), kn_turn = 0, i;                                                          \
@@ -99,11 +113,22 @@ static __thread kn_checker *kn_checker_of_thread __attribute__((unused));
              x++, kn_ended += kn_checked)
 #define KN_FOR_THREADS_2D(x, y, width, height) KN_FOR_PLANE(x, y, width, height, false)
 
-#define KN_PRIVATE(type, name, n) type kn_slots_##name[n]
-#define KN_SLOT(name, i)                                                                                    \
-    kn_slots_##name[kn_checked                                                                              \
-                        ? KN_CHECK(slot, #name, (int)(sizeof kn_slots_##name / sizeof *kn_slots_##name), i) \
-                        : (i)]
+#define KN_PRIVATE(type, name, n) \
+    typedef type kn_slot_##name;  \
+    kn_slot_##name kn_slots_##name[n]
+#define KN_SLOT_COUNT(name) ((int)(sizeof kn_slots_##name / sizeof *kn_slots_##name))
+#define KN_SLOT(name, i) kn_slots_##name[kn_checked ? KN_CHECK(slot, #name, KN_SLOT_COUNT(name), i) : (i)]
+#define KN_WARP_EXCHANGE(name, i, lane, ...)                      \
+    {                                                             \
+        kn_slot_##name kn_before[KN_SLOT_COUNT(name)];            \
+        memcpy(kn_before, kn_slots_##name, sizeof kn_before);     \
+        KN_FOR_THREADS(i, KN_SLOT_COUNT(name)) {                  \
+            const int kn_source = KN_TURN_OF_LANE(i, lane);       \
+            if (kn_source >= KN_SLOT_COUNT(name)) continue;       \
+            const kn_slot_##name kn_other = kn_before[kn_source]; \
+            __VA_ARGS__                                           \
+        }                                                         \
+    }
 #define KN_DYNAMIC_SHARED(type, name) type *const name = (type *)kn_this->shared
 
 #define KN_SCRATCH(type, name) type name[1024]
@@ -113,6 +138,19 @@ static __thread kn_checker *kn_checker_of_thread __attribute__((unused));
             const type kn_term = (type)(__VA_ARGS__);                                            \
             parts[i - kn_first] = kn_first ? (type)op(parts[i - kn_first], kn_term) : kn_term;   \
         }
+
+/* These have no branches or calls, so that loops over them vectorise. */
+KN_INLINE float kn_max_f32(float a, float b) {
+    return kn_f32_of_bits(kn_choose_bits((a > b) | (a != a), kn_bits_of_f32(a), kn_bits_of_f32(b)));
+}
+KN_INLINE float kn_fast_exp2_f32(float x) {
+    const float shifted = x + 12582912.0F, r = x - (shifted - 12582912.0F); /* its low bits are x, rounded */
+    const float upper = 0.00961812911F + r * (0.00133335581F + r * 0.000154035304F);
+    const float power = 1 + r * (0.693147181F + r * (0.240226507F + r * (0.0555041087F + r * upper)));
+    const uint32_t bits = kn_bits_of_f32(power) + (kn_bits_of_f32(shifted) << 23);
+    return kn_f32_of_bits(
+        kn_choose_bits(x < -126, 0, kn_choose_bits(x < 128, bits, kn_bits_of_f32(x * HUGE_VALF))));
+}
 
 #define KN_NOTE_ATOMIC(is_float) \
     (kn_checker_of_thread ? kn_checker_of_thread->atomic(kn_checker_of_thread, is_float) : (void)0)
@@ -138,56 +176,5 @@ static __thread kn_checker *kn_checker_of_thread __attribute__((unused));
     }
 KN_DEFINE_PRIMITIVES(32)
 KN_DEFINE_PRIMITIVES(64)
-
-/* Keeps gcc from warning of aliasing in a branch that is for another element type. */
-KN_INLINE void *kn_untyped(void *at) { return at; }
-#define KN_UNTYPED(POINTER, at) kn_untyped(at)
-
-/* Tiles are row-major, and a product is its parts one after another. */
-#define KN_TILE_ALIGNMENT(size, rows, columns) 64
-#define KN_PLACE(tile, name, row, column, access)                                                        \
-    (kn_checked                                                                                          \
-         ? KN_CHECK(place, name, kn_data_##tile, kn_rows_##tile, kn_columns_##tile, row, column, access) \
-         : (int)(row)*kn_columns_##tile + (int)(column))
-#define KN_REACHES(name, address) (!kn_checked || KN_CHECK(reaches, name, address))
-
-#define KN_COPY_IN_QUICKLY(tile, from, layout, row, column)                                      \
-    (!kn_checked &&                                                                              \
-     kn_copy_rows_in((char *)kn_data_##tile, sizeof *(from), kn_rows_##tile, kn_columns_##tile,  \
-                     (const char *)(from), (layout).rows, (layout).columns, (layout).row_stride, \
-                     (layout).column_stride, row, column))
-KN_INLINE bool kn_copy_rows_in(char *tile, int size, int rows, int columns, const char *from, int64_t height,
-                               int64_t width, int64_t row_stride, int64_t column_stride, int64_t row,
-                               int64_t column) {
-    if (column_stride != 1 || row < 0 || column < 0 || row + rows > height || column + columns > width)
-        return false;
-    for (int r = 0; r < rows; r++)
-        memcpy(tile + r * columns * size, from + ((row + r) * row_stride + column) * size,
-               (size_t)columns * (size_t)size);
-    return true;
-}
-
-#define KN_HELD_OF(rows, columns, parts) ((rows) * (columns) * (parts))
-#define KN_FOR_PRODUCT(product, row, column)                                                         \
-    KN_FOR_PLANE(column, kn_line, kn_columns_##product, kn_parts_##product *kn_rows_##product, true) \
-    for (int row = kn_line % kn_rows_##product, kn_part = kn_line / kn_rows_##product,               \
-             kn_held = kn_line * kn_columns_##product + column, kn_once = 1;                         \
-         (void)row, (void)kn_part, (void)kn_held, kn_once; kn_once = 0)
-
-#define KN_MULTIPLY_ADD_SUMS(product, a, b, depth)                                                           \
-    for (int kn_part = 0; kn_part < kn_parts_##product; kn_part++) {                                         \
-        kn_sum_##product *kn_sums = kn_data_##product + kn_part * kn_rows_##a * kn_columns_##b;              \
-        if (!kn_checked && (int)kn_kind_##product == KN_KIND_float && (int)kn_kind_##a <= KN_KIND_float)     \
-            kn_this->multiply_add(kn_kind_##a, kn_rows_##a, kn_columns_##b, depth,                           \
-                                  kn_data_##a + kn_part * depth, kn_columns_##a,                             \
-                                  kn_data_##b + kn_part * depth * kn_columns_##b, (float *)(void *)kn_sums); \
-        else                                                                                                 \
-            for (int kn_r = 0; kn_r < kn_rows_##a; kn_r++)                                                   \
-                for (int kn_k = kn_part * depth; kn_k < (kn_part + 1) * depth; kn_k++)                       \
-                    for (int kn_c = 0; kn_c < kn_columns_##b; kn_c++)                                        \
-                        kn_sums[kn_r * kn_columns_##b + kn_c] +=                                             \
-                            (kn_sum_##product)KN_VALUE_AT(a, kn_r, kn_k, KN_ANY_READS) *                     \
-                            (kn_sum_##product)KN_VALUE_AT(b, kn_k, kn_c, KN_ANY_READS);                      \
-    }
 
 #endif

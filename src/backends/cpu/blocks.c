@@ -4,8 +4,8 @@
 #include "backends/cpu/checker.h"
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/kernel.h"
-#include "backends/cpu/loops.h"
 #include "backends/cpu/stack.h"
+#include "backends/cpu/tile_product.h"
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
@@ -25,14 +25,6 @@ typedef struct block_kernel {
     uint32_t arrays; /* a bit for each parameter that is one */
 } block_kernel;
 
-static void multiply_add(int kind, int rows, int columns, int depth, const void *a, int a_stride,
-                         const void *b, float *sums) {
-    const kn_dtype dtype = kind == KN_KIND_float        ? KN_FLOAT32
-                           : kind == KN_KIND_kn_float16 ? KN_FLOAT16
-                                                        : KN_BFLOAT16;
-    cpu_loops_chosen()->multiply_add(dtype, rows, columns, depth, a, a_stride, b, sums);
-}
-
 static void move_to(kn_block *block, int64_t number) {
     for (int d = 0; d < 3; number /= block->grid[d++]) block->index[d] = number % block->grid[d];
 }
@@ -51,7 +43,8 @@ static void run_checked(const block_kernel *k, const cpu_job *job, kn_block *blo
 
 static void run_blocks(cpu_job *job, void *scratch) {
     const block_kernel *k = (const block_kernel *)job->kernel;
-    kn_block block = {.shared = scratch, .multiply_add = multiply_add};
+    kn_block block = {.shared = scratch, .multiply_add = multiply_add_tiles};
+    tile_product_scratch = (char *)scratch + CPU_SCRATCH_BYTES / 2;
     memcpy(block.grid, job->geometry.grid, sizeof block.grid);
     memcpy(block.threads, job->geometry.threads, sizeof block.threads);
     void *arguments[KERNEL_MAX_PARAMETERS];

@@ -25,8 +25,9 @@ typedef struct watcher {
     int array_count;
     check_report *report;
     bool is_backwards;
-    int thread; /* NOBODY outside thread loops */
-    int index;  /* of the turn */
+    bool is_past_line; /* a function cannot tell the line of its call */
+    int thread;        /* NOBODY outside thread loops */
+    int index;         /* of the turn */
     uint64_t interval;
     history histories[HISTORIES];
 } watcher;
@@ -35,9 +36,12 @@ static __attribute__((format(printf, 2, 3))) void object_to(watcher *w, const ch
     char *message = w->report->message;
     if (*message) return;
     const int64_t *index = w->block->index;
+    char line[32] = "";
+    if (w->base.line)
+        snprintf(line, sizeof line, "%s line %d, ", w->is_past_line ? "after" : "at", w->base.line);
     const int length =
-        snprintf(message, sizeof w->report->message, "in block (%" PRId64 ", %" PRId64 ", %" PRId64 "), ",
-                 index[0], index[1], index[2]);
+        snprintf(message, sizeof w->report->message, "%sin block (%" PRId64 ", %" PRId64 ", %" PRId64 "), ",
+                 line, index[0], index[1], index[2]);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message + length, sizeof w->report->message - (size_t)length, format, arguments);
@@ -63,7 +67,8 @@ static void note_barrier(kn_checker *checker) {
 
 static void note_atomic(kn_checker *checker, bool is_float) {
     watcher *w = (watcher *)checker;
-    if (w->thread == NOBODY)
+    w->is_past_line = w->thread == NOBODY;
+    if (w->is_past_line)
         object_to(w, "an atomic lies outside any thread loop, where every thread of a GPU would repeat it");
     w->report->has_float_atomics |= is_float;
 }
@@ -108,6 +113,7 @@ static int place(kn_checker *checker, const char *name, const void *tile, int ro
                   column, name, rows, columns);
         return 0;
     }
+    if (access == KN_UNWATCHED) return (int)(row * columns + column);
     if (w->thread == NOBODY && (access == KN_WRITES || access == KN_ADDS))
         object_to(w, "%s is written outside any thread loop", name);
     const int offset = (int)(row * columns + column);
@@ -140,7 +146,7 @@ static int slot(kn_checker *checker, const char *name, int count, int64_t index)
 kn_checker *checker_begin(void *memory, const kn_block *block, bool is_backwards, int array_count,
                           const bytes *buffers) {
     watcher *w = memset(memory, 0, sizeof *w);
-    w->base = (kn_checker){take_turn, note_barrier, note_atomic, place, reaches, slot};
+    w->base = (kn_checker){take_turn, note_barrier, note_atomic, place, reaches, slot, 0};
     w->block = block, w->is_backwards = is_backwards, w->arrays = buffers, w->array_count = array_count;
     w->report = memset(buffers[array_count].data, 0, sizeof *w->report);
     w->thread = NOBODY, w->interval = 1;

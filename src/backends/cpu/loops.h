@@ -90,10 +90,6 @@ typedef struct cpu_loops {
     /* out = a * factor + b, listed. */
     void (*scale)(int64_t *out, address a, int64_t factor, address b, size_t count);
 
-    /* As kn_block has it, but the factors' type is a kn_dtype. */
-    void (*multiply_add)(kn_dtype dtype, int rows, int columns, int depth, const void *a, int a_stride,
-                         const void *b, float *sums);
-
     const product_loop *product_float32, *product_float64;
     const sort_loops *sort_32, *sort_64;
     const sparse_loops *sparse_float32, *sparse_float64;

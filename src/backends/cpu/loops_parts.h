@@ -58,8 +58,6 @@ void FOR_THIS_ISA(search_across)(op fold, kn_dtype dtype, accumulator lanes, ope
 void FOR_THIS_ISA(fold_into)(op fold, kn_dtype dtype, void *memory, address at, operand in, size_t count);
 void FOR_THIS_ISA(draw)(sampler how, kn_dtype dtype, void *out, random_stream from, address at,
                         const operand *in, size_t count);
-void FOR_THIS_ISA(multiply_add_tiles)(kn_dtype dtype, int rows, int columns, int depth, const void *a,
-                                      int a_stride, const void *b, float *sums);
 void FOR_THIS_ISA(scan)(op fold, kn_dtype dtype, void *carry, void *out, operand in, size_t count);
 
 #endif

@@ -23,6 +23,7 @@ typedef struct product_block {
     product_factor a, b;
     void *out;
     int64_t out_leading;
+    bool adds; /* to what `out` holds; only for `run` */
 } product_block;
 
 /* In either function an entry's bits depend on k, and not on the block that it is in. Both are NULL without

@@ -154,7 +154,8 @@ static void FOR_THIS_REAL(multiply)(const product_block *whole, void *scratch) {
                                               REAL_DTYPE, false};
                 }
                 FOR_THIS_REAL(run_across)
-                (&part, slab, k > 0, part_of(whole->a, i + (packs_left ? PACKED_ROWS : STRIP_ROWS), k));
+                (&part, slab, k > 0 || whole->adds,
+                 part_of(whole->a, i + (packs_left ? PACKED_ROWS : STRIP_ROWS), k));
             }
         }
     }

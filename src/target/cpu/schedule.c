@@ -258,6 +258,13 @@ static int64_t row_multiple(const lowering *l) {
     return rows < f->rows ? rows : round_up(rows, own);
 }
 
+static int64_t elements_of(const lowering *l) {
+    int64_t widest = 1;
+    for (int i = 0; i < l->builder.loop_count; i++)
+        widest = max_i64(widest, l->builder.values[l->builder.loops[i]].x);
+    return saturating_product(l->space.rows, widest);
+}
+
 static void schedule(const kn_device *device, const lowering *l, kernel *k) {
     const space *f = &l->space;
     const double per_row = work_per_row(k);
@@ -269,7 +276,7 @@ static void schedule(const kn_device *device, const lowering *l, kernel *k) {
     /* A thread that gets the same elements of each brief kernel finds them in its own cache, so cheap
      * kernels are shared as widely as costly ones. */
     const int64_t worth = (int64_t)(work / TASK_WORK),
-                  tasks = worth > 1 ? max_i64(worth, f->rows * f->columns / TASK_ELEMENTS) : 1;
+                  tasks = worth > 1 ? max_i64(worth, elements_of(l) / TASK_ELEMENTS) : 1;
     const int64_t most = k->brief || threads == 1 ? threads : TASKS_PER_THREAD * threads;
     const int64_t share = round_up(divide_up(f->rows, min_i64(tasks, most)), multiple);
     cut_blocks(l, k);
