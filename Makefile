@@ -30,7 +30,7 @@ BUILD_PACKAGES := gcc libc6-dev zlib1g-dev cmake ninja-build
 DEB_PACKAGES := dpkg-dev file
 WHEEL_PACKAGES := python3-dev python3-venv
 TEST_PACKAGES := $(BUILD_PACKAGES) g++ clang ccache pkg-config libcmocka-dev pocl-opencl-icd opencl-c-headers \
-                 libzip-dev libopenblas-dev liblapacke-dev \
+                 libzip-dev libjansson4 libopenblas-dev liblapacke-dev \
                  libopenmpi-dev openmpi-bin libclblast-dev libfftw3-dev locales $(DEB_PACKAGES) $(WHEEL_PACKAGES) abigail-tools
 LINT_PACKAGES := $(TEST_PACKAGES) clang-format-$(LLVM) clang-tidy-$(LLVM)
 FUZZ_PACKAGES := $(TEST_PACKAGES) libclang-rt-dev
@@ -125,7 +125,7 @@ sanitize-threads: test-packages
 	$(call compile,$(BUILD)/threads,$(TEST_FLAGS) $(THREAD_FLAGS),thread_tests)
 	$(CTEST) $(BUILD)/threads -L threads
 
-FUZZ ?= formula npy mtx cache others
+FUZZ ?= formula npy mtx safetensors gguf cache others
 FUZZ_SECONDS ?= 60
 FUZZ_FLAGS ?= -max_total_time=$(FUZZ_SECONDS)
 .PHONY: fuzz

@@ -17,6 +17,10 @@ static inline bool matches(const char *path, const char *pattern) {
     return fnmatch(pattern, path, FNM_CASEFOLD) == 0;
 }
 static inline bool is_npz(const char *path) { return matches(path, "*.npz"); }
+static inline bool is_safetensors(const char *path) {
+    return matches(path, "*.safetensors") || matches(path, "*.safetensors.index.json");
+}
+static inline bool holds_several(const char *path) { return is_npz(path) || is_safetensors(path); }
 static inline bool is_matrix_market(const char *path) {
     return matches(path, "*.mtx") || matches(path, "*.mtx.gz");
 }

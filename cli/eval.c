@@ -25,11 +25,11 @@ static bool is_npy(const char *path) { return matches(path, "*.npy") || !strchr(
 
 static int check_output(request *r) {
     if (!*r->output || strncmp(r->output, "--", 2) == 0) return complain(EXIT_USAGE, "-o needs a file name");
-    if (!is_npy(r->output) && !is_npz(r->output) && !is_matrix_market(r->output))
-        return complain(
-            EXIT_USAGE,
-            "-o writes .npy, .npz, .mtx or .mtx.gz, not a %s file; '-o -' writes .npy to standard output",
-            strrchr(r->output, '.'));
+    if (!is_npy(r->output) && !holds_several(r->output) && !is_matrix_market(r->output))
+        return complain(EXIT_USAGE,
+                        "-o writes .safetensors, .npy, .npz, .mtx or .mtx.gz, not a %s file; "
+                        "'-o -' writes .npy to standard output",
+                        strrchr(r->output, '.'));
     if (strcmp(r->output, "-") != 0) return EXIT_SUCCESS;
     r->output = "/dev/stdout";
     return isatty(STDOUT_FILENO) ? complain(EXIT_USAGE, "'-o -' writes .npy, which a terminal cannot show")
@@ -79,9 +79,9 @@ static int read_arguments(char **at, request *r) {
     return r->output ? check_output(r) : EXIT_SUCCESS;
 }
 
-static bool has_member(const kn_npz *archive, const char *name) {
-    for (int i = 0; i < kn_npz_count(archive); i++)
-        if (strcmp(kn_npz_name(archive, i), name) == 0) return true;
+static bool has_member(const kn_archive *archive, const char *name) {
+    for (int i = 0; i < kn_archive_count(archive); i++)
+        if (strcmp(kn_archive_name(archive, i), name) == 0) return true;
     return false;
 }
 
@@ -91,21 +91,32 @@ static kn_array *load_sparse(kn_scope *s, kn_device *device, const char *path) {
 
 /* Without a name, the archive's only member, or its sparse matrix. NULL after a complaint. */
 static kn_array *load_member(kn_scope *s, kn_device *device, const char *path, const char *name) {
-    kn_npz *archive = NULL;
-    if (kn_npz_open(path, &archive) != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error()), NULL;
-    if (!name && kn_npz_count(archive) == 1) name = kn_npz_name(archive, 0);
-    kn_array *x = name                            ? kn_npz_load(s, device, archive, name)
-                  : has_member(archive, "format") ? load_sparse(s, device, path)
-                                                  : NULL;
+    kn_archive *archive = NULL;
+    if (kn_archive_open(path, &archive) != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error()), NULL;
+    if (!name && kn_archive_count(archive) == 1) name = kn_archive_name(archive, 0);
+    kn_array *x = name                                            ? kn_archive_load(s, device, archive, name)
+                  : is_npz(path) && has_member(archive, "format") ? load_sparse(s, device, path)
+                                                                  : NULL;
     if (kn_array_status(x) == KN_ERROR_VALUE) {
         if (x) complain(EXIT_FAILURE, "%s", kn_array_message(x));
         else complain(EXIT_FAILURE, "name one member, as in %s:MEMBER", path);
-        for (int i = 0; i < kn_npz_count(archive); i++)
-            fprintf(stderr, "  %s:%s\n", path, kn_npz_name(archive, i));
+        for (int i = 0; i < kn_archive_count(archive); i++)
+            fprintf(stderr, "  %s:%s\n", path, kn_archive_name(archive, i));
         x = NULL;
     }
-    kn_npz_close(archive);
+    kn_archive_close(archive);
     return x;
+}
+
+/* Where the path ends, in FILE or FILE:MEMBER. NULL if that is no archive. */
+static char *end_of_archive(char *source) {
+    static const char *const extensions[] = {".npz", ".safetensors", ".gguf", ".json", NULL};
+    for (char *dot = source; (dot = strchr(dot, '.')); dot++) {
+        char *end = dot + strcspn(dot, ":");
+        for (const char *const *known = extensions; *known; known++)
+            if (dot + strlen(*known) == end && strncasecmp(dot, *known, strlen(*known)) == 0) return end;
+    }
+    return NULL;
 }
 
 /* A number is whatever gives one as a formula, unless a file has that name. NULL after a complaint. */
@@ -115,12 +126,12 @@ static kn_array *load_operand(kn_scope *s, kn_device *device, char *source) {
     kn_array *number =
         exists ? NULL : kn_formula(s, source, 0, NULL, NULL, KN_FORMULA_OPTIONS(.device = device));
     if (kn_array_status(number) == KN_OK && !kn_array_device(number)) return number;
-    char *extension = strcasestr(source, ".npz:");
-    if (extension) {
-        extension[strlen(".npz")] = '\0';
-        return load_member(s, device, source, extension + strlen(".npz:"));
+    char *end = end_of_archive(source);
+    if (end) {
+        const char *member = *end ? end + 1 : NULL;
+        *end = '\0';
+        return load_member(s, device, source, member);
     }
-    if (is_npz(source)) return load_member(s, device, source, NULL);
     if (!exists && source[strspn(source, "0123456789+-.,eE ")] == '\0')
         return complain(EXIT_FAILURE, "'%s' is neither a file nor a number, such as 1234.5", source), NULL;
     return (is_matrix_market(source) ? load_sparse : kn_load_npy)(s, device, source);

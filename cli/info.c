@@ -30,5 +30,7 @@ int run_info(int count, char **arguments) {
     else show("default", "unavailable: ", kn_last_error());
     if (kn_npz_available() == KN_OK) show("libzip", "", "found, for .npz files");
     else show("libzip", "unavailable: ", kn_last_error());
+    if (kn_safetensors_available() == KN_OK) show("jansson", "", "found, for .safetensors files");
+    else show("jansson", "unavailable: ", kn_last_error());
     return EXIT_SUCCESS;
 }

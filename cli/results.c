@@ -42,18 +42,22 @@ static int save_archive(const results *r, const char *path) {
     while (names && named < r->count && (names[named] = member_name(r, named, names))) named++;
     if (named < r->count) exit_status = complain(EXIT_FAILURE, "out of memory");
     else if ((exit_status = exit_status_of(evaluate_together(r))) == EXIT_SUCCESS)
-        exit_status = exit_status_of(kn_save_npz(path, named, (const char *const *)names, r->arrays, NULL));
+        exit_status = exit_status_of(
+            is_npz(path) ? kn_save_npz(path, named, (const char *const *)names, r->arrays, NULL)
+                         : kn_save_safetensors(path, named, (const char *const *)names, r->arrays, NULL));
     while (named) free(names[--named]);
     free(names);
     return exit_status;
 }
 
 int save_results(kn_scope *s, const results *r, const char *path) {
-    if (r->count > 1 && !is_npz(path))
-        return complain(EXIT_USAGE, "the formula has %d results, and only a .npz file holds several",
+    if (r->count > 1 && !holds_several(path))
+        return complain(EXIT_USAGE,
+                        "the formula has %d results, and only a .npz or .safetensors file holds several",
                         r->count);
     if (is_matrix_market(path))
         return exit_status_of(kn_sparse_save_mtx(path, kn_sparse_from_dense(s, r->arrays[0]), NULL));
+    if (is_safetensors(path)) return save_archive(r, path);
     const int exit_status =
         is_npz(path) ? save_archive(r, path) : exit_status_of(kn_save_npy(path, r->arrays[0]));
     for (int i = 0; i < r->count && exit_status == EXIT_SUCCESS; i++) {

@@ -13,7 +13,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
 # Those are opened on first use. The compiler builds hot kernels, and kernels from text.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libopenblas0, libfftw3-double3, libfftw3-single3, libzip5 | libzip4, gcc | c-compiler, libc6-dev")
+    "libopenblas0, libfftw3-double3, libfftw3-single3, libzip5 | libzip4, libjansson4, gcc | c-compiler, libc6-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1 | libopencl1, libclblast1, pkg-config")
 
 include(CPack)

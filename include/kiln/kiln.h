@@ -2,6 +2,7 @@
 #ifndef KILN_KILN_H
 #define KILN_KILN_H
 
+#include <kiln/archive.h>
 #include <kiln/array.h>
 #include <kiln/assemble.h>
 #include <kiln/base.h>
@@ -24,6 +25,7 @@
 #include <kiln/matmul.h>
 #include <kiln/number.h>
 #include <kiln/print.h>
+#include <kiln/quantized.h>
 #include <kiln/queue.h>
 #include <kiln/random.h>
 #include <kiln/reduce.h>

@@ -179,6 +179,7 @@ from kiln._order import (
     unique_values,
 )
 from kiln._products import diagonal_matrix, einsum, matmul, tensordot, vecdot
+from kiln._quantized import Quantized, quantize
 from kiln._queues import Queue, download_async, pinned_empty, upload_async
 from kiln._reduce import (
     all,
@@ -261,7 +262,7 @@ right_shift = bitwise_right_shift
 globals().update({name: getattr(_core, name) for name in _core.elementwise_names if name not in globals()})
 
 __all__ = [
-    "Array", "DType", "Device", "DeviceLostError", "Future", "Kernel", "Queue", "StaleError",
+    "Array", "DType", "Device", "DeviceLostError", "Future", "Kernel", "Quantized", "Queue", "StaleError",
     "__array_namespace_info__", "abs", "absolute", "acos", "acosh", "add", "all", "allclose", "amax", "amin",
     "any", "arange", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "argmax",
     "argmin", "argsort", "array", "array_equal", "array_split", "asarray", "asin", "asinh", "astype", "atan",
@@ -282,13 +283,13 @@ __all__ = [
     "maximum", "mean", "median", "meshgrid", "min", "minimum", "mod", "moveaxis", "multiply", "nan",
     "ndarray", "ndtr", "ndtri", "negative", "newaxis", "nextafter", "nonzero", "not_equal", "ones",
     "ones_like", "outer", "pad", "percentile", "permute_dims", "pi", "pinned_empty", "positive", "pow",
-    "power", "prod", "quantile", "random", "ravel", "real", "reciprocal", "record", "remainder", "repeat",
-    "reset_peak", "reshape", "result_type", "right_shift", "roll", "round", "save", "scan", "scatter",
-    "searchsorted", "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh", "softmax", "sort",
-    "sparse", "split", "sqrt", "square", "squeeze", "stack", "stats", "std", "stop_gradient", "subtract",
-    "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "top_k",
-    "trace", "tracing", "transpose", "tril", "trim_memory", "triu", "trunc", "uint8", "uint16", "uint32",
-    "uint64", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values", "unstack",
-    "upload_async", "value_and_grad", "var", "vecdot", "vjp", "vmap", "vstack", "where", "zeros",
-    "zeros_like",
+    "power", "prod", "quantile", "quantize", "random", "ravel", "real", "reciprocal", "record", "remainder",
+    "repeat", "reset_peak", "reshape", "result_type", "right_shift", "roll", "round", "save", "scan",
+    "scatter", "searchsorted", "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh",
+    "softmax", "sort", "sparse", "split", "sqrt", "square", "squeeze", "stack", "stats", "std",
+    "stop_gradient", "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan", "tanh",
+    "tensordot", "tile", "top_k", "trace", "tracing", "transpose", "tril", "trim_memory", "triu", "trunc",
+    "uint8", "uint16", "uint32", "uint64", "unique", "unique_all", "unique_counts", "unique_inverse",
+    "unique_values", "unstack", "upload_async", "value_and_grad", "var", "vecdot", "vjp", "vmap", "vstack",
+    "where", "zeros", "zeros_like",
 ]  # fmt: skip

@@ -6,14 +6,19 @@ from typing import Any
 
 from kiln import _core
 from kiln._core import Array, DType
+from kiln._quantized import Quantized
 from kiln._typing import Integers, Operand
 
 
-def matmul(x1: Array, x2: Array, /, *, dtype: DType | None = None, tf32: bool = False) -> Array:
+def matmul(
+    x1: Array | Quantized, x2: Array | Quantized, /, *, dtype: DType | None = None, tf32: bool = False
+) -> Array:
     """Give x1 @ x2, in `dtype` if that is given: such as int32 from int8, or bfloat16 from float8.
 
     With `tf32`, a CUDA GPU may round float32 factors to 10 bits of fraction, for speed.
     """
+    if isinstance(x1, Quantized) or isinstance(x2, Quantized):
+        return (x1 @ x2) if dtype is None else (x1 @ x2).astype(dtype)
     return _core.matmul(x1, x2, dtype, tf32)
 
 

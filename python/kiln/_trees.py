@@ -6,12 +6,13 @@ from typing import Any, TypeAlias
 
 from kiln._convert import asarray
 from kiln._core import Array, Device
+from kiln._files import Tensors
 
 # LEAF, None, or (the container's type, its keys if it is a dict, its items' structures). It can be hashed.
 Structure: TypeAlias = Any
 LEAF = ...
 NUMBERS = frozenset((bool, int, float, complex))
-DICTS = (dict, OrderedDict)
+DICTS = (dict, OrderedDict, Tensors)
 
 
 def is_sequence(tree: object) -> bool:

@@ -19,4 +19,5 @@ Axes: TypeAlias = Integers | None
 DeviceLike: TypeAlias = Device | str | None
 DTypeLike: TypeAlias = DType | str | type | None
 SparseHandle = NewType("SparseHandle", object)
+QuantizedHandle = NewType("QuantizedHandle", object)
 KernelHandle = NewType("KernelHandle", object)

@@ -15,6 +15,10 @@ typedef struct npy_source {
 
 node *npy_read(call *c, kn_device *device, npy_source *source);
 
+/* Row-major, little-endian elements with no header, as other formats have them, from an offset in a file. */
+node *npy_read_elements(call *c, kn_device *device, int descriptor, int64_t start, kn_dtype dtype,
+                        const shape *s);
+
 /* One of so many equal parts of a file's rows. Loading fills in which rows those are. */
 typedef struct npy_share {
     int part, parts;

@@ -150,6 +150,14 @@ static int64_t read_runs(void *stream, void *data, size_t size) {
     return count;
 }
 
+node *npy_read_elements(call *c, kn_device *device, int descriptor, int64_t start, kn_dtype dtype,
+                        const shape *s) {
+    const npy_header header = {
+        .dtype = dtype, .shape = *s, .is_swapped = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__};
+    runs r = {.descriptor = descriptor, .start = start, .length = shape_size(s) * dtype_bytes(dtype)};
+    return read_array(c, device, &(npy_source){read_runs, &r, (uint64_t)r.length}, &header);
+}
+
 /* The rows are one run, or one in each column if the data is column-major. */
 static node *read_share(call *c, kn_device *device, npy_source *file, npy_share *share) {
     npy_header header = {0};

@@ -1,27 +1,15 @@
 /* Loading .npz files: zip archives of .npy files. */
+#include "io/archive.h"
 #include "io/libzip.h"
 #include "io/npz.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { BEST_DEFLATE_RATIO = 1032 };
 
-typedef struct member {
-    char *name;
-    uint64_t index, most_bytes;
-    int compression;
-} member;
-
 struct kn_npz {
-    libzip_archive *zip;
-    char *path;
-    int count;
-    member *members;
+    kn_archive archive;
 };
 
 /* The size in the archive's directory is only a claim: the compressed bytes must be able to back it. */
@@ -35,18 +23,13 @@ static bool ends_with(const char *name, const char *end) {
     return strlen(name) >= strlen(end) && strcmp(name + strlen(name) - strlen(end), end) == 0;
 }
 
-static kn_status list_members(kn_npz *archive, const char *path) {
-    struct stat facts;
-    if (stat(path, &facts) != 0) return FAIL(KN_ERROR_IO, "%s", strerror(errno));
-    if (!S_ISREG(facts.st_mode)) return FAIL(KN_ERROR_IO, "it is not a regular file");
-    if (facts.st_size == 0) return FAIL(KN_ERROR_FORMAT, "the file is empty");
-    TRY(libzip_open(path, LIBZIP_READ_ONLY, &archive->zip));
+/* Of two members with one name, the later wins, as in NumPy. */
+kn_status npz_list(kn_archive *archive) {
+    TRY(kn_npz_available());
+    TRY(libzip_open(archive->path, LIBZIP_READ_ONLY, &archive->zip));
     const int64_t entries = libzip.zip_get_num_entries(archive->zip, 0);
     if (entries > INT_MAX) return FAIL(KN_ERROR_FORMAT, "it has more than %d members", INT_MAX);
-    archive->path = strdup(path);
-    archive->members = calloc((size_t)entries + 1, sizeof(member));
-    if (!archive->path || !archive->members) return FAIL_HOST_MEMORY();
-    uint64_t unclaimed = (uint64_t)facts.st_size;
+    uint64_t unclaimed = (uint64_t)archive->facts.st_size;
     for (uint64_t index = 0; index < (uint64_t)entries; index++) {
         libzip_stat entry;
         if (libzip.zip_stat_index(archive->zip, index, 0, &entry) != 0)
@@ -55,21 +38,22 @@ static kn_status list_members(kn_npz *archive, const char *path) {
         if (__builtin_sub_overflow(unclaimed, entry.compressed_size, &unclaimed))
             return FAIL(KN_ERROR_FORMAT, "its members claim more bytes than it has");
         if (ends_with(entry.name, "/")) continue; /* a folder */
-        char *name =
-            strndup(entry.name, strlen(entry.name) - (ends_with(entry.name, ".npy") ? strlen(".npy") : 0));
-        if (!name) return FAIL_HOST_MEMORY();
-        archive->members[archive->count++] = (member){name, index, most_bytes_in(&entry), entry.compression};
+        const size_t length = strlen(entry.name) - (ends_with(entry.name, ".npy") ? strlen(".npy") : 0);
+        const char *name = archive_copy(archive, entry.name, length);
+        member *m = name ? archive_allocate(archive, sizeof *m) : NULL;
+        if (!m) return KN_ERROR_MEMORY;
+        *m = (member){
+            .name = name, .start = index, .size = most_bytes_in(&entry), .compression = entry.compression};
+        TRY(directory_add(&archive->members, m));
     }
     return KN_OK;
 }
 
 kn_status npz_open(const char *path, kn_npz **archive) {
-    TRY(kn_npz_available());
-    kn_npz *opened = calloc(1, sizeof *opened);
-    const kn_status status = opened ? list_members(opened, path) : FAIL_HOST_MEMORY();
-    if (status == KN_OK) *archive = opened;
-    else kn_npz_close(opened);
-    return status;
+    kn_archive *opened = NULL;
+    TRY(archive_open(path, npz_list, &opened));
+    *archive = (kn_npz *)opened;
+    return KN_OK;
 }
 
 kn_status kn_npz_open(const char *path, kn_npz **archive) {
@@ -80,20 +64,13 @@ kn_status kn_npz_open(const char *path, kn_npz **archive) {
     return call_end(c);
 }
 
-int kn_npz_count(const kn_npz *archive) { return archive ? archive->count : 0; }
+int kn_npz_count(const kn_npz *archive) { return kn_archive_count((const kn_archive *)archive); }
 
 const char *kn_npz_name(const kn_npz *archive, int position) {
-    return position >= 0 && position < kn_npz_count(archive) ? archive->members[position].name : NULL;
+    return kn_archive_name((const kn_archive *)archive, position);
 }
 
-void kn_npz_close(kn_npz *archive) {
-    if (!archive) return;
-    if (archive->zip) libzip.zip_discard(archive->zip);
-    for (int i = 0; i < archive->count; i++) free(archive->members[i].name);
-    free(archive->members);
-    free(archive->path);
-    free(archive);
-}
+void kn_npz_close(kn_npz *archive) { kn_archive_close((kn_archive *)archive); }
 
 static int64_t read_member(void *file, void *data, size_t size) {
     const int64_t count = libzip.zip_fread(file, data, size);
@@ -109,57 +86,41 @@ static kn_status read_to_end(libzip_file *file) {
     return count < 0 ? error_status() : KN_OK;
 }
 
-/* Of two members with one name, the later wins, as in NumPy. */
-static const member *member_named(const kn_npz *archive, const char *name) {
-    for (int i = archive->count - 1; i >= 0; i--)
-        if (strcmp(archive->members[i].name, name) == 0) return &archive->members[i];
-    return NULL;
+bool npz_has(const kn_npz *archive, const char *name) {
+    return directory_find(&archive->archive.members, name);
 }
 
-bool npz_has(const kn_npz *archive, const char *name) { return member_named(archive, name); }
-
-static kn_status open_member(kn_npz *archive, const char *name, npy_source *source) {
-    const member *wanted = member_named(archive, name);
-    if (!wanted) return FAIL(KN_ERROR_VALUE, "there is no such member");
+static kn_status open_member(const kn_archive *archive, const member *wanted, npy_source *source) {
     /* NumPy writes no other kind, and nothing bounds what those unpack to. */
     if (wanted->compression != LIBZIP_STORE && wanted->compression != LIBZIP_DEFLATE)
         return FAIL(KN_ERROR_FORMAT, "it is neither stored nor deflated, but has compression method %d",
                     wanted->compression);
-    *source =
-        (npy_source){read_member, libzip.zip_fopen_index(archive->zip, wanted->index, 0), wanted->most_bytes};
+    *source = (npy_source){read_member, libzip.zip_fopen_index(archive->zip, wanted->start, 0), wanted->size};
     return source->stream ? KN_OK : libzip_failure(libzip.zip_get_error(archive->zip));
 }
 
-/* As an array, or else into `tag`. */
-static node *load_member(call *c, kn_device *device, kn_npz *archive, const char *name, char *tag) {
-    if (c->status != KN_OK) return NULL;
-    const char *outer = c->name;
-    char heading[ERROR_MESSAGE_BYTES / 2];
-    snprintf(heading, sizeof heading, "%s: member '%s'", outer, name);
-    c->name = heading;
+node *npz_load_member(call *c, kn_device *device, const kn_archive *archive, const member *m, void *tag) {
     npy_source source = {0};
     node *n = NULL;
-    if (call_check(c, open_member(archive, name, &source))) {
-        if (tag) call_check(c, npy_read_tag(&source, tag));
-        else n = npy_read(c, device, &source);
-        if (c->status == KN_OK) call_check(c, read_to_end(source.stream));
-        libzip.zip_fclose(source.stream);
-    }
-    c->name = outer;
-    return c->status == KN_OK ? n : NULL;
+    if (!call_check(c, open_member(archive, m, &source))) return NULL;
+    if (tag) call_check(c, npy_read_tag(&source, tag));
+    else n = npy_read(c, device, &source);
+    if (c->status == KN_OK) call_check(c, read_to_end(source.stream));
+    libzip.zip_fclose(source.stream);
+    return n;
 }
 
 node *npz_array(call *c, kn_device *device, kn_npz *archive, const char *name) {
-    return load_member(c, device, archive, name, NULL);
+    return load_member(c, device, &archive->archive, name, npz_load_member, NULL);
 }
 
 bool npz_tag(call *c, kn_npz *archive, const char *name, char tag[NPY_TAG_LETTERS + 1]) {
-    load_member(c, NULL, archive, name, tag);
+    load_member(c, NULL, &archive->archive, name, npz_load_member, tag);
     return c->status == KN_OK;
 }
 
 kn_array *kn_npz_load(kn_scope *scope, kn_device *device, kn_npz *archive, const char *name) {
-    BEGIN_FILE_CALL(scope, "npz_load", archive ? archive->path : "NULL");
+    BEGIN_FILE_CALL(scope, "npz_load", archive ? archive->archive.path : "NULL");
     if (!archive || !name) return call_result(c, REFUSE(c, KN_ERROR_VALUE, "an argument is NULL"));
     return call_result(c, npz_array(c, device, archive, name));
 }

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,15 +57,14 @@ static kn_status create_beside(const char *target, mode_t mode, char temporary[P
     return KN_OK;
 }
 
-static kn_status put_in_place(const char *temporary, const char *target, const struct stat *model) {
+static kn_status make_durable(const char *temporary, const struct stat *model) {
     const int descriptor = open(temporary, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return system_failure(errno);
     /* Only root can give a file away, and some file systems have no permissions: neither stops a save. */
     if (fchown(descriptor, model->st_uid, model->st_gid) != 0)
         (void)!fchown(descriptor, (uid_t)-1, model->st_gid);
     fchmod(descriptor, model->st_mode & 0777);
-    const kn_status status =
-        fsync(descriptor) == 0 && rename(temporary, target) == 0 ? KN_OK : system_failure(errno);
+    const kn_status status = fsync(descriptor) == 0 ? KN_OK : system_failure(errno);
     close(descriptor);
     return status;
 }
@@ -78,20 +78,45 @@ static void flush_folder(const char *target) {
     close(descriptor);
 }
 
-kn_status replace_file(const char *path, file_writer *write_contents, void *context) {
+typedef struct replacement {
     char target[PATH_MAX], temporary[PATH_MAX];
+} replacement;
+
+/* It leaves a temporary file only if it succeeds. */
+static kn_status prepare(replacement *r, const char *path, file_writer *write_contents, void *context) {
     struct stat old, fresh;
     const bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) return FAIL(KN_ERROR_IO, "it is not a regular file");
     /* A rename would get past a file's write protection. */
     if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) return system_failure(errno);
-    TRY(follow_links(path, target));
-    TRY(create_beside(target, exists ? 0600 : 0666, temporary, &fresh));
-    kn_status status = write_contents(temporary, context);
-    if (status == KN_OK) status = put_in_place(temporary, target, exists ? &old : &fresh);
-    if (status == KN_OK) flush_folder(target);
-    else unlink(temporary);
+    TRY(follow_links(path, r->target));
+    TRY(create_beside(r->target, exists ? 0600 : 0666, r->temporary, &fresh));
+    kn_status status = write_contents(r->temporary, context);
+    if (status == KN_OK) status = make_durable(r->temporary, exists ? &old : &fresh);
+    if (status != KN_OK) unlink(r->temporary);
     return status;
+}
+
+kn_status replace_files(int count, const char *const *paths, file_writer *write_contents,
+                        void *const *contexts) {
+    replacement *all = calloc((size_t)count, sizeof *all);
+    if (!all) return FAIL_HOST_MEMORY();
+    kn_status status = KN_OK;
+    int ready = 0;
+    while (ready < count &&
+           (status = prepare(&all[ready], paths[ready], write_contents, contexts[ready])) == KN_OK)
+        ready++;
+    for (int i = 0; i < ready; i++) {
+        if (status == KN_OK && rename(all[i].temporary, all[i].target) != 0) status = system_failure(errno);
+        if (status != KN_OK) unlink(all[i].temporary);
+    }
+    for (int i = 0; i < ready && status == KN_OK; i++) flush_folder(all[i].target);
+    free(all);
+    return status;
+}
+
+kn_status replace_file(const char *path, file_writer *write_contents, void *context) {
+    return replace_files(1, &path, write_contents, &context);
 }
 
 typedef struct contents {

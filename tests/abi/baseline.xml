@@ -11,6 +11,15 @@
     <elf-symbol name='kn_any' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_arange' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_arange_i64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_archive_close' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_archive_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_archive_key' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_archive_load' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_archive_load_quantized' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_archive_metadata' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_archive_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_archive_open' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_archive_quantization' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_argmax' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_argmin' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_argsort' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -67,6 +76,7 @@
     <elf-symbol name='kn_custom_vjp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_data_pointer' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_definition_launch' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_dequantize' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_derivative_depth' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_det' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_device_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -237,6 +247,20 @@
     <elf-symbol name='kn_pullback_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_qr' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_quantile' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantization_from_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantization_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantize' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_bytes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_format' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_from_bytes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_matmul' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_message' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_ndim' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_release' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_retain' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_shape' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_status' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_quantized_take' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_queue_adopt' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_queue_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_queue_future' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -266,8 +290,10 @@
     <elf-symbol name='kn_roll' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_round' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_round_decimals' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_safetensors_available' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_save_npy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_save_npz' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_save_safetensors' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_scan' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_scatter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_scope_clear' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -532,6 +558,14 @@
       <enumerator name='KN_PAD_REFLECT' value='2'/>
       <enumerator name='KN_PAD_SYMMETRIC' value='3'/>
       <enumerator name='KN_PAD_WRAP' value='4'/>
+    </enum-decl>
+    <enum-decl name='kn_quantization' id='f9ad590f'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='KN_NOT_QUANTIZED' value='0'/>
+      <enumerator name='KN_Q4_0' value='2'/>
+      <enumerator name='KN_Q8_0' value='8'/>
+      <enumerator name='KN_Q4_K' value='12'/>
+      <enumerator name='KN_Q6_K' value='14'/>
     </enum-decl>
     <enum-decl name='kn_scatter_op' id='31a1086e'>
       <underlying-type type-id='9cac1fee'/>
@@ -1023,6 +1057,35 @@
         <var-decl name='tf32' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='kn_metadata' size-in-bits='576' is-struct='yes' visibility='default' id='d0edc024'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='key' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='is_list' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='dtype' type-id='3798fb8a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='integers' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='reals' type-id='a6370261' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='texts' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='lengths' type-id='ee21e71c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='lists' type-id='ff5dbec2' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='kn_number' size-in-bits='256' is-struct='yes' visibility='default' id='94abf41c'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='device' type-id='ff6347d7' visibility='default'/>
@@ -1138,6 +1201,17 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='compressed' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_save_safetensors_options' size-in-bits='192' is-struct='yes' visibility='default' id='0256628b'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='metadata' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='shard_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_scan_options' size-in-bits='128' is-struct='yes' visibility='default' id='3efa9d01'>
@@ -1387,6 +1461,7 @@
     <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
     <typedef-decl name='int8_t' type-id='2171a512' id='ee31ee44'/>
     <typedef-decl name='kn_access' type-id='5cb620f0' id='ce3cd48c'/>
+    <typedef-decl name='kn_archive' type-id='8b86d139' id='1daa21d0'/>
     <typedef-decl name='kn_array' type-id='5719177a' id='41dd4a0b'/>
     <typedef-decl name='kn_bincount_options' type-id='eef7ff74' id='3b8c9037'/>
     <typedef-decl name='kn_block' type-id='c0155946' id='69a8e50f'/>
@@ -1424,6 +1499,7 @@
     <typedef-decl name='kn_lstsq_options' type-id='57a171dd' id='3f6008ec'/>
     <typedef-decl name='kn_lu_options' type-id='dab3098f' id='59eb8600'/>
     <typedef-decl name='kn_matmul_options' type-id='02d9e208' id='4601e4af'/>
+    <typedef-decl name='kn_metadata' type-id='d0edc024' id='eea51c6f'/>
     <typedef-decl name='kn_mtx_symmetry' type-id='d416aaa8' id='f2dbe284'/>
     <typedef-decl name='kn_norm' type-id='4f744308' id='23a69ab4'/>
     <typedef-decl name='kn_npz' type-id='93c0e5c7' id='5ee5e02a'/>
@@ -1433,6 +1509,8 @@
     <typedef-decl name='kn_print_options' type-id='10629281' id='e9f78778'/>
     <typedef-decl name='kn_pullback' type-id='9fd870a1' id='0fa9494e'/>
     <typedef-decl name='kn_qr_options' type-id='0073f42f' id='49b79f4c'/>
+    <typedef-decl name='kn_quantization' type-id='f9ad590f' id='4c394ff3'/>
+    <typedef-decl name='kn_quantized' type-id='4276f62a' id='287b10f3'/>
     <typedef-decl name='kn_queue' type-id='69c9415c' id='4ff1dedd'/>
     <typedef-decl name='kn_range' type-id='c355817e' id='6a1a0af7'/>
     <typedef-decl name='kn_record_options' type-id='febda74d' id='caaf5f7e'/>
@@ -1441,6 +1519,7 @@
     <typedef-decl name='kn_restart_callback' type-id='0677f0ad' id='41020039'/>
     <typedef-decl name='kn_save_mtx_options' type-id='a8e26ac5' id='39c10bb2'/>
     <typedef-decl name='kn_save_npz_options' type-id='bd4ddfc6' id='fb3f9039'/>
+    <typedef-decl name='kn_save_safetensors_options' type-id='0256628b' id='041ad790'/>
     <typedef-decl name='kn_scan_options' type-id='3efa9d01' id='6a3e74fe'/>
     <typedef-decl name='kn_scatter_op' type-id='31a1086e' id='3750ff8a'/>
     <typedef-decl name='kn_scope' type-id='018a1adf' id='8f43535e'/>
@@ -1534,6 +1613,8 @@
     <pointer-type-def type-id='c80c3491' id='a6370261'/>
     <qualified-type-def type-id='9da381c4' const='yes' id='f07b7694'/>
     <pointer-type-def type-id='f07b7694' id='505bed1a'/>
+    <qualified-type-def type-id='1daa21d0' const='yes' id='f7c65e40'/>
+    <pointer-type-def type-id='f7c65e40' id='7746a0de'/>
     <qualified-type-def type-id='41dd4a0b' const='yes' id='66cf125b'/>
     <pointer-type-def type-id='66cf125b' id='48fa07e3'/>
     <qualified-type-def type-id='3b8c9037' const='yes' id='de9be247'/>
@@ -1580,6 +1661,12 @@
     <pointer-type-def type-id='238cedb0' id='90da096e'/>
     <qualified-type-def type-id='4601e4af' const='yes' id='af1acc3f'/>
     <pointer-type-def type-id='af1acc3f' id='bc2f450f'/>
+    <qualified-type-def type-id='d0edc024' const='yes' id='8805287f'/>
+    <qualified-type-def type-id='eea51c6f' const='yes' id='88052880'/>
+    <pointer-type-def type-id='8805287f' id='751e7dcf'/>
+    <pointer-type-def type-id='88052880' id='751e7dd0'/>
+    <qualified-type-def type-id='751e7dcf' const='yes' id='eca6075c'/>
+    <pointer-type-def type-id='eca6075c' id='ff5dbec2'/>
     <qualified-type-def type-id='5ee5e02a' const='yes' id='4d21cfda'/>
     <pointer-type-def type-id='4d21cfda' id='5c3a56d0'/>
     <qualified-type-def type-id='65faeb17' const='yes' id='f9ff13e7'/>
@@ -1592,6 +1679,8 @@
     <pointer-type-def type-id='b9fed1de' id='c024831c'/>
     <qualified-type-def type-id='49b79f4c' const='yes' id='49cb5a9c'/>
     <pointer-type-def type-id='49cb5a9c' id='e11fcc82'/>
+    <qualified-type-def type-id='287b10f3' const='yes' id='0e563363'/>
+    <pointer-type-def type-id='0e563363' id='dab2bbeb'/>
     <qualified-type-def type-id='caaf5f7e' const='yes' id='38eb13ce'/>
     <pointer-type-def type-id='38eb13ce' id='7e104fec'/>
     <qualified-type-def type-id='ac22b279' const='yes' id='78b2a0a9'/>
@@ -1602,6 +1691,8 @@
     <pointer-type-def type-id='945a5ee2' id='524334d8'/>
     <qualified-type-def type-id='fb3f9039' const='yes' id='d77834a9'/>
     <pointer-type-def type-id='d77834a9' id='b53aaa39'/>
+    <qualified-type-def type-id='041ad790' const='yes' id='d11ede20'/>
+    <pointer-type-def type-id='d11ede20' id='3d9789be'/>
     <qualified-type-def type-id='6a3e74fe' const='yes' id='687999ee'/>
     <pointer-type-def type-id='687999ee' id='3b6d0f8c'/>
     <qualified-type-def type-id='8f43535e' const='yes' id='9a5c8f0e'/>
@@ -1640,6 +1731,8 @@
     <pointer-type-def type-id='c68b5320' id='9753b8be'/>
     <qualified-type-def type-id='3a13fed7' const='yes' id='d7ef9b47'/>
     <pointer-type-def type-id='d7ef9b47' id='5b31ac97'/>
+    <qualified-type-def type-id='b59d7dce' const='yes' id='d0fa5dde'/>
+    <pointer-type-def type-id='d0fa5dde' id='ee21e71c'/>
     <qualified-type-def type-id='e475ab95' const='yes' id='1e37e0e5'/>
     <pointer-type-def type-id='1e37e0e5' id='60f6e5dd'/>
     <pointer-type-def type-id='a0eb0f08' id='7408d286'/>
@@ -1650,6 +1743,8 @@
     <pointer-type-def type-id='95e97e5e' id='7292109c'/>
     <pointer-type-def type-id='3ff5601b' id='4aafb922'/>
     <pointer-type-def type-id='9da381c4' id='cb785ebf'/>
+    <pointer-type-def type-id='1daa21d0' id='e4da91b1'/>
+    <pointer-type-def type-id='e4da91b1' id='df133701'/>
     <pointer-type-def type-id='41dd4a0b' id='9e0dc0c8'/>
     <qualified-type-def type-id='9e0dc0c8' const='yes' id='5113391b'/>
     <pointer-type-def type-id='5113391b' id='d2430823'/>
@@ -1675,6 +1770,7 @@
     <pointer-type-def type-id='65faeb17' id='0bb4a89a'/>
     <pointer-type-def type-id='0fa9494e' id='1b5626f9'/>
     <pointer-type-def type-id='1b5626f9' id='db9f1e29'/>
+    <pointer-type-def type-id='287b10f3' id='f1300098'/>
     <pointer-type-def type-id='4ff1dedd' id='bf7e86aa'/>
     <pointer-type-def type-id='bf7e86aa' id='f42dbb80'/>
     <pointer-type-def type-id='6a1a0af7' id='f4e5d014'/>
@@ -1699,6 +1795,7 @@
     <pointer-type-def type-id='eaa32e2f' id='63e171df'/>
     <class-decl name='DLManagedTensorVersioned' is-struct='yes' visibility='default' is-declaration-only='yes' id='9089c088'/>
     <class-decl name='_IO_FILE' is-struct='yes' visibility='default' is-declaration-only='yes' id='ec1ed955'/>
+    <class-decl name='kn_archive' is-struct='yes' visibility='default' is-declaration-only='yes' id='8b86d139'/>
     <class-decl name='kn_array' is-struct='yes' visibility='default' is-declaration-only='yes' id='5719177a'/>
     <class-decl name='kn_communicator' is-struct='yes' visibility='default' is-declaration-only='yes' id='27b01cb2'/>
     <class-decl name='kn_device' is-struct='yes' visibility='default' is-declaration-only='yes' id='bfa2f6df'/>
@@ -1707,6 +1804,7 @@
     <class-decl name='kn_kernel' is-struct='yes' visibility='default' is-declaration-only='yes' id='a10fc1b4'/>
     <class-decl name='kn_npz' is-struct='yes' visibility='default' is-declaration-only='yes' id='93c0e5c7'/>
     <class-decl name='kn_pullback' is-struct='yes' visibility='default' is-declaration-only='yes' id='9fd870a1'/>
+    <class-decl name='kn_quantized' is-struct='yes' visibility='default' is-declaration-only='yes' id='4276f62a'/>
     <class-decl name='kn_queue' is-struct='yes' visibility='default' is-declaration-only='yes' id='69c9415c'/>
     <class-decl name='kn_recording' is-struct='yes' visibility='default' is-declaration-only='yes' id='2faec918'/>
     <class-decl name='kn_scope' is-struct='yes' visibility='default' is-declaration-only='yes' id='018a1adf'/>
@@ -1773,6 +1871,135 @@
       <parameter type-id='ff6347d7'/>
       <parameter type-id='4aafb922'/>
       <parameter type-id='4aafb922'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_quantization_name' mangled-name='kn_quantization_name' visibility='default' binding='global' elf-symbol-id='kn_quantization_name'>
+      <parameter type-id='4c394ff3'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='kn_quantization_from_name' mangled-name='kn_quantization_from_name' visibility='default' binding='global' elf-symbol-id='kn_quantization_from_name'>
+      <parameter type-id='80f4b756'/>
+      <return type-id='4c394ff3'/>
+    </function-decl>
+    <function-decl name='kn_quantize' mangled-name='kn_quantize' visibility='default' binding='global' elf-symbol-id='kn_quantize'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='4c394ff3'/>
+      <return type-id='f1300098'/>
+    </function-decl>
+    <function-decl name='kn_quantized_from_bytes' mangled-name='kn_quantized_from_bytes' visibility='default' binding='global' elf-symbol-id='kn_quantized_from_bytes'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='4c394ff3'/>
+      <return type-id='f1300098'/>
+    </function-decl>
+    <function-decl name='kn_quantized_bytes' mangled-name='kn_quantized_bytes' visibility='default' binding='global' elf-symbol-id='kn_quantized_bytes'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='f1300098'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_dequantize' mangled-name='kn_dequantize' visibility='default' binding='global' elf-symbol-id='kn_dequantize'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='f1300098'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_quantized_take' mangled-name='kn_quantized_take' visibility='default' binding='global' elf-symbol-id='kn_quantized_take'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='f1300098'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_quantized_matmul' mangled-name='kn_quantized_matmul' visibility='default' binding='global' elf-symbol-id='kn_quantized_matmul'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='f1300098'/>
+      <parameter type-id='c894953d'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_quantized_retain' mangled-name='kn_quantized_retain' visibility='default' binding='global' elf-symbol-id='kn_quantized_retain'>
+      <parameter type-id='f1300098'/>
+      <return type-id='f1300098'/>
+    </function-decl>
+    <function-decl name='kn_quantized_release' mangled-name='kn_quantized_release' visibility='default' binding='global' elf-symbol-id='kn_quantized_release'>
+      <parameter type-id='f1300098'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='kn_quantized_status' mangled-name='kn_quantized_status' visibility='default' binding='global' elf-symbol-id='kn_quantized_status'>
+      <parameter type-id='dab2bbeb'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_quantized_message' mangled-name='kn_quantized_message' visibility='default' binding='global' elf-symbol-id='kn_quantized_message'>
+      <parameter type-id='dab2bbeb'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='kn_quantized_format' mangled-name='kn_quantized_format' visibility='default' binding='global' elf-symbol-id='kn_quantized_format'>
+      <parameter type-id='dab2bbeb'/>
+      <return type-id='4c394ff3'/>
+    </function-decl>
+    <function-decl name='kn_quantized_ndim' mangled-name='kn_quantized_ndim' visibility='default' binding='global' elf-symbol-id='kn_quantized_ndim'>
+      <parameter type-id='dab2bbeb'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='kn_quantized_shape' mangled-name='kn_quantized_shape' visibility='default' binding='global' elf-symbol-id='kn_quantized_shape'>
+      <parameter type-id='dab2bbeb'/>
+      <return type-id='505bed1a'/>
+    </function-decl>
+    <function-decl name='kn_safetensors_available' mangled-name='kn_safetensors_available' visibility='default' binding='global' elf-symbol-id='kn_safetensors_available'>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_archive_open' mangled-name='kn_archive_open' visibility='default' binding='global' elf-symbol-id='kn_archive_open'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='df133701'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_archive_close' mangled-name='kn_archive_close' visibility='default' binding='global' elf-symbol-id='kn_archive_close'>
+      <parameter type-id='e4da91b1'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='kn_archive_count' mangled-name='kn_archive_count' visibility='default' binding='global' elf-symbol-id='kn_archive_count'>
+      <parameter type-id='7746a0de'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='kn_archive_name' mangled-name='kn_archive_name' visibility='default' binding='global' elf-symbol-id='kn_archive_name'>
+      <parameter type-id='7746a0de'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='kn_archive_load' mangled-name='kn_archive_load' visibility='default' binding='global' elf-symbol-id='kn_archive_load'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='ff6347d7'/>
+      <parameter type-id='e4da91b1'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_archive_quantization' mangled-name='kn_archive_quantization' visibility='default' binding='global' elf-symbol-id='kn_archive_quantization'>
+      <parameter type-id='7746a0de'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='4c394ff3'/>
+    </function-decl>
+    <function-decl name='kn_archive_load_quantized' mangled-name='kn_archive_load_quantized' visibility='default' binding='global' elf-symbol-id='kn_archive_load_quantized'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='ff6347d7'/>
+      <parameter type-id='e4da91b1'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='f1300098'/>
+    </function-decl>
+    <function-decl name='kn_archive_key' mangled-name='kn_archive_key' visibility='default' binding='global' elf-symbol-id='kn_archive_key'>
+      <parameter type-id='7746a0de'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='kn_archive_metadata' mangled-name='kn_archive_metadata' visibility='default' binding='global' elf-symbol-id='kn_archive_metadata'>
+      <parameter type-id='7746a0de'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='751e7dd0'/>
+    </function-decl>
+    <function-decl name='kn_save_safetensors' mangled-name='kn_save_safetensors' visibility='default' binding='global' elf-symbol-id='kn_save_safetensors'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='13956559'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='3d9789be'/>
       <return type-id='a2256614'/>
     </function-decl>
     <function-decl name='kn_scope_new' mangled-name='kn_scope_new' visibility='default' binding='global' elf-symbol-id='kn_scope_new'>

@@ -26,7 +26,7 @@ expect() {
 expect 0 'kiln [0-9]*.[0-9]*.[0-9]*' --version
 expect 0 'usage: kiln eval*' --help
 expect 0 'usage: kiln eval*' eval --help
-expect 0 '*cpu *cuda*opencl*default *libzip *' info
+expect 0 '*cpu *cuda*opencl*default *libzip *jansson *' info
 
 expect 0 '0.30000000000000004' eval '0.1 + 0.2'
 expect 0 '-5.0' eval '-a * b' a=2.5 b=2
@@ -85,6 +85,20 @@ if "$kiln" info | grep -q '^libzip *found'; then
     expect 0 '' eval 'only = arange(4)' -o one.npz
     expect 0 '6' eval 'sum(z)' z=one.npz:only
 fi
+if "$kiln" info | grep -q '^jansson *found'; then
+    for name in m.safetensors m.safetensors.index.json; do
+        expect 0 '' eval 'a = astype(arange(4), bfloat16); top = max(a); top, a' -o $name
+        expect 1 "*$name:top*$name:a" eval z z=$name
+        expect 0 '18.0' eval 'sum(t * b)' t=$name:top b=$name:a
+    done
+fi
+# One Q8_0 block of 32 twos, with a scale of 1.5.
+printf 'GGUF\3\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0w\1\0\0\0\40\0\0\0\0\0\0\0\10' >w.gguf
+truncate -s 64 w.gguf
+{ printf '\0\76' && printf '\2%.0s' {1..32}; } >>w.gguf
+expect 0 '96.0' eval 'sum(w)' w=w.gguf:w
+truncate -s -1 w.gguf
+expect 1 "*tensor 'w'*cut short*" eval 'sum(w)' w=w.gguf
 
 expect 0 '*: 1 kernel, *1. kernel: multiply, exp*stores float32 (2, 3), 24 bytes: it was asked for' \
     explain 'exp(a * x)' x=x.npy a=2 -o y.npy

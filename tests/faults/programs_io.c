@@ -19,6 +19,37 @@ PROGRAM(npz_files, 0) {
     kn_npz_close(archive);
 }
 
+PROGRAM(quantized_weights, 0) {
+    kn_array *x = kn_broadcast_to(s, kn_reshape(s, positions(), KN_INTS(-1, 1)), KN_INTS(6, 32));
+    kn_quantized *w = kn_quantize(s, x, KN_Q4_0);
+    SHOW(kn_quantized_matmul(s, kn_quantized_take(s, w, kn_int(s, 0)), w, true));
+}
+
+static void show_member(const char *path, const char *name) {
+    kn_archive *archive = NULL;
+    if (kn_scope_status(s) == KN_OK) INSIST(kn_archive_open(path, &archive));
+    if (archive) INSIST(show_array(kn_archive_load(s, NULL, archive, name)));
+    kn_archive_close(archive);
+}
+
+PROGRAM(sharded_safetensors_files, 0) {
+    kn_array *x = matrix(), *k = positions();
+    INSIST(kn_save_safetensors(
+        "x.safetensors.index.json", 2, KN_ITEMS(const char *, "x", "k"), KN_ITEMS(kn_array *, x, k),
+        KN_SAVE_SAFETENSORS(.metadata = KN_ITEMS(const char *, "a", "b", NULL), .shard_bytes = 1)));
+    show_member("x.safetensors.index.json", "k");
+}
+
+PROGRAM(gguf_files, 0) {
+    static const char contents[128] = "GGUF\3\0\0\0\1\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0"
+                                      "\1\0\0\0\0\0\0\0k\10\0\0\0\1\0\0\0\0\0\0\0v"
+                                      "\1\0\0\0\0\0\0\0w\1\0\0\0\2";
+    FILE *file = fopen("w.gguf", "w");
+    EXPECT(file && fwrite(contents, sizeof contents, 1, file) == 1);
+    if (file) fclose(file);
+    show_member("w.gguf", "w");
+}
+
 static void save_and_load(const char *path, const kn_save_mtx_options *options) {
     fault_pause(true);
     kn_sparse *a = kn_sparse_from_dense(s, matrix());

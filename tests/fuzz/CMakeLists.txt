@@ -19,7 +19,7 @@ add_compile_options(-std=c11 -O1 -gline-tables-only -ffp-contract=off -fno-omit-
 add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--wrap=compile,--wrap=fsync)
 add_library(parsers OBJECT ${parsers} support.c)
 
-foreach(target formula npy mtx cache others)
+foreach(target formula npy mtx safetensors gguf cache others)
   add_executable(fuzz_${target} ${target}.c)
   target_link_libraries(fuzz_${target} PRIVATE parsers "${KILN_OBJECTS}" z m)
 endforeach()
