@@ -79,7 +79,8 @@ def test_every_spelling_of_a_type(tmp_path):
         "c8",
         "c16",
     ]
-    names = [name for name in np.sctypeDict if isinstance(name, str) and name != "a"]
+    own = [name for name, kind in np.sctypeDict.items() if kind.__module__ == "numpy"]  # not ml_dtypes'
+    names = [name for name in own if isinstance(name, str) and name != "a"]
     for spelling in [order + code for order in ("", *"<>=|") for code in codes] + names:
         dtype = np.dtype(spelling)
         is_supported = dtype.kind in "biufc" and dtype.char not in "gG"
