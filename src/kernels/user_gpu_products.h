@@ -72,18 +72,20 @@ KN_INLINE kn_sum_place kn_place_of_sum(int rows, int columns, int parts, int hel
 
 #define KN_HELD(x) ((int)(sizeof kn_data_##x / sizeof *kn_data_##x))
 /* clang-format off */
+/* The test is no loop's condition, since PoCL 3.1 takes a constant that such a loop assigns for every thread's. */
+#define KN_AT_PLACE(place, is_wanted, ...) \
+    for (int kn_once = 1; kn_once; kn_once = 0) for (const kn_sum_place kn_own = place; kn_once; kn_once = 0) \
+    for (int __VA_ARGS__; kn_once; kn_once = 0) if (!kn_own.exists || !(is_wanted)) {} else
+
 #define KN_FOR_PRODUCT(product, r, c) \
     KN_UNROLL for (int kn_held = KN_AWAIT_SUMS(product); kn_held < KN_HELD(product); kn_held++) \
-    for (kn_sum_place kn_own = kn_place_of_sum(kn_rows_##product, kn_columns_##product, kn_parts_##product, kn_held); \
-         kn_own.exists; kn_own.exists = false) \
-    for (int r = kn_own.row, c = kn_own.column, kn_part = kn_own.part, kn_once = 1; kn_once; kn_once = 0)
+    KN_AT_PLACE(kn_place_of_sum(kn_rows_##product, kn_columns_##product, kn_parts_##product, kn_held), true, \
+                r = kn_own.row, c = kn_own.column, kn_part = kn_own.part)
 
 #define KN_OWN_ROW(vector) kn_data_##vector[kn_own.line]
 #define KN_FOR_HELD_ROWS(vector, r, for_each_copy) \
     KN_UNROLL for (int kn_line = 0; kn_line < KN_HELD(vector); kn_line++) \
-    for (kn_sum_place kn_own = kn_place_of_sum(kn_rows_##vector, 8, 1, kn_held_at(8, kn_line, 0)); \
-         kn_own.exists && (for_each_copy || kn_own.column == 0); kn_own.exists = false) \
-    for (int r = kn_own.row, kn_once = 1; kn_once; kn_once = 0)
+    KN_AT_PLACE(kn_place_of_sum(kn_rows_##vector, 8, 1, kn_held_at(8, kn_line, 0)), for_each_copy || kn_own.column == 0, r = kn_own.row)
 
 #define KN_FOLD_HELD_ROWS(vector, op, product) \
     KN_UNROLL for (int kn_line = KN_AWAIT_SUMS(product); kn_line < KN_HELD(vector); kn_line++) { \
@@ -106,12 +108,17 @@ KN_INLINE kn_sum_place kn_place_of_sum(int rows, int columns, int parts, int hel
                                                              : KN_SUM(product) + kn_x * kn_y; \
     }
 
+/* The last loop must compile for a product too, which OpenCL does not let KN_FACTOR_AT point into. */
 #define KN_MULTIPLY_ADD_SUMS(product, a, a_flip, b, b_flip) \
     if (KN_ON_TENSOR_CORES(product, a, a_flip, b, b_flip)) break; \
     KN_MULTIPLY_BY_PRODUCT(product, a, b, b_flip) \
-    for (int kn_k = 0; !KN_IS_PRODUCT(a) && kn_k < kn_depth; kn_k++) KN_FOR_PRODUCT(product, kn_r, kn_c) \
-        KN_ADD_TERM(product, KN_FACTOR_AT(a, a_flip, kn_r, kn_part * kn_depth + kn_k), \
-                    KN_FACTOR_AT(b, b_flip, kn_part * kn_depth + kn_k, kn_c))
+    for (int kn_turn = 0; !KN_IS_PRODUCT(a) && kn_turn < kn_depth; kn_turn++) KN_FOR_PRODUCT(product, kn_r, kn_c) { \
+        const int kn_k = kn_part * kn_depth + kn_turn; \
+        const kn_element_##a kn_element = KN_ELEMENT(a, (a_flip) ? kn_k : kn_r, (a_flip) ? kn_r : kn_k, KN_ANY_READS); \
+        kn_value_##a kn_left; \
+        KN_CONVERT(kn_left, kn_element); \
+        KN_ADD_TERM(product, kn_left, KN_FACTOR_AT(b, b_flip, kn_k, kn_c)) \
+    }
 
 #if KN_KEEPS_ROWS_WHOLE
 #define KN_MULTIPLY_BY_PRODUCT(product, a, b, b_flip) \
