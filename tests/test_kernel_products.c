@@ -61,6 +61,8 @@ TEST(products_of_any_shape_and_type) {
                                   {KN_FLOAT16, 64, 192, 64, 2, 256, false, false},
                                   {KN_BFLOAT16, 64, 128, 64, 1, 256, false, false},
                                   {KN_FLOAT16, 17, 9, 7, 1, 128, false, false},
+                                  {KN_FLOAT32, 48, 24, 32, 1, 64, false, true},
+                                  {KN_FLOAT32, 32, 64, 12, 1, 256, true, false},
                                   {KN_BFLOAT16, 128, 64, 32, 1, 256, true, false},
                                   {KN_FLOAT16, 64, 256, 64, 1, 128, false, true},
                                   {KN_FLOAT16, 64, 64, 128, 2, 256, true, true},

@@ -63,6 +63,7 @@ typedef struct device_facts {
     int max_cluster_blocks;                         /* 0 if blocks cannot share their memory */
     size_t max_shared_bytes, max_user_shared_bytes; /* the second is for a kernel that asks for more */
     bool has_float64;
+    bool has_warp_groups;   /* which multiply from shared memory, as on sm_90 */
     bool multiplies_float8; /* in tensor cores */
     bool adds_atomically;   /* it is a GPU with 64-bit atomics, and keeps subnormal numbers */
 } device_facts;

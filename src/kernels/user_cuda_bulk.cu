@@ -30,6 +30,7 @@ struct kn_claim {
 template <class V, class U> KN_INLINE bool kn_can_be_mapped(U *from, kn_layout box) {
     constexpr bool FITS = KN_WRITES_MAPS && kn_likeness<U, const typename V::element>::holds && V::ROWS <= 256 && V::PANEL <= 256 &&
                           V::COLUMNS % V::PIECE == 0 && V::ROWS * V::COLUMNS * V::SIZE % 128 == 0;
+    if (KN_TRUSTS_LAYOUTS) return FITS;
     return FITS && (uint64_t)from % 16 == 0 && box.column_stride == 1 && box.row_stride % V::PIECE == 0 && box.rows > 0 &&
            box.columns > 0 && box.row_stride >= box.columns && (box.rows | box.row_stride) >> 31 == 0;
 }

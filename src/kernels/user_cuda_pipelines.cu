@@ -108,7 +108,8 @@ template <class P> struct kn_feed {
             return true;
         }
         const uint64_t reach = 1 << 30;
-        if (!is_mapped || !reads(from, box) || left % V::PIECE || (top + reach | left + reach) >= 2 * reach) return false;
+        const bool suits = reads(from, box) && left % V::PIECE == 0 && (top + reach | left + reach) < 2 * reach;
+        if (!is_mapped || !(KN_TRUSTS_LAYOUTS || suits)) return false;
         if (KN_THREAD == 32 * number) {
             pipeline.await_room();
             kn_copy_in_bulk(tile, map, (int)top, (int)left, pipeline.full(pipeline.stage));

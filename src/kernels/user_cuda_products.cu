@@ -1,4 +1,4 @@
-/* Products on tensor cores, and the stores of their sums. */
+/* Products on CUDA from sm_80 on: on tensor cores, or for floats from vectors of shared memory. */
 
 /* These keep the compiler from moving a use of a sum across the start or the end of a wgmma. */
 template <class T> KN_INLINE T &kn_pinned(T &sum) {
@@ -42,6 +42,18 @@ template <class V, bool LINES_ARE_ROWS> struct kn_tile_factor {
         uint64_t descriptor;
         asm("mov.b64 %0, {%1, %2};" : "=l"(descriptor) : "r"((tile.address(0, 0) / 16 | panel_bytes / 16 << 16) + offset / 16), "n"(64 | 1 << 30));
         return descriptor;
+    }
+
+    /* Four floats along each of one line, or of two neighbours. */
+    template <int LINES> KN_METHOD void read_floats(kn_run<float, 4> (&floats)[LINES], int line, int k) const {
+        KN_UNROLL for (int i = 0; i < (IS_ALONG ? LINES : 4); i++) {
+            if constexpr (IS_ALONG) {
+                floats[i] = *(const kn_run<float, 4> *)(tile.data + tile.place(line + i, k));
+            } else {
+                const kn_run<float, LINES> across = *(const kn_run<float, LINES> *)(tile.data + tile.place(k + i, line));
+                KN_UNROLL for (int j = 0; j < LINES; j++) floats[j].at[i] = across.at[j];
+            }
+        }
     }
 
     /* This thread's words of 8 or 16 lines by 32 bytes. Word j is of lines from j % (COUNT / 2) * 8. */
@@ -177,8 +189,26 @@ KN_INLINE void kn_multiply_add(T (&sums)[HELD], const A &a, const B &b) {
         kn_warps_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, a, b);
 }
 
+/* Each float that is read serves all of the thread's rows or columns. */
+template <int ROWS, int COLUMNS, int DEPTH, int HELD, class A, class B>
+KN_INLINE void kn_threads_multiply_add(float (&sums)[HELD], const A &a, const B &b) {
+    constexpr int FRAGMENTS = KN_FRAGMENTS_OF_WARP(ROWS, COLUMNS, 1), LINES = HELD / FRAGMENTS / 2;
+    kn_await_sums(sums);
+    _Pragma("unroll 1") for (int k = 0; k < DEPTH; k += 4) {
+        kn_run<float, 4> x[LINES][1], y[2];
+        KN_UNROLL for (int i = 0; i < FRAGMENTS * LINES; i++) {
+            const int line = i % LINES, held = (line / 2 * FRAGMENTS + i / LINES) * 4 + line % 2 * 2;
+            const kn_sum_place own = kn_place_of_sum(ROWS, COLUMNS, 1, held);
+            if (!own.exists) continue;
+            if (i < LINES) a.read_floats(x[line], own.row, k);
+            if (line == 0) b.read_floats(y, own.column, k);
+            KN_UNROLL for (int j = 0; j < 8; j++) sums[held + j % 2] = fmaf(x[line][0].at[j / 2], y[j % 2].at[j / 2], sums[held + j % 2]);
+        }
+    }
+}
+
 template <int KIND, int SUM_KIND, int ROWS, int COLUMNS, int DEPTH, int PARTS, bool A_IS_PRODUCT, bool A_FLIP, bool B_FLIP, class T, int HELD, class S, int A_HELD, class A, class B>
-KN_INLINE bool kn_on_tensor_cores(T (&sums)[HELD], S (&a_sums)[A_HELD], A a, B b) {
+KN_INLINE bool kn_multiplies_quickly(T (&sums)[HELD], S (&a_sums)[A_HELD], A a, B b) {
     constexpr bool HAS_FLOAT8 = __CUDA_ARCH__ >= 890 && KN_COMPILER_VERSION >= 1204;
     constexpr bool HAS_TYPES = A_IS_PRODUCT ? SUM_KIND == KN_KIND_float && KN_IS_HALF(KIND) && kn_likeness<S, float>::holds
                                : SUM_KIND == KN_KIND_float ? KN_IS_HALF(KIND) || (HAS_FLOAT8 && KN_IS_FLOAT8(KIND))
@@ -187,57 +217,11 @@ KN_INLINE bool kn_on_tensor_cores(T (&sums)[HELD], S (&a_sums)[A_HELD], A a, B b
     const kn_tile_factor<B, B_FLIP> right = {b};
     if constexpr (FITS && A_IS_PRODUCT) kn_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, kn_held_factor<KIND, DEPTH, A_HELD>(a_sums), right);
     else if constexpr (FITS) kn_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, kn_tile_factor<A, !A_FLIP>{a}, right);
-    return FITS;
+    constexpr bool ARE_FLOATS = KIND == KN_KIND_float && SUM_KIND == KIND && !A_IS_PRODUCT && PARTS == 1 && ROWS % 16 == 0 && COLUMNS % 8 == 0 && DEPTH % 4 == 0;
+    if constexpr (ARE_FLOATS) kn_threads_multiply_add<ROWS, COLUMNS, DEPTH>(sums, kn_tile_factor<A, !A_FLIP>{a}, right);
+    return FITS || ARE_FLOATS;
 }
 
-#define KN_ON_TENSOR_CORES(product, a, a_flip, b, b_flip) \
-    (kn_on_tensor_cores<kn_kind_##b, kn_kind_##product, kn_rows_##product, kn_columns_##product, KN_WIDTH(a, a_flip), kn_parts_##product, \
+#define KN_MULTIPLIES_QUICKLY(product, a, a_flip, b, b_flip) \
+    (kn_multiplies_quickly<kn_kind_##b, kn_kind_##product, kn_rows_##product, kn_columns_##product, KN_WIDTH(a, a_flip), kn_parts_##product, \
                         KN_IS_PRODUCT(a), a_flip, b_flip>(kn_data_##product, kn_data_##a, KN_VIEW(a), KN_VIEW(b)))
-
-/* The four threads of a row each have a pair of columns from four fragments. Afterwards each has one fragment's. */
-KN_INLINE void kn_transpose_in_row(uint32_t (&pairs)[4]) {
-    KN_UNROLL for (int apart = 1; apart < 4; apart *= 2) {
-        const bool is_upper = KN_THREAD & apart;
-        KN_UNROLL for (int j = 0; j < 4; j++) {
-            if (j & apart) continue;
-            const uint32_t got = __shfl_xor_sync(~0U, is_upper ? pairs[j] : pairs[j + apart], apart);
-            pairs[j] = is_upper ? got : pairs[j], pairs[j + apart] = is_upper ? pairs[j + apart] : got;
-        }
-    }
-}
-
-/* So that a warp writes whole sectors of memory. The sums are converted to `Rounded`, and then to the array's type. */
-template <class Rounded, int ROWS, int COLUMNS, class T, int HELD, class U>
-KN_INLINE bool kn_store_sums(T (&sums)[HELD], U *to, kn_layout box, int64_t top, int64_t left) {
-    constexpr int RUN = sizeof(U) == 2 ? 8 : 2;
-    constexpr bool IS_BFLOAT16 = kn_likeness<U, kn_bfloat16>::holds;
-    constexpr bool IS_HALF = (IS_BFLOAT16 || kn_likeness<U, kn_float16>::holds) && kn_likeness<T, float>::holds && kn_likeness<U, Rounded>::holds;
-    if constexpr ((IS_HALF || sizeof(U) >= 4) && COLUMNS % (32 * KN_WARPS_OF_STRIP(ROWS, 1)) == 0) {
-        if (box.column_stride != 1 || (box.row_stride | left) % RUN || (uint64_t)to % (RUN * sizeof(U)) || left < 0 || left + COLUMNS > box.columns) return false;
-        kn_await_sums(sums);
-        KN_UNROLL for (int run = 0; run < HELD / 8; run++) {
-            const int held = run / 2 * 16 + run % 2 * 2;
-            const kn_sum_place own = kn_place_of_sum(ROWS, COLUMNS, 1, held);
-            const bool exists = own.exists && top + own.row >= 0 && top + own.row < box.rows;
-            U *at = to + (top + own.row) * box.row_stride + left + own.column;
-            if constexpr (IS_HALF) {
-                kn_run<uint32_t, 4> pairs;
-                KN_UNROLL for (int j = 0; j < 4; j++)
-                    pairs.at[j] = kn_rounded_pair<IS_BFLOAT16 ? KN_KIND_kn_bfloat16 : KN_KIND_kn_float16>(sums[held + 4 * j], sums[held + 4 * j + 1]);
-                kn_transpose_in_row(pairs.at);
-                if (exists) *(kn_run<uint32_t, 4> *)(at + KN_THREAD % 4 * 6) = pairs;
-            } else KN_UNROLL for (int j = 0; j < 4; j++) {
-                kn_run<U, 2> pair;
-                KN_UNROLL for (int i = 0; i < 2; i++) {
-                    Rounded rounded;
-                    kn_convert(rounded, sums[held + 4 * j + i]), kn_convert(pair.at[i], rounded);
-                }
-                if (exists) *(kn_run<U, 2> *)(at + 8 * j) = pair;
-            }
-        }
-        return true;
-    }
-    return false;
-}
-
-#define KN_STORES_QUICKLY(type, product) (kn_store_sums<type, kn_rows_##product, kn_columns_##product>(kn_data_##product, kn_array_start, kn_box, kn_top, kn_left))

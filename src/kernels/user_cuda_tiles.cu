@@ -1,11 +1,11 @@
 /* Tiles on CUDA from sm_80 on: where their elements lie, and asynchronous copies by a block's threads. */
 
-/* Tiles of 8 or 16 bits lie in panels 128 bytes wide, with the swizzle that wgmma reads and the bulk copy engine
+/* Tiles that may be factors lie in panels 128 bytes wide, with the swizzle that wgmma reads and the bulk copy engine
  * writes, and that spares ldmatrix any bank conflict. */
 template <class T, int HEIGHT, int WIDTH> struct kn_view {
     typedef T element;
     static constexpr int ROWS = HEIGHT, COLUMNS = WIDTH, SIZE = sizeof(T), PIECE = 16 / SIZE;
-    static constexpr bool IS_SWIZZLED = SIZE <= 2 && COLUMNS * SIZE % 128 == 0 && ROWS % 8 == 0;
+    static constexpr bool IS_SWIZZLED = (SIZE <= 2 || (KN_MULTIPLIES && kn_likeness<T, float>::holds)) && COLUMNS * SIZE % 128 == 0 && ROWS % 8 == 0;
     static constexpr int PANEL = IS_SWIZZLED ? 128 / SIZE : COLUMNS;
     T *data;
 

@@ -110,7 +110,7 @@ KN_INLINE kn_sum_place kn_place_of_sum(int rows, int columns, int parts, int hel
 
 /* The last loop must compile for a product too, which OpenCL does not let KN_FACTOR_AT point into. */
 #define KN_MULTIPLY_ADD_SUMS(product, a, a_flip, b, b_flip) \
-    if (KN_ON_TENSOR_CORES(product, a, a_flip, b, b_flip)) break; \
+    if (KN_MULTIPLIES_QUICKLY(product, a, a_flip, b, b_flip)) break; \
     KN_MULTIPLY_BY_PRODUCT(product, a, b, b_flip) \
     for (int kn_turn = 0; !KN_IS_PRODUCT(a) && kn_turn < kn_depth; kn_turn++) KN_FOR_PRODUCT(product, kn_r, kn_c) { \
         const int kn_k = kn_part * kn_depth + kn_turn; \

@@ -79,10 +79,11 @@ void builder_store(builder *d, store made) {
     if (!d->overflowed) d->stores[d->store_count++] = made, d->code++;
 }
 
-void builder_reset(builder *d, bool is_for_cpu, bool has_half_arithmetic) {
+void builder_reset(builder *d, const costs *prices) {
     memset(d->table, 0xff, sizeof d->table);
     d->value_count = d->check_count = d->loop_count = d->store_count = d->code = 0;
-    d->overflowed = false, d->is_for_cpu = is_for_cpu, d->has_half_arithmetic = has_half_arithmetic;
+    d->overflowed = false, d->is_for_cpu = prices->is_interpreted,
+    d->has_half_arithmetic = prices->has_half_arithmetic;
     d->zero = builder_add(d, (value){.kind = STEP_OFFSET}, NO_STEP, NO_STEP, NO_STEP);
     d->row = builder_add(d, (value){.kind = STEP_ROW, .loops = ROW_LOOP}, NO_STEP, NO_STEP, NO_STEP);
 }

@@ -4,6 +4,7 @@
 
 #include "base/shape.h"
 #include "ir/nest.h"
+#include "lower/cost.h"
 
 enum { BUILDER_MAX_VALUES = 4096, BUILDER_MAX_STORES = 256 };
 
@@ -58,7 +59,7 @@ typedef struct position {
     value_id at[KN_MAX_DIMS];
 } position;
 
-void builder_reset(builder *d, bool is_for_cpu, bool has_half_arithmetic);
+void builder_reset(builder *d, const costs *prices);
 void builder_store(builder *d, store made);
 
 /* Takes kind, dtype, op, x and y from `v`. An equal value that exists already is returned instead. */

@@ -104,7 +104,7 @@ static void add_row_store(lowering *l, int output) {
 bool lower_nest(lowering *l, const box *boxes, int count) {
     const group *g = l->group;
     builder *b = &l->builder;
-    builder_reset(b, l->prices->is_interpreted, l->prices->has_half_arithmetic);
+    builder_reset(b, l->prices);
     attempt_begin(l->notes);
     l->open_count = l->done_count = l->best_cut_score = l->folding = 0;
     l->is_ordered = l->reads_elsewhere = false, l->unshared_axes = 0;

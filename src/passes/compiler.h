@@ -80,6 +80,8 @@ void simplify(compiler *k);
 void separate_turns(compiler *k);
 /* narrow.c: moves what is needed of each product down to its factors. */
 void narrow_products(compiler *k);
+/* contractions.c: lowers products to tiles, with their consumers, where that beats a library. */
+void lower_contractions(compiler *k);
 /* panels.c: has a large product, and what consumes it, computed in parts that stay in the cache. */
 void cut_into_panels(compiler *k);
 /* libraries.c: makes each product a call or a reduction. */

@@ -2,25 +2,11 @@
  * else spells it out. */
 #include "passes/compiler.h"
 
-#include "backends/cpu/loops_product.h"
 #include "base/util.h"
-#include "graph/layout.h"
+#include "passes/factors.h"
 #include "runtime/kernel.h"
 
 #include <stdlib.h>
-
-/* Whether a stack of matrices has a form that BLAS takes. */
-static bool describe_factor(const shape *s, const int64_t *strides, int64_t largest, gemm_operand *out) {
-    const int64_t *extents = s->extents;
-    out->batch_stride = extents[0] > 1 ? strides[0] : 0, out->is_transposed = false;
-    for (int along = 2; along >= 1; along--, out->is_transposed = true) {
-        out->leading = extents[3 - along] > 1 ? strides[3 - along] : extents[along];
-        if ((extents[along] == 1 || strides[along] == 1) && out->leading >= extents[along] &&
-            out->leading <= largest)
-            return out->batch_stride >= 0;
-    }
-    return false;
-}
 
 /* Matrices that lie one under another, times one and the same, are one tall matrix. */
 static void join_batch(gemm_problem *p, int64_t largest) {
@@ -28,12 +14,6 @@ static void join_batch(gemm_problem *p, int64_t largest) {
     if (p->m == 1 && p->a.batch_stride >= p->k && p->a.batch_stride <= largest)
         p->a.leading = p->a.batch_stride;
     if (p->a.batch_stride == p->m * p->a.leading) p->m *= p->batch, p->batch = 1, p->a.batch_stride = 0;
-}
-
-/* No library takes a leading stride past 32 bits. */
-static bool accepts(const kn_device *device, int input, const shape *s, const int64_t *strides) {
-    (void)device;
-    return input < 2 && describe_factor(s, strides, INT32_MAX, &(gemm_operand){0});
 }
 
 static kn_status run_blas(kn_device *device, const void *arguments, const tensor *inputs,
@@ -60,74 +40,19 @@ static kn_status run_blas(kn_device *device, const void *arguments, const tensor
     return kernel_launch(device, l, buffers, 1U << count);
 }
 
-static const callee blas_callee = {.name = "matmul", .accepts = accepts, .run = run_blas};
+static const callee blas_callee = {.name = "matmul", .accepts = accepts_factor, .run = run_blas};
 /* Its second input is b.T. */
 static const callee dense_blas_callee = {.name = "matmul", .run = run_blas};
 
-/* As a stack along one axis. One matrix that is repeated stays one, in case it has to be copied. */
-static node *as_stack(call *c, node *x, kn_dtype dtype) {
-    const int rows = x->shape.ndim - 2;
-    bool is_repeated = x->primitive == &view_primitive || x->primitive == &input_primitive;
-    for (int d = 0; x->primitive == &view_primitive && d < x->inputs[0]->shape.ndim; d++)
-        is_repeated &= x->view.follows[d] < 0 || x->view.follows[d] >= rows;
-    for (int d = 0; x->primitive == &input_primitive && d < rows; d++)
-        is_repeated &= !x->layout.strides[d] || x->shape.extents[d] == 1;
-    for (int d = 0; is_repeated && d < rows; d++) x = sliced(c, x, d, 0, 1, 1);
-    if (!x) return NULL;
-    const shape s = {3, {shape_span(&x->shape, 0, rows), x->shape.extents[rows], x->shape.extents[rows + 1]}};
-    return reshaped(c, as_type(c, x, dtype), &s);
-}
-
-static node *transposed_stack(call *c, node *x) {
-    if (!x) return NULL;
-    const int64_t *extents = x->shape.extents;
-    view v = identity_view(3);
-    v.follows[1] = 2, v.follows[2] = 1;
-    return viewed(c, x, &(shape){3, {extents[0], extents[2], extents[1]}}, &v);
-}
-
 /* One that could never be stored may yet be reduced as it is computed. */
 static bool is_too_large(const node *product) { return node_bytes(product) > memory_room(product->device); }
-
-static bool is_widening(const node *x) {
-    return x->primitive == &apply_primitive && x->op == OP_cast && !x->marks &&
-           x->inputs[0]->size == x->size && product_widens(x->inputs[0]->dtype, x->dtype);
-}
-
-/* The same views of what a factor was widened from, if it was. */
-static node *before_widening(call *c, node *x) {
-    if (!is_widening(beneath_views(x))) return x;
-    if (!node_is_view(x)) return x->inputs[0];
-    node *narrow = before_widening(c, x->inputs[0]);
-    return x->primitive == &view_primitive ? viewed(c, narrow, &x->shape, &x->view)
-                                           : reshaped(c, narrow, &x->shape);
-}
-
-static kn_dtype stored_type(const compiler *k, node *factor) {
-    const node *x = beneath_views(factor);
-    return k->target->blas_widens_factors && is_widening(x) ? x->inputs[0]->dtype : factor->dtype;
-}
-
-static gemm_problem problem_of(const compiler *k, const node *product) {
-    const shape *a = &product->inputs[0]->shape;
-    const int last = a->ndim - 1;
-    gemm_problem p = {.batch = shape_span(a, 0, last - 1),
-                      .m = a->extents[last - 1],
-                      .n = product->shape.extents[last],
-                      .k = a->extents[last],
-                      .allows_tf32 = product->allows_tf32};
-    gemm_set_types(&p, stored_type(k, product->inputs[0]), stored_type(k, product->inputs[1]),
-                   product->dtype);
-    return p;
-}
 
 bool has_library(const compiler *k, const node *product) {
     gemm_problem p = problem_of(k, product);
     return gemm_library_for(k->device, &p);
 }
 
-/* NULL if the product had better be spelled out. */
-static const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p) {
+const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p) {
     const gemm_library *library = gemm_library_for(k->device, p);
     const int64_t work = saturating_product(product->size, p->k);
     const bool is_by_vector = k->target->reads_vectors_faster_than_blas && min_i64(p->m, p->n) == 1;

@@ -7,8 +7,21 @@
 #include "vendor/gemm.h"
 #include "vendor/solver.h"
 
+/* On a GPU, in the unit of `costs`. The first three are for each term of a product, and the others for each
+ * sum. */
+typedef struct product_prices {
+    double by_library, by_tiles;
+    double of_slow_loads; /* more, for each factor that is not loaded ahead */
+    double of_block;      /* filling the pipeline and storing, where a block has one square */
+    double of_side;       /* reading another array of the product's size */
+    double of_consumer;   /* for each addition, less what another block's multiplying hides */
+} product_prices;
+
 typedef struct target {
     costs prices;
+    /* The second is for 16-bit floats on a GPU with warp groups. Both are zero if products are not lowered to
+     * tiles. */
+    product_prices float_products, half_products;
 
     /* What a nest's `resident` would be, if this is its only cooperative loop. */
     int (*residence)(const lowering *l, const value *loop);

@@ -42,8 +42,6 @@ struct kn_kernel {
 
 /* signature.c */
 kn_status signature_parse(const char *written, kernel_signature *out);
-/* The type's name in a kernel. */
-const char *dialect_type(kn_dtype dtype);
 
 /* kernel.c */
 kn_status kernel_of_definition(kn_kernel_definition *definition, kn_kernel **kernel);

@@ -2,16 +2,9 @@
 #include "user/kernel.h"
 
 #include "base/util.h"
+#include "codegen/dialect.h"
 
 #include <stdio.h>
-
-const char *dialect_type(kn_dtype dtype) {
-    static const char *const types[DTYPE_LIMIT] = {
-        "",        "bool",     "int8_t",       "int16_t",       "int32_t",          "int64_t",
-        "uint8_t", "uint16_t", "uint32_t",     "uint64_t",      "kn_float16",       "kn_bfloat16",
-        "float",   "double",   "kn_complex64", "kn_complex128", "kn_float8_e4m3fn", "kn_float8_e5m2"};
-    return types[dtype];
-}
 
 static kn_dtype type_named(const char *name) {
     static const struct {

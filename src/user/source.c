@@ -3,16 +3,7 @@
 #include "user/kernel.h"
 
 #include "backends/cpu/blocks.h"
-#include "backends/cpu/compiler.h"
-
-extern const char kernel_text_public_cpu_half[], kernel_text_public_cpu[], kernel_text_public_cpu_tiles[],
-    kernel_text_public_philox[], kernel_text_public_float8[], kernel_text_public_common[],
-    kernel_text_public_atomics[], kernel_text_public_warps[], kernel_text_public_elements[],
-    kernel_text_public_tiles[], kernel_text_public_quantized[], kernel_text_public_products[],
-    kernel_text_public_accumulators[], kernel_text_public_plain_tiles[], kernel_text_user_cuda[],
-    kernel_text_user_cuda_tiles[], kernel_text_user_cuda_bulk[], kernel_text_user_cuda_pipelines[],
-    kernel_text_user_cuda_products[], kernel_text_user_opencl[], kernel_text_user_gpu[],
-    kernel_text_user_gpu_plain[], kernel_text_user_gpu_products[], kernel_text_user_text[];
+#include "codegen/dialect.h"
 
 bool mentions(const kn_kernel *k, const char *part) {
     return strstr(k->code.data, part) || strstr(k->helpers.chars, part);
@@ -42,70 +33,16 @@ static void write_renamed(const char *written, kernel_language language, text *o
     }
 }
 
-/* Inline assembly must name each of up to 128 sums. */
-static void write_lists_of_sums(text *out) {
-    for (int width = 64; width <= 256; width *= 2) {
-        text_add(out, "#define KN_SUMS_%d(c)", width);
-        for (int i = 0; i < width / 2; i++) text_add(out, "%s c(d[%d])", i ? "," : "", i);
-        text_add(out, "\n#define KN_WITH_SUMS_%1$d(use, ...) use(__VA_ARGS__, %1$d, \"{", width);
-        for (int i = 0; i < width / 2; i++) text_add(out, "%s%%%d", i ? ", " : "", i);
-        text_add(out, "}\", KN_SUMS_%d", width);
-        for (int i = 0; i < 6; i++) text_add(out, ", \"%%%d\"", width / 2 + i);
-        text_add(out, ")\n");
-    }
-}
-
-static void write_gpu_dialect(const kn_kernel *k, kernel_language language, const device_facts *facts,
-                              const int threads[3], text *out) {
-    text_add(
-        out,
-        "#define KN_THREADS_X %d\n#define KN_THREADS_Y %d\n#define KN_THREADS_Z %d\n#define KN_THREADS %d\n"
-        "#define KN_HAS_FLOAT64 %d\n#define KN_MULTIPLIES %d\n#define KN_KEEPS_ROWS_WHOLE %d\n",
-        threads[0], threads[1], threads[2], threads[0] * threads[1] * threads[2], facts->has_float64,
-        k->has_products, k->keeps_rows_whole);
-    if (language == LANGUAGE_OPENCL)
-        text_add(out, "enum { KN_SHARED_LIMIT = %zu };\n", facts->max_user_shared_bytes);
-    text_add(out, "%s%s", language == LANGUAGE_CUDA ? kernel_text_user_cuda : kernel_text_user_opencl,
-             kernel_text_user_gpu);
-}
-
-static const char *part_for(const kn_kernel *k, const char *mentioned, const char *part) {
-    return mentions(k, mentioned) ? part : "";
-}
-
-static void write_gpu_tiles(const kn_kernel *k, kernel_language language, text *out) {
-    text_add(out, "%s#if KN_HAS_TENSOR_CORES\n", kernel_text_user_gpu_products);
-    if (language == LANGUAGE_CUDA) {
-        text_add(out, "%s%s%s", kernel_text_user_cuda_tiles,
-                 part_for(k, "KN_PIPELINE", kernel_text_user_cuda_bulk),
-                 part_for(k, "KN_PIPELINE", kernel_text_user_cuda_pipelines));
-        if (k->has_products) write_lists_of_sums(out), text_add(out, "%s", kernel_text_user_cuda_products);
-    }
-    text_add(out, "#else\n%s%s#endif\n", kernel_text_public_plain_tiles, kernel_text_user_gpu_plain);
-}
-
-static bool has_tiles(const kn_kernel *k) {
-    return k->has_products || mentions(k, "_TILE") || mentions(k, "KN_PIPELINE");
-}
-
-static void write_dialect(const kn_kernel *k, kernel_language language, const device_facts *facts,
-                          const int threads[3], text *out) {
-    const bool is_cpu = language == LANGUAGE_NEST;
-    if (is_cpu)
-        text_add(out, "%s%s%s", COMPILER_PRAGMAS, kernel_text_public_cpu_half, kernel_text_public_cpu);
-    else write_gpu_dialect(k, language, facts, threads, out);
-    const bool has_atomics = mentions(k, "KN_SINK") || mentions(k, "kn_atomic_") || mentions(k, "kn_shared_");
-    text_add(out, "%s%s%s%s%s%s%s", kernel_text_public_philox, kernel_text_public_float8,
-             kernel_text_public_common, has_atomics ? kernel_text_public_atomics : "",
-             part_for(k, "KN_WARP_", kernel_text_public_warps), kernel_text_public_elements,
-             kernel_text_public_tiles);
-    if (mentions(k, "KN_LOAD_QUANTIZED") || mentions(k, "kn_unpack_"))
-        text_add(out, "%s", kernel_text_public_quantized);
-    text_add(out, "%s", kernel_text_user_text);
-    if (!has_tiles(k)) return;
-    text_add(out, "%s%s", kernel_text_public_products, kernel_text_public_accumulators);
-    if (is_cpu) text_add(out, "%s%s", kernel_text_public_plain_tiles, kernel_text_public_cpu_tiles);
-    else write_gpu_tiles(k, language, out);
+static dialect_uses uses_of(const kn_kernel *k, const int threads[3]) {
+    return (dialect_uses){.threads = {threads[0], threads[1], threads[2]},
+                          .atomics = mentions(k, "KN_SINK") || mentions(k, "kn_atomic_") ||
+                                     mentions(k, "kn_shared_"),
+                          .warps = mentions(k, "KN_WARP_"),
+                          .quantized = mentions(k, "KN_LOAD_QUANTIZED") || mentions(k, "kn_unpack_"),
+                          .tiles = k->has_products || mentions(k, "_TILE") || mentions(k, "KN_PIPELINE"),
+                          .pipelines = mentions(k, "KN_PIPELINE"),
+                          .products = k->has_products,
+                          .whole_rows = k->keeps_rows_whole};
 }
 
 static void write_parameter(const kernel_parameter *p, const char *type, kernel_language language,
@@ -137,16 +74,17 @@ static void write_bools(const kernel_signature *s, kernel_language language, tex
     }
 }
 
-static void write_gpu_head(const kn_kernel *k, kernel_language language, text *out) {
+static void write_gpu_head(const kn_kernel *k, const dialect_uses *uses, kernel_language language,
+                           text *out) {
     text_add(out, "KN_ENTRY %s(", k->signature.entry);
     write_parameters(&k->signature, language, "", out);
     if (language == LANGUAGE_OPENCL && mentions(k, "KN_DYNAMIC_SHARED"))
         text_add(out, "%s__local ulong2 *kn_dynamic_shared", k->signature.count ? ", " : "");
     const bool has_scratch = mentions(k, "KN_BLOCK_REDUCE") || mentions(k, "KN_BLOCK_SCAN") ||
-                             (language == LANGUAGE_OPENCL && mentions(k, "KN_WARP_"));
+                             (language == LANGUAGE_OPENCL && uses->warps);
     text_add(out, ") {\n%s%s",
              has_scratch ? "KN_SHARED uint64_t kn_scratch[KN_THREADS > 32 ? KN_THREADS : 32];\n" : "",
-             has_tiles(k) ? "KN_BEGIN_BODY\n" : "");
+             uses->tiles ? "KN_BEGIN_BODY\n" : "");
     write_bools(&k->signature, language, out);
 }
 
@@ -165,7 +103,8 @@ static void write_block_function(const kernel_signature *s, bool is_checked, tex
 void write_portable_source(const kn_kernel *k, kernel_language language, const device_facts *facts,
                            const int threads[3], text *out) {
     const bool is_cpu = language == LANGUAGE_NEST;
-    write_dialect(k, language, facts, threads, out);
+    const dialect_uses uses = uses_of(k, threads);
+    emit_portable_dialect(&uses, language, facts, out);
     text_add(out, "#line 1 \"helpers\"\n");
     write_renamed(k->helpers.chars, language, out);
     text_add(out, "\n#line 1 \"signature\"\n");
@@ -174,7 +113,7 @@ void write_portable_source(const kn_kernel *k, kernel_language language, const d
         write_parameters(&k->signature, language, ", ", out);
         text_add(out, ") {\n");
     } else {
-        write_gpu_head(k, language, out);
+        write_gpu_head(k, &uses, language, out);
     }
     text_add(out, "#line %s\n", k->origin);
     write_renamed(k->code.data, language, out);

@@ -92,7 +92,7 @@ static kn_status fail_with_log(nvrtc_program program, nvrtc_result result) {
 static kn_status build(nvrtc_program program, int architecture, bool is_for_user, bytes *cubin) {
     char target[48];
     snprintf(target, sizeof target, "--gpu-architecture=sm_%d%s", architecture,
-             is_for_user && architecture == 90 ? "a" : "");
+             architecture == 90 ? "a" : "");
     /* Warnings would crowd the errors out of the message. From 12.4, NVRTC can leave out the textures and the
      * device's runtime, which only a user's kernel might need. */
     const bool has_minimal = loaded_version.major > 12 || loaded_version.minor >= 4;

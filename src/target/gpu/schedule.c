@@ -228,6 +228,10 @@ static const gemm_library *opencl_blas(const device_facts *facts, gemm_problem *
     .residence = residence, .schedule = schedule, .can_follow = can_follow, \
     .reads_vectors_faster_than_blas = true
 
-const target cuda_target = {GPU_TARGET, .prices.has_half_arithmetic = true, .blas = cuda_blas,
+const target cuda_target = {GPU_TARGET,
+                            .float_products = {0.7, 0.85, 0.4, 8, 10, 0.7},
+                            .half_products = {0.046, 0.056, 0.15, 5, 8, 0.4},
+                            .prices.has_half_arithmetic = true,
+                            .blas = cuda_blas,
                             .solver = &cusolver_routine};
-const target opencl_target = {GPU_TARGET, .blas = opencl_blas};
+const target opencl_target = {GPU_TARGET, .float_products = {1.2, 1.5, 0, 4, 4, 1}, .blas = opencl_blas};
