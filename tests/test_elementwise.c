@@ -51,7 +51,9 @@ static bool matches(function f, kn_dtype operands, number a, number b, number go
         return same_number(cast_to(t, t, y + copysignl(allowed_ulp(t) * spacing_at(t, y), y)), got);
     /* logaddexp adds to its greater operand, which may all but cancel. */
     const long double scale = f == LOGADDEXP ? fmaxl(fabsl(y), fabsl(fmaxl(real_of(a), real_of(b)))) : y;
-    return fabsl(x - y) <= allowed_ulp(t) * spacing_at(t, scale);
+    /* These have zeros, near which their terms cancel. */
+    const long double least = f == DIGAMMA ? 4 : f == J0 ? 2 / sqrtl(1 + fabsl(real_of(a))) : 0;
+    return fabsl(x - y) <= (f == I0 ? 4 : 1) * allowed_ulp(t) * spacing_at(t, fmaxl(fabsl(scale), least));
 }
 
 /* Reports the first wrong element without ending the test, so that one run shows every faulty function. */

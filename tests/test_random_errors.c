@@ -35,6 +35,40 @@ static const struct spoiled {
     {{KN_POISSON, KN_INT16, {3}}, BAD(0, NAN, INFINITY, -1, 32000)},
     {{KN_BINOMIAL, KN_INT32, {10, 0.5}}, BAD(0, NAN, INFINITY, -1, 2.5, 3e9)},
     {{KN_BINOMIAL, KN_INT32, {10, 0.5}}, BAD(1, NAN, -0.1, 1.1)},
+    {{KN_CHISQUARE, KN_FLOAT64, {2}}, BAD(0, NAN, INFINITY, 0)},
+    {{KN_NONCENTRAL_CHISQUARE, KN_FLOAT32, {2, 1}}, BAD(0, NAN, INFINITY, 0)},
+    {{KN_NONCENTRAL_CHISQUARE, KN_FLOAT32, {2, 1}}, BAD(1, NAN, INFINITY, -1)},
+    {{KN_FISHER_F, KN_FLOAT64, {2, 3}}, BAD(0, NAN, INFINITY, 0)},
+    {{KN_FISHER_F, KN_FLOAT64, {2, 3}}, BAD(1, NAN, INFINITY, 0)},
+    {{KN_NONCENTRAL_F, KN_FLOAT32, {2, 3, 1}}, BAD(0, NAN, INFINITY, 0)},
+    {{KN_NONCENTRAL_F, KN_FLOAT32, {2, 3, 1}}, BAD(1, NAN, INFINITY, 0)},
+    {{KN_NONCENTRAL_F, KN_FLOAT32, {2, 3, 1}}, BAD(2, NAN, INFINITY, -1)},
+    {{KN_STANDARD_T, KN_FLOAT64, {2}}, BAD(0, NAN, INFINITY, 0)},
+    {{KN_LAPLACE, KN_FLOAT32, {0, 1}}, BAD(0, NAN, INFINITY)},
+    {{KN_LAPLACE, KN_FLOAT32, {0, 1}}, BAD(1, NAN, INFINITY, -1)},
+    {{KN_LOGISTIC, KN_FLOAT64, {0, 1}}, BAD(0, NAN, INFINITY)},
+    {{KN_LOGISTIC, KN_FLOAT64, {0, 1}}, BAD(1, NAN, INFINITY, -1)},
+    {{KN_GUMBEL, KN_FLOAT32, {0, 1}}, BAD(0, NAN, INFINITY)},
+    {{KN_GUMBEL, KN_FLOAT32, {0, 1}}, BAD(1, NAN, INFINITY, -1)},
+    {{KN_PARETO, KN_FLOAT64, {2}}, BAD(0, NAN, INFINITY, 0)},
+    {{KN_POWER_FUNCTION, KN_FLOAT32, {2}}, BAD(0, NAN, INFINITY, 0)},
+    {{KN_RAYLEIGH, KN_FLOAT64, {1}}, BAD(0, NAN, INFINITY, -1)},
+    {{KN_WEIBULL, KN_FLOAT32, {2}}, BAD(0, NAN, INFINITY, -1)},
+    {{KN_TRIANGULAR, KN_FLOAT64, {1, 1, 2}}, BAD(0, NAN, 1.5)},
+    {{KN_TRIANGULAR, KN_FLOAT64, {1, 1, 2}}, BAD(1, NAN, 0, 3)},
+    {{KN_TRIANGULAR, KN_FLOAT64, {1, 1, 2}}, BAD(2, INFINITY, 1)},
+    {{KN_WALD, KN_FLOAT32, {1, 1}}, BAD(0, NAN, INFINITY, 0)},
+    {{KN_WALD, KN_FLOAT32, {1, 1}}, BAD(1, NAN, INFINITY, 0)},
+    {{KN_VONMISES, KN_FLOAT64, {0, 1}}, BAD(0, NAN, INFINITY)},
+    {{KN_VONMISES, KN_FLOAT64, {0, 1}}, BAD(1, NAN, INFINITY, -1)},
+    {{KN_GEOMETRIC, KN_INT64, {0.5}}, BAD(0, NAN, 0, 1.1)},
+    {{KN_NEGATIVE_BINOMIAL, KN_INT64, {2, 0.5}}, BAD(0, NAN, 0, 1e17)},
+    {{KN_NEGATIVE_BINOMIAL, KN_INT64, {2, 0.5}}, BAD(1, NAN, 0, 1.1, 1e-20)},
+    {{KN_HYPERGEOMETRIC, KN_INT64, {3, 4, 2}}, BAD(0, NAN, -1, 2.5, 1e9)},
+    {{KN_HYPERGEOMETRIC, KN_INT64, {3, 4, 2}}, BAD(1, NAN, -1, 2.5, 1e9)},
+    {{KN_HYPERGEOMETRIC, KN_INT64, {3, 4, 2}}, BAD(2, NAN, -1, 2.5, 8)},
+    {{KN_LOGSERIES, KN_INT64, {0.5}}, BAD(0, NAN, -0.1, 1)},
+    {{KN_ZIPF, KN_INT64, {2}}, BAD(0, NAN, 1)},
 };
 
 static bool has_word(const char *message, const char *word) {
@@ -72,7 +106,9 @@ TEST(a_bad_scalar_fails_the_call) {
 TEST(a_bad_element_fails_the_read) {
     const int tried = case_count(4, 4, 1);
     for (const struct spoiled *c = cases; c < cases + COUNT_OF(cases); c++) {
-        if ((c - cases + 2) % 4 >= tried) continue;
+        if ((c - cases + 2) % 4 >= tried ||
+            (tried < 4 && c->draw.kind > KN_DISCRETE && c->draw.kind < KN_HYPERGEOMETRIC))
+            continue;
         for (int i = 0; i < c->count; i++) {
             assert_fails(spoiled_draw(c, c->values[i], true), KN_ERROR_VALUE, "");
             assert_names_parameter(c, kn_last_error());
@@ -119,7 +155,7 @@ TEST(bad_requests) {
     assert_fails(DRAW(KN_FLOAT32, 3, KN_NORMAL, one, VECTOR(KN_FLOAT32, 1, 2)), KN_ERROR_VALUE,
                  "scale has shape (2,)");
     assert_fails(DRAW(KN_FLOAT32, -1, KN_NORMAL), KN_ERROR_VALUE, "-1");
-    assert_fails(DRAW(KN_FLOAT32, 3, KN_DISCRETE + 1), KN_ERROR_VALUE, "not a kind of distribution");
+    assert_fails(DRAW(KN_FLOAT32, 3, KN_ZIPF + 1), KN_ERROR_VALUE, "not a kind of distribution");
     assert_fails(kn_random(s, NULL, KN_FLOAT32, KN_INTS(3), NULL, KEY), KN_ERROR_VALUE,
                  "distribution is NULL");
     assert_fails(kn_permutation(s, NULL, -1, KEY), KN_ERROR_VALUE, "n is -1");

@@ -13,14 +13,15 @@ static kn_array *formula(const char *text) { return with_key(text, KEY); }
 
 TEST(every_distribution_takes_its_parameters_by_position_and_by_name) {
     for (kn_distribution_kind kind = KN_BITS; kn_distribution_name(kind); kind++) {
-        const char *const usual[] = {"1", "3", "2", "0.5"};
+        const char *const usual[] = {"1", "3", "2", "0.5"}, *const ascending[] = {"2", "3", "4", "5"};
         const char *by_position = "", *by_name = "";
         kn_distribution distribution = *KN_DISTRIBUTION(kind);
         for (int i = 0; kn_distribution_parameter(kind, i); i++) {
             const char *name = kn_distribution_parameter(kind, i);
-            const char *text = kind == KN_DISCRETE      ? "[1, 2, 3]"
-                               : strcmp(name, "p") == 0 ? "0.25"
-                                                        : usual[i % COUNT_OF(usual)];
+            const char *text = kind == KN_DISCRETE ? "[1, 2, 3]"
+                               : strcmp(name, "p") == 0
+                                   ? "0.25"
+                                   : (kind > KN_DISCRETE ? ascending : usual)[i % COUNT_OF(usual)];
             distribution.parameters[i] = formula(text);
             by_position = scratch_text("%s%s, ", by_position, text);
             by_name = scratch_text(", %s=%s%s", name, text, by_name);

@@ -44,6 +44,8 @@ KN_API kn_array *kn_copysign(kn_scope *scope, kn_array *a, kn_array *b);
 KN_API kn_array *kn_cos(kn_scope *scope, kn_array *x);
 /* The hyperbolic cosine. */
 KN_API kn_array *kn_cosh(kn_scope *scope, kn_array *x);
+/* The derivative of lgamma; NaN at negative integers. Like i0 and j0, it is computed in float64. */
+KN_API kn_array *kn_digamma(kn_scope *scope, kn_array *x);
 /* a / b; integers divide as float64. */
 KN_API kn_array *kn_divide(kn_scope *scope, kn_array *a, kn_array *b);
 /* a == b. */
@@ -52,8 +54,12 @@ KN_API kn_array *kn_equal(kn_scope *scope, kn_array *a, kn_array *b);
 KN_API kn_array *kn_erf(kn_scope *scope, kn_array *x);
 /* 1 - erf(x), accurate for large x. */
 KN_API kn_array *kn_erfc(kn_scope *scope, kn_array *x);
+/* The inverse of erf: infinite at -1 and 1, and NaN beyond them. */
+KN_API kn_array *kn_erfinv(kn_scope *scope, kn_array *x);
 /* e to the power x. */
 KN_API kn_array *kn_exp(kn_scope *scope, kn_array *x);
+/* 1 / (1 + exp(-x)), the logistic function. */
+KN_API kn_array *kn_expit(kn_scope *scope, kn_array *x);
 /* exp(x) - 1, accurate for small x. */
 KN_API kn_array *kn_expm1(kn_scope *scope, kn_array *x);
 /* Rounds down. */
@@ -66,6 +72,8 @@ KN_API kn_array *kn_greater(kn_scope *scope, kn_array *a, kn_array *b);
 KN_API kn_array *kn_greater_equal(kn_scope *scope, kn_array *a, kn_array *b);
 /* sqrt(a * a + b * b), without overflow. */
 KN_API kn_array *kn_hypot(kn_scope *scope, kn_array *a, kn_array *b);
+/* The modified Bessel function of the first kind, of order 0. */
+KN_API kn_array *kn_i0(kn_scope *scope, kn_array *x);
 /* The imaginary part. */
 KN_API kn_array *kn_imag(kn_scope *scope, kn_array *x);
 /* Whether x is neither infinite nor NaN. */
@@ -74,10 +82,14 @@ KN_API kn_array *kn_isfinite(kn_scope *scope, kn_array *x);
 KN_API kn_array *kn_isinf(kn_scope *scope, kn_array *x);
 /* Whether x is NaN. */
 KN_API kn_array *kn_isnan(kn_scope *scope, kn_array *x);
+/* The Bessel function of the first kind, of order 0. Near its zeros the error is absolute. */
+KN_API kn_array *kn_j0(kn_scope *scope, kn_array *x);
 /* a < b. */
 KN_API kn_array *kn_less(kn_scope *scope, kn_array *a, kn_array *b);
 /* a <= b. */
 KN_API kn_array *kn_less_equal(kn_scope *scope, kn_array *a, kn_array *b);
+/* The logarithm of the magnitude of the gamma function. */
+KN_API kn_array *kn_lgamma(kn_scope *scope, kn_array *x);
 /* The natural logarithm. */
 KN_API kn_array *kn_log(kn_scope *scope, kn_array *x);
 /* The logarithm to base 10. */
@@ -166,5 +178,10 @@ KN_API kn_array *kn_clip(kn_scope *scope, kn_array *x, kn_array *low, kn_array *
 /* Converts. A float becomes an integer by truncation, saturating at the type's limits, and NaN becomes 0. A
  * complex number loses its imaginary part, except towards bool. A weak scalar lands on the default device. */
 KN_API kn_array *kn_astype(kn_scope *scope, kn_array *x, kn_dtype dtype);
+
+/* The same bytes as elements of another type, the low bytes first. If its size differs, the last axis grows
+ * or shrinks to match. A byte that is not 0 becomes true. A derivative passes only between a complex type and
+ * its parts. */
+KN_API kn_array *kn_bitcast(kn_scope *scope, kn_array *x, kn_dtype dtype);
 
 #endif

@@ -30,4 +30,18 @@ typedef struct kn_histogram_options {
  * NaN, and whatever lies outside, is left out. */
 KN_API kn_array *kn_histogram(kn_scope *scope, kn_array *x, const kn_histogram_options *options);
 
+typedef struct kn_histogramdd_options {
+    size_t size KN_ZERO;
+    /* NULL, or for each coordinate NULL or its bins, range, edges and edges_used. */
+    const kn_histogram_options *const *axes KN_ZERO;
+    kn_array *weights KN_ZERO; /* of a coordinate's shape */
+    bool density KN_ZERO;      /* divides by the bins' volumes and by the total */
+} kn_histogramdd_options;
+#define KN_HISTOGRAMDD(...) KN_OPTIONS(kn_histogramdd_options, __VA_ARGS__)
+
+/* The same for points, with an array for each coordinate and an axis of the result for each. As in NumPy, the
+ * result is float64. Two coordinates give histogram2d. */
+KN_API kn_array *kn_histogramdd(kn_scope *scope, int count, kn_array *const *coordinates,
+                                const kn_histogramdd_options *options);
+
 #endif

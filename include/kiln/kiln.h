@@ -24,17 +24,20 @@
 #include <kiln/loop.h>
 #include <kiln/matmul.h>
 #include <kiln/number.h>
+#include <kiln/polynomial.h>
 #include <kiln/print.h>
 #include <kiln/quantized.h>
 #include <kiln/queue.h>
 #include <kiln/random.h>
 #include <kiln/reduce.h>
 #include <kiln/replay.h>
+#include <kiln/sampled.h>
 #include <kiln/scan.h>
 #include <kiln/search.h>
 #include <kiln/sort.h>
 #include <kiln/sparse.h>
 #include <kiln/sparse_io.h>
+#include <kiln/statistics.h>
 #include <kiln/trace.h>
 #include <kiln/view.h>
 

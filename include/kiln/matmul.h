@@ -41,4 +41,7 @@ KN_API kn_array *kn_einsum(kn_scope *scope, const char *subscripts, int count, k
  * main one if `offset` is positive. It is lazy, so the zeros take no memory. */
 KN_API kn_array *kn_diagonal_matrix(kn_scope *scope, kn_array *x, int64_t offset);
 
+/* The Kronecker product: a block for each element of a, which is that element times b. */
+KN_API kn_array *kn_kron(kn_scope *scope, kn_array *a, kn_array *b);
+
 #endif

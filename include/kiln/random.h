@@ -37,9 +37,32 @@ typedef enum kn_distribution_kind {
     KN_INTEGERS = 9,            /* low, high, which is left out: int64, or any integer type, or bool */
     KN_INTEGERS_INCLUSIVE = 10, /* low, high, which is included: the same types */
     KN_BERNOULLI = 11,          /* p = 0.5: bool, or any real type */
-    KN_POISSON = 12,  /* lam = 1, at most 2^52: int64, any integer type, float32, float64, as are the rest */
+    KN_POISSON =
+        12, /* lam = 1, at most 2^52: int64, any integer type, float32, float64, as are the next two */
     KN_BINOMIAL = 13, /* n, at most 2^53, p */
-    KN_DISCRETE = 14  /* weights, a vector that is read at once; the result is a position in it */
+    KN_DISCRETE = 14, /* weights, a vector that is read at once; the result is a position in it */
+    /* The rest are as in NumPy's Generator. These are float64 or float32: */
+    KN_CHISQUARE = 15,            /* df */
+    KN_NONCENTRAL_CHISQUARE = 16, /* df, nonc */
+    KN_FISHER_F = 17,             /* dfnum, dfden */
+    KN_NONCENTRAL_F = 18,         /* dfnum, dfden, nonc */
+    KN_STANDARD_T = 19,           /* df */
+    KN_LAPLACE = 20,              /* loc = 0, scale = 1 */
+    KN_LOGISTIC = 21,             /* loc = 0, scale = 1 */
+    KN_GUMBEL = 22,               /* loc = 0, scale = 1 */
+    KN_PARETO = 23,               /* a */
+    KN_POWER_FUNCTION = 24,       /* a */
+    KN_RAYLEIGH = 25,             /* scale = 1 */
+    KN_WEIBULL = 26,              /* a */
+    KN_TRIANGULAR = 27,           /* left, mode, right */
+    KN_WALD = 28,                 /* mean, scale */
+    KN_VONMISES = 29,             /* mu, kappa */
+    /* These are int64 or float64: */
+    KN_GEOMETRIC = 30,         /* p */
+    KN_NEGATIVE_BINOMIAL = 31, /* n, p */
+    KN_HYPERGEOMETRIC = 32,    /* ngood, nbad, each below 10^9, nsample */
+    KN_LOGSERIES = 33,         /* p */
+    KN_ZIPF = 34               /* a */
 } kn_distribution_kind;
 
 /* Parameters are weak scalars or arrays, which broadcast. NULL means the default. A bad weak scalar fails the
@@ -70,6 +93,42 @@ KN_API kn_array *kn_random(kn_scope *scope, kn_device *device, kn_dtype dtype, i
  * the future, which reports success or the error. */
 KN_API kn_future *kn_random_fill(kn_array *x, int count, const kn_subscript *subscripts,
                                  const kn_distribution *distribution, kn_key key);
+
+/* The next four draw vectors, along a last axis that `shape` leaves out. The parameters' leading axes
+ * broadcast to that shape, or give it if it has no dimensions. A key's offset counts vectors. */
+
+typedef struct kn_multivariate_normal_options {
+    size_t size KN_ZERO;
+    kn_dtype dtype KN_ZERO; /* float64 or float32 */
+    bool cholesky KN_ZERO;  /* faster, but the covariance must be positive definite */
+    /* A covariance that is not symmetric and positive semidefinite fails the read, unless this gets a bool
+     * that tells. The tolerance is relative to its greatest element, and 1e-8 if it is 0. */
+    kn_array **is_valid KN_ZERO;
+    double tolerance KN_ZERO;
+} kn_multivariate_normal_options;
+#define KN_MULTIVARIATE_NORMAL(...) KN_OPTIONS(kn_multivariate_normal_options, __VA_ARGS__)
+
+/* Normal vectors. It waits for the covariance's factor, which is its symmetric root by default. */
+KN_API kn_array *kn_multivariate_normal(kn_scope *scope, kn_array *mean, kn_array *covariance, int ndim,
+                                        const int64_t *shape, kn_key key,
+                                        const kn_multivariate_normal_options *options);
+
+/* Vectors of float64 or float32 that add up to 1. No concentration is negative, and some are positive. */
+KN_API kn_array *kn_dirichlet(kn_scope *scope, kn_array *alpha, kn_dtype dtype, int ndim,
+                              const int64_t *shape, kn_key key);
+
+/* How many of n trials have each outcome, as int64. The last outcome takes what the other chances leave of 1.
+ */
+KN_API kn_array *kn_multinomial(kn_scope *scope, kn_array *n, kn_array *chances, int ndim,
+                                const int64_t *shape, kn_key key);
+
+/* How many of n items, taken without replacement, are of each kind, as int64. There are fewer than 10^9 in
+ * all. */
+KN_API kn_array *kn_multivariate_hypergeometric(kn_scope *scope, kn_array *counts, kn_array *n, int ndim,
+                                                const int64_t *shape, kn_key key);
+
+/* x with each line along an axis in a random order of its own. */
+KN_API kn_array *kn_permuted(kn_scope *scope, kn_array *x, int64_t axis, kn_key key);
 
 /* The int64 numbers from 0 to n - 1 in random order. */
 KN_API kn_array *kn_permutation(kn_scope *scope, kn_device *device, int64_t n, kn_key key);

@@ -26,4 +26,10 @@ KN_API kn_array *kn_cumulative_prod(kn_scope *scope, kn_array *x, int64_t axis,
 /* Each element less the one before it, `order` times over. For bools, whether the two differ. */
 KN_API kn_array *kn_diff(kn_scope *scope, kn_array *x, int64_t axis, int64_t order);
 
+/* Each element is the greatest of those up to it, or NaN from the first NaN on. The last of equal elements
+ * gets the derivative. */
+KN_API kn_array *kn_cumulative_max(kn_scope *scope, kn_array *x, int64_t axis);
+/* Likewise the least. */
+KN_API kn_array *kn_cumulative_min(kn_scope *scope, kn_array *x, int64_t axis);
+
 #endif

@@ -22,4 +22,8 @@ KN_API kn_array *kn_searchsorted(kn_scope *scope, kn_array *sorted, kn_array *va
 /* Whether each element of x equals some element of `candidates`. */
 KN_API kn_array *kn_isin(kn_scope *scope, kn_array *x, kn_array *candidates);
 
+/* For each element of x, the int64 number of its bin among edges that ascend or descend; 0 lies before the
+ * first. A bin has its lesser edge, or with `right` its greater. Edges that do neither fail the read. */
+KN_API kn_array *kn_digitize(kn_scope *scope, kn_array *x, kn_array *edges, bool right);
+
 #endif

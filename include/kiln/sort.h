@@ -17,6 +17,17 @@ KN_API kn_array *kn_sort(kn_scope *scope, kn_array *x, int64_t axis, const kn_so
 /* The int64 positions that sort x along an axis. */
 KN_API kn_array *kn_argsort(kn_scope *scope, kn_array *x, int64_t axis, const kn_sort_options *options);
 
+/* The int64 positions that sort by the last key along an axis, then where that ties by the key before it, and
+ * so on. The keys have one shape, and any types. */
+KN_API kn_array *kn_lexsort(kn_scope *scope, int count, kn_array *const *keys, int64_t axis);
+
+/* x with the elements at these places of an axis where a sort puts them, the lesser ones before and the
+ * greater after. It costs as much as a sort. */
+KN_API kn_array *kn_partition(kn_scope *scope, kn_array *x, int count, const int64_t *places, int64_t axis);
+/* The int64 positions in x of those elements. */
+KN_API kn_array *kn_argpartition(kn_scope *scope, kn_array *x, int count, const int64_t *places,
+                                 int64_t axis);
+
 typedef struct kn_top_k_options {
     size_t size KN_ZERO;
     bool smallest KN_ZERO;
@@ -45,5 +56,10 @@ typedef struct kn_unique_options {
 /* x's distinct values, in ascending order. By default every NaN is distinct, as in the Array API. It waits
  * for their number. */
 KN_API kn_array *kn_unique(kn_scope *scope, kn_array *x, const kn_unique_options *options);
+
+/* The same for x's slices along an axis, in lexicographic order. The options' arrays are vectors that count
+ * slices. Without equal_nan, a slice that holds a NaN is distinct. */
+KN_API kn_array *kn_unique_along(kn_scope *scope, kn_array *x, int64_t axis,
+                                 const kn_unique_options *options);
 
 #endif

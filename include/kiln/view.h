@@ -32,4 +32,9 @@ KN_API kn_array *kn_expand_dims(kn_scope *scope, kn_array *x, int count, const i
 /* A diagonal of the last two axes, above the main one if `offset` is positive. */
 KN_API kn_array *kn_diagonal(kn_scope *scope, kn_array *x, int64_t offset);
 
+/* Every window of widths[i] elements along axes[i], which may repeat; NULL means each axis in turn. Those
+ * axes count the windows, and a new last axis for each width runs through a window. */
+KN_API kn_array *kn_sliding_window_view(kn_scope *scope, kn_array *x, int count, const int64_t *widths,
+                                        const int64_t *axes);
+
 #endif

@@ -5,7 +5,7 @@ from math import e, inf, nan, pi
 from kiln import _core, _methods, _wheels, distributed, fft, linalg, random, sparse
 from kiln import _numpy_methods as _numpy_methods
 from kiln._assemble import clip, concat, pad, repeat, roll, scatter, stack, take, take_along_axis, tile
-from kiln._convert import asarray, astype
+from kiln._convert import asarray, astype, bitcast
 from kiln._core import (
     Array,
     Device,
@@ -33,24 +33,30 @@ from kiln._core import (
     copysign,
     cos,
     cosh,
+    digamma,
     divide,
     equal,
     erf,
     erfc,
+    erfinv,
     eval,
     eval_async,
     exp,
+    expit,
     expm1,
     floor,
     floor_divide,
     greater,
     greater_equal,
     hypot,
+    i0,
     isfinite,
     isinf,
     isnan,
+    j0,
     less,
     less_equal,
+    lgamma,
     log,
     log1p,
     log2,
@@ -126,6 +132,22 @@ from kiln._dtypes import (
 )
 from kiln._explain import explain
 from kiln._files import load, save
+from kiln._gaps import (
+    nanargmax,
+    nanargmin,
+    nancumprod,
+    nancumsum,
+    nanmax,
+    nanmean,
+    nanmedian,
+    nanmin,
+    nanpercentile,
+    nanprod,
+    nanquantile,
+    nanstd,
+    nansum,
+    nanvar,
+)
 from kiln._gradients import (
     checkpoint,
     custom_vjp,
@@ -138,7 +160,7 @@ from kiln._gradients import (
     vjp,
     vmap,
 )
-from kiln._histogram import bincount, histogram
+from kiln._histogram import bincount, histogram, histogram2d, histogramdd
 from kiln._idioms import (
     allclose,
     array,
@@ -167,9 +189,13 @@ from kiln._idioms import (
 from kiln._kernel import Kernel, shared_limit
 from kiln._loops import loop, loop_while, scan
 from kiln._order import (
+    argpartition,
     argsort,
+    digitize,
     isin,
+    lexsort,
     nonzero,
+    partition,
     searchsorted,
     sort,
     top_k,
@@ -178,7 +204,8 @@ from kiln._order import (
     unique_inverse,
     unique_values,
 )
-from kiln._products import diagonal_matrix, einsum, matmul, tensordot, vecdot
+from kiln._polynomials import polyfit, polyval
+from kiln._products import diagonal_matrix, einsum, kron, matmul, tensordot, vecdot
 from kiln._quantized import Quantized, quantize
 from kiln._queues import Queue, download_async, pinned_empty, upload_async
 from kiln._reduce import (
@@ -187,6 +214,8 @@ from kiln._reduce import (
     argmax,
     argmin,
     count_nonzero,
+    cumulative_max,
+    cumulative_min,
     cumulative_prod,
     cumulative_sum,
     diff,
@@ -211,6 +240,8 @@ from kiln._runtime import (
     tracing,
     trim_memory,
 )
+from kiln._sampled import convolve, correlate, gradient, interp, sliding_window_view, trapezoid
+from kiln._statistics import average, corrcoef, cov
 from kiln._views import (
     broadcast_arrays,
     broadcast_shapes,
@@ -251,6 +282,7 @@ arctanh = atanh
 bool_ = bool
 concatenate = concat
 conjugate = conj
+gammaln = lgamma
 invert = bitwise_invert
 left_shift = bitwise_left_shift
 mod = remainder
@@ -265,31 +297,35 @@ __all__ = [
     "Array", "DType", "Device", "DeviceLostError", "Future", "Kernel", "Quantized", "Queue", "StaleError",
     "__array_namespace_info__", "abs", "absolute", "acos", "acosh", "add", "all", "allclose", "amax", "amin",
     "any", "arange", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "argmax",
-    "argmin", "argsort", "array", "array_equal", "array_split", "asarray", "asin", "asinh", "astype", "atan",
-    "atan2", "atanh", "bfloat16", "bincount", "bitwise_and", "bitwise_invert", "bitwise_left_shift",
-    "bitwise_or", "bitwise_right_shift", "bitwise_xor", "bool", "bool_", "broadcast_arrays",
-    "broadcast_shapes", "broadcast_to", "can_cast", "ceil", "checkpoint", "clip", "column_stack", "complex64",
-    "complex128", "concat", "concatenate", "conj", "conjugate", "copy", "copysign", "cos", "cosh",
-    "count_nonzero", "cross", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "custom_vjp", "diag",
-    "diagonal", "diagonal_matrix", "diff", "distributed", "divide", "dot", "download_async", "e", "einsum",
-    "empty", "empty_like", "equal", "erf", "erfc", "eval", "eval_async", "exp", "expand_dims", "explain",
-    "expm1", "eye", "fft", "finfo", "flip", "float8_e4m3fn", "float8_e5m2",
-    "float16", "float32", "float64", "floor", "floor_divide",
-    "from_dlpack", "full", "full_like", "grad", "greater", "greater_equal", "hessian", "histogram", "hstack",
-    "hypot", "identity", "iinfo", "imag", "inf", "int8", "int16", "int32", "int64", "invert", "isclose",
-    "isdtype", "isfinite", "isin", "isinf", "isnan", "jacobian", "jvp", "left_shift", "less", "less_equal",
-    "linalg", "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not",
+    "argmin", "argpartition", "argsort", "array", "array_equal", "array_split", "asarray", "asin", "asinh",
+    "astype", "atan", "atan2", "atanh", "average", "bfloat16", "bincount", "bitcast", "bitwise_and",
+    "bitwise_invert", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "bool",
+    "bool_", "broadcast_arrays", "broadcast_shapes", "broadcast_to", "can_cast", "ceil", "checkpoint", "clip",
+    "column_stack", "complex64", "complex128", "concat", "concatenate", "conj", "conjugate", "convolve",
+    "copy", "copysign", "corrcoef", "correlate", "cos", "cosh", "count_nonzero", "cov", "cross", "cumprod",
+    "cumsum", "cumulative_max", "cumulative_min", "cumulative_prod", "cumulative_sum", "custom_vjp", "diag",
+    "diagonal", "diagonal_matrix", "diff", "digamma", "digitize", "distributed", "divide", "dot",
+    "download_async", "e", "einsum", "empty", "empty_like", "equal", "erf", "erfc", "erfinv", "eval",
+    "eval_async", "exp", "expand_dims", "expit", "explain", "expm1", "eye", "fft", "finfo", "flip",
+    "float8_e4m3fn", "float8_e5m2", "float16", "float32", "float64", "floor", "floor_divide", "from_dlpack",
+    "full", "full_like", "gammaln", "grad", "gradient", "greater", "greater_equal", "hessian", "histogram",
+    "histogram2d", "histogramdd", "hstack", "hypot", "i0", "identity", "iinfo", "imag", "inf", "int8",
+    "int16", "int32", "int64", "interp", "invert", "isclose", "isdtype", "isfinite", "isin", "isinf", "isnan",
+    "j0", "jacobian", "jvp", "kron", "left_shift", "less", "less_equal", "lexsort", "lgamma", "linalg",
+    "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not",
     "logical_or", "logical_xor", "logsumexp", "loop", "loop_while", "matmul", "matrix_transpose", "max",
     "maximum", "mean", "median", "meshgrid", "min", "minimum", "mod", "moveaxis", "multiply", "nan",
-    "ndarray", "ndtr", "ndtri", "negative", "newaxis", "nextafter", "nonzero", "not_equal", "ones",
-    "ones_like", "outer", "pad", "percentile", "permute_dims", "pi", "pinned_empty", "positive", "pow",
+    "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmedian", "nanmin",
+    "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "ndarray", "ndtr", "ndtri",
+    "negative", "newaxis", "nextafter", "nonzero", "not_equal", "ones", "ones_like", "outer", "pad",
+    "partition", "percentile", "permute_dims", "pi", "pinned_empty", "polyfit", "polyval", "positive", "pow",
     "power", "prod", "quantile", "quantize", "random", "ravel", "real", "reciprocal", "record", "remainder",
     "repeat", "reset_peak", "reshape", "result_type", "right_shift", "roll", "round", "save", "scan",
     "scatter", "searchsorted", "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh",
-    "softmax", "sort", "sparse", "split", "sqrt", "square", "squeeze", "stack", "stats", "std",
-    "stop_gradient", "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan", "tanh",
-    "tensordot", "tile", "top_k", "trace", "tracing", "transpose", "tril", "trim_memory", "triu", "trunc",
-    "uint8", "uint16", "uint32", "uint64", "unique", "unique_all", "unique_counts", "unique_inverse",
-    "unique_values", "unstack", "upload_async", "value_and_grad", "var", "vecdot", "vjp", "vmap", "vstack",
-    "where", "zeros", "zeros_like",
+    "sliding_window_view", "softmax", "sort", "sparse", "split", "sqrt", "square", "squeeze", "stack",
+    "stats", "std", "stop_gradient", "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis",
+    "tan", "tanh", "tensordot", "tile", "top_k", "trace", "tracing", "transpose", "trapezoid", "tril",
+    "trim_memory", "triu", "trunc", "uint8", "uint16", "uint32", "uint64", "unique", "unique_all",
+    "unique_counts", "unique_inverse", "unique_values", "unstack", "upload_async", "value_and_grad", "var",
+    "vecdot", "vjp", "vmap", "vstack", "where", "zeros", "zeros_like",
 ]  # fmt: skip

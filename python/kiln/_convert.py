@@ -25,6 +25,11 @@ def astype(x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLi
     return _core.copy(x) if copy and result is x else result
 
 
+def bitcast(x: Operand, dtype: DTypeLike, /) -> Array:
+    """Give the same bytes as another type, like a copy of NumPy's `x.view(dtype)`."""
+    return _core.bitcast(x, dtype)
+
+
 def asarray(
     obj: object, /, dtype: DTypeLike = None, *, device: DeviceLike = None, copy: bool | None = None
 ) -> Array:

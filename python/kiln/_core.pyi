@@ -300,6 +300,9 @@ def cos(x: Operand, /) -> Array:
 def cosh(x: Operand, /) -> Array:
     """The hyperbolic cosine."""
 
+def digamma(x: Operand, /) -> Array:
+    """The derivative of lgamma."""
+
 def divide(x1: Operand, x2: Operand, /) -> Array:
     """x1 / x2; integers divide as float64."""
 
@@ -312,8 +315,14 @@ def erf(x: Operand, /) -> Array:
 def erfc(x: Operand, /) -> Array:
     """1 - erf(x), accurate for large x."""
 
+def erfinv(x: Operand, /) -> Array:
+    """The inverse of erf: infinite at -1 and 1, and NaN beyond them."""
+
 def exp(x: Operand, /) -> Array:
     """e to the power x."""
+
+def expit(x: Operand, /) -> Array:
+    """The logistic function, 1 / (1 + exp(-x))."""
 
 def expm1(x: Operand, /) -> Array:
     """exp(x) - 1, accurate for small x."""
@@ -336,6 +345,9 @@ def hypot(x1: Operand, x2: Operand, /) -> Array:
 def imag(x: Operand, /) -> Array:
     """The imaginary part."""
 
+def i0(x: Operand, /) -> Array:
+    """The modified Bessel function of the first kind, of order 0."""
+
 def isfinite(x: Operand, /) -> Array:
     """Whether x is neither infinite nor NaN."""
 
@@ -345,11 +357,17 @@ def isinf(x: Operand, /) -> Array:
 def isnan(x: Operand, /) -> Array:
     """Whether x is NaN."""
 
+def j0(x: Operand, /) -> Array:
+    """The Bessel function of the first kind, of order 0."""
+
 def less(x1: Operand, x2: Operand, /) -> Array:
     """x1 < x2."""
 
 def less_equal(x1: Operand, x2: Operand, /) -> Array:
     """x1 <= x2."""
+
+def lgamma(x: Operand, /) -> Array:
+    """The logarithm of the magnitude of the gamma function."""
 
 def log(x: Operand, /) -> Array:
     """The natural logarithm."""
@@ -551,7 +569,7 @@ def scatter(x: Array, key: object, values: Operand, op: int, /) -> None: ...
 def reduce(
     name: str, x: Operand, axes: Axes, keepdims: bool, dtype: DTypeLike = None, correction: float = 0.0, /
 ) -> Array: ...
-def quantile(x: Operand, q: Operand, axes: Axes, keepdims: bool, /) -> Array: ...
+def quantile(x: Operand, q: Operand, axes: Axes, keepdims: bool, skips_nan: bool = False, /) -> Array: ...
 def cumulative_sum(x: Operand, axis: int, dtype: DTypeLike, include_initial: bool, /) -> Array: ...
 def cumulative_prod(x: Operand, axis: int, dtype: DTypeLike, include_initial: bool, /) -> Array: ...
 def diff(x: Operand, axis: int, order: int, /) -> Array: ...
@@ -559,7 +577,13 @@ def sort(x: Operand, axis: int, descending: bool, /) -> Array: ...
 def argsort(x: Operand, axis: int, descending: bool, /) -> Array: ...
 def top_k(x: Operand, k: int, axis: int, smallest: bool, /) -> tuple[Array, Array]: ...
 def unique(
-    x: Operand, indices: bool, inverse: bool, counts: bool, equal_nan: bool = False, /
+    x: Operand,
+    indices: bool,
+    inverse: bool,
+    counts: bool,
+    equal_nan: bool = False,
+    axis: int | None = None,
+    /,
 ) -> tuple[Array, Any, Any, Any]: ...
 def nonzero(x: Operand, /) -> Array: ...
 def searchsorted(sorted: Operand, values: Operand, right: bool, sorter: Operand | None, /) -> Array: ...
@@ -580,6 +604,48 @@ def as_only_writer(outputs: tuple[Array, ...], launch: Callable[[], Future], /) 
 def is_contiguous(x: Operand, /) -> bool: ...
 def diagonal_matrix(x: Operand, offset: int, /) -> Array: ...
 def isin(x: Operand, candidates: Operand, /) -> Array: ...
+def lexsort(keys: tuple[Operand, ...], axis: int, /) -> Array: ...
+def partition(x: Operand, places: Integers, axis: int, wants_positions: bool, /) -> Array: ...
+def digitize(x: Operand, edges: Operand, right: bool, /) -> Array: ...
+def nancumsum(x: Operand, axis: int, dtype: DTypeLike, include_initial: bool, /) -> Array: ...
+def nancumprod(x: Operand, axis: int, dtype: DTypeLike, include_initial: bool, /) -> Array: ...
+def running_extreme(x: Operand, axis: int, is_greatest: bool, /) -> Array: ...
+def windows(x: Operand, widths: Integers, axes: Axes, /) -> Array: ...
+def bitcast(x: Operand, dtype: DTypeLike, /) -> Array: ...
+def kron(a: Operand, b: Operand, /) -> Array: ...
+def filtered(a: Operand, v: Operand, overlap: int, correlates: bool, /) -> Array: ...
+def interp(
+    x: Operand,
+    points: Operand,
+    values: Operand,
+    left: Operand | None,
+    right: Operand | None,
+    period: float,
+    /,
+) -> Array: ...
+def slopes(y: Operand, spacing: Operand, axis: int, edge_order: int, /) -> Array: ...
+def trapezoid(y: Operand, spacing: Operand, axis: int, /) -> Array: ...
+def polyval(p: Operand, x: Operand, /) -> Array: ...
+def polyfit(
+    x: Operand, y: Operand, degree: int, rtol: float, weights: Operand | None, wants_covariance: bool, /
+) -> tuple[Array, Array, Array, Array, Any]: ...
+def average(
+    x: Operand, weights: Operand | None, axes: Axes, keepdims: bool, wants_total: bool, /
+) -> tuple[Array, Any]: ...
+def cov(
+    is_scaled: bool,
+    x: Operand,
+    other: Operand | None,
+    in_rows: bool,
+    correction: float,
+    frequencies: Operand | None,
+    weights: Operand | None,
+    dtype: DTypeLike,
+    /,
+) -> Array: ...
+def histogramdd(
+    operands: tuple[Any, ...], binnings: tuple[Any, ...], density: bool, /
+) -> tuple[Array, ...]: ...
 def bincount(x: Operand, weights: Operand | None, minlength: int, /) -> Array: ...
 def histogram(
     x: Operand,
@@ -661,6 +727,22 @@ def sparse_solve_triangular(matrix: SparseHandle, b: Array, upper: bool, unit_di
 def sparse_attention(
     mask: SparseHandle, q: Array, k: Operand, v: Operand, scale: Operand | None, gradient: Operand = ..., /
 ) -> Any: ...
+def multivariate_normal(
+    mean: Array,
+    covariance: Array,
+    shape: Axes,
+    dtype: DTypeLike,
+    by_cholesky: bool,
+    tolerance: float,
+    tells: bool,
+    key: tuple[int, int],
+    /,
+) -> tuple[Array, Any]: ...
+def dirichlet(alpha: Array, shape: Axes, dtype: DTypeLike, key: tuple[int, int], /) -> Array: ...
+def shared_out(
+    replaces: bool, first: Array, second: Array, shape: Axes, key: tuple[int, int], /
+) -> Array: ...
+def permuted(x: Operand, axis: int, key: tuple[int, int], /) -> Array: ...
 def sobol(
     n: int,
     d: int,

@@ -146,14 +146,18 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
+    axis: int | None = None,
     *,
     equal_nan: bool = True,
+    sorted: bool = True,
 ) -> Any:
     """Give the distinct values, or a tuple with those of `unique_all`'s other results that are asked for.
 
-    As in NumPy, all NaNs are one value.
+    With an axis they are slices. As in NumPy, all NaNs are one value, but slices that hold one are distinct.
     """
-    values, *others = _core.unique(x, return_index, return_inverse, return_counts, equal_nan)
+    if axis is not None:
+        axis, equal_nan = index(axis), equal_nan and asarray(x).ndim == 1
+    values, *others = _core.unique(x, return_index, return_inverse, return_counts, equal_nan, axis)
     asked = [each for each in others if each is not None]
     return (values, *asked) if asked else values
 

@@ -1,12 +1,12 @@
 """Sorting and searching. Sorts are stable, and put NaN after every number."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from kiln import _core
-from kiln._convert import comparable
+from kiln._convert import asarray, comparable
 from kiln._core import Array
-from kiln._options import check_option
-from kiln._typing import Operand
+from kiln._options import as_shape, check_option
+from kiln._typing import Integers, Operand
 from kiln._views import ravel
 
 
@@ -50,6 +50,32 @@ def argsort(x: Array, /, axis: int | None = -1, *, descending: bool = False, sta
     return _core.argsort(ravel(x), 0, descending) if axis is None else _core.argsort(x, axis, descending)
 
 
+def lexsort(keys: Any, axis: int = -1) -> Array:
+    """Give the positions that sort by the last key, then where that ties by the one before, and so on."""
+    keys = keys if isinstance(keys, tuple | list) else asarray(keys)
+    if len(keys) and not asarray(keys[0]).ndim:
+        return _core.lexsort(tuple(ravel(key) for key in keys), axis)[0]
+    return _core.lexsort(tuple(keys), axis)
+
+
+def _partitioned(x: Array, kth: Integers, axis: int | None, kind: str, wants_positions: bool) -> Array:
+    if kind != "introselect":
+        raise ValueError(f"partition: kind is 'introselect', not {kind!r}")
+    places = as_shape(kth)
+    ends = (min(places), max(places)) if places else ()
+    return _core.partition(ravel(x) if axis is None else x, ends, axis or 0, wants_positions)
+
+
+def partition(a: Array, kth: Integers, axis: int | None = -1, kind: str = "introselect") -> Array:
+    """Put the elements at these places where a sort does, with the lesser before them. It is a whole sort."""
+    return _partitioned(a, kth, axis, kind, False)
+
+
+def argpartition(a: Array, kth: Integers, axis: int | None = -1, kind: str = "introselect") -> Array:
+    """Give the positions in `a` of the elements that `partition` gives."""
+    return _partitioned(a, kth, axis, kind, True)
+
+
 def top_k(x: Array, k: int, /, axis: int = -1, *, mode: Literal["largest", "smallest"] = "largest") -> TopK:
     """Give the first k elements of a descending sort, or of an ascending one, and their positions."""
     check_option("top_k", "mode", mode, ("largest", "smallest"))
@@ -90,6 +116,11 @@ def searchsorted(
     """Give the positions at which the values x2 would go in the ascending vector x1."""
     check_option("searchsorted", "side", side, ("left", "right"))
     return _core.searchsorted(x1, comparable(x2, x1), side == "right", sorter)
+
+
+def digitize(x: Operand, bins: Operand, right: bool = False) -> Array:
+    """Give each element's bin among edges that ascend or descend. `right` puts an edge in the lower."""
+    return _core.digitize(comparable(x, bins), bins, right)
 
 
 def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:

@@ -5,6 +5,7 @@ from operator import index
 from typing import Any
 
 from kiln import _core
+from kiln._convert import together
 from kiln._core import Array, DType
 from kiln._quantized import Quantized
 from kiln._typing import Integers, Operand
@@ -83,3 +84,8 @@ def diagonal(x: Array, /, offset: int = 0) -> Array:
 def diagonal_matrix(x: Array, /, offset: int = 0) -> Array:
     """Give square matrices of zeros with x's last axis on a diagonal: the reverse of `diagonal`."""
     return _core.diagonal_matrix(x, offset)
+
+
+def kron(a: Operand, b: Operand) -> Array:
+    """Give the Kronecker product: a block for each element of a, which is that element times b."""
+    return _core.kron(*together(a, b))

@@ -61,7 +61,8 @@ def logsumexp(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Arra
     return _core.reduce("logsumexp", x, axis, keepdims)
 
 
-def _correction(function: str, correction: float, ddof: float) -> float:
+def chosen_correction(function: str, correction: float, ddof: float) -> float:
+    """Give whichever of the two names for it has been used."""
     if correction and ddof:
         raise ValueError(f"{function}: ddof is another name for correction, so give one of them")
     return correction or ddof
@@ -78,7 +79,7 @@ def var(
     keepdims: bool = False,
 ) -> Array:
     """Give the variance, dividing by the count less `correction`, which NumPy calls `ddof`."""
-    return _core.reduce("var", x, axis, keepdims, dtype, _correction("var", correction, ddof))
+    return _core.reduce("var", x, axis, keepdims, dtype, chosen_correction("var", correction, ddof))
 
 
 def std(
@@ -92,7 +93,7 @@ def std(
     keepdims: bool = False,
 ) -> Array:
     """Give the square root of the variance."""
-    return _core.reduce("std", x, axis, keepdims, dtype, _correction("std", correction, ddof))
+    return _core.reduce("std", x, axis, keepdims, dtype, chosen_correction("std", correction, ddof))
 
 
 def softmax(x: Array, /, axis: Axes = None) -> Array:
@@ -123,6 +124,16 @@ def cumulative_prod(
 ) -> Array:
     """Give the running products along an axis, which only a vector may leave out."""
     return _core.cumulative_prod(x, _scan_axis("cumulative_prod", x, axis), dtype, include_initial)
+
+
+def cumulative_max(x: Array, /, axis: int | None = None) -> Array:
+    """Give the greatest element so far along an axis, which only a vector may leave out."""
+    return _core.running_extreme(x, _scan_axis("cumulative_max", x, axis), True)
+
+
+def cumulative_min(x: Array, /, axis: int | None = None) -> Array:
+    """Give the least element so far along an axis, which only a vector may leave out."""
+    return _core.running_extreme(x, _scan_axis("cumulative_min", x, axis), False)
 
 
 def _as_border(border: Operand, x: Array, axis: int) -> Array:

@@ -8,8 +8,9 @@ from typing import Any
 from kiln import _core, _dtypes, _reduce
 from kiln._convert import asarray, astype
 from kiln._core import Array, Device
-from kiln._distributions import Distributions, Size
+from kiln._distributions import Size
 from kiln._options import as_shape
+from kiln._rarer_distributions import RarerDistributions
 from kiln._typing import DTypeLike, Operand, SupportsArray
 from kiln._views import checked_axis
 
@@ -32,7 +33,7 @@ def _check_probabilities(p: Array, count: int) -> None:
         raise ValueError(f"choice: p adds up to {total}, not 1")
 
 
-class Selections(Distributions):
+class Selections(RarerDistributions):
     """Draws from among given items. The result is on the items' device if they are a Kiln array."""
 
     def choice(
@@ -81,6 +82,18 @@ class Selections(Distributions):
         axis = checked_axis("permutation", items, axis)
         order = _core.permutation(items.shape[axis], items.device, self._take_key())
         return astype(_core.take(items, order, axis), dtype, copy=False)
+
+    def permuted(self, x: Operand, *, axis: int | None = None, out: Array | None = None) -> Array:
+        """Put each line along an axis in a random order of its own; with None, all the elements together."""
+        items = _as_array(x, self.device)
+        lines = _core.reshape(items, -1) if axis is None else items
+        result = _core.copy(_core.reshape(_core.permuted(lines, axis or 0, self._take_key()), items.shape))
+        if out is None:
+            return result
+        if out.shape != items.shape:
+            raise ValueError(f"permuted: x has shape {items.shape}, but out has shape {out.shape}")
+        out[...] = result
+        return out
 
     def shuffle(self, x: Array | SupportsArray | MutableSequence[Any], axis: int = 0) -> None:
         """Put the slices along an axis of an array, or the items of a list, in random order, in place."""

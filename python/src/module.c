@@ -13,7 +13,7 @@ PyMODINIT_FUNC PyInit__core(void) {
         sparse_product_functions, queue_functions,     replay_functions,   trace_functions,
         view_functions,           wait_functions,      write_functions,    part_functions,
         scalar_functions,         histogram_functions, kernel_functions,   callback_functions,
-        loop_functions,           gradient_functions,  quantized_functions};
+        loop_functions,           gradient_functions,  quantized_functions, numerical_functions};
     OWNED_OBJECT module = PyModule_Create(&definition);
     if (!module || !errors_init(module) || !dtypes_init(module) || !devices_init(module) ||
         !futures_init(module) || !array_init(module) || !elementwise_init(module) ||

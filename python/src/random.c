@@ -86,6 +86,63 @@ static PyObject *draw(PyObject *Py_UNUSED(module), PyObject *arguments) {
     RETURN_ARRAY(kn_random(NULL, device, dtype, extents.count, extents.values, distribution, key));
 }
 
+static PyObject *multivariate_normal(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *mean, *covariance;
+    integers extents;
+    kn_dtype dtype;
+    int by_cholesky, tells;
+    double tolerance;
+    kn_key key;
+    kn_array *results[2] = {0};
+    OWNED_OPERANDS o = {0};
+    if (!PyArg_ParseTuple(arguments, "OOO&O&pdpO&", &mean, &covariance, to_integers, &extents, to_dtype,
+                          &dtype, &by_cholesky, &tolerance, &tells, to_key, &key) ||
+        !TAKE_OPERANDS(&o, mean, covariance))
+        return NULL;
+    const kn_multivariate_normal_options *options =
+        KN_MULTIVARIATE_NORMAL(.dtype = dtype, .cholesky = by_cholesky, .tolerance = tolerance,
+                               .is_valid = tells ? &results[1] : NULL);
+    WITHOUT_GIL(results[0] = kn_multivariate_normal(NULL, o.items[0], o.items[1], extents.count,
+                                                    extents.values, key, options));
+    return arrays_from(LENGTH(results), results);
+}
+
+static PyObject *dirichlet(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *alpha;
+    integers extents;
+    kn_dtype dtype;
+    kn_key key;
+    OWNED_OPERANDS o = {0};
+    if (!PyArg_ParseTuple(arguments, "OO&O&O&", &alpha, to_integers, &extents, to_dtype, &dtype, to_key,
+                          &key) ||
+        !TAKE_OPERANDS(&o, alpha))
+        return NULL;
+    RETURN_ARRAY(kn_dirichlet(NULL, o.items[0], dtype, extents.count, extents.values, key));
+}
+
+static PyObject *shared_out(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    int replaces;
+    PyObject *first, *second;
+    integers extents;
+    kn_key key;
+    OWNED_OPERANDS o = {0};
+    if (!PyArg_ParseTuple(arguments, "pOOO&O&", &replaces, &first, &second, to_integers, &extents, to_key,
+                          &key) ||
+        !TAKE_OPERANDS(&o, first, second))
+        return NULL;
+    RETURN_ARRAY((replaces ? kn_multinomial : kn_multivariate_hypergeometric)(
+        NULL, o.items[0], o.items[1], extents.count, extents.values, key));
+}
+
+static PyObject *permuted(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *x;
+    long long axis;
+    kn_key key;
+    OWNED_OPERANDS o = {0};
+    if (!PyArg_ParseTuple(arguments, "OLO&", &x, &axis, to_key, &key) || !TAKE_OPERANDS(&o, x)) return NULL;
+    RETURN_ARRAY(kn_permuted(NULL, o.items[0], axis, key));
+}
+
 static PyObject *permutation(PyObject *Py_UNUSED(module), PyObject *arguments) {
     long long n;
     kn_device *device = NULL;
@@ -126,6 +183,10 @@ PyMethodDef random_functions[] = {{"derive_key", derive_key, METH_VARARGS, NULL}
                                   {"generator_save", generator_save, METH_O, NULL},
                                   {"generator_next", generator_next, METH_O, NULL},
                                   {"draw", draw, METH_VARARGS, NULL},
+                                  {"multivariate_normal", multivariate_normal, METH_VARARGS, NULL},
+                                  {"dirichlet", dirichlet, METH_VARARGS, NULL},
+                                  {"shared_out", shared_out, METH_VARARGS, NULL},
+                                  {"permuted", permuted, METH_VARARGS, NULL},
                                   {"permutation", permutation, METH_VARARGS, NULL},
                                   {"choice", choice, METH_VARARGS, NULL},
                                   {"sobol", sobol, METH_VARARGS, NULL},

@@ -169,3 +169,11 @@ void recipe_take_diagonal(recipe *r, int64_t offset, const shape *diagonal) {
         fold_into(r, &where);
     }
 }
+
+void recipe_take_windows(recipe *r, int count, const int64_t *axes, const shape *windows) {
+    layout where = recipe_layout(r);
+    for (int i = 0; i < count; i++) where.strides[where.shape.ndim + i] = where.strides[axes[i]];
+    where.shape = *windows;
+    if (shape_size(windows)) fold_into(r, &where);
+    else make_empty(r, windows);
+}

@@ -44,6 +44,10 @@ bool recipe_reshape(recipe *r, const shape *wanted);
 /* Follows it with a diagonal of its last two axes, which has that shape. */
 void recipe_take_diagonal(recipe *r, int64_t offset, const shape *diagonal);
 
+/* Follows it with sliding windows of that shape. Its last `count` axes run along these, which are in range.
+ */
+void recipe_take_windows(recipe *r, int count, const int64_t *axes, const shape *windows);
+
 /* Turns the base's layout into the view's. False if no strides describe that. */
 bool recipe_locate(const recipe *r, layout *where);
 /* The view's layout, were the base row-major. */

@@ -19,7 +19,16 @@ static const struct {
                   {"any", kn_any},
                   {"count_nonzero", kn_count_nonzero},
                   {"logsumexp", kn_logsumexp},
-                  {"softmax", kn_softmax}};
+                  {"softmax", kn_softmax},
+                  {"nansum", kn_nansum},
+                  {"nanprod", kn_nanprod},
+                  {"nanmin", kn_nanmin},
+                  {"nanmax", kn_nanmax},
+                  {"nanmean", kn_nanmean},
+                  {"nanvar", kn_nanvar},
+                  {"nanstd", kn_nanstd},
+                  {"nanargmin", kn_nanargmin},
+                  {"nanargmax", kn_nanargmax}};
 
 static PyObject *reduce(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
@@ -42,13 +51,14 @@ static PyObject *reduce(PyObject *Py_UNUSED(module), PyObject *arguments) {
 static PyObject *quantile(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *x, *q;
     integers axes;
-    int keepdims;
+    int keepdims, skips_nan = false;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OOO&p", &x, &q, to_integers, &axes, &keepdims) ||
+    if (!PyArg_ParseTuple(arguments, "OOO&p|p", &x, &q, to_integers, &axes, &keepdims, &skips_nan) ||
         !TAKE_OPERANDS(&o, x, q))
         return NULL;
-    RETURN_ARRAY(kn_quantile(NULL, o.items[0], o.items[1],
-                             KN_REDUCE(.axis_count = axes.count, .axes = axes.values, .keepdims = keepdims)));
+    RETURN_ARRAY((skips_nan ? kn_nanquantile : kn_quantile)(
+        NULL, o.items[0], o.items[1],
+        KN_REDUCE(.axis_count = axes.count, .axes = axes.values, .keepdims = keepdims)));
 }
 
 static PyObject *scan(kn_array *(*function)(kn_scope *, kn_array *, int64_t, const kn_scan_options *),
@@ -73,6 +83,23 @@ static PyObject *cumulative_prod(PyObject *Py_UNUSED(module), PyObject *argument
     return scan(kn_cumulative_prod, arguments);
 }
 
+static PyObject *nancumsum(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return scan(kn_nancumsum, arguments);
+}
+
+static PyObject *nancumprod(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return scan(kn_nancumprod, arguments);
+}
+
+static PyObject *running_extreme(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *x;
+    long long axis;
+    int is_greatest;
+    OWNED_OPERANDS o = {0};
+    if (!PyArg_ParseTuple(arguments, "OLp", &x, &axis, &is_greatest) || !TAKE_OPERANDS(&o, x)) return NULL;
+    RETURN_ARRAY((is_greatest ? kn_cumulative_max : kn_cumulative_min)(NULL, o.items[0], axis));
+}
+
 static PyObject *diff(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *x;
     long long axis, order;
@@ -85,5 +112,8 @@ PyMethodDef reduce_functions[] = {{"reduce", reduce, METH_VARARGS, NULL},
                                   {"quantile", quantile, METH_VARARGS, NULL},
                                   {"cumulative_sum", cumulative_sum, METH_VARARGS, NULL},
                                   {"cumulative_prod", cumulative_prod, METH_VARARGS, NULL},
+                                  {"nancumsum", nancumsum, METH_VARARGS, NULL},
+                                  {"nancumprod", nancumprod, METH_VARARGS, NULL},
+                                  {"running_extreme", running_extreme, METH_VARARGS, NULL},
                                   {"diff", diff, METH_VARARGS, NULL},
                                   {0}};

@@ -152,6 +152,26 @@ static PyObject *diagonal(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return view_from((array *)x, &r, derived);
 }
 
+static PyObject *windows(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    OWNED_OBJECT x = NULL;
+    integers widths, axes;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_array, &x, to_shape, &widths, to_integers, &axes))
+        return NULL;
+    if (axes.values && axes.count != widths.count)
+        return PyErr_Format(PyExc_ValueError, "sliding_window_view: there are %d widths for %d axes",
+                            widths.count, axes.count);
+    OWNED_HANDLE whole = array_present_value((array *)x);
+    OWNED_HANDLE derived = kn_sliding_window_view(NULL, whole, widths.count, widths.values, axes.values);
+    if (!is_valid(derived)) return NULL;
+    const shape input = shape_of(whole), result = shape_of(derived);
+    for (int i = 0; i < widths.count; i++)
+        axes.room[i] = axes.values ? from_start(axes.values[i], &input) : i;
+    recipe r;
+    array_recipe((array *)x, &r);
+    recipe_take_windows(&r, widths.count, axes.room, &result);
+    return view_from((array *)x, &r, derived);
+}
+
 static PyObject *is_contiguous(PyObject *Py_UNUSED(module), PyObject *object) {
     OWNED_OBJECT x = NULL;
     if (!to_array(object, &x)) return NULL;
@@ -165,6 +185,7 @@ PyMethodDef view_functions[] = {{"is_contiguous", is_contiguous, METH_O, NULL},
                                 {"permute_dims", permute_dims, METH_VARARGS, NULL},
                                 {"moveaxis", moveaxis, METH_VARARGS, NULL},
                                 {"diagonal", diagonal, METH_VARARGS, NULL},
+                                {"windows", windows, METH_VARARGS, NULL},
                                 {"flip", flip, METH_VARARGS, NULL},
                                 {"broadcast_to", broadcast_to, METH_VARARGS, NULL},
                                 {"reshape", reshape, METH_VARARGS, NULL},

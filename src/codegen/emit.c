@@ -117,11 +117,6 @@ static void emit_apply(const writer *w, int i) {
 }
 
 static void emit_draw(const writer *w, int i) {
-    static const char *const samplers[] = {[SAMPLER_GAMMA] = "gamma",
-                                           [SAMPLER_BETA] = "beta",
-                                           [SAMPLER_TRUNCATED_NORMAL] = "truncated_normal",
-                                           [SAMPLER_POISSON] = "poisson",
-                                           [SAMPLER_BINOMIAL] = "binomial"};
     const step *s = &w->nest->steps[i];
     const int per_block = 16 / dtype_bytes(s->dtype);
     const char *part = per_block == 4 ? "kn_philox_word" : "kn_philox_pair";
@@ -144,7 +139,7 @@ static void emit_draw(const writer *w, int i) {
         text_add(w->out, "sample_below_%s(%s, %s, %s);\n", kn_dtype_name(s->dtype), from, VALUE(s->b),
                  VALUE(s->c));
     else
-        text_add(w->out, "sample_%s_%s(draw_source_of(%s), %s, %s);\n", samplers[s->op],
+        text_add(w->out, "sample_%s_%s(draw_source_of(%s), %s, %s);\n", sampler_name(s->op),
                  element_type(s->dtype), from, VALUE(s->b), VALUE(s->c));
 }
 

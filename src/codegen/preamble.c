@@ -8,13 +8,15 @@
 extern const char kernel_text_dialect_cuda[], kernel_text_dialect_opencl[], kernel_text_common[],
     kernel_text_lanes[], kernel_text_clusters[], kernel_text_halves[], kernel_text_scalar[],
     kernel_text_complex[], kernel_text_normal[], kernel_text_public_philox[], kernel_text_philox[],
-    kernel_text_samplers[], kernel_text_counts[], kernel_text_public_float8[], kernel_text_float8_names[];
+    kernel_text_samplers[], kernel_text_counts[], kernel_text_rarer_samplers[], kernel_text_special[],
+    kernel_text_public_float8[], kernel_text_float8_names[];
 
 /* Which functions a nest needs, by op or type and then by type. */
 typedef struct needs {
     bool ops[OP_LIMIT][DTYPE_LIMIT], folds[OP_LIMIT][DTYPE_LIMIT], casts[DTYPE_LIMIT][DTYPE_LIMIT],
         packs[DTYPE_LIMIT];
-    bool complex_maths, scalar_maths, half_maths, float8, normal, philox, samplers[DTYPE_LIMIT], counts;
+    bool complex_maths, scalar_maths, half_maths, float8, normal, philox, samplers[DTYPE_LIMIT], counts,
+        rarer_samplers, special;
 } needs;
 
 const char *element_type(kn_dtype dtype) {
@@ -55,6 +57,7 @@ void emit_op(op o, kn_dtype dtype, text *out) {
     if (dtype_is_narrow(dtype))
         text_add(out, "    const T TOP_BITS = %#" PRIx64 ";\n", dtype_table[dtype].top_bits);
     if (dtype_is_complex(op_result_type(o, dtype))) text_add(out, "    %s pair;\n", result);
+    if (op_table[o].rule == RULE_BITS) text_add(out, "    union { T from; %s to; } both;\n", result);
     text_add(out, "    return %s", form);
     if (op_is_from_library(o, dtype)) text_add(out, "%s", arity == 1 ? "(a)" : "(a, b)");
     text_add(out, ";\n}\n");
@@ -125,6 +128,7 @@ static void note_op(needs *wanted, op o, kn_dtype dtype) {
     if (!form) return;
     wanted->ops[o][dtype] = true;
     wanted->normal |= o == OP_normal_ratio;
+    wanted->special |= strstr(form, "special_") != NULL;
     wanted->complex_maths |= strstr(form, "complex_") != NULL;
     wanted->scalar_maths |= strstr(form, "real_") || strstr(form, "integer_") || strstr(form, "narrow_");
 }
@@ -133,6 +137,7 @@ static void note_draw(needs *wanted, sampler how, kn_dtype dtype) {
     wanted->philox = true;
     if (how >= SAMPLER_GAMMA) wanted->normal = wanted->samplers[dtype] = true;
     wanted->counts |= how >= SAMPLER_POISSON;
+    wanted->rarer_samplers |= how >= SAMPLER_HYPERGEOMETRIC;
 }
 
 static void emit_samplers(const needs *wanted, text *out) {
@@ -145,6 +150,7 @@ static void emit_samplers(const needs *wanted, text *out) {
                      "OF_SAMPLE\n",
                      element_type(dtype), kernel_text_samplers);
     if (wanted->counts) text_add(out, "%s", kernel_text_counts);
+    if (wanted->rarer_samplers) text_add(out, "%s", kernel_text_rarer_samplers);
 }
 
 static void note_steps(needs *wanted, const nest *n) {
@@ -167,6 +173,7 @@ void emit_functions(const nest *n, text *out) {
     text_add(out, "%s%s%s%s%s", kernel_text_lanes, spans_cluster ? kernel_text_clusters : "",
              wanted.half_maths ? kernel_text_halves : "", wanted.scalar_maths ? kernel_text_scalar : "",
              wanted.complex_maths ? kernel_text_complex : "");
+    if (wanted.special) text_add(out, "%s", kernel_text_special);
     if (wanted.float8) text_add(out, "%s%s", kernel_text_float8_names, kernel_text_public_float8);
     emit_samplers(&wanted, out);
     for (kn_dtype dtype = KN_BOOL; dtype_is_valid(dtype); dtype++) {

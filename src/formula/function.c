@@ -3,17 +3,10 @@
 
 #include "base/util.h"
 
-const function *const function_tables[] = {reduction_functions,
-                                           view_functions,
-                                           creation_functions,
-                                           assembly_functions,
-                                           ordering_functions,
-                                           linalg_functions,
-                                           product_functions,
-                                           fft_functions,
-                                           loop_functions,
-                                           gradient_functions,
-                                           NULL};
+const function *const function_tables[] = {reduction_functions, view_functions,      creation_functions,
+                                           assembly_functions,  ordering_functions,  linalg_functions,
+                                           product_functions,   fft_functions,       loop_functions,
+                                           gradient_functions,  numerical_functions, NULL};
 
 /* NumPy's names, where they differ from the standard's. */
 static const struct {
@@ -33,6 +26,7 @@ static const struct {
     {"concatenate", "concat"},
     {"conjugate", "conj"},
     {"flatten", "ravel"},
+    {"gammaln", "lgamma"},
     {"invert", "bitwise_invert"},
     {"left_shift", "bitwise_left_shift"},
     {"mod", "remainder"},
@@ -61,7 +55,7 @@ static value run_conversion(formula *f, const value *a) {
     return formula_result(f, as_array_of(f, a[0], (kn_dtype)f->called->variant));
 }
 
-static bool find_function(span name, function *out) {
+bool find_function(span name, function *out) {
     static const char *const operand_names[] = {"", "x", "x1, x2", "condition, x1, x2"};
     for (int i = 0; i < LENGTH(refinements); i++)
         if (span_is(name, refinements[i].name)) return *out = refinements[i], true;
@@ -83,15 +77,28 @@ static bool find_function(span name, function *out) {
 
 bool formula_has_function(span name) { return find_function(name, &(function){0}); }
 
+void visit_function_names(name_visitor *visit, void *context) {
+    for (int position = 0; kn_elementwise_name(position, NULL); position++)
+        visit(span_of(kn_elementwise_name(position, NULL)), context);
+    for (int t = 0; function_tables[t]; t++)
+        for (const function *row = function_tables[t]; row->name; row++) visit(span_of(row->name), context);
+    for (int i = 0; i < LENGTH(aliases); i++) visit(span_of(aliases[i].alias), context);
+    visit_random_names(visit, context);
+}
+
 value formula_call(formula *f, span name, int count, const value *arguments) {
     function found;
     if (!find_function(name, &found))
         return formula_fail(f, f->at, KN_ERROR_VALUE, "unknown function '%.*s'", SPAN_TEXT(name));
+    return formula_call_found(f, &found, count, arguments);
+}
+
+value formula_call_found(formula *f, const function *found, int count, const value *arguments) {
     value bound[MOST_PARAMETERS] = {{0}};
     const function *caller = f->called;
-    f->called = &found;
+    f->called = found;
     bind_arguments(f, count, arguments, bound);
-    const value result = f->status == KN_OK ? found.run(f, bound) : (value){0};
+    const value result = f->status == KN_OK ? found->run(f, bound) : (value){0};
     f->called = caller;
     return result;
 }

@@ -20,18 +20,23 @@ typedef struct function {
 /* Each ends with a row of zeros. */
 extern const function creation_functions[], view_functions[], assembly_functions[], reduction_functions[],
     ordering_functions[], linalg_functions[], product_functions[], fft_functions[], loop_functions[],
-    gradient_functions[];
+    gradient_functions[], numerical_functions[];
 /* All of those, and then NULL. */
 extern const function *const function_tables[];
 
 /* table_random.c, whose rows come from the list of distributions. */
 bool find_random_function(span name, function *out);
+void visit_random_names(name_visitor *visit, void *context);
 
 /* arguments.c. Fills in a value for each parameter of f->called. */
 void bind_arguments(formula *f, int count, const value *arguments, value *bound);
 
 /* Arguments that have a name are keywords. Failures are reported at f->at. */
 value formula_call(formula *f, span name, int count, const value *arguments);
+/* The same in two steps. */
+bool find_function(span name, function *out);
+value formula_call_found(formula *f, const function *found, int count, const value *arguments);
+void visit_function_names(name_visitor *visit, void *context);
 bool formula_has_function(span name);
 
 /* What a function that is a value does. It may begin a larger struct. */

@@ -72,3 +72,8 @@ bool value_of_constant(formula *f, span name, value *out) {
     else return false;
     return true;
 }
+
+void visit_constant_names(name_visitor *visit, void *context) {
+    static const char *const names[] = {"None", "newaxis", "True", "False", "pi", "inf", "nan", NULL};
+    for (const char *const *name = names; *name; name++) visit(span_of(*name), context);
+}

@@ -31,6 +31,9 @@ bool parser_descend(parser *p, const char *at);
 value *parser_variable(parser *p, span name);
 void parser_set_variable(parser *p, span name, value v);
 
+/* suggest.c. Fails the formula at a name that is not a function's, or not a variable's. */
+value parser_unknown(parser *p, span name, bool is_called);
+
 /* primary.c */
 /* An atom, with any subscripts, attributes and method calls after it. */
 value parse_primary(parser *p);

@@ -90,7 +90,9 @@ static value parse_call(parser *p, span name, const value *self) {
     p->f->draws += find_random_function(name, &(function){0});
     const value_list arguments = parse_arguments(p, self, formula_takes_functions(name));
     p->f->at = name.chars, p->f->draw_number = draw_number;
-    return formula_call(p->f, name, arguments.count, arguments.items);
+    function found;
+    return find_function(name, &found) ? formula_call_found(p->f, &found, arguments.count, arguments.items)
+                                       : parser_unknown(p, name, true);
 }
 
 static value value_of_name(parser *p, span name) {
@@ -101,6 +103,7 @@ static value value_of_name(parser *p, span name) {
     const char *advice = formula_has_function(name) ? "; to call the function, add its arguments in ()"
                          : lexer_sees(&p->tokens, ".") && span_is(name, "np") ? "; functions take no prefix"
                                                                               : "";
+    if (!*advice) return parser_unknown(p, name, false);
     return formula_fail(p->f, name.chars, KN_ERROR_VALUE, "unknown name '%.*s'%s", SPAN_TEXT(name), advice);
 }
 

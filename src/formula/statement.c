@@ -67,8 +67,7 @@ static value parse_assignment(parser *p) {
     lexer_advance(&p->tokens);
 
     const value *variable = parser_variable(p, name);
-    if (!variable && (update || is_partial))
-        return formula_fail(f, name.chars, KN_ERROR_VALUE, "unknown name '%.*s'", SPAN_TEXT(name));
+    if (!variable && (update || is_partial)) return parser_unknown(p, name, false);
     value old = variable ? *variable : (value){0}, assigned = parse_expressions(p);
     old.at = name.chars, old.name = (span){0};
     f->at = at;

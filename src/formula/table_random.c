@@ -92,6 +92,36 @@ static value run_choice(formula *f, const value *a) {
     return members_at(f, p, kn_reshape(s, chosen, extents.count, extents.items));
 }
 
+static value run_permuted(formula *f, const value *a) {
+    int64_t axis = 0;
+    kn_array *x = as_array(f, a[0]), *lines = as_array_along(f, formula_result(f, x), a[1], &axis);
+    kn_array *shuffled = formula_result(f, kn_permuted(f->scope, lines, axis, key_of_call(f))).array;
+    return formula_result(f, kn_reshape(f->scope, shuffled, kn_array_ndim(x), kn_array_shape(x)));
+}
+
+static value run_multivariate_normal(formula *f, const value *a) {
+    const integers extents = as_axes(f, a[2]);
+    const kn_dtype dtype = as_dtype(f, a[3]);
+    const bool by_cholesky = as_choice(f, a[4], "'cholesky', 'svd' or 'eigh'") == 0;
+    return formula_result(
+        f, kn_multivariate_normal(f->scope, as_array(f, a[0]), as_array(f, a[1]), extents.count,
+                                  extents.items, key_of_call(f),
+                                  KN_MULTIVARIATE_NORMAL(.dtype = dtype, .cholesky = by_cholesky)));
+}
+
+static value run_dirichlet(formula *f, const value *a) {
+    const integers extents = as_axes(f, a[1]);
+    return formula_result(f, kn_dirichlet(f->scope, as_array(f, a[0]), as_dtype(f, a[2]), extents.count,
+                                          extents.items, key_of_call(f)));
+}
+
+static value run_sharing(formula *f, const value *a) {
+    const integers extents = as_axes(f, a[2]);
+    kn_array *first = as_array(f, a[0]), *second = as_array(f, a[1]);
+    return formula_result(f, (f->called->variant ? kn_multinomial : kn_multivariate_hypergeometric)(
+                                 f->scope, first, second, extents.count, extents.items, key_of_call(f)));
+}
+
 static value run_sobol(formula *f, const value *a) {
     const int64_t count = as_integer(f, a[0]), dimensions = as_integer(f, a[1]);
     const kn_dtype dtype = as_dtype(f, a[2]);
@@ -109,10 +139,15 @@ static const function numpy_functions[] = {
     {"integers", "low, high=None, size=None, dtype=None, endpoint=False", run_integers, 0},
     {"permutation", "x, axis=0", run_permutation, 0},
     {"choice", "a, size=None, replace=True, p=None, axis=0", run_choice, 0},
+    {"permuted", "x, axis=None", run_permuted, 0},
+    {"multivariate_normal", "mean, cov, size=None, dtype=None, *, method='svd'", run_multivariate_normal, 0},
+    {"dirichlet", "alpha, size=None, dtype=None", run_dirichlet, 0},
+    {"multinomial", "n, pvals, size=None", run_sharing, true},
+    {"multivariate_hypergeometric", "colors, nsample, size=None", run_sharing, false},
     {"sobol", "n, d, dtype=None, *, scramble=True, normal=False", run_sobol, 0},
 };
 
-enum { MOST_DISTRIBUTIONS = 32, SIGNATURE_BYTES = 128 };
+enum { MOST_DISTRIBUTIONS = 48, SIGNATURE_BYTES = 128 };
 static char signatures[MOST_DISTRIBUTIONS][SIGNATURE_BYTES];
 
 /* None leaves a parameter to kn_random, which knows its default or that it is required. */
@@ -138,4 +173,10 @@ bool find_random_function(span name, function *out) {
         return true;
     }
     return false;
+}
+
+void visit_random_names(name_visitor *visit, void *context) {
+    for (int i = 0; i < LENGTH(numpy_functions); i++) visit(span_of(numpy_functions[i].name), context);
+    for (kn_distribution_kind kind = KN_BITS; kn_distribution_name(kind); kind++)
+        visit(span_of(kn_distribution_name(kind)), context);
 }

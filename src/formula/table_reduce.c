@@ -2,8 +2,10 @@
 #include "formula/function.h"
 
 typedef kn_array *reduction(kn_scope *scope, kn_array *x, const kn_reduce_options *options);
+typedef kn_array *scan(kn_scope *scope, kn_array *x, int64_t axis, const kn_scan_options *options);
 
 enum { SUM, PROD, MIN, MAX, MEAN, VAR, STD, ARGMIN, ARGMAX, ALL, ANY, COUNT_NONZERO, LOGSUMEXP, SOFTMAX };
+enum { NANSUM = SOFTMAX + 1, NANPROD, NANMIN, NANMAX, NANMEAN, NANVAR, NANSTD, NANARGMIN, NANARGMAX };
 static reduction *const reductions[] = {[SUM] = kn_sum,
                                         [PROD] = kn_prod,
                                         [MIN] = kn_min,
@@ -17,7 +19,16 @@ static reduction *const reductions[] = {[SUM] = kn_sum,
                                         [ANY] = kn_any,
                                         [COUNT_NONZERO] = kn_count_nonzero,
                                         [LOGSUMEXP] = kn_logsumexp,
-                                        [SOFTMAX] = kn_softmax};
+                                        [SOFTMAX] = kn_softmax,
+                                        [NANSUM] = kn_nansum,
+                                        [NANPROD] = kn_nanprod,
+                                        [NANMIN] = kn_nanmin,
+                                        [NANMAX] = kn_nanmax,
+                                        [NANMEAN] = kn_nanmean,
+                                        [NANVAR] = kn_nanvar,
+                                        [NANSTD] = kn_nanstd,
+                                        [NANARGMIN] = kn_nanargmin,
+                                        [NANARGMAX] = kn_nanargmax};
 
 /* Each list of parameters begins with the one before. Those that a function lacks arrive as None. */
 #define OVER_AXES "x, axis=None"
@@ -42,7 +53,8 @@ static value run_reduction(formula *f, const value *a) {
 
 static value run_quantile(formula *f, const value *a) {
     const kn_reduce_options options = options_of(f, a[2], a[3]);
-    return formula_result(f, kn_quantile(f->scope, as_array(f, a[0]), as_operand(f, a[1]), &options));
+    return formula_result(f, (f->called->variant ? kn_nanquantile : kn_quantile)(
+                                 f->scope, as_array(f, a[0]), as_operand(f, a[1]), &options));
 }
 
 static value run_median(formula *f, const value *a) {
@@ -54,8 +66,14 @@ static value run_numpy_scan(formula *f, const value *a) {
     const kn_scan_options *options =
         KN_SCAN(.dtype = as_dtype(f, a[2]), .include_initial = a[3].kind != VALUE_NONE && as_flag(f, a[3]));
     kn_array *x = as_array_along(f, a[0], a[1], &axis);
-    return formula_result(
-        f, (f->called->variant == SUM ? kn_cumulative_sum : kn_cumulative_prod)(f->scope, x, axis, options));
+    static scan *const scans[] = {[SUM] = kn_cumulative_sum,
+                                  [PROD] = kn_cumulative_prod,
+                                  [NANSUM] = kn_nancumsum,
+                                  [NANPROD] = kn_nancumprod};
+    const int which = f->called->variant;
+    if (which == MIN || which == MAX)
+        return formula_result(f, (which == MIN ? kn_cumulative_min : kn_cumulative_max)(f->scope, x, axis));
+    return formula_result(f, scans[which](f->scope, x, axis, options));
 }
 
 /* Unlike cumsum, the standard's functions do not flatten. */
@@ -106,6 +124,21 @@ const function reduction_functions[] = {
     {"cumulative_prod", "x, axis=None, dtype=None, *, include_initial=False", run_scan, PROD},
     {"cumsum", "x, axis=None, dtype=None", run_numpy_scan, SUM},
     {"cumprod", "x, axis=None, dtype=None", run_numpy_scan, PROD},
+    {"nansum", TYPED, run_reduction, NANSUM},
+    {"nanprod", TYPED, run_reduction, NANPROD},
+    {"nanmin", PLAIN, run_reduction, NANMIN},
+    {"nanmax", PLAIN, run_reduction, NANMAX},
+    {"nanmean", TYPED, run_reduction, NANMEAN},
+    {"nanvar", CORRECTED, run_reduction, NANVAR},
+    {"nanstd", CORRECTED, run_reduction, NANSTD},
+    {"nanargmin", PLAIN, run_reduction, NANARGMIN},
+    {"nanargmax", PLAIN, run_reduction, NANARGMAX},
+    {"nanquantile", "x, q, axis=None, *, keepdims=False", run_quantile, true},
+    {"nanmedian", PLAIN, run_median, true},
+    {"nancumsum", "x, axis=None, dtype=None", run_numpy_scan, NANSUM},
+    {"nancumprod", "x, axis=None, dtype=None", run_numpy_scan, NANPROD},
+    {"cumulative_min", OVER_AXES, run_scan, MIN},
+    {"cumulative_max", OVER_AXES, run_scan, MAX},
     {"diff", "x, n=1, axis=-1, prepend=None, append=None", run_diff, 0},
     {0},
 };

@@ -62,6 +62,17 @@ static value run_diagonal(formula *f, const value *a) {
     return formula_result(f, kn_diagonal(f->scope, as_array(f, a[0]), as_integer(f, a[1])));
 }
 
+static value run_sliding_window_view(formula *f, const value *a) {
+    const integers widths = as_integers(f, a[1]), axes = as_axes(f, a[2]);
+    if (axes.items && axes.count != widths.count) return value_refused(f, a[2], "one axis for each width");
+    return formula_result(
+        f, kn_sliding_window_view(f->scope, as_array(f, a[0]), widths.count, widths.items, axes.items));
+}
+
+static value run_bitcast(formula *f, const value *a) {
+    return formula_result(f, kn_bitcast(f->scope, as_array(f, a[0]), as_dtype(f, a[1])));
+}
+
 static value run_take(formula *f, const value *a) {
     int64_t axis = 0;
     kn_array *x = as_array_along(f, a[0], a[2], &axis);
@@ -94,6 +105,8 @@ const function view_functions[] = {
     {"squeeze", "x, axis=None", run_squeeze, 0},
     {"expand_dims", "x, axis=0", run_expand_dims, 0},
     {"diagonal", "x, offset=0", run_diagonal, 0},
+    {"sliding_window_view", "x, window_shape, axis=None", run_sliding_window_view, 0},
+    {"bitcast", "x, dtype", run_bitcast, 0},
     {"take", "x, indices, axis=None", run_take, 0},
     {"take_along_axis", "x, indices, axis=-1", run_take_along_axis, 0},
     {"scatter_add", "x, indices, values", run_scatter, KN_SCATTER_ADD},

@@ -120,5 +120,7 @@ value value_of_number(formula *f, span text);
 kn_dtype dtype_named(span name);
 /* False if the name is not that of a constant or a type. */
 bool value_of_constant(formula *f, span name, value *out);
+typedef void name_visitor(span name, void *context);
+void visit_constant_names(name_visitor *visit, void *context);
 
 #endif

@@ -1,4 +1,4 @@
-/* bincount and histogram: which bin each element falls in. */
+/* bincount and the histograms: which bin each element falls in. */
 #include "histogram/tally.h"
 
 #include "backends/cpu/loops.h"
@@ -193,15 +193,19 @@ static node *histogram(call *c, node *x, node *weights, node *edges, const doubl
     return reduced(c, choose(c, belongs, byte_counts(c, x), weak_int(c, 0)), OP_add, 2, false);
 }
 
+static node *widths_of(call *c, node *edges) {
+    /* Integers ascend by a difference that uint64 holds, where float64 might not tell them apart. */
+    edges = edges ? converted(c, edges, dtype_is_exact(edges->dtype) ? KN_UINT64 : KN_FLOAT64) : NULL;
+    return edges ? binary(c, OP_subtract, sliced(c, edges, 0, 1, edges->size - 1, 1),
+                          sliced(c, edges, 0, 0, edges->size - 1, 1))
+                 : NULL;
+}
+
 static node *as_density(call *c, node *counts, node *edges) {
     if (!counts) return NULL;
     counts = converted(c, counts, kn_result_type(counts->dtype, KN_FLOAT64));
-    if (!counts) return NULL;
-    /* Integers ascend by a difference that uint64 holds, where float64 might not tell them apart. */
-    edges = converted(c, edges, dtype_is_exact(edges->dtype) ? KN_UINT64 : KN_FLOAT64);
-    node *widths = binary(c, OP_subtract, sliced(c, edges, 0, 1, counts->size, 1),
-                          sliced(c, edges, 0, 0, counts->size, 1));
-    return binary(c, OP_divide, binary(c, OP_divide, counts, widths), reduced(c, counts, OP_add, 1, false));
+    return binary(c, OP_divide, binary(c, OP_divide, counts, widths_of(c, edges)),
+                  reduced(c, counts, OP_add, 1, false));
 }
 
 kn_array *kn_histogram(kn_scope *scope, kn_array *x, const kn_histogram_options *options) {
@@ -223,5 +227,65 @@ kn_array *kn_histogram(kn_scope *scope, kn_array *x, const kn_histogram_options 
     if (o.density) counts = as_density(c, counts, edges);
     counts = read_in_time(c, counts);
     if (o.edges_used) *o.edges_used = call_extra_result(c, edges);
+    return call_result(c, counts);
+}
+
+/* Gives the edges along one coordinate, and each point's bin among them. */
+static node *bins_of_coordinate(call *c, node *x, const kn_histogram_options *o, node **positions) {
+    if (x && dtype_is_complex(x->dtype)) return REFUSE(c, KN_ERROR_TYPE, "not defined for complex numbers");
+    if (o->weights || o->density)
+        return REFUSE(c, KN_ERROR_VALUE, "weights and density belong to no one coordinate");
+    x = flattened(c,
+                  x && (o->range || !x->size) && !dtype_is_exact(x->dtype) ? converted(c, x, KN_FLOAT64) : x);
+    double range[2] = {0};
+    node *edges = !x ? NULL : o->edges ? given_edges(c, x, o) : even_edges(c, x, o, range);
+    if (!edges) return NULL;
+    *positions = positions_among(c, x, edges, !o->edges && suits_arithmetic(edges, range) ? range : NULL);
+    return o->edges || o->range ? edges : following_range(c, edges, x);
+}
+
+/* A point's position in the flattened result is negative once it lies outside. */
+static node *joint_counts(call *c, int count, kn_array *const *coordinates, const kn_histogram_options *axes,
+                          kn_array *given_weights, node **edges) {
+    node *first = call_array(c, coordinates[0]), *weights = weights_for(c, first, given_weights),
+         *flat = weak_int(c, 0);
+    if (weights && dtype_is_complex(weights->dtype))
+        return REFUSE(c, KN_ERROR_TYPE, "the weights are complex");
+    shape s = {0};
+    for (int d = 0; d < count && first; d++) {
+        node *x = call_array(c, coordinates[d]), *own = NULL;
+        if (x && !shape_equal(&x->shape, &first->shape))
+            return REFUSE(c, KN_ERROR_VALUE, "the coordinates have shapes %s and %s",
+                          SHAPE_TEXT(&first->shape), SHAPE_TEXT(&x->shape));
+        if (!(edges[d] = bins_of_coordinate(c, x, &axes[d], &own))) return NULL;
+        node *bins = weak_int(c, s.extents[s.ndim++] = edges[d]->size - 1);
+        flat = choose(c, binary(c, OP_less, own, bins),
+                      binary(c, OP_add, binary(c, OP_multiply, flat, bins), own), weak_int(c, -1));
+    }
+    if (!first || !call_check(c, shape_check(&s))) return NULL;
+    if (!first->size) return filled(c, first->device, KN_FLOAT64, &s, weak_int(c, 0));
+    flat = choose(c, binary(c, OP_less, flat, weak_int(c, 0)), weak_int(c, shape_size(&s)), flat);
+    return reshaped(
+        c, converted(c, tallied(c, flat, converted(c, weights, KN_FLOAT64), shape_size(&s)), KN_FLOAT64), &s);
+}
+
+kn_array *kn_histogramdd(kn_scope *scope, int count, kn_array *const *coordinates,
+                         const kn_histogramdd_options *options) {
+    BEGIN_CALL(scope, "histogramdd");
+    kn_histogramdd_options o;
+    kn_histogram_options axes[KN_MAX_DIMS];
+    call_options(c, options, &o, sizeof o);
+    if (count < 1 || count > KN_MAX_DIMS || !coordinates)
+        return call_result(c, REFUSE(c, KN_ERROR_VALUE, "there must be 1 to %d coordinates, not %d",
+                                     KN_MAX_DIMS, coordinates ? count : 0));
+    for (int d = 0; d < count; d++) call_options(c, o.axes ? o.axes[d] : NULL, &axes[d], sizeof *axes);
+    node *edges[KN_MAX_DIMS] = {0}, *counts = joint_counts(c, count, coordinates, axes, o.weights, edges);
+    if (o.density) counts = binary(c, OP_divide, counts, reduced(c, flattened(c, counts), OP_add, 1, false));
+    for (int d = 0; d < count && o.density; d++)
+        counts = binary(c, OP_divide, counts,
+                        with_unit_axes(c, widths_of(c, edges[d]), ((1U << count) - 1) & ~(1U << d)));
+    counts = read_in_time(c, counts);
+    for (int d = 0; d < count; d++)
+        if (axes[d].edges_used) *axes[d].edges_used = call_extra_result(c, edges[d]);
     return call_result(c, counts);
 }

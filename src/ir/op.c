@@ -62,17 +62,33 @@ kn_dtype op_working_type(op o, kn_dtype dtype) {
     return dtype;
 }
 
+kn_dtype dtype_of_bits(kn_dtype dtype) { return KN_UINT8 + __builtin_ctz((unsigned)dtype_bytes(dtype)); }
+
+static kn_dtype float_of_bits(kn_dtype bits, bool is_coarse) {
+    if (bits == KN_UINT8) return is_coarse ? KN_FLOAT8_E5M2 : KN_FLOAT8_E4M3FN;
+    if (bits == KN_UINT16) return is_coarse ? KN_BFLOAT16 : KN_FLOAT16;
+    return bits == KN_UINT32 ? KN_FLOAT32 : KN_FLOAT64;
+}
+
 kn_dtype op_result_type(op o, kn_dtype operands) {
     switch (op_table[o].rule) {
     case RULE_TEST: return KN_BOOL;
     case RULE_PART: return dtype_part(operands);
     case RULE_JOIN: return kn_result_type(operands, KN_COMPLEX64);
+    case RULE_BITS:
+        return o == OP_to_bits ? dtype_of_bits(operands) : float_of_bits(operands, o == OP_from_coarse_bits);
     default: return operands;
     }
 }
 
+static bool is_series(op o) {
+    return o == OP_digamma || o == OP_i0 || o == OP_j0 || o == OP_polygamma || o == OP_bessel_i ||
+           o == OP_bessel_j;
+}
+
 int op_cost(op o, kn_dtype dtype) {
     if (o == OP_cast) return 1;
+    if (is_series(o) || o == OP_lgamma) return 128;
     const bool is_call = forms_of[o].from_library || (!dtype_is_narrow(dtype) && !op_form(o, dtype));
     if (is_call || o == OP_floor_divide || o == OP_remainder || o == OP_logaddexp || o == OP_normal_centre)
         return 16;
@@ -100,6 +116,7 @@ int op_code(op o, kn_dtype dtype) {
         return o == OP_sign ? 128 : o == OP_abs ? 48 : cost > 1 ? complex_code(o) : 4;
     if (cost == 1) return 1;
     if (dtype_is_exact(dtype)) return 2 * cost * width;
+    if (is_series(o) || o == OP_lgamma) return 384;
     switch (o) {
     case OP_floor_divide: return 448;
     case OP_remainder:

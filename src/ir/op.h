@@ -24,6 +24,7 @@ typedef enum op_rule {
     RULE_LOGIC,  /* operands become bool */
     RULE_PART,   /* a complex operand gives a real result */
     RULE_JOIN,   /* real operands give a complex result */
+    RULE_BITS,   /* a float gives an unsigned integer of its size, and the other way round */
     RULE_SELECT  /* the first operand is a bool that takes no part in promotion */
 } op_rule;
 
@@ -43,6 +44,8 @@ bool op_is_from_library(op o, kn_dtype dtype);
 /* The type itself, or the next wider one, that has a form; KN_DEFAULT_DTYPE if none has. */
 kn_dtype op_working_type(op o, kn_dtype dtype);
 kn_dtype op_result_type(op o, kn_dtype operands);
+/* The unsigned integer of the same size, for a type that is not complex. */
+kn_dtype dtype_of_bits(kn_dtype dtype);
 /* Roughly, in additions. */
 int op_cost(op o, kn_dtype dtype);
 /* The same for the time that a GPU's compiler takes over it. */

@@ -11,8 +11,11 @@ typedef enum sampler {
     SAMPLER_GAMMA,            /* float32 or float64, like the next two: shape, and anything */
     SAMPLER_BETA,             /* a, b */
     SAMPLER_TRUNCATED_NORMAL, /* the nearer bound, and the reach to the other: see kernels/samplers.h */
-    SAMPLER_POISSON,          /* float64, like the next: mean, and anything */
-    SAMPLER_BINOMIAL          /* trials, chance */
+    SAMPLER_POISSON,          /* float64, like the rest: mean, and anything */
+    SAMPLER_BINOMIAL,         /* trials, chance */
+    SAMPLER_HYPERGEOMETRIC,   /* three numbers, packed as kernels/rarer_samplers.h says */
+    SAMPLER_ZIPF,             /* the exponent, and anything */
+    SAMPLER_VONMISES          /* the concentration, and anything */
 } sampler;
 
 /* Where a draw's blocks come from. Index 0 lies in the block numbered `start`. A kernel gets it as three
@@ -22,8 +25,8 @@ typedef struct random_stream {
 } random_stream;
 
 static inline const char *sampler_name(sampler how) {
-    static const char *const names[] = {"bits",    "integers", "gamma", "beta", "truncated_normal",
-                                        "poisson", "binomial"};
+    static const char *const names[] = {"bits",    "integers", "gamma",          "beta", "truncated_normal",
+                                        "poisson", "binomial", "hypergeometric", "zipf", "vonmises"};
     return names[how];
 }
 

@@ -11,6 +11,7 @@
 #define rough_rsqrt_double rsqrt
 #define rough_rsqrt_float rsqrt
 #define PAIR(x, y) (pair.re = (x), pair.im = (y), pair)
+#define SAME_BITS(x) (both.from = (x), both.to)
 
 typedef struct __attribute__((aligned(8))) {
     float re, im;

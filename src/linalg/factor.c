@@ -19,7 +19,7 @@ static void sketch_cholesky(call *c, const application *a, node **results) {
     *results = triangle_of(c, solvers_blank(c, x, x->dtype, row_count(x), row_count(x)), OP_greater_equal);
 }
 
-static node *lower_cholesky(call *c, node *x) {
+node *lower_cholesky(call *c, node *x) {
     static const operation cholesky = {"cholesky", build_cholesky, sketch_cholesky, cholesky_forward,
                                        .batch = batch_as_stack};
     return performed(c, &cholesky, NULL, 0, 1, &x);

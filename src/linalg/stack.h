@@ -106,6 +106,7 @@ node *pseudo_solution(call *c, node *const *operands, int64_t flags);
 
 /* factor.c. `q` may be NULL. */
 node *qr_factors(call *c, node *x, bool complete, node **q);
+node *lower_cholesky(call *c, node *x);
 
 /* spectrum.c */
 typedef enum svd_extent { SVD_VALUES, SVD_REDUCED, SVD_FULL } svd_extent;

@@ -84,8 +84,8 @@ node *root_of_squares(call *c, node *x, kn_dtype origin, uint32_t axes, bool kee
 node *softmax_along(call *c, node *x, uint32_t axes);
 node *logsumexp_along(call *c, node *x, uint32_t axes, bool keepdims);
 
-/* normal.c: ndtr or ndtri of a real x. */
-node *normal_function(call *c, op o, node *x);
+/* composed.c: ndtr, ndtri, erfinv or expit of a real x. */
+node *composed_function(call *c, op o, node *x);
 /* As kernels/normal.h defines it. */
 node *normal_ratio(call *c, node *w);
 
@@ -94,6 +94,9 @@ node *normal_ratio(call *c, node *w);
  * The message must be a constant, and begin with the operation's name. */
 node *required(call *c, node *x, node *condition, const char *message);
 node *gathered(call *c, node *x, node *positions, int axis, bounds b);
+
+/* windows.c: each run of `width` elements along the axis, as a new last axis. */
+node *windows_along(call *c, node *x, int axis, int64_t width);
 
 /* scan.c. As `reduced`. */
 node *scanned(call *c, node *x, op fold, int axis);

@@ -214,8 +214,8 @@ static node *apply(call *c, op o, node *const *operands) {
     bool is_weak = true;
     for (int i = 0; i < arity; i++) is_weak &= !operands[i]->device || operands[i]->is_weak;
     if (is_weak && dtype_kind_of(dtype) == KIND_REAL) dtype = KN_FLOAT64;
-    if ((o == OP_ndtr || o == OP_ndtri) && !dtype_is_complex(dtype))
-        return normal_function(c, o, converted(c, operands[0], dtype));
+    if ((o == OP_ndtr || o == OP_ndtri || o == OP_erfinv || o == OP_expit) && !dtype_is_complex(dtype))
+        return composed_function(c, o, converted(c, operands[0], dtype));
     if (!op_working_type(o, dtype))
         return REFUSE(c, KN_ERROR_TYPE, "not defined for %s", kn_dtype_name(dtype));
     if (o == OP_pow && is_plain_power(dtype, operands[1]))

@@ -2,6 +2,7 @@
 #include "ops/build.h"
 
 #include <kiln/sort.h>
+#include <kiln/statistics.h>
 #include <math.h>
 
 /* From the nearer end, as NumPy does, which keeps the result monotonic in the fraction. An infinite gap
@@ -18,18 +19,22 @@ static node *between(call *c, node *low, node *high, node *fraction) {
 }
 
 /* `lines` is sorted, of shape (rows, length), and `q` a vector; the result has shape (rows, quantiles). */
-static node *interpolated(call *c, node *lines, node *q) {
+static node *interpolated(call *c, node *lines, node *q, bool skips_nan) {
     const int64_t last = lines->shape.extents[1] - 1;
-    node *at = binary(c, OP_multiply, with_unit_axes(c, q, 1), weak_int(c, last));
+    node *count = skips_nan
+                      ? reduced(c, converted(c, binary(c, OP_equal, lines, lines), KN_INT64), OP_add, 2, true)
+                      : weak_int(c, last + 1);
+    node *at = binary(c, OP_multiply, with_unit_axes(c, q, 1), binary(c, OP_subtract, count, weak_int(c, 1)));
     node *whole = unary(c, OP_floor, at),
          *fraction = converted(c, binary(c, OP_subtract, at, whole), lines->dtype);
     node *low = gathered(c, lines, converted(c, whole, KN_INT64), 1, BOUNDS_CLAMP);
     node *high = gathered(c, lines, converted(c, unary(c, OP_ceil, at), KN_INT64), 1, BOUNDS_CLAMP);
+    if (skips_nan) return between(c, low, high, fraction);
     node *greatest = sliced(c, lines, 1, last, 1, 1);
     return choose(c, unary(c, OP_isnan, greatest), greatest, between(c, low, high, fraction));
 }
 
-static node *quantiles(call *c, node *x, node *q, uint32_t axes, bool keepdims) {
+static node *quantiles(call *c, node *x, node *q, uint32_t axes, bool keepdims, bool skips_nan) {
     if (dtype_is_complex(x->dtype) || dtype_is_complex(q->dtype))
         return REFUSE(c, KN_ERROR_TYPE, "not defined for complex numbers");
     node *is_fraction = binary(c, OP_logical_and, binary(c, OP_greater_equal, q, weak_int(c, 0)),
@@ -54,17 +59,27 @@ static node *quantiles(call *c, node *x, node *q, uint32_t axes, bool keepdims) 
     sort_last_axis(c, reshaped(c, lines, &(shape){2, {rows, length}}), false, &lines, NULL);
     lines = converted(c, lines, dtype_worked_in(dtype));
     node *result =
-        lines ? interpolated(c, lines, flattened(c, converted_on(c, q, KN_FLOAT64, x->device))) : NULL;
+        lines ? interpolated(c, lines, flattened(c, converted_on(c, q, KN_FLOAT64, x->device)), skips_nan)
+              : NULL;
     return reshaped(c, axis_moved(c, converted(c, result, dtype), 1, 0), &s);
 }
 
-kn_array *kn_quantile(kn_scope *scope, kn_array *x, kn_array *q, const kn_reduce_options *options) {
-    BEGIN_CALL(scope, "quantile");
+static kn_array *call_quantile(kn_scope *scope, kn_array *x, kn_array *q, const kn_reduce_options *options,
+                               bool skips_nan) {
+    BEGIN_CALL(scope, skips_nan ? "nanquantile" : "quantile");
     node *n = call_array(c, x), *fractions = call_operand(c, q);
     kn_reduce_options o;
     uint32_t axes = 0;
     const bool valid = n && fractions && call_options(c, options, &o, sizeof o) &&
                        call_axes(c, o.axis_count, o.axes, n->shape.ndim, &axes) &&
                        call_dtype(c, &o.dtype, n->dtype) && (n = converted(c, n, o.dtype));
-    return call_result(c, valid ? quantiles(c, n, fractions, axes, o.keepdims) : NULL);
+    return call_result(c, valid ? quantiles(c, n, fractions, axes, o.keepdims, skips_nan) : NULL);
+}
+
+kn_array *kn_quantile(kn_scope *scope, kn_array *x, kn_array *q, const kn_reduce_options *options) {
+    return call_quantile(scope, x, q, options, false);
+}
+
+kn_array *kn_nanquantile(kn_scope *scope, kn_array *x, kn_array *q, const kn_reduce_options *options) {
+    return call_quantile(scope, x, q, options, true);
 }

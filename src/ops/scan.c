@@ -1,12 +1,13 @@
-/* Running sums and products, and differences. */
+/* Running sums, products and extremes, and differences. */
 #include "ops/scan.h"
 
 #include "base/util.h"
 #include "exec/unasked.h"
+#include "ops/statistics.h"
 #include "target/order.h"
 
 #include <inttypes.h>
-#include <kiln/scan.h>
+#include <kiln/statistics.h>
 
 node *chunk_totals(call *c, node *x, op fold, int axis, reduction_order order) {
     if (!x) return NULL;
@@ -109,24 +110,35 @@ static void backward_of_sum(call *c, const application *a, node *const *cotangen
     *of_operands = reversed(c, scanned(c, reversed(c, *cotangents, axis), OP_add, axis), axis);
 }
 
+/* Each result moves with the last element that was equal to the extreme in its own place. */
+static void forward_of_extreme(call *c, const application *a, node *const *tangents, node **of_results) {
+    node *x = a->operands[0];
+    const int axis = x->shape.ndim + ((const scan *)a->attributes)->axis;
+    node *records = choose(c, binary(c, OP_equal, x, a->results[0]),
+                           positions_along(c, x->device, &x->shape, axis), weak_int(c, 0));
+    *of_results = gathered(c, *tangents, scanned(c, records, OP_maximum, axis), axis, BOUNDS_CLAMP);
+}
+
 node *scanned(call *c, node *x, op fold, int axis) {
     static const operation running_sum = {"cumulative_sum", build, .forward = forward_of_linear,
                                           .backward = backward_of_sum, .batch = batch_as_stack},
-                           running_fold = {"scan", build, .batch = batch_as_stack};
+                           running_fold = {"scan", build, .forward = forward_of_extreme,
+                                           .batch = batch_as_stack};
     if (!x || x->size == 0 || x->shape.extents[axis] == 1) return detached(c, x);
     if (fold == OP_multiply && !dtype_is_exact(x->dtype)) return running_float_product(c, x, axis);
     const scan s = {(int32_t)fold, axis - x->shape.ndim};
     return performed(c, fold == OP_add ? &running_sum : &running_fold, &s, sizeof s, 1, &x);
 }
 
-static kn_array *call_scan(kn_scope *scope, const char *name, op fold, kn_array *x, int64_t axis,
-                           const kn_scan_options *options) {
+static kn_array *call_scan(kn_scope *scope, const char *name, op fold, bool skips_nan, kn_array *x,
+                           int64_t axis, const kn_scan_options *options) {
     BEGIN_CALL(scope, name);
     node *n = call_array(c, x);
     kn_scan_options o;
     int along = 0;
     if (!n || !call_options(c, options, &o, sizeof o) || !call_axis(c, axis, n->shape.ndim, &along))
         return call_result(c, NULL);
+    if (skips_nan) n = with_gaps_as(c, n, fold == OP_multiply);
     node *result = scanned(c, summable(c, n, o.dtype), fold, along);
     if (!result || !o.include_initial) return call_result(c, result);
     shape edge = result->shape;
@@ -136,11 +148,36 @@ static kn_array *call_scan(kn_scope *scope, const char *name, op fold, kn_array 
 }
 
 kn_array *kn_cumulative_sum(kn_scope *scope, kn_array *x, int64_t axis, const kn_scan_options *options) {
-    return call_scan(scope, "cumulative_sum", OP_add, x, axis, options);
+    return call_scan(scope, "cumulative_sum", OP_add, false, x, axis, options);
 }
 
 kn_array *kn_cumulative_prod(kn_scope *scope, kn_array *x, int64_t axis, const kn_scan_options *options) {
-    return call_scan(scope, "cumulative_prod", OP_multiply, x, axis, options);
+    return call_scan(scope, "cumulative_prod", OP_multiply, false, x, axis, options);
+}
+
+kn_array *kn_nancumsum(kn_scope *scope, kn_array *x, int64_t axis, const kn_scan_options *options) {
+    return call_scan(scope, "nancumsum", OP_add, true, x, axis, options);
+}
+
+kn_array *kn_nancumprod(kn_scope *scope, kn_array *x, int64_t axis, const kn_scan_options *options) {
+    return call_scan(scope, "nancumprod", OP_multiply, true, x, axis, options);
+}
+
+static node *running_extreme(call *c, kn_array *x, op fold, int64_t axis) {
+    node *n = call_array(c, x);
+    int along = 0;
+    if (n && dtype_is_complex(n->dtype)) return REFUSE(c, KN_ERROR_TYPE, "not defined for complex numbers");
+    return n && call_axis(c, axis, n->shape.ndim, &along) ? scanned(c, n, fold, along) : NULL;
+}
+
+kn_array *kn_cumulative_max(kn_scope *scope, kn_array *x, int64_t axis) {
+    BEGIN_CALL(scope, "cumulative_max");
+    return call_result(c, running_extreme(c, x, OP_maximum, axis));
+}
+
+kn_array *kn_cumulative_min(kn_scope *scope, kn_array *x, int64_t axis) {
+    BEGIN_CALL(scope, "cumulative_min");
+    return call_result(c, running_extreme(c, x, OP_minimum, axis));
 }
 
 kn_array *kn_diff(kn_scope *scope, kn_array *x, int64_t axis, int64_t order) {

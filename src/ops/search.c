@@ -1,5 +1,5 @@
 /* Finding elements. */
-#include "ops/build.h"
+#include "ops/scan.h"
 
 #include <kiln/search.h>
 
@@ -80,6 +80,31 @@ kn_array *kn_searchsorted(kn_scope *scope, kn_array *sorted, kn_array *values,
     if (sorter) vector = read_in_time(c, in_own_memory(c, gathered(c, vector, sorter, 0, BOUNDS_CHECK)));
     make_comparable(c, &vector, &wanted);
     return call_result(c, c->status == KN_OK ? insertion_points(c, vector, wanted, o.right) : NULL);
+}
+
+/* Descending edges are searched backwards. Which they are is data, so nothing waits for it. */
+static node *bins_among(call *c, node *x, node *edges, bool right) {
+    const int64_t count = edges->size;
+    if (count < 2) return insertion_points(c, edges, x, !right);
+    node *descends = without_unit_axes(
+        c, binary(c, OP_greater, sliced(c, edges, 0, 0, 1, 1), sliced(c, edges, 0, count - 1, 1, 1)), 1);
+    node *sorted = choose(c, descends, reversed(c, edges, 0), edges);
+    node *falls = precedes(c, sliced(c, sorted, 0, 1, count - 1, 1), sliced(c, sorted, 0, 0, count - 1, 1));
+    node *origin = required(c, choose(c, descends, weak_int(c, count), weak_int(c, 0)),
+                            unary(c, OP_logical_not, reduced(c, falls, OP_add, 1, false)),
+                            "digitize: the edges neither ascend nor descend");
+    return unary(c, OP_abs, binary(c, OP_subtract, insertion_points(c, sorted, x, !right), origin));
+}
+
+kn_array *kn_digitize(kn_scope *scope, kn_array *x, kn_array *edges, bool right) {
+    BEGIN_CALL(scope, "digitize");
+    node *n = call_operand(c, x), *vector = call_array(c, edges);
+    if (vector && vector->shape.ndim != 1)
+        call_record_failure(c, KN_ERROR_VALUE, "shape %s is not a vector's", SHAPE_TEXT(&vector->shape));
+    make_comparable(c, &vector, &n);
+    if (n && dtype_is_complex(n->dtype))
+        call_record_failure(c, KN_ERROR_TYPE, "not defined for complex numbers");
+    return call_result(c, n && vector && c->status == KN_OK ? bins_among(c, n, vector, right) : NULL);
 }
 
 kn_array *kn_isin(kn_scope *scope, kn_array *x, kn_array *candidates) {

@@ -129,6 +129,53 @@ kn_array *kn_argsort(kn_scope *scope, kn_array *x, int64_t axis, const kn_sort_o
     return call_result(c, positions);
 }
 
+/* Sorts are stable, so each key orders what the ones before it have. */
+kn_array *kn_lexsort(kn_scope *scope, int count, kn_array *const *keys, int64_t axis) {
+    BEGIN_CALL(scope, "lexsort");
+    node *first = count > 0 && keys ? call_array(c, keys[0]) : REFUSE(c, KN_ERROR_VALUE, "there are no keys"),
+         *order = NULL;
+    int along = 0;
+    if (!first || !call_axis(c, axis, first->shape.ndim, &along)) return call_result(c, NULL);
+    const int last = first->shape.ndim - 1;
+    for (int i = 0; i < count && c->status == KN_OK; i++) {
+        node *key = call_array(c, keys[i]), *next = NULL;
+        if (key && !shape_equal(&key->shape, &first->shape))
+            key = REFUSE(c, KN_ERROR_VALUE, "the keys have shapes %s and %s", SHAPE_TEXT(&first->shape),
+                         SHAPE_TEXT(&key->shape));
+        key = axis_moved(c, key, along, last);
+        sort_last_axis(c, order ? gathered(c, key, order, last, BOUNDS_CLAMP) : key, false, NULL, &next);
+        order = order ? gathered(c, order, next, last, BOUNDS_CLAMP) : next;
+    }
+    return call_result(c, axis_moved(c, order, last, along));
+}
+
+/* A sorted line is partitioned at every place. */
+static node *partitioned(call *c, kn_array *x, int count, const int64_t *places, int64_t axis,
+                         bool wants_positions) {
+    node *n = call_array(c, x), *result = NULL;
+    int along = 0;
+    if (!n || !call_axis(c, axis, n->shape.ndim, &along)) return NULL;
+    if (count < 0 || (count && !places))
+        return REFUSE(c, KN_ERROR_VALUE, "a list of %d places is not valid", count);
+    const int64_t extent = n->shape.extents[along];
+    for (int i = 0; i < count && n->size; i++)
+        if (places[i] < -extent || places[i] >= extent)
+            return REFUSE(c, KN_ERROR_VALUE, "place %" PRId64 " is out of range for an extent of %" PRId64,
+                          places[i], extent);
+    sort_axis(c, x, axis, false, -1, wants_positions ? NULL : &result, wants_positions ? &result : NULL);
+    return result;
+}
+
+kn_array *kn_partition(kn_scope *scope, kn_array *x, int count, const int64_t *places, int64_t axis) {
+    BEGIN_CALL(scope, "partition");
+    return call_result(c, partitioned(c, x, count, places, axis, false));
+}
+
+kn_array *kn_argpartition(kn_scope *scope, kn_array *x, int count, const int64_t *places, int64_t axis) {
+    BEGIN_CALL(scope, "argpartition");
+    return call_result(c, partitioned(c, x, count, places, axis, true));
+}
+
 kn_array *kn_top_k(kn_scope *scope, kn_array *x, int64_t k, int64_t axis, const kn_top_k_options *options) {
     BEGIN_CALL(scope, "top_k");
     kn_top_k_options o;

@@ -1,22 +1,13 @@
 /* The public reductions, and the statistics that are made of them. */
-#include "ops/build.h"
+#include "ops/statistics.h"
 
-#include <kiln/reduce.h>
 #include <math.h>
 
-/* A reduction's checked arguments. */
-typedef struct reduction {
-    node *x;
-    uint32_t axes;
-    kn_reduce_options options;
-} reduction;
-
-typedef node *statistic(call *c, const reduction *r);
-
-static kn_array *call_reduction(kn_scope *scope, const char *name, statistic *compute, kn_array *x,
-                                const kn_reduce_options *options) {
+kn_array *call_reduction(kn_scope *scope, const char *name, statistic *compute, kn_array *x,
+                         const kn_reduce_options *options) {
     BEGIN_CALL(scope, name);
     reduction r = {.x = call_array(c, x)};
+    r.given = r.x;
     kn_dtype dtype = KN_DEFAULT_DTYPE;
     if (r.x && call_options(c, options, &r.options, sizeof r.options)) dtype = r.options.dtype;
     if (r.x && call_axes(c, r.options.axis_count, r.options.axes, r.x->shape.ndim, &r.axes) &&
@@ -25,23 +16,10 @@ static kn_array *call_reduction(kn_scope *scope, const char *name, statistic *co
     return call_result(c, r.x && c->status == KN_OK ? compute(c, &r) : NULL);
 }
 
-static node *over_axes(call *c, const reduction *r, node *x, op fold) {
-    return reduced(c, x, fold, r->axes, r->options.keepdims);
-}
-
 static double count_of(const reduction *r) {
     double count = 1;
     for (int d = 0; d < r->x->shape.ndim; d++) count *= r->axes >> d & 1 ? (double)r->x->shape.extents[d] : 1;
     return count;
-}
-
-/* Statistics of integers are float64. Those of 16-bit floats round once, at the end. */
-static kn_dtype statistic_type(const reduction *r) {
-    return dtype_is_exact(r->x->dtype) ? KN_FLOAT64 : r->x->dtype;
-}
-
-static node *as_float(call *c, const reduction *r) {
-    return converted(c, r->x, dtype_is_narrow(r->x->dtype) ? KN_FLOAT32 : statistic_type(r));
 }
 
 /* Part by part, since a complex division would let one part's NaN spoil the other. */

@@ -54,6 +54,17 @@ kn_array *kn_permutation(kn_scope *scope, kn_device *device, int64_t n, kn_key k
     return call_result(c, valid ? first_by(c, random_bits(c, &d, KN_UINT64), n) : NULL);
 }
 
+kn_array *kn_permuted(kn_scope *scope, kn_array *x, int64_t axis, kn_key key) {
+    BEGIN_CALL(scope, "permuted");
+    node *n = call_array(c, x), *order = NULL;
+    int along = 0;
+    if (!n || !call_axis(c, axis, n->shape.ndim, &along)) return call_result(c, NULL);
+    const int last = n->shape.ndim - 1;
+    const draw d = {.device = n->device, .shape = n->shape, .key = key};
+    sort_last_axis(c, axis_moved(c, random_bits(c, &d, KN_UINT64), along, last), false, NULL, &order);
+    return call_result(c, gathered(c, n, axis_moved(c, order, last, along), along, BOUNDS_CLAMP));
+}
+
 kn_array *kn_choice(kn_scope *scope, kn_device *device, int64_t n, int64_t count, kn_array *weights,
                     kn_key key) {
     BEGIN_CALL(scope, "choice");

@@ -1,6 +1,7 @@
 /* The continuous distributions. */
 #include "random/draw.h"
 
+#include "ops/arithmetic.h"
 #include "runtime/device.h"
 
 #include <float.h>
@@ -71,6 +72,8 @@ node *standard_exponential(call *c, const draw *d) {
     return binary(c, OP_subtract, weak_int(c, 0),
                   unary(c, OP_log, times(c, middle, d->dtype == KN_FLOAT64 ? 0x1p-64 : 0x1p-32)));
 }
+
+node *standard_normal(call *c, const draw *d) { return normal_from_bits(c, words(c, d)); }
 
 /* So that each narrow value is drawn in proportion to the gap above it. */
 static node *rounded_down(call *c, node *x, kn_dtype dtype) {
@@ -155,4 +158,152 @@ node *draw_truncated_normal(call *c, const draw *d) {
     node *x = scaled(c, sampled(c, d, SAMPLER_TRUNCATED_NORMAL, d->dtype, near, reach), peak, unit);
     x = clipped(c, x, low, high); /* scaling back may round past a bound */
     return as_truncated_normal(c, x, (node *const[]){low, high, loc, scale});
+}
+
+/* By inversion. */
+
+/* Unlike the standard one, it reaches as far towards 0 as floats do, and never to 0 itself. */
+static node *fine_exponential(call *c, const draw *d) {
+    node *t = from_nearer_end(c, words(c, d), 1);
+    return OF(negative, choose(c, IS(t, less, WHOLE(0)), OF(log1p, t), OF(log, OF(abs, t))));
+}
+
+node *draw_laplace(call *c, const draw *d) {
+    node *loc = parameter(c, d, 0, -INFINITY, "laplace: loc must be finite");
+    node *scale = parameter(c, d, 1, 0, "laplace: scale must be finite and not negative");
+    node *tails = from_nearer_end(c, words(c, d), -2);
+    return scaled(c, binary(c, OP_copysign, OF(log, OF(abs, tails)), tails), loc, scale);
+}
+
+node *draw_logistic(call *c, const draw *d) {
+    node *loc = parameter(c, d, 0, -INFINITY, "logistic: loc must be finite");
+    node *scale = parameter(c, d, 1, 0, "logistic: scale must be finite and not negative");
+    node *tail = from_nearer_end(c, words(c, d), -1), *size = OF(abs, tail);
+    return scaled(c, binary(c, OP_copysign, OF(log, DIVIDE(SUBTRACT(WHOLE(1), size), size)), tail), loc,
+                  scale);
+}
+
+node *draw_gumbel(call *c, const draw *d) {
+    node *loc = parameter(c, d, 0, -INFINITY, "gumbel: loc must be finite");
+    node *scale = parameter(c, d, 1, 0, "gumbel: scale must be finite and not negative");
+    return scaled(c, OF(negative, OF(log, fine_exponential(c, d))), loc, scale);
+}
+
+node *draw_pareto(call *c, const draw *d) {
+    node *a = parameter(c, d, 0, least_positive(d), "pareto: a must be finite and positive");
+    return OF(expm1, DIVIDE(fine_exponential(c, d), a));
+}
+
+node *draw_power_function(call *c, const draw *d) {
+    node *a = parameter(c, d, 0, least_positive(d), "power_function: a must be finite and positive");
+    return OF(exp, OF(negative, DIVIDE(standard_exponential(c, d), a)));
+}
+
+node *draw_rayleigh(call *c, const draw *d) {
+    node *scale = parameter(c, d, 0, 0, "rayleigh: scale must be finite and not negative");
+    return scaled(c, OF(sqrt, times(c, fine_exponential(c, d), 2)), NULL, scale);
+}
+
+node *draw_weibull(call *c, const draw *d) {
+    node *a = parameter(c, d, 0, 0, "weibull: a must be finite and not negative");
+    return choose(c, a, binary(c, OP_pow, fine_exponential(c, d), OF(reciprocal, a)), WHOLE(0));
+}
+
+node *draw_triangular(call *c, const draw *d) {
+    node *left = parameter(c, d, 0, -INFINITY, "triangular: left must be finite");
+    node *mode = parameter(c, d, 1, -INFINITY, "triangular: mode must be finite");
+    node *right = parameter(c, d, 2, -INFINITY, "triangular: right must be finite"),
+         *width = SUBTRACT(right, left);
+    node *is_between_ends = BOTH(IS(left, less_equal, mode), IS(mode, less_equal, right));
+    width =
+        required(c, width, BOTH(is_between_ends, is_between(c, width, least_positive(d), largest(d->dtype))),
+                 "triangular: right must exceed left by a finite amount, and mode must lie between them");
+    node *u = unit_interval(c, words(c, d), d->dtype), *before = DIVIDE(SUBTRACT(mode, left), width);
+    node *rising = ADD(left, MULTIPLY(width, OF(sqrt, MULTIPLY(u, before))));
+    node *beyond = MULTIPLY(SUBTRACT(WHOLE(1), u), DIVIDE(SUBTRACT(right, mode), width));
+    node *falling = SUBTRACT(right, MULTIPLY(width, OF(sqrt, beyond)));
+    return clipped(c, choose(c, IS(u, less, before), rising, falling), left, right);
+}
+
+/* From several draws. */
+
+node *log_of_gamma(call *c, const draw *d, node *order, node *divisor) {
+    node *next = ADD(order, WHOLE(1)), *gamma = sampled(c, d, SAMPLER_GAMMA, d->dtype, next, next);
+    return SUBTRACT(OF(log, DIVIDE(gamma, divisor)), DIVIDE(fine_exponential(c, d), order));
+}
+
+static node *half_of_positive(call *c, const draw *d, int position, const char *message) {
+    return times(c, parameter(c, d, position, least_positive(d), message), 0.5);
+}
+
+/* A noncentral chi-squared is a central one with twice a Poisson count more degrees of freedom. */
+static node *with_poisson_count(call *c, const draw *d, node *half_df, int position, const char *message) {
+    node *nonc = d->parameters[position];
+    node *mean = times(c, required(c, nonc, is_between(c, nonc, 0, 0x1p53), message), 0.5);
+    const draw part = independent_part(d, 0);
+    return ADD(half_df, converted(c, sampled(c, &part, SAMPLER_POISSON, KN_FLOAT64, mean, mean), d->dtype));
+}
+
+static node *twice_gamma(call *c, const draw *d, node *order) {
+    return times(c, sampled(c, d, SAMPLER_GAMMA, d->dtype, order, order), 2);
+}
+
+node *draw_chisquare(call *c, const draw *d) {
+    return twice_gamma(c, d, half_of_positive(c, d, 0, "chisquare: df must be finite and positive"));
+}
+
+node *draw_noncentral_chisquare(call *c, const draw *d) {
+    node *half = half_of_positive(c, d, 0, "noncentral_chisquare: df must be finite and positive");
+    return twice_gamma(
+        c, d, with_poisson_count(c, d, half, 1, "noncentral_chisquare: nonc must be between 0 and 2^53"));
+}
+
+/* The logarithm of a chi-squared over its degrees of freedom, from a stream that no numerator uses. */
+static node *log_of_denominator(call *c, const draw *d, int position, const char *message) {
+    node *half = half_of_positive(c, d, position, message);
+    const draw part = independent_part(d, 1);
+    return log_of_gamma(c, &part, half, half);
+}
+
+node *draw_fisher_f(call *c, const draw *d) {
+    node *half = half_of_positive(c, d, 0, "fisher_f: dfnum must be finite and positive");
+    node *below = log_of_denominator(c, d, 1, "fisher_f: dfden must be finite and positive");
+    return OF(exp, SUBTRACT(log_of_gamma(c, d, half, half), below));
+}
+
+node *draw_noncentral_f(call *c, const draw *d) {
+    node *half = half_of_positive(c, d, 0, "noncentral_f: dfnum must be finite and positive");
+    node *below = log_of_denominator(c, d, 1, "noncentral_f: dfden must be finite and positive");
+    node *order = with_poisson_count(c, d, half, 2, "noncentral_f: nonc must be between 0 and 2^53");
+    return OF(exp, SUBTRACT(log_of_gamma(c, d, order, half), below));
+}
+
+node *draw_standard_t(call *c, const draw *d) {
+    node *below = log_of_denominator(c, d, 0, "standard_t: df must be finite and positive");
+    return MULTIPLY(standard_normal(c, d), OF(exp, times(c, below, -0.5)));
+}
+
+static void build_same(call *c, const application *a, node **results) { (void)c, *results = a->operands[0]; }
+
+/* Michael, Schucany and Haas choose between two roots. That is not smooth, so a derivative is refused. */
+node *draw_wald(call *c, const draw *d) {
+    static const operation choice_of_root = {"a draw from wald", build_same, .batch = batch_as_stack};
+    node *mean = parameter(c, d, 0, least_positive(d), "wald: mean must be finite and positive");
+    node *scale = parameter(c, d, 1, least_positive(d), "wald: scale must be finite and positive");
+    node *y = MULTIPLY(times(c, DIVIDE(mean, scale), 0.5), OF(square, standard_normal(c, d)));
+    node *ratio = ADD(ADD(WHOLE(1), y), MULTIPLY(OF(sqrt, y), OF(sqrt, ADD(y, WHOLE(2)))));
+    const draw part = independent_part(d, 0);
+    node *takes_greater =
+        IS(MULTIPLY(unit_interval(c, words(c, &part), d->dtype), ADD(ratio, WHOLE(1))), less, WHOLE(1));
+    node *x = choose(c, takes_greater, MULTIPLY(mean, ratio), DIVIDE(mean, ratio));
+    return performed(c, &choice_of_root, NULL, 0, 1, &x);
+}
+
+node *draw_vonmises(call *c, const draw *d) {
+    node *mu = parameter(c, d, 0, -INFINITY, "vonmises: mu must be finite");
+    node *kappa = parameter(c, d, 1, 0, "vonmises: kappa must be finite and not negative");
+    node *angle = ADD(mu, sampled(c, d, SAMPLER_VONMISES, KN_FLOAT64, kappa, kappa));
+    node *wrapped =
+        SUBTRACT(binary(c, OP_remainder, ADD(angle, NUMBER(M_PI)), NUMBER(2 * M_PI)), NUMBER(M_PI));
+    return choose(c, IS(OF(abs, angle), less_equal, NUMBER(M_PI)), angle, wrapped);
 }

@@ -3,7 +3,9 @@
 
 #include "backends/cpu/loops.h"
 #include "base/util.h"
+#include "ops/arithmetic.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -82,11 +84,14 @@ node *draw_poisson(call *c, const draw *d) {
     return sampled(c, d, SAMPLER_POISSON, KN_FLOAT64, mean, mean);
 }
 
+node *is_count(call *c, node *x, double most) {
+    return BOTH(is_between(c, x, 0, most), IS(x, equal, OF(floor, x)));
+}
+
 node *draw_binomial(call *c, const draw *d) {
     node *n = d->parameters[0], *p = d->parameters[1];
-    node *is_count = binary(c, OP_logical_and, is_between(c, n, 0, fmin(highest_count(d), 0x1p53)),
-                            binary(c, OP_equal, n, unary(c, OP_floor, n)));
-    n = required(c, n, is_count, "binomial: n must be a whole number from 0 to 2^53 that fits the type");
+    n = required(c, n, is_count(c, n, fmin(highest_count(d), 0x1p53)),
+                 "binomial: n must be a whole number from 0 to 2^53 that fits the type");
     p = required(c, p, is_between(c, p, 0, 1), "binomial: p must be between 0 and 1");
     if (!n || !p) return NULL;
     if (!n->device && !p->device) {
@@ -111,4 +116,69 @@ node *draw_discrete(call *c, const draw *d) {
     node *positions = weights ? drawn_by_weight(c, d, weights, count) : NULL;
     free(weights);
     return positions;
+}
+
+/* In float64, provided that it lies between these. A weak one stays so. */
+static node *wide_parameter(call *c, const draw *d, int position, double low, double high,
+                            const char *message) {
+    node *x = converted(c, d->parameters[position], KN_FLOAT64);
+    return required(c, x, is_between(c, x, low, high), message);
+}
+
+/* How many trials it takes to succeed, given the logarithm of the chance of failing. */
+static node *trials_to_succeed(call *c, const draw *d, node *log_of_failure) {
+    draw wide = *d;
+    wide.dtype = KN_FLOAT64;
+    return ADD(OF(floor, DIVIDE(standard_exponential(c, &wide), OF(abs, log_of_failure))), WHOLE(1));
+}
+
+node *draw_geometric(call *c, const draw *d) {
+    node *p = wide_parameter(c, d, 0, DBL_TRUE_MIN, 1, "geometric: p must be above 0, and at most 1");
+    return trials_to_succeed(c, d, OF(log1p, OF(negative, p)));
+}
+
+/* After A. Kemp: it is geometric, with a chance of succeeding of (1 - p) to a uniform power. */
+node *draw_logseries(call *c, const draw *d) {
+    node *p = wide_parameter(c, d, 0, 0, 1 - 0x1p-53, "logseries: p must be at least 0, and below 1");
+    const draw part = independent_part(d, 0);
+    node *u = unit_interval(c, random_bits(c, &part, KN_UINT64), KN_FLOAT64);
+    return trials_to_succeed(c, d, OF(log1p, OF(negative, OF(exp, MULTIPLY(u, OF(log1p, OF(negative, p)))))));
+}
+
+/* A Poisson count whose mean is a gamma. That gamma passes `reach` less than once in 2^64 draws. */
+node *draw_negative_binomial(call *c, const draw *d) {
+    node *n =
+        wide_parameter(c, d, 0, DBL_TRUE_MIN, DBL_MAX, "negative_binomial: n must be finite and positive");
+    node *p = wide_parameter(c, d, 1, DBL_TRUE_MIN, 1, "negative_binomial: p must be above 0, and at most 1");
+    node *odds = DIVIDE(SUBTRACT(WHOLE(1), p), p),
+         *reach = ADD(ADD(n, MULTIPLY(OF(sqrt, n), WHOLE(10))), WHOLE(45));
+    odds = required(c, odds, is_between(c, MULTIPLY(odds, reach), 0, 0x1p52),
+                    "negative_binomial: n is too large or p too small");
+    node *mean = MULTIPLY(binary(c, OP_minimum, sampled(c, d, SAMPLER_GAMMA, KN_FLOAT64, n, n), reach), odds);
+    const draw part = independent_part(d, 0);
+    return sampled(c, &part, SAMPLER_POISSON, KN_FLOAT64, mean, mean);
+}
+
+node *taken_from_urn(call *c, const draw *d, node *good, node *bad, node *taken) {
+    node *shifted = MULTIPLY(taken, NUMBER(0x1p-16)), *high = OF(floor, shifted);
+    return sampled(c, d, SAMPLER_HYPERGEOMETRIC, KN_FLOAT64, ADD(good, SUBTRACT(shifted, high)),
+                   ADD(bad, MULTIPLY(high, NUMBER(0x1p-16))));
+}
+
+node *draw_hypergeometric(call *c, const draw *d) {
+    node *good = converted(c, d->parameters[0], KN_FLOAT64),
+         *bad = converted(c, d->parameters[1], KN_FLOAT64),
+         *taken = converted(c, d->parameters[2], KN_FLOAT64);
+    good = required(c, good, is_count(c, good, MOST_IN_URN),
+                    "hypergeometric: ngood must be a whole number from 0 to 10^9 - 1");
+    bad = required(c, bad, is_count(c, bad, MOST_IN_URN),
+                   "hypergeometric: nbad must be a whole number from 0 to 10^9 - 1");
+    taken = required(c, taken, BOTH(is_count(c, taken, DBL_MAX), IS(taken, less_equal, ADD(good, bad))),
+                     "hypergeometric: nsample must be a whole number from 0 to ngood + nbad");
+    return taken_from_urn(c, d, good, bad, taken);
+}
+
+node *draw_zipf(call *c, const draw *d) {
+    node *a = wide_parameter(c, d, 0, 1 + DBL_EPSILON, INFINITY, "zipf: a must be above 1");
+    return sampled(c, d, SAMPLER_ZIPF, KN_FLOAT64, a, a);
 }

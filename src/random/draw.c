@@ -11,6 +11,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+draw independent_part(const draw *d, uint64_t number) {
+    draw part = *d;
+    part.key = kn_key_skip(derived_key(d->key, number, DOMAIN_PART), d->key.offset);
+    return part;
+}
+
 node *random_bits(call *c, const draw *d, kn_dtype dtype) {
     const uint64_t per_block = dtype == KN_UINT32 ? 4 : 2;
     const random_stream from = {d->key.bits, d->key.offset / per_block, DOMAIN_MAIN};
@@ -57,7 +63,8 @@ enum {
     FLOATS = TYPE(KN_FLOAT32) | TYPE(KN_FLOAT64),
     ALL_FLOATS =
         FLOATS | TYPE(KN_FLOAT16) | TYPE(KN_BFLOAT16) | TYPE(KN_FLOAT8_E4M3FN) | TYPE(KN_FLOAT8_E5M2),
-    INTEGERS = TYPE(KN_UINT64 + 1) - TYPE(KN_INT8)
+    INTEGERS = TYPE(KN_UINT64 + 1) - TYPE(KN_INT8),
+    WIDE_COUNTS = TYPE(KN_INT64) | TYPE(KN_FLOAT64)
 };
 
 #define REQUIRED NAN
@@ -100,7 +107,48 @@ static const struct distribution {
     [KN_POISSON] = {"poisson", draw_poisson, KN_INT64, INTEGERS | FLOATS, {{"lam", 1}}},
     [KN_BINOMIAL] =
         {"binomial", draw_binomial, KN_INT64, INTEGERS | FLOATS, {{"n", REQUIRED}, {"p", REQUIRED}}},
-    [KN_DISCRETE] = {"discrete", draw_discrete, KN_INT64, INTEGERS | FLOATS, {{"weights", REQUIRED}}}};
+    [KN_DISCRETE] = {"discrete", draw_discrete, KN_INT64, INTEGERS | FLOATS, {{"weights", REQUIRED}}},
+    [KN_CHISQUARE] = {"chisquare", draw_chisquare, KN_FLOAT64, FLOATS, {{"df", REQUIRED}}},
+    [KN_NONCENTRAL_CHISQUARE] = {"noncentral_chisquare",
+                                 draw_noncentral_chisquare,
+                                 KN_FLOAT64,
+                                 FLOATS,
+                                 {{"df", REQUIRED}, {"nonc", REQUIRED}}},
+    [KN_FISHER_F] =
+        {"fisher_f", draw_fisher_f, KN_FLOAT64, FLOATS, {{"dfnum", REQUIRED}, {"dfden", REQUIRED}}},
+    [KN_NONCENTRAL_F] = {"noncentral_f",
+                         draw_noncentral_f,
+                         KN_FLOAT64,
+                         FLOATS,
+                         {{"dfnum", REQUIRED}, {"dfden", REQUIRED}, {"nonc", REQUIRED}}},
+    [KN_STANDARD_T] = {"standard_t", draw_standard_t, KN_FLOAT64, FLOATS, {{"df", REQUIRED}}},
+    [KN_LAPLACE] = {"laplace", draw_laplace, KN_FLOAT64, FLOATS, {{"loc", 0}, {"scale", 1}}},
+    [KN_LOGISTIC] = {"logistic", draw_logistic, KN_FLOAT64, FLOATS, {{"loc", 0}, {"scale", 1}}},
+    [KN_GUMBEL] = {"gumbel", draw_gumbel, KN_FLOAT64, FLOATS, {{"loc", 0}, {"scale", 1}}},
+    [KN_PARETO] = {"pareto", draw_pareto, KN_FLOAT64, FLOATS, {{"a", REQUIRED}}},
+    [KN_POWER_FUNCTION] = {"power_function", draw_power_function, KN_FLOAT64, FLOATS, {{"a", REQUIRED}}},
+    [KN_RAYLEIGH] = {"rayleigh", draw_rayleigh, KN_FLOAT64, FLOATS, {{"scale", 1}}},
+    [KN_WEIBULL] = {"weibull", draw_weibull, KN_FLOAT64, FLOATS, {{"a", REQUIRED}}},
+    [KN_TRIANGULAR] = {"triangular",
+                       draw_triangular,
+                       KN_FLOAT64,
+                       FLOATS,
+                       {{"left", REQUIRED}, {"mode", REQUIRED}, {"right", REQUIRED}}},
+    [KN_WALD] = {"wald", draw_wald, KN_FLOAT64, FLOATS, {{"mean", REQUIRED}, {"scale", REQUIRED}}},
+    [KN_VONMISES] = {"vonmises", draw_vonmises, KN_FLOAT64, FLOATS, {{"mu", REQUIRED}, {"kappa", REQUIRED}}},
+    [KN_GEOMETRIC] = {"geometric", draw_geometric, KN_INT64, WIDE_COUNTS, {{"p", REQUIRED}}},
+    [KN_NEGATIVE_BINOMIAL] = {"negative_binomial",
+                              draw_negative_binomial,
+                              KN_INT64,
+                              WIDE_COUNTS,
+                              {{"n", REQUIRED}, {"p", REQUIRED}}},
+    [KN_HYPERGEOMETRIC] = {"hypergeometric",
+                           draw_hypergeometric,
+                           KN_INT64,
+                           WIDE_COUNTS,
+                           {{"ngood", REQUIRED}, {"nbad", REQUIRED}, {"nsample", REQUIRED}}},
+    [KN_LOGSERIES] = {"logseries", draw_logseries, KN_INT64, WIDE_COUNTS, {{"p", REQUIRED}}},
+    [KN_ZIPF] = {"zipf", draw_zipf, KN_INT64, WIDE_COUNTS, {{"a", REQUIRED}}}};
 
 const char *kn_distribution_name(kn_distribution_kind kind) {
     return (unsigned)kind < LENGTH(distributions) ? distributions[kind].name : NULL;

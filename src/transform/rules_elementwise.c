@@ -1,13 +1,10 @@
 /* The rules of the elementwise ops. A row that is added to the op table must be added here to compile. */
 #include "transform/rules.h"
 
+#include "ops/arithmetic.h"
+
 #include <math.h>
 
-#define OF(name, x) unary(c, OP_##name, x)
-#define NUMBER(x) weak_float(c, x)
-#define ADD(a, b) binary(c, OP_add, a, b)
-#define SUBTRACT(a, b) binary(c, OP_subtract, a, b)
-#define MULTIPLY(a, b) binary(c, OP_multiply, a, b)
 #define INVERSE(x) OF(reciprocal, x)
 #define SCALED(t, factor) scaled_by(c, t, factor)
 
@@ -44,6 +41,14 @@ static node *share_of_extreme(call *c, op wins, node *own, node *other, node *t)
     return choose(c, binary(c, wins, own, other), t, if_equal);
 }
 
+/* The slope of a Bessel function is the mean of its neighbours in order, the upper one negated for J. */
+static node *slope_of_bessel(call *c, op family, node *order, node *x) {
+    node *below = binary(c, family, OF(abs, SUBTRACT(order, NUMBER(1))), x),
+         *above = binary(c, family, ADD(order, NUMBER(1)), x);
+    if (family == OP_bessel_i) return ADD(MULTIPLY(below, NUMBER(0.5)), MULTIPLY(above, NUMBER(0.5)));
+    return choose(c, order, MULTIPLY(SUBTRACT(below, above), NUMBER(0.5)), OF(negative, above));
+}
+
 /* t times the partial derivative in one input. For a real or holomorphic op, that serves in both directions.
  */
 static node *chained(call *c, node *r, int input, node *t) {
@@ -64,15 +69,21 @@ static node *chained(call *c, node *r, int input, node *t) {
         return SCALED(t, SCALED(SCALED(input ? OF(negative, a) : b, inverse), inverse));
     }
     case OP_atanh: return SCALED(t, INVERSE(one_less_square(c, a)));
+    case OP_bessel_i:
+    case OP_bessel_j: return input ? SCALED(t, slope_of_bessel(c, r->op, a, b)) : NULL;
     case OP_copysign: return input ? NULL : SCALED(t, MULTIPLY(OF(sign, a), OF(sign, r)));
     case OP_cos: return SCALED(t, OF(negative, OF(sin, a)));
     case OP_cosh: return SCALED(t, OF(sinh, a));
+    case OP_digamma: return SCALED(t, binary(c, OP_polygamma, NUMBER(1), a));
     case OP_divide: return input ? SCALED(SCALED(t, r), OF(negative, INVERSE(b))) : SCALED(t, INVERSE(b));
     case OP_erf: return SCALED(t, bell(c, a, M_2_SQRTPI));
     case OP_erfc: return SCALED(t, bell(c, a, -M_2_SQRTPI));
     case OP_exp: return SCALED(t, r);
     case OP_expm1: return SCALED(t, OF(exp, a));
     case OP_hypot: return SCALED(t, SCALED(own, INVERSE(r)));
+    case OP_i0: return SCALED(t, binary(c, OP_bessel_i, NUMBER(1), a));
+    case OP_j0: return SCALED(t, OF(negative, binary(c, OP_bessel_j, NUMBER(1), a)));
+    case OP_lgamma: return SCALED(t, OF(digamma, a));
     case OP_log: return SCALED(t, INVERSE(a));
     case OP_log10: return SCALED(t, binary(c, OP_divide, NUMBER(M_LOG10E), a));
     case OP_log1p: return SCALED(t, INVERSE(ADD(a, NUMBER(1))));
@@ -84,6 +95,7 @@ static node *chained(call *c, node *r, int input, node *t) {
     case OP_absorbing_multiply: return SCALED(t, other);
     case OP_negative: return OF(negative, t);
     case OP_nextafter: return input ? NULL : t;
+    case OP_polygamma: return input ? SCALED(t, binary(c, OP_polygamma, ADD(a, NUMBER(1)), b)) : NULL;
     case OP_pow: return SCALED(t, input ? SCALED(r, OF(log, a)) : slope_of_any_power(c, a, b));
     case OP_reciprocal: return SCALED(t, OF(negative, OF(square, r)));
     case OP_remainder: return input ? SCALED(t, OF(negative, binary(c, OP_floor_divide, a, b))) : t;
@@ -129,9 +141,14 @@ static node *chained(call *c, node *r, int input, node *t) {
     case OP_logical_xor:
     case OP_not_equal:
     case OP_signbit:
+    case OP_to_bits:
+    case OP_from_bits:
+    case OP_from_coarse_bits:
     case OP_beats_max:
     case OP_beats_min: return NULL;
-    /* These occur only within operations that have rules of their own. */
+    /* These are composed of others, or occur only within operations that have rules of their own. */
+    case OP_erfinv:
+    case OP_expit:
     case OP_ndtr:
     case OP_ndtri:
     case OP_scan_add:

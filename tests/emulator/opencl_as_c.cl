@@ -70,6 +70,7 @@ struct {
 #define hypot(...) BY_TYPE(hypot, __VA_ARGS__)
 #define ilogb(...) BY_TYPE(ilogb, __VA_ARGS__)
 #define ldexp(...) BY_TYPE(ldexp, __VA_ARGS__)
+#define lgamma(...) BY_TYPE(lgamma, __VA_ARGS__)
 #define log(...) BY_TYPE(log, __VA_ARGS__)
 #define log10(...) BY_TYPE(log10, __VA_ARGS__)
 #define log1p(...) BY_TYPE(log1p, __VA_ARGS__)

@@ -22,6 +22,7 @@ typedef struct rule_case {
 #define SQUARE "m = a[..., :3] + diagonal_matrix(asarray([2, -3, 5], a.dtype))[::-1]; "
 #define WIDE "w = a + eye(3, 4, dtype=a.dtype) * asarray([1, 3, 6, 0], a.dtype); t = w.mT; "
 #define DEFINITE "h = a[..., :3] + diagonal_matrix(asarray([3, 6, 10], a.dtype)); "
+#define GAPS "g = where(eye(3, 4) > 0, nan, a * b); "
 #define PICKS "i = asarray([1, 0, -1, 1, 1]); v = concat([b, b[1:] * b[:2]]); x = a[0]; "
 
 // clang-format off
@@ -76,6 +77,21 @@ static const rule_case rule_cases[] = {
     {"bincount([0, 4, 1, 1, 4, 0], weights=ravel(a)[:6]), bincount([200, 3, 3], weights=b[:, 0])", REAL},
     {"histogram(a[0], 3, (0.3, 0.9), weights=b)[0], histogram(a, [0, 0.5, 2], weights=a * b, density=True)[0]", REAL | DISCONTINUOUS},
     {"n, edges = histogram(a, 3, density=True); n, edges, b[0, 0] * bincount(astype(a * 3, int32), minlength=3)", REAL | READS | DISCONTINUOUS},
+    {"histogram2d(a[0], b, 2, ((0.3, 0.9), (0, 1)), weights=a[1] * b)[0], histogram2d(a[0], b, [0, 0.5, 2], density=True, weights=b)[0]", REAL | DISCONTINUOUS},
+    {"histogram2d(a[0], b, (2, 1), density=True)", REAL | READS | DISCONTINUOUS},
+    {"partition(a, 1) * argpartition(b, 1), b[:, lexsort((b[0], a[0, 0].real > 0.5))]", DISCONTINUOUS},
+    {"unique(concat([b, b[:1]]), axis=0) * a", READS | DISCONTINUOUS},
+    {"cumulative_max(a, 2), cumulative_min(a * b, 1), a * digitize(a, sort(b[0])) + bitcast(a, a.dtype)", REAL | DISCONTINUOUS},
+    /* With gaps */
+    {GAPS "nansum(g, 2) * nanprod(g, 2) + nanmean(g, 2) * nanvar(g, 2) + nanstd(g, 2), nancumsum(g, 1) + nancumprod(g, 2)", 0},
+    {GAPS "nanmin(g, 2) * nanargmax(g, 2) + nanmax(g, 2) * nanargmin(g, 2), nanmedian(g, 1), nanquantile(g, 0.3)", REAL | DISCONTINUOUS},
+    /* Samples, polynomials and moments */
+    {"convolve(a[0, 0], b[:, 0]), correlate(b[0, :2], a[1, 1], 'same'), sliding_window_view(a, (2, 3), (1, 2)), kron(a[0], b)", 0},
+    {"x = concat([ravel(a), ravel(b)]); convolve(x, x[2:] ** 2, 'same') / 9, correlate(x[:33], x, 'valid') / 9", 0},
+    {"interp(a, cumsum(b[0]) / 2, a[0, 0], left=b[0, 0]), interp(a * 3, b[0], b[1], period=1.5)", REAL | DISCONTINUOUS},
+    {"x = cumsum(b[0].real); gradient(a, x, axis=2, edge_order=2), gradient(b, x[0])[0], trapezoid(a, x), trapezoid(a, dx=b[0, 0], axis=1)", 0},
+    {"polyval(b[0], a), polyfit(b[0] + arange(4, dtype=b.real.dtype), a[0].T, 2, w=b[1].real)", 0},
+    {"average(a, (1, 2), b), cov(a[0], b[0], aweights=b[1].real), corrcoef(a[0], rowvar=False)", DISCONTINUOUS},
     /* Products */
     {"matmul(a, b.T), b[0] @ a.mT, tensordot(a, b), vecdot(a, b)", 0},
     {"einsum('sij,kj,ki->s', a, b, b[:, :3]), einsum('sii->i', a[..., :3]), einsum('sij,ij->js', a, b)", 0},
@@ -116,6 +132,11 @@ static const rule_case rule_cases[] = {
     {"lognormal(a, b), exponential(a), atan(cauchy(a, b)), gamma(2.5, b)", REAL | DISCONTINUOUS},
     {"a * beta(2, 3) * truncated_normal(0, 1) * standard_normal() * standard_exponential() * atan(standard_cauchy()) * sobol(3, 4)", REAL | DISCONTINUOUS},
     {"a * (bits() % 2 + integers(3) + integers_inclusive(0, 1) + bernoulli(b) + poisson(b) + binomial(3, b))", REAL | DISCONTINUOUS},
+    {"laplace(a, b) + logistic(a, b) + gumbel(a, b), rayleigh(a) * weibull(b + 1), pareto(a + 4) * power_function(b), triangular(-a, b, 2 + a)", REAL | DISCONTINUOUS},
+    {"a * atan(chisquare(2) + noncentral_chisquare(2, 1) + fisher_f(3, 4) + noncentral_f(3, 4, 1) + standard_t(3) + wald(1, 2)) + sin(vonmises(b, 2))", REAL | DISCONTINUOUS},
+    {"a * (geometric(b) + negative_binomial(2, b) + hypergeometric(3, 4, 2) + logseries(b / 2) + zipf(3 + b)) / 99", REAL | DISCONTINUOUS},
+    {"a * dirichlet([1, 2, 3, 4]) * (multinomial(5, b / 4) + multivariate_hypergeometric([1, 2, 3, 4], 3)), permuted(a, 1)", REAL | DISCONTINUOUS},
+    {DEFINITE "h = h @ h.mT; multivariate_normal(b[:, 0], h), multivariate_normal(b[:, 0], h[0], 2, method='cholesky')", REAL | DISCONTINUOUS},
     {"permutation(a, axis=2), choice(b, 5, axis=1), choice(b, 2, replace=False)", 0},
     {"a[0, discrete(b[:, 0], 5)], choice(a[0], 2, False, b[:, 0])", REAL | READS | DISCONTINUOUS},
     /* Loops and transforms */

@@ -109,6 +109,23 @@ TEST(every_function_and_cast_of_every_type) {
     }
 }
 
+TEST(bit_casts_series_and_the_rarer_samplers) {
+    kn_array *x = stored(KN_FLOAT64, KN_INTS(1 << 20)), *y = FLOATS(1 << 20);
+    const kn_key key = kn_key_from_seed(1);
+    static const char *const texts[] = {
+        "bitcast(bitcast(x, int64) + 1, float64) + bitcast(bitcast(y, int32) + 1, float32)",
+        "bitcast(bitcast(float16(y), bfloat16), float16)",
+        "bitcast(bitcast(float8_e5m2(y), float8_e4m3fn), float8_e5m2)",
+        "grad(lambda z: sum(digamma(z) + i0(z) + j0(z)))(x)",
+        "hypergeometric(9, 9, floor(x)) + zipf(x) + vonmises(x, y)",
+        "cumulative_max(y) + cumulative_min(reshape(x, (-1, 1024)), 0)[0, 0]"};
+    for (int i = 0; i < COUNT_OF(texts); i++) {
+        describe_case("%s", texts[i]);
+        assert_compiles(kn_formula(s, texts[i], 2, KN_ITEMS(const char *, "x", "y"),
+                                   KN_ITEMS(kn_array *, x, y), KN_FORMULA_OPTIONS(.key = &key)));
+    }
+}
+
 TEST(floats_of_8_bits_with_and_without_instructions) {
     static const int architectures[] = {75, 89, 120, ARCHITECTURE};
     for (int i = 0; i < COUNT_OF(architectures); i++) {
@@ -228,8 +245,9 @@ TEST(the_other_workloads_at_full_size) {
     assert_compiles(nbody(FLOATS(16384, 3)));
 }
 
-TEST(every_distribution_in_every_type) {
-    for (kn_distribution_kind kind = KN_BITS; kn_distribution_name(kind); kind++) {
+/* The later ones are arithmetic on these, or on the rarer samplers above. */
+TEST(the_basic_distributions_in_every_type) {
+    for (kn_distribution_kind kind = KN_BITS; kind <= KN_DISCRETE; kind++) {
         describe_case("%s", kn_distribution_name(kind));
         kn_distribution distribution = *KN_DISTRIBUTION(kind);
         for (int i = 0; kn_distribution_parameter(kind, i); i++)

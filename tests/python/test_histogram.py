@@ -55,3 +55,33 @@ def test_bad_arguments():
         kiln.histogram(x, 2.5)
     with pytest.raises(ValueError, match="negative"):
         kiln.bincount(-x)
+
+
+@given(
+    generators,
+    st.sampled_from([0, 1, 500]),
+    st.sampled_from(["int16", "float32", "float64"]),
+    weight_types,
+    st.sampled_from([4, (3, 5), [0, 9, 9.5, 120], [[0, 50, 99], 2]]),
+    st.sampled_from([None, [(0, 100), (20.5, 70)], [None, (3, 3)]]),
+    st.booleans(),
+)
+def test_histogram2d(rng, size, dtype, weight_type, bins, limits, density):
+    x, y = (rng.integers(0, 1200, (2, size)) / 10).astype(dtype)
+    weights = weight_type and abs(small_numbers(rng, size, weight_type))
+    actual = kiln.histogram2d(kiln.asarray(x), y, bins, limits, density, weights)
+    for own, theirs in zip(actual, np.histogram2d(x, y, bins, limits, density, weights), strict=True):
+        assert_close(own, theirs, atol=1e-6 * density * np.nanmax(theirs, initial=0))
+
+
+def test_histogramdd():
+    points = np.random.default_rng(0).normal(size=(200, 3))
+    for sample, bins in [(points, (2, 3, 4)), (list(points.T), 3), (points[:, 0], 5)]:
+        (counts, edges), (expected, their_edges) = (
+            kiln.histogramdd(sample, bins),
+            np.histogramdd(sample, bins),
+        )
+        assert_same(counts, expected)
+        assert_same(kiln.concat(edges), np.concat(their_edges))
+    with pytest.raises(ValueError, match="coordinates have shapes"):
+        kiln.histogram2d([1, 2], [1, 2, 3])

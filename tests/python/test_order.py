@@ -6,7 +6,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kiln
-from support import ALL, INTEGERS, REAL, arrays, assert_close, assert_same, axes_of, axis_of, shapes
+from support import (
+    ALL,
+    INTEGERS,
+    REAL,
+    arrays,
+    assert_close,
+    assert_same,
+    axes_of,
+    axis_of,
+    generators,
+    shapes,
+    small_numbers,
+)
 
 
 def stable_order(a, axis, descending):
@@ -123,3 +135,51 @@ def test_quantile(a, q, keepdims, data):
 def test_bad_arguments_name_the_function(name, call):
     with pytest.raises(ValueError, match=name):
         call(kiln.ones((2, 3)))
+
+
+@given(shapes(1, 3), st.data())
+def test_lexsort(shape, data):
+    keys = data.draw(st.lists(arrays(shape=shape, special=True), min_size=1, max_size=3))
+    axis = data.draw(axis_of(keys[0]))
+    assert_same(kiln.lexsort([kiln.asarray(key) for key in keys], axis), np.lexsort(keys, axis))
+    assert_same(kiln.lexsort(kiln.asarray(np.stack(keys)), axis), np.lexsort(np.stack(keys), axis))
+
+
+@given(arrays(shape=shapes(1, 3, min_side=1), special=True), st.data())
+def test_partition(a, data):
+    axis, x = data.draw(axis_of(a)), kiln.asarray(a)
+    kth = data.draw(st.integers(-a.shape[axis], a.shape[axis] - 1))
+    actual, expected = np.asarray(kiln.partition(x, kth, axis)), np.partition(a, kth, axis)
+    for own, theirs in zip(
+        *(np.split(each, [kth, kth + 1 or None], axis) for each in (actual, expected)), strict=True
+    ):
+        np.testing.assert_array_equal(np.sort(own, axis), np.sort(theirs, axis), strict=True)
+    assert_same(kiln.take_along_axis(x, kiln.argpartition(x, [kth], axis), axis), actual)
+    with pytest.raises(ValueError, match="out of range"):
+        kiln.partition(x, [0, a.size], None)
+
+
+@given(
+    generators, shapes(1, 3, max_side=9), st.sampled_from(["bool", "int8", "float32", "complex64"]), st.data()
+)
+def test_unique_along_an_axis(rng, shape, dtype, data):
+    axis = data.draw(st.integers(-len(shape), len(shape) - 1))
+    a = small_numbers(rng, shape, dtype, special=data.draw(st.booleans()))
+    a = a.take(rng.integers(0, max(shape[axis], 1), 2 * shape[axis]), axis)
+    actual, expected = (
+        kiln.unique(kiln.asarray(a), True, True, True, axis),
+        np.unique(a, True, True, True, axis),
+    )
+    for own, theirs in zip(actual, expected, strict=True):
+        assert_same(own, theirs)
+
+
+@given(arrays(REAL, special=True), arrays(REAL, shapes(1, 1)), st.booleans(), st.booleans())
+def test_digitize(x, edges, descends, right):
+    edges = np.sort(edges)[:: -1 if descends else 1]
+    assert_same(kiln.digitize(kiln.asarray(x), edges, right), np.digitize(x, edges, right))
+
+
+def test_digitize_refuses_edges_out_of_order():
+    with pytest.raises(ValueError, match="neither ascend nor descend"):
+        int(kiln.digitize(1, [0, 2, 1]))

@@ -53,7 +53,7 @@ def first_word(source):
 )
 def test_arguments_are_numpys(name):
     signature = getattr(np.random.Generator, name).__doc__.split("(", 1)[1].split(")")[0]
-    names = [each.split("=")[0].strip() for each in signature.split(",")]
+    names = [each.split("=")[0].strip() for each in signature.split(",") if each.strip() != "*"]
     assert list(inspect.signature(getattr(Generator, name)).parameters)[1 : 1 + len(names)] == names
 
 

@@ -1,6 +1,8 @@
 /* The elementwise functions and their type rules, one element at a time and without any of Kiln's code. */
 #include "reference/functions.h"
 
+#include "reference/special.h"
+
 #include <complex.h>
 #include <math.h>
 #include <string.h>
@@ -13,7 +15,7 @@ static const struct {
     int arity;
     typing typing;
     int takes;
-    /* For those that the C library has. */
+    /* For those that the C library or special.h has. */
     long double (*of_real)(long double);
     number (*of_complex)(number);
 } functions[FUNCTION_COUNT] = {
@@ -37,23 +39,29 @@ static const struct {
     [COPYSIGN] = {"copysign", 2, FLOATING, ORDERED, NULL, NULL},
     [COS] = {"cos", 1, FLOATING, ANY, cosl, ccosl},
     [COSH] = {"cosh", 1, FLOATING, ANY, coshl, ccoshl},
+    [DIGAMMA] = {"digamma", 1, FLOATING, ORDERED, digamma, NULL},
     [DIVIDE] = {"divide", 2, RATIO, ANY, NULL, NULL},
     [EQUAL] = {"equal", 2, PREDICATE, ANY, NULL, NULL},
     [ERF] = {"erf", 1, FLOATING, ORDERED, erfl, NULL},
     [ERFC] = {"erfc", 1, FLOATING, ORDERED, erfcl, NULL},
+    [ERFINV] = {"erfinv", 1, FLOATING, ORDERED, inverse_erf, NULL},
     [EXP] = {"exp", 1, FLOATING, ANY, expl, cexpl},
+    [EXPIT] = {"expit", 1, FLOATING, ORDERED, logistic, NULL},
     [EXPM1] = {"expm1", 1, FLOATING, ANY, expm1l, NULL},
     [FLOOR] = {"floor", 1, KEEPS, ORDERED, NULL, NULL},
     [FLOOR_DIVIDE] = {"floor_divide", 2, NUMERIC, ORDERED, NULL, NULL},
     [GREATER] = {"greater", 2, PREDICATE, ORDERED, NULL, NULL},
     [GREATER_EQUAL] = {"greater_equal", 2, PREDICATE, ORDERED, NULL, NULL},
     [HYPOT] = {"hypot", 2, FLOATING, ORDERED, NULL, NULL},
+    [I0] = {"i0", 1, FLOATING, ORDERED, bessel_i0, NULL},
     [IMAG] = {"imag", 1, PART, ANY, NULL, NULL},
     [ISFINITE] = {"isfinite", 1, PREDICATE, ANY, NULL, NULL},
     [ISINF] = {"isinf", 1, PREDICATE, ANY, NULL, NULL},
     [ISNAN] = {"isnan", 1, PREDICATE, ANY, NULL, NULL},
+    [J0] = {"j0", 1, FLOATING, ORDERED, j0l, NULL},
     [LESS] = {"less", 2, PREDICATE, ORDERED, NULL, NULL},
     [LESS_EQUAL] = {"less_equal", 2, PREDICATE, ORDERED, NULL, NULL},
+    [LGAMMA] = {"lgamma", 1, FLOATING, ORDERED, lgammal, NULL},
     [LOG] = {"log", 1, FLOATING, ANY, logl, clogl},
     [LOG10] = {"log10", 1, FLOATING, ANY, log10l, NULL},
     [LOG1P] = {"log1p", 1, FLOATING, ANY, log1pl, NULL},

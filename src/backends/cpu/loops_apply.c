@@ -13,17 +13,24 @@
 #include "kernels/complex.h"
 #include "kernels/normal.h"
 #include "kernels/scalar.h"
+#include "kernels/special.h"
 
 /* The table uses one name for both precisions, as the GPU languages do. */
 #define ceil(x) BY_TYPE(ceil, x)(x)
 #define copysign(x, y) BY_TYPE(copysign, x)(x, y)
 #define fabs(x) BY_TYPE(fabs, x)(x)
 #define floor(x) BY_TYPE(floor, x)(x)
+#define lgamma(x)                                              \
+    _Generic(x, float                                          \
+             : lgammaf_r, default                              \
+             : lgamma_r)(x, &(int){0}) /* lgamma sets a global \
+                                        */
 #define nextafter(x, y) BY_TYPE(nextafter, x)(x, y)
 #define rint(x) BY_TYPE(rint, x)(x)
 #define sqrt(x) BY_TYPE(sqrt, x)(x)
 #define trunc(x) BY_TYPE(trunc, x)(x)
 #define PAIR(x, y) ((Result){UNFUSED(x), (y)})
+#define SAME_BITS(x) (x) /* whatever the result's type is called, a loop stores the same bytes */
 
 /* Picks between types by a constant. */
 #define TYPE_IF(condition, Yes, No) __typeof__(__builtin_choose_expr(condition, (Yes){0}, (No){0}))

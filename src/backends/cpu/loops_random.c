@@ -25,6 +25,7 @@
 #include "backends/cpu/loops_gamma.h"
 
 #include "kernels/counts.h"
+#include "kernels/rarer_samplers.h"
 
 /* Each word of a block lies in the low half of a 64-bit lane, where one instruction gives its whole product.
  */
@@ -167,6 +168,11 @@ void FOR_THIS_ISA(draw)(sampler how, kn_dtype dtype, void *out, random_stream fr
         case SAMPLER_BINOMIAL:
             EACH_DRAW(double, sample_binomial_double(source, AT(double, 0), AT(double, 1)));
             break;
+        case SAMPLER_HYPERGEOMETRIC:
+            EACH_DRAW(double, sample_hypergeometric_double(source, AT(double, 0), AT(double, 1)));
+            break;
+        case SAMPLER_ZIPF: EACH_DRAW(double, sample_zipf_double(source, AT(double, 0), 0)); break;
+        case SAMPLER_VONMISES: EACH_DRAW(double, sample_vonmises_double(source, AT(double, 0), 0)); break;
         default:
             if (size == 4) EACH_DRAW(uint32_t, source.block.words[address_at(at, i) % 4])
             else EACH_DRAW(uint64_t, kn_philox_pair(source.block, (int)(address_at(at, i) % 2)))

@@ -1,5 +1,7 @@
-/* The normal distribution function and its inverse, composed so that they use the vector libraries. */
-#include "ops/build.h"
+/* The elementwise functions that are composed of others, so that they use the vector libraries. */
+#include "ops/arithmetic.h"
+
+#include <math.h>
 
 /* erfc magnifies the rounding of its argument t by 2 t^2, so that rounding is found, and taken out again. The
  * leading parts of x and of the constant multiply exactly. */
@@ -52,7 +54,29 @@ static void forward(call *c, const application *a, node *const *tangents, node *
                   unary(c, OP_exp, binary(c, OP_add, half_square, weak_float(c, sign * log_of_root_two_pi))));
 }
 
-node *normal_function(call *c, op o, node *x) {
+static void build_erfinv(call *c, const application *a, node **results) {
+    node *x = converted(c, a->operands[0], dtype_worked_in(a->operands[0]->dtype));
+    node *w = OF(negative, OF(log, MULTIPLY(SUBTRACT(WHOLE(1), x), ADD(WHOLE(1), x))));
+    *results =
+        converted(c, MULTIPLY(x, MULTIPLY(normal_ratio(c, w), NUMBER(M_SQRT1_2))), a->operands[0]->dtype);
+}
+
+static void forward_of_erfinv(call *c, const application *a, node *const *tangents, node **of_results) {
+    node *z = converted(c, a->results[0], dtype_worked_in(a->results[0]->dtype));
+    *of_results = scaled_by(c, *tangents, MULTIPLY(OF(exp, OF(square, z)), NUMBER(1 / M_2_SQRTPI)));
+}
+
+/* The exponential never overflows. Its argument is a choice, since abs has no slope at 0. */
+static node *logistic_function(call *c, node *x) {
+    node *wide = converted(c, x, dtype_worked_in(x->dtype)), *is_negative = IS(wide, less, WHOLE(0));
+    node *small = OF(exp, choose(c, is_negative, wide, OF(negative, wide)));
+    return converted(c, DIVIDE(choose(c, is_negative, small, WHOLE(1)), ADD(WHOLE(1), small)), x->dtype);
+}
+
+node *composed_function(call *c, op o, node *x) {
+    static const operation erfinv = {"erfinv", build_erfinv, .forward = forward_of_erfinv,
+                                     .batch = batch_as_stack};
     static const operation normal = {"ndtr or ndtri", build, .forward = forward, .batch = batch_as_stack};
-    return performed(c, &normal, &(int64_t){o}, sizeof(int64_t), 1, &x);
+    if (x && o == OP_expit) return logistic_function(c, x);
+    return performed(c, o == OP_erfinv ? &erfinv : &normal, &(int64_t){o}, sizeof(int64_t), 1, &x);
 }

@@ -1,0 +1,34 @@
+/* Sliding windows. A view's axis follows only one of the result's, so these are gathers, which fuse as well.
+ */
+#include "ops/arithmetic.h"
+
+#include <inttypes.h>
+#include <kiln/view.h>
+
+node *windows_along(call *c, node *x, int axis, int64_t width) {
+    x = x ? with_unit_axes(c, x, 1U << x->shape.ndim) : NULL;
+    if (!x) return NULL;
+    shape s = x->shape;
+    const int last = s.ndim - 1;
+    for (int d = 0; d < last; d++) s.extents[d] = d == axis ? x->shape.extents[d] - width + 1 : 1;
+    s.extents[last] = width;
+    if (!call_check(c, shape_check(&s))) return NULL;
+    node *positions = ADD(positions_along(c, x->device, &s, axis), positions_along(c, x->device, &s, last));
+    return gathered(c, x, positions, axis, BOUNDS_CLAMP);
+}
+
+kn_array *kn_sliding_window_view(kn_scope *scope, kn_array *x, int count, const int64_t *widths,
+                                 const int64_t *axes) {
+    BEGIN_CALL(scope, "sliding_window_view");
+    node *n = call_array(c, x);
+    const int ndim = n ? n->shape.ndim : 0;
+    if (count < 0 || (count && !widths) || (!axes && count != ndim))
+        n = REFUSE(c, KN_ERROR_VALUE, "there are %d widths for %d dimensions", widths ? count : 0, ndim);
+    for (int i = 0, axis = 0;
+         i < count && n && c->status == KN_OK && call_axis(c, axes ? axes[i] : i, ndim, &axis); i++)
+        n = widths[i] < 0 || widths[i] > n->shape.extents[axis]
+                ? REFUSE(c, KN_ERROR_VALUE, "a window of %" PRId64 " does not fit an extent of %" PRId64,
+                         widths[i], n->shape.extents[axis])
+                : windows_along(c, n, axis, widths[i]);
+    return call_result(c, n);
+}
