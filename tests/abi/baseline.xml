@@ -22,6 +22,7 @@
     <elf-symbol name='kn_archive_quantization' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_argmax' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_argmin' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_argpartition' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_argsort' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_array_device' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_array_dtype' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -41,7 +42,9 @@
     <elf-symbol name='kn_atan' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_atan2' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_atanh' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_average' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_bincount' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_bitcast' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_bitwise_and' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_bitwise_invert' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_bitwise_left_shift' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -65,12 +68,18 @@
     <elf-symbol name='kn_complex' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_concat' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_conj' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_convolve' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_copy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_copysign' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_corrcoef' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_correlate' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cos' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cosh' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_count_nonzero' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_cov' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cross' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_cumulative_max' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_cumulative_min' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cumulative_prod' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cumulative_sum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_custom_vjp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -93,6 +102,9 @@
     <elf-symbol name='kn_diagonal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_diagonal_matrix' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_diff' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_digamma' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_digitize' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_dirichlet' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_distribution_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_distribution_parameter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_divide' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -109,10 +121,12 @@
     <elf-symbol name='kn_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_erf' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_erfc' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_erfinv' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_eval' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_eval_async' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_exp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_expand_dims' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_expit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_explain' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_expm1' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_eye' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -150,15 +164,18 @@
     <elf-symbol name='kn_generator_restore' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_generator_save' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_grad' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_gradient' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_greater' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_greater_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_grid_axes_in' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_hessian' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_hfft' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_histogram' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_histogramdd' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_host_allocate' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_host_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_hypot' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_i0' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_ifft' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_ifftn' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_ifftshift' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -166,6 +183,7 @@
     <elf-symbol name='kn_imag' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_index' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_int' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_interp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_inv' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_irfft' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_irfftn' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -176,6 +194,7 @@
     <elf-symbol name='kn_isnan' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_item_f64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_item_i64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_j0' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_jacobian' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_jvp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_kernel_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -187,9 +206,12 @@
     <elf-symbol name='kn_key_skip' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_key_split' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_known_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_kron' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_last_error' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_less' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_less_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_lexsort' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_lgamma' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_linspace' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_load_npy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_log' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -220,7 +242,22 @@
     <elf-symbol name='kn_min' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_minimum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_moveaxis' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_multinomial' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_multiply' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_multivariate_hypergeometric' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_multivariate_normal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nanargmax' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nanargmin' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nancumprod' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nancumsum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nanmax' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nanmean' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nanmin' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nanprod' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nanquantile' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nanstd' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nansum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_nanvar' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_ndtr' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_ndtri' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_negative' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -236,9 +273,13 @@
     <elf-symbol name='kn_ones' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_outer' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_pad' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_partition' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_permutation' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_permute_dims' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_permuted' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_pinv' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_polyfit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_polyval' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_positive' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_pow' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_print' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -317,6 +358,7 @@
     <elf-symbol name='kn_signbit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_sin' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_sinh' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_sliding_window_view' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_slogdet' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_sobol' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_softmax' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -383,6 +425,7 @@
     <elf-symbol name='kn_trace' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_trace_start' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_trace_stop' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_trapezoid' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_tril' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_trim_memory' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_triu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -392,6 +435,7 @@
     <elf-symbol name='kn_try_set' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_uint' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_unique' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_unique_along' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_value_and_grad' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_var' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_vecdot' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -472,6 +516,7 @@
       <enumerator name='KN_ANY_READS' value='3'/>
       <enumerator name='KN_ANY_WRITES' value='4'/>
       <enumerator name='KN_READS_SUM' value='5'/>
+      <enumerator name='KN_UNWATCHED' value='6'/>
     </enum-decl>
     <enum-decl name='kn_collective_op' id='bb28d05c'>
       <underlying-type type-id='9cac1fee'/>
@@ -497,6 +542,26 @@
       <enumerator name='KN_POISSON' value='12'/>
       <enumerator name='KN_BINOMIAL' value='13'/>
       <enumerator name='KN_DISCRETE' value='14'/>
+      <enumerator name='KN_CHISQUARE' value='15'/>
+      <enumerator name='KN_NONCENTRAL_CHISQUARE' value='16'/>
+      <enumerator name='KN_FISHER_F' value='17'/>
+      <enumerator name='KN_NONCENTRAL_F' value='18'/>
+      <enumerator name='KN_STANDARD_T' value='19'/>
+      <enumerator name='KN_LAPLACE' value='20'/>
+      <enumerator name='KN_LOGISTIC' value='21'/>
+      <enumerator name='KN_GUMBEL' value='22'/>
+      <enumerator name='KN_PARETO' value='23'/>
+      <enumerator name='KN_POWER_FUNCTION' value='24'/>
+      <enumerator name='KN_RAYLEIGH' value='25'/>
+      <enumerator name='KN_WEIBULL' value='26'/>
+      <enumerator name='KN_TRIANGULAR' value='27'/>
+      <enumerator name='KN_WALD' value='28'/>
+      <enumerator name='KN_VONMISES' value='29'/>
+      <enumerator name='KN_GEOMETRIC' value='30'/>
+      <enumerator name='KN_NEGATIVE_BINOMIAL' value='31'/>
+      <enumerator name='KN_HYPERGEOMETRIC' value='32'/>
+      <enumerator name='KN_LOGSERIES' value='33'/>
+      <enumerator name='KN_ZIPF' value='34'/>
     </enum-decl>
     <enum-decl name='kn_dtype' id='6e09b566'>
       <underlying-type type-id='9cac1fee'/>
@@ -550,6 +615,12 @@
       <enumerator name='KN_NORM_MINUS_1' value='5'/>
       <enumerator name='KN_NORM_MINUS_2' value='6'/>
       <enumerator name='KN_NORM_MINUS_INF' value='7'/>
+    </enum-decl>
+    <enum-decl name='kn_overlap' id='3643a319'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='KN_OVERLAP_FULL' value='0'/>
+      <enumerator name='KN_OVERLAP_SAME' value='1'/>
+      <enumerator name='KN_OVERLAP_VALID' value='2'/>
     </enum-decl>
     <enum-decl name='kn_pad_mode' id='031cd24b'>
       <underlying-type type-id='9cac1fee'/>
@@ -665,7 +736,7 @@
         <var-decl name='note_depth' type-id='4b99394a' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='kn_checker' size-in-bits='384' is-struct='yes' visibility='default' id='3abfc130'>
+    <class-decl name='kn_checker' size-in-bits='448' is-struct='yes' visibility='default' id='3abfc130'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='turn' type-id='26610c46' visibility='default'/>
       </data-member>
@@ -684,6 +755,9 @@
       <data-member access='public' layout-offset-in-bits='320'>
         <var-decl name='slot' type-id='6642b559' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='line' type-id='95e97e5e' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='kn_communicator_options' size-in-bits='192' is-struct='yes' visibility='default' id='70402863'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -694,6 +768,29 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='without_nccl' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_cov_options' size-in-bits='448' is-struct='yes' visibility='default' id='c0585cc6'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='other' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='in_columns' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='correction' type-id='a6370261' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='frequencies' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='weights' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='dtype' type-id='3798fb8a' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_distribution' size-in-bits='384' is-struct='yes' visibility='default' id='3aa6c6a7'>
@@ -889,6 +986,34 @@
         <var-decl name='edges_used' type-id='b1a6a3c6' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='kn_histogramdd_options' size-in-bits='256' is-struct='yes' visibility='default' id='a74d8810'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='axes' type-id='a4839630' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='weights' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='density' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_interp_options' size-in-bits='256' is-struct='yes' visibility='default' id='a0f7748e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='left' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='right' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='period' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='kn_isolation_options' size-in-bits='384' is-struct='yes' visibility='default' id='f0437e6a'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -972,7 +1097,7 @@
         <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='kn_launch_options' size-in-bits='704' is-struct='yes' visibility='default' id='f3bef4fb'>
+    <class-decl name='kn_launch_options' size-in-bits='832' is-struct='yes' visibility='default' id='f3bef4fb'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -993,6 +1118,12 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
         <var-decl name='checked' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='constants' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='candidates' type-id='07a27b09' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_loop_options' size-in-bits='640' is-struct='yes' visibility='default' id='4424c87e'>
@@ -1086,6 +1217,23 @@
         <var-decl name='lists' type-id='ff5dbec2' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='kn_multivariate_normal_options' size-in-bits='256' is-struct='yes' visibility='default' id='5aa01c45'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='dtype' type-id='3798fb8a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='cholesky' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='is_valid' type-id='b1a6a3c6' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='tolerance' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='kn_number' size-in-bits='256' is-struct='yes' visibility='default' id='94abf41c'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='device' type-id='ff6347d7' visibility='default'/>
@@ -1106,6 +1254,29 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='value' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_polyfit_options' size-in-bits='448' is-struct='yes' visibility='default' id='21e86973'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='weights' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='rtol' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='residuals' type-id='b1a6a3c6' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='rank' type-id='b1a6a3c6' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='singular_values' type-id='b1a6a3c6' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='covariance' type-id='b1a6a3c6' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_print_options' size-in-bits='320' is-struct='yes' visibility='default' id='10629281'>
@@ -1471,6 +1642,7 @@
     <typedef-decl name='kn_collective_op' type-id='bb28d05c' id='be5df670'/>
     <typedef-decl name='kn_communicator' type-id='27b01cb2' id='2b087429'/>
     <typedef-decl name='kn_communicator_options' type-id='70402863' id='3ca6464c'/>
+    <typedef-decl name='kn_cov_options' type-id='c0585cc6' id='ac57e537'/>
     <typedef-decl name='kn_device' type-id='bfa2f6df' id='53891d7c'/>
     <typedef-decl name='kn_distribution' type-id='3aa6c6a7' id='32e44a30'/>
     <typedef-decl name='kn_distribution_kind' type-id='ea9e3527' id='e0b1466b'/>
@@ -1488,6 +1660,8 @@
     <typedef-decl name='kn_future' type-id='178e903a' id='e7181029'/>
     <typedef-decl name='kn_generator' type-id='41f1e006' id='a03bb1f7'/>
     <typedef-decl name='kn_histogram_options' type-id='ab1804e0' id='f06f00dd'/>
+    <typedef-decl name='kn_histogramdd_options' type-id='a74d8810' id='50348e65'/>
+    <typedef-decl name='kn_interp_options' type-id='a0f7748e' id='11c49add'/>
     <typedef-decl name='kn_isolation_options' type-id='f0437e6a' id='4b76bb5f'/>
     <typedef-decl name='kn_kernel' type-id='a10fc1b4' id='a3cd6e73'/>
     <typedef-decl name='kn_kernel_definition' type-id='d1ba3414' id='ec1a406d'/>
@@ -1501,11 +1675,14 @@
     <typedef-decl name='kn_matmul_options' type-id='02d9e208' id='4601e4af'/>
     <typedef-decl name='kn_metadata' type-id='d0edc024' id='eea51c6f'/>
     <typedef-decl name='kn_mtx_symmetry' type-id='d416aaa8' id='f2dbe284'/>
+    <typedef-decl name='kn_multivariate_normal_options' type-id='5aa01c45' id='47a73e2c'/>
     <typedef-decl name='kn_norm' type-id='4f744308' id='23a69ab4'/>
     <typedef-decl name='kn_npz' type-id='93c0e5c7' id='5ee5e02a'/>
     <typedef-decl name='kn_number' type-id='94abf41c' id='65faeb17'/>
+    <typedef-decl name='kn_overlap' type-id='3643a319' id='0d5868a5'/>
     <typedef-decl name='kn_pad_mode' type-id='031cd24b' id='e9525c2f'/>
     <typedef-decl name='kn_pad_options' type-id='d6690acf' id='f74530d2'/>
+    <typedef-decl name='kn_polyfit_options' type-id='21e86973' id='8c0ca48a'/>
     <typedef-decl name='kn_print_options' type-id='10629281' id='e9f78778'/>
     <typedef-decl name='kn_pullback' type-id='9fd870a1' id='0fa9494e'/>
     <typedef-decl name='kn_qr_options' type-id='0073f42f' id='49b79f4c'/>
@@ -1627,6 +1804,8 @@
     <pointer-type-def type-id='f9ff6019' id='c0047049'/>
     <qualified-type-def type-id='3ca6464c' const='yes' id='abc75b3c'/>
     <pointer-type-def type-id='abc75b3c' id='80d463a2'/>
+    <qualified-type-def type-id='ac57e537' const='yes' id='fa232c87'/>
+    <pointer-type-def type-id='fa232c87' id='725f5457'/>
     <qualified-type-def type-id='32e44a30' const='yes' id='7f61ece0'/>
     <pointer-type-def type-id='7f61ece0' id='5127c1fe'/>
     <qualified-type-def type-id='e6c0a072' const='yes' id='598581e2'/>
@@ -1645,14 +1824,24 @@
     <pointer-type-def type-id='a40426c7' id='1f894717'/>
     <qualified-type-def type-id='f06f00dd' const='yes' id='3bb219ed'/>
     <pointer-type-def type-id='3bb219ed' id='c05e9445'/>
+    <qualified-type-def type-id='c05e9445' const='yes' id='04d0af3a'/>
+    <pointer-type-def type-id='04d0af3a' id='a4839630'/>
+    <qualified-type-def type-id='50348e65' const='yes' id='a90959f5'/>
+    <pointer-type-def type-id='a90959f5' id='f8b87a0d'/>
+    <qualified-type-def type-id='11c49add' const='yes' id='ac45b74d'/>
+    <pointer-type-def type-id='ac45b74d' id='98bfb725'/>
     <qualified-type-def type-id='4b76bb5f' const='yes' id='50c9660f'/>
     <pointer-type-def type-id='50c9660f' id='520bcc3f'/>
     <qualified-type-def type-id='5f900cfa' const='yes' id='a0dfcbea'/>
     <pointer-type-def type-id='a0dfcbea' id='004dbf40'/>
     <qualified-type-def type-id='144dc601' const='yes' id='ffbf9ad1'/>
     <pointer-type-def type-id='ffbf9ad1' id='95a0f921'/>
-    <qualified-type-def type-id='44c05a78' const='yes' id='8230e7a8'/>
+    <qualified-type-def type-id='f3bef4fb' const='yes' id='8230e7a8'/>
+    <qualified-type-def type-id='44c05a78' const='yes' id='8230e7a9'/>
     <pointer-type-def type-id='8230e7a8' id='74fc71a6'/>
+    <pointer-type-def type-id='8230e7a9' id='74fc71a7'/>
+    <qualified-type-def type-id='74fc71a6' const='yes' id='9e8ae259'/>
+    <pointer-type-def type-id='9e8ae259' id='07a27b09'/>
     <qualified-type-def type-id='825d9ea5' const='yes' id='4cdbfa15'/>
     <pointer-type-def type-id='4cdbfa15' id='3d4af12d'/>
     <qualified-type-def type-id='3f6008ec' const='yes' id='d437d89c'/>
@@ -1667,12 +1856,16 @@
     <pointer-type-def type-id='88052880' id='751e7dd0'/>
     <qualified-type-def type-id='751e7dcf' const='yes' id='eca6075c'/>
     <pointer-type-def type-id='eca6075c' id='ff5dbec2'/>
+    <qualified-type-def type-id='47a73e2c' const='yes' id='a731323c'/>
+    <pointer-type-def type-id='a731323c' id='4871d8a2'/>
     <qualified-type-def type-id='5ee5e02a' const='yes' id='4d21cfda'/>
     <pointer-type-def type-id='4d21cfda' id='5c3a56d0'/>
     <qualified-type-def type-id='65faeb17' const='yes' id='f9ff13e7'/>
     <pointer-type-def type-id='f9ff13e7' id='598c2bb7'/>
     <qualified-type-def type-id='f74530d2' const='yes' id='db590222'/>
     <pointer-type-def type-id='db590222' id='551e3298'/>
+    <qualified-type-def type-id='8c0ca48a' const='yes' id='0a977d1a'/>
+    <pointer-type-def type-id='0a977d1a' id='dc7a1290'/>
     <qualified-type-def type-id='e9f78778' const='yes' id='028fd108'/>
     <pointer-type-def type-id='028fd108' id='2a663886'/>
     <qualified-type-def type-id='0fa9494e' const='yes' id='b9fed1de'/>
@@ -2368,6 +2561,50 @@
       <parameter type-id='5127c1fe'/>
       <parameter type-id='144dc601'/>
       <return type-id='80ae8708'/>
+    </function-decl>
+    <function-decl name='kn_multivariate_normal' mangled-name='kn_multivariate_normal' visibility='default' binding='global' elf-symbol-id='kn_multivariate_normal'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='144dc601'/>
+      <parameter type-id='4871d8a2'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_dirichlet' mangled-name='kn_dirichlet' visibility='default' binding='global' elf-symbol-id='kn_dirichlet'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='3798fb8a'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='144dc601'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_multinomial' mangled-name='kn_multinomial' visibility='default' binding='global' elf-symbol-id='kn_multinomial'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='144dc601'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_multivariate_hypergeometric' mangled-name='kn_multivariate_hypergeometric' visibility='default' binding='global' elf-symbol-id='kn_multivariate_hypergeometric'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='144dc601'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_permuted' mangled-name='kn_permuted' visibility='default' binding='global' elf-symbol-id='kn_permuted'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='144dc601'/>
+      <return type-id='9e0dc0c8'/>
     </function-decl>
     <function-decl name='kn_permutation' mangled-name='kn_permutation' visibility='default' binding='global' elf-symbol-id='kn_permutation'>
       <parameter type-id='0129c6a7'/>
@@ -3075,6 +3312,11 @@
       <parameter type-id='9e0dc0c8'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_digamma' mangled-name='kn_digamma' visibility='default' binding='global' elf-symbol-id='kn_digamma'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_divide' mangled-name='kn_divide' visibility='default' binding='global' elf-symbol-id='kn_divide'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
@@ -3097,7 +3339,17 @@
       <parameter type-id='9e0dc0c8'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_erfinv' mangled-name='kn_erfinv' visibility='default' binding='global' elf-symbol-id='kn_erfinv'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_exp' mangled-name='kn_exp' visibility='default' binding='global' elf-symbol-id='kn_exp'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_expit' mangled-name='kn_expit' visibility='default' binding='global' elf-symbol-id='kn_expit'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
       <return type-id='9e0dc0c8'/>
@@ -3136,6 +3388,11 @@
       <parameter type-id='9e0dc0c8'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_i0' mangled-name='kn_i0' visibility='default' binding='global' elf-symbol-id='kn_i0'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_imag' mangled-name='kn_imag' visibility='default' binding='global' elf-symbol-id='kn_imag'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
@@ -3156,6 +3413,11 @@
       <parameter type-id='9e0dc0c8'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_j0' mangled-name='kn_j0' visibility='default' binding='global' elf-symbol-id='kn_j0'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_less' mangled-name='kn_less' visibility='default' binding='global' elf-symbol-id='kn_less'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
@@ -3165,6 +3427,11 @@
     <function-decl name='kn_less_equal' mangled-name='kn_less_equal' visibility='default' binding='global' elf-symbol-id='kn_less_equal'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_lgamma' mangled-name='kn_lgamma' visibility='default' binding='global' elf-symbol-id='kn_lgamma'>
+      <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
@@ -3378,6 +3645,12 @@
       <return type-id='9e0dc0c8'/>
     </function-decl>
     <function-decl name='kn_astype' mangled-name='kn_astype' visibility='default' binding='global' elf-symbol-id='kn_astype'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='3798fb8a'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_bitcast' mangled-name='kn_bitcast' visibility='default' binding='global' elf-symbol-id='kn_bitcast'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
       <parameter type-id='3798fb8a'/>
@@ -3804,6 +4077,13 @@
       <parameter type-id='c05e9445'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_histogramdd' mangled-name='kn_histogramdd' visibility='default' binding='global' elf-symbol-id='kn_histogramdd'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='f8b87a0d'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_load_npy' mangled-name='kn_load_npy' visibility='default' binding='global' elf-symbol-id='kn_load_npy'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='ff6347d7'/>
@@ -3951,6 +4231,12 @@
       <parameter type-id='9da381c4'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_kron' mangled-name='kn_kron' visibility='default' binding='global' elf-symbol-id='kn_kron'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_try_get' mangled-name='kn_try_get' visibility='default' binding='global' elf-symbol-id='kn_try_get'>
       <parameter type-id='9e0dc0c8'/>
       <parameter type-id='95e97e5e'/>
@@ -3975,6 +4261,20 @@
     <function-decl name='kn_from_number' mangled-name='kn_from_number' visibility='default' binding='global' elf-symbol-id='kn_from_number'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='598c2bb7'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_polyval' mangled-name='kn_polyval' visibility='default' binding='global' elf-symbol-id='kn_polyval'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_polyfit' mangled-name='kn_polyfit' visibility='default' binding='global' elf-symbol-id='kn_polyfit'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='dc7a1290'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
     <function-decl name='kn_print' mangled-name='kn_print' visibility='default' binding='global' elf-symbol-id='kn_print'>
@@ -4041,6 +4341,43 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='80ae8708'/>
     </function-decl>
+    <function-decl name='kn_convolve' mangled-name='kn_convolve' visibility='default' binding='global' elf-symbol-id='kn_convolve'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='0d5868a5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_correlate' mangled-name='kn_correlate' visibility='default' binding='global' elf-symbol-id='kn_correlate'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='0d5868a5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_interp' mangled-name='kn_interp' visibility='default' binding='global' elf-symbol-id='kn_interp'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='98bfb725'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_gradient' mangled-name='kn_gradient' visibility='default' binding='global' elf-symbol-id='kn_gradient'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_trapezoid' mangled-name='kn_trapezoid' visibility='default' binding='global' elf-symbol-id='kn_trapezoid'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_cumulative_sum' mangled-name='kn_cumulative_sum' visibility='default' binding='global' elf-symbol-id='kn_cumulative_sum'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
@@ -4062,6 +4399,18 @@
       <parameter type-id='9da381c4'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_cumulative_max' mangled-name='kn_cumulative_max' visibility='default' binding='global' elf-symbol-id='kn_cumulative_max'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_cumulative_min' mangled-name='kn_cumulative_min' visibility='default' binding='global' elf-symbol-id='kn_cumulative_min'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_nonzero' mangled-name='kn_nonzero' visibility='default' binding='global' elf-symbol-id='kn_nonzero'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
@@ -4080,6 +4429,13 @@
       <parameter type-id='9e0dc0c8'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_digitize' mangled-name='kn_digitize' visibility='default' binding='global' elf-symbol-id='kn_digitize'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c894953d'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_sort' mangled-name='kn_sort' visibility='default' binding='global' elf-symbol-id='kn_sort'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
@@ -4092,6 +4448,29 @@
       <parameter type-id='9e0dc0c8'/>
       <parameter type-id='9da381c4'/>
       <parameter type-id='1cedaf13'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_lexsort' mangled-name='kn_lexsort' visibility='default' binding='global' elf-symbol-id='kn_lexsort'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='d2430823'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_partition' mangled-name='kn_partition' visibility='default' binding='global' elf-symbol-id='kn_partition'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_argpartition' mangled-name='kn_argpartition' visibility='default' binding='global' elf-symbol-id='kn_argpartition'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='9da381c4'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
     <function-decl name='kn_top_k' mangled-name='kn_top_k' visibility='default' binding='global' elf-symbol-id='kn_top_k'>
@@ -4115,6 +4494,13 @@
       <parameter type-id='9753b8be'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_unique_along' mangled-name='kn_unique_along' visibility='default' binding='global' elf-symbol-id='kn_unique_along'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9753b8be'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_sparse_load' mangled-name='kn_sparse_load' visibility='default' binding='global' elf-symbol-id='kn_sparse_load'>
       <parameter type-id='0129c6a7'/>
       <parameter type-id='ff6347d7'/>
@@ -4132,6 +4518,101 @@
       <parameter type-id='fe82b481'/>
       <parameter type-id='b53aaa39'/>
       <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_average' mangled-name='kn_average' visibility='default' binding='global' elf-symbol-id='kn_average'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='b1a6a3c6'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_cov' mangled-name='kn_cov' visibility='default' binding='global' elf-symbol-id='kn_cov'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='725f5457'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_corrcoef' mangled-name='kn_corrcoef' visibility='default' binding='global' elf-symbol-id='kn_corrcoef'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='725f5457'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nansum' mangled-name='kn_nansum' visibility='default' binding='global' elf-symbol-id='kn_nansum'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nanprod' mangled-name='kn_nanprod' visibility='default' binding='global' elf-symbol-id='kn_nanprod'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nanmin' mangled-name='kn_nanmin' visibility='default' binding='global' elf-symbol-id='kn_nanmin'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nanmax' mangled-name='kn_nanmax' visibility='default' binding='global' elf-symbol-id='kn_nanmax'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nanmean' mangled-name='kn_nanmean' visibility='default' binding='global' elf-symbol-id='kn_nanmean'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nanvar' mangled-name='kn_nanvar' visibility='default' binding='global' elf-symbol-id='kn_nanvar'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nanstd' mangled-name='kn_nanstd' visibility='default' binding='global' elf-symbol-id='kn_nanstd'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nanargmin' mangled-name='kn_nanargmin' visibility='default' binding='global' elf-symbol-id='kn_nanargmin'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nanargmax' mangled-name='kn_nanargmax' visibility='default' binding='global' elf-symbol-id='kn_nanargmax'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nanquantile' mangled-name='kn_nanquantile' visibility='default' binding='global' elf-symbol-id='kn_nanquantile'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c42c03b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nancumsum' mangled-name='kn_nancumsum' visibility='default' binding='global' elf-symbol-id='kn_nancumsum'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='3b6d0f8c'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_nancumprod' mangled-name='kn_nancumprod' visibility='default' binding='global' elf-symbol-id='kn_nancumprod'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='3b6d0f8c'/>
+      <return type-id='9e0dc0c8'/>
     </function-decl>
     <function-decl name='kn_trace_start' mangled-name='kn_trace_start' visibility='default' binding='global' elf-symbol-id='kn_trace_start'>
       <parameter type-id='80f4b756'/>
@@ -4201,6 +4682,14 @@
       <parameter type-id='9da381c4'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
+    <function-decl name='kn_sliding_window_view' mangled-name='kn_sliding_window_view' visibility='default' binding='global' elf-symbol-id='kn_sliding_window_view'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='505bed1a'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
     <function-decl name='kn_shared_limit' mangled-name='kn_shared_limit' visibility='default' binding='global' elf-symbol-id='kn_shared_limit'>
       <parameter type-id='ff6347d7'/>
       <return type-id='b59d7dce'/>
@@ -4219,21 +4708,21 @@
     </function-decl>
     <function-decl name='kn_kernel_launch' mangled-name='kn_kernel_launch' visibility='default' binding='global' elf-symbol-id='kn_kernel_launch'>
       <parameter type-id='2ad1bb42'/>
-      <parameter type-id='74fc71a6'/>
+      <parameter type-id='74fc71a7'/>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='d2430823'/>
       <return type-id='a2256614'/>
     </function-decl>
     <function-decl name='kn_kernel_launch_async' mangled-name='kn_kernel_launch_async' visibility='default' binding='global' elf-symbol-id='kn_kernel_launch_async'>
       <parameter type-id='2ad1bb42'/>
-      <parameter type-id='74fc71a6'/>
+      <parameter type-id='74fc71a7'/>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='d2430823'/>
       <return type-id='80ae8708'/>
     </function-decl>
     <function-decl name='kn_definition_launch' mangled-name='kn_definition_launch' visibility='default' binding='global' elf-symbol-id='kn_definition_launch'>
       <parameter type-id='5b13b102'/>
-      <parameter type-id='74fc71a6'/>
+      <parameter type-id='74fc71a7'/>
       <parameter type-id='7acd98a2'/>
       <parameter type-id='b4beba86'/>
       <return type-id='a2256614'/>
