@@ -16,7 +16,7 @@ struct {
 
 #define __kernel static
 #define __global
-#define get_local_id(axis) emulated_place.thread
+#define get_local_id(axis) ((axis) ? 0 : emulated_place.thread)
 #define get_group_id(axis) ((ulong)emulated_place.block)
 #define barrier(fence) emulated_place.await_block()
 #define atomic_inc(counter) ((*(counter))++)
