@@ -71,10 +71,14 @@ def flash_attention(device: str, with_peers: bool) -> dict[str, Contender]:
     on_gpu, kernel = device != "cpu", example_kernel("flash_attention")
     batch, heads, tokens, width = (4, 16, 4096, 128) if on_gpu else (1, 8, 2048, 128)
     q, k, v, out = drawn(device, kiln.bfloat16, 4, batch, heads, tokens, width)
+    ways: list[dict[str, Any]] = [
+        {"grid": (-(-tokens // queries), batch * heads), "block": 2 * queries, "constants": {"QUERIES": queries, "KEY_STAGES": stages}}
+        for queries, stages in ((128, 3), (192, 2))
+    ]
     wide = [x.astype(kiln.float32) for x in (q, k, v)]
 
     def start() -> Any:
-        return kernel.launch_async(q, k, v, out, tokens, tokens, width, width**-0.5, grid=(tokens // 128, batch * heads))
+        return kernel.launch_async(q, k, v, out, tokens, tokens, width, width**-0.5, candidates=ways)
 
     def plain(q: kiln.Array, k: kiln.Array, v: kiln.Array) -> kiln.Array:
         result = kiln.softmax(q @ k.mT * width**-0.5, axis=-1) @ v

@@ -53,10 +53,13 @@ KN_KERNEL(flash_attention, (KN_IN(kn_bfloat16, q), KN_IN(kn_bfloat16, k), KN_IN(
 )
 // clang-format on
 
-/* Each array has the shape (heads, tokens, width), with a width of at most HEAD_WIDTH. */
+/* Each array has the shape (heads, tokens, width), with a width of at most HEAD_WIDTH. Each 128 threads take
+ * 64 queries. Three such groups keep tensor cores busier than two, where there is room for them. */
 static inline kn_future *attend(kn_array *q, kn_array *k, kn_array *v, kn_array *out) {
-    const int64_t *shape = kn_array_shape(q);
+    const int64_t heads = kn_array_shape(q)[0], queries = kn_array_shape(q)[1], width = kn_array_shape(q)[2];
     return flash_attention_launch_async(
-        KN_LAUNCH(.grid = {(shape[1] + QUERIES - 1) / QUERIES, shape[0]}, .block = {256}), q, k, v, out,
-        (int)shape[1], (int)kn_array_shape(k)[1], (int)shape[2], 1 / sqrtf((float)shape[2]));
+        KN_FASTEST(KN_LAUNCH(.grid = {(queries + 127) / 128, heads}, .block = {256}),
+                   KN_LAUNCH(.grid = {(queries + 191) / 192, heads}, .block = {384},
+                             .constants = "QUERIES=192, KEY_STAGES=2")),
+        q, k, v, out, (int)queries, (int)kn_array_shape(k)[1], (int)width, 1 / sqrtf((float)width));
 }

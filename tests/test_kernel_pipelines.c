@@ -55,6 +55,7 @@ TEST(each_turn_sees_its_own_loads) {
         {KN_FLOAT16, KN_FLOAT16, 100, 200, 200, 256, 4, PLAINLY, "turn * 12", "turn * 4"},
         {KN_FLOAT16, KN_FLOAT16, 200, 128, 128, 128, 3,
          "KN_LOAD(box, x + top * 128, kn_row_major(200 - top, 128), 0, left)", "turn / 2 * 16", "0"},
+        {KN_FLOAT16, KN_FLOAT16, 100, 200, 200, 384, 3, PLAINLY, "turn * 12", "turn / 2 * 3"},
         {KN_FLOAT32, KN_FLOAT32, 100, 150, 152, 128, 2, PLAINLY, "turn * 12", "turn * 4"},
         {KN_INT8, KN_INT8, 100, 300, 304, 128, 12, PLAINLY, "turn * 12", "turn * 32"},
         {KN_FLOAT8_E4M3FN, KN_FLOAT8_E4M3FN, 7, 50, 64, 128, 2, PLAINLY, "-turn", "0"},

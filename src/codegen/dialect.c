@@ -45,6 +45,7 @@ static void emit_gpu_basics(const dialect_uses *uses, kernel_language language, 
         "KN_TRUSTS_LAYOUTS %d\n",
         threads[0], threads[1], threads[2], threads[0] * threads[1] * threads[2], facts->has_float64,
         uses->products, uses->whole_rows, uses->trusts_layouts);
+    text_add(out, "#define KN_LOADS_ONLY_BOXES %d\n", !uses->fills_by_threads);
     if (language == LANGUAGE_OPENCL)
         text_add(out, "enum { KN_SHARED_LIMIT = %zu };\n", facts->max_user_shared_bytes);
     text_add(out, "%s%s", language == LANGUAGE_CUDA ? kernel_text_user_cuda : kernel_text_user_opencl,

@@ -8,7 +8,8 @@
 typedef struct dialect_uses {
     int threads[3];
     bool atomics, warps, quantized, tiles, pipelines, products;
-    bool whole_rows; /* it works along a product's rows, or has one as a factor */
+    bool fills_by_threads; /* it has loads that gather, compute or unpack */
+    bool whole_rows;       /* it works along a product's rows, or has one as a factor */
     /* The arrays that stages are loaded from, and products stored to, have dense rows of whole pieces of 16
      * bytes, and each box starts at one. Leaving out the slow ways halves the time of a compile. */
     bool trusts_layouts;

@@ -24,8 +24,8 @@ struct kn_claim {
         if (!KN_THREAD) atomicExch(&kn_set_is_claimed[kn_own_set], 0);
     }
 };
-#undef KN_BEGIN_BODY
-#define KN_BEGIN_BODY kn_claim kn_maps_claim;
+#undef KN_CLAIM_MAPS
+#define KN_CLAIM_MAPS kn_claim kn_maps_claim;
 
 template <class V, class U> KN_INLINE bool kn_can_be_mapped(U *from, kn_layout box) {
     constexpr bool FITS = KN_WRITES_MAPS && kn_likeness<U, const typename V::element>::holds && V::ROWS <= 256 && V::PANEL <= 256 &&
@@ -38,7 +38,7 @@ template <class V, class U> KN_INLINE bool kn_can_be_mapped(U *from, kn_layout b
 #define KN_SET_FIELD(field, bits, operands, ...) \
     asm volatile("tensormap.replace.tile." field ".shared::cta.b1024.b" #bits " [%0], " operands ";" ::"r"(draft), __VA_ARGS__ : "memory")
 
-/* For the whole of one warp, whose first thread may then use the map. */
+/* For the whole of one warp. */
 template <class V> KN_INLINE void kn_write_map(int number, const void *from, kn_layout box) {
 #if KN_WRITES_MAPS
     const uint32_t draft = kn_shared_address(&kn_drafts[number]);
@@ -61,11 +61,31 @@ template <class V> KN_INLINE void kn_write_map(int number, const void *from, kn_
     }
     __syncwarp();
     asm volatile("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;" ::"l"(map), "r"(draft) : "memory");
-    /* Without the empty group, ptxas lets a copy overtake the fence. */
-    if (KN_THREAD % 32 == 0)
-        asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;\n cp.async.bulk.commit_group;\n cp.async.bulk.wait_group.read 0;" ::"l"(map) : "memory");
-    __syncwarp();
 #endif
+}
+
+/* For the whole block, once maps have been written. */
+KN_INLINE void kn_share_maps(int count, bool uses_them) {
+    __syncthreads();
+#if KN_WRITES_MAPS
+    if (!uses_them) return;
+    KN_UNROLL for (int i = 0; i < count && i < KN_MAPS_OF_BLOCK; i++)
+        asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(&kn_maps[kn_own_set][i]) : "memory");
+    /* Without the empty group, ptxas lets a copy overtake the fence. */
+    asm volatile("cp.async.bulk.commit_group;\n cp.async.bulk.wait_group.read 0;" ::: "memory");
+#endif
+}
+
+/* The slow way, for a warp that was to have had the engine do it. */
+template <class V, class U> KN_INLINE void kn_copy_by_warp(V tile, const U *from, kn_layout box, int64_t top, int64_t left) {
+    _Pragma("unroll 1") for (int i = KN_THREAD % 32; i < V::ROWS * V::COLUMNS; i += 32) {
+        const int row = i / V::COLUMNS, column = i % V::COLUMNS;
+        typename V::element loaded = {};
+        if (kn_layout_has(box, top + row, left + column)) kn_convert(loaded, from[kn_layout_offset(box, top + row, left + column)]);
+        tile.data[tile.place(row, column)] = loaded;
+    }
+    kn_publish_writes();
+    __syncwarp();
 }
 
 /* For one thread. The barrier's phase lasts until the bytes have come. */

@@ -40,7 +40,7 @@ template <class V, bool LINES_ARE_ROWS> struct kn_tile_factor {
     KN_METHOD uint64_t for_warp_group(int line, int k, int = 0) const {
         const uint32_t panel_bytes = IS_ALONG ? 16 : V::ROWS * 128, offset = (IS_ALONG ? V::place(line, k) : V::place(k, line)) * V::SIZE;
         uint64_t descriptor;
-        asm("mov.b64 %0, {%1, %2};" : "=l"(descriptor) : "r"((tile.address(0, 0) / 16 | panel_bytes / 16 << 16) + offset / 16), "n"(64 | 1 << 30));
+        asm("mov.b64 %0, {%1, %2};" : "=l"(descriptor) : "r"(tile.start / 16 + (panel_bytes / 16 << 16) + offset / 16), "n"(64 | 1 << 30));
         return descriptor;
     }
 
@@ -139,17 +139,15 @@ template <int KIND, int WIDTH, int A_FLIP, int B_FLIP, class T> KN_INLINE void k
 }
 
 template <int KIND, int ROWS, int COLUMNS, int DEPTH, int PARTS, class T, int HELD, class A, class B>
-KN_INLINE void kn_warp_groups_multiply_add(T (&sums)[HELD], const A &a, const B &b) {
+KN_INLINE void kn_warp_groups_multiply_add(T (&sums)[HELD], const A &a, const B &b, uint32_t group) {
     constexpr int WIDTH = COLUMNS % 256 == 0 ? 256 : COLUMNS % 128 == 0 ? 128 : 64;
-    /* After a shuffle the compiler knows that a warp agrees on it, and keeps the descriptors in uniform registers. */
-    const int first_warp = A::IS_HELD && PARTS == 1 ? 0 : __shfl_sync(~0U, KN_THREAD / 128, 0) * 4;
     kn_pin(sums);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
     KN_UNROLL for (int turn = 0; turn < DEPTH / PARTS; turn += KN_INSTRUCTION_DEPTH) {
         KN_UNROLL for (int held = 0; held < HELD; held += WIDTH / 2) {
-            const kn_sum_place f = kn_fragment_of(ROWS, COLUMNS, PARTS, first_warp, held);
+            const kn_sum_place f = kn_fragment_of(ROWS, COLUMNS, PARTS, group % (KN_THREADS / 128) * 4, held);
             const int k = f.part * (DEPTH / PARTS) + turn;
-            kn_wgmma<KIND, WIDTH, !A::IS_ALONG, !B::IS_ALONG>(sums + held, a.for_warp_group(f.row / 64 * 64, k, f.line), b.for_warp_group(f.column, k));
+            kn_wgmma<KIND, WIDTH, !A::IS_ALONG, !B::IS_ALONG>(sums + held, a.for_warp_group(f.row, k, f.line), b.for_warp_group(f.column, k));
         }
     }
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
@@ -180,10 +178,10 @@ KN_INLINE void kn_warps_multiply_add(T (&sums)[HELD], const A &a, const B &b) {
 }
 
 template <int KIND, int ROWS, int COLUMNS, int DEPTH, int PARTS, class T, int HELD, class A, class B>
-KN_INLINE void kn_multiply_add(T (&sums)[HELD], const A &a, const B &b) {
+KN_INLINE void kn_multiply_add(T (&sums)[HELD], const A &a, const B &b, uint32_t group) {
 #if KN_HAS_WARP_GROUPS
     if constexpr (A::SUITS_WGMMA && B::SUITS_WGMMA && ROWS % 64 == 0 && COLUMNS % 64 == 0 && KN_STRIPS(ROWS, PARTS) % KN_WARPS == 0)
-        kn_warp_groups_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, a, b);
+        kn_warp_groups_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, a, b, group);
     else
 #endif
         kn_warps_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, a, b);
@@ -208,15 +206,15 @@ KN_INLINE void kn_threads_multiply_add(float (&sums)[HELD], const A &a, const B 
 }
 
 template <int KIND, int SUM_KIND, int ROWS, int COLUMNS, int DEPTH, int PARTS, bool A_IS_PRODUCT, bool A_FLIP, bool B_FLIP, class T, int HELD, class S, int A_HELD, class A, class B>
-KN_INLINE bool kn_multiplies_quickly(T (&sums)[HELD], S (&a_sums)[A_HELD], A a, B b) {
+KN_INLINE bool kn_multiplies_quickly(T (&sums)[HELD], S (&a_sums)[A_HELD], A a, B b, uint32_t group) {
     constexpr bool HAS_FLOAT8 = __CUDA_ARCH__ >= 890 && KN_COMPILER_VERSION >= 1204;
     constexpr bool HAS_TYPES = A_IS_PRODUCT ? SUM_KIND == KN_KIND_float && KN_IS_HALF(KIND) && kn_likeness<S, float>::holds
                                : SUM_KIND == KN_KIND_float ? KN_IS_HALF(KIND) || (HAS_FLOAT8 && KN_IS_FLOAT8(KIND))
                                                            : SUM_KIND == KN_KIND_int32_t && (KIND == KN_KIND_int8_t || KIND == KN_KIND_uint8_t);
     constexpr bool FITS = HAS_TYPES && ROWS % 16 == 0 && COLUMNS % 8 == 0 && DEPTH % (KN_INSTRUCTION_DEPTH * PARTS) == 0;
     const kn_tile_factor<B, B_FLIP> right = {b};
-    if constexpr (FITS && A_IS_PRODUCT) kn_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, kn_held_factor<KIND, DEPTH, A_HELD>(a_sums), right);
-    else if constexpr (FITS) kn_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, kn_tile_factor<A, !A_FLIP>{a}, right);
+    if constexpr (FITS && A_IS_PRODUCT) kn_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, kn_held_factor<KIND, DEPTH, A_HELD>(a_sums), right, group);
+    else if constexpr (FITS) kn_multiply_add<KIND, ROWS, COLUMNS, DEPTH, PARTS>(sums, kn_tile_factor<A, !A_FLIP>{a}, right, group);
     constexpr bool ARE_FLOATS = KIND == KN_KIND_float && SUM_KIND == KIND && !A_IS_PRODUCT && PARTS == 1 && ROWS % 16 == 0 && COLUMNS % 8 == 0 && DEPTH % 4 == 0;
     if constexpr (ARE_FLOATS) kn_threads_multiply_add<ROWS, COLUMNS, DEPTH>(sums, kn_tile_factor<A, !A_FLIP>{a}, right);
     return FITS || ARE_FLOATS;
@@ -224,4 +222,4 @@ KN_INLINE bool kn_multiplies_quickly(T (&sums)[HELD], S (&a_sums)[A_HELD], A a, 
 
 #define KN_MULTIPLIES_QUICKLY(product, a, a_flip, b, b_flip) \
     (kn_multiplies_quickly<kn_kind_##b, kn_kind_##product, kn_rows_##product, kn_columns_##product, KN_WIDTH(a, a_flip), kn_parts_##product, \
-                        KN_IS_PRODUCT(a), a_flip, b_flip>(kn_data_##product, kn_data_##a, KN_VIEW(a), KN_VIEW(b)))
+                        KN_IS_PRODUCT(a), a_flip, b_flip>(kn_data_##product, kn_data_##a, KN_VIEW(a), KN_VIEW(b), kn_group))

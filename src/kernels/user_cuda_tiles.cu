@@ -8,27 +8,38 @@ template <class T, int HEIGHT, int WIDTH> struct kn_view {
     static constexpr bool IS_SWIZZLED = (SIZE <= 2 || (KN_MULTIPLIES && kn_likeness<T, float>::holds)) && COLUMNS * SIZE % 128 == 0 && ROWS % 8 == 0;
     static constexpr int PANEL = IS_SWIZZLED ? 128 / SIZE : COLUMNS;
     T *data;
+    uint32_t start; /* the same, as an address in shared memory */
 
     KN_INLINE uint32_t place(uint32_t row, uint32_t column) {
         if (!IS_SWIZZLED) return row * COLUMNS + column;
         return (column / PANEL * ROWS + row) * PANEL + (column % PANEL ^ row % 8 * PIECE);
     }
-    KN_METHOD uint32_t address(uint32_t row, uint32_t column) const { return kn_shared_address(data) + place(row, column) * SIZE; }
+    KN_METHOD uint32_t address(uint32_t row, uint32_t column) const { return start + place(row, column) * SIZE; }
 };
 
 #define KN_VIEW_TYPE(tile) kn_view<kn_element_##tile, kn_rows_##tile, kn_columns_##tile>
-#define KN_VIEW(tile) (KN_VIEW_TYPE(tile){KN_DATA(tile)})
+#define KN_VIEW(tile) (KN_VIEW_TYPE(tile){KN_DATA(tile), kn_feed_##tile.start + kn_feed_##tile.stage() * (uint32_t)sizeof(kn_element_##tile[kn_rows_##tile][kn_columns_##tile])})
 #define KN_DATA(tile) (kn_data_##tile + kn_feed_##tile.stage() * (kn_rows_##tile * kn_columns_##tile))
 #define KN_PLACE(tile, name, row, column, access) (KN_VIEW_TYPE(tile)::place(row, column))
 #define KN_TILE_ALIGNMENT(tile) (KN_VIEW_TYPE(tile)::IS_SWIZZLED ? 1024 : (int)kn_home_##tile == KN_HOME_STAGES ? 128 : 16)
 
+/* For a value that a warp agrees on. The shuffle tells ptxas so, and keeps it from working the value out again before
+ * each wgmma, while the tensor cores wait. */
+KN_INLINE uint32_t kn_settled(uint32_t x) {
+#if KN_HAS_WARP_GROUPS
+    if (KN_MULTIPLIES) return __shfl_sync(~0U, x, 0);
+#endif
+    return x;
+}
+
 /* A tile's feed says which stage is meant, and whether threads are to fill it. This one is for tiles without. */
 struct kn_no_feed {
+    uint32_t start;
     KN_METHOD int stage() const { return 0; }
     KN_METHOD bool may_fill() const { return true; }
     template <class... A> KN_METHOD bool copies_in_bulk(A...) const { return false; }
 };
-#define KN_WITHOUT_FEED(tile) kn_no_feed kn_feed_##tile;
+#define KN_WITHOUT_FEED(tile) const kn_no_feed kn_feed_##tile = {(int)kn_home_##tile == KN_HOME_REGISTERS ? 0 : kn_settled(kn_shared_address(kn_data_##tile))}
 #define KN_MAY_FILL(tile) kn_feed_##tile.may_fill()
 
 KN_INLINE void kn_await_products() {
@@ -97,7 +108,7 @@ template <class V, class U> KN_INLINE bool kn_load_pieces(V tile, const U *from,
     KN_UNROLL for (int row = 0; row < V::ROWS; row += DOWN, source += DOWN * box.row_stride) {
         if (V::ROWS % DOWN && first + row >= V::ROWS) continue;
         if (DOWN % 8) kn_copy_piece(tile, first + row, column, source, V::PIECE);
-        else kn_copy_piece(V{tile.data + tile.place(row, 0)}, first, column, source, V::PIECE);
+        else kn_copy_piece(V{tile.data + tile.place(row, 0), tile.address(row, 0)}, first, column, source, V::PIECE);
     }
     return true;
 }
@@ -108,4 +119,5 @@ template <class V, class U> KN_INLINE bool kn_load_pieces(V tile, const U *from,
 #define KN_GATHERS_QUICKLY(tile, row, source_row) \
     (!KN_MAY_FILL(tile) || kn_gather_pieces(KN_VIEW(tile), kn_array_start, kn_box, [&](int row) { return (int64_t)(source_row); }, kn_left))
 
-#define KN_BEGIN_BODY
+#define KN_CLAIM_MAPS
+#define KN_BEGIN_BODY const uint32_t kn_group = kn_settled(KN_THREAD / 128); KN_CLAIM_MAPS

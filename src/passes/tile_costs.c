@@ -5,7 +5,6 @@
 #include "graph/layout.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { LATENCIES_TO_GAIN = 4 }; /* for less, the longer compile is not repaid */
 
@@ -63,8 +62,14 @@ bool tiles_pay(const compiler *k, const contraction *c, bool is_stored_anyway) {
         if (stored != c->tile || (p->k | p->n) * dtype_bytes(stored) % 16) term += each->of_slow_loads;
     }
     double arithmetic = c->reduction ? fold_finds_position(c->reduction->op) ? 4 : 1 : 0;
-    for (int i = 0; i < c->member_count; i++)
-        arithmetic += c->members[i]->primitive->cost(c->members[i], prices).arithmetic;
+    int code = 0;
+    for (int i = 0; i < c->member_count; i++) {
+        const element_cost own = c->members[i]->primitive->cost(c->members[i], prices);
+        arithmetic += own.arithmetic, code += own.code;
+    }
+    /* A thread has a copy of the consumer for each of its sums. */
+    if (code * CONTRACTION_SIDE * CONTRACTION_SIDE / contraction_threads(c->tile) > 2 * prices->most_code)
+        return false;
     double moved = c->reduction ? 0 : (double)node_bytes(c->last), storing_sides = 0, side_loads = 0;
     for (int i = 0; i < c->side_count; i++) {
         const node *base = beneath_views(c->sides[i]);
@@ -74,8 +79,9 @@ bool tiles_pay(const compiler *k, const contraction *c, bool is_stored_anyway) {
             storing_sides += launch_cost(prices, stored_bytes(c->sides[i]), 0);
     }
 
-    const double by_library =
-        copying + launch_cost(prices, factor_bytes + product_bytes, sums * (double)p->k * each->by_library);
+    const double by_library = copying +
+                              launch_cost(prices, factor_bytes, sums * ((double)p->k * each->by_library)) +
+                              product_bytes * prices->byte;
     const bool saves_kernel = (c->reduction || (is_stored_anyway && c->member_count)) && !is_only_a_bias(c);
     const double by_kernel = saves_kernel ? launch_cost(prices, product_bytes + moved, sums * arithmetic) : 0;
 
@@ -85,6 +91,5 @@ bool tiles_pay(const compiler *k, const contraction *c, bool is_stored_anyway) {
                           each->of_block / (double)squares + arithmetic * each->of_consumer + side_loads;
     const double by_tiles = storing_sides + launch_cost(prices, factor_bytes + moved, computed * of_sum) +
                             (c->reduction ? prices->latency : 0);
-    if (getenv("DEV_TILES")) return *getenv("DEV_TILES") == '1';
     return by_tiles + LATENCIES_TO_GAIN * prices->latency < by_library + by_kernel;
 }

@@ -42,6 +42,7 @@ static dialect_uses uses_of(const kn_kernel *k, const int threads[3]) {
                           .tiles = k->has_products || mentions(k, "_TILE") || mentions(k, "KN_PIPELINE"),
                           .pipelines = mentions(k, "KN_PIPELINE"),
                           .products = k->has_products,
+                          .fills_by_threads = mentions(k, "KN_LOAD_"),
                           .whole_rows = k->keeps_rows_whole};
 }
 

@@ -145,8 +145,8 @@ KN_INLINE float kn_max_f32(float a, float b) {
 }
 KN_INLINE float kn_fast_exp2_f32(float x) {
     const float shifted = x + 12582912.0F, r = x - (shifted - 12582912.0F); /* its low bits are x, rounded */
-    const float upper = 0.00961812911F + r * (0.00133335581F + r * 0.000154035304F);
-    const float power = 1 + r * (0.693147181F + r * (0.240226507F + r * (0.0555041087F + r * upper)));
+    const float upper = fmaf(fmaf(0.00132647238F, r, 0.00967151299F), r, 0.0555073358F);
+    const float power = fmaf(fmaf(fmaf(upper, r, 0.240222424F), r, 0.693147004F), r, 1);
     const uint32_t bits = kn_bits_of_f32(power) + (kn_bits_of_f32(shifted) << 23);
     return kn_f32_of_bits(
         kn_choose_bits(x < -126, 0, kn_choose_bits(x < 128, bits, kn_bits_of_f32(x * HUGE_VALF))));

@@ -49,8 +49,9 @@ KN_INLINE bool kn_copy_rows_in(char *tile, int64_t size, int rows, int columns, 
     KN_FOR_PLANE(kn_own_row, kn_only_line, kn_rows_##vector, 1, true) \
     for (int row = kn_own_row, kn_once = 1; (void)row, kn_once; kn_once = 0)
 
-/* In 8 lanes, so that it vectorises. */
+/* Along each row in 8 lanes, and then across the rows, so that both vectorise. */
 #define KN_FOLD_HELD_ROWS(vector, op, product)                                                           \
+    kn_value_##vector kn_of_lane[8][kn_rows_##product];                                                  \
     for (int kn_r = 0; kn_r < kn_rows_##product; kn_r++) {                                               \
         const kn_value_##product *kn_terms = kn_data_##product + (ptrdiff_t)kn_r * kn_columns_##product; \
         kn_value_##vector kn_lanes[8];                                                                   \
@@ -58,9 +59,11 @@ KN_INLINE bool kn_copy_rows_in(char *tile, int64_t size, int rows, int columns, 
         for (int kn_c = 8; kn_c < kn_columns_##product; kn_c += 8)                                       \
             _Pragma("GCC unroll 1") for (int kn_j = 0; kn_j < 8; kn_j++) kn_lanes[kn_j] =                \
                 (kn_value_##vector)op(kn_lanes[kn_j], (kn_value_##vector)kn_terms[kn_c + kn_j]);         \
-        for (int kn_j = 0; kn_j < 8; kn_j++)                                                             \
-            kn_data_##vector[kn_r] = (kn_value_##vector)op(kn_data_##vector[kn_r], kn_lanes[kn_j]);      \
-    }
+        for (int kn_j = 0; kn_j < 8; kn_j++) kn_of_lane[kn_j][kn_r] = kn_lanes[kn_j];                    \
+    }                                                                                                    \
+    for (int kn_j = 0; kn_j < 8; kn_j++)                                                                 \
+        for (int kn_r = 0; kn_r < kn_rows_##product; kn_r++)                                             \
+            kn_data_##vector[kn_r] = (kn_value_##vector)op(kn_data_##vector[kn_r], kn_of_lane[kn_j][kn_r]);
 
 #define KN_MULTIPLY_ADD_SUMS(product, a, a_flip, b, b_flip)                                               \
     kn_element_##b kn_rounded[KN_IS_PRODUCT(a) ? kn_rows_##a * kn_columns_##a : 1];                       \

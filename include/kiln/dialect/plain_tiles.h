@@ -7,8 +7,8 @@
 #define KN_ROW_MAJOR_PLACE(tile, row, column) ((int)(row)*kn_columns_##tile + (int)(column))
 
 #define KN_OPEN_PIPELINE(pipeline)
-#define KN_WITH_FEED(tile, pipeline)
-#define KN_WITHOUT_FEED(tile)
+#define KN_WITHOUT_FEED(tile) enum { kn_feed_##tile }
+#define KN_WITH_FEED(tile, pipeline) KN_WITHOUT_FEED(tile)
 #define KN_STAGES_KEPT(pipeline) 1
 #define KN_FOR_STAGES(pipeline, turn, count, ...) \
     for (int kn_turns = (int)(count), turn = 0;   \

@@ -6,8 +6,8 @@
 #define KN_HOLD(V, kind, name, rows, columns, parts, count)                        \
     KN_DESCRIBE(V, V, kind, name, rows, columns, parts, KN_HOME_REGISTERS);        \
     KN_REQUIRE(!KN_IS_NARROW(kind), #name " cannot hold floats of under 32 bits"); \
-    KN_WITHOUT_FEED(name)                                                          \
-    kn_value_##name kn_data_##name[count] = {0}
+    kn_value_##name kn_data_##name[count] = {0};                                   \
+    KN_WITHOUT_FEED(name)
 #define KN_PRODUCT(type, name, rows, columns) \
     KN_HOLD(kn_read_##type, KN_KIND_##type, name, rows, columns, 1, KN_HELD_OF(rows, columns, 1))
 #define KN_SPLIT_PRODUCT(type, name, rows, columns, parts) \

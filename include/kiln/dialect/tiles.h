@@ -41,8 +41,8 @@ enum { KN_HOME_SHARED, KN_HOME_STAGES, KN_HOME_REGISTERS };
 
 #define KN_DECLARE_TILE(type, V, kind, name, rows, columns)             \
     KN_DESCRIBE(type, V, kind, name, rows, columns, 1, KN_HOME_SHARED); \
-    KN_WITHOUT_FEED(name)                                               \
-    KN_SHARE(name, 1)
+    KN_SHARE(name, 1);                                                  \
+    KN_WITHOUT_FEED(name)
 #define KN_TILE(type, name, rows, columns) \
     KN_DECLARE_TILE(type, kn_read_##type, KN_KIND_##type, name, rows, columns)
 
@@ -52,8 +52,8 @@ enum { KN_HOME_SHARED, KN_HOME_STAGES, KN_HOME_REGISTERS };
     KN_REQUIRE((stages) >= 1, #name " needs at least one stage")
 #define KN_STAGED_TILE(type, name, rows, columns, pipeline)                                    \
     KN_DESCRIBE(type, kn_read_##type, KN_KIND_##type, name, rows, columns, 1, KN_HOME_STAGES); \
-    KN_WITH_FEED(name, pipeline)                                                               \
-    KN_SHARE(name, KN_STAGES_KEPT(pipeline))
+    KN_SHARE(name, KN_STAGES_KEPT(pipeline));                                                  \
+    KN_WITH_FEED(name, pipeline)
 
 #define KN_ELEMENT(tile, row, column, access) KN_DATA(tile)[KN_PLACE(tile, #tile, row, column, access)]
 #define KN_VALUE_AT(tile, row, column, access) \

@@ -228,9 +228,10 @@ static const gemm_library *opencl_blas(const device_facts *facts, gemm_problem *
     .residence = residence, .schedule = schedule, .can_follow = can_follow, \
     .reads_vectors_faster_than_blas = true
 
+/* The prices of products are an H200's. OpenCL has neither tensor cores nor asynchronous copies. */
 const target cuda_target = {GPU_TARGET,
-                            .float_products = {0.7, 0.85, 0.4, 8, 10, 0.7},
-                            .half_products = {0.046, 0.056, 0.15, 5, 8, 0.4},
+                            .float_products = {0.79, 1.2, 0.4, 12, 12, 0.7},
+                            .half_products = {0.042, 0.054, 0.085, 22, 12, 0.45},
                             .prices.has_half_arithmetic = true,
                             .blas = cuda_blas,
                             .solver = &cusolver_routine};
