@@ -86,3 +86,28 @@ TEST(rows_are_gathered_and_those_that_do_not_exist_are_zeros) {
                             counting(KN_FLOAT32, KN_INTS(3, 4)), VECTOR(KN_INT32, 2, -1, 0, 3), out));
     assert_values(out, 8, 9, 10, 11, 0, 0, 0, 0, 0, 1, 2, 3, 0, 0, 0, 0);
 }
+
+TEST(quantised_blocks_unpack_as_the_library_has_them) {
+    const struct {
+        const char *format;
+        int bytes; /* of 256 elements */
+    } cases[] = {{"q4_k", 144}, {"q8_0", 272}, {"q4_0", 144}, {"q6_k", 210}};
+    for (int i = 0; i < COUNT_OF(cases) && i < case_count(4, 4, 1); i++) {
+        describe_case("%s", cases[i].format);
+        /* No float16 with this bit clear in its upper byte is infinite. */
+        kn_array *drawn = random_array(KN_UINT8, KN_INTS(3, 2 * (int64_t)cases[i].bytes), 0, 255);
+        kn_array *packed =
+            KN_FORMULA(s, "where(arange(shape(drawn)[1]) % 2 == 1, drawn & 251, drawn)", drawn);
+        kn_array *out = kn_ones(s, NULL, KN_FLOAT32, KN_INTS(4, 512));
+        assert_ok(run_block("KN_IN(uint8_t, packed), KN_OUT(float, out)", "",
+                            scratch_text("KN_PIPELINE(loads, 2); KN_STAGED_TILE(float, box, 4, 96, loads);"
+                                         "KN_FOR_STAGES(loads, turn, 6, KN_LOAD_QUANTIZED(box, %s, packed, "
+                                         "kn_row_major(3, 512), 0, 96 * turn)) {"
+                                         "    KN_STORE(box, out, kn_row_major(4, 512), 0, 96 * turn); }",
+                                         cases[i].format),
+                            128, KN_ARRAYS(packed, out)));
+        kn_array *values =
+            kn_dequantize(s, kn_quantized_from_bytes(s, packed, kn_quantization_from_name(cases[i].format)));
+        assert_same(out, KN_FORMULA(s, "pad(values, [[0, 1], [0, 0]])", values));
+    }
+}

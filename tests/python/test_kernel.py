@@ -125,7 +125,9 @@ def test_bad_kernels_are_refused():
         with pytest.raises(error, match=message):
             kiln.Kernel(**{"name": "bad", "signature": "", "code": "", **options})
     with pytest.raises(RuntimeError, match=r"broken\W2\b"):
-        kiln.Kernel("broken", "", "\nunknown = 1;", constants={"A": 1})(grid=1, device=kiln.Device())
+        kiln.Kernel("broken", "", "\nint x = A +;", constants={"A": 1})(grid=1, device=kiln.Device())
+    with pytest.raises(RuntimeError, match="at line 2, unknown is not declared"):
+        kiln.Kernel("broken", "", "\nunknown = 1;")
 
 
 @pytest.mark.skipif(KIND != "cpu", reason="the checked mode is the CPU's")
@@ -149,6 +151,19 @@ def test_native_code():
         else:
             with pytest.raises(ValueError, match="cannot run on"):
                 fill(out, grid=1, block=3)
+
+
+def test_a_launch_chooses_constants_and_the_fastest_way():
+    fill = kiln.Kernel("fill", "KN_OUT(int, out)", "KN_FOR_THREADS(i, 2) out[i] = FIRST + i;", constants={"FIRST": 5})
+    out = kiln.zeros(2, dtype="int32")
+    fill(out, grid=1, constants={"FIRST": -7})
+    assert out.tolist() == [-7, -6]
+    fill(out, grid=1, candidates=[{"block": 5000}, {"block": 32}, {"constants": {"FIRST": -7}}])
+    assert out.tolist() == [5, 6]
+    with pytest.raises(TypeError):
+        fill(out, grid=1, constants={"FIRST": 0.5})
+    with pytest.raises(ValueError, match="from 1 to 256 candidates"):
+        fill(out, grid=1, candidates=[])
 
 
 def test_a_diagonal_refuses_writes():
