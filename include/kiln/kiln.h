@@ -23,6 +23,7 @@
 #include <kiln/linalg.h>
 #include <kiln/loop.h>
 #include <kiln/matmul.h>
+#include <kiln/nn.h>
 #include <kiln/number.h>
 #include <kiln/polynomial.h>
 #include <kiln/print.h>
