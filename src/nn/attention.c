@@ -143,6 +143,7 @@ kn_array *kn_attention(kn_scope *scope, kn_array *q, kn_array *k, kn_array *v,
     const bool lacks_heads = x[0]->shape.ndim == 2 && x[1]->shape.ndim == 2 && x[2]->shape.ndim == 2;
     if (!align_operands(c, x)) return call_result(c, NULL);
     attention a = {.q = x[0], .k = x[1], .v = x[2]};
-    node *result = take_options(c, &o, &a) ? composed_attention(c, &a) : NULL;
+    node *result =
+        take_options(c, &o, &a) ? (can_be_fused(&a) ? fused_attention : composed_attention)(c, &a) : NULL;
     return call_result(c, without_unit_axes(c, result, lacks_heads));
 }

@@ -22,4 +22,8 @@ typedef struct attention {
  * i + max(length - queries, min(keys - queries, 0)). */
 node *composed_attention(call *c, const attention *a);
 
+/* flash.c: the same from kernels that store no scores. */
+bool can_be_fused(const attention *a);
+node *fused_attention(call *c, const attention *a);
+
 #endif

@@ -1,0 +1,56 @@
+/* What the kernels of fused attention share. nn/flash_call.c defines ELEMENT and RESULT, the flags, and the
+ * tiles' extents: a block owns OWN rows, and passes the other side through a pipeline, PASSING rows a turn.
+ * Scores are in powers of 2. */
+
+/* These expand their types, as the dialect's own macros do not. */
+#define OWN_TILE(type, name) KN_TILE(type, name, OWN, WIDTH)
+#define PASSING_TILE(type, name) KN_STAGED_TILE(type, name, PASSING, WIDTH, loads)
+#define STORE_SUMS(type, ...) KN_STORE_PRODUCT(type, __VA_ARGS__)
+
+#define INPUTS                                                                          \
+    KN_GLOBAL const ELEMENT *q, KN_GLOBAL const ELEMENT *k, KN_GLOBAL const ELEMENT *v, \
+        KN_GLOBAL const float *bias, KN_GLOBAL const int64_t *lengths
+/* For each query, the logarithm of its total weight, and its result's dot product with its cotangent. */
+typedef struct __attribute__((aligned(8))) {
+    float log_total, dot;
+} summary;
+
+#define LOG2_E 1.44269504F
+#define MATRIX(x, head) (x + w.x.offset + batch * w.x.batch_stride + (head)*w.x.head_stride)
+#define LOAD_ROWS(tile, x, head, rows, columns, top) \
+    KN_LOAD(tile, MATRIX(x, head), kn_strided(rows, columns, w.x.row_stride, 1), top, 0)
+#define BIAS_AT(head, query, key)                                                            \
+    (HAS_BIAS ? LOG2_E * MATRIX(bias, head)[KN_MIN(query, queries - 1) * w.bias.row_stride + \
+                                            KN_MIN(key, keys - 1) * w.bias.column_stride]    \
+              : 0)
+
+/* A mask is a bias of minus infinity, which hides even a score that is not finite. */
+KN_INLINE float biased(float score, float bias) { return bias == -KN_INFINITY_F32 ? bias : score + bias; }
+KN_INLINE float weight_of(float product, float rate, float bias, float log_total) {
+    const float power = kn_fma_f32(product, rate, -log_total);
+    return kn_fast_exp2_f32(HAS_BIAS ? biased(power, bias) : power);
+}
+
+/* Row i sees the keys from `nearest` + i * step to `farthest` + i * step, of those that there are. */
+#define FIND_REACH                                                                          \
+    const int queries = (int)w.queries, keys = (int)w.keys,                                 \
+              length = HAS_LENGTHS ? (int)KN_MAX(KN_MIN(lengths[batch], w.keys), 0) : keys; \
+    const int step = (int)w.plan.row_step, positions = step ? queries : 1,                  \
+              origin = KN_MAX(length - positions, KN_MIN(keys - positions, 0));             \
+    const int nearest = origin - (int)w.plan.before, farthest = origin + (int)w.plan.after; \
+    const float scale = kn_f32_of_bits((uint32_t)w.plan.scale), rate = scale * LOG2_E
+#define SEES(query, key) \
+    ((key) >= nearest + (query)*step && (key) <= farthest + (query)*step && (key) < length)
+#define SEES_ALL(query, query_count, key, key_count) \
+    (SEES((query) + (query_count)-1, key) && SEES(query, (key) + (key_count)-1))
+
+/* For a block that owns queries. The last come first, since they see the most keys. */
+#define FIND_QUERIES(block)                                                                      \
+    const uint32_t down = ((uint32_t)w.queries + OWN - 1) / OWN, matrix = (block) / down;        \
+    const int64_t batch = matrix / (uint32_t)w.heads, head = matrix % (uint32_t)w.heads;         \
+    const int64_t shared_head = (uint32_t)head / ((uint32_t)w.heads / (uint32_t)w.shared_heads); \
+    const int top = (int)(down - 1 - (block) % down) * OWN;                                      \
+    FIND_REACH;                                                                                  \
+    const int first_turn = KN_MAX(nearest + top * step, 0) / PASSING,                            \
+              end_turn =                                                                         \
+                  (KN_MAX(KN_MIN(farthest + (top + OWN - 1) * step + 1, length), 0) + PASSING - 1) / PASSING

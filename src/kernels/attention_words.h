@@ -1,0 +1,24 @@
+/* What the host and the kernels of fused attention agree on. */
+#ifndef KILN_KERNELS_ATTENTION_WORDS_H
+#define KILN_KERNELS_ATTENTION_WORDS_H
+
+/* Of an array of (batch, heads, rows, columns), in elements. */
+typedef struct {
+    int64_t offset, batch_stride, head_stride, row_stride, column_stride;
+} attention_layout;
+
+/* What does not depend on where the arrays lie. */
+typedef struct {
+    int64_t before, after; /* how far a query sees either way from its own position */
+    int64_t row_step; /* between the positions of neighbouring rows: 0 where those are heads of one query */
+    int64_t splits;   /* the blocks that share a row's keys, and each give a result of their own */
+    int64_t scale;    /* the bits of a float */
+} attention_plan;
+
+typedef struct {
+    attention_plan plan;
+    int64_t batch, heads, shared_heads, queries, keys, width, value_width;
+    attention_layout q, k, v, bias, cotangent;
+} attention_words;
+
+#endif
