@@ -39,6 +39,7 @@ TEST(each_misuse_is_named) {
         {"int a = 1, b = KN_MAX(a, LIMIT);", "LIMIT is not declared"},
         {"int a = 2; x[0] = (float)a * M_PI;", "M_PI is not declared"},
         {"x[0] = (float)PI;", "PI is not declared"},
+        {"x[0] = TWO * M_PI;", "M_PI is not declared"},
         {"float a = erf(1);", "kn_erf_f32"},
         {"KN_FILL(plian, 0);", "plian is not declared, but KN_FILL needs a tile"},
         {"x[0] = KN_GET(x, 0, 0);", "x is a variable, but KN_GET needs a tile"},
@@ -53,10 +54,11 @@ TEST(each_misuse_is_named) {
          "read only in the body"}};
     for (int i = 0; i < COUNT_OF(cases); i++)
         assert_status(
-            make("", scratch_text(
-                         "KN_TILE(float, plain, 8, 8); KN_PRODUCT(float, sums, 8, 8); KN_PIPELINE(loads, 2);"
-                         "KN_STAGED_TILE(float, staged, 8, 8, loads); %s",
-                         cases[i][0])),
+            make("#define TWO 2\n",
+                 scratch_text(
+                     "KN_TILE(float, plain, 8, 8); KN_PRODUCT(float, sums, 8, 8); KN_PIPELINE(loads, 2);"
+                     "KN_STAGED_TILE(float, staged, 8, 8, loads); %s",
+                     cases[i][0])),
             KN_ERROR_COMPILE, cases[i][1]);
 }
 
@@ -75,6 +77,8 @@ TEST(every_form_of_declaration_is_known) {
         {"", "kn_philox_block b = kn_philox(1, 2, 0), *c = &b; int __attribute__((unused)) n = sizeof b, m = "
              "n; x[m] = c->words[0];"},
         {"#define T float\n#define N \\\r\n 4\n", "T a[N], *b = a; T *c = b; x[0] = *c;"},
+        {"", "float _a = 1, b = 2; float (c) = 3; int (d) = 0, e = 0; const float \u0394t = 2; x[d + e] = _a "
+             "+ b + c + \u0394t;"},
         {"#define DECLARE(name) int name\n", "DECLARE(n) = 0; x[n] = 0;"},
         {"#define LEFT tile\n", "KN_TILE(float, tile, 1, 1); KN_FILL(LEFT, 0);"},
         {"KN_INLINE float twice(float a, KN_GLOBAL const float *b) { return a + *b; } KN_FIXED float table[] "

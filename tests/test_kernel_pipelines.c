@@ -71,6 +71,18 @@ TEST(each_turn_sees_its_own_loads) {
         assert_pipeline(cases[i]);
 }
 
+TEST(a_checked_launch_knows_that_a_stage_does_not_last) {
+    if (!runs_on("cpu")) skip_because("the checked mode is the CPU's");
+    assert_status(
+        run_block("KN_OUT(float, x)", "",
+                  "KN_PIPELINE(loads, 2); KN_STAGED_TILE(float, box, 1, 1, loads);\n"
+                  "KN_FOR_STAGES(loads, turn, 2, if (!turn) KN_LOAD_EACH(box, r, c, 1)) {\n"
+                  "    KN_STORE(box, x, kn_row_major(1, 1), 0, 0); }",
+                  32, KN_ARRAYS(VECTOR(KN_FLOAT32, 0))),
+        KN_ERROR_VALUE,
+        "at line 3, in block (0, 0, 0), box is staged, and is read in a turn that has not loaded it");
+}
+
 // clang-format off
 KN_KERNEL(gather, (KN_IN(float, x), KN_IN(int32_t, which), KN_OUT(float, out)),
     KN_TILE(float, rows, 4, 4);

@@ -11,11 +11,11 @@ KN_KERNEL(across_warps, (KN_IN(int32_t, x), KN_OUT(double, out)),
     KN_PRIVATE(int8_t, least, TURNS);
     KN_PRIVATE(float, running, TURNS);
     KN_PRIVATE(uint32_t, odd, TURNS);
-    KN_PRIVATE(int64_t, fifth, TURNS);
+    KN_PRIVATE(kn_float16, fifth, TURNS);
     KN_PRIVATE(int, mixed, TURNS);
     KN_FOR_THREADS(i, TURNS) {
         KN_SLOT(sum, i) = x[i], KN_SLOT(least, i) = (int8_t)x[i], KN_SLOT(running, i) = (float)x[i];
-        KN_SLOT(odd, i) = x[i] & 1, KN_SLOT(fifth, i) = x[i], KN_SLOT(mixed, i) = x[i];
+        KN_SLOT(odd, i) = x[i] & 1, KN_SLOT(fifth, i) = kn_f16_from_f32((float)x[i]), KN_SLOT(mixed, i) = x[i];
     }
     KN_WARP_REDUCE(sum, KN_ADD);
     KN_WARP_REDUCE(least, KN_MIN);
@@ -26,7 +26,7 @@ KN_KERNEL(across_warps, (KN_IN(int32_t, x), KN_OUT(double, out)),
     KN_FOR_THREADS(i, TURNS) {
         KN_GLOBAL double *own = out + 6 * (int64_t)i;
         own[0] = KN_SLOT(sum, i), own[1] = KN_SLOT(least, i), own[2] = KN_SLOT(running, i);
-        own[3] = KN_SLOT(odd, i), own[4] = (double)KN_SLOT(fifth, i), own[5] = KN_SLOT(mixed, i);
+        own[3] = KN_SLOT(odd, i), own[4] = kn_f32_from_f16(KN_SLOT(fifth, i)), own[5] = KN_SLOT(mixed, i);
     }
 )
 

@@ -45,10 +45,8 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *of_k, KN_GLOBAL RESULT *of_v, INPUTS,
                     weight_of(KN_SUM(weights), rate, BIAS_AT(head, left + c, top + r), own.log_total);
                 KN_SUM(of_scores) = KN_SUM(weights) * (KN_SUM(of_scores) - own.dot);
             }
-            if (left + PASSING > queries || !SEES_ALL(left, PASSING, top, OWN))
-                KN_FOR_PRODUCT(weights, r, c)
-                if (left + c >= queries || !SEES(left + c, top + r)) KN_SUM(weights) = 0,
-                                                                     KN_SUM(of_scores) = 0;
+            if (left + PASSING > queries || !SEES_ALL(left, PASSING, top, OWN)) KN_FOR_PRODUCT(weights, r, c)
+            if (left + c >= queries || !SEES(left + c, top + r)) KN_SUM(weights) = 0, KN_SUM(of_scores) = 0;
             KN_MULTIPLY_ADD(value_sums, weights, some_cotangents);
             KN_MULTIPLY_ADD(key_sums, of_scores, some_queries);
         }

@@ -74,7 +74,14 @@ KN_INLINE float kn_fast_exp2_f32(float x) {
     return x;
 }
 
-#define KN_READ_LANE(type, x, lane) (type) __shfl_sync(~0U, x, lane)
+template <class T> KN_INLINE T kn_read_lane(T x, int lane) {
+    uint32_t words[(sizeof x + 3) / 4] = {};
+    memcpy(words, &x, sizeof x);
+    for (uint32_t &word : words) word = __shfl_sync(~0U, word, lane);
+    memcpy(&x, words, sizeof x);
+    return x;
+}
+#define KN_READ_LANE(type, x, lane) kn_read_lane(x, lane)
 #define KN_GATHER_VOTES(name) \
     KN_FOR_WHOLE_WARPS(name, kn_i) KN_SLOT(name, kn_i) = __ballot_sync(~0U, kn_i < KN_SLOT_COUNT(name) && KN_SLOT(name, kn_i))
 

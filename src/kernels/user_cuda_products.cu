@@ -20,7 +20,7 @@ template <class T, int HELD> KN_INLINE int kn_await_sums(T (&sums)[HELD]) {
 }
 
 #define KN_AWAIT_SUMS(product) kn_await_sums(kn_data_##product)
-#define KN_SUM(product) kn_pinned(kn_data_##product[kn_held])
+#define KN_PINNED(sum) kn_pinned(sum)
 
 template <int KIND> KN_INLINE uint32_t kn_rounded_pair(float first, float second) {
     uint32_t pair;

@@ -80,12 +80,12 @@ KN_INLINE kn_sum_place kn_place_of_sum(int rows, int columns, int parts, int hel
 #define KN_FOR_PRODUCT(product, r, c) \
     KN_UNROLL for (int kn_held = KN_AWAIT_SUMS(product); kn_held < KN_HELD(product); kn_held++) \
     KN_AT_PLACE(kn_place_of_sum(kn_rows_##product, kn_columns_##product, kn_parts_##product, kn_held), true, \
-                r = kn_own.row, c = kn_own.column, kn_part = kn_own.part)
+                r = kn_own.row, c = kn_own.column, kn_part = kn_own.part, KN_LOOPS_OVER_SUMS(product))
 
 #define KN_OWN_ROW(vector) kn_data_##vector[kn_own.line]
 #define KN_FOR_HELD_ROWS(vector, r, for_each_copy) \
     KN_UNROLL for (int kn_line = 0; kn_line < KN_HELD(vector); kn_line++) \
-    KN_AT_PLACE(kn_place_of_sum(kn_rows_##vector, 8, 1, kn_held_at(8, kn_line, 0)), for_each_copy || kn_own.column == 0, r = kn_own.row)
+    KN_AT_PLACE(kn_place_of_sum(kn_rows_##vector, 8, 1, kn_held_at(8, kn_line, 0)), for_each_copy || kn_own.column == 0, r = kn_own.row, KN_LOOPS_OVER_ROWS(vector))
 
 #define KN_FOLD_HELD_ROWS(vector, op, product) \
     KN_UNROLL for (int kn_line = KN_AWAIT_SUMS(product); kn_line < KN_HELD(vector); kn_line++) { \

@@ -9,6 +9,7 @@
 #include "base/cache.h"
 #include "base/util.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,7 +78,7 @@ static const char keywords[] = " if else for while do switch case default break 
                                "true false printf KN_UNROLL ";
 
 /* Of the families, in a name's record. */
-enum { PLAIN = 'n', TYPE = 'y' };
+enum { PLAIN = 'n', TYPE = 'y', MACRO = 'm' };
 
 typedef struct meaning {
     char family;
@@ -127,7 +128,7 @@ static __attribute__((format(printf, 2, 3))) void object_to(scan *s, const char 
 static meaning *meaning_of(scan *s, word name, char family, bool declares) {
     char key[1 + LONGEST_CHECKED_NAME];
     const size_t length = (size_t)min_i64((int64_t)name.length, LONGEST_CHECKED_NAME);
-    key[0] = (char)(strchr("tpva", family) ? 't' : family == TYPE ? PLAIN : family);
+    key[0] = (char)(strchr("tpva", family) ? 't' : family == TYPE || family == MACRO ? PLAIN : family);
     memcpy(key + 1, name.at, length);
     meaning *m = cache_find(&s->names, key, 1 + length);
     if (!declares) return m;
@@ -144,6 +145,10 @@ static void advance(scan *s) { s->earlier = s->now, s->now = word_after(s->now);
 
 static bool is_kilns(word w) { return strncmp(w.at, "kn_", 3) == 0 || strncmp(w.at, "KN_", 3) == 0; }
 
+static bool is_compilers(word w) {
+    return *w.at == '_' && (w.at[1] == '_' || isupper((unsigned char)w.at[1]));
+}
+
 static bool may_be_type(scan *s, word w) {
     if (!word_is_name(w)) return false;
     const meaning *m = meaning_of(s, w, PLAIN, false);
@@ -154,7 +159,12 @@ static bool may_be_type(scan *s, word w) {
 static void note_directive(scan *s) {
     const word directive = first_word(s->now.at + 1), name = word_after(directive);
     if (word_is(directive, "define")) {
-        meaning_of(s, name, TYPE, true);
+        meaning_of(s, name,
+                   may_be_type(s, word_after(name)) ||
+                           word_is_among(word_after(name), " KN_GLOBAL KN_SHARED KN_SHARED_POINTER ")
+                       ? TYPE
+                       : MACRO,
+                   true);
         s->is_opaque |= name.at[name.length] == '(' || memchr(s->now.at, ';', s->now.length);
     } else {
         s->is_opaque |= !word_is_among(directive, " undef line pragma ");
@@ -175,13 +185,13 @@ static void use_thing(scan *s, const struct macro *macro, char role) {
     char family = (char)(strchr("lwf", role) ? 't' : role);
     meaning *m = meaning_of(s, s->now, family, false);
     if (m && role == 'f' && m->family == 'p') family = 'p', s->kernel->keeps_rows_whole = true;
-    if (!m && meaning_of(s, s->now, PLAIN, false) && meaning_of(s, s->now, PLAIN, false)->family == TYPE)
-        s->is_opaque = true;
+    const meaning *plain = meaning_of(s, s->now, PLAIN, false);
+    s->is_opaque |= !m && plain && plain->family != PLAIN;
     if (!m || (m->family != family && !(family == 't' && m->family == 'a')))
         object_to(s, "is %s, but %s needs %s there",
-                  m                                     ? described(m->family)
-                  : meaning_of(s, s->now, PLAIN, false) ? "a variable"
-                                                        : "not declared",
+                  m       ? described(m->family)
+                  : plain ? "a variable"
+                          : "not declared",
                   macro->name, described(family));
     else if (family == 't') check_staging(s, m, role);
     if (family == 'q' && s->latest) s->latest->pipeline = m;
@@ -224,7 +234,7 @@ static void scan_macro(scan *s, const struct macro *macro) {
 
 static void check_known(scan *s) {
     const word w = s->now;
-    if (word_is_among(s->earlier, " . -> goto ") || *w.at == '_' || is_kilns(w) ||
+    if (word_is_among(s->earlier, " . -> goto ") || is_compilers(w) || is_kilns(w) ||
         meaning_of(s, w, PLAIN, false))
         return;
     if (*word_after(w).at == ':' && (!s->earlier.length || strchr(";{}):", *s->earlier.at)))
@@ -260,21 +270,24 @@ static void scan_until(scan *s, const char *ends, bool lists_names) {
         if (macro) {
             advance(s), scan_macro(s, macro);
         } else if (strchr("([{", *w.at)) {
-            const bool was_opaque = s->is_opaque, is_compilers = *s->earlier.at == '_';
-            const bool wraps_name = *w.at == '(' && awaits_name && *word_after(w).at == '*';
-            s->is_opaque |= is_compilers; /* such as an attribute */
+            const bool was_opaque = s->is_opaque, is_attribute = is_compilers(s->earlier);
+            const bool wraps_name =
+                *w.at == '(' && awaits_name && (*word_after(w).at == '*' || word_is_among(s->earlier, types));
+            s->is_opaque |= is_attribute;
             advance(s), scan_until(s, ")]}", wraps_name || (*w.at == '{' && in_enum));
-            if (is_compilers) s->is_opaque = was_opaque;
+            if (is_attribute) s->is_opaque = was_opaque;
             else awaits_name = *w.at == '{' && in_declaration;
-            in_enum = false;
+            in_enum = false, in_declaration |= wraps_name;
         } else if (*w.at == '#') {
             note_directive(s);
         } else if (may_be_type(s, w)) {
             awaits_name = true, in_typedef |= word_is(w, "typedef"), in_enum |= word_is(w, "enum");
         } else if (!word_is_name(w) || word_is_among(w, keywords)) {
+            s->is_opaque |=
+                *w.at == '$' || (unsigned char)*w.at > 127; /* some compilers take these for letters */
             if (*w.at == ';') in_declaration = in_typedef = in_enum = false;
             awaits_name = *w.at == '*' ? awaits_name : *w.at == ',' && in_declaration;
-        } else if (!is_kilns(w) && *w.at != '_' && (awaits_name || follows_type(s))) {
+        } else if (!is_kilns(w) && !is_compilers(w) && (awaits_name || follows_type(s))) {
             const bool is_tag = word_is_among(s->earlier, " struct union enum ");
             meaning_of(s, w, in_typedef || is_tag ? TYPE : PLAIN, true);
             in_declaration = true, awaits_name = is_tag;

@@ -36,7 +36,8 @@ typedef enum kn_access {
     KN_ANY_READS = 3,
     KN_ANY_WRITES = 4,
     KN_READS_SUM = 5,
-    KN_UNWATCHED = 6 /* needs no barrier */
+    KN_UNWATCHED = 6, /* needs no barrier */
+    KN_READS_STALE = 7
 } kn_access;
 
 /* What a checked launch is told. */

@@ -7,13 +7,28 @@ KN_INLINE void *kn_untyped(void *at) { return at; }
 #define KN_UNTYPED(POINTER, at) kn_untyped(at)
 
 #define KN_TILE_ALIGNMENT(tile) 64
-#define KN_PLACE(tile, name, row, column, access)                                                       \
-    (kn_checked ? KN_CHECK(place, name, kn_data_##tile, kn_rows_##tile, kn_columns_##tile, row, column, \
-                           (int)kn_home_##tile == (int)KN_HOME_SHARED ? access : KN_UNWATCHED)          \
+#define KN_PLACE(tile, name, row, column, access)                                                           \
+    (kn_checked ? KN_CHECK(place, name, kn_data_##tile, kn_rows_##tile, kn_columns_##tile, row, column,     \
+                           KN_IS_PRODUCT(tile) ? KN_UNWATCHED : kn_access_through(&kn_feed_##tile, access)) \
                 : KN_ROW_MAJOR_PLACE(tile, row, column))
 #define KN_REACHES(name, address) (!kn_checked || KN_CHECK(reaches, name, address))
-/* A pipeline is no barrier for other tiles, and the checker must not take it for one. */
-#define KN_STAGE_SYNC() (void)0
+
+/* A staged tile needs no barriers, but on a GPU it keeps nothing from one turn to the next. */
+typedef struct {
+    const int64_t *turn; /* of its pipeline, if it has one */
+    int64_t loaded_in;
+} kn_feed;
+KN_INLINE kn_access kn_access_through(kn_feed *feed, kn_access access) {
+    if (!feed->turn) return access;
+    if (access == KN_ANY_WRITES) feed->loaded_in = *feed->turn;
+    return feed->loaded_in == *feed->turn ? KN_UNWATCHED : KN_READS_STALE;
+}
+#define KN_OPEN_PIPELINE(pipeline) int64_t kn_turn_of_##pipeline __attribute__((unused)) = 0;
+#define KN_WITHOUT_FEED(tile) kn_feed kn_feed_##tile __attribute__((unused)) = {NULL, 0}
+#define KN_WITH_FEED(tile, pipeline) \
+    kn_feed kn_feed_##tile __attribute__((unused)) = {&kn_turn_of_##pipeline, -1}
+#define KN_BEFORE_LOADS(pipeline) kn_turn_of_##pipeline++
+#define KN_AFTER_LOADS (void)0
 
 #define KN_LOADS_QUICKLY(tile)                                                                          \
     (!kn_checked && KN_ARE_ALIKE(*kn_array_start, *kn_data_##tile) &&                                   \
@@ -36,18 +51,18 @@ KN_INLINE bool kn_copy_rows_in(char *tile, int64_t size, int rows, int columns, 
 }
 
 #define KN_HELD_OF(rows, columns, parts) ((rows) * (columns) * (parts))
-#define KN_SUM(product) kn_data_##product[kn_held]
-#define KN_FOR_PRODUCT(product, row, column)                                                            \
-    KN_FOR_PLANE(column, kn_own_row, kn_columns_##product, kn_parts_##product *kn_rows_##product, true) \
-    for (int row = kn_own_row % kn_rows_##product, kn_part = kn_own_row / kn_rows_##product,            \
-             kn_held = kn_own_row * kn_columns_##product + column, kn_once = 1;                         \
+#define KN_PINNED(sum) sum
+#define KN_FOR_PRODUCT(product, row, column)                                                                 \
+    KN_FOR_PLANE(column, kn_own_row, kn_columns_##product, kn_parts_##product *kn_rows_##product, true)      \
+    for (int row = kn_own_row % kn_rows_##product, kn_part = kn_own_row / kn_rows_##product,                 \
+             kn_held = kn_own_row * kn_columns_##product + column, KN_LOOPS_OVER_SUMS(product), kn_once = 1; \
          (void)row, (void)kn_part, (void)kn_held, kn_once; kn_once = 0)
 
 #define KN_ROWS_HELD(rows) (rows)
 #define KN_OWN_ROW(vector) KN_ELEMENT(vector, kn_own_row, 0, KN_UNWATCHED)
 #define KN_FOR_HELD_ROWS(vector, row, for_each_copy)                  \
     KN_FOR_PLANE(kn_own_row, kn_only_line, kn_rows_##vector, 1, true) \
-    for (int row = kn_own_row, kn_once = 1; (void)row, kn_once; kn_once = 0)
+    for (int row = kn_own_row, KN_LOOPS_OVER_ROWS(vector), kn_once = 1; (void)row, kn_once; kn_once = 0)
 
 /* Along each row in 8 lanes, and then across the rows, so that both vectorise. */
 #define KN_FOLD_HELD_ROWS(vector, op, product)                                                           \

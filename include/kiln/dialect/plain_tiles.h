@@ -6,13 +6,11 @@
 #define KN_DATA(tile) kn_data_##tile
 #define KN_ROW_MAJOR_PLACE(tile, row, column) ((int)(row)*kn_columns_##tile + (int)(column))
 
-#define KN_OPEN_PIPELINE(pipeline)
-#define KN_WITHOUT_FEED(tile) enum { kn_feed_##tile }
-#define KN_WITH_FEED(tile, pipeline) KN_WITHOUT_FEED(tile)
 #define KN_STAGES_KEPT(pipeline) 1
-#define KN_FOR_STAGES(pipeline, turn, count, ...) \
-    for (int kn_turns = (int)(count), turn = 0;   \
-         turn < kn_turns && KN_VALUE_AFTER(true, KN_STAGE_SYNC(); __VA_ARGS__; KN_STAGE_SYNC();); turn++)
+#define KN_FOR_STAGES(pipeline, turn, count, ...)                                                          \
+    for (int kn_turns = (int)(count), turn = 0;                                                            \
+         turn < kn_turns && KN_VALUE_AFTER(true, KN_BEFORE_LOADS(pipeline); __VA_ARGS__; KN_AFTER_LOADS;); \
+         turn++)
 
 #define KN_MAY_FILL(tile) true
 #define KN_GATHERS_QUICKLY(tile, row, source_row) false

@@ -13,6 +13,29 @@
 #define KN_SPLIT_PRODUCT(type, name, rows, columns, parts) \
     KN_HOLD(kn_read_##type, KN_KIND_##type, name, rows, columns, parts, KN_HELD_OF(rows, columns, parts))
 
+/* A loop declares these among its ints. Their types give its shape, and outside one their names are the
+ * error. */
+#define KN_LOOPS_OVER_ROWS(x) \
+    (*kn_only_in_a_loop_over_rows)[kn_rows_##x * kn_parts_##x] __attribute__((unused))
+#define KN_LOOPS_OVER_SUMS(x) \
+    KN_LOOPS_OVER_ROWS(x), (*kn_only_in_KN_FOR_PRODUCT)[kn_parts_##x][kn_columns_##x] __attribute__((unused))
+#define KN_LOOP_HAS_ROWS_OF(x) \
+    (sizeof *kn_only_in_a_loop_over_rows == sizeof(int[kn_rows_##x * kn_parts_##x]))
+#define KN_LOOP_HAS_SHAPE_OF(x)                                                        \
+    (sizeof **kn_only_in_KN_FOR_PRODUCT == sizeof(int[kn_columns_##x]) &&              \
+     sizeof *kn_only_in_KN_FOR_PRODUCT == sizeof(int[kn_parts_##x][kn_columns_##x]) && \
+     KN_LOOP_HAS_ROWS_OF(x))
+/* KN_REQUIRE as an expression, with a name for its message. */
+#ifdef __cplusplus
+#define KN_REQUIRING(condition, name) \
+    (void)[] { KN_REQUIRE(condition, #name); }
+#else
+#define KN_REQUIRING(condition, name) (void)sizeof(struct { unsigned name : (condition) ? 1 : -1; })
+#endif
+
+#define KN_SUM(product)           \
+    KN_PINNED(kn_data_##product[( \
+        KN_REQUIRING(KN_LOOP_HAS_SHAPE_OF(product), product##_is_in_a_loop_over_another_shape), kn_held)])
 #define KN_PART kn_part
 #define KN_RESET(product) KN_FOR_PRODUCT(product, kn_r, kn_c) KN_SUM(product) = 0
 
@@ -67,7 +90,9 @@
 #define KN_ROWS(type, name, rows, ...)                                             \
     KN_HOLD(kn_read_##type, KN_KIND_##type, name, rows, 1, 1, KN_ROWS_HELD(rows)); \
     KN_SET_ROWS(name, kn_r, __VA_ARGS__)
-#define KN_ROW(vector) ((kn_value_##vector)KN_OWN_ROW(vector))
+#define KN_ROW(vector)                                                                             \
+    (KN_REQUIRING(KN_LOOP_HAS_ROWS_OF(vector), vector##_is_in_a_loop_over_another_number_of_rows), \
+     (kn_value_##vector)KN_OWN_ROW(vector))
 #define KN_FOR_ROWS(vector, row) KN_FOR_HELD_ROWS(vector, row, false)
 #define KN_SET_ROWS(vector, row, ...) \
     KN_FOR_HELD_ROWS(vector, row, true) KN_OWN_ROW(vector) = (kn_value_##vector)(__VA_ARGS__)

@@ -113,7 +113,9 @@ static int place(kn_checker *checker, const char *name, const void *tile, int ro
                   column, name, rows, columns);
         return 0;
     }
-    if (access == KN_UNWATCHED) return (int)(row * columns + column);
+    if (access == KN_READS_STALE)
+        object_to(w, "%s is staged, and is read in a turn that has not loaded it", name);
+    if (access >= KN_UNWATCHED) return (int)(row * columns + column);
     if (w->thread == NOBODY && (access == KN_WRITES || access == KN_ADDS))
         object_to(w, "%s is written outside any thread loop", name);
     const int offset = (int)(row * columns + column);
