@@ -53,9 +53,10 @@ def tiled_matmul(device: str, with_peers: bool) -> dict[str, Contender]:
     on_gpu = device != "cpu"
     side, kernel = 4096 if on_gpu else 2048, example_kernel("tiled_matmul", "kn_bfloat16" if on_gpu else "float")
     a, b, c = drawn(device, kiln.bfloat16 if on_gpu else kiln.float32, 3, side, side)
+    ways = [{"grid": side // 128 * (side // 256) // boxes} for boxes in (1, 2, 4)]
 
     def start() -> Any:
-        return kernel.launch_async(a, b, c, side, side, side, grid=(side // 128, side // 256))
+        return kernel.launch_async(a, b, c, side, side, side, candidates=ways)
 
     start()
     check("tiled_matmul", c, a.astype(kiln.float32) @ b.astype(kiln.float32))
