@@ -20,7 +20,15 @@ foreach(example greeks wave_inversion stencil tiled_matmul flash_attention split
   target_link_libraries(${example} PRIVATE kiln::kiln m)
 endforeach()
 
+foreach(example gpt2 gpt2_train llama resnet)
+  add_executable(${example} models/${example}.c)
+  target_link_libraries(${example} PRIVATE kiln::kiln)
+endforeach()
+
 if(MPI_C_FOUND)
+  add_executable(gpt2_train_mpi models/gpt2_train.c)
+  target_compile_definitions(gpt2_train_mpi PRIVATE WITH_MPI)
+  target_link_libraries(gpt2_train_mpi PRIVATE kiln::kiln MPI::MPI_C)
   foreach(example monte_carlo_mpi pagerank_mpi)
     add_executable(${example} ${example}.c)
     target_link_libraries(${example} PRIVATE kiln::kiln MPI::MPI_C m)

@@ -2,7 +2,7 @@
 
 from math import e, inf, nan, pi
 
-from kiln import _core, _methods, _wheels, distributed, fft, linalg, random, sparse
+from kiln import _core, _methods, _wheels, distributed, fft, linalg, nn, random, sparse
 from kiln import _numpy_methods as _numpy_methods
 from kiln._assemble import clip, concat, pad, repeat, roll, scatter, stack, take, take_along_axis, tile
 from kiln._convert import asarray, astype, bitcast
@@ -317,7 +317,7 @@ __all__ = [
     "maximum", "mean", "median", "meshgrid", "min", "minimum", "mod", "moveaxis", "multiply", "nan",
     "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmedian", "nanmin",
     "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "ndarray", "ndtr", "ndtri",
-    "negative", "newaxis", "nextafter", "nonzero", "not_equal", "ones", "ones_like", "outer", "pad",
+    "negative", "newaxis", "nextafter", "nn", "nonzero", "not_equal", "ones", "ones_like", "outer", "pad",
     "partition", "percentile", "permute_dims", "pi", "pinned_empty", "polyfit", "polyval", "positive", "pow",
     "power", "prod", "quantile", "quantize", "random", "ravel", "real", "reciprocal", "record", "remainder",
     "repeat", "reset_peak", "reshape", "result_type", "right_shift", "roll", "round", "save", "scan",

@@ -85,6 +85,6 @@ extern PyMethodDef assemble_functions[], create_functions[], device_functions[],
     product_functions[], random_functions[], reduce_functions[], sparse_functions[],
     sparse_product_functions[], queue_functions[], replay_functions[], trace_functions[], view_functions[],
     part_functions[], scalar_functions[], wait_functions[], write_functions[], callback_functions[],
-    loop_functions[], gradient_functions[], quantized_functions[], numerical_functions[];
+    loop_functions[], gradient_functions[], quantized_functions[], numerical_functions[], nn_functions[];
 
 #endif

@@ -3,10 +3,19 @@
 
 #include "base/util.h"
 
-const function *const function_tables[] = {reduction_functions, view_functions,      creation_functions,
-                                           assembly_functions,  ordering_functions,  linalg_functions,
-                                           product_functions,   fft_functions,       loop_functions,
-                                           gradient_functions,  numerical_functions, NULL};
+const function *const function_tables[] = {reduction_functions,
+                                           view_functions,
+                                           creation_functions,
+                                           assembly_functions,
+                                           ordering_functions,
+                                           linalg_functions,
+                                           product_functions,
+                                           fft_functions,
+                                           loop_functions,
+                                           gradient_functions,
+                                           numerical_functions,
+                                           nn_functions,
+                                           NULL};
 
 /* NumPy's names, where they differ from the standard's. */
 static const struct {

@@ -5,7 +5,7 @@
 
 #include "formula/convert.h"
 
-enum { MOST_PARAMETERS = 8 };
+enum { MOST_PARAMETERS = 9 };
 
 typedef struct function {
     const char *name;
@@ -20,7 +20,7 @@ typedef struct function {
 /* Each ends with a row of zeros. */
 extern const function creation_functions[], view_functions[], assembly_functions[], reduction_functions[],
     ordering_functions[], linalg_functions[], product_functions[], fft_functions[], loop_functions[],
-    gradient_functions[], numerical_functions[];
+    gradient_functions[], numerical_functions[], nn_functions[];
 /* All of those, and then NULL. */
 extern const function *const function_tables[];
 

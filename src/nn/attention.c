@@ -55,7 +55,7 @@ static node *grouped_product(call *c, node *x, node *y, kn_dtype dtype) {
 node *composed_attention(call *c, const attention *a) {
     const kn_dtype dtype = a->q->dtype, wide = dtype_worked_in(dtype);
     const int last = a->q->shape.ndim - 1;
-    node *lengths = a->lengths ? with_unit_axes(c, a->lengths, 7U << a->lengths->shape.ndim) : NULL;
+    node *lengths = with_trailing_axes(c, a->lengths, HEADS);
     /* Unused keys reach only q's derivative. */
     node *k = a->q->taints & READS_ARGUMENT ? cleared_past(c, a->k, lengths) : a->k;
     node *scores =

@@ -27,3 +27,7 @@ node *counting(call *c, kn_device *device, int64_t count, int trailing) {
     while (s.ndim <= trailing) s.extents[s.ndim++] = 1;
     return call_check(c, shape_check(&s)) ? positions_along(c, device, &s, 0) : NULL;
 }
+
+node *with_trailing_axes(call *c, node *x, int count) {
+    return x ? with_unit_axes(c, x, ((1U << count) - 1) << x->shape.ndim) : NULL;
+}

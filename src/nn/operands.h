@@ -19,6 +19,9 @@ static inline node *widened(call *c, node *x) {
 /* x, or a failure that names it unless it broadcasts to the shape. NULL stays NULL. */
 node *fitting(call *c, node *x, const char *name, const shape *s);
 
+/* x with axes of extent 1 after its own. */
+node *with_trailing_axes(call *c, node *x, int count);
+
 /* 0, 1, ... as int64, with `trailing` axes of extent 1 after theirs. */
 node *counting(call *c, kn_device *device, int64_t count, int trailing);
 

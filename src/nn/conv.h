@@ -1,0 +1,25 @@
+/* A convolution relates three arrays, and each is linear in the other two: the output, the transposed
+ * convolution, and the filter's gradient. So their derivatives are each other. */
+#ifndef KILN_NN_CONV_H
+#define KILN_NN_CONV_H
+
+#include "nn/sliding.h"
+
+typedef enum conv_role {
+    CONV_INPUT,  /* (batch, groups, inputs, extents...) */
+    CONV_FILTER, /* (groups, outputs, inputs, taps...) */
+    CONV_OUTPUT  /* (batch, groups, outputs, windows...) */
+} conv_role;
+enum { FIRST_SPATIAL_AXIS = 3 };
+
+typedef struct conv_geometry {
+    int64_t dims, extents[MOST_SPATIAL_AXES];
+    sliding axes[MOST_SPATIAL_AXES];
+} conv_geometry;
+
+/* conv_rules.c: the array that has the role, from the other two of `known`, which have one float type. */
+node *convolved(call *c, const conv_geometry *g, conv_role wanted, node *const *known);
+/* conv_terms.c: what that is built of. */
+node *conv_terms(call *c, const conv_geometry *g, conv_role wanted, node *const *known);
+
+#endif
