@@ -2,6 +2,7 @@
 #
 #   make              build the library and the kiln command in build/
 #   make run          run the k-means example, on DATA=points.npy with K=10 clusters, or on generated points
+#   make model        run MODEL=gpt2, gpt2_train, llama or resnet on INPUT, with WEIGHTS or else fetched ones
 #   make test         run the C tests on every device present (ONLY=<regex> picks some), and the Python tests
 #   make test-c       or make test-python: just those
 #   make sanitize     run the C tests under AddressSanitizer and UBSan
@@ -76,6 +77,28 @@ all:
 
 run: all
 	$(BUILD)/examples/kmeans $(if $(DATA),"$(DATA)" $(K))
+
+MODEL ?= gpt2
+HF_ENDPOINT ?= https://huggingface.co
+weights_gpt2 := openai-community/gpt2
+weights_gpt2_train := $(weights_gpt2)
+weights_resnet := timm/resnet18.a1_in1k
+WEIGHTS ?= $(addprefix $(BUILD)/models/,$(weights_$(MODEL)))
+INPUT ?= $(if $(filter gpt2 llama,$(MODEL)),The most important idea in physics is,$(if $(filter gpt2_train,$(MODEL)),README.md))
+WEIGHT_FILES = $(addprefix $(WEIGHTS)/,model.safetensors $(if $(filter gpt2%,$(MODEL)),merges.txt))
+model: export INPUT := $(INPUT)
+.PHONY: model
+model: $(if $(filter file,$(origin WEIGHTS)),$(if $(WEIGHTS),$(WEIGHT_FILES)))
+	$(if $(WEIGHTS),,$(error MODEL is gpt2, gpt2_train or resnet, or else llama with WEIGHTS=file.gguf))
+	$(if $(INPUT),,$(error resnet needs INPUT=image.npy))
+	$(call need,$(BUILD_PACKAGES) libjansson4)
+	$(call compile,$(BUILD),,$(MODEL))
+	$(BUILD)/examples/$(MODEL) "$(WEIGHTS)" "$$INPUT"
+
+$(BUILD)/models/%:
+	$(call need,curl ca-certificates)
+	curl --fail --location --create-dirs --output $@.part $(HF_ENDPOINT)/$(*D)/resolve/main/$(*F)
+	mv $@.part $@
 
 test-packages:
 	$(call need,$(TEST_PACKAGES))

@@ -626,20 +626,59 @@ def interp(
 def slopes(y: Operand, spacing: Operand, axis: int, edge_order: int, /) -> Array: ...
 def trapezoid(y: Operand, spacing: Operand, axis: int, /) -> Array: ...
 def attention(
-    q: Operand, k: Operand, v: Operand, mask: Operand | None, bias: Operand | None, lengths: Operand | None, causal: bool, scale: float | None, window: int, /
+    q: Operand,
+    k: Operand,
+    v: Operand,
+    mask: Operand | None,
+    bias: Operand | None,
+    lengths: Operand | None,
+    causal: bool,
+    scale: float | None,
+    window: int,
+    /,
 ) -> Array: ...
 def conv(
-    transposes: bool, x: Operand, w: Operand, bias: Operand | None, stride: Integers, padding: Integers, dilation: Integers, output_padding: Axes, groups: int, same: bool, /
+    transposes: bool,
+    x: Operand,
+    w: Operand,
+    bias: Operand | None,
+    stride: Integers,
+    padding: Integers,
+    dilation: Integers,
+    output_padding: Axes,
+    groups: int,
+    same: bool,
+    /,
 ) -> Array: ...
 def pool(
-    averages: bool, x: Operand, window: Integers, stride: Axes, padding: Integers, dilation: Integers, ceil_mode: bool, exclude_padding: bool, /
+    averages: bool,
+    x: Operand,
+    window: Integers,
+    stride: Axes,
+    padding: Integers,
+    dilation: Integers,
+    ceil_mode: bool,
+    exclude_padding: bool,
+    /,
 ) -> Array: ...
 def resize(x: Operand, size: Integers, mode: int, align_corners: bool, antialias: bool, /) -> Array: ...
-def normalised(centres: bool, x: Operand, shape: Axes, weight: Operand | None, bias: Operand | None, eps: float | None, /) -> Array: ...
+def normalised(
+    centres: bool, x: Operand, shape: Axes, weight: Operand | None, bias: Operand | None, eps: float | None, /
+) -> Array: ...
 def gelu(x: Operand, approximate: int, /) -> Array: ...
 def silu(x: Operand, /) -> Array: ...
-def rope(x: Operand, positions: Operand | None, frequencies: Operand | None, base: float, interleaved: bool, /) -> Array: ...
-def cross_entropy(logits: Operand, target: Operand, weight: Operand | None, ignore_index: int, reduction: int, smoothing: float, /) -> Array: ...
+def rope(
+    x: Operand, positions: Operand | None, frequencies: Operand | None, base: float, interleaved: bool, /
+) -> Array: ...
+def cross_entropy(
+    logits: Operand,
+    target: Operand,
+    weight: Operand | None,
+    ignore_index: int,
+    reduction: int,
+    smoothing: float,
+    /,
+) -> Array: ...
 def polyval(p: Operand, x: Operand, /) -> Array: ...
 def polyfit(
     x: Operand, y: Operand, degree: int, rtol: float, weights: Operand | None, wants_covariance: bool, /

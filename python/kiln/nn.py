@@ -31,13 +31,23 @@ def _for_spatial_axes(function: str, x: Array, values: Any) -> tuple[Any, ...]:
     if isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
         return tuple(values)
     if x.ndim < 3:
-        raise ValueError(f"{function}: shape {x.shape} is not (batch, channels, ...), so give a tuple for its last axes")
+        raise ValueError(
+            f"{function}: shape {x.shape} is not (batch, channels, ...), so give a tuple for its last axes"
+        )
     return (values,) * (x.ndim - 2)
 
 
 def attention(
-    q: Operand, k: Operand, v: Operand, *, causal: bool = False, scale: float | None = None,
-    mask: Operand | None = None, bias: Operand | None = None, window: int | None = None, lengths: Operand | None = None,
+    q: Operand,
+    k: Operand,
+    v: Operand,
+    *,
+    causal: bool = False,
+    scale: float | None = None,
+    mask: Operand | None = None,
+    bias: Operand | None = None,
+    window: int | None = None,
+    lengths: Operand | None = None,
 ) -> Array:
     """Give `softmax(scale * q @ k.mT + bias) @ v`, for shapes (..., heads, tokens, width).
 
@@ -50,18 +60,33 @@ def attention(
 
 
 def conv(
-    x: Operand, w: Operand, bias: Operand | None = None, *, stride: Integers = 1,
-    padding: Integers | Literal["valid", "same"] = 0, dilation: Integers = 1, groups: int = 1,
+    x: Operand,
+    w: Operand,
+    bias: Operand | None = None,
+    *,
+    stride: Integers = 1,
+    padding: Integers | Literal["valid", "same"] = 0,
+    dilation: Integers = 1,
+    groups: int = 1,
 ) -> Array:
     """Correlate x (batch, inputs, ...) with w (outputs, inputs / groups, ...), in 1 to 3 dimensions."""
     same = isinstance(padding, str) and check_option("conv", "padding", padding, ("valid", "same")) == 1
     zeros = 0 if isinstance(padding, str) else padding
-    return _core.conv(False, x, w, bias, stride, zeros, dilation, None, _positive("conv", "groups", groups), same)
+    return _core.conv(
+        False, x, w, bias, stride, zeros, dilation, None, _positive("conv", "groups", groups), same
+    )
 
 
 def conv_transpose(
-    x: Operand, w: Operand, bias: Operand | None = None, *, stride: Integers = 1, padding: Integers = 0,
-    output_padding: Integers = 0, dilation: Integers = 1, groups: int = 1,
+    x: Operand,
+    w: Operand,
+    bias: Operand | None = None,
+    *,
+    stride: Integers = 1,
+    padding: Integers = 0,
+    output_padding: Integers = 0,
+    dilation: Integers = 1,
+    groups: int = 1,
 ) -> Array:
     """Apply the transpose of `conv`, with w of shape (inputs, outputs / groups, ...)."""
     groups = _positive("conv_transpose", "groups", groups)
@@ -69,8 +94,12 @@ def conv_transpose(
 
 
 def max_pool(
-    x: Operand, kernel_size: Integers, stride: Integers | None = None, padding: Integers = 0,
-    dilation: Integers = 1, ceil_mode: bool = False,
+    x: Operand,
+    kernel_size: Integers,
+    stride: Integers | None = None,
+    padding: Integers = 0,
+    dilation: Integers = 1,
+    ceil_mode: bool = False,
 ) -> Array:
     """Give each window's greatest element. One size serves every axis after the batch and the channels."""
     x = asarray(x)
@@ -79,8 +108,12 @@ def max_pool(
 
 
 def avg_pool(
-    x: Operand, kernel_size: Integers, stride: Integers | None = None, padding: Integers = 0,
-    ceil_mode: bool = False, count_include_pad: bool = True,
+    x: Operand,
+    kernel_size: Integers,
+    stride: Integers | None = None,
+    padding: Integers = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
 ) -> Array:
     """Give each window's mean. One size serves every axis after the batch and the channels."""
     x = asarray(x)
@@ -89,8 +122,12 @@ def avg_pool(
 
 
 def resize(
-    x: Operand, size: Integers | None = None, scale_factor: float | Sequence[float] | None = None,
-    mode: str = "nearest", align_corners: bool = False, antialias: bool = False,
+    x: Operand,
+    size: Integers | None = None,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool = False,
+    antialias: bool = False,
 ) -> Array:
     """Resample the last axes, as PyTorch's `interpolate` does with `recompute_scale_factor=True`."""
     x = asarray(x)
@@ -104,15 +141,21 @@ def resize(
 
 
 def layer_norm(
-    x: Operand, normalized_shape: Integers | None = None, weight: Operand | None = None,
-    bias: Operand | None = None, eps: float = 1e-5,
+    x: Operand,
+    normalized_shape: Integers | None = None,
+    weight: Operand | None = None,
+    bias: Operand | None = None,
+    eps: float = 1e-5,
 ) -> Array:
     """Standardise over the last axes, which by default are the weight's or just the last; scale and shift."""
     return _core.normalised(True, x, normalized_shape, weight, bias, eps)
 
 
 def rms_norm(
-    x: Operand, normalized_shape: Integers | None = None, weight: Operand | None = None, eps: float | None = None
+    x: Operand,
+    normalized_shape: Integers | None = None,
+    weight: Operand | None = None,
+    eps: float | None = None,
 ) -> Array:
     """Divide by the root of the mean square over the last axes, as in `layer_norm`, and scale."""
     return _core.normalised(False, x, normalized_shape, weight, None, eps)
@@ -129,7 +172,11 @@ def silu(x: Operand) -> Array:
 
 
 def rope(
-    x: Operand, positions: Operand | None = None, *, base: float = 10000, interleaved: bool = False,
+    x: Operand,
+    positions: Operand | None = None,
+    *,
+    base: float = 10000,
+    interleaved: bool = False,
     frequencies: Operand | None = None,
 ) -> Array:
     """Turn pair i of the n along the last axis by its position times `base ** (-i / n)`, or `frequencies[i]`.
@@ -141,8 +188,13 @@ def rope(
 
 
 def cross_entropy(
-    logits: Operand, target: Operand, weight: Operand | None = None, *, ignore_index: int = -100,
-    reduction: Literal["mean", "sum", "none"] = "mean", label_smoothing: float = 0.0,
+    logits: Operand,
+    target: Operand,
+    weight: Operand | None = None,
+    *,
+    ignore_index: int = -100,
+    reduction: Literal["mean", "sum", "none"] = "mean",
+    label_smoothing: float = 0.0,
 ) -> Array:
     """Give the loss of logits (batch, classes, ...), against integer classes or their probabilities."""
     code = check_option("cross_entropy", "reduction", reduction, ("mean", "sum", "none"))

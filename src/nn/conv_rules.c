@@ -15,11 +15,13 @@ static void put_in_roles(const problem *p, node *const *operands, node **known) 
     for (int i = 0; i < 2; i++) known[role_of_operand(p->wanted, i)] = operands[i];
 }
 
+/* The call may evaluate as it ends, and would then keep any patches that it still held. */
 static void build(call *c, const application *a, node **results) {
     const problem *p = problem_of(a);
     node *known[3] = {0};
     put_in_roles(p, a->operands, known);
-    *results = conv_terms(c, &p->geometry, (conv_role)p->wanted, known);
+    BEGIN_NESTED_CALL(step, c);
+    *results = call_replace(c, NULL, step, conv_terms(step, &p->geometry, (conv_role)p->wanted, known));
 }
 
 static node *shaped_like(call *c, node *t, const node *x) {

@@ -64,7 +64,8 @@ static node *patch_matrices(call *c, const conv_geometry *g, node *x) {
     for (int d = 0; d < g->dims; d++) s.extents[2] *= g->axes[d].windows;
     if (taps > MOST_VIEWS)
         return reshaped(c, axis_moved(c, gathered_patches(c, g, x), BATCH, CHANNELS + (int)g->dims), &s);
-    if (taps > 1 && !node_is_stored(beneath_views(x))) x = in_own_memory(c, x);
+    if (taps > 1 && !node_is_stored(beneath_views(x)) && x->primitive != &copy_primitive)
+        x = in_own_memory(c, x);
     node *views[MOST_VIEWS] = {0};
     for (int j = 0; j < taps; j++)
         views[j] = with_unit_axes(c, axis_moved(c, shifted(c, g, x, j), BATCH, CHANNELS), 1U << 2);
@@ -97,12 +98,25 @@ static node *patch_product(call *c, const conv_geometry *g, conv_role wanted, no
     return axis_moved(c, reshaped(c, multiplied(c, filter_rows(c, other), patches), &s), CHANNELS, BATCH);
 }
 
-/* The same in halves, of the batch or else of the windows, until each has at most so many windows. */
+/* A copy of x that waits for another array: it is gathered along an axis of one element, at a position that
+ * comes from that array. Otherwise the compiler would make many pieces' patches in one kernel, and keep the
+ * output's for the filter's gradient. */
+static node *copied_after(call *c, node *x, node *earlier) {
+    if (!x || !earlier) return x;
+    for (int d = 0; earlier && d < earlier->shape.ndim; d++) earlier = sliced(c, earlier, d, 0, 1, 1);
+    node *position =
+        with_trailing_axes(c, converted(c, OF(isnan, flattened(c, earlier)), KN_INT64), x->shape.ndim);
+    return in_own_memory(
+        c, without_unit_axes(c, gathered(c, with_unit_axes(c, x, 1), position, 0, BOUNDS_CLAMP), 1));
+}
+
+/* A product in halves, of the batch or else of the windows, until each has at most so many windows. */
 static node *product_in_pieces(call *c, const conv_geometry *g, conv_role wanted, node *x, node *other,
-                               int64_t most_windows) {
+                               int64_t most_windows, node **latest) {
     if (!x || !other) return NULL;
     const shape windows = shape_in_role(g, CONV_OUTPUT, x->shape.extents[BATCH], 1, 1);
-    if (shape_size(&windows) <= most_windows) return patch_product(c, g, wanted, x, other);
+    if (shape_size(&windows) <= most_windows)
+        return *latest = patch_product(c, g, wanted, copied_after(c, x, *latest), other);
     int axis = BATCH;
     while (windows.extents[axis] == 1) axis++;
     node *halves[2];
@@ -114,7 +128,7 @@ static node *product_in_pieces(call *c, const conv_geometry *g, conv_role wanted
         s->windows = count;
         halves[i] = product_in_pieces(
             c, &half, wanted, sliced(c, x, axis, first * s->stride, covered_extent(s), 1),
-            wanted == CONV_FILTER ? sliced(c, other, axis, first, count, 1) : other, most_windows);
+            wanted == CONV_FILTER ? sliced(c, other, axis, first, count, 1) : other, most_windows, latest);
     }
     return wanted == CONV_FILTER ? ADD(halves[0], halves[1]) : concatenated(c, 2, halves, axis);
 }
@@ -122,8 +136,10 @@ static node *product_in_pieces(call *c, const conv_geometry *g, conv_role wanted
 static node *by_products(call *c, const conv_geometry *g, conv_role wanted, node *x, node *other) {
     const shape windows = shape_in_role(g, CONV_OUTPUT, x->shape.extents[BATCH], 1, 1);
     const int64_t patch = x->shape.extents[GROUPS] * x->shape.extents[CHANNELS] * count_taps(g);
+    node *latest = wanted == CONV_FILTER ? other : NULL;
     return product_in_pieces(c, g, wanted, x, other,
-                             max_i64(PATCH_ELEMENTS / patch, shape_size(&windows) / MOST_PIECES + 1));
+                             max_i64(PATCH_ELEMENTS / patch, shape_size(&windows) / MOST_PIECES + 1),
+                             &latest);
 }
 
 static node *by_shifts(call *c, const conv_geometry *g, node *x, node *w) {
