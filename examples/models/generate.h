@@ -66,7 +66,7 @@ static inline void generate(const language_model *m, const char *prompt, int64_t
         kn_array *best = kn_argmax(NULL, logits, NULL);
         check(kn_item_i64(best, ids));
         kn_release(best);
-        if (*ids == m->last_token || *ids >= m->words->count) break;
+        if (*ids == m->last_token || *ids < 0 || *ids >= m->words->count) break;
         fwrite(m->words->by_id[*ids].bytes, 1, m->words->by_id[*ids].length, stdout), fflush(stdout);
     }
     putchar('\n');

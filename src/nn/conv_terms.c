@@ -64,8 +64,6 @@ static node *patch_matrices(call *c, const conv_geometry *g, node *x) {
     for (int d = 0; d < g->dims; d++) s.extents[2] *= g->axes[d].windows;
     if (taps > MOST_VIEWS)
         return reshaped(c, axis_moved(c, gathered_patches(c, g, x), BATCH, CHANNELS + (int)g->dims), &s);
-    if (taps > 1 && !node_is_stored(beneath_views(x)) && x->primitive != &copy_primitive)
-        x = in_own_memory(c, x);
     node *views[MOST_VIEWS] = {0};
     for (int j = 0; j < taps; j++)
         views[j] = with_unit_axes(c, axis_moved(c, shifted(c, g, x, j), BATCH, CHANNELS), 1U << 2);
@@ -102,7 +100,7 @@ static node *patch_product(call *c, const conv_geometry *g, conv_role wanted, no
  * comes from that array. Otherwise the compiler would make many pieces' patches in one kernel, and keep the
  * output's for the filter's gradient. */
 static node *copied_after(call *c, node *x, node *earlier) {
-    if (!x || !earlier) return x;
+    if (!x || !earlier) return in_own_memory(c, x);
     for (int d = 0; earlier && d < earlier->shape.ndim; d++) earlier = sliced(c, earlier, d, 0, 1, 1);
     node *position =
         with_trailing_axes(c, converted(c, OF(isnan, flattened(c, earlier)), KN_INT64), x->shape.ndim);
@@ -115,8 +113,10 @@ static node *product_in_pieces(call *c, const conv_geometry *g, conv_role wanted
                                int64_t most_windows, node **latest) {
     if (!x || !other) return NULL;
     const shape windows = shape_in_role(g, CONV_OUTPUT, x->shape.extents[BATCH], 1, 1);
-    if (shape_size(&windows) <= most_windows)
-        return *latest = patch_product(c, g, wanted, copied_after(c, x, *latest), other);
+    if (shape_size(&windows) <= most_windows) {
+        if (*latest || count_taps(g) > 1) x = copied_after(c, x, *latest);
+        return *latest = patch_product(c, g, wanted, x, other);
+    }
     int axis = BATCH;
     while (windows.extents[axis] == 1) axis++;
     node *halves[2];
