@@ -42,7 +42,9 @@
     <elf-symbol name='kn_atan' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_atan2' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_atanh' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_attention' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_average' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_avg_pool' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_bincount' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_bitcast' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_bitwise_and' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -68,6 +70,8 @@
     <elf-symbol name='kn_complex' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_concat' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_conj' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_conv' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_conv_transpose' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_convolve' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_copy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_copysign' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -78,6 +82,7 @@
     <elf-symbol name='kn_count_nonzero' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cov' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cross' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_cross_entropy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cumulative_max' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cumulative_min' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_cumulative_prod' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -158,6 +163,7 @@
     <elf-symbol name='kn_future_then' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_future_wait' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_future_wait_for' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_gelu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_generator_free' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_generator_new' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_generator_next' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -208,6 +214,7 @@
     <elf-symbol name='kn_known_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_kron' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_last_error' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_layer_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_less' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_less_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_lexsort' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -236,6 +243,7 @@
     <elf-symbol name='kn_matrix_rank' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_matrix_transpose' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_max' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_max_pool' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_maximum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_mean' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_meshgrid' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -323,12 +331,15 @@
     <elf-symbol name='kn_replay' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_reset_peak' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_reshape' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_resize' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_result_type' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_retain' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_rfft' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_rfftfreq' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_rfftn' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_rms_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_roll' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_rope' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_round' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_round_decimals' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_safetensors_available' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -356,6 +367,7 @@
     <elf-symbol name='kn_shared_limit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_sign' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_signbit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_silu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_sin' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_sinh' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_sliding_window_view' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -517,6 +529,7 @@
       <enumerator name='KN_ANY_WRITES' value='4'/>
       <enumerator name='KN_READS_SUM' value='5'/>
       <enumerator name='KN_UNWATCHED' value='6'/>
+      <enumerator name='KN_READS_STALE' value='7'/>
     </enum-decl>
     <enum-decl name='kn_collective_op' id='bb28d05c'>
       <underlying-type type-id='9cac1fee'/>
@@ -598,6 +611,12 @@
       <enumerator name='KN_CUBIN' value='3'/>
       <enumerator name='KN_OPENCL_C' value='4'/>
     </enum-decl>
+    <enum-decl name='kn_loss_reduction' id='06c5cfbf'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='KN_LOSS_MEAN' value='0'/>
+      <enumerator name='KN_LOSS_SUM' value='1'/>
+      <enumerator name='KN_LOSS_EACH' value='2'/>
+    </enum-decl>
     <enum-decl name='kn_mtx_symmetry' id='d416aaa8'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='KN_MTX_GENERAL' value='0'/>
@@ -637,6 +656,14 @@
       <enumerator name='KN_Q8_0' value='8'/>
       <enumerator name='KN_Q4_K' value='12'/>
       <enumerator name='KN_Q6_K' value='14'/>
+    </enum-decl>
+    <enum-decl name='kn_resize_mode' id='5aa06868'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='KN_RESIZE_NEAREST' value='0'/>
+      <enumerator name='KN_RESIZE_NEAREST_EXACT' value='1'/>
+      <enumerator name='KN_RESIZE_LINEAR' value='2'/>
+      <enumerator name='KN_RESIZE_CUBIC' value='3'/>
+      <enumerator name='KN_RESIZE_AREA' value='4'/>
     </enum-decl>
     <enum-decl name='kn_scatter_op' id='31a1086e'>
       <underlying-type type-id='9cac1fee'/>
@@ -702,6 +729,29 @@
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
     <type-decl name='short int' size-in-bits='16' id='95e97e60'/>
     <type-decl name='signed char' size-in-bits='8' id='28577a57'/>
+    <class-decl name='kn_attention_options' size-in-bits='448' is-struct='yes' visibility='default' id='eb861ca0'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='causal' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='scale' type-id='a6370261' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='mask' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='bias' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='window' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='lengths' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='kn_bincount_options' size-in-bits='192' is-struct='yes' visibility='default' id='eef7ff74'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -770,6 +820,41 @@
         <var-decl name='without_nccl' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='kn_conv_options' size-in-bits='640' is-struct='yes' visibility='default' id='ae3ce132'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='stride_count' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='stride' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='padding_count' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='padding' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='dilation_count' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='dilation' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='groups' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='same' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='544'>
+        <var-decl name='output_padding_count' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='output_padding' type-id='505bed1a' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='kn_cov_options' size-in-bits='448' is-struct='yes' visibility='default' id='c0585cc6'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -791,6 +876,23 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='dtype' type-id='3798fb8a' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_cross_entropy_options' size-in-bits='320' is-struct='yes' visibility='default' id='d2e5f8d4'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='weight' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='ignore_index' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='reduction' type-id='e059429b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='label_smoothing' type-id='a0eb0f08' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_distribution' size-in-bits='384' is-struct='yes' visibility='default' id='3aa6c6a7'>
@@ -1234,6 +1336,20 @@
         <var-decl name='tolerance' type-id='a0eb0f08' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='kn_norm_options' size-in-bits='256' is-struct='yes' visibility='default' id='5e83bc2a'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='eps' type-id='a6370261' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='ndim' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='shape' type-id='505bed1a' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='kn_number' size-in-bits='256' is-struct='yes' visibility='default' id='94abf41c'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='device' type-id='ff6347d7' visibility='default'/>
@@ -1277,6 +1393,35 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='covariance' type-id='b1a6a3c6' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_pool_options' size-in-bits='512' is-struct='yes' visibility='default' id='43bb1ca6'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='stride_count' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='stride' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='padding_count' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='padding' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='dilation_count' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='dilation' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='ceil_mode' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='456'>
+        <var-decl name='exclude_padding' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_print_options' size-in-bits='320' is-struct='yes' visibility='default' id='10629281'>
@@ -1347,6 +1492,34 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='correction' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_resize_options' size-in-bits='128' is-struct='yes' visibility='default' id='1548d278'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='mode' type-id='6dafc18c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='align_corners' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='104'>
+        <var-decl name='antialias' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='kn_rope_options' size-in-bits='256' is-struct='yes' visibility='default' id='fec0d0ac'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='base' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='interleaved' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='frequencies' type-id='9e0dc0c8' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_save_mtx_options' size-in-bits='192' is-struct='yes' visibility='default' id='a8e26ac5'>
@@ -1634,6 +1807,7 @@
     <typedef-decl name='kn_access' type-id='5cb620f0' id='ce3cd48c'/>
     <typedef-decl name='kn_archive' type-id='8b86d139' id='1daa21d0'/>
     <typedef-decl name='kn_array' type-id='5719177a' id='41dd4a0b'/>
+    <typedef-decl name='kn_attention_options' type-id='eb861ca0' id='ebfe6ef5'/>
     <typedef-decl name='kn_bincount_options' type-id='eef7ff74' id='3b8c9037'/>
     <typedef-decl name='kn_block' type-id='c0155946' id='69a8e50f'/>
     <typedef-decl name='kn_block_function' type-id='7ee01d71' id='26b7bbf8'/>
@@ -1642,7 +1816,9 @@
     <typedef-decl name='kn_collective_op' type-id='bb28d05c' id='be5df670'/>
     <typedef-decl name='kn_communicator' type-id='27b01cb2' id='2b087429'/>
     <typedef-decl name='kn_communicator_options' type-id='70402863' id='3ca6464c'/>
+    <typedef-decl name='kn_conv_options' type-id='ae3ce132' id='22c6598d'/>
     <typedef-decl name='kn_cov_options' type-id='c0585cc6' id='ac57e537'/>
+    <typedef-decl name='kn_cross_entropy_options' type-id='d2e5f8d4' id='5649bc41'/>
     <typedef-decl name='kn_device' type-id='bfa2f6df' id='53891d7c'/>
     <typedef-decl name='kn_distribution' type-id='3aa6c6a7' id='32e44a30'/>
     <typedef-decl name='kn_distribution_kind' type-id='ea9e3527' id='e0b1466b'/>
@@ -1670,6 +1846,7 @@
     <typedef-decl name='kn_language' type-id='c391d774' id='affaae18'/>
     <typedef-decl name='kn_launch_options' type-id='f3bef4fb' id='44c05a78'/>
     <typedef-decl name='kn_loop_options' type-id='4424c87e' id='825d9ea5'/>
+    <typedef-decl name='kn_loss_reduction' type-id='06c5cfbf' id='e059429b'/>
     <typedef-decl name='kn_lstsq_options' type-id='57a171dd' id='3f6008ec'/>
     <typedef-decl name='kn_lu_options' type-id='dab3098f' id='59eb8600'/>
     <typedef-decl name='kn_matmul_options' type-id='02d9e208' id='4601e4af'/>
@@ -1677,12 +1854,14 @@
     <typedef-decl name='kn_mtx_symmetry' type-id='d416aaa8' id='f2dbe284'/>
     <typedef-decl name='kn_multivariate_normal_options' type-id='5aa01c45' id='47a73e2c'/>
     <typedef-decl name='kn_norm' type-id='4f744308' id='23a69ab4'/>
+    <typedef-decl name='kn_norm_options' type-id='5e83bc2a' id='de288c09'/>
     <typedef-decl name='kn_npz' type-id='93c0e5c7' id='5ee5e02a'/>
     <typedef-decl name='kn_number' type-id='94abf41c' id='65faeb17'/>
     <typedef-decl name='kn_overlap' type-id='3643a319' id='0d5868a5'/>
     <typedef-decl name='kn_pad_mode' type-id='031cd24b' id='e9525c2f'/>
     <typedef-decl name='kn_pad_options' type-id='d6690acf' id='f74530d2'/>
     <typedef-decl name='kn_polyfit_options' type-id='21e86973' id='8c0ca48a'/>
+    <typedef-decl name='kn_pool_options' type-id='43bb1ca6' id='13010a75'/>
     <typedef-decl name='kn_print_options' type-id='10629281' id='e9f78778'/>
     <typedef-decl name='kn_pullback' type-id='9fd870a1' id='0fa9494e'/>
     <typedef-decl name='kn_qr_options' type-id='0073f42f' id='49b79f4c'/>
@@ -1693,7 +1872,10 @@
     <typedef-decl name='kn_record_options' type-id='febda74d' id='caaf5f7e'/>
     <typedef-decl name='kn_recording' type-id='2faec918' id='ac22b279'/>
     <typedef-decl name='kn_reduce_options' type-id='c186c0aa' id='ac268d2d'/>
+    <typedef-decl name='kn_resize_mode' type-id='5aa06868' id='6dafc18c'/>
+    <typedef-decl name='kn_resize_options' type-id='1548d278' id='66e84357'/>
     <typedef-decl name='kn_restart_callback' type-id='0677f0ad' id='41020039'/>
+    <typedef-decl name='kn_rope_options' type-id='fec0d0ac' id='39236cc7'/>
     <typedef-decl name='kn_save_mtx_options' type-id='a8e26ac5' id='39c10bb2'/>
     <typedef-decl name='kn_save_npz_options' type-id='bd4ddfc6' id='fb3f9039'/>
     <typedef-decl name='kn_save_safetensors_options' type-id='0256628b' id='041ad790'/>
@@ -1794,6 +1976,8 @@
     <pointer-type-def type-id='f7c65e40' id='7746a0de'/>
     <qualified-type-def type-id='41dd4a0b' const='yes' id='66cf125b'/>
     <pointer-type-def type-id='66cf125b' id='48fa07e3'/>
+    <qualified-type-def type-id='ebfe6ef5' const='yes' id='168ba705'/>
+    <pointer-type-def type-id='168ba705' id='acd82efd'/>
     <qualified-type-def type-id='3b8c9037' const='yes' id='de9be247'/>
     <pointer-type-def type-id='de9be247' id='dc657197'/>
     <qualified-type-def type-id='c0155946' const='yes' id='282dad7f'/>
@@ -1804,8 +1988,12 @@
     <pointer-type-def type-id='f9ff6019' id='c0047049'/>
     <qualified-type-def type-id='3ca6464c' const='yes' id='abc75b3c'/>
     <pointer-type-def type-id='abc75b3c' id='80d463a2'/>
+    <qualified-type-def type-id='22c6598d' const='yes' id='039617bd'/>
+    <pointer-type-def type-id='039617bd' id='3c4722b5'/>
     <qualified-type-def type-id='ac57e537' const='yes' id='fa232c87'/>
     <pointer-type-def type-id='fa232c87' id='725f5457'/>
+    <qualified-type-def type-id='5649bc41' const='yes' id='e5e96871'/>
+    <pointer-type-def type-id='e5e96871' id='496f4741'/>
     <qualified-type-def type-id='32e44a30' const='yes' id='7f61ece0'/>
     <pointer-type-def type-id='7f61ece0' id='5127c1fe'/>
     <qualified-type-def type-id='e6c0a072' const='yes' id='598581e2'/>
@@ -1858,6 +2046,8 @@
     <pointer-type-def type-id='eca6075c' id='ff5dbec2'/>
     <qualified-type-def type-id='47a73e2c' const='yes' id='a731323c'/>
     <pointer-type-def type-id='a731323c' id='4871d8a2'/>
+    <qualified-type-def type-id='de288c09' const='yes' id='95310639'/>
+    <pointer-type-def type-id='95310639' id='ef2c8fe9'/>
     <qualified-type-def type-id='5ee5e02a' const='yes' id='4d21cfda'/>
     <pointer-type-def type-id='4d21cfda' id='5c3a56d0'/>
     <qualified-type-def type-id='65faeb17' const='yes' id='f9ff13e7'/>
@@ -1866,6 +2056,8 @@
     <pointer-type-def type-id='db590222' id='551e3298'/>
     <qualified-type-def type-id='8c0ca48a' const='yes' id='0a977d1a'/>
     <pointer-type-def type-id='0a977d1a' id='dc7a1290'/>
+    <qualified-type-def type-id='13010a75' const='yes' id='b9a451e5'/>
+    <pointer-type-def type-id='b9a451e5' id='0cacc8dd'/>
     <qualified-type-def type-id='e9f78778' const='yes' id='028fd108'/>
     <pointer-type-def type-id='028fd108' id='2a663886'/>
     <qualified-type-def type-id='0fa9494e' const='yes' id='b9fed1de'/>
@@ -1880,6 +2072,10 @@
     <pointer-type-def type-id='78b2a0a9' id='8432ae39'/>
     <qualified-type-def type-id='ac268d2d' const='yes' id='32ee52bd'/>
     <pointer-type-def type-id='32ee52bd' id='c42c03b5'/>
+    <qualified-type-def type-id='66e84357' const='yes' id='39cf27c7'/>
+    <pointer-type-def type-id='39cf27c7' id='ee1bda17'/>
+    <qualified-type-def type-id='39236cc7' const='yes' id='cb3fb517'/>
+    <pointer-type-def type-id='cb3fb517' id='324a4f07'/>
     <qualified-type-def type-id='39c10bb2' const='yes' id='945a5ee2'/>
     <pointer-type-def type-id='945a5ee2' id='524334d8'/>
     <qualified-type-def type-id='fb3f9039' const='yes' id='d77834a9'/>
@@ -4235,6 +4431,94 @@
       <parameter type-id='0129c6a7'/>
       <parameter type-id='9e0dc0c8'/>
       <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_attention' mangled-name='kn_attention' visibility='default' binding='global' elf-symbol-id='kn_attention'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='acd82efd'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_conv' mangled-name='kn_conv' visibility='default' binding='global' elf-symbol-id='kn_conv'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='3c4722b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_conv_transpose' mangled-name='kn_conv_transpose' visibility='default' binding='global' elf-symbol-id='kn_conv_transpose'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='3c4722b5'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_max_pool' mangled-name='kn_max_pool' visibility='default' binding='global' elf-symbol-id='kn_max_pool'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='0cacc8dd'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_avg_pool' mangled-name='kn_avg_pool' visibility='default' binding='global' elf-symbol-id='kn_avg_pool'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='0cacc8dd'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_resize' mangled-name='kn_resize' visibility='default' binding='global' elf-symbol-id='kn_resize'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='ee1bda17'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_layer_norm' mangled-name='kn_layer_norm' visibility='default' binding='global' elf-symbol-id='kn_layer_norm'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='ef2c8fe9'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_rms_norm' mangled-name='kn_rms_norm' visibility='default' binding='global' elf-symbol-id='kn_rms_norm'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='ef2c8fe9'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_gelu' mangled-name='kn_gelu' visibility='default' binding='global' elf-symbol-id='kn_gelu'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='c894953d'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_silu' mangled-name='kn_silu' visibility='default' binding='global' elf-symbol-id='kn_silu'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_rope' mangled-name='kn_rope' visibility='default' binding='global' elf-symbol-id='kn_rope'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='324a4f07'/>
+      <return type-id='9e0dc0c8'/>
+    </function-decl>
+    <function-decl name='kn_cross_entropy' mangled-name='kn_cross_entropy' visibility='default' binding='global' elf-symbol-id='kn_cross_entropy'>
+      <parameter type-id='0129c6a7'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='9e0dc0c8'/>
+      <parameter type-id='496f4741'/>
       <return type-id='9e0dc0c8'/>
     </function-decl>
     <function-decl name='kn_try_get' mangled-name='kn_try_get' visibility='default' binding='global' elf-symbol-id='kn_try_get'>

@@ -71,3 +71,11 @@ FORMULA(eigenvectors, 0, "eig(x)[1]")
 FORMULA(pseudo_inverses, 0, "pinv(x) * matrix_rank(x)")
 FORMULA(small_products, ON_MOCK,
         "outer(v, v)[:3, :3] * cross(v[:3], v[3:]) * trace(x) * matrix_norm(x, ord=1)")
+
+/* Neural networks */
+
+FORMULA(dense_attention, 0, "attention(x, x, x, causal=True, window=2, lengths=3)")
+FORMULA(convolutions, 0,
+        "grad(lambda w: sum(conv(x * w[0, 0, 0], w, stride=2, padding=1) ** 2))(ones((5, 4, 2)))")
+FORMULA(pools, 0, "resize(max_pool(x, (3,), 1) + avg_pool(x, (2,)), (3,), mode='cubic')")
+FORMULA(layers, 0, "cross_entropy(rope(layer_norm(gelu(x))), k[:4], x[0], label_smoothing=0.1)")
