@@ -119,7 +119,8 @@ def time_linalg(device: str, wanted: list[str], with_peers: bool) -> list[Result
 
 
 def time_tiles(device: str, wanted: list[str], with_peers: bool) -> list[Result]:
-    return [reported(tiles.time_row(name, device, with_peers)) for name in tiles.ROWS if not wanted or name in wanted]
+    names = [name for name in tiles.rows(device != "cpu") if not wanted or name in wanted]
+    return [reported(tiles.time_row(name, device, with_peers)) for name in names]
 
 
 def time_loops(
@@ -171,7 +172,7 @@ def main() -> None:
     groups["programs"] = [row.name for row in dense.program_rows(False)]
     groups["vendor"] = [row.name for row in vendor.rows(True)]
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
-    groups["tiles"] = list(tiles.ROWS)
+    groups["tiles"] = list(tiles.rows(True))
     groups["loops"] = [row.name for row in loop_steps.rows(False)]
     groups["others"] = [row.name for row in other_steps.rows(False)]
     groups["small"] = [row.name for row in small_steps.rows()]

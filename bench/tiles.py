@@ -1,8 +1,10 @@
-"""The examples' tiled kernels: beside cuBLAS and cuDNN on a GPU, and OpenBLAS and the plain formula on the CPU."""
+"""The examples' tiled kernels, and the library's attention, beside the best that other libraries have."""
 
 import importlib
 import re
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +53,10 @@ def cudnn_attention(torch: Any, *arrays: Any, **options: Any) -> Any:
 
 def tiled_matmul(device: str, with_peers: bool) -> dict[str, Contender]:
     on_gpu = device != "cpu"
-    side, kernel = 4096 if on_gpu else 2048, example_kernel("tiled_matmul", "kn_bfloat16" if on_gpu else "float")
+    side, kernel = (
+        4096 if on_gpu else 2048,
+        example_kernel("tiled_matmul", "kn_bfloat16" if on_gpu else "float"),
+    )
     a, b, c = drawn(device, kiln.bfloat16 if on_gpu else kiln.float32, 3, side, side)
     ways = [{"grid": side // 128 * (side // 256) // boxes} for boxes in (1, 2, 4)]
 
@@ -73,7 +78,11 @@ def flash_attention(device: str, with_peers: bool) -> dict[str, Contender]:
     batch, heads, tokens, width = (4, 16, 4096, 128) if on_gpu else (1, 8, 2048, 128)
     q, k, v, out = drawn(device, kiln.bfloat16, 4, batch, heads, tokens, width)
     ways: list[dict[str, Any]] = [
-        {"grid": (-(-tokens // queries), batch * heads), "block": 2 * queries, "constants": {"QUERIES": queries, "KEY_STAGES": stages}}
+        {
+            "grid": (-(-tokens // queries), batch * heads),
+            "block": 2 * queries,
+            "constants": {"QUERIES": queries, "KEY_STAGES": stages},
+        }
         for queries, stages in ((128, 3), (192, 2))
     ]
     wide = [x.astype(kiln.float32) for x in (q, k, v)]
@@ -98,8 +107,49 @@ def flash_attention(device: str, with_peers: bool) -> dict[str, Contender]:
     return contenders
 
 
-ROWS = {"tiled_matmul": tiled_matmul, "flash_attention": flash_attention}
+def attention(
+    shape: tuple[int, int, int, int, int, int], causal: bool, gradient: bool, device: str, with_peers: bool
+) -> dict[str, Contender]:
+    batch, heads, shared_heads, queries, keys, width = shape
+    q, cotangent = drawn(device, kiln.bfloat16, 2, batch, heads, queries, width)
+    k, v = drawn(device, kiln.bfloat16, 3, batch, shared_heads, keys, width)[1:]
+    attend = partial(kiln.nn.attention, causal=causal)
+
+    def start() -> None:
+        if gradient:
+            result, pull_back = kiln.vjp(attend, q, k, v)
+            kiln.eval(result, *pull_back(cotangent))
+        else:
+            kiln.eval(attend(q, k, v))
+
+    def by_torch(torch: Any, *x: Any) -> Any:
+        inputs = [each.requires_grad_(gradient) for each in x[:3]]
+        result = cudnn_attention(torch, *inputs, is_causal=causal, enable_gqa=heads > shared_heads)
+        return torch.autograd.grad(result, inputs, x[3]) if gradient else result
+
+    check("attention", attend(q, k, v)[0], attend(*(x[0].astype(kiln.float32) for x in (q, k, v))))
+    contenders: dict[str, Contender] = {"kiln": (start, lambda _: kiln.synchronize(device))}
+    if with_peers:
+        contenders["cuDNN"] = with_torch(by_torch, q, k, v, cotangent)
+    return contenders
+
+
+def rows(on_gpu: bool) -> dict[str, Callable[[str, bool], dict[str, Contender]]]:
+    examples = {"tiled_matmul": tiled_matmul, "flash_attention": flash_attention}
+    if not on_gpu:
+        return dict(examples)
+    long, short = (4, 16, 16, 4096, 4096, 128), (8, 12, 12, 1024, 1024, 64)
+    kinds = {"long": (long, False), "causal": (long, True), "short": (short, True)}
+    return {
+        **examples,
+        **{f"attention_{name}": partial(attention, *kind, False) for name, kind in kinds.items()},
+        **{f"grad_attention_{name}": partial(attention, *kind, True) for name, kind in kinds.items()},
+        "attention_one_query": partial(attention, (8, 32, 8, 1, 8192, 128), False, False),
+    }
 
 
 def time_row(name: str, device: str, with_peers: bool) -> Result:
-    return Result(name, seconds_side_by_side(ROWS[name](device, with_peers), seconds_to_warm(device != "cpu")), None)
+    on_gpu = device != "cpu"
+    return Result(
+        name, seconds_side_by_side(rows(on_gpu)[name](device, with_peers), seconds_to_warm(on_gpu)), None
+    )

@@ -35,7 +35,11 @@ def _definition(name: str, value: object) -> str:
 
 
 def _way(
-    *, grid: Integers, block: Integers | None = None, shared_bytes: int = 0, constants: Mapping[str, int] | None = None
+    *,
+    grid: Integers,
+    block: Integers | None = None,
+    shared_bytes: int = 0,
+    constants: Mapping[str, int] | None = None,
 ) -> tuple[object, ...]:
     settings = (f"{name}={operator.index(value):d}" for name, value in (constants or {}).items())
     return grid, block, shared_bytes, ", ".join(settings)
@@ -122,7 +126,9 @@ class Kernel:
         def run() -> Future:
             stand_ins = {i: _dense_stand_in(x) for i, x in written.items()}
             operands = tuple(stand_ins.get(i, each) for i, each in enumerate(given))
-            done = _core.kernel_launch(self._handle, operands, tuple(stand_ins.values()), ways, checked, device)
+            done = _core.kernel_launch(
+                self._handle, operands, tuple(stand_ins.values()), ways, checked, device
+            )
             copied = [i for i, x in written.items() if stand_ins[i] is not x and stand_ins[i] is not x.base]
             for i in copied:
                 written[i][...] = stand_ins[i]

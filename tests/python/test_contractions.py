@@ -66,7 +66,10 @@ def test_a_bias_and_an_activation_round_as_they_do_alone(dtype, weights, columns
 
 
 def test_two_products_meet_in_a_gate():
-    a, gate, up = (integers(i, *shape, dtype="float16") for i, shape in enumerate([(ROWS, 64), (64, COLUMNS), (64, COLUMNS)]))
+    a, gate, up = (
+        integers(i, *shape, dtype="float16")
+        for i, shape in enumerate([(ROWS, 64), (64, COLUMNS), (64, COLUMNS)])
+    )
     assert_fused(lambda p: kiln.maximum(a @ gate, 0) * p, a, up, is_tiled=None)
 
 

@@ -154,7 +154,9 @@ def test_native_code():
 
 
 def test_a_launch_chooses_constants_and_the_fastest_way():
-    fill = kiln.Kernel("fill", "KN_OUT(int, out)", "KN_FOR_THREADS(i, 2) out[i] = FIRST + i;", constants={"FIRST": 5})
+    fill = kiln.Kernel(
+        "fill", "KN_OUT(int, out)", "KN_FOR_THREADS(i, 2) out[i] = FIRST + i;", constants={"FIRST": 5}
+    )
     out = kiln.zeros(2, dtype="int32")
     fill(out, grid=1, constants={"FIRST": -7})
     assert out.tolist() == [-7, -6]
