@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 
-enum { MOST_HELD = 64 };
+
 
 /* Between neighbours along an axis. */
 typedef struct spacing {
@@ -66,9 +66,9 @@ static spacing holder_of(const nest *n, const step *shift, int u) {
 static bool is_shift_of(const step *s, int source) { return s->kind == STEP_SHIFT && s->a == source; }
 
 /* Numbers the cells of a value that other threads need, from 1, and gives their count. */
-static int number_rim(const nest *n, int source, int number[MOST_HELD]) {
+static int number_rim(const nest *n, int source, int number[STENCIL_MOST_CELLS]) {
     int count = 0;
-    memset(number, 0, MOST_HELD * sizeof *number);
+    memset(number, 0, STENCIL_MOST_CELLS * sizeof *number);
     for (const step *s = n->steps + source; s < n->steps + n->step_count; s++) {
         for (int u = 0; is_shift_of(s, source) && u < n->held; u++) {
             const spacing holder = holder_of(n, s, u);
@@ -80,7 +80,7 @@ static int number_rim(const nest *n, int source, int number[MOST_HELD]) {
 
 void emit_exchange_memory(const writer *w) {
     const nest *n = w->nest;
-    int number[MOST_HELD];
+    int number[STENCIL_MOST_CELLS];
     int64_t most = 0;
     for (const step *s = n->steps; s < n->steps + n->step_count; s++)
         if (s->kind == STEP_SHIFT)
@@ -97,7 +97,7 @@ void emit_shifts(const writer *w, int first) {
     for (int i = source; i < first; i++)
         if (is_shift_of(&n->steps[i], source)) return;
     const char *type = element_type(n->steps[source].dtype);
-    int number[MOST_HELD];
+    int number[STENCIL_MOST_CELLS];
     char cell[16];
     number_rim(n, source, number);
     text_add(w->out, "    KN_SYNC();\n   ");

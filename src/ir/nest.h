@@ -26,7 +26,7 @@ enum { GPU_LONGEST_UNROLLED_LOOP = 16 }; /* in steps */
 /* On a CPU, a cooperative loop has as many lanes as a strip. */
 enum { CPU_LANES = 32 };
 /* A stencil's rows are the cells of a grid, which wraps round. */
-enum { STENCIL_AXES = 3, LONGEST_SHIFT = 15 };
+enum { STENCIL_AXES = 3, LONGEST_SHIFT = 15, STENCIL_MOST_CELLS = 32 /* in one thread */ };
 
 typedef enum step_kind {
     /* Indices. a and b are indices too, unless said otherwise. */

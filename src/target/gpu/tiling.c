@@ -10,7 +10,6 @@
 
 enum {
     LONGEST_PATCH = TINY_AXIS, /* so it wraps round the grid once at most */
-    MOST_CELLS = 32,
     MOST_CODE =
         2048, /* less than for others, since a loop's first, middle and last steps each need a kernel */
     NARROWEST_TILE = 32,
@@ -182,7 +181,7 @@ static void price_tile(search *s) {
         exchanged += cells_borrowed(s, x, held);
     }
     const int code = l->builder.code * held + exchanged;
-    if (held > MOST_CELLS || registers_needed(s, held) > REGISTERS / (FEWEST_BLOCKS * GPU_BLOCK) ||
+    if (held > STENCIL_MOST_CELLS || registers_needed(s, held) > REGISTERS / (FEWEST_BLOCKS * GPU_BLOCK) ||
         code > MOST_CODE)
         return;
     const int access = s->tried[s->axis_count - 1].patch == 1 ? LONE_ACCESS
