@@ -11,6 +11,7 @@
 #   make coverage     run the C tests, and report which lines of src/ they reach
 #   make lint         check with clang-format, clang-tidy, ruff and mypy
 #   make bench        time Kiln beside whichever peers build/venv has; BENCH passes arguments
+#                     With NPBENCH=<its checkout>, check and time NPBench's NumPy programs instead
 #   make bench-c      time user kernels, replays and a pipeline; with nvcc, beside the driver, CUB and cuBLAS
 #   make bench-mpi    time all_reduce beside MPI's own, on RANKS=2 ranks
 #   make reference    write the API reference, build/reference.html
@@ -119,7 +120,7 @@ test-python: python
 	KILN_CACHE_DIR=$(abspath $(BUILD))/test-cache/kiln $(VENV)/bin/pytest -q
 
 bench: python
-	$(VENV)/bin/python bench/run.py $(BENCH)
+	$(VENV)/bin/python $(if $(NPBENCH),bench/unchanged.py '$(NPBENCH)',bench/run.py) $(BENCH)
 
 NVCC := $(shell command -v nvcc)
 NVCC_ARCH ?= native
