@@ -2,7 +2,7 @@
 
 from math import e, inf, nan, pi
 
-from kiln import _core, _methods, _wheels, distributed, fft, linalg, nn, random, sparse
+from kiln import _core, _methods, _spellings, _wheels, distributed, fft, linalg, nn, random, sparse
 from kiln import _numpy_methods as _numpy_methods
 from kiln._assemble import clip, concat, pad, repeat, roll, scatter, stack, take, take_along_axis, tile
 from kiln._convert import asarray, astype, bitcast
@@ -268,7 +268,8 @@ _wheels.announce()
 __array_api_version__ = _methods.API_VERSIONS[-1]
 newaxis = None
 
-# NumPy's spellings.
+# NumPy's spellings. These replace some of the functions above by those that take its parameters too.
+globals().update(_spellings.NAMES)
 absolute = abs
 amax = max
 amin = min
@@ -286,7 +287,7 @@ gammaln = lgamma
 invert = bitwise_invert
 left_shift = bitwise_left_shift
 mod = remainder
-ndarray = Array
+ndarray = _core.ndarray
 power = pow
 right_shift = bitwise_right_shift
 
@@ -329,3 +330,5 @@ __all__ = [
     "unique_counts", "unique_inverse", "unique_values", "unstack", "upload_async", "value_and_grad", "var",
     "vecdot", "vjp", "vmap", "vstack", "where", "zeros", "zeros_like",
 ]  # fmt: skip
+__all__ += [name for name in _spellings.NAMES if name not in __all__]
+__getattr__ = _spellings.explain_absence

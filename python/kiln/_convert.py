@@ -46,8 +46,13 @@ def asarray(
             raise ValueError(f"asarray: going from {x.device} to {device} takes a copy")
         return x
     if isinstance(obj, Array):
+        if dtype is None and device is None and not copy and not _core.is_scalar(obj):
+            return obj
         return astype(obj[...] if _core.is_scalar(obj) else obj, dtype, copy=bool(copy), device=device)
     wanted = None if dtype is None else DType(dtype)
+    plain = _core.from_plain_numbers(obj, device)
+    if plain is not None and (wanted is None or wanted is plain.dtype):
+        return plain
     x = _copied(obj, wanted, device)
     converted = astype(x, wanted, copy=False, device=device)
     if converted is not x:

@@ -4,7 +4,7 @@ from operator import index
 from typing import Literal
 
 from kiln import _core, _dtypes
-from kiln._convert import asarray, astype
+from kiln._convert import asarray, astype, together
 from kiln._core import Array, DType
 from kiln._options import check_option
 from kiln._typing import DeviceLike, DTypeLike, Integers, Operand
@@ -128,10 +128,19 @@ def eye(
     return _core.eye(rows, columns, max(-rows, min(index(k), columns)), dtype, device)
 
 
-def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
-    """Spread vector i along axis i of a grid. With "xy", the first two axes swap."""
+def meshgrid(
+    *arrays: Array, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False, copy: bool = True
+) -> tuple[Array, ...]:
+    """Spread vector i along axis i of a grid. With "xy", the first two axes swap. Each is a copy."""
     check_option("meshgrid", "indexing", indexing, ("xy", "ij"))
-    return tuple(map(_core.copy, _core.meshgrid(arrays, indexing == "xy")))
+    if not sparse:
+        return tuple(map(_core.copy, _core.meshgrid(arrays, indexing == "xy")))
+    axes = list(range(len(arrays)))
+    axes[:2] = axes[1::-1] if indexing == "xy" else axes[:2]
+    shapes = ([-1 if axis == own else 1 for axis in range(len(arrays))] for own in axes)
+    return tuple(
+        _core.copy(_core.reshape(x, shape)) for x, shape in zip(together(*arrays), shapes, strict=True)
+    )
 
 
 def tril(x: Array, /, k: int = 0) -> Array:

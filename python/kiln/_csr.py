@@ -223,7 +223,9 @@ class csr_array:
 
     def _at_entries(self, x: Operand) -> Operand:
         """Give a scalar as it is, or a dense array's elements at the stored positions."""
-        if isinstance(x, int | float | complex) or not (x := self._beside(x)).ndim:
+        if (isinstance(x, int | float | complex) and not isinstance(x, Array)) or not (
+            x := self._beside(x)
+        ).ndim:
             return x
         return broadcast_to(x, (*x.shape[:-2], *self.shape[-2:]))[..., self.row, self.col]
 

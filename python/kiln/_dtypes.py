@@ -2,6 +2,7 @@
 
 import builtins
 from dataclasses import dataclass
+from math import log10
 
 from kiln import _core
 from kiln._core import Array, DType
@@ -56,6 +57,14 @@ class FloatInfo:
     smallest_normal: float
     dtype: DType
 
+    # NumPy's.
+    epsneg = property(lambda self: self.eps / 2)
+    nmant = property(lambda self: _FRACTION_BITS[self.dtype])
+    precision = property(lambda self: int(-log10(self.eps)))
+    resolution = property(lambda self: 10.0**-self.precision)
+    smallest_subnormal = property(lambda self: self.smallest_normal * self.eps)
+    tiny = property(lambda self: self.smallest_normal)
+
 
 @dataclass(frozen=True)
 class IntegerInfo:
@@ -97,8 +106,9 @@ def iinfo(type: DType | Array, /) -> IntegerInfo:
 
 def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> builtins.bool:
     """Tell whether a type is this one, is of this kind (such as "real floating"), or is any of several."""
-    if not isinstance(dtype, DType):
+    if isinstance(dtype, str | Array):
         raise TypeError(f"isdtype: {dtype!r} is not one of Kiln's element types")
+    dtype = DType(dtype)
     if isinstance(kind, tuple):
         return any(isdtype(dtype, each) for each in kind)
     if isinstance(kind, DType):
@@ -131,7 +141,9 @@ def result_type(*arrays_and_dtypes: Array | DType | Scalar) -> DType:
         if isinstance(each, int | float | complex) and not hasattr(each, "dtype"):
             scalars.append(each)
         else:
-            dtype = _core.promote(dtype, DType(getattr(each, "dtype", each)))
+            dtype = _core.promote(
+                dtype, DType(each if isinstance(each, DType | type) else getattr(each, "dtype", each))
+            )
     for scalar in scalars:
         dtype = _with_weak(dtype, scalar)
     return dtype

@@ -106,11 +106,11 @@ def _value_and_grad(call: _Call, holomorphic: bool) -> tuple[Array, Any]:
                 "grad: the function gives one array of shape (); for more, use has_aux or jacobian"
             )
         aux, of_aux = flatten(call.aux)
-        return *value, *(x for x in aux if type(x) is Array)
+        return *value, *(x for x in aux if isinstance(x, Array))
 
     results = iter(_core.value_and_grad((outputs, call.inputs, call.device), holomorphic))
     gradients, value = call.like_inputs([next(results) for _ in call.inputs]), next(results)
-    call.aux = unflatten(of_aux, [next(results) if type(x) is Array else x for x in aux])
+    call.aux = unflatten(of_aux, [next(results) if isinstance(x, Array) else x for x in aux])
     return value, gradients
 
 
@@ -255,7 +255,7 @@ def stop_gradient(x: Any) -> Any:
     """Give the same values, nested as they are, with a derivative of 0."""
     leaves, structure = flatten(x)
     return unflatten(
-        structure, [_core.stop_gradient(leaf) if type(leaf) is Array else leaf for leaf in leaves]
+        structure, [_core.stop_gradient(leaf) if isinstance(leaf, Array) else leaf for leaf in leaves]
     )
 
 
@@ -302,7 +302,7 @@ class custom_vjp:
         fixed = sorted(_positions(self._nondiff_argnums, len(arguments)))
         varied = [i for i in range(len(arguments)) if i not in fixed]
         leaves, structure = flatten(tuple(arguments[i] for i in varied))
-        chosen = [i for i, x in enumerate(leaves) if type(x) is Array]
+        chosen = [i for i, x in enumerate(leaves) if isinstance(x, Array)]
         inputs = tuple(_core.copy(leaves[i]) for i in chosen)
         # For a first derivative fwd needs no history, and so may hand its arguments to NumPy.
         given = stop_gradient(leaves) if _core.derivative_depth() == 1 else leaves

@@ -11,7 +11,7 @@ from kiln._convert import asarray, astype, together
 from kiln._core import Array
 from kiln._create import eye
 from kiln._order import nonzero
-from kiln._products import diagonal_matrix, matmul, tensordot
+from kiln._products import diagonal_matrix, tensordot
 from kiln._typing import Axes, DeviceLike, DTypeLike, Operand
 from kiln._views import checked_axis, moveaxis, ravel
 
@@ -111,7 +111,7 @@ def dot(a: Operand, b: Operand, /) -> Array:
         a, b = together(a, b)
     if not a.ndim or not b.ndim:
         return a * b
-    return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+    return a @ b if b.ndim <= 2 else tensordot(a, b, (-1, -2))
 
 
 def outer(a: Operand, b: Operand, /) -> Array:

@@ -21,7 +21,7 @@ class Loan:
 
     def _copied(self, tree: Any) -> Any:
         copy = tree
-        if type(tree) is Array:
+        if isinstance(tree, Array):
             copy = _core.copy(tree)
         elif is_sequence(tree):
             copy = sequence_of(type(tree), map(self._copied, tree))
@@ -38,7 +38,7 @@ class Loan:
         """Do to the original what has been done to the copy."""
         originals = {id(copy): original for original, copy in self._pairs}
         for original, copy in self._pairs:
-            if type(copy) is Array:
+            if isinstance(copy, Array):
                 if _core.has_been_written(copy):
                     original[...] = copy
             elif type(copy) is list:

@@ -1,77 +1,91 @@
-"""How NumPy sees a Kiln array. NumPy is imported only when it is the caller."""
+"""NumPy's functions and ufuncs, given a Kiln array. Kiln's own serve wherever they can."""
 
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from kiln import _core, _dtypes
-from kiln._convert import astype
+from kiln import _core, _host, _shapes, _ufuncs, linalg
 from kiln._core import Array
-from kiln._dlpack import refuse_differentiated
 
-# The ufuncs through which NumPy's operators reach a Kiln array on their right, by Kiln's names for them.
-_SAME_NAMES = (
-    "add subtract multiply divide floor_divide remainder bitwise_and bitwise_or bitwise_xor "
-    "less less_equal greater greater_equal equal not_equal"
-)
-_OPERATORS = {name: name for name in _SAME_NAMES.split()} | {
-    "power": "pow",
-    "left_shift": "bitwise_left_shift",
-    "right_shift": "bitwise_right_shift",
+_MODULES = {
+    "numpy": "kiln",
+    "numpy.fft": "kiln.fft",
+    "numpy.linalg": "kiln.linalg",
+    "numpy.lib.stride_tricks": "kiln",
 }
 
-# NumPy's functions that give views of what they are passed, but that first convert it.
-_VIEWS_OF_A_COPY = {
-    "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "einsum", "expand_dims", "fliplr", "flipud",
-    "matrix_transpose", "ravel", "real_if_close", "rot90", "sliding_window_view",
-}  # fmt: skip
+# Kiln has these names, but NumPy's callers expect its own files, types, text, or real eigenvalues.
+_LEFT_TO_NUMPY = {"save", "savez", "savez_compressed", "can_cast", "result_type", "eig", "eigvals"} | set(
+    _host.FUNCTIONS
+)
+
+# By ufunc and operands' classes, since `numpy_scalar * x` comes this way at every turn of a loop.
+_SERVED: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
 
-def to_numpy(self: Array, /, dtype: Any = None, copy: bool | None = None) -> Any:
-    """Copy to a NumPy array; bfloat16 and float8 become float32. On the CPU, `copy=False` shares memory."""
-    import numpy
+def _has_own_rules(kind: type) -> bool:
+    """Tell whether the type is another library's, such as a Series, which should have its turn."""
+    return not issubclass(kind, Array | sys.modules["numpy"].ndarray)
 
-    refuse_differentiated(self)
-    if copy is False:
-        if self.device.name != "cpu" or self.dtype in _dtypes.BEYOND_NUMPY:
-            raise ValueError(f"NumPy cannot use {self.dtype} on {self.device} without a copy")
-        return numpy.asarray(numpy.from_dlpack(self), dtype=dtype, copy=False)
-    x = astype(self, _dtypes.float32) if self.dtype in _dtypes.BEYOND_NUMPY else self
-    host: Any = numpy.empty(x.shape, x.dtype.name)
-    _core.read_into(x, host)
-    return numpy.asarray(host, dtype=dtype)
+
+def _is_subclass_of_ndarray(kind: type) -> bool:
+    """A masked array or a matrix means more than its elements, and only NumPy knows what."""
+    ndarray = sys.modules["numpy"].ndarray
+    return kind is not ndarray and issubclass(kind, ndarray)
 
 
 def apply_ufunc(self: Array, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
-    """Keep `ndarray + x` in Kiln, as `x + ndarray` is, and give any other ufunc NumPy arrays."""
-    if method == "__call__" and not options and ufunc.__name__ in _OPERATORS:
-        return getattr(_core, _OPERATORS[ufunc.__name__])(*inputs)
-    if method == "__call__" and not options and ufunc.__name__ == "matmul":
-        return _core.matmul(inputs[0], inputs[1], None, False)
-    written = options.get("out", inputs[:1] if method == "at" else ())
-    if any(isinstance(x, Array) for x in written):
+    """Serve `numpy.sin(x)` and `ndarray + x` on x's device, unless they write to a NumPy array."""
+    if method == "__call__" and not options and (known := _SERVED.get((ufunc, *map(type, inputs)))):
+        try:
+            return known(*inputs)
+        except TypeError:
+            return _host.run(ufunc, inputs, options)
+    written = inputs[:1] if method == "at" else options.get("out", ())
+    kinds = {type(x) for x in (*inputs, *written) if hasattr(type(x), "__array_ufunc__")}
+    if any(map(_has_own_rules, kinds)):
         return NotImplemented
+    name = ufunc.__name__
+    own = getattr(sys.modules["kiln"], name, None) if vars(sys.modules["numpy"]).get(name) is ufunc else None
+    own = own if method == "__call__" else getattr(own, method, None)
+    stays = all(isinstance(x, Array) for x in written) and not any(map(_is_subclass_of_ndarray, kinds))
+    if own is not None and stays and name not in _LEFT_TO_NUMPY:
+        if method == "__call__":
+            _SERVED[ufunc, *map(type, inputs)] = own
+        with suppress(TypeError):  # a type or an option that Kiln lacks; NumPy raises if it does too
+            return own(*inputs, **options)
+    if method == "at" and isinstance(inputs[0], Array):
+        return _ufuncs.combine_on_host(ufunc, *inputs)
+    return _host.run(getattr(ufunc, method), inputs, options)
 
-    def on_host(x: Any) -> Any:
-        return to_numpy(x) if isinstance(x, Array) else x
 
-    return getattr(ufunc, method)(*map(on_host, inputs), **{name: on_host(x) for name, x in options.items()})
-
-
-def _read_only_copy(x: Any) -> Any:
-    if not isinstance(x, Array) or _core.is_scalar(x):
-        return x
-    host = to_numpy(x)
-    host.flags.writeable = False
-    return host
+def _lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[Array, ...]:
+    """NumPy's residuals are a vector, which is empty unless the system is overdetermined and of full rank."""
+    solution, residuals, rank, values = linalg.lstsq(a, b, rcond)
+    rows, columns = _shapes.shape(a)
+    kept = None if rows > columns and int(rank) == columns else 0
+    return solution, _core.copy(_core.reshape(residuals, -1)[:kept]), rank, values
 
 
 def apply_function(self: Array, function: Any, types: Any, arguments: Any, options: Any, /) -> Any:
-    """Leave the function to NumPy, but let no write to what looks like a view vanish in a copy."""
-    import numpy
-
-    others = tuple(kind for kind in types if kind is not Array)
-    if function.__name__ in _VIEWS_OF_A_COPY:
-        if options.get("writeable"):
-            raise ValueError(f"numpy.{function.__name__} cannot give a view of a Kiln array to write to")
-        arguments = tuple(map(_read_only_copy, arguments))
-        options = {name: x if name == "out" else _read_only_copy(x) for name, x in options.items()}
-    return numpy.empty(0).__array_function__(function, others, arguments, options)
+    """Serve `numpy.f(x)` on x's device if Kiln has an f that takes these arguments, and else on the host."""
+    if any(map(_has_own_rules, types)):
+        return NotImplemented
+    name = function.__name__
+    if name.startswith("atleast_") and len(arguments) > 1:  # a view of a NumPy array must stay one
+        return tuple(map(function, arguments))
+    module = sys.modules.get(_MODULES.get(function.__module__, ""))
+    own = None if module is None or name in _LEFT_TO_NUMPY else vars(module).get(name)
+    own = _lstsq if own is linalg.lstsq else own
+    if own is not None and not any(map(_is_subclass_of_ndarray, types)):
+        try:
+            return own(*arguments, **options)
+        except _core.LinAlgError as error:
+            raise _host.numpy_function("linalg.LinAlgError")(*error.args) from None
+        except (IndexError, TypeError, ValueError):  # what Kiln refuses, NumPy may not
+            if _core.is_recording():
+                raise
+    # What is left of a Kiln array in a container of another kind must not come back here.
+    implementation = getattr(function, "_implementation", function)
+    return _host.run(implementation, arguments, options)

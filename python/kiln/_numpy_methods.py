@@ -1,13 +1,13 @@
 """The methods of NumPy's arrays. Importing this module adds them to Kiln's."""
 
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
-from kiln import _assemble, _convert, _core, _idioms, _order, _reduce, _views
+from kiln import _core, _idioms, _layouts, _order, _positions, _shapes, _views
 from kiln._core import Array
+from kiln._keywords import FUNCTIONS
 from kiln._options import as_shape, check_option
-from kiln._typing import Operand
+from kiln._typing import Integers, Operand
 
 
 def _one_or_several(integers: tuple[Any, ...]) -> Any:
@@ -15,8 +15,10 @@ def _one_or_several(integers: tuple[Any, ...]) -> Any:
 
 
 def _is_by_columns(function: str, x: Array, order: str) -> bool:
-    """Read NumPy's `order`. Were it refused, `numpy.reshape` would reshape a copy instead."""
-    if order == "A":
+    """Read NumPy's `order`."""
+    if order == "K" and not _core.is_contiguous(x) and not _core.is_contiguous(x.T) and x.ndim > 1:
+        raise ValueError(f"{function}: order 'K' takes an array that lies by rows or by columns")
+    if order in ("A", "K"):
         return not _core.is_contiguous(x) and _core.is_contiguous(x.T)
     return bool(check_option(function, "order", order, ("C", "F")))
 
@@ -34,9 +36,13 @@ def ravel(self: Array, /, order: str = "C") -> Array:
     return _views.ravel(self.T if _is_by_columns("ravel", self, order) else self)
 
 
-def copy(self: Array, /) -> Array:
+def copy(self: Array, /, order: str = "C") -> Array:
     """Give an array of the same value, which later writes to this one do not reach."""
-    return _core.copy(self)
+    return (
+        _shapes.copy_by_columns(self)
+        if order != "C" and _is_by_columns("copy", self, order)
+        else _core.copy(self)
+    )
 
 
 def transpose(self: Array, /, *axes: Any) -> Array:
@@ -54,19 +60,32 @@ def fill(self: Array, value: Operand, /) -> None:
     self[...] = value
 
 
-def sort(self: Array, /, axis: int = -1) -> None:
+def sort(self: Array, /, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
     """Sort in place."""
-    self[...] = _order.sort(self, axis)
+    self[...] = FUNCTIONS["sort"](self, axis, kind)
 
 
-def _as_method(function: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(function)
-    def method(self: Array, /, *arguments: Any, out: None = None, **options: Any) -> Any:
-        if out is not None:  # numpy.sum(x) and its kin call x's method, and always pass `out`
-            raise TypeError(f"{function.__name__}: Kiln has no `out`; assign the result to `out[...]`")
-        return function(self, *arguments, **options)
+def _array_second(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a function that takes the array second."""
+    return lambda self, first, *arguments, **options: function(first, self, *arguments, **options)
 
-    return method
+
+def partition(self: Array, /, kth: Integers, axis: int = -1) -> None:
+    """Partition in place."""
+    self[...] = _order.partition(self, kth, axis)
+
+
+def item(self: Array, /, *position: Any) -> Any:
+    """Give the only element, or that at a position, which may be in the flattened array, as a number."""
+    if not position:
+        return _only_item(self)
+    key = _one_or_several(position)
+    return _only_item(self[key] if isinstance(key, tuple) else _core.reshape(self, -1)[key])
+
+
+def conj(self: Array, /) -> Array:
+    """Give the complex conjugate."""
+    return _core.conj(self)
 
 
 def _part(view: Callable[[Array], Array]) -> property:
@@ -78,18 +97,26 @@ def _part(view: Callable[[Array], Array]) -> property:
     return property(view, assign, doc=view.__doc__)
 
 
-_FUNCTIONS: tuple[Callable[..., Any], ...] = (
-    reshape, transpose, flatten, fill, sort, _assemble.clip, _assemble.repeat, _assemble.take,
-    _convert.astype, _core.conj, copy, _idioms.cumprod, _idioms.cumsum, _idioms.dot, _idioms.round,
-    _order.argsort, _order.nonzero, _order.searchsorted, _idioms.diagonal, _reduce.all, _reduce.any,
-    _reduce.argmax, _reduce.argmin, _reduce.max, _reduce.mean, _reduce.min, _reduce.prod, _reduce.std,
-    _reduce.sum, _reduce.var, ravel, _views.squeeze, _views.swapaxes, _idioms.trace,
+_only_item = Array.item
+_OWN: tuple[Callable[..., Any], ...] = (
+    copy, fill, flatten, item, partition, ravel, reshape, sort, transpose, _idioms.diagonal,
+    _layouts.view, _order.argpartition, _order.nonzero, _positions.put,
 )  # fmt: skip
-_ATTRIBUTES = {
+_AS_THE_FUNCTION = """
+    all any argmax argmin argsort astype choose clip cumprod cumsum dot max mean min prod repeat round
+    searchsorted squeeze std sum swapaxes take trace var
+"""
+_MEMBERS = {each.__name__: each for each in _OWN} | {
+    **{name: FUNCTIONS[name] for name in _AS_THE_FUNCTION.split()},
+    "compress": _array_second(FUNCTIONS["compress"]),
+    "conj": conj,
+    "conjugate": conj,
+    "flags": property(_layouts.Flags, doc=_layouts.Flags.__doc__),
+    "flat": _layouts.flat,
     "imag": _part(_views.imag),
     "itemsize": property(lambda x: x.dtype.itemsize, doc="Bytes per element."),
     "nbytes": property(lambda x: x.size * x.itemsize, doc="The bytes that the elements take, if stored."),
     "real": _part(_views.real),
 }
-for _name, _member in ({each.__name__: _as_method(each) for each in _FUNCTIONS} | _ATTRIBUTES).items():
+for _name, _member in _MEMBERS.items():
     setattr(Array, _name, _member)

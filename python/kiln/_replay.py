@@ -100,7 +100,7 @@ def _recorded(
 
 def _kind_of(leaf: Any) -> object:
     """Give what a recording depends on."""
-    if type(leaf) is Array:
+    if isinstance(leaf, Array):
         return leaf.shape, leaf.dtype, leaf.device
     return type(leaf) if type(leaf) in NUMBERS else (type(leaf), leaf)
 
@@ -121,7 +121,7 @@ def _recording_as_needed(step: Callable[..., Any], device: DeviceLike) -> Callab
             if device is not None
             else device_among(leaves) or (keys and keys[0].device) or None
         )
-        leaves = [operands([x], home)[0] if type(x) is not Array and is_operand(x) else x for x in leaves]
+        leaves = [operands([x], home)[0] if not isinstance(x, Array) and is_operand(x) else x for x in leaves]
         inputs = tuple(x for x in leaves if is_operand(x))
         kinds = structure, Device(home), *(Key if type(x) is Key else _kind_of(x) for x in leaves)
         if (found := recordings.pop(kinds, None)) is None:

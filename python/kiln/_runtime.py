@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from kiln import _core, _dtypes
+from kiln import _core, _dtypes, _host
 from kiln._core import Device, DType
 from kiln._typing import DeviceLike
 
@@ -17,7 +17,9 @@ def synchronize(device: DeviceLike = None) -> None:
 
 def stats(device: DeviceLike = None) -> dict[str, int]:
     """Give a device's counters: `launches`, `compiles`, `live_bytes`, `peak_bytes` and others."""
-    return _core.stats(device)
+    counters = _core.stats(device)
+    counters["host_fallbacks"] += _host.fallbacks[Device(device)]
+    return counters
 
 
 def reset_peak(device: DeviceLike = None) -> None:

@@ -27,7 +27,7 @@ def sequence_of(kind: Any, items: Iterable[Any]) -> Any:
 
 
 def _structure_of(tree: Any, leaves: list[Any]) -> Structure:
-    if type(tree) is not Array:
+    if not isinstance(tree, Array):
         if is_sequence(tree):
             return type(tree), None, tuple([_structure_of(item, leaves) for item in tree])
         if type(tree) in DICTS:
@@ -110,11 +110,13 @@ def is_operand(leaf: object) -> bool:
 def device_among(leaves: Iterable[Any]) -> Device | None:
     """Give the first Kiln array's."""
     for leaf in leaves:
-        if type(leaf) is Array:
+        if isinstance(leaf, Array):
             return leaf.device
     return None
 
 
 def operands(leaves: list[Any], device: Device | None) -> tuple[Any, ...]:
     """Convert other libraries' arrays. Python's numbers stay weak."""
-    return tuple([x if type(x) is Array or type(x) in NUMBERS else asarray(x, device=device) for x in leaves])
+    return tuple(
+        [x if isinstance(x, Array) or type(x) in NUMBERS else asarray(x, device=device) for x in leaves]
+    )

@@ -5,8 +5,9 @@ LinAlgError names the first matrix at fault.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from math import inf
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, cast, overload
 
 from kiln import _core
 from kiln._convert import asarray
@@ -17,10 +18,10 @@ from kiln._typing import Axes, DTypeLike
 from kiln._views import matrix_transpose, moveaxis
 
 __all__ = [
-    "LinAlgError", "cholesky", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh", "inv",
-    "lstsq", "lu", "matmul", "matrix_norm", "matrix_power", "matrix_rank", "matrix_transpose", "norm",
-    "outer", "pinv", "qr", "slogdet", "solve", "solve_triangular", "svd", "svdvals", "tensordot", "trace",
-    "vecdot", "vector_norm",
+    "LinAlgError", "cholesky", "cond", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh",
+    "inv", "lstsq", "lu", "matmul", "matrix_norm", "matrix_power", "matrix_rank", "matrix_transpose",
+    "multi_dot", "norm", "outer", "pinv", "qr", "slogdet", "solve", "solve_triangular", "svd", "svdvals",
+    "tensordot", "trace", "vecdot", "vector_norm",
 ]  # fmt: skip
 
 _NORMS = ("fro", "nuc", 1, 2, inf, -1, -2, -inf)  # in the order of kn_norm
@@ -96,9 +97,13 @@ def qr(x: Array, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResul
     return QRResult(*_several("qr", x, mode == "complete"))
 
 
-def svd(x: Array, /, full_matrices: bool = True) -> SVDResult:
-    """Factorise x as U diag(S) Vh, with the singular values in descending order."""
-    return SVDResult(*_several("svd", x, not full_matrices))
+@overload
+def svd(x: Array, /, full_matrices: bool = True, *, hermitian: bool = False) -> SVDResult: ...
+@overload
+def svd(x: Array, /, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Any: ...
+def svd(x: Array, /, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Any:
+    """Factorise x as U diag(S) Vh, with the singular values in descending order, or give those alone."""
+    return SVDResult(*_several("svd", x, not full_matrices)) if compute_uv else svdvals(x)
 
 
 def svdvals(x: Array, /) -> Array:
@@ -106,14 +111,18 @@ def svdvals(x: Array, /) -> Array:
     return _one("svdvals", x)
 
 
-def eigh(x: Array, /, *, upper: bool = False) -> EigResult:
+def _reads_upper(function: str, letter: str, upper: bool) -> bool:
+    return bool(check_option(function, "UPLO", letter.upper(), ("L", "U")) or upper)
+
+
+def eigh(x: Array, /, UPLO: str = "L", *, upper: bool = False) -> EigResult:
     """Give a Hermitian matrix's ascending eigenvalues, and its eigenvectors, from one of its triangles."""
-    return EigResult(*_several("eigh", x, bool(upper)))
+    return EigResult(*_several("eigh", x, _reads_upper("eigh", UPLO, upper)))
 
 
-def eigvalsh(x: Array, /, *, upper: bool = False) -> Array:
+def eigvalsh(x: Array, /, UPLO: str = "L", *, upper: bool = False) -> Array:
     """Give the eigenvalues of `eigh` alone."""
-    return _one("eigvalsh", x, bool(upper))
+    return _one("eigvalsh", x, _reads_upper("eigvalsh", UPLO, upper))
 
 
 def eig(x: Array, /) -> EigResult:
@@ -160,14 +169,49 @@ def inv(x: Array, /) -> Array:
     return _one("inv", x)
 
 
-def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
-    """Give the pseudo-inverse. `rtol` is as for `matrix_rank`."""
-    return _core.of_two_arrays("pinv", x, rtol)
+def pinv(
+    x: Array,
+    /,
+    rcond: float | Array | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: float | Array | None = None,
+) -> Array:
+    """Give the pseudo-inverse. `rtol`, which NumPy also calls `rcond`, is as for `matrix_rank`."""
+    if rcond is not None and rtol is not None:
+        raise ValueError("pinv: rcond is another name for rtol, so give one of them")
+    return _core.of_two_arrays("pinv", x, rtol if rcond is None else rcond)
 
 
-def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
-    """Count the singular values over `rtol` times the largest; by default, max(M, N) times the precision."""
-    return _core.of_two_arrays("matrix_rank", x, rtol)
+def matrix_rank(
+    x: Array, /, tol: float | None = None, hermitian: bool = False, *, rtol: float | Array | None = None
+) -> Array:
+    """Count the singular values over `tol`, or over `rtol` times the largest.
+
+    By default, `rtol` is max(M, N) times the precision.
+    """
+    if tol is None:
+        return _core.of_two_arrays("matrix_rank", x, rtol)
+    if rtol is not None:
+        raise ValueError("matrix_rank: give tol or rtol, not both")
+    values = svdvals(x)
+    return _core.reduce("count_nonzero", values > asarray(tol, device=values.device)[..., None], -1, False)
+
+
+def cond(x: Array, /, p: float | Literal["fro", "nuc"] | None = None) -> Array:
+    """Give the condition number in a norm, by default the spectral one. In others x must have an inverse."""
+    if p is not None and p not in (2, -2):
+        return matrix_norm(x, ord=p) * matrix_norm(inv(x), ord=p)
+    values = svdvals(x)
+    largest, least = values[..., 0], values[..., -1]
+    return _core.where(largest == 0, inf, least / largest if p == -2 else largest / least)
+
+
+def multi_dot(arrays: Sequence[Array], /) -> Array:
+    """Multiply two or more matrices, from the left. The first and the last may be vectors."""
+    if len(arrays) < 2:
+        raise ValueError("multi_dot: there must be at least two arrays")
+    return reduce(matmul, arrays)
 
 
 def det(x: Array, /) -> Array:

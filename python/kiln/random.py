@@ -11,10 +11,11 @@ from typing import Any, Protocol, TypeAlias
 
 from kiln import _core
 from kiln._core import Device
+from kiln._random_state import RandomState, global_functions
 from kiln._selections import Selections
 from kiln._typing import DeviceLike
 
-__all__ = ["Generator", "Key", "default_rng", "key"]
+__all__ = ["Generator", "Key", "RandomState", "default_rng", "key"]
 
 _WORD = 2**64
 
@@ -140,3 +141,14 @@ def default_rng(seed: "Seed | Generator" = None, device: DeviceLike = None) -> G
     if device is not None and Device(device) is not Device(seed.device):
         raise ValueError(f"default_rng: the generator draws on {Device(seed.device)}, not on {device}")
     return seed
+
+
+_GLOBAL = global_functions()
+__all__ += _GLOBAL
+
+
+def __getattr__(name: str) -> Any:
+    """Give NumPy's global functions, such as `seed` and `rand`, whose names would hide `bytes` here."""
+    if name not in _GLOBAL:
+        raise AttributeError(f"module 'kiln.random' has no attribute {name!r}")
+    return _GLOBAL[name]

@@ -202,7 +202,7 @@ def sddmm(
 ) -> csr_array:
     """Give `alpha * (a @ b) + beta * matrix` at the stored entries alone, for a m by k and b k by n."""
     is_plain = alpha is _ONE and beta is _ZERO and algorithm == "default"
-    if is_plain and type(matrix) is csr_array and type(a) is Array:
+    if is_plain and type(matrix) is csr_array and isinstance(a, Array):
         # On a small matrix, the helpers below would add a tenth to the call.
         result = object.__new__(csr_array)
         result._handle = _core.sddmm(matrix._handle, a, b, None, None, 0)

@@ -5,24 +5,30 @@
 #include <string.h>
 #include <structmember.h>
 
-PyTypeObject *array_type;
+PyTypeObject *array_type, *ndarray_type, *scalar_type;
 
 /* A loop over elements frees an object for each that it makes. The GIL guards these. */
 static array *spare[16];
 static int spare_count;
 
 /* Zeroing the whole would take a string instruction, which is slow to start. */
-static array *allocate(void) {
+static array *allocate(PyTypeObject *type) {
     array *x = spare_count ? spare[--spare_count] : PyObject_Malloc(sizeof *x);
     if (!x) return (array *)PyErr_NoMemory();
     const size_t start = offsetof(array, base), half = (sizeof *x - start) / 2;
     x->handle = NULL;
     memset((char *)x + start, 0, half), memset((char *)x + start + half, 0, sizeof *x - start - half);
-    return (array *)PyObject_Init(&x->header, array_type);
+    return (array *)PyObject_Init(&x->header, type);
+}
+
+void make_nonscalar(array *x) {
+    if (!is_scalar(x)) return;
+    Py_SET_TYPE(&x->header, (PyTypeObject *)Py_NewRef((PyObject *)ndarray_type));
+    Py_DECREF((PyObject *)scalar_type);
 }
 
 PyObject *array_from_number(const kn_number *number) {
-    array *x = allocate();
+    array *x = allocate(scalar_type);
     if (x) x->number = *number;
     return (PyObject *)x;
 }
@@ -43,7 +49,7 @@ static PyObject *array_from_weak(kn_array *handle) {
 PyObject *array_from(kn_array *handle) {
     const bool valid = is_valid(handle);
     if (valid && !kn_array_device(handle)) return array_from_weak(handle);
-    array *x = valid ? allocate() : NULL;
+    array *x = valid ? allocate(kn_array_ndim(handle) ? ndarray_type : scalar_type) : NULL;
     if (x) x->handle = handle;
     else kn_release(handle);
     return (PyObject *)x;
@@ -51,7 +57,7 @@ PyObject *array_from(kn_array *handle) {
 
 PyObject *nonscalar_from(kn_array *handle) {
     array *x = (array *)array_from(handle);
-    if (x) x->stays_array = true;
+    if (x) make_nonscalar(x);
     return (PyObject *)x;
 }
 
@@ -96,7 +102,7 @@ void forget_views(array *base) {
 
 PyObject *view_from(array *x, const recipe *r, kn_array *derived) {
     if (is_scalar(x)) return nonscalar_from(kn_retain(derived));
-    array *view = allocate();
+    array *view = allocate(ndarray_type);
     if (!view) return NULL;
     view->recipe = PyMem_Malloc(recipe_bytes(r));
     if (!view->recipe) {
@@ -146,6 +152,7 @@ void release_holder(atomic_int *holders) {
 }
 
 static void array_dealloc(array *x) {
+    PyObject *type = (PyObject *)Py_TYPE(&x->header);
     if (x->masked) drop_mask(x); /* first, since a callback could find it in their list */
     if (x->weak_references) PyObject_ClearWeakRefs(&x->header);
     if (x->handle && x->base) forget(x);
@@ -157,7 +164,13 @@ static void array_dealloc(array *x) {
     Py_XDECREF((PyObject *)x->base);
     if (spare_count < LENGTH(spare)) spare[spare_count++] = x;
     else PyObject_Free(x);
-    Py_DECREF((PyObject *)array_type);
+    Py_DECREF(type);
+}
+
+static PyObject *array_new(PyTypeObject *Py_UNUSED(type), PyObject *arguments, PyObject *keywords) {
+    OWNED_OBJECT package = PyImport_ImportModule("kiln");
+    OWNED_OBJECT empty = package ? PyObject_GetAttrString(package, "empty") : NULL;
+    return empty ? PyObject_Call(empty, arguments, keywords) : NULL;
 }
 
 static PyMemberDef members[] = {
@@ -168,6 +181,22 @@ static PyType_Slot lifetime_slots[] = {
     {Py_tp_members, members},
     {0}};
 
+static PyType_Slot ndarray_slots[] = {
+    {Py_tp_doc, "An Array that is no scalar. Calling the class does as kiln.empty does."},
+    {Py_tp_new, array_new},
+    {Py_tp_dealloc, array_dealloc},
+    {0}};
+static PyType_Slot scalar_class_slots[] = {
+    {Py_tp_doc, "An Array that is an element, or a result without dimensions."},
+    {Py_tp_getset, scalar_attributes},
+    {Py_tp_dealloc, array_dealloc},
+    {0}};
+
+static PyTypeObject *add_subclass(PyObject *module, PyType_Spec spec) {
+    PyTypeObject *type = (PyTypeObject *)PyType_FromSpecWithBases(&spec, (PyObject *)array_type);
+    return type && PyModule_AddType(module, type) == 0 ? type : NULL;
+}
+
 bool array_init(PyObject *module) {
     enum { SLOT_KINDS = 96 }; /* more than Python has */
     const PyType_Slot *parts[] = {lifetime_slots, attribute_slots, index_slots,
@@ -177,7 +206,15 @@ bool array_init(PyObject *module) {
         for (const PyType_Slot *slot = parts[i]; slot->slot; slot++) *end++ = *slot;
     operators_init();
     /* The type stays mutable, so that kiln._methods can add those that are written in Python. */
-    PyType_Spec spec = {"kiln.Array", sizeof(array), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    PyType_Spec spec = {"kiln.Array", sizeof(array), 0,
+                        Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     array_type = (PyTypeObject *)PyType_FromSpec(&spec);
-    return array_type && PyModule_AddType(module, array_type) == 0;
+    if (!array_type || PyModule_AddType(module, array_type) < 0) return false;
+    ndarray_type = add_subclass(module, (PyType_Spec){"kiln.ndarray", 0, 0, 0, ndarray_slots});
+    scalar_type =
+        ndarray_type
+            ? add_subclass(module, (PyType_Spec){"kiln._core.scalar", 0, 0, Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                                                 scalar_class_slots})
+            : NULL;
+    return scalar_type != NULL;
 }

@@ -29,17 +29,20 @@ struct array {
     complex_part part;   /* what a view shows of each element */
     bool is_imported;    /* a base in another library's memory */
     bool is_read_only;
-    bool stays_array; /* even without dimensions, where any other base is a scalar */
-    bool is_picked;   /* a copy of what integers picked from an array */
-    tie *origin;      /* of a base that stands for a view at a position that a recorded step does not know */
-    tie *ties;        /* those that were taken from this base; the list owns none of them */
+    bool is_picked; /* a copy of what integers picked from an array */
+    tie *origin;    /* of a base that stands for a view at a position that a recorded step does not know */
+    tie *ties;      /* those that were taken from this base; the list owns none of them */
     PyObject *weak_references;
 };
 
-extern PyTypeObject *array_type;
+/* Every array is of one of the two subclasses, since programs tell NumPy's arrays from its scalars by type.
+ */
+extern PyTypeObject *array_type, *ndarray_type, *scalar_type;
 bool array_init(PyObject *module);
 
-static inline bool is_array(PyObject *object) { return Py_IS_TYPE(object, array_type); }
+static inline bool is_array(PyObject *object) {
+    return Py_IS_TYPE(object, ndarray_type) || Py_IS_TYPE(object, scalar_type);
+}
 static inline array *base_of(array *x) { return x->base ? x->base : x; }
 
 /* masked.c, for an array that has `masked`. This is borrowed, and has its type and its device. */
@@ -75,8 +78,11 @@ static inline int array_ndim(array *x) {
 }
 
 /* As NumPy's scalars, these have no views, and an operator in place gives a new one. */
-static inline bool is_scalar(array *x) { return !x->base && !x->stays_array && !array_ndim(x); }
+static inline bool is_scalar(array *x) { return Py_IS_TYPE(&x->header, scalar_type); }
+/* For a new base, which without dimensions would otherwise be a scalar. */
+void make_nonscalar(array *x);
 bool is_integer_scalar(PyObject *object);
+extern PyGetSetDef scalar_attributes[];
 /* False unless it is an integer that int64 holds. */
 bool integer_of(const kn_number *x, int64_t *out);
 

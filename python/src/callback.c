@@ -24,7 +24,7 @@ static PyObject *inputs_for(const callback *f, kn_array *const *inputs) {
     PyObject *given = arrays_from(f->input_count, inputs);
     for (int i = 0; given && f->models && i < f->input_count && i < PyTuple_Size(f->models); i++) {
         PyObject *model = PyTuple_GetItem(f->models, i);
-        ((array *)PyTuple_GetItem(given, i))->stays_array = is_array(model) && !is_scalar((array *)model);
+        if (is_array(model) && !is_scalar((array *)model)) make_nonscalar((array *)PyTuple_GetItem(given, i));
     }
     return given;
 }

@@ -82,7 +82,7 @@ bool wait_for_device(kn_device *device);
 extern PyMethodDef assemble_functions[], create_functions[], device_functions[], distributed_functions[],
     dlpack_functions[], dtype_functions[], fft_functions[], file_functions[], histogram_functions[],
     host_functions[], index_functions[], kernel_functions[], linalg_functions[], order_functions[],
-    product_functions[], random_functions[], reduce_functions[], sparse_functions[],
+    nested_functions[], product_functions[], random_functions[], reduce_functions[], sparse_functions[],
     sparse_product_functions[], queue_functions[], replay_functions[], trace_functions[], view_functions[],
     part_functions[], scalar_functions[], wait_functions[], write_functions[], callback_functions[],
     loop_functions[], gradient_functions[], quantized_functions[], numerical_functions[], nn_functions[];

@@ -31,20 +31,21 @@ static kn_dtype of_python_type(PyObject *object) {
 
 /* NumPy's other names: a kind and a size, as in "f8", or a C or Python type's. */
 static kn_dtype of_other_name(const char *name) {
-    static const char *const names[][3] = {[KN_BOOL] = {"b1", "?"},
-                                           [KN_INT8] = {"i1"},
-                                           [KN_INT16] = {"i2"},
-                                           [KN_INT32] = {"i4"},
-                                           [KN_INT64] = {"i8", "int", "longlong"},
-                                           [KN_UINT8] = {"u1"},
-                                           [KN_UINT16] = {"u2"},
-                                           [KN_UINT32] = {"u4"},
-                                           [KN_UINT64] = {"u8", "uint", "ulonglong"},
-                                           [KN_FLOAT16] = {"f2", "half"},
-                                           [KN_FLOAT32] = {"f4", "single"},
-                                           [KN_FLOAT64] = {"f8", "float", "double"},
-                                           [KN_COMPLEX64] = {"c8"},
-                                           [KN_COMPLEX128] = {"c16", "complex"}};
+    static const char *const names[][5] = {[KN_BOOL] = {"b1", "?"},
+                                           [KN_INT8] = {"i1", "b", "byte"},
+                                           [KN_INT16] = {"i2", "h", "short"},
+                                           [KN_INT32] = {"i4", "i", "intc"},
+                                           [KN_INT64] = {"i8", "l", "int", "intp", "longlong"},
+                                           [KN_UINT8] = {"u1", "B", "ubyte"},
+                                           [KN_UINT16] = {"u2", "H", "ushort"},
+                                           [KN_UINT32] = {"u4", "I", "uintc"},
+                                           [KN_UINT64] = {"u8", "L", "uint", "uintp", "ulonglong"},
+                                           [KN_FLOAT16] = {"f2", "e", "half"},
+                                           [KN_FLOAT32] = {"f4", "f", "single"},
+                                           [KN_FLOAT64] = {"f8", "d", "float", "double"},
+                                           [KN_COMPLEX64] = {"c8", "F"},
+                                           [KN_COMPLEX128] = {"c16", "D", "complex"}};
+    if (*name == '<' || *name == '=' || *name == '|') name++; /* this machine's byte order */
     for (kn_dtype code = KN_BOOL; code <= KN_COMPLEX128; code++)
         for (int i = 0; i < LENGTH(names[code]) && names[code][i]; i++)
             if (strcmp(name, names[code][i]) == 0) return code;
@@ -101,11 +102,17 @@ static PyObject *get_itemsize(PyObject *self, void *Py_UNUSED(closure)) {
     return PyLong_FromSize_t(kn_dtype_size(code_of(self)));
 }
 
+/* To `isinstance` it is NumPy's type too, which xarray insists on. Only Python knows which that is. */
+static PyObject *get_class(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyObject_CallMethod(self, "_class", NULL);
+}
+
 static PyObject *dtype_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return Py_BuildValue("O(N)", dtype_type, dtype_str(self));
 }
 
 static PyGetSetDef attributes[] = {{"name", get_name, NULL, "NumPy's name for the type.", NULL},
+                                   {"__class__", get_class, NULL, NULL, NULL},
                                    {"itemsize", get_itemsize, NULL, "Bytes per element.", NULL},
                                    {0}};
 static PyMethodDef methods[] = {{"__reduce__", dtype_reduce, METH_NOARGS, NULL}, {0}};
@@ -120,7 +127,8 @@ static PyType_Slot slots[] = {
     {Py_tp_getset, attributes},
     {Py_tp_methods, methods},
     {0}};
-static PyType_Spec spec = {"kiln.DType", sizeof(dtype_instance), 0, Py_TPFLAGS_IMMUTABLETYPE, slots};
+/* The type stays mutable, so that kiln._kinds can add NumPy's attributes. */
+static PyType_Spec spec = {"kiln.DType", sizeof(dtype_instance), 0, 0, slots};
 
 bool dtypes_init(PyObject *module) {
     dtype_type = (PyTypeObject *)PyType_FromSpec(&spec);

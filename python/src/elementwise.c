@@ -81,11 +81,24 @@ typedef struct function {
  * hold its state. */
 static PyModuleDef holder = {PyModuleDef_HEAD_INIT, .m_name = "kiln._core", .m_size = sizeof(function)};
 
-static PyObject *call(PyObject *self, PyObject *const *arguments, Py_ssize_t count) {
+/* `out`, `where` and NumPy's other options are left to Python. */
+static PyObject *call_with_options(const function *f, PyObject *const *arguments, Py_ssize_t count,
+                                   PyObject *keywords) {
+    const Py_ssize_t named = keywords ? PyTuple_Size(keywords) : 0;
+    OWNED_OBJECT module = PyImport_ImportModule("kiln._ufuncs");
+    OWNED_OBJECT given = module ? PyTuple_New(count) : NULL;
+    OWNED_OBJECT options = given ? PyDict_New() : NULL;
+    if (!options) return NULL;
+    for (Py_ssize_t i = 0; i < count; i++) PyTuple_SetItem(given, i, Py_NewRef(arguments[i]));
+    for (Py_ssize_t i = 0; i < named; i++)
+        if (PyDict_SetItem(options, PyTuple_GetItem(keywords, i), arguments[count + i]) < 0) return NULL;
+    return PyObject_CallMethod(module, "call_by_name", "sOO", f->definition.ml_name, given, options);
+}
+
+static PyObject *call(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *keywords) {
     const function *f = PyModule_GetState(self);
-    if (count != f->arity)
-        return PyErr_Format(PyExc_TypeError, "%s() takes %d positional argument%s, not %zd",
-                            f->definition.ml_name, f->arity, f->arity == 1 ? "" : "s", count);
+    if (count != f->arity || (keywords && PyTuple_Size(keywords)))
+        return call_with_options(f, arguments, count, keywords);
     PyObject *number;
     if (apply_to_elements(f->position, f->arity, arguments, &number)) return number;
     return apply_elementwise(f->position, count, arguments);
@@ -102,7 +115,10 @@ bool elementwise_init(PyObject *module) {
         OWNED_OBJECT self = PyModule_Create(&holder);
         if (!self) return false;
         function *f = PyModule_GetState(self);
-        *f = (function){position, arity, {name, (PyCFunction)(void (*)(void))call, METH_FASTCALL, NULL}, ""};
+        *f = (function){position,
+                        arity,
+                        {name, (PyCFunction)(void (*)(void))call, METH_FASTCALL | METH_KEYWORDS, NULL},
+                        ""};
         snprintf(
             f->documentation, sizeof f->documentation,
             "%s(%s, /)\n--\n\nApply %s to each element, lazily. Operands broadcast and promote as in NumPy.",

@@ -218,7 +218,7 @@ static bool tie_to_source(array *copy, array *source, PyObject *key_object, cons
     for (kn_subscript *item = p->key.items; item < p->key.items + k->count; item++)
         if (item->array) item->array = kn_copy(NULL, item->array);
     base_of(source)->ties = copy->origin = p;
-    copy->stays_array = true, copy->is_read_only = !array_takes_writes(source);
+    make_nonscalar(copy), copy->is_read_only = !array_takes_writes(source);
     PyErr_Clear();
     return true;
 }
@@ -300,6 +300,17 @@ static bool are_same_view(const array *a, const array *b) {
            memcmp(a->recipe, b->recipe, recipe_bytes(a->recipe)) == 0;
 }
 
+/* As are_same_view for x[key], of a base, without making that view. A position out of range matches none. */
+static bool is_view_by(const array *view, array *x, const key *k) {
+    if (x->base || view->part || view->recipe->count > 1 || k->count > array_ndim(x)) return false;
+    for (int i = 0; i < k->count; i++)
+        if (k->items[i].kind != KN_SUBSCRIPT_AT && k->items[i].kind != KN_SUBSCRIPT_SLICE) return false;
+    const shape input = array_shape(x);
+    stage s;
+    find_stage(k, &input, &s);
+    return memcmp(&s, view->recipe->stages, sizeof s) == 0;
+}
+
 /* Whether the key has one mask, and the value is the same for all that it selects. Kiln need not count those.
  */
 static bool fills_by_mask(array *x, const key *k, PyObject *value) {
@@ -328,6 +339,7 @@ static bool write_item(array *x, kn_scatter_op op, PyObject *key_object, PyObjec
     if (op == KN_SCATTER_SET && p && p->source == x && p->key_object == key_object && !k.may_have_changed)
         return true; /* as for a view, below */
     const bool is_own_view = is_array(value_object) && ((array *)value_object)->base == base_of(x);
+    if (op == KN_SCATTER_SET && is_own_view && is_view_by((array *)value_object, x, &k)) return true;
     OWNED_OBJECT part = NULL;
     if (!k.arrays && (x->base || is_own_view)) {
         if (!(part = sliced_view(x, &k))) return false;
@@ -354,5 +366,12 @@ static PyObject *scatter(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return write_item((array *)x, (kn_scatter_op)op, key_object, values) ? Py_NewRef(Py_None) : NULL;
 }
 
-PyType_Slot index_slots[] = {{Py_mp_subscript, get_item}, {Py_mp_ass_subscript, set_item}, {0}};
+/* Without this, pandas takes an array for a number, and `reversed` refuses it. */
+static PyObject *get_item_at(PyObject *self, Py_ssize_t position) {
+    OWNED_OBJECT key = PyLong_FromSsize_t(position);
+    return key ? PyObject_GetItem(self, key) : NULL;
+}
+
+PyType_Slot index_slots[] = {
+    {Py_sq_item, get_item_at}, {Py_mp_subscript, get_item}, {Py_mp_ass_subscript, set_item}, {0}};
 PyMethodDef index_functions[] = {{"scatter", scatter, METH_VARARGS, NULL}, {0}};

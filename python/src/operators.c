@@ -43,6 +43,19 @@ static bool repeats_sequence(PyObject *sequence, PyObject *count) {
     return (PyList_Check(sequence) || PyTuple_Check(sequence)) && is_integer_scalar(count);
 }
 
+/* After a refusal. NumPy's array of objects can still serve the operator, on the host. */
+static PyObject *left_to_objects(PyObject *b) {
+    if (is_array(b) || !PyErr_ExceptionMatches(PyExc_TypeError)) return NULL;
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    Py_buffer view = {0};
+    const bool holds_objects =
+        PyObject_GetBuffer(b, &view, PyBUF_RECORDS_RO) == 0 && view.format && *view.format == 'O';
+    PyBuffer_Release(&view);
+    PyErr_Restore(type, value, traceback);
+    return holds_objects ? (PyErr_Clear(), Py_NewRef(Py_NotImplemented)) : NULL;
+}
+
 static PyObject *binary(int position, PyObject *a, PyObject *b) {
     PyObject *number;
     if (apply_to_elements(position, 2, (PyObject *[]){a, b}, &number)) return number;
@@ -50,7 +63,8 @@ static PyObject *binary(int position, PyObject *a, PyObject *b) {
     if (position == positions.multiply && !(is_array(a) && is_array(b)) &&
         (repeats_sequence(a, b) || repeats_sequence(b, a)))
         Py_RETURN_NOTIMPLEMENTED;
-    return apply_elementwise(position, 2, (PyObject *[]){a, b});
+    PyObject *result = apply_elementwise(position, 2, (PyObject *[]){a, b});
+    return result ? result : left_to_objects(b);
 }
 
 static PyObject *stored_in(PyObject *self, array *result, const char *name) {
@@ -76,7 +90,7 @@ static PyObject *in_place(int position, PyObject *self, PyObject *other) {
 static PyObject *matmul(PyObject *a, PyObject *b) {
     if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
     OWNED_OPERANDS o = {.borrows = true};
-    if (!TAKE_OPERANDS(&o, a, b)) return NULL;
+    if (!TAKE_OPERANDS(&o, a, b)) return left_to_objects(b);
     RETURN_BORROWED(o, kn_matmul(NULL, o.items[0], o.items[1], NULL));
 }
 

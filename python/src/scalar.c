@@ -81,7 +81,25 @@ static PyObject *tell_if_scalar(PyObject *Py_UNUSED(module), PyObject *object) {
     return PyBool_FromLong(is_array(object) && is_scalar((array *)object));
 }
 
-PyMethodDef scalar_functions[] = {{"is_scalar", tell_if_scalar, METH_O, NULL}, {0}};
+/* By element type. `isinstance` asks `__class__` too, so one type of scalar can be each kind of number. */
+static PyObject *scalar_classes;
+
+static PyObject *get_class(PyObject *self, void *Py_UNUSED(closure)) {
+    OWNED_OBJECT dtype = dtype_object(array_dtype((array *)self));
+    return scalar_classes ? PyObject_GetItem(scalar_classes, dtype) : PyObject_Type(self);
+}
+
+PyGetSetDef scalar_attributes[] = {{"__class__", get_class, NULL, NULL, NULL}, {0}};
+
+static PyObject *set_scalar_classes(PyObject *Py_UNUSED(module), PyObject *classes) {
+    Py_XDECREF(scalar_classes);
+    scalar_classes = Py_NewRef(classes);
+    Py_RETURN_NONE;
+}
+
+PyMethodDef scalar_functions[] = {{"is_scalar", tell_if_scalar, METH_O, NULL},
+                                  {"set_scalar_classes", set_scalar_classes, METH_O, NULL},
+                                  {0}};
 
 static PyMethodDef methods[] = {
     {"item", (PyCFunction)item, METH_NOARGS, "item($self, /)\n--\n\nThe only element, as a Python number."},

@@ -127,6 +127,12 @@ static PyObject *make_read_only(PyObject *Py_UNUSED(module), PyObject *object) {
     return Py_NewRef(object);
 }
 
+static PyObject *is_writable(PyObject *Py_UNUSED(module), PyObject *object) {
+    array *x;
+    if (!PyArg_Parse(object, "O!", array_type, &x) || !array_is_shaped(x)) return NULL;
+    return PyBool_FromLong(array_takes_assignment(x) || (PyErr_Clear(), false));
+}
+
 static PyObject *has_been_written(PyObject *Py_UNUSED(module), PyObject *object) {
     array *x;
     if (!PyArg_Parse(object, "O!", array_type, &x)) return NULL;
@@ -135,6 +141,7 @@ static PyObject *has_been_written(PyObject *Py_UNUSED(module), PyObject *object)
 
 PyMethodDef write_functions[] = {{"has_been_written", has_been_written, METH_O, NULL},
                                  {"as_only_writer", as_only_writer, METH_VARARGS, NULL},
+                                 {"is_writable", is_writable, METH_O, NULL},
                                  {"overlap", overlap, METH_VARARGS, NULL},
                                  {"make_read_only", make_read_only, METH_O, NULL},
                                  {0}};

@@ -128,14 +128,13 @@ def test_in_place_operators_keep_the_type_and_shape():
         x[:1] += x
 
 
-def test_numpy_arrays_stay_numpy_arrays_in_place_and_in_other_ufuncs():
+def test_numpy_arrays_stay_numpy_arrays_in_place():
     a = same = np.ones(3)
     a += kiln.arange(3)
     assert a is same
     assert a.tolist() == [1, 2, 3]
     assert np.sqrt(kiln.asarray([4.0])).tolist() == [2]
-    with pytest.raises(TypeError):
-        np.add(a, a, out=kiln.zeros(3))
+    assert_same(np.add(a, a, out=kiln.zeros(3)), [2.0, 4, 6])
 
 
 def test_bad_operands():

@@ -106,7 +106,7 @@ def test_a_function_may_branch_print_and_write(capsys):
 
 
 @pytest.mark.parametrize(
-    "leak", [np.asarray, np.sin, np.from_dlpack, np.linalg.norm, lambda x: np.array([x, x])]
+    "leak", [np.asarray, np.spacing, np.from_dlpack, np.sort_complex, lambda x: np.array([x, x])]
 )
 def test_numpy_cannot_take_a_derivative_away(leak):
     with pytest.raises(TypeError, match="stop_gradient"):
@@ -213,10 +213,10 @@ def test_a_custom_rule_serves_every_mode_and_order():
 
 
 def test_a_custom_function_may_use_numpy():
-    f = kiln.custom_vjp(lambda x, y: np.sinh(x) + y)
+    f = kiln.custom_vjp(lambda x, y: np.sinh(np.asarray(x)) + y)
     with pytest.raises(TypeError, match="defvjp"):
         grad(f)(1.0, 1.0)
-    f.defvjp(lambda x, y: (f(x, y), np.cosh(x)), lambda slope, g: (g * slope, None))
+    f.defvjp(lambda x, y: (f(x, y), np.cosh(np.asarray(x))), lambda slope, g: (g * slope, None))
     close(grad(f)(1.0, 1.0), np.cosh(1)), close(grad(f, 1)(1.0, 1.0), 0)
     with pytest.raises(TypeError, match="stop_gradient"):
         grad(grad(f))(1.0, 1.0)

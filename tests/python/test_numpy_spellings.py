@@ -102,7 +102,7 @@ def test_numpys_functions_take_kiln_arrays_though_they_call_their_methods(name):
 @pytest.mark.parametrize(
     ("text", "error", "message"),
     [
-        ("a.sum(0, out=v)", TypeError, "sum: Kiln has no `out`"),
+        ("a.sum(out=v)", ValueError, "sum: the result has shape"),
         ("a.std(ddof=1, correction=1)", ValueError, "std: ddof is another name"),
         ("np.linalg.lstsq(a, v, 0.1, rtol=0.1)", ValueError, "lstsq: rcond is another name"),
         ("np.where(v > 0, v)", ValueError, "where: give both"),

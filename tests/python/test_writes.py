@@ -259,20 +259,20 @@ def test_numpys_functions_that_call_methods_give_views(view):
         lambda x: np.broadcast_arrays(x, 1)[0],
     ],
 )
-def test_numpys_views_of_a_copy_refuse_writes(view):
+def test_a_write_to_a_view_that_numpy_gives_lands(view):
     expected = np.arange(6).reshape(2, 3)
-    shown = view(kiln.asarray(expected))
-    np.testing.assert_array_equal(shown, view(expected), strict=True)
-    with pytest.raises(ValueError, match="read-only"):
-        shown[0] = -1
+    x = kiln.asarray(expected)
+    assert_same(view(x), view(expected))
+    view(x)[0] = view(expected)[0] = -1
+    assert_same(x, expected)
 
 
-def test_numpys_other_results_take_writes():
+def test_numpys_own_arrays_keep_their_views_and_writes():
     x, host = kiln.ones((2, 2)), np.ones(2)
-    results = np.asarray(x), np.concatenate([x, x]), np.einsum("ij,j", x, host), np.atleast_1d(x[0, 0])
-    assert all(each.flags.writeable for each in (*results, np.atleast_2d(x, host)[1]))
-    with pytest.raises(ValueError, match="to write to"):
-        np.lib.stride_tricks.sliding_window_view(x, 2, 0, writeable=True)
+    np.atleast_2d(x, host)[1][0, 0] = 5
+    kiln.put(host, [1], x.sum())
+    assert host.tolist() == [5, 4]
+    assert np.asarray(x).flags.writeable
 
 
 VIEWS = [lambda x: x, lambda x: x[::-1], lambda x: x.reshape(6, 5).T[:, :5], lambda x: x.T[1:]]

@@ -1,0 +1,113 @@
+"""Libraries that were written for NumPy's arrays, given Kiln's."""
+
+import einops.array_api
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+import xarray as xr
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from sklearn.cluster import KMeans
+from sklearn.neighbors import KNeighborsClassifier
+
+import kiln
+from support import assert_close, assert_same
+
+
+@pytest.fixture
+def a():
+    return np.random.default_rng(0).normal(size=(12, 6))
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda d: d.mean("x"),
+        lambda d: d.sum(),
+        lambda d: d.std("y", ddof=1),
+        lambda d: d.max("y"),
+        lambda d: d.median("x"),
+        lambda d: d.argmin("y"),
+        lambda d: d.count("x"),
+        lambda d: d.cumsum("x"),
+        lambda d: d.where(d > 0),
+        lambda d: d.where(d > 0, -1).fillna(2).T,
+        lambda d: d.rolling(x=3).mean(),
+        lambda d: d.rolling(y=3, center=True, min_periods=1).max(),
+        lambda d: np.sin(d) - d.mean("y"),
+        lambda d: xr.concat([d, d.isel(x=[0, 2])], "x"),
+    ],
+)
+def test_xarray(a, operation):
+    a[3, 4] = np.nan
+    ours, theirs = (operation(xr.DataArray(x, dims=("x", "y"))) for x in (kiln.asarray(a), a))
+    assert ours.dims == theirs.dims
+    assert_close(ours.data, theirs.data, atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "extents"),
+    [
+        ("rearrange", ["(a b) c -> b (c a)"], {"b": 3}),
+        ("reduce", ["(a b) c -> c a", "mean"], {"b": 4}),
+        ("repeat", ["a c -> a (r c)"], {"r": 2}),
+    ],
+)
+def test_einops(a, name, arguments, extents):
+    ours = getattr(einops.array_api, name)(kiln.asarray(a), *arguments, **extents)
+    assert_close(ours, getattr(einops, name)(a, *arguments, **extents), atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda a, x: pd.Series(a[:, 0]) + x[:, 1],
+        lambda a, x: x[:, 1] * pd.Series(a[:, 0]),
+        lambda a, x: pd.Series(a[:, 0]) > x[:, 1],
+        lambda a, x: pd.Series(a[:, 0]) / x.max(),
+        lambda a, x: pd.DataFrame(a) - x[0],
+        lambda a, x: pd.DataFrame(a) * pd.DataFrame(x),
+        lambda a, x: pd.DataFrame(x).sum(),
+        lambda a, x: pd.DataFrame({"p": x[:, 0], "q": x[:, 1]}),
+        lambda a, x: pd.Series(x[:, 0]) ** 2,
+    ],
+)
+def test_pandas(a, operation):
+    ours, theirs = operation(a, kiln.asarray(a)), operation(a, a)
+    assert type(ours) is type(theirs)
+    np.testing.assert_allclose(ours.to_numpy(), theirs.to_numpy(), rtol=1e-14, strict=True)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda axes, x: axes.plot(x[:, 0], x[:, 1:3]),
+        lambda axes, x: axes.scatter(x[:, 0], x[:, 1], c=x[:, 2], s=abs(x[:, 3]) * 30),
+        lambda axes, x: axes.imshow(x, vmin=x.min(), vmax=x.max()),
+        lambda axes, x: axes.hist(x),
+        lambda axes, x: axes.bar(x[:, 0], x[:, 1], yerr=abs(x[:, 2])),
+        lambda axes, x: axes.contourf(x),
+        lambda axes, x: axes.pcolormesh(x),
+        lambda axes, x: axes.quiver(x, -x),
+        lambda axes, x: axes.fill_between(x[:, 0], x[:, 1], x[:, 2]),
+    ],
+)
+def test_matplotlib(a, draw):
+    def pixels(x):
+        figure = matplotlib.figure.Figure(figsize=(1, 1))
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.set_axis_off()
+        draw(axes, x)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        return np.array(canvas.buffer_rgba())
+
+    np.testing.assert_array_equal(pixels(kiln.asarray(a)), pixels(a))
+
+
+@pytest.mark.parametrize("estimator", [KMeans(3, random_state=0), KNeighborsClassifier(3)])
+def test_scikit_learn(a, estimator):
+    labels = np.arange(len(a)) % 3
+    ours = sklearn.clone(estimator).fit(kiln.asarray(a), kiln.asarray(labels)).predict(kiln.asarray(a))
+    assert_same(kiln.asarray(ours), sklearn.clone(estimator).fit(a, labels).predict(a))
