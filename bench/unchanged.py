@@ -63,9 +63,9 @@ class Program:
             start = time.perf_counter()
             given = function(*((self.data | arrays)[name] for name in self.info["input_args"]))
             results = [] if given is None else list(given) if isinstance(given, tuple | list) else [given]
-            results += arrays.values()  # all of them, since any may have been written to
-            finish(results)
-            return time.perf_counter() - start, results
+            finish([*results, *arrays.values()])  # any may have been written to
+            seconds = time.perf_counter() - start
+            return seconds, results + [arrays[name] for name in self.info["output_args"]]
 
         return run
 
