@@ -5,8 +5,6 @@
 
 #include "base/util.h"
 
-
-
 /* Between neighbours along an axis. */
 typedef struct spacing {
     int cells, threads;

@@ -25,11 +25,11 @@ static node *both_if_given(call *c, node *a, node *b) { return a && b ? BOTH(a, 
 /* Which keys each query sees; NULL for all. */
 static node *visible_keys(call *c, const attention *a, node *lengths) {
     const int64_t queries = extent_of(a->q, TOKENS), keys = extent_of(a->k, TOKENS);
-    node *key = counting(c, a->q->device, keys, 0);
+    node *key = ascending(c, a->q->device, keys, 0);
     node *first =
         lengths ? binary(c, OP_maximum, SUBTRACT(lengths, WHOLE(queries)), WHOLE(min_i64(keys - queries, 0)))
                 : WHOLE(keys - queries);
-    node *own = ADD(counting(c, a->q->device, queries, 1), first), *visible = a->mask;
+    node *own = ADD(ascending(c, a->q->device, queries, 1), first), *visible = a->mask;
     if (lengths) visible = both_if_given(c, visible, IS(key, less, lengths));
     if (a->is_causal && queries > 1) visible = both_if_given(c, visible, IS(key, less_equal, own));
     if (a->window)
@@ -40,7 +40,7 @@ static node *visible_keys(call *c, const attention *a, node *lengths) {
 /* A weight of 0 would not absorb a NaN in a cache's unused part. */
 static node *cleared_past(call *c, node *x, node *lengths) {
     if (!lengths) return x;
-    return choose(c, IS(counting(c, x->device, extent_of(x, TOKENS), 1), less, lengths), x, NUMBER(0));
+    return choose(c, IS(ascending(c, x->device, extent_of(x, TOKENS), 1), less, lengths), x, NUMBER(0));
 }
 
 /* The heads of x that share a matrix of y are rows of one product, so y is not repeated. */

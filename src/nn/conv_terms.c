@@ -192,10 +192,10 @@ static node *unstrided_transpose(call *c, const conv_geometry *g, node *y, node 
 static node *overlapped(call *c, node *terms, int axis, const sliding *s, int64_t extent) {
     if (!terms) return NULL;
     const int64_t most_windows = min_i64((window_span(s) - 1) / s->stride + 1, s->windows);
-    node *at = ADD(counting(c, terms->device, extent, 0), WHOLE(s->padding));
+    node *at = ADD(ascending(c, terms->device, extent, 0), WHOLE(s->padding));
     node *last =
         binary(c, OP_minimum, binary(c, OP_floor_divide, at, WHOLE(s->stride)), WHOLE(s->windows - 1));
-    node *window = SUBTRACT(last, counting(c, terms->device, most_windows, 1));
+    node *window = SUBTRACT(last, ascending(c, terms->device, most_windows, 1));
     node *offset = SUBTRACT(at, MULTIPLY(window, WHOLE(s->stride)));
     node *tap = binary(c, OP_floor_divide, offset, WHOLE(s->dilation));
     node *exists = BOTH(BOTH(IS(window, greater_equal, WHOLE(0)), IS(tap, less, WHOLE(s->taps))),

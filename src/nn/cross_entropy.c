@@ -41,7 +41,7 @@ static losses against_classes(call *c, const prediction *p, node *target, double
     node *is_class = BOTH(IS(target, greater_equal, WHOLE(0)), IS(target, less, WHOLE(p->classes)));
     counts = required(c, counts, EITHER(is_class, OF(logical_not, counts)),
                       "cross_entropy: a target is neither a class nor the index to ignore");
-    node *is_target = IS(counting(c, x->device, p->classes, x->shape.ndim - p->axis - 1), equal, target);
+    node *is_target = IS(ascending(c, x->device, p->classes, x->shape.ndim - p->axis - 1), equal, target);
     node *weight = p->weights ? over_classes(c, p, choose(c, is_target, p->weights, NUMBER(0)))
                               : converted(c, counts, x->dtype);
     node *each =

@@ -22,7 +22,7 @@ node *fitting(call *c, node *x, const char *name, const shape *s) {
                   SHAPE_TEXT(&x->shape), SHAPE_TEXT(s));
 }
 
-node *counting(call *c, kn_device *device, int64_t count, int trailing) {
+node *ascending(call *c, kn_device *device, int64_t count, int trailing) {
     shape s = {1, {count}};
     while (s.ndim <= trailing) s.extents[s.ndim++] = 1;
     return call_check(c, shape_check(&s)) ? positions_along(c, device, &s, 0) : NULL;

@@ -23,6 +23,6 @@ node *fitting(call *c, node *x, const char *name, const shape *s);
 node *with_trailing_axes(call *c, node *x, int count);
 
 /* 0, 1, ... as int64, with `trailing` axes of extent 1 after theirs. */
-node *counting(call *c, kn_device *device, int64_t count, int trailing);
+node *ascending(call *c, kn_device *device, int64_t count, int trailing);
 
 #endif

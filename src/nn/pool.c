@@ -34,9 +34,9 @@ static node *first_maximum(call *c, node *x, int axis, const sliding *s) {
     if (!peak || !(x->taints & READS_ARGUMENT)) return without_unit_axes(c, peak, 1U << axis);
     const int trailing = x->shape.ndim - axis - 1;
     node *wins = EITHER(IS(taps, equal, peak), OF(isnan, taps));
-    node *tap = reduced(c, choose(c, wins, counting(c, x->device, s->taps, trailing + 1), WHOLE(s->taps)),
+    node *tap = reduced(c, choose(c, wins, ascending(c, x->device, s->taps, trailing + 1), WHOLE(s->taps)),
                         OP_minimum, 1U << axis, false);
-    node *starts = MULTIPLY(counting(c, x->device, s->windows, trailing), WHOLE(s->stride));
+    node *starts = MULTIPLY(ascending(c, x->device, s->windows, trailing), WHOLE(s->stride));
     return gathered(c, x, ADD(starts, MULTIPLY(tap, WHOLE(s->dilation))), axis, BOUNDS_CLAMP);
 }
 
@@ -60,7 +60,7 @@ static node *counts_within(call *c, kn_device *device, const sliding *s, int64_t
                            int trailing) {
     if (low <= -s->padding && covered_extent(s) - s->padding <= high) return WHOLE(s->taps);
     node *starts =
-        SUBTRACT(MULTIPLY(counting(c, device, s->windows, trailing), WHOLE(s->stride)), WHOLE(s->padding));
+        SUBTRACT(MULTIPLY(ascending(c, device, s->windows, trailing), WHOLE(s->stride)), WHOLE(s->padding));
     return SUBTRACT(binary(c, OP_minimum, ADD(starts, WHOLE(s->taps)), WHOLE(high)),
                     binary(c, OP_maximum, starts, WHOLE(low)));
 }

@@ -33,9 +33,9 @@ static node *normalised(call *c, node *weights) {
 }
 
 static samples of_areas(call *c, const node *x, int64_t from, int64_t to) {
-    node *start = MULTIPLY(counting(c, x->device, to, 0), WHOLE(from));
+    node *start = MULTIPLY(ascending(c, x->device, to, 0), WHOLE(from));
     const int64_t taps = from % to ? from / to + 2 : from / to;
-    node *positions = ADD(quotient(c, start, to), counting(c, x->device, taps, 1));
+    node *positions = ADD(quotient(c, start, to), ascending(c, x->device, taps, 1));
     node *is_inside = IS(MULTIPLY(positions, WHOLE(to)), less, ADD(start, WHOLE(from)));
     return (samples){positions, normalised(c, converted(c, is_inside, x->dtype))};
 }
@@ -48,9 +48,9 @@ static samples of_filter(call *c, const node *x, int64_t from, int64_t to, const
     const bool is_cubic = o->mode == KN_RESIZE_CUBIC;
     const int64_t reach = ((is_cubic ? 2 : 1) * width + unit - 1) / unit;
     node *centre =
-        ADD(MULTIPLY(counting(c, x->device, to, 0), WHOLE(step)), WHOLE(o->align_corners ? 0 : from - to));
+        ADD(MULTIPLY(ascending(c, x->device, to, 0), WHOLE(step)), WHOLE(o->align_corners ? 0 : from - to));
     node *positions =
-        ADD(ADD(quotient(c, centre, unit), WHOLE(1 - reach)), counting(c, x->device, 2 * reach, 1));
+        ADD(ADD(quotient(c, centre, unit), WHOLE(1 - reach)), ascending(c, x->device, 2 * reach, 1));
     node *distance = OF(abs, SUBTRACT(MULTIPLY(positions, WHOLE(unit)), centre));
     distance = DIVIDE(converted(c, distance, x->dtype), NUMBER((double)width));
     node *weights = is_cubic ? cubic(c, distance, o->antialias ? -0.5 : -0.75) : triangle(c, distance);
@@ -64,7 +64,7 @@ static node *resized_along(call *c, node *x, int axis, int64_t to, const kn_resi
     const int trailing = x->shape.ndim - axis - 1;
     if (from == to) return x;
     if (o->mode <= KN_RESIZE_NEAREST_EXACT) {
-        node *twice = ADD(MULTIPLY(counting(c, x->device, to, trailing), WHOLE(2 * from)),
+        node *twice = ADD(MULTIPLY(ascending(c, x->device, to, trailing), WHOLE(2 * from)),
                           WHOLE(o->mode == KN_RESIZE_NEAREST ? 0 : from));
         node *positions = in_own_memory(c, quotient(c, twice, 2 * to));
         return gathered(c, x, with_unit_axes(c, positions, (1U << axis) - 1), axis, BOUNDS_CLAMP);

@@ -23,12 +23,13 @@ static node *angles_of(call *c, const node *x, kn_array *given, const kn_rope_op
         return REFUSE(c, KN_ERROR_VALUE, "a base is positive and finite, not %g", base);
     if (!given && !rows.ndim)
         return REFUSE(c, KN_ERROR_VALUE, "shape %s has no axis of tokens", SHAPE_TEXT(&x->shape));
-    node *positions = given ? call_operand(c, given) : counting(c, x->device, rows.extents[rows.ndim - 1], 0);
+    node *positions =
+        given ? call_operand(c, given) : ascending(c, x->device, rows.extents[rows.ndim - 1], 0);
     positions = real_operand(c, positions, "positions", &rows, dtype, x->device);
     node *frequencies =
         o->frequencies
             ? real_operand(c, call_operand(c, o->frequencies), "frequencies", &pairs, dtype, x->device)
-            : OF(exp, MULTIPLY(converted(c, counting(c, x->device, pairs.extents[0], 0), dtype),
+            : OF(exp, MULTIPLY(converted(c, ascending(c, x->device, pairs.extents[0], 0), dtype),
                                NUMBER(-log(base) / (double)pairs.extents[0])));
     return positions ? MULTIPLY(with_unit_axes(c, positions, 1U << positions->shape.ndim), frequencies)
                      : NULL;

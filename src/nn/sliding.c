@@ -62,9 +62,9 @@ node *taps_of_windows(call *c, node *x, int axis, const sliding *s) {
         tiles = shape_with(&tiles, axis + 1, s->taps);
         return axis_moved(c, reshaped(c, x, &tiles), axis + 1, axis);
     }
-    node *starts = MULTIPLY(counting(c, x->device, s->windows, 0), WHOLE(s->stride));
+    node *starts = MULTIPLY(ascending(c, x->device, s->windows, 0), WHOLE(s->stride));
     return gathered_by_table(c, x, axis,
-                             ADD(starts, MULTIPLY(counting(c, x->device, s->taps, 1), WHOLE(s->dilation))));
+                             ADD(starts, MULTIPLY(ascending(c, x->device, s->taps, 1), WHOLE(s->dilation))));
 }
 
 node *gathered_by_table(call *c, node *x, int axis, node *table) {
