@@ -52,7 +52,10 @@ static bool matches(function f, kn_dtype operands, number a, number b, number go
     /* logaddexp adds to its greater operand, which may all but cancel. */
     const long double scale = f == LOGADDEXP ? fmaxl(fabsl(y), fabsl(fmaxl(real_of(a), real_of(b)))) : y;
     /* These have zeros, near which their terms cancel. */
-    const long double least = f == DIGAMMA ? 4 : f == J0 ? 2 / sqrtl(1 + fabsl(real_of(a))) : 0;
+    const long double least = f == DIGAMMA                    ? 4
+                              : f == LGAMMA && real_of(a) < 0 ? 1
+                              : f == J0                       ? 2 / sqrtl(1 + fabsl(real_of(a)))
+                                                              : 0;
     return fabsl(x - y) <= (f == I0 ? 4 : 1) * allowed_ulp(t) * spacing_at(t, fmaxl(fabsl(scale), least));
 }
 

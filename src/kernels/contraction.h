@@ -1,6 +1,6 @@
-/* A product on tiles, whose consumer is applied to the sums in their registers. The results are stored or,
- * with FOLD, folded along each span of a row. codegen/contraction.c defines the types, the flags and
- * `consumed`. */
+/* A product on tiles, whose consumer is applied to the sums in their registers. A block takes a span of
+ * squares. The results are stored or, with FOLD, folded along each span of a row. codegen/contraction.c
+ * defines the types, the flags and `consumed`. */
 enum {
     IS_ROOMY = KN_SHARED_LIMIT >= 200 * 1024,
     SIDE = CONTRACTION_SIDE,
@@ -47,33 +47,30 @@ kiln_kernel(KN_GLOBAL RESULT *__restrict out, KN_GLOBAL const LEFT *a,
                    within = block % (BAND * spans);
     const int top = (int)(band + within % height) * SIDE, span = (int)(within / height),
               first = span * (int)w.span;
-#ifdef FOLD
     const int squares = (KN_MIN((int)w.span, n - first) + SIDE - 1) / SIDE;
+#ifdef FOLD
     KN_ROWS(float, total, SIDE, IDENTITY);
+#endif
 #ifdef FINDS_POSITION
     KN_ROWS(float, column, SIDE, 0);
     KN_ROWS(int64_t, rank, SIDE, rank_of(IDENTITY, first));
 #endif
+
+    /* One loop takes all of the block's squares, so the next one's loads run while this one is consumed. */
     int left = first, turns_to_go = deep;
-#define SQUARE_OF(turn) ((uint32_t)(turn) / (uint32_t)deep)
-#else
-    const int squares = 1, left = first;
-#define SQUARE_OF(turn) 0
-#endif
-
-#define CONSUME_SUMS           \
-    KN_FOR_PRODUCT(sums, r, c) \
-    KN_SUM(sums) =             \
-        consumed(KN_SUM(sums), batch, KN_MIN(top + r, m - 1), KN_MIN(left + c, n - 1), w SIDE_ARGUMENTS)
-
-    KN_FOR_STAGES(loads, turn, squares * deep, const int square = SQUARE_OF(turn),
-                  k = (turn - square * deep) * DEPTH;
+    KN_FOR_STAGES(loads, turn, squares * deep, const int square = (uint32_t)turn / (uint32_t)deep;
+                  const int k = (turn - square * deep) * DEPTH;
                   LOAD_FACTOR(a_tile, a, w.m, A_IS_ALONG, top, k);
                   LOAD_FACTOR(b_tile, b, w.n, B_IS_ALONG, first + square * SIDE, k)) {
         KN_MULTIPLY_ADD(sums, A_FACTOR, B_FACTOR);
-#ifdef FOLD
         if (--turns_to_go) continue;
-        CONSUME_SUMS;
+        KN_FOR_PRODUCT(sums, r, c) {
+            KN_SUM(sums) = consumed(KN_SUM(sums), batch, KN_MIN(top + r, m - 1), KN_MIN(left + c, n - 1),
+                                    w SIDE_ARGUMENTS);
+        }
+#ifndef FOLD
+        STORE_SUMS(RESULT, sums, out + batch * m * n, kn_row_major(m, n), top, left);
+#else
         if (left + SIDE > n) KN_FOR_PRODUCT(sums, r, c) if (left + c >= n) KN_SUM(sums) = IDENTITY;
 #ifdef FINDS_POSITION
         KN_SET_ROWS(total, r, IDENTITY);
@@ -88,17 +85,14 @@ kiln_kernel(KN_GLOBAL RESULT *__restrict out, KN_GLOBAL const LEFT *a,
 #else
         KN_FOLD_ROWS(total, FOLD, sums);
 #endif
+#endif
         KN_RESET(sums);
         left += SIDE, turns_to_go = deep;
-#endif
     }
 
 #ifdef FINDS_POSITION
     KN_FOR_ROWS(rank, r) if (top + r < m) out[(batch * m + top + r) * spans + span] = KN_ROW(rank);
 #elif defined(FOLD)
     KN_FOR_ROWS(total, r) if (top + r < m) out[(batch * m + top + r) * spans + span] = KN_ROW(total);
-#else
-    CONSUME_SUMS;
-    STORE_SUMS(RESULT, sums, out + batch * m * n, kn_row_major(m, n), top, left);
 #endif
 }

@@ -22,8 +22,7 @@ int64_t span_of(const compiler *k, const contraction *c) {
     enum { MOST_SQUARES = 256 };
     int64_t best = 1;
     double least = INFINITY;
-    for (int64_t squares = 1;
-         c->reduction && squares <= min_i64(MOST_SQUARES, divide_up(c->problem.n, CONTRACTION_SIDE));
+    for (int64_t squares = 1; squares <= min_i64(MOST_SQUARES, divide_up(c->problem.n, CONTRACTION_SIDE));
          squares++) {
         const double time = (double)squares_in_turn(k, &c->problem, squares) * (1 + 0.5 / (double)squares);
         if (time < least) least = time, best = squares;

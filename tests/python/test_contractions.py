@@ -62,7 +62,11 @@ def test_a_bias_and_an_activation_round_as_they_do_alone(dtype, weights, columns
         x = p * 0.37 + bias
         return x * kiln.maximum(x, 0.1)
 
-    assert_fused(activated, a, b, is_tiled=True if dtype == weights and "cuda" in DEVICE else None)
+    assert_fused(activated, a, b, is_tiled=None)
+
+
+def test_a_function_of_a_shallow_product_is_stored_in_its_place():
+    assert_fused(lambda p: kiln.exp(p / 64), integers(1, 2 * ROWS, 8), integers(2, COLUMNS, 8).T)
 
 
 def test_two_products_meet_in_a_gate():

@@ -30,7 +30,7 @@
 #define KN_REQUIRING(condition, name) \
     (void)[] { KN_REQUIRE(condition, #name); }
 #else
-#define KN_REQUIRING(condition, name) (void)sizeof(struct { unsigned name : (condition) ? 1 : -1; })
+#define KN_REQUIRING(condition, name) (void)sizeof(struct { char name[(condition) ? 1 : -1]; })
 #endif
 
 #define KN_SUM(product)           \
