@@ -42,7 +42,7 @@ TEST(the_work_outlives_its_kernel_and_leaves_other_values_alone) {
 }
 
 TEST(a_faulty_body_fails_the_loop) {
-    launching step = new_step("no such statement;");
+    launching step = new_step("y[0] = ;");
     kn_array *x = VECTOR(KN_INT32, 1, 2), *last[3];
     assert_status(kn_loop(s, launch, 20, KN_ARRAYS(x, x, x, x), 3, last, KN_LOOP(.context = &step)),
                   KN_ERROR_COMPILE, "add_scaled");
