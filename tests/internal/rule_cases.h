@@ -139,6 +139,8 @@ static const rule_case rule_cases[] = {
     {DEFINITE "h = h @ h.mT; multivariate_normal(b[:, 0], h), multivariate_normal(b[:, 0], h[0], 2, method='cholesky')", REAL | DISCONTINUOUS},
     {"permutation(a, axis=2), choice(b, 5, axis=1), choice(b, 2, replace=False)", 0},
     {"a[0, discrete(b[:, 0], 5)], choice(a[0], 2, False, b[:, 0])", REAL | READS | DISCONTINUOUS},
+    /* Attention, of two heads that share their keys */
+    {"attention(a, b[None], sin(b)[None], causal=True)", REAL},
     /* Loops and transforms */
     {"loop(lambda y: sin(y) * b, 3, a)", REAL},
     {"loop_while(lambda y, i: i < 2, lambda y, i: (y * b, i + 1), a, 0)[0]", REAL | UNCOUNTED},
