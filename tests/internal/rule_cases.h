@@ -139,8 +139,13 @@ static const rule_case rule_cases[] = {
     {DEFINITE "h = h @ h.mT; multivariate_normal(b[:, 0], h), multivariate_normal(b[:, 0], h[0], 2, method='cholesky')", REAL | DISCONTINUOUS},
     {"permutation(a, axis=2), choice(b, 5, axis=1), choice(b, 2, replace=False)", 0},
     {"a[0, discrete(b[:, 0], 5)], choice(a[0], 2, False, b[:, 0])", REAL | READS | DISCONTINUOUS},
-    /* Attention, of two heads that share their keys */
+    /* Neural layers */
     {"attention(a, b[None], sin(b)[None], causal=True)", REAL},
+    {"conv(a, b[None], padding=1), conv_transpose(a, b[:, None], stride=2)", REAL},
+    {"max_pool(a, 2), avg_pool(a * b, 2)", REAL | DISCONTINUOUS},
+    {"resize(a * b, 6, mode='linear'), rope(a)", REAL},
+    {"layer_norm(a, weight=b[0], bias=b[1]), rms_norm(a, weight=b[2])", REAL | DISCONTINUOUS},
+    {"gelu(a) + silu(b), cross_entropy(a[0] * b, asarray([3, 0, 1]))", REAL},
     /* Loops and transforms */
     {"loop(lambda y: sin(y) * b, 3, a)", REAL},
     {"loop_while(lambda y, i: i < 2, lambda y, i: (y * b, i + 1), a, 0)[0]", REAL | UNCOUNTED},
