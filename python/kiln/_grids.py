@@ -11,7 +11,7 @@ from kiln._assemble import concat, stack
 from kiln._convert import asarray, astype, together
 from kiln._core import Array
 from kiln._create import arange, linspace, ones, zeros
-from kiln._options import as_shape
+from kiln._options import as_shape, has_axes
 from kiln._order import nonzero
 from kiln._shapes import with_dimensions
 from kiln._typing import DTypeLike, Integers, Operand
@@ -156,10 +156,6 @@ def ndenumerate(arr: Operand) -> Iterator[tuple[tuple[int, ...], Array]]:
     return ((position, x[position]) for position in ndindex(x.shape))
 
 
-def _has_axes(x: Any) -> bool:
-    return bool(getattr(x, "ndim", hasattr(x, "__len__")))
-
-
 def spaced(
     start: Any,
     stop: Any,
@@ -173,7 +169,7 @@ def spaced(
 ) -> Any:
     """Give `num` evenly spaced values from `start` to `stop`, which may be arrays, and the step if asked."""
     intervals = index(num) - bool(endpoint)
-    ends = [x for x in (start, stop) if _has_axes(x)]
+    ends = [x for x in (start, stop) if has_axes(x)]
     if not ends:
         is_complex = [getattr(getattr(x, "dtype", None), "kind", "") == "c" for x in (start, stop)]
         start, stop = (complex(x) if is_it else x for x, is_it in zip((start, stop), is_complex, strict=True))
@@ -213,7 +209,7 @@ def logspace(
     axis: int = 0,
 ) -> Array:
     """Give the base to the powers of a `linspace`."""
-    if _has_axes(base):
+    if has_axes(base):
         return _host.call("logspace", start, stop, num, endpoint, base, dtype, axis)  # type: ignore[no-any-return]
     return astype(_core.pow(base, spaced(start, stop, num, endpoint, axis=axis)), dtype, copy=False)
 

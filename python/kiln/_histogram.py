@@ -7,16 +7,13 @@ from typing import Any
 from kiln import _core, _dtypes
 from kiln._convert import asarray, astype, together
 from kiln._core import Array
+from kiln._options import has_axes
 from kiln._typing import Operand
 
 
 def bincount(x: Operand, /, weights: Operand | None = None, minlength: int = 0) -> Array:
     """Count how often each of 0, 1, 2, ... occurs in x, or add their weights up."""
     return _core.bincount(x, weights, minlength)
-
-
-def _is_many(bins: Any) -> bool:
-    return bool(getattr(bins, "ndim", hasattr(bins, "__len__")))
 
 
 def histogram(
@@ -29,7 +26,7 @@ def histogram(
     """Give each bin's count, and the edges. `bins` is their number or their edges."""
     if isinstance(bins, str):
         raise ValueError(f"histogram: bins is a number or the edges; there is no estimator such as {bins!r}")
-    if _is_many(bins):
+    if has_axes(bins):
         counts, edges = _core.histogram(a, 0, bins, None, weights, bool(density))
         return counts, _core.copy(edges)
     if operator.index(bins) < 1:
@@ -51,18 +48,18 @@ def histogramdd(
     if getattr(sample, "ndim", None) == 2:
         coordinates = list(asarray(sample).T)
     else:
-        coordinates = together(*sample) if len(sample) and _is_many(sample[0]) else [asarray(sample)]
+        coordinates = together(*sample) if len(sample) and has_axes(sample[0]) else [asarray(sample)]
     count = len(coordinates)
-    bins = list(bins) if _is_many(bins) else [bins] * count
+    bins = list(bins) if has_axes(bins) else [bins] * count
     limits = [None] * count if range is None else list(range)
     if not count or len(bins) != count or len(limits) != count:
         raise ValueError(f"histogramdd: {count} coordinates have {len(bins)} bins and {len(limits)} ranges")
-    if any(not _is_many(each) and operator.index(each) < 1 for each in bins):
+    if any(not has_axes(each) and operator.index(each) < 1 for each in bins):
         raise ValueError("histogramdd: each axis needs at least one bin")
     dtype = _dtypes.result_type(*coordinates)
-    edges = [each if _is_many(each) else None for each in bins]
+    edges = [each if has_axes(each) else None for each in bins]
     binnings = tuple(
-        (0, None) if _is_many(each) else (each, None if ends is None else tuple(ends))
+        (0, None) if has_axes(each) else (each, None if ends is None else tuple(ends))
         for each, ends in zip(bins, limits, strict=True)
     )
     operands = *(astype(x, dtype, copy=False) for x in coordinates), *edges, weights
@@ -79,7 +76,7 @@ def histogram2d(
     weights: Operand | None = None,
 ) -> tuple[Array, Array, Array]:
     """Do as `histogramdd` does for two coordinates. More than two `bins` are the edges along both."""
-    if _is_many(bins) and len(bins) > 2:
+    if has_axes(bins) and len(bins) > 2:
         bins = [bins, bins]
     counts, (x_edges, y_edges) = histogramdd(together(x, y), bins, range, density, weights)
     return counts, x_edges, y_edges

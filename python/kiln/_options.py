@@ -17,3 +17,8 @@ def as_shape(size: Any) -> tuple[int, ...]:
     """Give one extent, or a sequence or an array of them, as a tuple of Python's integers."""
     is_many = isinstance(size, Iterable) and getattr(size, "ndim", None) != 0
     return tuple(map(index, size)) if is_many else (index(size),)
+
+
+def has_axes(x: object) -> bool:
+    """Tell a sequence or an array with dimensions from a lone number, without converting it."""
+    return bool(getattr(x, "ndim", hasattr(x, "__len__")))

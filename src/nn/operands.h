@@ -11,11 +11,6 @@ static inline node *optional_operand(call *c, kn_array *x) { return x ? call_ope
  * may be NULL. False if the call has failed. */
 bool as_common_floats(call *c, int count, node **operands);
 
-/* x in the type that it is worked on in. */
-static inline node *widened(call *c, node *x) {
-    return x ? converted(c, x, dtype_worked_in(x->dtype)) : NULL;
-}
-
 /* x, or a failure that names it unless it broadcasts to the shape. NULL stays NULL. */
 node *fitting(call *c, node *x, const char *name, const shape *s);
 

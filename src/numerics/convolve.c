@@ -98,8 +98,7 @@ static node *vector_operand(call *c, node *x, kn_dtype dtype, kn_device *device)
     if (x->shape.ndim > 1 || !x->size)
         return REFUSE(c, KN_ERROR_VALUE, "shape %s is not that of a vector with elements",
                       SHAPE_TEXT(&x->shape));
-    x = flattened(c, converted_on(c, x, dtype, device));
-    return dtype_is_narrow(dtype) ? converted(c, x, KN_FLOAT32) : x;
+    return widened(c, flattened(c, converted_on(c, x, dtype, device)));
 }
 
 static node *filtered(call *c, kn_array *first, kn_array *second, kn_overlap overlap, bool correlates) {

@@ -21,7 +21,7 @@ kn_array *kn_polyval(kn_scope *scope, kn_array *coefficients, kn_array *x) {
     if (!shape_broadcast(&each, &at->shape, &s))
         return call_result(c, REFUSE(c, KN_ERROR_VALUE, "shapes %s and %s do not broadcast",
                                      SHAPE_TEXT(&each), SHAPE_TEXT(&at->shape)));
-    const kn_dtype working = dtype_is_narrow(dtype) ? KN_FLOAT32 : dtype;
+    const kn_dtype working = dtype_worked_in(dtype);
     node *value = call_check(c, shape_check(&s)) ? filled(c, device, working, &s, WHOLE(0)) : NULL;
     p = converted(c, p, working), at = converted_on(c, at, working, device);
     for (int64_t i = 0; p && value && i < p->shape.extents[0]; i++) {

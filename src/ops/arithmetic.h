@@ -15,4 +15,9 @@
 #define BOTH(a, b) binary(c, OP_logical_and, a, b)
 #define EITHER(a, b) binary(c, OP_logical_or, a, b)
 
+/* x in the type that it is worked on in. */
+static inline node *widened(call *c, node *x) {
+    return x ? converted(c, x, dtype_worked_in(x->dtype)) : NULL;
+}
+
 #endif

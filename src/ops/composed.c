@@ -46,29 +46,27 @@ static void build(call *c, const application *a, node **results) {
 static void forward(call *c, const application *a, node *const *tangents, node **of_results) {
     const double log_of_root_two_pi = 0.91893853320467274, sign = is_quantile(a) ? 1 : -1;
     node *z = is_quantile(a) ? a->results[0] : a->operands[0];
-    node *half_square =
-        binary(c, OP_multiply, unary(c, OP_square, converted(c, z, dtype_worked_in(z->dtype))),
-               weak_float(c, sign / 2));
+    node *half_square = binary(c, OP_multiply, unary(c, OP_square, widened(c, z)), weak_float(c, sign / 2));
     *of_results =
         scaled_by(c, *tangents,
                   unary(c, OP_exp, binary(c, OP_add, half_square, weak_float(c, sign * log_of_root_two_pi))));
 }
 
 static void build_erfinv(call *c, const application *a, node **results) {
-    node *x = converted(c, a->operands[0], dtype_worked_in(a->operands[0]->dtype));
+    node *x = widened(c, a->operands[0]);
     node *w = OF(negative, OF(log, MULTIPLY(SUBTRACT(WHOLE(1), x), ADD(WHOLE(1), x))));
     *results =
         converted(c, MULTIPLY(x, MULTIPLY(normal_ratio(c, w), NUMBER(M_SQRT1_2))), a->operands[0]->dtype);
 }
 
 static void forward_of_erfinv(call *c, const application *a, node *const *tangents, node **of_results) {
-    node *z = converted(c, a->results[0], dtype_worked_in(a->results[0]->dtype));
+    node *z = widened(c, a->results[0]);
     *of_results = scaled_by(c, *tangents, MULTIPLY(OF(exp, OF(square, z)), NUMBER(1 / M_2_SQRTPI)));
 }
 
 /* The exponential never overflows. Its argument is a choice, since abs has no slope at 0. */
 static node *logistic_function(call *c, node *x) {
-    node *wide = converted(c, x, dtype_worked_in(x->dtype)), *is_negative = IS(wide, less, WHOLE(0));
+    node *wide = widened(c, x), *is_negative = IS(wide, less, WHOLE(0));
     node *small = OF(exp, choose(c, is_negative, wide, OF(negative, wide)));
     return converted(c, DIVIDE(choose(c, is_negative, small, WHOLE(1)), ADD(WHOLE(1), small)), x->dtype);
 }

@@ -1,4 +1,5 @@
 /* Products and running products of floats, as operations. No rule divides, so all are right with zeros. */
+#include "ops/arithmetic.h"
 #include "ops/scan.h"
 
 /* The rules work along the last axis. */
@@ -6,7 +7,6 @@
 static int last_axis(const node *x) { return x->shape.ndim - 1; }
 static int64_t length_of(const node *x) { return x->shape.extents[last_axis(x)]; }
 static node *flipped(call *c, node *x) { return x ? reversed(c, x, last_axis(x)) : NULL; }
-static node *widened(call *c, node *x) { return x ? converted(c, x, dtype_worked_in(x->dtype)) : NULL; }
 
 /* The first `count` of: a number, and then x. */
 static node *preceded(call *c, int number, node *x, int64_t count) {

@@ -35,14 +35,6 @@ node *as_stack(call *c, node *x, kn_dtype dtype) {
     return reshaped(c, as_type(c, x, dtype), &s);
 }
 
-node *transposed_stack(call *c, node *x) {
-    if (!x) return NULL;
-    const int64_t *extents = x->shape.extents;
-    view v = identity_view(3);
-    v.follows[1] = 2, v.follows[2] = 1;
-    return viewed(c, x, &(shape){3, {extents[0], extents[2], extents[1]}}, &v);
-}
-
 static bool is_widening(const node *x) {
     return x->primitive == &apply_primitive && x->op == OP_cast && !x->marks &&
            x->inputs[0]->size == x->size && product_widens(x->inputs[0]->dtype, x->dtype);

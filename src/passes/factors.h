@@ -11,13 +11,10 @@ bool accepts_factor(const kn_device *device, int input, const shape *s, const in
 
 /* As a stack along one axis. One matrix that is repeated stays one, in case it has to be copied. */
 node *as_stack(call *c, node *x, kn_dtype dtype);
-node *transposed_stack(call *c, node *x);
 /* The same views of what a factor was widened from, if it was. */
 node *before_widening(call *c, node *x);
 
 /* Its extents, and the types that its factors could be read in. */
 gemm_problem problem_of(const compiler *k, const node *product);
-/* libraries.c. NULL if the product had better be spelled out. */
-const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p);
 
 #endif

@@ -52,7 +52,8 @@ bool has_library(const compiler *k, const node *product) {
     return gemm_library_for(k->device, &p);
 }
 
-const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p) {
+/* NULL if the product had better be spelled out. */
+static const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p) {
     const gemm_library *library = gemm_library_for(k->device, p);
     const int64_t work = saturating_product(product->size, p->k);
     const bool is_by_vector = k->target->reads_vectors_faster_than_blas && min_i64(p->m, p->n) == 1;
@@ -70,7 +71,7 @@ static node *by_library(call *c, const gemm_library *library, const node *produc
         node *x = factor.narrow_dtype ? before_widening(c, product->inputs[i]) : product->inputs[i];
         if (x) inputs[i] = as_stack(c, x, gemm_type_of(&p, factor));
     }
-    if (library->needs_dense_depth) inputs[1] = transposed_stack(c, inputs[1]);
+    if (library->needs_dense_depth) inputs[1] = axis_moved(c, inputs[1], 2, 1);
     p.has_bias = bias != NULL;
     const call_request r = {.callee = library->needs_dense_depth ? &dense_blas_callee : &blas_callee,
                             .device = product->device,

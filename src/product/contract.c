@@ -2,6 +2,7 @@
 #include "product/contract.h"
 
 #include "base/util.h"
+#include "ops/arithmetic.h"
 
 #include <inttypes.h>
 #include <kiln/matmul.h>
@@ -56,12 +57,8 @@ term summed(call *c, term t, label_set kept) {
     return rest;
 }
 
-/* A product of narrow floats is exact in float32, so only the sum is rounded. */
-static node *widened(call *c, node *x) {
-    return x && dtype_is_narrow(x->dtype) ? converted(c, x, KN_FLOAT32) : x;
-}
-
-/* For products in which no element is used twice, or nothing is summed: a kernel that fuses does as well. */
+/* For products in which no element is used twice, or nothing is summed: a kernel that fuses does as well.
+ * A product of narrow floats is exact in float32, so only the sum is rounded. */
 static term multiplied_elementwise(call *c, term a, term b, label_set kept) {
     term all = a;
     shape s = a.x->shape;

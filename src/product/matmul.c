@@ -37,7 +37,7 @@ static node *transposed(call *c, node *x) {
     return x ? axis_moved(c, x, x->shape.ndim - 1, x->shape.ndim - 2) : NULL;
 }
 
-static node *all_rows(call *c, node *x) {
+node *all_rows(call *c, node *x) {
     return x ? reshaped(
                    c, x,
                    &(shape){

@@ -4,6 +4,8 @@
 
 #include "ops/build.h"
 
+/* As a matrix with the same last axis. */
+node *all_rows(call *c, node *x);
 /* As kn_matmul. */
 node *multiplied(call *c, node *a, node *b);
 /* As kn_matmul_as. */

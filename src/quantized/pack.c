@@ -7,14 +7,9 @@ static node *with_real(call *c, op o, node *x, double number) {
     return binary(c, o, x, weak_float(c, number));
 }
 
-/* The two bytes of each scale as a float16, whose bits count the values below it. */
+/* The two bytes of each scale as a float16. */
 static node *half_bytes(call *c, node *scales) {
-    node *magnitude = unary(c, OP_abs, converted(c, converted(c, scales, KN_FLOAT16), KN_FLOAT32));
-    node *exponent = unary(c, OP_exponent, with_real(c, OP_maximum, magnitude, 0x1p-14));
-    node *significand = binary(c, OP_ldexp, magnitude, binary(c, OP_subtract, weak_int(c, 11), exponent));
-    node *bits =
-        binary(c, OP_add, with_real(c, OP_multiply, with_real(c, OP_add, exponent, 13), 1024), significand);
-    bits = choose(c, unary(c, OP_signbit, scales), with_real(c, OP_add, bits, 0x8000), bits);
+    node *bits = unary(c, OP_to_bits, converted(c, scales, KN_FLOAT16));
     if (!bits) return NULL;
     node *shifts =
         binary(c, OP_multiply, positions_along(c, bits->device, &(shape){1, {2}}, 0), weak_int(c, 8));

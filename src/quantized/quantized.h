@@ -27,8 +27,6 @@ node *unpacked(call *c, const block_format *format, node *packed);
 node *unpacked_for(call *c, const block_format *format, node *packed, node *user);
 /* x's last axis as two, the second of this extent. */
 node *last_axis_split(call *c, node *x, int64_t inner);
-/* As a matrix with the same last axis. */
-node *as_rows(call *c, node *x);
 
 /* handle.c */
 /* The bytes, and in *format their format. */

@@ -55,7 +55,7 @@ static node *product_in_panels(call *c, const block_format *format, node *rows, 
         const int64_t start = share_start(units, i, (int)count), end = share_start(units, i + 1, (int)count);
         node *part = sliced(c, packed, axis, start * unit, (end - start) * unit, 1);
         node *values =
-            as_rows(c, unpacked_for(c, format, part, sliced(c, i ? panels[i - 1] : rows, 0, 0, 1, 1)));
+            all_rows(c, unpacked_for(c, format, part, sliced(c, i ? panels[i - 1] : rows, 0, 0, 1, 1)));
         panels[i] = multiplied(c, rows, is_transposed ? axis_moved(c, values, 1, 0) : values);
     }
     return c->status == KN_OK ? concatenated(c, (int)count, panels, 1) : NULL;
@@ -65,7 +65,7 @@ static node *product_of(call *c, const product_form *form, node *x, node *packed
     const block_format *format = block_format_of((kn_quantization)form->format);
     shape s = x->shape;
     s.extents[s.ndim - 1] = unpacked_shape(format, &packed->shape).extents[!form->is_transposed];
-    node *rows = as_rows(c, x);
+    node *rows = all_rows(c, x);
     if (!rows || !call_check(c, shape_check(&s))) return NULL;
     if (!x->size || !packed->size) return filled(c, x->device, x->dtype, &s, weak_int(c, 0));
     const bool are_few = rows->shape.extents[0] <= FEW_ROWS;

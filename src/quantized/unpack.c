@@ -2,6 +2,7 @@
 #include "quantized/quantized.h"
 
 #include "base/util.h"
+#include "product/matmul.h"
 
 #include <math.h>
 #include <strings.h>
@@ -11,12 +12,6 @@ node *last_axis_split(call *c, node *x, int64_t inner) {
     shape s = shape_with(&x->shape, x->shape.ndim, inner);
     s.extents[s.ndim - 2] /= inner;
     return reshaped(c, x, &s);
-}
-
-node *as_rows(call *c, node *x) {
-    if (!x) return NULL;
-    const int last = x->shape.ndim - 1;
-    return reshaped(c, x, &(shape){2, {shape_span(&x->shape, 0, last), x->shape.extents[last]}});
 }
 
 static node *last_axes_merged(call *c, node *x) {
@@ -160,7 +155,7 @@ node *unpacked(call *c, const block_format *format, node *packed) {
     const shape s = unpacked_shape(format, &packed->shape);
     if (!call_check(c, shape_check(&s))) return NULL;
     if (!packed->size) return filled(c, packed->device, KN_FLOAT32, &s, weak_int(c, 0));
-    if (s.ndim + MOST_ADDED_AXES > KN_MAX_DIMS) packed = as_rows(c, packed);
+    if (s.ndim + MOST_ADDED_AXES > KN_MAX_DIMS) packed = all_rows(c, packed);
     return reshaped(c, format->unpack(c, last_axis_split(c, packed, format->bytes), NULL), &s);
 }
 

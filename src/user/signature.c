@@ -13,7 +13,7 @@ static kn_dtype type_named(const char *name) {
     } others[] = {{"_Bool", KN_BOOL},          {"int", KN_INT32},           {"unsigned", KN_UINT32},
                   {"unsigned int", KN_UINT32}, {"unsigned char", KN_UINT8}, {"long long", KN_INT64},
                   {"size_t", KN_UINT64}};
-    for (kn_dtype dtype = KN_BOOL; dtype <= KN_FLOAT8_E5M2; dtype++)
+    for (kn_dtype dtype = KN_BOOL; dtype_is_valid(dtype); dtype++)
         if (strcmp(name, dialect_type(dtype)) == 0) return dtype;
     for (int i = 0; i < LENGTH(others); i++)
         if (strcmp(name, others[i].name) == 0) return others[i].dtype;

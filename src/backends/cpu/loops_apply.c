@@ -20,11 +20,8 @@
 #define copysign(x, y) BY_TYPE(copysign, x)(x, y)
 #define fabs(x) BY_TYPE(fabs, x)(x)
 #define floor(x) BY_TYPE(floor, x)(x)
-#define lgamma(x)                                              \
-    _Generic(x, float                                          \
-             : lgammaf_r, default                              \
-             : lgamma_r)(x, &(int){0}) /* lgamma sets a global \
-                                        */
+/* The plain lgamma sets a global. */
+#define lgamma(x) _Generic(x, float : lgammaf_r, default : lgamma_r)(x, &(int){0})
 #define nextafter(x, y) BY_TYPE(nextafter, x)(x, y)
 #define rint(x) BY_TYPE(rint, x)(x)
 #define sqrt(x) BY_TYPE(sqrt, x)(x)
