@@ -38,11 +38,10 @@ static uint64_t packed(const uint8_t *mask, int64_t count) {
 }
 
 static void pack_chunks(cpu_job *job, void *scratch) {
-    (void)scratch;
     const uint8_t *mask = (const uint8_t *)job->buffers[ELEMENTS].data + job->words[MASK_START];
     uint64_t *bits = job->buffers[BITS].data;
     const int64_t words = job->words[WORDS], length = job->words[MASK_LENGTH], chunk = chunk_for(words);
-    for (int64_t task = 0; cpu_job_claim_nearby(job, &task);) {
+    for (int64_t task = 0; cpu_job_claim_nearby(job, scratch, &task);) {
         int64_t count = 0;
         for (int64_t i = task * chunk, end = min_i64(words, i + chunk); i < end; i++) {
             const int64_t at = i * WORD_BITS;
@@ -56,10 +55,9 @@ static void pack_chunks(cpu_job *job, void *scratch) {
 }
 
 static void list_chunks(cpu_job *job, void *scratch) {
-    (void)scratch;
     const uint64_t *bits = job->buffers[BITS].data;
     const int64_t *counts = job->buffers[COUNTS].data, words = job->words[WORDS], chunk = chunk_for(words);
-    for (int64_t task = 0; cpu_job_claim_nearby(job, &task);) {
+    for (int64_t task = 0; cpu_job_claim_nearby(job, scratch, &task);) {
         int64_t *out = job->buffers[ELEMENTS].data;
         for (int64_t earlier = 0; earlier < task; earlier++) out += counts[earlier];
         for (int64_t i = task * chunk, end = min_i64(words, i + chunk); i < end; i++)

@@ -44,7 +44,7 @@ static void run_checked(const block_kernel *k, const cpu_job *job, kn_block *blo
 static void run_blocks(cpu_job *job, void *scratch) {
     const block_kernel *k = (const block_kernel *)job->kernel;
     kn_block block = {.shared = scratch, .multiply_add = multiply_add_tiles};
-    tile_product_scratch = (char *)scratch + CPU_SCRATCH_BYTES / 2;
+    set_tile_product_scratch((char *)scratch + CPU_SCRATCH_BYTES / 2);
     memcpy(block.grid, job->geometry.grid, sizeof block.grid);
     memcpy(block.threads, job->geometry.threads, sizeof block.threads);
     void *arguments[KERNEL_MAX_PARAMETERS];

@@ -277,7 +277,7 @@ int64_t run_tasks(const program *first, cpu_job *job, void *scratch) {
     machine m;
     machine_begin(&m, job, scratch);
     int64_t done = 0;
-    for (int64_t task = 0; cpu_job_claim_nearby(job, &task); done++) {
+    for (int64_t task = 0; cpu_job_claim_nearby(job, scratch, &task); done++) {
         for (const program *p = first; p; p = p->next) {
             const int64_t rows = word(&m, p->rows), share = word(&m, p->rows_per_task);
             if (task * share < rows) machine_run(&m, p, task * share, min_i64(rows, (task + 1) * share));

@@ -38,15 +38,16 @@ static inline bool cpu_job_claim(cpu_job *job, int64_t *task) {
     return *task < job->tasks;
 }
 
-/* A worker's number, from 1; or 0 in a caller. */
-extern _Thread_local int cpu_thread_rank;
+/* The number of the worker that has this scratch memory, from 1; or 0 for a caller. Workers must touch no
+ * _Thread_local: glibc allocates those at first use, and ends the process if it cannot. */
+int cpu_thread_rank(const void *scratch);
 
 /* Claims a task, in no fixed order. A thread starts with the same share of every job, which its caches may
  * still hold. */
-static inline bool cpu_job_claim_nearby(cpu_job *job, int64_t *task) {
+static inline bool cpu_job_claim_nearby(cpu_job *job, const void *scratch, int64_t *task) {
     if (!cpu_job_claim(job, task)) return false;
     if (job->shares == 1) return true;
-    for (int64_t turn = cpu_thread_rank;; turn++) {
+    for (int64_t turn = cpu_thread_rank(scratch);; turn++) {
         const int64_t share = turn % job->shares;
         *task = job->tasks * share / job->shares +
                 atomic_fetch_add_explicit(&job->claimed[share], 1, memory_order_relaxed);

@@ -53,16 +53,17 @@ static struct {
     worker *workers;
     char *scratch; /* the first part is for callers, the others for the workers */
     _Alignas(64) _Atomic uint64_t queued, ended;
-    _Alignas(
-        64) _Atomic tally called;    /* the latest job to begin, and how many of the first workers it wants */
-    _Alignas(64) _Atomic tally busy; /* the job that is open, and how many threads are in it; or 0 */
+    _Alignas(64) _Atomic tally called; /* the latest job, and how many of the first workers it wants */
+    _Alignas(64) _Atomic tally busy;   /* the job that is open, and how many threads are in it; or 0 */
 } queue = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .progress = PTHREAD_COND_INITIALIZER};
 
-_Thread_local int cpu_thread_rank;
+int cpu_thread_rank(const void *scratch) {
+    return (int)(((const char *)scratch - queue.scratch) / CPU_SCRATCH_BYTES);
+}
 
-static void run_in_default_mode(cpu_job *job) {
+static void run_in_default_mode(cpu_job *job, int rank) {
     const float_mode callers = float_mode_enter();
-    job->kernel->run(job, queue.scratch + (size_t)cpu_thread_rank * CPU_SCRATCH_BYTES);
+    job->kernel->run(job, queue.scratch + (size_t)rank * CPU_SCRATCH_BYTES);
     float_mode_leave(callers);
 }
 
@@ -98,8 +99,8 @@ static bool join(uint64_t position) {
     return false;
 }
 
-static void work_and_leave(void) {
-    run_in_default_mode(oldest_job());
+static void work_and_leave(int rank) {
+    run_in_default_mode(oldest_job(), rank);
     tally t = queue.busy;
     while (!atomic_compare_exchange_weak(&queue.busy, &t, count_in(t) > 1 ? t - 1 : 0)) {
     }
@@ -115,34 +116,35 @@ static bool spin_while(const _Atomic uint64_t *word, uint64_t value, double unti
     return true;
 }
 
-static bool calls_this_worker(tally call, tally answered) {
-    return call != answered && cpu_thread_rank <= count_in(call);
+static int rank_of(const worker *w) { return (int)(w - queue.workers) + 1; }
+
+static bool calls_worker(const worker *w, tally call, tally answered) {
+    return call != answered && rank_of(w) <= count_in(call);
 }
 
 /* Gives 0 if no call comes soon. */
-static tally spin_for_call(tally answered) {
+static tally spin_for_call(const worker *self, tally answered) {
     const bool more_is_coming = queue.ended + 1 < queue.queued;
     const double until = clock_seconds() + (more_is_coming ? spin_seconds_between_jobs : spin_seconds);
     for (;;) {
         const tally call = queue.called;
-        if (calls_this_worker(call, answered)) return call;
+        if (calls_worker(self, call, answered)) return call;
         if (!spin_while(&queue.called, call, until)) return 0;
     }
 }
 
 static void sleep_until_called(worker *self, tally answered) {
     pthread_mutex_lock(&queue.lock);
-    self->is_asleep = !calls_this_worker(queue.called, answered);
+    self->is_asleep = !calls_worker(self, queue.called, answered);
     while (self->is_asleep) pthread_cond_wait(&self->call, &queue.lock);
     pthread_mutex_unlock(&queue.lock);
 }
 
 static _Noreturn void *work(void *self) {
-    cpu_thread_rank = (int)((worker *)self - queue.workers) + 1;
     for (tally call = 0;;) {
         const tally answered = call;
-        while (!(call = spin_for_call(answered))) sleep_until_called(self, answered);
-        if (join(position_in(call))) work_and_leave();
+        while (!(call = spin_for_call(self, answered))) sleep_until_called(self, answered);
+        if (join(position_in(call))) work_and_leave(rank_of(self));
     }
 }
 
@@ -185,7 +187,7 @@ static void lead(void) {
     const uint64_t earlier = queue.queued++;
     begin_job(1);
     pthread_mutex_unlock(&queue.lock);
-    work_and_leave();
+    work_and_leave(0);
     spin_while(&queue.ended, earlier, clock_seconds() + spin_seconds);
     pthread_mutex_lock(&queue.lock);
 }
@@ -198,7 +200,7 @@ static kn_status launch_among(const launch *l, int threads, bool is_brief, void 
     kn_status status = KN_OK;
     if (is_brief && queue.queued == queue.ended) {
         if (job->tasks > 1 && threads > 1 && start_threads() == KN_OK) lead();
-        else run_in_default_mode(job);
+        else run_in_default_mode(job, 0);
     } else if ((status = start_threads()) == KN_OK) {
         if (queue.queued++ == queue.ended) begin_job(0);
     }

@@ -62,7 +62,7 @@ static void run_tile(advance *a, ready_tiles *own, int which, void *scratch) {
 static void run(cpu_job *job, void *scratch) {
     advance *a = job->owned;
     int64_t own = 0;
-    if (!cpu_job_claim_nearby(job, &own)) return;
+    if (!cpu_job_claim_nearby(job, scratch, &own)) return;
     for (int done = 0;;) {
         int which = NO_TILE;
         for (int64_t i = 0; which == NO_TILE && i < job->tasks; i++)
