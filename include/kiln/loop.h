@@ -3,8 +3,8 @@
  * Each gives what the plain loop would, to the bit. The step is called on stand-ins until two calls in a row
  * build the same work, which is then repeated; so what it does must not change later on. A step whose calls
  * differ, as where it draws from a generator, reads a value, keeps an array or writes to one from outside,
- * is called for every turn. One that fails on stand-ins is called again on arrays, unless it has written to
- * one from outside.
+ * is called for every turn. One that fails twice on stand-ins is called on arrays instead. A failure that
+ * does not repeat, or follows a write to an array from outside, ends the loop.
  *
  * The step sets the new states, which keep their shapes and types; only a weak scalar may become an array.
  * It may write to the states that it is given, which leaves the caller's as they were. At turn i its key is

@@ -49,18 +49,28 @@ static void forget_exception(callback *f) {
     Py_CLEAR(f->traceback);
 }
 
+static void put_exception_aside(callback *f) {
+    PyObject *earlier = Py_XNewRef(f->value);
+    forget_exception(f);
+    PyErr_Fetch(&f->type, &f->value, &f->traceback);
+    PyErr_NormalizeException(&f->type, &f->value, &f->traceback);
+    if (earlier && earlier != f->value) PyException_SetContext(f->value, earlier);
+    else Py_XDECREF(earlier);
+}
+
 /* A loop calls a step that failed on stand-ins again, so its exception is put aside until the loop has ended.
- */
+ * If the next one is of another type, the stand-ins did not cause both. */
 static kn_status call_python(callback *f, PyObject *function, int most_outputs, kn_scope *scope,
                              kn_array *const *inputs, kn_key key, kn_array **outputs) {
     const PyGILState_STATE state = PyGILState_Ensure();
     const bool is_recorded = f->is_recorded || kn_is_on_stand_ins();
     kn_status status = KN_OK;
-    forget_exception(f);
+    if (!kn_is_on_stand_ins()) forget_exception(f);
     steps_recording += is_recorded;
     if (!call_with_gil(f, function, most_outputs, scope, inputs, key, outputs)) {
-        status = PyErr_ExceptionMatches(PyExc_Exception) ? KN_ERROR_VALUE : KN_ERROR_INTERRUPTED;
-        PyErr_Fetch(&f->type, &f->value, &f->traceback);
+        status = PyErr_ExceptionMatches(f->type ? f->type : PyExc_Exception) ? KN_ERROR_VALUE
+                                                                             : KN_ERROR_INTERRUPTED;
+        put_exception_aside(f);
     }
     steps_recording -= is_recorded;
     PyGILState_Release(state);

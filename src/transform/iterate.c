@@ -128,7 +128,8 @@ static void take_plain_turn(call *outer, iteration *it) {
 typedef struct traced_turn {
     closure body;
     node **inputs;
-    bool is_pure; /* the body is all that it did, and would be the same for other values */
+    bool is_pure;      /* the body is all that it did, and would be the same for other values */
+    kn_status failure; /* the step's own */
 } traced_turn;
 
 /* Once the step's own arrays are gone, whatever still refers to an argument has been left behind. */
@@ -148,13 +149,22 @@ static bool trace_turn(call *c, iteration *it, traced_turn *out) {
         step->status == KN_OK &&
         body_close(c, &t, it->plan.state_count + it->plan.output_count, results, &out->body);
     /* Another call would repeat a write to an array from outside. */
-    if (call_end(step) == KN_ERROR_MEMORY || step->status == KN_ERROR_INTERRUPTED ||
+    if ((out->failure = call_end(step)) == KN_ERROR_MEMORY || step->status == KN_ERROR_INTERRUPTED ||
         (step->status != KN_OK && t.tracer.has_written_outside))
         c->status = step->status;
     out->is_pure = !t.tracer.has_read && !t.tracer.has_written_outside;
     for (int i = 0; is_traced && i < count; i++) out->is_pure &= t.tracer.arguments[i]->references == 1;
     tracer_stop(&t.tracer), tracer_free(&t.tracer);
     return is_traced;
+}
+
+/* A failure that the stand-ins cause repeats, and the turn is then taken on arrays. One that does not repeat,
+ * such as a signal's, ends the loop. */
+static bool try_to_trace(call *c, iteration *it, traced_turn *out) {
+    if (trace_turn(c, it, out)) return true;
+    const kn_status first = out->failure;
+    if (c->status == KN_OK && trace_turn(c, it, out)) c->status = first;
+    return false;
 }
 
 /* A turn that was traced without a look at the condition may be one too many. */
@@ -219,7 +229,7 @@ static void trace_turns(call *outer, iteration *it) {
     BEGIN_NESTED_CALL(c, outer);
     const bool may_read = !it->plan.has_condition || !tracers_running(FOR_BODY | FOR_BATCH);
     traced_turn previous = {0}, turn;
-    for (; it->done < MOST_TRACED_TURNS && has_turns_left(c, it, may_read) && trace_turn(c, it, &turn);
+    for (; it->done < MOST_TRACED_TURNS && has_turns_left(c, it, may_read) && try_to_trace(c, it, &turn);
          previous = turn) {
         if (do_agree(c, &previous, &turn)) repeat_turn(c, it, &previous);
         else apply_turn(c, it, &turn, may_read);

@@ -163,18 +163,42 @@ def test_no_turn_gives_the_states():
 
 
 @pytest.mark.parametrize("kind", [KeyError, KeyboardInterrupt, SystemExit])
-def test_a_step_raises_its_own_exception(kind):
+@pytest.mark.parametrize("failing", [[2], [3], range(2, 20)])
+def test_a_step_raises_its_own_exception(kind, failing):
     calls = []
 
     def step(x):
         calls.append(1)
-        if len(calls) == 2 or (kind is KeyError and len(calls) > 2):
+        if len(calls) in failing:
             raise kind("mine")
         return x + 1
 
     with pytest.raises(kind, match="mine"):
         kiln.loop(step, 10, kiln.ones(3))
-    assert kind is KeyError or len(calls) == 2
+    assert kind is KeyError or len(calls) == failing[0]
+
+
+@pytest.mark.parametrize("call", [1, 2, 3])
+@pytest.mark.parametrize("is_clipped", [False, True])
+def test_a_signal_that_comes_within_a_traced_step_is_not_lost(call, is_clipped):
+    calls, table = [], kiln.ones(2)
+
+    def ring(*_):
+        raise TimeoutError("rung")
+
+    def step(x, start):
+        calls.append(1)
+        if len(calls) == call:
+            signal.raise_signal(signal.SIGVTALRM)
+        return x + table[start : start + 1 + 4 * is_clipped].sum(), start  # stand-ins refuse to clip
+
+    before = signal.signal(signal.SIGVTALRM, ring)
+    try:
+        with pytest.raises((TimeoutError, IndexError)) as raised:
+            kiln.loop(step, 10, kiln.ones(3), 0)
+    finally:
+        signal.signal(signal.SIGVTALRM, before)
+    assert TimeoutError in (raised.type, type(raised.value.__context__))
 
 
 @pytest.mark.parametrize("transform", [lambda f: f, kiln.grad])
