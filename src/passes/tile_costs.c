@@ -87,7 +87,8 @@ bool tiles_pay(const compiler *k, const contraction *c, bool is_stored_anyway) {
     const int64_t squares = span_of(k, c) / CONTRACTION_SIDE;
     const double computed = (double)squares_in_turn(k, p, squares) * CONTRACTION_SIDE * CONTRACTION_SIDE;
     const double of_sum = (double)round_up(p->k, 64 / dtype_bytes(c->tile)) * term +
-                          each->of_block / (double)squares + arithmetic * each->of_consumer + side_loads;
+                          each->of_block / (double)squares + (c->reduction ? 0 : each->of_store) +
+                          arithmetic * each->of_consumer + side_loads;
     const double by_tiles = storing_sides + launch_cost(prices, factor_bytes + moved, computed * of_sum) +
                             (c->reduction ? prices->latency : 0);
     return by_tiles + LATENCIES_TO_GAIN * prices->latency < by_library + by_kernel;

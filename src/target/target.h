@@ -12,7 +12,8 @@
 typedef struct product_prices {
     double by_library, by_tiles;
     double of_slow_loads; /* more, for each factor that is not loaded ahead */
-    double of_block;      /* filling the pipeline and storing, where a block has one square */
+    double of_block;      /* filling the pipeline, where a block has one square */
+    double of_store;      /* leaving the registers for memory, less what another block hides */
     double of_side;       /* reading another array of the product's size */
     double of_consumer;   /* for each addition, less what another block's multiplying hides */
 } product_prices;

@@ -66,7 +66,9 @@ def test_a_bias_and_an_activation_round_as_they_do_alone(dtype, weights, columns
 
 
 def test_a_function_of_a_shallow_product_is_stored_in_its_place():
-    assert_fused(lambda p: kiln.exp(p / 64), integers(1, 2 * ROWS, 8), integers(2, COLUMNS, 8).T)
+    a, b = integers(1, 2 * ROWS, 8), integers(2, COLUMNS, 8).T
+    assert_fused(lambda p: kiln.exp(p * 0.015), a, b)
+    assert_fused(lambda p: kiln.sin(p / 64), a, b, is_tiled=False)  # it would be slow to compile
 
 
 def test_two_products_meet_in_a_gate():

@@ -230,9 +230,9 @@ static const gemm_library *opencl_blas(const device_facts *facts, gemm_problem *
 
 /* The prices of products are an H200's. OpenCL has neither tensor cores nor asynchronous copies. */
 const target cuda_target = {GPU_TARGET,
-                            .float_products = {0.79, 1.2, 0.4, 12, 12, 0.7},
-                            .half_products = {0.042, 0.054, 0.085, 22, 12, 0.45},
+                            .float_products = {0.79, 1.2, 0.4, 12, 0, 12, 0.7},
+                            .half_products = {0.042, 0.054, 0.085, 22, 13, 12, 0.45},
                             .prices.has_half_arithmetic = true,
                             .blas = cuda_blas,
                             .solver = &cusolver_routine};
-const target opencl_target = {GPU_TARGET, .float_products = {1.2, 1.5, 0, 4, 4, 1}, .blas = opencl_blas};
+const target opencl_target = {GPU_TARGET, .float_products = {1.2, 1.5, 0, 4, 0, 4, 1}, .blas = opencl_blas};
