@@ -21,11 +21,19 @@ KN_API kn_status kn_device_count(const char *kind, int *count);
 /* The name that opens the device, such as "cuda:0"; "" if the default device is asked for and cannot open. */
 KN_API const char *kn_device_name(kn_device *device);
 
-/* One line on the hardware and the libraries that drive it; "" on the same condition. */
+/* One line on the hardware and the libraries that drive it, as at opening; "" on the same condition. */
 KN_API const char *kn_device_description(kn_device *device);
 
 /* Waits until the device has finished all work started so far. */
 KN_API kn_status kn_synchronize(kn_device *device);
+
+/* Sets how many threads the CPU works on, from 1 to 1024, after waiting for the work that it has been given.
+ * 0 restores the default: KILN_THREADS, or else the least of the affinity mask, the control group's quota and
+ * OMP_NUM_THREADS. Any thread may call it at any time. An isolated device's worker keeps its default. */
+KN_API kn_status kn_set_num_threads(int count);
+
+/* Reads that number. */
+KN_API kn_status kn_get_num_threads(int *count);
 
 /* Caps the bytes that the device's pool holds, in use and cached together. SIZE_MAX lifts the cap. */
 KN_API kn_status kn_set_memory_limit(kn_device *device, size_t bytes);

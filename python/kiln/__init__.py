@@ -4,6 +4,7 @@ from math import e, inf, nan, pi
 
 from kiln import _core, _methods, _spellings, _wheels, distributed, fft, linalg, nn, random, sparse
 from kiln import _numpy_methods as _numpy_methods
+from kiln import _threadpoolctl as _threadpoolctl
 from kiln._assemble import clip, concat, pad, repeat, roll, scatter, stack, take, take_along_axis, tile
 from kiln._convert import asarray, astype, bitcast
 from kiln._core import (
@@ -233,8 +234,10 @@ from kiln._reduce import (
 from kiln._replay import record
 from kiln._runtime import (
     __array_namespace_info__,
+    get_num_threads,
     reset_peak,
     set_memory_limit,
+    set_num_threads,
     stats,
     synchronize,
     tracing,
@@ -309,7 +312,8 @@ __all__ = [
     "download_async", "e", "einsum", "empty", "empty_like", "equal", "erf", "erfc", "erfinv", "eval",
     "eval_async", "exp", "expand_dims", "expit", "explain", "expm1", "eye", "fft", "finfo", "flip",
     "float8_e4m3fn", "float8_e5m2", "float16", "float32", "float64", "floor", "floor_divide", "from_dlpack",
-    "full", "full_like", "gammaln", "grad", "gradient", "greater", "greater_equal", "hessian", "histogram",
+    "full", "full_like", "gammaln", "get_num_threads", "grad", "gradient", "greater", "greater_equal",
+    "hessian", "histogram",
     "histogram2d", "histogramdd", "hstack", "hypot", "i0", "identity", "iinfo", "imag", "inf", "int8",
     "int16", "int32", "int64", "interp", "invert", "isclose", "isdtype", "isfinite", "isin", "isinf", "isnan",
     "j0", "jacobian", "jvp", "kron", "left_shift", "less", "less_equal", "lexsort", "lgamma", "linalg",
@@ -322,7 +326,8 @@ __all__ = [
     "partition", "percentile", "permute_dims", "pi", "pinned_empty", "polyfit", "polyval", "positive", "pow",
     "power", "prod", "quantile", "quantize", "random", "ravel", "real", "reciprocal", "record", "remainder",
     "repeat", "reset_peak", "reshape", "result_type", "right_shift", "roll", "round", "save", "scan",
-    "scatter", "searchsorted", "set_memory_limit", "shared_limit", "sign", "signbit", "sin", "sinh",
+    "scatter", "searchsorted", "set_memory_limit", "set_num_threads", "shared_limit", "sign", "signbit",
+    "sin", "sinh",
     "sliding_window_view", "softmax", "sort", "sparse", "split", "sqrt", "square", "squeeze", "stack",
     "stats", "std", "stop_gradient", "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis",
     "tan", "tanh", "tensordot", "tile", "top_k", "trace", "tracing", "transpose", "trapezoid", "tril",

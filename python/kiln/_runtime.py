@@ -37,6 +37,16 @@ def trim_memory(device: DeviceLike = None) -> None:
     _core.trim_memory(device)
 
 
+def set_num_threads(count: int | None, /) -> None:
+    """Set how many threads the CPU works on, once its queued work has ended. None restores the default."""
+    _core.set_num_threads(0 if count is None else count)
+
+
+def get_num_threads() -> int:
+    """Give the number of threads that the CPU works on."""
+    return _core.get_num_threads()
+
+
 @contextmanager
 def tracing(path: str | os.PathLike[str], /) -> Iterator[None]:
     """Write the kernels, copies and compiles that start within the block to a file that Perfetto opens."""

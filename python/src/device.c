@@ -227,9 +227,25 @@ static PyObject *set_memory_limit(PyObject *Py_UNUSED(module), PyObject *argumen
     return none_or_raise(status);
 }
 
+static PyObject *set_num_threads(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    int count;
+    kn_status status;
+    if (!PyArg_ParseTuple(arguments, "i", &count)) return NULL;
+    WITHOUT_GIL(status = kn_set_num_threads(count));
+    return none_or_raise(status);
+}
+
+static PyObject *get_num_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    int count = 0;
+    const kn_status status = kn_get_num_threads(&count);
+    return status == KN_OK ? PyLong_FromLong(count) : none_or_raise(status);
+}
+
 PyMethodDef device_functions[] = {{"device_counts", device_counts, METH_NOARGS, NULL},
                                   {"stats", stats, METH_O, NULL},
                                   {"reset_peak", reset_peak, METH_O, NULL},
                                   {"trim_memory", trim_memory, METH_O, NULL},
                                   {"set_memory_limit", set_memory_limit, METH_VARARGS, NULL},
+                                  {"set_num_threads", set_num_threads, METH_VARARGS, NULL},
+                                  {"get_num_threads", get_num_threads, METH_NOARGS, NULL},
                                   {0}};

@@ -58,7 +58,7 @@ typedef struct device_facts {
     char description[512]; /* for people: the hardware, and the libraries with their versions */
     char identity[512];    /* all that a compiled kernel depends on: architecture, compiler, flags */
     size_t memory_bytes;
-    int processors; /* threads of a CPU, multiprocessors of a GPU */
+    _Atomic int processors; /* multiprocessors of a GPU; threads of a CPU, which change under its lock */
     int max_block_threads;
     int max_cluster_blocks;                         /* 0 if blocks cannot share their memory */
     size_t max_shared_bytes, max_user_shared_bytes; /* the second is for a kernel that asks for more */

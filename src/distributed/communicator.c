@@ -1,6 +1,7 @@
 /* Making and freeing communicators. */
 #include "distributed/communicator.h"
 
+#include "base/util.h"
 #include "runtime/device.h"
 
 #include <stdlib.h>
@@ -9,6 +10,33 @@
 static kn_status duplicate(mpi_comm comm, mpi_comm *copy) {
     TRY(mpi_check(mpi.MPI_Comm_dup(comm, copy)));
     return mpi_check(mpi.MPI_Comm_set_errhandler(*copy, mpi.MPI_ERRORS_RETURN));
+}
+
+/* Slurm's is last, since mpiexec within a job passes on that of the daemon. */
+static uint64_t local_rank_from_launcher(void) {
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                                            "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
+    for (int i = 0; i < LENGTH(variables); i++) {
+        const char *setting = getenv(variables[i]);
+        if (setting && *setting) return (uint64_t)clamp_i64(strtoll(setting, NULL, 10), 0, INT32_MAX);
+    }
+    return 0;
+}
+
+/* The place among all the job's ranks on this machine. A communicator may hold only some of them, and the
+ * others make no call, so just the launcher can tell. It is believed unless its numbers add up to less than
+ * distinct ones would. */
+static kn_status find_local_rank(mpi_comm comm, int *local_rank) {
+    mpi_comm machine = 0;
+    TRY(mpi_check(
+        mpi.MPI_Comm_split_type(comm, (int)mpi.MPI_COMM_TYPE_SHARED, 0, mpi.MPI_INFO_NULL, &machine)));
+    mpi.MPI_Comm_rank(machine, local_rank);
+    const uint64_t own[] = {local_rank_from_launcher(), (uint64_t)*local_rank};
+    uint64_t sums[] = {0, 0};
+    const int result = mpi.MPI_Allreduce(own, sums, LENGTH(own), mpi.MPI_UINT64_T, mpi.MPI_SUM, machine);
+    if (sums[0] >= sums[1]) *local_rank = (int)own[0];
+    mpi.MPI_Comm_free(&machine);
+    return mpi_check(result);
 }
 
 static kn_status connect_ranks(mpi_comm comm, kn_communicator *group, int *local_rank) {
@@ -22,11 +50,7 @@ static kn_status connect_ranks(mpi_comm comm, kn_communicator *group, int *local
     mpi.MPI_Comm_size(comm, &group->size);
     mpi.MPI_Query_thread(&level);
     group->is_threaded = level == (int)mpi.MPI_THREAD_MULTIPLE;
-    mpi_comm machine = 0;
-    TRY(mpi_check(mpi.MPI_Comm_split_type(group->control, (int)mpi.MPI_COMM_TYPE_SHARED, 0, mpi.MPI_INFO_NULL,
-                                          &machine)));
-    mpi.MPI_Comm_rank(machine, local_rank);
-    return mpi_check(mpi.MPI_Comm_free(&machine));
+    return find_local_rank(group->control, local_rank);
 }
 
 static bool holds_everywhere(const kn_communicator *group, bool holds_here) {

@@ -5,6 +5,7 @@
 #include "backends/cpu/room.h"
 #include "base/library.h"
 #include "base/util.h"
+#include "fft/planner.h"
 #include "vendor/fftw.h"
 
 #include <math.h>
@@ -106,7 +107,9 @@ kn_status line_transform_for(fft_kind kind, kn_dtype input_type, int64_t length,
     if (!t) return FAIL_HOST_MEMORY();
     *t = (line_transform){.fftw = is_wide ? &wide : &narrow, .kind = kind, .length = length};
     planned_points += length;
+    const planner_setting programs = planner_enter(is_wide ? "fftw_" : "fftwf_", t->fftw->destroy_plan);
     t->plan = new_plan(t, is_aligned);
+    planner_leave(programs);
     const kn_status status =
         t->plan ? cache_add(&plans, key, sizeof key, t)
                 : FAIL(KN_ERROR_UNAVAILABLE, "FFTW has no plan for %lld points", (long long)length);

@@ -111,7 +111,7 @@ static kn_status run(backend_device *device, const launch *l) {
                           .words = memcpy(words, &w, sizeof w)};
     if (!address_space_is_limited()) return cpu_queue_launch(&tiles);
     const size_t appetite = line_transform_appetite(w.transform);
-    return launch_within_limit("FFTW", &tiles, appetite, appetite);
+    return launch_within_limit("FFTW", &tiles, cpu_queue_threads(), appetite, appetite);
 }
 
 static kn_status run_pass(kn_device *device, const void *arguments, const tensor *input,

@@ -1,6 +1,7 @@
 /* The kernel cache in memory, over the one on disk; launches; and KILN_LOG. */
 #include "runtime/kernel.h"
 
+#include "backends/cpu/queue.h"
 #include "base/error.h"
 #include "base/util.h"
 #include "runtime/batch.h"
@@ -90,11 +91,9 @@ static void carry_out_order(void *context, int64_t which) {
 }
 
 kn_status kernels_build(kn_device *device, kernel_order *orders, int count, bool may_unlock) {
-    cpu_set_t processors;
-    const int threads =
-        sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
     if (may_unlock) device_unlock(device);
-    share_among_threads(device->logs ? 1 : threads, count, carry_out_order, &(order_book){device, orders});
+    share_among_threads(device->logs ? 1 : cpu_queue_threads(), count, carry_out_order,
+                        &(order_book){device, orders});
     if (may_unlock) device_lock(device);
     kn_status status = KN_OK;
     for (const kernel_order *order = orders; order < orders + count; order++) {

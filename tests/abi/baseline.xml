@@ -169,6 +169,7 @@
     <elf-symbol name='kn_generator_next' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_generator_restore' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_generator_save' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_get_num_threads' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_grad' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_gradient' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_greater' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -359,6 +360,7 @@
     <elf-symbol name='kn_set' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_set_interrupt_check' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_set_memory_limit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_set_num_threads' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_share' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_share_npy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_share_random' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -2656,6 +2658,14 @@
     </function-decl>
     <function-decl name='kn_synchronize' mangled-name='kn_synchronize' visibility='default' binding='global' elf-symbol-id='kn_synchronize'>
       <parameter type-id='ff6347d7'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_set_num_threads' mangled-name='kn_set_num_threads' visibility='default' binding='global' elf-symbol-id='kn_set_num_threads'>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_get_num_threads' mangled-name='kn_get_num_threads' visibility='default' binding='global' elf-symbol-id='kn_get_num_threads'>
+      <parameter type-id='7292109c'/>
       <return type-id='a2256614'/>
     </function-decl>
     <function-decl name='kn_set_memory_limit' mangled-name='kn_set_memory_limit' visibility='default' binding='global' elf-symbol-id='kn_set_memory_limit'>

@@ -36,7 +36,7 @@ def _quiet_numpy():
 @pytest.fixture(autouse=True, scope="session")
 def _references_on_one_thread():
     """BLAS's threads spin, which makes small work far slower on a busy machine."""
-    with threadpool_limits(1):
+    with threadpool_limits({"blas": 1, "openmp": 1}):
         yield
 
 

@@ -7,51 +7,36 @@
 #include "backends/cpu/program.h"
 #include "backends/cpu/queue.h"
 #include "base/error.h"
+#include "base/processors.h"
 #include "base/util.h"
 
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 1024, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 static kn_status count(int *devices) {
     *devices = 1;
     return KN_OK;
 }
 
-static kn_status thread_count(int *threads) {
-    const char *setting = getenv("KILN_THREADS");
-    if (!setting || !*setting) {
-        cpu_set_t allowed;
-        *threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MOST_THREADS;
-        return KN_OK;
-    }
-    char *end = NULL;
-    const long asked = strtol(setting, &end, 10);
-    if (*end || asked < 1 || asked > MOST_THREADS)
-        return FAIL(KN_ERROR_VALUE, "KILN_THREADS is \"%.32s\", not a number from 1 to %d", setting,
-                    MOST_THREADS);
-    *threads = (int)asked;
-    return KN_OK;
-}
-
 static kn_status open_cpu(int number, backend_device **device, device_facts *facts) {
     (void)number;
     *device = NULL;
-    TRY(thread_count(&facts->processors));
+    int threads = 0;
+    TRY(threads_by_default(&threads));
+    facts->processors = threads;
     facts->memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     facts->has_float64 = true;
     facts->max_block_threads = BLOCK_MAX_THREADS;
     facts->max_user_shared_bytes = KN_SHARED_LIMIT;
     compiler_identity(facts->identity, sizeof facts->identity);
-    snprintf(facts->description, sizeof facts->description, "%d thread%s, %s loops, %zu MiB",
-             facts->processors, facts->processors == 1 ? "" : "s", cpu_loops_chosen()->name,
-             facts->memory_bytes >> 20);
-    return cpu_queue_open(facts->processors);
+    snprintf(facts->description, sizeof facts->description, "%d thread%s, %s loops, %zu MiB", threads,
+             threads == 1 ? "" : "s", cpu_loops_chosen()->name, facts->memory_bytes >> 20);
+    return cpu_queue_open(threads);
 }
 
 /* Faulting in small pages costs more than most kernels do, so large blocks ask for huge ones. They begin at

@@ -2,12 +2,15 @@
 #include "backends/cpu/compiler.h"
 
 #include "backends/cpu/loops.h"
+#include "backends/cpu/temporary.h"
 #include "base/error.h"
+#include "base/util.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <gnu/libc-version.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -15,6 +18,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,32 +27,56 @@ static const char *compiler_name(void) {
     return name && *name ? name : "cc";
 }
 
-static const char *target_flag(void) {
-    const char *loops = cpu_loops_chosen()->name;
-    return !strcmp(loops, "avx512") ? "-march=x86-64-v4"
-           : !strcmp(loops, "avx2") ? "-march=x86-64-v3"
-                                    : "-pipe";
+/* The file that posix_spawnp would run, with its links followed. */
+static bool find_compiler(char path[PATH_MAX], struct stat *facts) {
+    const char *name = compiler_name(), *folders = getenv("PATH");
+    if (strchr(name, '/')) return realpath(name, path) && stat(path, facts) == 0;
+    for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder += strcspn(folder, ":") + 1) {
+        const int length = (int)strcspn(folder, ":");
+        char candidate[PATH_MAX];
+        snprintf(candidate, sizeof candidate, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        if (access(candidate, X_OK) == 0 && realpath(candidate, path) && stat(path, facts) == 0 &&
+            S_ISREG(facts->st_mode))
+            return true;
+        if (!folder[length]) return false;
+    }
 }
 
+/* Every process asks, so the compiler is known by its file, and is not run for its version. */
 void compiler_identity(char *identity, size_t room) {
-    snprintf(identity, room, "cpu %s, %.400s", cpu_loops_chosen()->name, compiler_name());
-}
-
-typedef struct temporary_file {
     char path[PATH_MAX];
-    int descriptor;
-} temporary_file;
-
-static kn_status create(temporary_file *file) {
-    const char *folder = secure_getenv("TMPDIR");
-    snprintf(file->path, sizeof file->path, "%s/kiln-XXXXXX", folder && *folder ? folder : P_tmpdir);
-    file->descriptor = mkostemp(file->path, O_CLOEXEC);
-    return file->descriptor < 0 ? FAIL(KN_ERROR_IO, "cannot create %s: %m", file->path) : KN_OK;
+    struct stat facts = {0};
+    struct utsname host;
+    if (!find_compiler(path, &facts)) *path = '\0';
+    uname(&host);
+    snprintf(identity, room, "cpu %.16s %s, glibc %s, %.300s %016" PRIx64 " of %lld bytes at %lld",
+             host.machine, cpu_loops_chosen()->name, gnu_get_libc_version(), compiler_name(),
+             hash_bytes(0, path, strlen(path)), (long long)facts.st_size, (long long)facts.st_mtime);
 }
 
-static void discard(const temporary_file *file) {
-    close(file->descriptor);
-    unlink(file->path);
+/* What -march=x86-64-v3 and v4 stand for, since gcc 10 and clang 11 lack those names. */
+#define AVX2_FLAGS "-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2", "-mlzcnt", "-mmovbe"
+#define AVX512_FLAGS "-mavx512f", "-mavx512bw", "-mavx512cd", "-mavx512dq", "-mavx512vl"
+
+/* Copies those that the chosen loops allow. */
+static void add_target_flags(const char **arguments) {
+    static const char *const avx2[] = {AVX2_FLAGS}, *const avx512[] = {AVX2_FLAGS, AVX512_FLAGS};
+    const char *loops = cpu_loops_chosen()->name;
+    while (*arguments) arguments++;
+    if (!strcmp(loops, "avx2")) memcpy(arguments, avx2, sizeof avx2);
+    if (!strcmp(loops, "avx512")) memcpy(arguments, avx512, sizeof avx512);
+}
+
+/* The program's environment, with another TMPDIR. The list is malloc'd, and the strings are borrowed. */
+static char **environment_with(char *tmpdir_setting) {
+    size_t count = 0, kept = 0;
+    while (environ && environ[count]) count++;
+    char **settings = calloc(count + 2, sizeof *settings);
+    if (!settings) return NULL;
+    settings[kept++] = tmpdir_setting;
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(environ[i], "TMPDIR=", strlen("TMPDIR=")) != 0) settings[kept++] = environ[i];
+    return settings;
 }
 
 static kn_status fill(int descriptor, const void *data, size_t size) {
@@ -72,28 +100,32 @@ static int make_abandonable(posix_spawnattr_t *attributes) {
            posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 }
 
-static kn_status run_compiler(build_kind kind, int source, int log, const char *output) {
-    const char *const arguments[] = {compiler_name(),
-                                     kind == BUILD_UNASKED ? "-O2" : "-O3",
-                                     target_flag(),
-                                     "-ffp-contract=off",
-                                     "-fno-math-errno",
-                                     "-fno-trapping-math",
-                                     "-Werror=implicit-function-declaration",
-                                     "-Werror=incompatible-pointer-types",
-                                     "-Werror=int-conversion",
-                                     COMPILER_FRAME_LIMIT,
-                                     "-fPIC",
-                                     "-shared",
-                                     "-s",
-                                     "-pipe",
-                                     "-o",
-                                     output,
-                                     "-x",
-                                     "c",
-                                     "-",
-                                     "-lm",
-                                     NULL};
+static kn_status run_compiler(build_kind kind, int source, int log, const temporary_file *output) {
+    enum { MOST_ARGUMENTS = 40 };
+    const char *arguments[MOST_ARGUMENTS] = {compiler_name(),
+                                             kind == BUILD_UNASKED ? "-O2" : "-O3",
+                                             "-ffp-contract=off",
+                                             "-fno-math-errno",
+                                             "-fno-trapping-math",
+                                             "-Werror=implicit-function-declaration",
+                                             "-Werror=incompatible-pointer-types",
+                                             "-Werror=int-conversion",
+                                             COMPILER_FRAME_LIMIT,
+                                             "-fPIC",
+                                             "-shared",
+                                             "-s",
+                                             "-pipe",
+                                             "-o",
+                                             output->path,
+                                             "-x",
+                                             "c",
+                                             "-",
+                                             "-lm"};
+    add_target_flags(arguments);
+    char tmpdir_setting[PATH_MAX]; /* the compiler has files of its own to write */
+    snprintf(tmpdir_setting, sizeof tmpdir_setting, "TMPDIR=%s", output->folder);
+    char **environment = environment_with(tmpdir_setting);
+    if (!environment) return FAIL_HOST_MEMORY();
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     int error = posix_spawn_file_actions_adddup2(&actions, source, STDIN_FILENO);
@@ -107,7 +139,9 @@ static kn_status run_compiler(build_kind kind, int source, int log, const char *
     posix_spawnattr_init(&attributes);
     if (!error && kind == BUILD_UNASKED) error = make_abandonable(&attributes);
     if (!error)
-        error = posix_spawnp(&child, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
+        error =
+            posix_spawnp(&child, arguments[0], &actions, &attributes, (char *const *)arguments, environment);
+    free(environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error)
@@ -138,22 +172,32 @@ static kn_status read_output(const char *path, int log, bytes *object) {
 
 kn_status compiler_build(const char *source, build_kind kind, bytes *object) {
     temporary_file output;
-    TRY(create(&output));
+    TRY(temporary_create(&output));
     const int input = memfd_create("source", MFD_CLOEXEC), log = memfd_create("log", MFD_CLOEXEC);
     kn_status status = fill(log < 0 ? log : input, source, strlen(source));
-    if (status == KN_OK) status = run_compiler(kind, input, log, output.path);
+    if (status == KN_OK) status = run_compiler(kind, input, log, &output);
     if (status == KN_OK) status = read_output(output.path, log, object);
     close(input), close(log);
-    discard(&output);
+    temporary_discard(&output);
     return status;
 }
 
-kn_status compiler_open(bytes object, void **library) {
+static kn_status open_through(kn_status (*create)(temporary_file *), bytes object, void **library) {
     temporary_file file;
     TRY(create(&file));
     kn_status status = fill(file.descriptor, object.data, object.size);
     if (status == KN_OK && !(*library = dlopen(file.path, RTLD_NOW | RTLD_LOCAL)))
         status = FAIL(KN_ERROR_COMPILE, "loading a CPU kernel: %s", dlerror());
-    discard(&file);
+    temporary_discard(&file);
     return status;
+}
+
+/* A folder may be mounted noexec. It comes first since a debugger cannot follow a path under /proc/self. */
+kn_status compiler_open(bytes object, void **library) {
+    const kn_status status = open_through(temporary_create, object, library);
+    if (status == KN_OK) return KN_OK;
+    char first[ERROR_MESSAGE_BYTES];
+    snprintf(first, sizeof first, "%s", kn_last_error());
+    if (open_through(temporary_create_in_memory, object, library) == KN_OK) return KN_OK;
+    return FAIL(status, "%s; and from memory: %s", first, kn_last_error());
 }

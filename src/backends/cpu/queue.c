@@ -4,6 +4,7 @@
 #include "backends/cpu/float_mode.h"
 #include "backends/cpu/kernel.h"
 #include "base/error.h"
+#include "base/processors.h"
 #include "base/thread.h"
 #include "base/util.h"
 
@@ -41,6 +42,8 @@ typedef struct {
     bool is_asleep;
 } worker;
 
+static worker workers[MOST_THREADS];
+
 /* Threads join and leave a job without the lock, which a brief job would spend most of its time passing on.
  */
 static struct {
@@ -49,8 +52,8 @@ static struct {
     cpu_job jobs[QUEUE_LENGTH];
     backend_stamp *stamps[QUEUE_LENGTH]; /* those that await the end of each job */
     uint64_t awaited;                    /* no thread sleeps for an earlier position */
-    int started_threads, threads;
-    worker *workers;
+    int started_threads, scratch_parts;
+    _Atomic int threads;
     char *scratch; /* the first part is for callers, the others for the workers */
     _Alignas(64) _Atomic uint64_t queued, ended;
     _Alignas(64) _Atomic tally called; /* the latest job, and how many of the first workers it wants */
@@ -75,7 +78,7 @@ static void begin_job(int callers) {
     const int wanted = (int)min_i64(clamp_i64(job->tasks, 1, job->threads) - callers, queue.started_threads);
     queue.busy = tally_of(queue.ended + 1, callers);
     queue.called = tally_of(queue.ended + 1, wanted);
-    for (worker *w = queue.workers; w < queue.workers + wanted; w++)
+    for (worker *w = workers; w < workers + wanted; w++)
         if (w->is_asleep) w->is_asleep = false, pthread_cond_signal(&w->call);
 }
 
@@ -116,7 +119,7 @@ static bool spin_while(const _Atomic uint64_t *word, uint64_t value, double unti
     return true;
 }
 
-static int rank_of(const worker *w) { return (int)(w - queue.workers) + 1; }
+static int rank_of(const worker *w) { return (int)(w - workers) + 1; }
 
 static bool calls_worker(const worker *w, tally call, tally answered) {
     return call != answered && rank_of(w) <= count_in(call);
@@ -151,7 +154,7 @@ static _Noreturn void *work(void *self) {
 /* Results do not depend on the number of threads, so any that start are enough. */
 static kn_status start_threads(void) {
     while (queue.started_threads < queue.threads) {
-        worker *next = &queue.workers[queue.started_threads];
+        worker *next = &workers[queue.started_threads];
         *next = (worker){.call = PTHREAD_COND_INITIALIZER};
         const kn_status status = thread_start(work, next);
         if (status != KN_OK) return queue.started_threads ? KN_OK : status;
@@ -161,12 +164,12 @@ static kn_status start_threads(void) {
 }
 
 static void copy_launch(cpu_job *job, const launch *l, int threads) {
-    job->threads = threads;
+    job->threads = (int)min_i64(threads, queue.threads);
     cpu_job_fill(job, l);
     job->tasks = l->blocks;
     if (l->geometry) job->geometry = *l->geometry;
     atomic_init(&job->next_task, 0);
-    job->shares = (int)clamp_i64(min_i64(job->tasks, queue.threads), 1, CPU_MOST_SHARES);
+    job->shares = (int)clamp_i64(min_i64(job->tasks, job->threads), 1, CPU_MOST_SHARES);
     for (int i = 0; i < job->shares; i++) atomic_init(&job->claimed[i], 0);
 }
 
@@ -199,7 +202,7 @@ static kn_status launch_among(const launch *l, int threads, bool is_brief, void 
     copy_launch(job, l, threads), job->owned = owned;
     kn_status status = KN_OK;
     if (is_brief && queue.queued == queue.ended) {
-        if (job->tasks > 1 && threads > 1 && start_threads() == KN_OK) lead();
+        if (job->tasks > 1 && job->threads > 1 && start_threads() == KN_OK) lead();
         else run_in_default_mode(job, 0);
     } else if ((status = start_threads()) == KN_OK) {
         if (queue.queued++ == queue.ended) begin_job(0);
@@ -208,10 +211,14 @@ static kn_status launch_among(const launch *l, int threads, bool is_brief, void 
     return status;
 }
 
-kn_status cpu_queue_launch(const launch *l) { return launch_among(l, queue.threads, l->brief, NULL); }
+kn_status cpu_queue_launch(const launch *l) { return cpu_queue_launch_among(l, MOST_THREADS); }
+
+kn_status cpu_queue_launch_among(const launch *l, int threads) {
+    return launch_among(l, threads, l->brief, NULL);
+}
 
 kn_status cpu_queue_launch_owning(const launch *l, void *memory) {
-    const kn_status status = launch_among(l, queue.threads, false, memory);
+    const kn_status status = launch_among(l, MOST_THREADS, false, memory);
     if (status != KN_OK) free(memory);
     return status;
 }
@@ -256,10 +263,28 @@ bool cpu_queue_read_stamp(backend_device *device, backend_stamp *stamp, double *
     return true;
 }
 
-/* A child of fork has none of the threads, so the queue is drained first and the child starts its own. */
-static void before_fork(void) {
+static void lock_when_idle(void) {
     pthread_mutex_lock(&queue.lock);
     while (queue.ended < queue.queued) sleep_until(queue.queued, INFINITY);
+}
+
+static kn_status reserve_scratch(int parts) {
+    if (parts <= queue.scratch_parts) return KN_OK;
+    void *scratch = mmap(NULL, (size_t)parts * CPU_SCRATCH_BYTES, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (scratch == MAP_FAILED) return FAIL_HOST_MEMORY();
+    if (queue.scratch) munmap(queue.scratch, (size_t)queue.scratch_parts * CPU_SCRATCH_BYTES);
+    queue.scratch = scratch, queue.scratch_parts = parts;
+    return KN_OK;
+}
+
+/* Workers beyond a lower number are not called again, and sleep. */
+kn_status cpu_queue_resize(int threads) {
+    lock_when_idle();
+    const kn_status status = reserve_scratch(threads + 1);
+    if (status == KN_OK) queue.threads = threads;
+    pthread_mutex_unlock(&queue.lock);
+    return status;
 }
 
 static void after_fork(void) { pthread_mutex_unlock(&queue.lock); }
@@ -271,12 +296,8 @@ static void after_fork_in_child(void) {
 }
 
 kn_status cpu_queue_open(int threads) {
-    void *scratch = mmap(NULL, (size_t)(threads + 1) * CPU_SCRATCH_BYTES, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (scratch == MAP_FAILED) return FAIL_HOST_MEMORY();
-    queue.scratch = scratch;
-    if (!(queue.workers = calloc((size_t)threads, sizeof(worker)))) return FAIL_HOST_MEMORY();
-    queue.threads = threads;
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    TRY(cpu_queue_resize(threads));
+    /* A child of fork has none of the threads, so the queue is drained first and the child starts its own. */
+    pthread_atfork(lock_when_idle, after_fork, after_fork_in_child);
     return KN_OK;
 }

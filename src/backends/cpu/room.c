@@ -29,10 +29,9 @@ kn_status room_check(const char *user, size_t size) {
                 user, (size + (1 << 20) - 1) >> 20);
 }
 
-kn_status launch_within_limit(const char *user, const launch *l, size_t alone, size_t each) {
+kn_status launch_within_limit(const char *user, const launch *l, int threads, size_t alone, size_t each) {
     TRY(cpu_queue_wait(cpu_queue_position(), INFINITY));
     const size_t stack = thread_stack_bytes(), shared = alone + (size_t)cpu_queue_threads() * stack;
-    int threads = cpu_queue_threads();
     while (threads > 1 && !has_room(shared + (size_t)threads * (each + heap_of_thread + stack)))
         threads = threads * 3 / 4;
     if (threads == 1) TRY(room_check(user, alone));

@@ -12,8 +12,9 @@ bool address_space_is_limited(void);
 bool has_room(size_t size);
 kn_status room_check(const char *user, size_t size);
 
-/* Under such a limit, stands for cpu_queue_launch. It uses as many threads as there is room for, and waits.
- * The library takes `alone` bytes if the caller does all the work, and else `each` for every thread. */
-kn_status launch_within_limit(const char *user, const launch *l, size_t alone, size_t each);
+/* Under such a limit, stands for cpu_queue_launch. It uses as many of `threads` as there is room for, and
+ * waits. The library takes `alone` bytes if the caller does all the work, and else `each` for every thread.
+ */
+kn_status launch_within_limit(const char *user, const launch *l, int threads, size_t alone, size_t each);
 
 #endif

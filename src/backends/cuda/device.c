@@ -68,7 +68,9 @@ static kn_status describe(int gpu, device_facts *facts, int *architecture) {
     if (!result) result = cuda.cuDeviceGetAttribute(&shared_bytes, CUDA_ATTRIBUTE_BLOCK_SHARED_BYTES, gpu);
     if (!result)
         result = cuda.cuDeviceGetAttribute(&most_shared_bytes, CUDA_ATTRIBUTE_MOST_SHARED_BYTES, gpu);
-    if (!result) result = cuda.cuDeviceGetAttribute(&facts->processors, CUDA_ATTRIBUTE_MULTIPROCESSORS, gpu);
+    int processors = 0;
+    if (!result) result = cuda.cuDeviceGetAttribute(&processors, CUDA_ATTRIBUTE_MULTIPROCESSORS, gpu);
+    facts->processors = processors;
     if (!result)
         result = cuda.cuDeviceGetAttribute(&facts->max_block_threads, CUDA_ATTRIBUTE_BLOCK_THREADS, gpu);
     if (result) return cuda_fail(KN_ERROR_UNAVAILABLE, "asking about the GPU", result);

@@ -29,7 +29,7 @@ struct hot_kernel {
     vector_request *request; /* and after it the nests; until it has been compiled */
     compiled_nest *each;
     bytes object;
-    bool was_on_disk;
+    bool was_on_disk, shuns_disk; /* the second once the entry there has failed to load */
     trial trial;
     backend_kernel *winner;
 };
@@ -78,6 +78,11 @@ static hot_kernel *hot_kernel_for(const kn_device *device, const kernel *k, size
     return hot;
 }
 
+static void report_failure(const hot_kernel *hot) {
+    if (hot->device->logs || chosen_policy() == ALWAYS)
+        fprintf(stderr, "kiln: a kernel stays in the interpreter: %s\n", kn_last_error());
+}
+
 static void compile(hot_kernel *hot) {
     size_t count = 0;
     for (const nest *n = nests_of(hot->request); n; n = nest_next(n)) count++;
@@ -85,13 +90,13 @@ static void compile(hot_kernel *hot) {
     const char *identity = hot->device->facts.identity;
     if ((hot->each = calloc(count + 1, sizeof *hot->each)) &&
         emit_vectors(nests_of(hot->request), hot->request, hot->each, &source) &&
-        !(hot->was_on_disk = disk_cache_find(identity, (bytes){source.chars, source.length}, &hot->object))) {
+        !(hot->was_on_disk = !hot->shuns_disk &&
+                             disk_cache_find(identity, (bytes){source.chars, source.length}, &hot->object))) {
         const kn_status status = compiler_build(source.chars, BUILD_UNASKED, &hot->object);
         if (status == KN_OK) disk_cache_store(identity, (bytes){source.chars, source.length}, hot->object);
         else hot->object = (bytes){0};
         if (hot->device->logs) fprintf(stderr, "%s\n", source.chars);
-        if (status != KN_OK && (hot->device->logs || chosen_policy() == ALWAYS))
-            fprintf(stderr, "kiln: a kernel stays in the interpreter: %s\n", kn_last_error());
+        if (status != KN_OK) report_failure(hot);
     }
     free(source.chars);
     hot->heat = COMPILED;
@@ -129,8 +134,14 @@ static void install(kn_device *device, hot_kernel *hot) {
     *(hot->was_on_disk ? &device->disk_cache_hits : &device->compiles) += is_loaded;
     if (is_loaded) trial_begin(&hot->trial, (program *)interpreted, (program *)compiled);
     else free(interpreted), free(compiled);
-    free(hot->object.data), free(hot->request), free(hot->each);
-    hot->object.data = NULL, hot->request = NULL, hot->each = NULL;
+    if (!is_loaded && hot->object.data && !hot->was_on_disk) report_failure(hot);
+    free(hot->object.data), free(hot->each);
+    hot->object.data = NULL, hot->each = NULL;
+    if (!is_loaded && hot->was_on_disk) { /* building it again replaces the entry */
+        hot->shuns_disk = true, hot->was_on_disk = false, hot->heat = WARMING;
+        return;
+    }
+    free(hot->request), hot->request = NULL;
     hot->winner = is_loaded ? compiled : NULL,
     hot->heat = is_loaded && chosen_policy() != ALWAYS ? ON_TRIAL : SETTLED;
 }
@@ -143,7 +154,7 @@ bool warm_up(kn_device *device, const kernel *k, size_t output_bytes, warmth *ow
         own->shared = hot_kernel_for(device, k, output_bytes), own->has_looked = true;
     hot_kernel *hot = own->shared;
     if (!hot) return false;
-    if (hot->heat == WARMING && chosen_policy() == ALWAYS) compile(hot);
+    while (hot->heat == WARMING && chosen_policy() == ALWAYS) compile(hot), install(device, hot);
     if (hot->heat == WARMING) {
         const bool is_back = hot->work > 0;
         if ((hot->work += work) >= (is_back ? hot_work : hot_at_once)) start_compiling(hot);
