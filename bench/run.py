@@ -20,6 +20,7 @@ import gradient_suite
 import gradients
 import loop_steps
 import loops
+import neural
 import numpy as np
 import other_steps
 import peers
@@ -118,9 +119,13 @@ def time_linalg(device: str, wanted: list[str], with_peers: bool) -> list[Result
     return [reported(factorisations.time_row(row, libraries)) for row in rows]
 
 
-def time_tiles(device: str, wanted: list[str], with_peers: bool) -> list[Result]:
-    names = [name for name in tiles.rows(device != "cpu") if not wanted or name in wanted]
-    return [reported(tiles.time_row(name, device, with_peers)) for name in names]
+def time_makers(module: Any, device: str, wanted: list[str], with_peers: bool) -> list[Result]:
+    on_gpu = device != "cpu"
+    return [
+        reported(Result(name, seconds_side_by_side(make(device, with_peers), seconds_to_warm(on_gpu)), None))
+        for name, make in module.rows(on_gpu).items()
+        if not wanted or name in wanted
+    ]
 
 
 def time_loops(
@@ -157,7 +162,7 @@ def report_loops(results: list[Result]) -> None:
 def main() -> None:
     settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
-    kinds = "dense, programs, random, vendor, linalg, tiles, loops, others, small, gradients, gradbench"
+    kinds = "dense, programs, random, vendor, linalg, tiles, neural, loops, others, small, gradients, gradbench"
     parser.add_argument("rows", nargs="*", help=f"rows, or {kinds}")
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
@@ -173,6 +178,7 @@ def main() -> None:
     groups["vendor"] = [row.name for row in vendor.rows(True)]
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
     groups["tiles"] = list(tiles.rows(True))
+    groups["neural"] = list(neural.rows(True))
     groups["loops"] = [row.name for row in loop_steps.rows(False)]
     groups["others"] = [row.name for row in other_steps.rows(False)]
     groups["small"] = [row.name for row in small_steps.rows()]
@@ -183,7 +189,8 @@ def main() -> None:
     if unknown := set(wanted).difference(*groups.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
     results = []
-    for time_rows in (time_dense, time_draws, time_vendor, time_linalg, time_tiles):
+    by_makers = [partial(time_makers, module) for module in (tiles, neural)]
+    for time_rows in (time_dense, time_draws, time_vendor, time_linalg, *by_makers):
         if timed := time_rows(arguments.device, wanted, not arguments.alone):
             print(table(timed), end="\n\n")
         results += timed

@@ -1,20 +1,21 @@
-"""The examples' tiled kernels, and the library's attention, beside the best that other libraries have."""
+"""The examples' tiled kernels, beside the best that other libraries have."""
 
 import importlib
 import re
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import vendor
-from timing import Contender, Result, seconds_side_by_side, seconds_to_warm
+from timing import Contender
 
 import kiln
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+
+Maker = Callable[[str, bool], dict[str, Contender]]  # is given the device, and whether peers are wanted
 
 
 def example_kernel(name: str, element: str = "kn_bfloat16") -> kiln.Kernel:
@@ -42,7 +43,7 @@ def check(name: str, got: kiln.Array, expected: kiln.Array) -> None:
 def with_torch(function: Any, *arrays: kiln.Array) -> Contender:
     torch = importlib.import_module("torch")
     tensors = [torch.from_dlpack(x).clone() for x in arrays]
-    return lambda: function(torch, *tensors), lambda _: torch.cuda.synchronize()
+    return lambda: function(torch, *tensors), lambda _: tensors[0].is_cuda and torch.cuda.synchronize()
 
 
 def cudnn_attention(torch: Any, *arrays: Any, **options: Any) -> Any:
@@ -107,49 +108,5 @@ def flash_attention(device: str, with_peers: bool) -> dict[str, Contender]:
     return contenders
 
 
-def attention(
-    shape: tuple[int, int, int, int, int, int], causal: bool, gradient: bool, device: str, with_peers: bool
-) -> dict[str, Contender]:
-    batch, heads, shared_heads, queries, keys, width = shape
-    q, cotangent = drawn(device, kiln.bfloat16, 2, batch, heads, queries, width)
-    k, v = drawn(device, kiln.bfloat16, 3, batch, shared_heads, keys, width)[1:]
-    attend = partial(kiln.nn.attention, causal=causal)
-
-    def start() -> None:
-        if gradient:
-            result, pull_back = kiln.vjp(attend, q, k, v)
-            kiln.eval(result, *pull_back(cotangent))
-        else:
-            kiln.eval(attend(q, k, v))
-
-    def by_torch(torch: Any, *x: Any) -> Any:
-        inputs = [each.requires_grad_(gradient) for each in x[:3]]
-        result = cudnn_attention(torch, *inputs, is_causal=causal, enable_gqa=heads > shared_heads)
-        return torch.autograd.grad(result, inputs, x[3]) if gradient else result
-
-    check("attention", attend(q, k, v)[0], attend(*(x[0].astype(kiln.float32) for x in (q, k, v))))
-    contenders: dict[str, Contender] = {"kiln": (start, lambda _: kiln.synchronize(device))}
-    if with_peers:
-        contenders["cuDNN"] = with_torch(by_torch, q, k, v, cotangent)
-    return contenders
-
-
-def rows(on_gpu: bool) -> dict[str, Callable[[str, bool], dict[str, Contender]]]:
-    examples = {"tiled_matmul": tiled_matmul, "flash_attention": flash_attention}
-    if not on_gpu:
-        return dict(examples)
-    long, short = (4, 16, 16, 4096, 4096, 128), (8, 12, 12, 1024, 1024, 64)
-    kinds = {"long": (long, False), "causal": (long, True), "short": (short, True)}
-    return {
-        **examples,
-        **{f"attention_{name}": partial(attention, *kind, False) for name, kind in kinds.items()},
-        **{f"grad_attention_{name}": partial(attention, *kind, True) for name, kind in kinds.items()},
-        "attention_one_query": partial(attention, (8, 32, 8, 1, 8192, 128), False, False),
-    }
-
-
-def time_row(name: str, device: str, with_peers: bool) -> Result:
-    on_gpu = device != "cpu"
-    return Result(
-        name, seconds_side_by_side(rows(on_gpu)[name](device, with_peers), seconds_to_warm(on_gpu)), None
-    )
+def rows(_: bool) -> dict[str, Maker]:
+    return {"tiled_matmul": tiled_matmul, "flash_attention": flash_attention}

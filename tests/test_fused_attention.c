@@ -1,6 +1,8 @@
-/* On a GPU, attention of 16-bit floats has kernels of its own. They are compared with the composition in
- * float32. */
+/* Attention of 16-bit floats has kernels of its own, as has that of float32 on the CPU. They are compared
+ * with the composition in a wider type. */
 #include "support.h"
+
+#include <float.h>
 
 typedef struct attention_case {
     int heads, shared_heads, queries, keys, width, value_width;
@@ -70,13 +72,12 @@ static problem problem_of(const attention_case *a, kn_dtype dtype, kn_array **na
         kn_array *x = narrow[i];
         if (i && a->has_lengths)
             narrow[i] = KN_FORMULA(s, "where(arange(shape(x)[2])[:, None] < shape(x)[2] - 3, x, nan)", x);
-        wide[i] = kn_astype(s, narrow[i], KN_FLOAT32);
+        wide[i] = kn_astype(s, narrow[i], runs_on("cpu") ? KN_FLOAT64 : KN_FLOAT32);
     }
     return p;
 }
 
 TEST(results_and_gradients_agree_with_the_composition) {
-    if (runs_on("cpu")) skip_because("the CPU has only the composition");
     const attention_case cases[] = {{4, 2, 70, 99, 24, 16, .causal = true, .has_lengths = true},
                                     {2, 1, 33, 45, 13, 7, .has_mask = true, .window = 20},
                                     {8, 2, 1, 1100, 128, 128, .has_lengths = true},
@@ -84,7 +85,7 @@ TEST(results_and_gradients_agree_with_the_composition) {
                                     {2, 1, 256, 700, 64, 64, .window = 150, .scale = -0.1},
                                     {1, 1, 300, 200, 80, 128, .causal = true, .has_mask = true},
                                     {4, 4, 1, 40, 64, 64, .causal = true, .window = 9}};
-    for (int i = 0; i < COUNT_OF(cases) && i < case_count(0, COUNT_OF(cases), 1); i++) {
+    for (int i = 0; i < COUNT_OF(cases) && i < case_count(COUNT_OF(cases), COUNT_OF(cases), 1); i++) {
         describe_case("case %d", i);
         kn_array *narrow[3], *wide[3], *got[4], *expected[4];
         problem p = problem_of(&cases[i], i % 2 ? KN_FLOAT16 : KN_BFLOAT16, narrow, wide);
@@ -96,7 +97,7 @@ TEST(results_and_gradients_agree_with_the_composition) {
 }
 
 TEST(other_derivatives_are_those_of_the_composition) {
-    if (!case_count(0, 1, 0)) skip_because("it needs a GPU that compiles quickly");
+    if (!case_count(1, 1, 0)) skip_because("it needs a GPU that compiles quickly");
     kn_array *narrow[3], *wide[3];
     problem p = problem_of(&(attention_case){2, 1, 9, 12, 8, 8, .causal = true}, KN_FLOAT16, narrow, wide);
     kn_step *const functions[] = {attended, gradient_in_keys};
@@ -108,9 +109,48 @@ TEST(other_derivatives_are_those_of_the_composition) {
     }
 }
 
+/* Padding on the left hides every key that the first queries see. */
+TEST(a_row_that_a_finite_bias_hides_has_even_weights) {
+    static const double biases[] = {-1e30, -FLT_MAX};
+    for (int i = 0; i < COUNT_OF(biases); i++) {
+        kn_array *narrow[3], *wide[3], *got[4], *expected[4], *low = kn_float(s, biases[i]);
+        problem p =
+            problem_of(&(attention_case){2, 1, 33, 45, 13, 7, .causal = true}, KN_FLOAT16, narrow, wide);
+        p.options.bias = KN_FORMULA(s, "astype(where(arange(45) < 30, low, 0), float32)", low);
+        attended(s, narrow, (kn_key){0}, &got[3], &p), attended(s, wide, (kn_key){0}, &expected[3], &p);
+        assert_ok(kn_grad(s, weighed, 3, narrow, got, KN_CALLING(.context = &p)));
+        assert_ok(kn_grad(s, weighed, 3, wide, expected, KN_CALLING(.context = &p)));
+        for (int j = 3; j >= 0; j--) assert_near(got[j], expected[j]);
+    }
+}
+
+TEST(pages_are_read_where_they_lie) {
+    static const int64_t shapes[][2] = {
+        {1, 16}, {5, 7}, {1, 1}, {70, 600}}; /* queries, and tokens of a page */
+    for (int i = 0; i < case_count(COUNT_OF(shapes), COUNT_OF(shapes), 2); i++) {
+        describe_case("case %d", i);
+        const int64_t tokens = shapes[i][1];
+        kn_array *q = drawn(KN_FLOAT16, 4, (int)shapes[i][0], 16), *cache[2], *whole[2];
+        kn_array *pages = kn_reshape(s, VECTOR(KN_INT32, 4, 0, 2, 2, 1, -1), KN_INTS(2, 3));
+        for (int j = 0; j < 2; j++) {
+            kn_array *x = cache[j] =
+                kn_astype(s, random_array(KN_FLOAT32, KN_INTS(5, 2, tokens, 16), -2, 2), KN_FLOAT16);
+            whole[j] = KN_FORMULA(s, "reshape(moveaxis(x[pages], 1, 2), (2, 2, -1, 16))", x, pages);
+        }
+        kn_array *lengths = VECTOR(KN_INT64, 3 * tokens, tokens + 1);
+        assert_near(kn_attention(s, q, cache[0], cache[1],
+                                 KN_ATTENTION(.causal = true, .lengths = lengths, .pages = pages)),
+                    kn_attention(s, q, whole[0], whole[1], KN_ATTENTION(.causal = true, .lengths = lengths)));
+        kn_array *overrun = kn_attention(s, q, cache[0], cache[1], KN_ATTENTION(.pages = pages));
+        assert_status(
+            kn_to_host(kn_astype(s, kn_sum(s, overrun, NULL), KN_FLOAT32), &(float){0}, sizeof(float)),
+            KN_ERROR_VALUE, "a page is not in the cache");
+    }
+}
+
 TEST(no_scores_are_stored) {
-    if (!runs_on("cuda")) skip_because("a long sequence needs a real GPU");
-    kn_array *x = drawn(KN_BFLOAT16, 1, 20000, 64);
+    if (runs_on("opencl")) skip_because("a long sequence needs a fast device");
+    kn_array *x = drawn(KN_BFLOAT16, 1, runs_on("cpu") ? 3000 : 20000, 64);
     const kn_stats before = stats_now();
     assert_ok(kn_eval(KN_ARRAYS(kn_attention(s, x, x, x, KN_ATTENTION(.causal = true)))));
     assert_in_range(RISE(before, allocated_bytes), 1, 16 << 20);

@@ -16,6 +16,10 @@ typedef struct kn_attention_options {
     /* Integers that broadcast to the axes before the heads: how many keys each sequence has. What k and v
      * hold past that does not matter. */
     kn_array *lengths KN_ZERO;
+    /* For a paged cache: integers of shape (..., pages of a sequence) that list each sequence's pages in
+     * order. k and v then have the shape (pages, heads, tokens of a page, width). An entry past a sequence's
+     * length is not looked at, and any other that is out of range fails the read. */
+    kn_array *pages KN_ZERO;
 } kn_attention_options;
 #define KN_ATTENTION(...) KN_OPTIONS(kn_attention_options, __VA_ARGS__)
 

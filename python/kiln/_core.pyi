@@ -654,6 +654,7 @@ def attention(
     mask: Operand | None,
     bias: Operand | None,
     lengths: Operand | None,
+    pages: Operand | None,
     causal: bool,
     scale: float | None,
     window: int,

@@ -48,15 +48,17 @@ def attention(
     bias: Operand | None = None,
     window: int | None = None,
     lengths: Operand | None = None,
+    pages: Operand | None = None,
 ) -> Array:
     """Give `softmax(scale * q @ k.mT + bias) @ v`, for shapes (..., heads, tokens, width).
 
     k and v may have fewer heads. A query sees the keys where the mask is true, that are fewer than `window`
     positions away, and that lie within its sequence's length; with none it gives zeros. The queries stand at
-    the last positions, or at the first if a length is less than their number.
+    the last positions, or at the first if a length is less than their number. With `pages`, which lists each
+    sequence's pages along its last axis, k and v have the shape (pages, heads, tokens of a page, width).
     """
     reach = 0 if window is None else _positive("attention", "window", window)
-    return _core.attention(q, k, v, mask, bias, lengths, causal, scale, reach)
+    return _core.attention(q, k, v, mask, bias, lengths, pages, causal, scale, reach)
 
 
 def conv(

@@ -12,18 +12,20 @@ static int to_optional_real(PyObject *object, optional_real *real) {
 }
 
 static PyObject *attention(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *q, *k, *v, *mask, *bias, *lengths;
+    PyObject *q, *k, *v, *mask, *bias, *lengths, *pages;
     int causal;
     optional_real scale;
     long long window;
     OWNED_OPERANDS o = {0};
-    if (!PyArg_ParseTuple(arguments, "OOOOOOpO&L", &q, &k, &v, &mask, &bias, &lengths, &causal,
+    if (!PyArg_ParseTuple(arguments, "OOOOOOOpO&L", &q, &k, &v, &mask, &bias, &lengths, &pages, &causal,
                           to_optional_real, &scale, &window) ||
-        !TAKE_OPERANDS(&o, q, k, v, unless_none(mask), unless_none(bias), unless_none(lengths)))
+        !TAKE_OPERANDS(&o, q, k, v, unless_none(mask), unless_none(bias), unless_none(lengths),
+                       unless_none(pages)))
         return NULL;
     RETURN_ARRAY(kn_attention(NULL, o.items[0], o.items[1], o.items[2],
                               KN_ATTENTION(.causal = causal, .scale = scale.given, .mask = o.items[3],
-                                           .bias = o.items[4], .window = window, .lengths = o.items[5])));
+                                           .bias = o.items[4], .window = window, .lengths = o.items[5],
+                                           .pages = o.items[6])));
 }
 
 static PyObject *conv(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -17,12 +17,12 @@ static int64_t as_positive(formula *f, value v) {
 static value run_attention(formula *f, const value *a) {
     double scale = 0;
     return formula_result(
-        f,
-        kn_attention(f->scope, as_array(f, a[0]), as_array(f, a[1]), as_array(f, a[2]),
-                     KN_ATTENTION(.causal = as_flag(f, a[3]), .scale = optional_real(f, a[4], &scale),
-                                  .mask = as_optional_operand(f, a[5]), .bias = as_optional_operand(f, a[6]),
-                                  .window = a[7].kind == VALUE_NONE ? 0 : as_positive(f, a[7]),
-                                  .lengths = as_optional_operand(f, a[8]))));
+        f, kn_attention(
+               f->scope, as_array(f, a[0]), as_array(f, a[1]), as_array(f, a[2]),
+               KN_ATTENTION(.causal = as_flag(f, a[3]), .scale = optional_real(f, a[4], &scale),
+                            .mask = as_optional_operand(f, a[5]), .bias = as_optional_operand(f, a[6]),
+                            .window = a[7].kind == VALUE_NONE ? 0 : as_positive(f, a[7]),
+                            .lengths = as_optional_operand(f, a[8]), .pages = as_optional_operand(f, a[9]))));
 }
 
 static value run_conv(formula *f, const value *a) {
@@ -118,7 +118,8 @@ static value run_cross_entropy(formula *f, const value *a) {
 }
 
 const function nn_functions[] = {
-    {"attention", "q, k, v, *, causal=False, scale=None, mask=None, bias=None, window=None, lengths=None",
+    {"attention",
+     "q, k, v, *, causal=False, scale=None, mask=None, bias=None, window=None, lengths=None, pages=None",
      run_attention, 0},
     {"conv", "x, w, bias=None, *, stride=1, padding=0, dilation=1, groups=1", run_conv, false},
     {"conv_transpose", "x, w, bias=None, *, stride=1, padding=0, dilation=1, groups=1, output_padding=0",

@@ -1,6 +1,6 @@
-/* What the kernels of fused attention share. nn/flash_call.c defines ELEMENT and RESULT, the flags, and the
- * tiles' extents: a block owns OWN rows, and passes the other side through a pipeline, PASSING rows a turn.
- * Scores are in powers of 2. */
+/* What the kernels of fused attention share. passes/flash_call.c defines ELEMENT and RESULT, the flags, and
+ * the tiles' extents: a block owns OWN rows, and passes the other side through a pipeline, PASSING rows a
+ * turn. Scores are in powers of 2. */
 
 /* These expand their types, as the dialect's own macros do not. */
 #define OWN_TILE(type, name) KN_TILE(type, name, OWN, WIDTH)
@@ -10,34 +10,62 @@
 #define INPUTS                                                                          \
     KN_GLOBAL const ELEMENT *q, KN_GLOBAL const ELEMENT *k, KN_GLOBAL const ELEMENT *v, \
         KN_GLOBAL const float *bias, KN_GLOBAL const int64_t *lengths
-/* For each query, the logarithm of its total weight, and its result's dot product with its cotangent. */
+#if HAS_BIAS
+typedef attention_summary summary;
+#define PEAK_OF(own) (own).peak
+#else
+/* The peak is in the logarithm, which then rounds no more than the scores do. */
 typedef struct __attribute__((aligned(8))) {
     float log_total, dot;
 } summary;
+#define PEAK_OF(own) 0
+#endif
 
 #define LOG2_E 1.44269504F
 #define MATRIX(x, head) (x + w.x.offset + batch * w.x.batch_stride + (head)*w.x.head_stride)
 #define LOAD_ROWS(tile, x, head, rows, columns, top) \
     KN_LOAD(tile, MATRIX(x, head), kn_strided(rows, columns, w.x.row_stride, 1), top, 0)
-#define BIAS_AT(head, query, key)                                                            \
-    (HAS_BIAS ? LOG2_E * MATRIX(bias, head)[KN_MIN(query, queries - 1) * w.bias.row_stride + \
-                                            KN_MIN(key, keys - 1) * w.bias.column_stride]    \
+#if HAS_PAGES
+/* A page is a whole number of rows from the one before. */
+#define LOAD_PASSING(tile, x, columns, top)                                                         \
+    KN_LOAD_ROWS(tile, x + w.x.offset + shared_head * w.x.head_stride,                              \
+                 kn_strided(1L << 62, columns, w.x.row_stride, 1), r,                               \
+                 (top) + r < length                                                                 \
+                     ? lengths[batch * (1 + w.pages_each) + 1 + ((top) + r) / (int)w.page_tokens] * \
+                               x##_rows_of_page +                                                   \
+                           ((top) + r) % (int)w.page_tokens                                         \
+                     : -1,                                                                          \
+                 0)
+#else
+#define LOAD_PASSING(tile, x, columns, top) LOAD_ROWS(tile, x, shared_head, length, columns, top)
+#endif
+#define BIAS_AT(head, query, key)                                                                  \
+    (HAS_BIAS ? in_powers_of_2(MATRIX(bias, head)[KN_MIN(query, queries - 1) * w.bias.row_stride + \
+                                                  KN_MIN(key, keys - 1) * w.bias.column_stride])   \
               : 0)
+
+/* The least float, which programs use as a mask, stays finite. */
+KN_INLINE float in_powers_of_2(float bias) {
+    return LOG2_E * (bias < -2e38F && bias != -KN_INFINITY_F32 ? -2e38F : bias);
+}
 
 /* A mask is a bias of minus infinity, which hides even a score that is not finite. */
 KN_INLINE float biased(float score, float bias) { return bias == -KN_INFINITY_F32 ? bias : score + bias; }
-KN_INLINE float weight_of(float product, float rate, float bias, float log_total) {
-    const float power = kn_fma_f32(product, rate, -log_total);
-    return kn_fast_exp2_f32(HAS_BIAS ? biased(power, bias) : power);
+KN_INLINE float weight_of(float product, float rate, float bias, float peak, float log_total) {
+    return kn_fast_exp2_f32(HAS_BIAS ? biased(product * rate, bias) - peak - log_total
+                                     : kn_fma_f32(product, rate, -log_total));
 }
 
 /* Row i sees the keys from `nearest` + i * step to `farthest` + i * step, of those that there are. */
-#define FIND_REACH                                                                          \
-    const int queries = (int)w.queries, keys = (int)w.keys,                                 \
-              length = HAS_LENGTHS ? (int)KN_MAX(KN_MIN(lengths[batch], w.keys), 0) : keys; \
-    const int step = (int)w.plan.row_step, positions = step ? queries : 1,                  \
-              origin = KN_MAX(length - positions, KN_MIN(keys - positions, 0));             \
-    const int nearest = origin - (int)w.plan.before, farthest = origin + (int)w.plan.after; \
+#define FIND_REACH                                                                                          \
+    const int queries = (int)w.queries, keys = (int)w.keys,                                                 \
+              length =                                                                                      \
+                  HAS_LENGTHS                                                                               \
+                      ? (int)KN_MAX(KN_MIN(lengths[batch * (HAS_PAGES ? 1 + w.pages_each : 1)], w.keys), 0) \
+                      : keys;                                                                               \
+    const int step = (int)w.plan.row_step, positions = step ? queries : 1,                                  \
+              origin = KN_MAX(length - positions, KN_MIN(keys - positions, 0));                             \
+    const int nearest = origin - (int)w.plan.before, farthest = origin + (int)w.plan.after;                 \
     const float scale = kn_f32_of_bits((uint32_t)w.plan.scale), rate = scale * LOG2_E
 #define SEES(query, key) \
     ((key) >= nearest + (query)*step && (key) <= farthest + (query)*step && (key) < length)

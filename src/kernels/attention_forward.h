@@ -1,5 +1,6 @@
-/* Attention's result, and the logarithm of each query's total weight. docs/tiles.md explains the method. */
-KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL float *log_totals, INPUTS, const attention_words w) {
+/* Attention's result, and each query's total weight. docs/tiles.md explains the method. */
+KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL attention_total *totals, INPUTS,
+                     const attention_words w) {
     KN_BEGIN_BODY
     OWN_TILE(ELEMENT, own_queries);
     KN_PIPELINE(loads, STAGES);
@@ -20,11 +21,16 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL float *log_totals, INPUTS,
      * multiplication. */
     const float late_rate = SCALES_FIRST ? 1 : rate;
 
+#if HAS_PAGES
+    const int64_t k_rows_of_page = w.k.batch_stride / w.k.row_stride,
+                  v_rows_of_page = w.v.batch_stride / w.v.row_stride;
+#endif
+
     LOAD_ROWS(own_queries, q, head, queries, w.width, top);
     KN_SYNC();
     KN_FOR_STAGES(loads, turn, KN_MIN(share, end_turn - first),
-                  LOAD_ROWS(some_keys, k, shared_head, length, w.width, (first + turn) * PASSING);
-                  LOAD_ROWS(some_values, v, shared_head, length, w.value_width, (first + turn) * PASSING)) {
+                  LOAD_PASSING(some_keys, k, w.width, (first + turn) * PASSING);
+                  LOAD_PASSING(some_values, v, w.value_width, (first + turn) * PASSING)) {
         const int left = (first + turn) * PASSING;
         KN_RESET(scores);
         KN_MULTIPLY_ADD(scores, own_queries, KN_TRANSPOSED(some_keys));
@@ -55,5 +61,8 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL float *log_totals, INPUTS,
     KN_FOR_PRODUCT(sums, r, c) KN_SUM(sums) *= KN_ROW(factor);
     STORE_SUMS(RESULT, sums, out + row * w.value_width, kn_row_major(queries, w.value_width), top, 0);
     KN_FOR_ROWS(total, r)
-    if (top + r < queries) log_totals[row + top + r] = kn_log2_f32(KN_ROW(total)) - KN_ROW(shift);
+    if (top + r < queries) {
+        const attention_total own = {KN_ROW(largest) * late_rate, kn_log2_f32(KN_ROW(total))};
+        totals[row + top + r] = own;
+    }
 }

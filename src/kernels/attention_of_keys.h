@@ -41,8 +41,8 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *of_k, KN_GLOBAL RESULT *of_v, INPUTS,
             KN_MULTIPLY_ADD(of_scores, own_values, KN_TRANSPOSED(some_cotangents));
             KN_FOR_PRODUCT(weights, r, c) {
                 const summary own = of_head[KN_MIN(left + c, queries - 1)];
-                KN_SUM(weights) =
-                    weight_of(KN_SUM(weights), rate, BIAS_AT(head, left + c, top + r), own.log_total);
+                KN_SUM(weights) = weight_of(KN_SUM(weights), rate, BIAS_AT(head, left + c, top + r),
+                                            PEAK_OF(own), own.log_total);
                 KN_SUM(of_scores) = KN_SUM(weights) * (KN_SUM(of_scores) - own.dot);
             }
             if (left + PASSING > queries || !SEES_ALL(left, PASSING, top, OWN)) KN_FOR_PRODUCT(weights, r, c)

@@ -15,6 +15,8 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *of_q, INPUTS, KN_GLOBAL const ELEMENT *co
     const int64_t row = (int64_t)matrix * queries;
     KN_ROWS(float, log_total, OWN, 0);
     KN_ROWS(float, own_dot, OWN, 0);
+    KN_ROWS(float, peak, OWN, 0);
+    KN_SET_ROWS(peak, r, PEAK_OF(summaries[row + KN_MIN(top + r, queries - 1)]));
     KN_SET_ROWS(log_total, r, summaries[row + KN_MIN(top + r, queries - 1)].log_total);
     KN_SET_ROWS(own_dot, r, summaries[row + KN_MIN(top + r, queries - 1)].dot);
 
@@ -31,9 +33,9 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *of_q, INPUTS, KN_GLOBAL const ELEMENT *co
         KN_MULTIPLY_ADD(scores, own_queries, KN_TRANSPOSED(some_keys));
         KN_MULTIPLY_ADD(of_weights, own_cotangents, KN_TRANSPOSED(some_values));
         KN_FOR_PRODUCT(scores, r, c)
-        KN_SUM(scores) =
-            weight_of(KN_SUM(scores), rate, BIAS_AT(head, top + r, left + c), KN_ROW(log_total)) *
-            (KN_SUM(of_weights) - KN_ROW(own_dot));
+        KN_SUM(scores) = weight_of(KN_SUM(scores), rate, BIAS_AT(head, top + r, left + c), KN_ROW(peak),
+                                   KN_ROW(log_total)) *
+                         (KN_SUM(of_weights) - KN_ROW(own_dot));
         if (!SEES_ALL(top, OWN, left, PASSING))
             KN_FOR_PRODUCT(scores, r, c) if (!SEES(top + r, left + c)) KN_SUM(scores) = 0;
         KN_MULTIPLY_ADD(sums, scores, some_keys);

@@ -19,6 +19,18 @@ typedef struct {
     attention_plan plan;
     int64_t batch, heads, shared_heads, queries, keys, width, value_width;
     attention_layout q, k, v, bias, cotangent;
+    int64_t pages_each, page_tokens; /* unless 0, k and v have pages in place of the batch */
 } attention_words;
+
+/* A query's greatest score, and the logarithm of its total weight relative to that. Their sum would lose the
+ * second beside a large bias. Both are minus infinity if it sees nothing. */
+typedef struct __attribute__((aligned(8))) {
+    float peak, log_total;
+} attention_total;
+
+/* For a gradient: those, and the dot product of the query's result with its cotangent. */
+typedef struct __attribute__((aligned(16))) {
+    float log_total, dot, peak, unused;
+} attention_summary;
 
 #endif

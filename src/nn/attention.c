@@ -22,6 +22,22 @@ static shape with_last_three(const node *x, int64_t heads, int64_t tokens, int64
 
 static node *both_if_given(call *c, node *a, node *b) { return a && b ? BOTH(a, b) : a ? a : b; }
 
+int64_t count_keys(const attention *a) {
+    return extent_of(a->k, TOKENS) * (a->pages ? extent_of(a->pages, 1) : 1);
+}
+
+void gather_pages(call *c, attention *a) {
+    if (!a->pages) return;
+    const int axis = a->pages->shape.ndim - 1;
+    node **both[] = {&a->k, &a->v}, *positions = with_trailing_axes(c, a->pages, HEADS);
+    for (int i = 0, merged = 0; i < 2; i++) {
+        node *pages =
+            gathered(c, with_unit_axes(c, *both[i], (1U << axis) - 1), positions, axis, BOUNDS_CLAMP);
+        *both[i] = pages ? axes_merged(c, axis_moved(c, pages, axis, axis + 1), 6U << axis, &merged) : NULL;
+    }
+    a->pages = NULL;
+}
+
 /* Which keys each query sees; NULL for all. */
 static node *visible_keys(call *c, const attention *a, node *lengths) {
     const int64_t queries = extent_of(a->q, TOKENS), keys = extent_of(a->k, TOKENS);
@@ -70,16 +86,22 @@ node *composed_attention(call *c, const attention *a) {
     return grouped_product(c, weights, cleared_past(c, a->v, lengths), dtype);
 }
 
-/* Gives q, k and v an axis of heads, and broadcasts the axes before it. */
-static bool align_operands(call *c, node **x) {
+/* Gives q, k and v an axis of heads, and broadcasts the axes before it. With pages, k and v keep theirs. */
+static bool align_operands(call *c, node **x, const node *pages) {
     node *const given[] = {x[0], x[1], x[2]};
     shape batch = {0};
     bool fits = true;
+    if (pages && (!pages->shape.ndim || x[1]->shape.ndim != 4 || x[2]->shape.ndim != 4 ||
+                  !x[1]->shape.extents[0] || x[1]->shape.extents[0] != x[2]->shape.extents[0]))
+        return REFUSE(c, KN_ERROR_VALUE,
+                      "pages of shape %s, and a cache of shapes %s and %s, are not (..., pages of a "
+                      "sequence) and twice (pages, heads, tokens of a page, width)",
+                      SHAPE_TEXT(&pages->shape), SHAPE_TEXT(&x[1]->shape), SHAPE_TEXT(&x[2]->shape));
     for (int i = 0; fits && i < 3; i++) {
         x[i] = with_unit_axes(c, x[i], x[i]->shape.ndim == 2);
         if (!x[i]) return false;
-        shape own = x[i]->shape, so_far = batch;
-        own.ndim -= HEADS;
+        shape own = i && pages ? pages->shape : x[i]->shape, so_far = batch;
+        own.ndim -= i && pages ? 1 : HEADS;
         fits = own.ndim >= 0 && shape_broadcast(&own, &so_far, &batch);
     }
     if (!fits || extent_of(x[0], WIDTH) != extent_of(x[1], WIDTH) ||
@@ -91,29 +113,47 @@ static bool align_operands(call *c, node **x) {
             "shapes %s, %s and %s are not (..., a multiple of h, queries, d), (..., h, keys, d) "
             "and (..., h, keys, e)",
             SHAPE_TEXT(&given[0]->shape), SHAPE_TEXT(&given[1]->shape), SHAPE_TEXT(&given[2]->shape));
-    for (int i = 0; c->status == KN_OK && i < 3; i++) {
+    for (int i = 0; c->status == KN_OK && i < (pages ? 1 : 3); i++) {
         shape s = batch;
+        if (pages && s.ndim + HEADS >= KN_MAX_DIMS)
+            return REFUSE(c, KN_ERROR_VALUE, "there are too many axes before the heads");
         for (int back = HEADS; back; back--) s.extents[s.ndim++] = extent_of(x[i], back);
         if (call_check(c, shape_check(&s))) x[i] = broadcast(c, x[i], &s);
     }
     return c->status == KN_OK;
 }
 
-static node *checked_lengths(call *c, node *lengths, const node *k) {
-    if (!lengths) return NULL;
-    if (dtype_kind_of(lengths->dtype) != KIND_INTEGER)
-        return REFUSE(c, KN_ERROR_TYPE, "lengths are integers, not %s", kn_dtype_name(lengths->dtype));
-    shape batch = k->shape;
+static node *integers_fitting(call *c, node *x, const char *name, const shape *s, kn_device *device) {
+    if (dtype_kind_of(x->dtype) != KIND_INTEGER)
+        return REFUSE(c, KN_ERROR_TYPE, "%s are integers, not %s", name, kn_dtype_name(x->dtype));
+    return converted_on(c, fitting(c, x, name, s), KN_INT64, device);
+}
+
+/* A page that no key of its sequence lies in may be any number. */
+static void take_lengths(call *c, node *lengths, attention *a) {
+    if (!lengths && !a->pages) return;
+    shape batch = a->q->shape;
     batch.ndim -= HEADS;
-    lengths = converted_on(c, fitting(c, lengths, "lengths", &batch), KN_INT64, k->device);
-    node *fits =
-        BOTH(IS(lengths, greater_equal, WHOLE(0)), IS(lengths, less_equal, WHOLE(extent_of(k, TOKENS))));
-    return required(c, lengths, fits, "attention: a length is negative, or more than the number of keys");
+    kn_device *device = a->q->device;
+    lengths = lengths ? lengths : WHOLE(count_keys(a));
+    if (!lengths || !(lengths = integers_fitting(c, lengths, "lengths", &batch, device))) return;
+    node *fits = BOTH(IS(lengths, greater_equal, WHOLE(0)), IS(lengths, less_equal, WHOLE(count_keys(a))));
+    a->lengths =
+        required(c, lengths, fits, "attention: a length is negative, or more than the number of keys");
+    if (!a->pages) return;
+    const shape table = shape_with(&batch, batch.ndim, extent_of(a->pages, 1));
+    node *pages = integers_fitting(c, a->pages, "pages", &table, device),
+         *starts = MULTIPLY(ascending(c, device, extent_of(a->pages, 1), 0), WHOLE(extent_of(a->k, TOKENS)));
+    node *is_used = IS(starts, less, with_trailing_axes(c, lengths, 1));
+    pages = broadcast(c, choose(c, is_used, pages, WHOLE(0)), &table);
+    node *exists = BOTH(IS(pages, greater_equal, WHOLE(0)), IS(pages, less, WHOLE(a->k->shape.extents[0])));
+    a->pages =
+        required(c, choose(c, exists, pages, WHOLE(0)), exists, "attention: a page is not in the cache");
 }
 
 static bool take_options(call *c, const kn_attention_options *o, attention *a) {
     const shape scores =
-        with_last_three(a->q, extent_of(a->q, HEADS), extent_of(a->q, TOKENS), extent_of(a->k, TOKENS));
+        with_last_three(a->q, extent_of(a->q, HEADS), extent_of(a->q, TOKENS), count_keys(a));
     call_check(c, shape_check(&scores));
     node *mask = fitting(c, optional_operand(c, o->mask), "mask", &scores),
          *bias = fitting(c, optional_operand(c, o->bias), "bias", &scores);
@@ -128,7 +168,7 @@ static bool take_options(call *c, const kn_attention_options *o, attention *a) {
     if (bias)
         a->bias = converted_on(
             c, bias, bias->device ? dtype_as_float(bias->dtype) : dtype_worked_in(a->q->dtype), a->q->device);
-    a->lengths = checked_lengths(c, optional_operand(c, o->lengths), a->k);
+    take_lengths(c, optional_operand(c, o->lengths), a);
     a->scale = o->scale ? *o->scale : 1 / sqrt((double)max_i64(extent_of(a->q, WIDTH), 1));
     a->window = o->window, a->is_causal = o->causal;
     return c->status == KN_OK;
@@ -141,9 +181,11 @@ kn_array *kn_attention(kn_scope *scope, kn_array *q, kn_array *k, kn_array *v,
     node *x[] = {call_operand(c, q), call_operand(c, k), call_operand(c, v)};
     if (!call_options(c, options, &o, sizeof o) || !as_common_floats(c, 3, x)) return call_result(c, NULL);
     const bool lacks_heads = x[0]->shape.ndim == 2 && x[1]->shape.ndim == 2 && x[2]->shape.ndim == 2;
-    if (!align_operands(c, x)) return call_result(c, NULL);
-    attention a = {.q = x[0], .k = x[1], .v = x[2]};
-    node *result =
-        take_options(c, &o, &a) ? (can_be_fused(&a) ? fused_attention : composed_attention)(c, &a) : NULL;
+    node *pages = optional_operand(c, o.pages);
+    if (c->status != KN_OK || !align_operands(c, x, pages)) return call_result(c, NULL);
+    attention a = {.q = x[0], .k = x[1], .v = x[2], .pages = pages};
+    const bool is_fused = take_options(c, &o, &a) && can_be_fused(&a);
+    if (!is_fused && c->status == KN_OK) gather_pages(c, &a);
+    node *result = c->status == KN_OK ? (is_fused ? fused_attention : composed_attention)(c, &a) : NULL;
     return call_result(c, without_unit_axes(c, result, lacks_heads));
 }

@@ -13,12 +13,19 @@ typedef struct attention {
     node *mask;    /* NULL, or bools that broadcast to (..., heads, queries, keys) */
     node *bias;    /* NULL, or floats of any type that broadcast likewise */
     node *lengths; /* NULL, or int64 that broadcasts to (...). One outside [0, keys] fails the read */
+    /* NULL, or int64 of shape (..., pages of a sequence), in range. Then there are lengths, and k and v have
+     * the shape (pages, shared heads, tokens of a page, width). */
+    node *pages;
     double scale;
     int64_t window; /* 0 for none */
     bool is_causal;
 } attention;
 
-/* The result, in q's type, as two products and a softmax. Query i stands at the position
+int64_t count_keys(const attention *a);
+/* Gives each sequence a k and a v of its own. */
+void gather_pages(call *c, attention *a);
+
+/* Without pages: the result, in q's type, as two products and a softmax. Query i stands at the position
  * i + max(length - queries, min(keys - queries, 0)). */
 node *composed_attention(call *c, const attention *a);
 

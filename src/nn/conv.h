@@ -22,4 +22,9 @@ node *convolved(call *c, const conv_geometry *g, conv_role wanted, node *const *
 /* conv_terms.c: what that is built of. */
 node *conv_terms(call *c, const conv_geometry *g, conv_role wanted, node *const *known);
 
+/* conv_cpu.c: matrices (groups, outputs, ...) times those of a padded input's patches, which are (groups,
+ * inputs * taps, batch * windows), or times their transposes. The result is float32. */
+bool has_cpu_conv(const node *x);
+node *cpu_patch_product(call *c, const conv_geometry *g, node *x, node *left, bool is_transposed);
+
 #endif

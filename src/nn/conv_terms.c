@@ -84,16 +84,26 @@ static node *filter_rows(call *c, node *w) {
     return reshaped(c, w, &(shape){3, {extents[0], extents[1], extents[2] * spatial_size(w)}});
 }
 
+static bool stores_patches(const conv_geometry *g, const node *x) {
+    return count_taps(g) == 1 || !has_cpu_conv(x);
+}
+
+static node *times_patches(call *c, const conv_geometry *g, node *x, node *left, bool is_transposed) {
+    if (!stores_patches(g, x)) return cpu_patch_product(c, g, x, left, is_transposed);
+    node *patches = patch_matrices(c, g, x);
+    return is_transposed
+               ? multiplied_as(c, left, axis_moved(c, patches, 2, 1), dtype_worked_in(x->dtype), false)
+               : multiplied(c, left, patches);
+}
+
 /* The output from the filter, or from the output the filter as rows, unrounded. */
 static node *patch_product(call *c, const conv_geometry *g, conv_role wanted, node *x, node *other) {
-    node *patches = patch_matrices(c, g, x);
-    if (!patches || !other) return NULL;
-    if (wanted == CONV_FILTER)
-        return multiplied_as(c, channel_rows(c, other), axis_moved(c, patches, 2, 1),
-                             dtype_worked_in(x->dtype), false);
+    if (!x || !other) return NULL;
+    if (wanted == CONV_FILTER) return times_patches(c, g, x, channel_rows(c, other), true);
     const int64_t *extents = other->shape.extents;
     const shape s = shape_in_role(g, CONV_OUTPUT, extents[0], extents[1], x->shape.extents[BATCH]);
-    return axis_moved(c, reshaped(c, multiplied(c, filter_rows(c, other), patches), &s), CHANNELS, BATCH);
+    return axis_moved(c, reshaped(c, times_patches(c, g, x, filter_rows(c, other), false), &s), CHANNELS,
+                      BATCH);
 }
 
 /* A copy of x that waits for another array: it is gathered along an axis of one element, at a position that
@@ -134,6 +144,7 @@ static node *product_in_pieces(call *c, const conv_geometry *g, conv_role wanted
 }
 
 static node *by_products(call *c, const conv_geometry *g, conv_role wanted, node *x, node *other) {
+    if (!stores_patches(g, x)) return patch_product(c, g, wanted, x, other);
     const shape windows = shape_in_role(g, CONV_OUTPUT, x->shape.extents[BATCH], 1, 1);
     const int64_t patch = x->shape.extents[GROUPS] * x->shape.extents[CHANNELS] * count_taps(g);
     node *latest = wanted == CONV_FILTER ? other : NULL;

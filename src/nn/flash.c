@@ -1,11 +1,13 @@
-/* Attention that stores no scores, for 16-bit floats on a GPU. Its gradient has kernels too. Any other
- * derivative is that of the composition. */
+/* Attention that stores no scores. Its gradient has kernels too. Any other derivative is that of the
+ * composition. */
 #include "nn/attention.h"
 
 #include "base/util.h"
 #include "function/operation.h"
-#include "nn/flash_call.h"
 #include "ops/arithmetic.h"
+#include "ops/scan.h"
+#include "passes/flash_call.h"
+#include "product/matmul.h"
 #include "transform/rules.h"
 
 #include <math.h>
@@ -14,104 +16,105 @@
 enum { FEWEST_KEYS_OF_SPLIT = 512 };
 
 /* The forward operation's operands are the kernels' first five inputs. The gradient's are in this order. */
-enum { Q, K, V, COTANGENT, BIAS, LENGTHS, RESULT, LOG_TOTALS, GRADIENT_OPERANDS };
+enum { Q, K, V, COTANGENT, BIAS, LENGTHS, RESULT, TOTALS, GRADIENT_OPERANDS };
 
 typedef struct settings {
     double scale;
-    int64_t window, is_causal, has_bias, has_lengths;
+    int64_t window, is_causal, has_bias, has_lengths, has_pages;
 } settings;
 
 static const settings *settings_of(const application *a) { return a->attributes; }
 
 static flash_arguments arguments_of(const settings *s) {
-    const int64_t reach =
-        s->window ? min_i64(s->window - 1, 2 * (int64_t)FLASH_LONGEST) : 2 * (int64_t)FLASH_LONGEST;
-    const float scale = (float)s->scale;
-    int32_t bits;
-    memcpy(&bits, &scale, sizeof bits);
-    return (flash_arguments){{reach, s->is_causal ? 0 : reach, 1, 1, bits}, s->has_bias, s->has_lengths};
+    flash_arguments a = flash_arguments_for(s->scale, s->window, s->is_causal);
+    a.has_bias = s->has_bias, a.has_lengths = s->has_lengths, a.has_pages = s->has_pages;
+    return a;
 }
 
-static void call_kernel(call *c, const callee *kernel, const flash_arguments *arguments, int input_count,
-                        node *const *inputs, int result_count, const result_type *types, node **results) {
-    const call_request r = {.callee = kernel,
-                            .device = c->status == KN_OK ? inputs[0]->device : NULL,
-                            .input_count = input_count,
-                            .result_count = result_count,
-                            .inputs = inputs,
-                            .results = types,
-                            .arguments = arguments,
-                            .argument_bytes = sizeof *arguments};
-    called(c, &r, results);
+static node *column(call *c, node *x, int64_t which) {
+    return x ? sliced(c, x, x->shape.ndim - 1, which, 1, 1) : NULL;
+}
+static node *unless_empty(call *c, node *x, double instead) {
+    return choose(c, IS(x, equal, NUMBER(-INFINITY)), NUMBER(instead), x);
 }
 
 /* Each split's result counts by its share of the total weight. */
-static void join_splits(call *c, node **results, kn_dtype dtype) {
-    node *largest = reduced(c, results[1], OP_maximum, 1, false);
-    node *shift = choose(c, IS(largest, equal, NUMBER(-INFINITY)), NUMBER(0), largest);
-    node *weights = OF(exp, MULTIPLY(SUBTRACT(results[1], shift), NUMBER(M_LN2))),
-         *total = reduced(c, weights, OP_add, 1, false);
+static void join_splits(call *c, node **results) {
+    node *peaks = column(c, results[1], 0), *peak = reduced(c, peaks, OP_maximum, 1, false);
+    node *powers = ADD(SUBTRACT(peaks, unless_empty(c, peak, 0)), column(c, results[1], 1));
+    node *weights = OF(exp, MULTIPLY(powers, NUMBER(M_LN2))), *total = reduced(c, weights, OP_add, 1, false);
     node *sums = reduced(c, MULTIPLY(results[0], weights), OP_add, 1, false);
-    results[0] = converted(c, DIVIDE(sums, choose(c, IS(total, equal, NUMBER(0)), NUMBER(1), total)), dtype);
-    results[1] = ADD(shift, OF(log2, total));
+    results[0] = DIVIDE(sums, choose(c, IS(total, equal, NUMBER(0)), NUMBER(1), total));
+    results[1] = concatenated(c, 2, (node *[]){peak, OF(log2, total)}, 3);
 }
 
-/* The heads of a lone query that share their keys are the rows of one tile. Few rows split their keys among
- * blocks. */
+/* The heads of a lone query that share their keys are the rows of one tile. On a GPU, few rows split their
+ * keys among blocks. */
 static void build_forward(call *c, const application *a, node **results) {
     flash_arguments arguments = arguments_of(settings_of(a));
     node *inputs[FLASH_COTANGENT];
     memcpy(inputs, a->operands, sizeof inputs);
-    const shape given = inputs[FLASH_Q]->shape;
+    const node *given = inputs[FLASH_Q];
     const int64_t *v = inputs[FLASH_V]->shape.extents;
-    const kn_device *device = inputs[FLASH_Q]->device;
-    const kn_dtype dtype = inputs[FLASH_Q]->dtype;
-    shape q = given;
+    shape q = given->shape;
     if (q.extents[2] == 1 && !arguments.has_bias) {
         q.extents[2] = q.extents[1] / v[1], q.extents[1] = v[1], arguments.plan.row_step = 0;
         inputs[FLASH_Q] = reshaped(c, inputs[FLASH_Q], &q);
     }
-    const int64_t blocks =
-        q.extents[0] * q.extents[1] * divide_up(q.extents[2], flash_rows(device, q.extents[2]));
-    const int64_t splits = arguments.plan.splits =
-        max_i64(min_i64(device->facts.processors / blocks, v[2] / FEWEST_KEYS_OF_SPLIT), 1);
-
-    shape s = {5, {splits, given.extents[0], given.extents[1], given.extents[2], v[3]}};
-    if (splits == 1) s = shape_without(&s, 0);
-    result_type types[] = {{splits > 1 ? KN_FLOAT32 : dtype, 0, s}, {KN_FLOAT32, 0, s}};
-    types[1].shape.extents[s.ndim - 1] = 1;
-    call_kernel(c, &flash_forward, &arguments, LENGTH(inputs), inputs, LENGTH(types), types, results);
-    if (splits > 1) join_splits(c, results, dtype);
+    const int64_t blocks = q.extents[0] * q.extents[1] *
+                           divide_up(q.extents[2], flash_rows(given->device, q.extents[2])),
+                  keys = v[2] * (arguments.has_pages ? inputs[FLASH_LENGTHS]->shape.extents[1] - 1 : 1);
+    if (!device_is_cpu(given->device))
+        arguments.plan.splits =
+            max_i64(min_i64(given->device->facts.processors / blocks, keys / FEWEST_KEYS_OF_SPLIT), 1);
+    if (!flash_forward(c, &arguments, inputs, results)) return;
+    if (arguments.plan.splits > 1) join_splits(c, results);
+    for (int i = 0; i < 2 && c->status == KN_OK; i++) {
+        shape s = given->shape;
+        s.extents[3] = results[i]->shape.extents[3];
+        results[i] = reshaped(c, i ? results[i] : converted(c, results[i], given->dtype), &s);
+    }
 }
 
 /* A row that sees nothing is given an infinite total, so that its weights are zeros. */
-static void build_gradient(call *c, const application *a, node **results) {
+static node *summaries_of(call *c, const application *a) {
     node *const *x = a->operands;
     node *terms = MULTIPLY(converted(c, x[COTANGENT], KN_FLOAT32), converted(c, x[RESULT], KN_FLOAT32));
-    node *summaries[] = {
-        choose(c, IS(x[LOG_TOTALS], equal, NUMBER(-INFINITY)), NUMBER(INFINITY), x[LOG_TOTALS]),
-        reduced(c, terms, OP_add, 1U << 3, true)};
-    node *inputs[] = {x[Q], x[K], x[V], x[BIAS], x[LENGTHS], x[COTANGENT], concatenated(c, 2, summaries, 3)};
-    const flash_arguments arguments = arguments_of(settings_of(a));
-    result_type types[3];
-    for (int i = Q; i <= V; i++) types[i] = (result_type){x[i]->dtype, 0, x[i]->shape};
-    call_kernel(c, &flash_of_queries, &arguments, LENGTH(inputs), inputs, 1, types, results);
-    call_kernel(c, &flash_of_keys, &arguments, LENGTH(inputs), inputs, 2, types + K, results + K);
+    node *dot = reduced(c, terms, OP_add, 1U << 3, true), *peak = unless_empty(c, column(c, x[TOTALS], 0), 0),
+         *log_total = unless_empty(c, column(c, x[TOTALS], 1), INFINITY);
+    return settings_of(a)->has_bias || device_is_cpu(x[Q]->device)
+               ? concatenated(c, 4, (node *[]){log_total, dot, peak, peak}, 3)
+               : concatenated(c, 2, (node *[]){ADD(peak, log_total), dot}, 3);
 }
 
-/* `arguments` gets the first `count` operands under other names, of which it is a function. */
-static node *composition_of(call *c, const application *a, int count, int bias, node **arguments) {
+static void build_gradient(call *c, const application *a, node **results) {
+    node *const *x = a->operands;
+    node *inputs[] = {x[Q], x[K], x[V], x[BIAS], x[LENGTHS], x[COTANGENT], summaries_of(c, a)};
+    const flash_arguments arguments = arguments_of(settings_of(a));
+    if (!flash_gradient(c, &arguments, inputs, results)) return;
+    for (int i = Q; i <= V; i++) results[i] = converted(c, results[i], x[i]->dtype);
+}
+
+/* The same by another method, without pages. `arguments` gets q, k and v under other names, of which it is a
+ * function. */
+static node *attended_by(call *c, node *(*method)(call *, const attention *), const application *a, int bias,
+                         node **arguments) {
     const settings *s = settings_of(a);
-    for (int i = 0; i < count; i++) arguments[i] = as_argument(c, a->operands[i]);
-    const attention plain = {arguments[Q],
-                             arguments[K],
-                             arguments[V],
-                             .bias = s->has_bias ? a->operands[bias] : NULL,
-                             .lengths = s->has_lengths ? a->operands[bias + 1] : NULL,
-                             .scale = s->scale,
-                             .window = s->window,
-                             .is_causal = s->is_causal};
-    return c->status == KN_OK ? composed_attention(c, &plain) : NULL;
+    for (int i = Q; i <= V; i++) arguments[i] = as_argument(c, a->operands[i]);
+    attention plain = {arguments[Q],
+                       arguments[K],
+                       arguments[V],
+                       .bias = s->has_bias ? a->operands[bias] : NULL,
+                       .lengths = s->has_lengths ? a->operands[bias + 1] : NULL,
+                       .scale = s->scale,
+                       .window = s->window,
+                       .is_causal = s->is_causal};
+    if (s->has_pages) {
+        plain.pages = sliced(c, plain.lengths, 1, 1, plain.lengths->shape.extents[1] - 1, 1);
+        plain.lengths = flattened(c, column(c, plain.lengths, 0));
+        gather_pages(c, &plain);
+    }
+    return c->status == KN_OK ? method(c, &plain) : NULL;
 }
 
 static void forward_of_gradient(call *c, const application *a, node *const *tangents, node **of_results) {
@@ -121,7 +124,7 @@ static void forward_of_gradient(call *c, const application *a, node *const *tang
         operands[i] = i <= COTANGENT ? outer[i] = as_argument(c, a->operands[i]) : a->operands[i];
     application renamed = *a;
     renamed.operands = operands;
-    node *result = composition_of(c, &renamed, LENGTH(inner), BIAS, inner);
+    node *result = attended_by(c, composed_attention, &renamed, BIAS, inner);
     if (result && pull_back(c, LENGTH(inner), inner, 1, &result, &outer[COTANGENT], gradients))
         push_forward(c, LENGTH(outer), outer, tangents, LENGTH(gradients), gradients, of_results);
 }
@@ -130,9 +133,14 @@ static const operation gradient = {"attention's gradient", build_gradient, .forw
 
 /* The totals reach only the gradient, which takes them as constants. */
 static void forward(call *c, const application *a, node *const *tangents, node **of_results) {
-    node *arguments[V + 1], *result = composition_of(c, a, LENGTH(arguments), FLASH_BIAS, arguments);
+    node *arguments[V + 1], *result = attended_by(c, composed_attention, a, FLASH_BIAS, arguments);
     of_results[0] = of_results[1] = NULL;
     if (result) push_forward(c, LENGTH(arguments), arguments, tangents, 1, &result, of_results);
+}
+
+static bool pull_back_through_pages(call *c, const application *a, node *const *cotangents, node **results) {
+    node *arguments[V + 1], *result = attended_by(c, fused_attention, a, FLASH_BIAS, arguments);
+    return result && pull_back(c, LENGTH(arguments), arguments, 1, &result, cotangents, results);
 }
 
 static void backward(call *c, const application *a, node *const *cotangents, const bool *is_wanted,
@@ -151,50 +159,44 @@ static void backward(call *c, const application *a, node *const *cotangents, con
                                 a->attributes,
                                 a->attribute_bytes,
                                 .constant_count = GRADIENT_OPERANDS - BIAS};
-    if (!perform(c, &of_all, results)) return;
+    if (!(settings_of(a)->has_pages ? pull_back_through_pages(c, a, cotangents, results)
+                                    : perform(c, &of_all, results)))
+        return;
     for (int i = Q; i <= V; i++)
         if (is_wanted[i]) of_operands[i] = results[i];
 }
 
 static const operation flash = {"attention", build_forward, .forward = forward, .backward = backward};
 
-/* With one axis for all those before the heads, which it must have whole or not at all. */
-static node *with_four_axes(call *c, node *x) {
-    if (!x) return NULL;
-    shape s = {4, {1, 1, 1, 1}};
-    for (int d = 0; d < x->shape.ndim; d++)
-        s.extents[max_i64(4 - x->shape.ndim + d, 0)] *= x->shape.extents[d];
-    return reshaped(c, x, &s);
-}
-
 static node *joined_bias(call *c, const attention *a) {
     node *bias = a->bias ? converted(c, a->bias, KN_FLOAT32) : NULL;
     if (a->mask)
         bias = converted(c, choose(c, a->mask, bias ? bias : NUMBER(0), NUMBER(-INFINITY)), KN_FLOAT32);
-    if (!bias || bias->shape.ndim <= 3 || shape_span(&bias->shape, 0, bias->shape.ndim - 3) == 1)
-        return with_four_axes(c, bias);
-    shape whole = a->q->shape;
-    for (int back = 1; back <= 3; back++)
-        whole.extents[whole.ndim - back] = bias->shape.extents[bias->shape.ndim - back];
-    return with_four_axes(c, broadcast(c, bias, &whole));
+    return flash_bias(c, bias, a->q);
+}
+
+/* Each sequence's length, and then its pages. */
+static node *joined_lengths(call *c, const attention *a) {
+    shape batch = a->q->shape;
+    batch.ndim -= 3;
+    node *lengths = flattened(c, broadcast(c, a->lengths, &batch));
+    if (!a->pages) return lengths;
+    return concatenated(c, 2, (node *[]){with_unit_axes(c, lengths, 2), all_rows(c, a->pages)}, 1);
 }
 
 bool can_be_fused(const attention *a) {
-    const int last = a->q->shape.ndim - 1;
-    return !device_is_cpu(a->q->device) && dtype_is_half(a->q->dtype) && a->q->size && a->v->size &&
-           max_i64(a->q->shape.extents[last], a->v->shape.extents[last]) <= FLASH_WIDEST &&
-           max_i64(a->q->size / a->q->shape.extents[last], a->v->size / a->v->shape.extents[last]) <=
-               FLASH_LONGEST &&
+    return flash_serves(a->q, a->v) && count_keys(a) && count_keys(a) <= FLASH_LONGEST &&
            !(a->bias && a->bias->taints & READS_ARGUMENT);
 }
 
 node *fused_attention(call *c, const attention *a) {
-    shape batch = a->q->shape, result = batch;
-    batch.ndim -= 3, result.extents[result.ndim - 1] = a->v->shape.extents[result.ndim - 1];
-    node *q = with_four_axes(c, a->q), *bias = joined_bias(c, a), *results[2];
-    node *operands[] = {q, with_four_axes(c, a->k), with_four_axes(c, a->v), bias ? bias : q,
-                        a->lengths ? flattened(c, broadcast(c, a->lengths, &batch)) : q};
-    const settings s = {a->scale, a->window, a->is_causal, bias != NULL, a->lengths != NULL};
+    shape result = a->q->shape;
+    result.extents[result.ndim - 1] = a->v->shape.extents[a->v->shape.ndim - 1];
+    node *q = flash_operand(c, a->q), *bias = joined_bias(c, a), *results[2];
+    node *operands[] = {q, flash_operand(c, a->k), flash_operand(c, a->v), bias ? bias : q,
+                        a->lengths ? joined_lengths(c, a) : q};
+    const settings s = {a->scale,     a->window,          a->is_causal,
+                        bias != NULL, a->lengths != NULL, a->pages != NULL};
     const application fused = {&flash, LENGTH(operands), LENGTH(results),    operands,
                                &s,     sizeof s,         .constant_count = 2};
     return perform(c, &fused, results) ? reshaped(c, results[0], &result) : NULL;

@@ -56,6 +56,11 @@ void rewrite_graph(compiler *k, rewrite_rule *rule, void *context) {
     list_graph(k);
 }
 
+bool is_fixed_scalar(compiler *k, const node *x) {
+    return x->primitive == &constant_primitive &&
+           (x->first_parameter < 0 || assume_fixed(&k->program->assumed, x->first_parameter));
+}
+
 node *stored_copy(compiler *k, node *x, unsigned marks) {
     node *n = x && k->call->status == KN_OK ? call_hold(k->call, node_copy(x)) : NULL;
     if (n) n->marks = MARK_COPY | marks;
@@ -104,10 +109,11 @@ static void begin_notes(compiler *k) {
 }
 
 kn_status compile(workspace *w, const capture *source, assumptions assumed, reports wanted, program **out) {
-    static void (*const passes[])(compiler *) = {
-        simplify,        separate_turns,   keep_repeated_work, narrow_products, lower_contractions,
-        cut_into_panels, choose_libraries, place_operands,     begin_notes,     find_required_regions,
-        partition,       find_outliving,   schedule_tasks,     assign_memory};
+    static void (*const passes[])(compiler *) = {simplify,        separate_turns,        keep_repeated_work,
+                                                 narrow_products, fuse_attention,        lower_contractions,
+                                                 cut_into_panels, choose_libraries,      place_operands,
+                                                 begin_notes,     find_required_regions, partition,
+                                                 find_outliving,  schedule_tasks,        assign_memory};
     BEGIN_CALL(NULL, "compile");
     kn_device *device = source->graph.nodes[0]->device;
     compiler k = {.call = c,

@@ -80,6 +80,8 @@ void simplify(compiler *k);
 void separate_turns(compiler *k);
 /* narrow.c: moves what is needed of each product down to its factors. */
 void narrow_products(compiler *k);
+/* attention.c: makes a softmax between two products one call. */
+void fuse_attention(compiler *k);
 /* contractions.c: lowers products to tiles, with their consumers, where that beats a library. */
 void lower_contractions(compiler *k);
 /* panels.c: has a large product, and what consumes it, computed in parts that stay in the cache. */
@@ -110,6 +112,9 @@ void list_graph(compiler *k);
 /* Gives what should stand for a node: `n` itself is `old` on the inputs that stand for its own. */
 typedef node *rewrite_rule(compiler *k, node *n, const node *old, void *context);
 void rewrite_graph(compiler *k, rewrite_rule *rule, void *context);
+
+/* Whether x is a constant, whose value the program from now on takes for granted. */
+bool is_fixed_scalar(compiler *k, const node *x);
 
 /* A copy that is stored. */
 node *stored_copy(compiler *k, node *x, unsigned marks);

@@ -2,6 +2,7 @@
 #include "primitives/call.h"
 
 #include "base/util.h"
+#include "runtime/kernel.h"
 
 static int64_t *describe(const node *n, int64_t *words) {
     const call_attributes *a = attributes_of_call(n);
@@ -79,6 +80,16 @@ bool called(call *c, const call_request *r, node **results) {
     }
     for (int i = 0; i < r->result_count && c->status != KN_OK; i++) results[i] = NULL;
     return c->status == KN_OK;
+}
+
+kn_status run_routine(kn_device *device, const routine *r, const void *arguments, size_t argument_bytes,
+                      const tensor *inputs, const tensor *result) {
+    const launch l = {.routine = r,
+                      .buffer_count = 3,
+                      .word_count = (int)(argument_bytes / sizeof(int64_t)),
+                      .words = arguments};
+    return kernel_launch(device, l, (buffer *[]){inputs[0].buffer, inputs[1].buffer, result->buffer},
+                         1U << 2);
 }
 
 void call_finish(node *n, node *const *stored) {

@@ -54,6 +54,10 @@ typedef struct call_request {
 /* Follows the rules of graph/call.h: an input may be NULL, and each result is once the call has failed. */
 bool called(call *c, const call_request *request, node **results);
 
+/* The `run` of a callee with two dense inputs and one result, whose arguments are a routine's words. */
+kn_status run_routine(kn_device *device, const routine *r, const void *arguments, size_t argument_bytes,
+                      const tensor *inputs, const tensor *result);
+
 /* For the passes. A call with one result is that result. One with more has no elements, and a node of
  * `result_primitive` gives its result number `axis`; once it has run, its inputs are the stored results. */
 extern const primitive call_primitive, result_primitive, finished_call_primitive;

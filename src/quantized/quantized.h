@@ -28,6 +28,10 @@ node *unpacked_for(call *c, const block_format *format, node *packed, node *user
 /* x's last axis as two, the second of this extent. */
 node *last_axis_split(call *c, node *x, int64_t inner);
 
+/* cpu_product.c: rows @ weights or rows @ weights.T, where the CPU has loops for those rows. */
+bool has_cpu_product(const node *rows);
+node *cpu_product(call *c, const block_format *format, node *rows, node *packed, bool is_transposed);
+
 /* handle.c */
 /* The bytes, and in *format their format. */
 node *quantized_operand(call *c, kn_quantized *w, const block_format **format);

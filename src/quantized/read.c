@@ -68,6 +68,8 @@ static node *product_of(call *c, const product_form *form, node *x, node *packed
     node *rows = all_rows(c, x);
     if (!rows || !call_check(c, shape_check(&s))) return NULL;
     if (!x->size || !packed->size) return filled(c, x->device, x->dtype, &s, weak_int(c, 0));
+    if (has_cpu_product(rows))
+        return reshaped(c, cpu_product(c, format, rows, packed, form->is_transposed), &s);
     const bool are_few = rows->shape.extents[0] <= FEW_ROWS;
     return reshaped(
         c, (are_few ? fused_product : product_in_panels)(c, format, rows, packed, form->is_transposed), &s);

@@ -327,6 +327,20 @@ TEST(tiles_between_unlike_types) {
                                 stored(KN_FLOAT16, KN_INTS(4)), stored(KN_BOOL, KN_INTS(4))));
 }
 
+static kn_status biased_attention(kn_scope *scope, kn_array *const *x, kn_key key, kn_array **out,
+                                  void *unused) {
+    (void)key, (void)unused;
+    *out = kn_sum(scope, kn_attention(scope, *x, *x, *x, KN_ATTENTION(.bias = FLOATS(4))), NULL);
+    return KN_OK;
+}
+
+TEST(fused_attention_with_pages_and_with_a_bias) {
+    kn_array *x = stored(KN_BFLOAT16, KN_INTS(2, 1, 4, 8)), *gradient = NULL;
+    assert_compiles(kn_attention(s, x, x, x, KN_ATTENTION(.pages = stored(KN_INT64, KN_INTS(2, 3)))));
+    assert_ok(kn_grad(s, biased_attention, KN_ARRAYS(x), &gradient, NULL));
+    assert_compiles(gradient);
+}
+
 TEST(the_tiled_examples_on_each_kind_of_gpu) {
     const int architectures[] = {75, 80, 90, 120};
     kn_array *a = stored(KN_BFLOAT16, KN_INTS(1, 4, 4)), *c = stored(KN_BFLOAT16, KN_INTS(1, 4, 4));

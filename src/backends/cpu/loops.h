@@ -3,7 +3,10 @@
 #define KILN_BACKENDS_CPU_LOOPS_H
 
 #include "backends/cpu/elementary.h"
+#include "backends/cpu/loops_attention.h"
+#include "backends/cpu/loops_conv.h"
 #include "backends/cpu/loops_product.h"
+#include "backends/cpu/loops_quantized.h"
 #include "backends/cpu/loops_sort.h"
 #include "backends/cpu/loops_sparse.h"
 #include "ir/op.h"
@@ -91,6 +94,9 @@ typedef struct cpu_loops {
     void (*scale)(int64_t *out, address a, int64_t factor, address b, size_t count);
 
     const product_loop *product_float32, *product_float64;
+    const attention_loops *attention;
+    const conv_loop *conv;
+    const quantized_loop *quantized;
     const sort_loops *sort_32, *sort_64;
     const sparse_loops *sparse_float32, *sparse_float64;
 } cpu_loops;

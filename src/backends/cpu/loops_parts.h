@@ -39,6 +39,9 @@
 
 extern apply_loop *const FOR_THIS_ISA(apply_loops)[OP_LIMIT], *const FOR_THIS_ISA(float16_loops)[OP_LIMIT];
 extern const product_loop FOR_THIS_ISA(product_loop_float32), FOR_THIS_ISA(product_loop_float64);
+extern const attention_loops FOR_THIS_ISA(attention_loops);
+extern const conv_loop FOR_THIS_ISA(conv_loop);
+extern const quantized_loop FOR_THIS_ISA(quantized_loop);
 extern const sort_loops FOR_THIS_ISA(sort_loops_32), FOR_THIS_ISA(sort_loops_64);
 extern const sparse_loops FOR_THIS_ISA(sparse_loops_float32), FOR_THIS_ISA(sparse_loops_float64);
 void FOR_THIS_ISA(cast)(kn_dtype to, void *out, kn_dtype from, operand in, size_t count);

@@ -1,0 +1,145 @@
+"""The layers of neural networks, and ResNet-18, beside PyTorch. All weights are random."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import cycle
+from types import SimpleNamespace
+from typing import Any
+
+from peers import evaluating
+from tiles import Maker, check, cudnn_attention, drawn, with_torch
+from timing import Contender
+
+import kiln
+
+
+def usual_type(device: str) -> Any:
+    return kiln.float32 if device == "cpu" else kiln.bfloat16
+
+
+def with_kiln(device: str, function: Callable[..., Any], *arrays: kiln.Array) -> dict[str, Contender]:
+    return {"kiln": (partial(evaluating(function), *arrays), lambda _: kiln.synchronize(device))}
+
+
+def checked(name: str, ours: dict[str, Contender], **peers: Contender) -> dict[str, Contender]:
+    got, expected = ours["kiln"][0](), next(iter(peers.values()))[0]()
+    for a, b in zip(*(x if isinstance(x, tuple) else (x,) for x in (got, expected)), strict=True):
+        check(name, a.astype(kiln.float32), kiln.from_dlpack(b.detach().float()))
+    return ours | peers
+
+
+def attention(
+    shape: tuple[int, ...], causal: bool, gradient: bool, device: str, with_peers: bool
+) -> dict[str, Contender]:
+    batch, heads, shared_heads, queries, keys, width = shape
+    q, cotangent = drawn(device, usual_type(device), 2, batch, heads, queries, width)
+    k, v = drawn(device, usual_type(device), 3, batch, shared_heads, keys, width)[1:]
+    attend = partial(kiln.nn.attention, causal=causal)
+
+    def by_kiln(*x: kiln.Array) -> Any:
+        if not gradient:
+            return attend(*x)
+        result, pull_back = kiln.vjp(attend, *x)
+        return result, *pull_back(cotangent)
+
+    def by_torch(torch: Any, *x: Any) -> Any:
+        inputs = [each.requires_grad_(gradient) for each in x[:3]]
+        fused = partial(cudnn_attention, torch) if x[0].is_cuda else torch.nn.functional.scaled_dot_product_attention
+        result = fused(*inputs, is_causal=causal, enable_gqa=heads > shared_heads)
+        return (result, *torch.autograd.grad(result, inputs, x[3])) if gradient else result
+
+    ours = with_kiln(device, by_kiln, q, k, v)
+    return checked("attention", ours, torch=with_torch(by_torch, q, k, v, cotangent)) if with_peers else ours
+
+
+def conv(shape: tuple[int, ...], groups: int, is_float32: bool, device: str, with_peers: bool) -> dict[str, Contender]:
+    """The channels lie last in memory."""
+    batch, side, channels, taps = shape
+    dtype = kiln.float32 if is_float32 else usual_type(device)
+    (x,), (w,) = (drawn(device, dtype, 1, *s) for s in ((batch, side, side, channels), (channels, taps, taps, channels // groups)))
+    x, w = kiln.moveaxis(x, 3, 1), kiln.moveaxis(w, 3, 1)
+    options = {"padding": taps // 2, "groups": groups}
+    ours = with_kiln(device, partial(kiln.nn.conv, **options), x, w)
+    if not with_peers:
+        return ours
+    return checked("conv", ours, torch=with_torch(lambda torch, *x: torch.conv2d(*x, **options), x, w))
+
+
+def vector_product(quantization: str | None, device: str, with_peers: bool) -> dict[str, Contender]:
+    """Several matrices take turns, so that none stays in a cache. The peer's are bfloat16."""
+    (x,), plain = drawn(device, kiln.bfloat16, 1, 1, 4096), drawn(device, kiln.bfloat16, 8, 14336, 4096)
+    ours = cycle([kiln.quantize(w, quantization) for w in plain] if quantization else plain)
+    turns = cycle(range(len(plain)))
+    peers = {"torch": with_torch(lambda _, x, *w: x @ w[next(turns)].T, x, *plain)} if with_peers else {}
+    return with_kiln(device, lambda x: x @ next(ours).T, x) | peers
+
+
+def resnet_filters() -> list[tuple[int, ...]]:
+    shapes, inputs = [(64, 3, 7, 7)], 64
+    for outputs in 64, 64, 128, 128, 256, 256, 512, 512:
+        shapes += [(outputs, inputs, 3, 3), (outputs, outputs, 3, 3)]
+        shapes += [(outputs, inputs, 1, 1)] * (outputs > inputs)
+        inputs = outputs
+    return shapes
+
+
+def resnet18(nn: Any, x: Any, last: Any, *weights: Any) -> Any:
+    """Each filter is followed by its four statistics."""
+    layers = iter(zip(*[iter(weights)] * 5, strict=True))
+
+    def filtered(x: Any, stride: int) -> Any:
+        w, *statistics = next(layers)
+        return nn.batch_norm(nn.conv(x, w, stride=stride, padding=w.shape[-1] // 2), *statistics)
+
+    x = nn.max_pool(nn.relu(filtered(x, 2)), 3, 2, 1)
+    for block in range(8):
+        stride = 2 if block in (2, 4, 6) else 1
+        y = filtered(nn.relu(filtered(x, stride)), 1)
+        x = nn.relu(y + (filtered(x, 2) if stride > 1 else x))
+    return x.mean(axis=(2, 3)) @ last
+
+
+def resnet(batch: int, device: str, with_peers: bool) -> dict[str, Contender]:
+    def batch_norm(x: Any, centre: Any, spread: Any, gain: Any, bias: Any) -> Any:
+        scale = gain / kiln.sqrt(spread + 1e-5)
+        return x * scale[:, None, None] + (bias - centre * scale)[:, None, None]
+
+    def by_torch(torch: Any, *x: Any) -> Any:
+        f = torch.nn.functional
+        with torch.inference_mode():
+            return resnet18(SimpleNamespace(conv=f.conv2d, max_pool=f.max_pool2d, relu=f.relu_, batch_norm=f.batch_norm), *x)
+
+    arrays = [*drawn(device, kiln.float32, 1, batch, 3, 224, 224), *drawn(device, kiln.float32, 1, 512, 1000)]
+    for shape in resnet_filters():
+        (w,), statistics = drawn(device, kiln.float32, 1, *shape), drawn(device, kiln.float32, 4, shape[0])
+        arrays += [w * w[0].size ** -0.5, *(abs(each) + 0.5 for each in statistics)]
+    kiln.eval(*arrays)
+    nn = SimpleNamespace(**vars(kiln.nn), relu=lambda x: kiln.maximum(x, 0), batch_norm=batch_norm)
+    ours = with_kiln(device, partial(resnet18, nn), *arrays)
+    if not with_peers:
+        return ours
+
+    def channels_last(x: kiln.Array) -> kiln.Array:
+        return kiln.moveaxis(kiln.ascontiguousarray(kiln.moveaxis(x, 1, 3)), 3, 1) if x.ndim == 4 else x
+
+    peers = {"torch": with_torch(by_torch, *arrays), "torch, channels last": with_torch(by_torch, *map(channels_last, arrays))}
+    return checked("resnet", ours, **peers)
+
+
+def rows(on_gpu: bool) -> dict[str, Maker]:
+    long = (4, 16, 16, 4096, 4096, 128) if on_gpu else (1, 4, 4, 4096, 4096, 128)
+    short, batch = (8 if on_gpu else 1, 12, 12, 1024, 1024, 64), 64 if on_gpu else 8
+    kinds = {"long": (long, False), "causal": (long, True), "short": (short, True)}
+    return {
+        **{f"attention_{name}": partial(attention, *kind, False) for name, kind in kinds.items()},
+        **{f"grad_attention_{name}": partial(attention, *kind, True) for name, kind in kinds.items()},
+        "attention_one_query": partial(attention, (8 if on_gpu else 1, 32, 8, 1, 8192, 128), False, False),
+        "conv_56": partial(conv, (batch, 56, 64, 3), 1, False),
+        "conv_14": partial(conv, (batch, 14, 256, 3), 1, False),
+        "conv_depthwise": partial(conv, (batch, 56, 96, 7), 96, False),
+        "conv_image": partial(conv, (1, 4096 if on_gpu else 1024, 1, 9), 1, True),
+        "vector_bfloat16": partial(vector_product, None),
+        "vector_q4_0": partial(vector_product, "q4_0"),
+        "resnet_1": partial(resnet, 1),
+        "resnet_16": partial(resnet, 16),
+    }

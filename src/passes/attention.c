@@ -1,0 +1,204 @@
+/* Finds softmax(q @ k.mT * scale + bias) @ v, written plainly, and makes it a call that stores no scores. */
+#include "passes/compiler.h"
+
+#include "backends/cpu/loops.h"
+#include "base/util.h"
+#include "passes/flash_call.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_LINKS = 32, FEWEST_QUERIES = 16 };
+
+/* The nodes between the two products are its links. */
+typedef struct chain {
+    node *links[MOST_LINKS];
+    int link_count;
+    node *scores, *bias; /* the first product, and what is added to it */
+    node *masking;       /* a `where`, whose operand number `hidden` is minus infinity */
+    int hidden;
+    double scale;
+} chain;
+
+typedef struct usage {
+    int count, by_links;
+    chain *ended;
+    node *now; /* what stands for it in the new graph */
+} usage;
+
+static node *linked(chain *found, node *n) {
+    for (int i = 0; i < found->link_count; i++)
+        if (found->links[i] == n) return n;
+    return n && found->link_count < MOST_LINKS ? found->links[found->link_count++] = n : NULL;
+}
+
+static bool applies(const node *n, op o) { return n && n->primitive == &apply_primitive && n->op == o; }
+static bool is_float(kn_dtype dtype) { return dtype == KN_FLOAT32 || dtype_is_half(dtype); }
+
+static node *before_casts(chain *found, node *n) {
+    while (applies(n, OP_cast) && is_float(n->dtype) && n->size == n->inputs[0]->size)
+        n = linked(found, n) ? n->inputs[0] : NULL;
+    return n && is_float(n->dtype) ? n : NULL;
+}
+
+static node *link_applying(chain *found, node *n, op o) {
+    return applies(n = before_casts(found, n), o) ? linked(found, n) : NULL;
+}
+
+static bool only_adds_last_axis(const node *n) {
+    const shape *rows = &n->inputs[0]->shape;
+    bool does =
+        n->shape.ndim == rows->ndim + 1 && n->size == n->inputs[0]->size && n->shape.extents[rows->ndim] == 1;
+    for (int d = 0; does && n->primitive == &view_primitive && d < rows->ndim; d++)
+        does = rows->extents[d] == 1 || (n->view.follows[d] == d && n->view.step[d] == 1);
+    for (int d = 0; does && d < rows->ndim; d++) does = n->shape.extents[d] == rows->extents[d];
+    return does;
+}
+
+/* The operand of an op whose second operand is a fold of the first one's rows. A long row is folded in
+ * chunks. */
+static node *operand_of_row_op(chain *found, node *n, op o, op fold) {
+    if (!(n = link_applying(found, n, o))) return NULL;
+    node *x = before_casts(found, n->inputs[0]), *column = before_casts(found, n->inputs[1]);
+    if (!x || !column || !node_is_view(column) || !only_adds_last_axis(column) || !linked(found, column))
+        return NULL;
+    node *stage = before_casts(found, column->inputs[0]);
+    if (!stage || node_class(stage) != CLASS_REDUCTION || stage->op != fold || stage->order.chunk)
+        return NULL;
+    for (node *earlier; linked(found, stage) && node_is_chunked(earlier = stage->inputs[0]) &&
+                        node_class(earlier) == CLASS_REDUCTION && earlier->op == fold &&
+                        chunks_axis(earlier->axis, earlier->order) == stage->axis;)
+        stage = earlier;
+    return linked(found, stage) && stage->axis == x->shape.ndim - 1 && shape_equal(&x->shape, &n->shape) &&
+                   before_casts(found, stage->inputs[0]) == x
+               ? x
+               : NULL;
+}
+
+/* NaN unless it is a number that the program may take for granted. */
+static double number_in(compiler *k, const node *x) {
+    return is_fixed_scalar(k, x) ? cpu_convert(x->constant, x->dtype, KN_FLOAT64).f64 : NAN;
+}
+
+static bool comes_from_product(const node *x, const shape *s) {
+    for (int depth = 0; depth < MOST_LINKS && x->primitive == &apply_primitive && x->op != OP_where; depth++)
+        x = x->inputs[x->input_count == 2 && x->inputs[0]->size < x->inputs[1]->size];
+    return x->primitive == &product_primitive && shape_equal(&x->shape, s);
+}
+
+static node *before_mask(compiler *k, chain *found, node *x) {
+    node *n = link_applying(found, x, OP_where);
+    for (int i = 1; n && i <= 2; i++)
+        if (number_in(k, n->inputs[i]) == -INFINITY)
+            return found->masking = n, found->hidden = i, n->inputs[3 - i];
+    return x;
+}
+
+static node *before_bias(chain *found, node *x) {
+    node *n = link_applying(found, x, OP_add);
+    for (int i = 0; n && i < 2; i++)
+        if (comes_from_product(n->inputs[i], &n->shape)) return found->bias = n->inputs[1 - i], n->inputs[i];
+    return x;
+}
+
+static node *before_scales(compiler *k, chain *found, node *x) {
+    for (node *n; (n = link_applying(found, x, OP_multiply)) || (n = link_applying(found, x, OP_divide));) {
+        const bool is_turned = n->op == OP_multiply && n->inputs[0]->primitive == &constant_primitive;
+        const double number = number_in(k, n->inputs[!is_turned]);
+        found->scale *= n->op == OP_divide ? 1 / number : number, x = n->inputs[is_turned];
+    }
+    return x;
+}
+
+static bool find_chain(compiler *k, const node *product, chain *found) {
+    node *weights = operand_of_row_op(found, product->inputs[0], OP_divide, OP_add);
+    node *power = link_applying(found, weights, OP_exp);
+    node *x = power ? operand_of_row_op(found, power->inputs[0], OP_subtract, OP_maximum) : NULL;
+    x = before_casts(found, before_scales(k, found, before_bias(found, before_mask(k, found, x))));
+    return x && x->primitive == &product_primitive && (found->scores = linked(found, x)) &&
+           shape_equal(&x->shape, &product->inputs[0]->shape) && isnormal((float)found->scale);
+}
+
+/* Whether nothing but the product needs any link, and none rounds more than the factors do. */
+static bool is_closed(usage *all, const node *product, const chain *found) {
+    for (int i = 0; i < found->link_count; i++) all[found->links[i]->place].by_links = 0;
+    all[product->inputs[0]->place].by_links = 1;
+    for (int i = 0; i < found->link_count; i++)
+        for (int j = 0; j < found->links[i]->input_count; j++)
+            all[found->links[i]->inputs[j]->place].by_links++;
+    for (int i = 0; i < found->link_count; i++) {
+        const node *n = found->links[i];
+        if (n->marks || all[n->place].by_links != all[n->place].count ||
+            (n->dtype != KN_FLOAT32 && n->dtype != found->scores->inputs[0]->dtype))
+            return false;
+    }
+    return true;
+}
+
+/* A GPU must be filled by blocks of queries. With few of them the scores are small anyway. */
+static bool fusing_pays(const compiler *k, const node *product, const chain *found) {
+    node *q = found->scores->inputs[0], *v = product->inputs[1];
+    const int64_t queries = q->shape.extents[q->shape.ndim - 2], keys = v->shape.extents[v->shape.ndim - 2],
+                  rows = found->scores->size / keys;
+    const bool fills = device_is_cpu(k->device) ||
+                       2 * rows >= (int64_t)flash_rows(k->device, queries) * k->device->facts.processors;
+    return q->dtype == v->dtype && q->dtype == found->scores->inputs[1]->dtype && flash_serves(q, v) &&
+           fills && min_i64(queries, keys) >= FEWEST_QUERIES;
+}
+
+/* The mask's own choice, between the bias and minus infinity. */
+static node *joined_bias(call *c, const usage *all, const chain *found, const node *q) {
+    node *bias = found->bias ? as_type(c, all[found->bias->place].now, KN_FLOAT32) : NULL;
+    if (!found->masking) return flash_bias(c, bias, q);
+    node *const *given = all[found->masking->place].now->inputs, *operands[3] = {given[0]};
+    operands[found->hidden] = as_type(c, given[found->hidden], KN_FLOAT32);
+    operands[3 - found->hidden] =
+        found->bias ? bias : call_hold(c, node_scalar(q->device, KN_FLOAT32, (scalar){0}));
+    if (c->status != KN_OK) return NULL;
+    shape either, s;
+    shape_broadcast(&operands[1]->shape, &operands[2]->shape, &either),
+        shape_broadcast(&given[0]->shape, &either, &s);
+    return flash_bias(c, call_hold(c, node_apply(OP_where, KN_FLOAT32, &s, operands)), q);
+}
+
+static node *fused(compiler *k, node *n, const node *old, void *context) {
+    usage *all = context, *own = &all[old->place];
+    if (!own->ended) return own->now = n;
+    call *c = k->call;
+    node *const *factors = all[own->ended->scores->place].now->inputs;
+    const int last = n->shape.ndim - 1;
+    node *q = flash_operand(c, factors[0]), *bias = joined_bias(c, all, own->ended, factors[0]), *results[2];
+    node *inputs[] = {q, flash_operand(c, axis_moved(c, factors[1], last, last - 1)),
+                      flash_operand(c, n->inputs[1]), bias ? bias : q, q};
+    flash_arguments arguments = flash_arguments_for(own->ended->scale, 0, false);
+    arguments.has_bias = bias != NULL;
+    if (!flash_forward(c, &arguments, inputs, results)) return NULL;
+    /* Unlike `attention`, a softmax of nothing but minus infinity is NaN, as is its peak less itself. */
+    node *peaks = sliced(c, results[1], 3, 0, 1, 1);
+    node *result =
+        applied(c, OP_subtract, as_type(c, results[0], KN_FLOAT32), applied(c, OP_subtract, peaks, peaks));
+    return own->now = reshaped(c, as_type(c, result, n->dtype), &n->shape);
+}
+
+void fuse_attention(compiler *k) {
+    const graph *g = &k->graph;
+    const int count = g->count;
+    int products = 0;
+    for (int i = 0; i < count; i++) products += g->nodes[i]->primitive == &product_primitive;
+    usage *all = products > 1 ? compiler_allocate(k, (size_t)count, sizeof *all) : NULL;
+    if (!all) return;
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < g->nodes[i]->input_count; j++) all[g->nodes[i]->inputs[j]->place].count++;
+    bool has_found = false;
+    for (int i = 0; i < count && k->call->status == KN_OK; i++) {
+        const node *n = g->nodes[i];
+        chain found = {.scale = 1};
+        if (n->primitive != &product_primitive || !find_chain(k, n, &found) ||
+            all[found.scores->place].ended || !is_closed(all, n, &found) || !fusing_pays(k, n, &found))
+            continue;
+        if ((all[i].ended = compiler_allocate(k, 0, sizeof found))) *all[i].ended = found, has_found = true;
+    }
+    if (has_found && k->call->status == KN_OK) rewrite_graph(k, fused, all);
+    for (int i = 0; i < count; i++) free(all[i].ended);
+    free(all);
+}

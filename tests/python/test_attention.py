@@ -1,0 +1,138 @@
+"""Attention that stores no scores: the function, its paged cache, and the plain formula."""
+
+import nn_references
+import numpy as np
+import pytest
+
+import kiln
+
+IS_CPU = str(kiln.empty(0).device) == "cpu"
+DTYPE, TOLERANCE = ("float32", 1e-5) if IS_CPU else ("float16", 2e-2)
+
+
+def drawn(seed, *shape, dtype=DTYPE):
+    x = kiln.asarray(np.random.default_rng(seed).standard_normal(shape)).astype(dtype)
+    kiln.eval(x)
+    return x
+
+
+def wide(x):
+    return np.asarray(x.astype("float64"))
+
+
+def assert_near(got, expected, tolerance=TOLERANCE):
+    expected = expected if isinstance(expected, np.ndarray) else wide(expected)
+    np.testing.assert_allclose(wide(got), expected, rtol=0, atol=tolerance * np.nanmax(abs(expected)))
+
+
+def is_fused(x):
+    return "call: attention" in kiln.explain(x)
+
+
+@pytest.fixture
+def has_kernels():
+    if not is_fused(kiln.nn.attention(*[drawn(0, 4, 4)] * 3)):
+        pytest.skip("this processor has no fused multiply-add")
+
+
+@pytest.mark.parametrize(
+    ("heads", "shared", "queries", "keys", "options"),
+    [
+        (2, 1, 200, 1100, {}),
+        (1, 1, 1030, 1030, {"causal": True}),
+        (3, 3, 97, 1500, {"window": 600, "scale": -0.3}),
+        (6, 2, 1, 1300, {"lengths": [1025, 514], "causal": True}),
+        (8, 1, 1, 700, {"lengths": [0, 700], "window": 3}),
+        (2, 2, 100, 30, {"causal": True}),
+    ],
+)
+def test_several_blocks_agree_with_float64(heads, shared, queries, keys, options):
+    x = drawn(1, 2, heads, queries, 19), drawn(2, 2, shared, keys, 19), drawn(3, 2, shared, keys, 70)
+    weights = drawn(4, 2, heads, queries, 70)
+    with np.errstate(invalid="ignore"):
+        assert_near(kiln.nn.attention(*x, **options), nn_references.attention(*map(wide, x), **options))
+    gradient = kiln.grad(lambda x: (kiln.nn.attention(*x, **options) * weights).sum())
+    for got, expected in zip(gradient(x), gradient([each.astype("float64") for each in x]), strict=True):
+        assert_near(got, expected)
+
+
+@pytest.mark.parametrize("dtype", [DTYPE, "float64"])
+def test_a_paged_cache_has_derivatives_and_batches(dtype):
+    pages, lengths = kiln.asarray([[3, 0, 99], [1, 3, 2]]), kiln.asarray([9, 15])
+    x = tuple(drawn(i, *s, dtype=dtype) for i, s in enumerate([(2, 4, 3, 8), (4, 2, 5, 8), (4, 2, 5, 6)]))
+
+    def paged(q, k, v):
+        return kiln.nn.attention(q, k, v, causal=True, lengths=lengths, pages=pages)
+
+    def gathered(q, *cache):
+        k, v = (kiln.moveaxis(each[pages % 4], 1, 2).reshape(2, 2, 15, -1) for each in cache)
+        return kiln.nn.attention(q, k, v, causal=True, lengths=lengths)
+
+    def results(f):
+        yield f(*x)
+        yield from kiln.grad(lambda x: (f(*x) ** 2).sum())(x)
+        yield kiln.jvp(f, x, x)[1]
+        yield kiln.vmap(f, (0, None, None))(kiln.stack([x[0], -x[0]]), *x[1:])
+        yield kiln.loop(lambda q: q + f(q, *x[1:]).sum(axis=-1, keepdims=True) / 64, 7, x[0])
+
+    for got, expected in zip(results(paged), results(gathered), strict=True):
+        assert_near(got, expected)
+
+
+def test_pages_are_checked():
+    q, cache = drawn(1, 2, 4, 1, 8), drawn(2, 3, 2, 5, 8)
+    with pytest.raises(TypeError, match="pages are integers"):
+        kiln.nn.attention(q, cache, cache, pages=kiln.ones((2, 1)))
+    with pytest.raises(ValueError, match="tokens of a page"):
+        kiln.nn.attention(q, cache[0], cache[0], pages=[[0], [1]])
+    with pytest.raises(ValueError, match="not in the cache"):
+        wide(kiln.nn.attention(q, cache, cache, pages=[[0], [3]]))
+    with pytest.raises(ValueError, match="more than the number of keys"):
+        wide(kiln.nn.attention(q, cache, cache, pages=[[0], [1]], lengths=6))
+    assert not wide(kiln.nn.attention(q, cache, cache, pages=kiln.zeros((2, 0), dtype=int))).any()
+
+
+def by_hand(x, axis):
+    weights = kiln.exp(x - x.max(axis=axis, keepdims=True))
+    return weights / weights.sum(axis=axis, keepdims=True)
+
+
+ROWS = 130 if IS_CPU else 1700
+SCORES = {
+    "divided": lambda xp, s, mask, bias: s / 4,
+    "biased": lambda xp, s, mask, bias: bias + 0.25 * s,
+    "masked": lambda xp, s, mask, bias: xp.where(mask, s * 0.5 / 2, -np.inf),
+    "both": lambda xp, s, mask, bias: xp.where(~mask, -np.inf, s + bias),
+}
+
+
+@pytest.mark.usefixtures("has_kernels")
+@pytest.mark.parametrize("softmax", [by_hand, kiln.softmax])
+@pytest.mark.parametrize("name", SCORES)
+def test_the_plain_formula_stores_no_scores(name, softmax):
+    q, k, v = drawn(1, 2, 4, ROWS, 16), drawn(2, 4, 90, 16), drawn(3, 2, 1, 90, 24)
+    mask, bias = kiln.tril(kiln.ones((ROWS, 90), dtype=bool), k=-1), drawn(4, 2, 1, 1, 90)
+    got = softmax(SCORES[name](kiln, q @ k.mT, mask, bias), axis=-1) @ v
+    assert is_fused(got)
+    scores = SCORES[name](np, wide(q) @ wide(k).mT, np.asarray(mask), wide(bias))
+    with np.errstate(invalid="ignore"):  # a row that sees nothing is NaN
+        assert_near(got, nn_references.softmax(scores, -1) @ wide(v))
+
+
+def test_what_only_looks_like_attention_is_computed_as_written():
+    q, k, v = (drawn(i, 8, 70, 70) for i in range(3))
+    held = by_hand(q @ k.mT / 8, -1)
+    variants = [
+        lambda xp, s: s - s.max(axis=-2, keepdims=True),
+        lambda xp, s: s - s.max(axis=-1)[:, None, :],
+        lambda xp, s: s - s.max(axis=-1, keepdims=True)[:, ::-1],
+        lambda xp, s: s - s.mT.max(axis=-1, keepdims=True),
+    ]
+    assert not is_fused(held @ v + held)
+    for shifted in variants:
+        results = []
+        for xp, (a, b, c) in (kiln, (q, k, v)), (np, map(wide, (q, k, v))):
+            weights = xp.exp(shifted(xp, a @ b.mT / 8))
+            results.append(weights / weights.sum(axis=-1, keepdims=True) @ c)
+        assert not is_fused(results[0])
+        assert_near(*results)
