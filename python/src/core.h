@@ -8,6 +8,16 @@
 #include <kiln/kiln.h>
 #include <string.h> /* which the limited API leaves out */
 
+/* Python 3.12's own take no reference, even under the limited API of 3.11, where these objects are mortal. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_NOTIMPLEMENTED
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+#define Py_RETURN_NOTIMPLEMENTED return Py_NewRef(Py_NotImplemented)
+#define Py_RETURN_TRUE return Py_NewRef(Py_True)
+#define Py_RETURN_FALSE return Py_NewRef(Py_False)
+
 #define LENGTH(items) ((int)(sizeof(items) / sizeof((items)[0])))
 
 /* Runs statements that may wait or compile. Python may replace any handle meanwhile, so they must own theirs.
