@@ -139,7 +139,7 @@ def _copied(obj: Any, dtype: DType | None, device: DeviceLike) -> Array:
     if buffer := _as_buffer(obj):
         return _core.copy_buffer(*buffer, device)
     if hasattr(obj, "__dlpack__"):
-        return _dlpack.from_dlpack(obj, copy=True)
+        return _dlpack.from_dlpack(obj, device=device, copy=True)
     if hasattr(obj, "__array__"):
         return _core.copy_buffer(obj.__array__(), None, device)
     if isinstance(obj, int | float | complex) or _is_sequence(type(obj)):

@@ -1,5 +1,6 @@
 """The DLPack protocol: which stream, which version, and when to copy."""
 
+from contextlib import suppress
 from typing import Any
 
 from kiln import _core
@@ -87,13 +88,38 @@ def to_dlpack(
     return _core.to_dlpack(own, ordered, is_versioned, True)
 
 
-def _capsule_of(x: Any, copy: bool | None) -> object:
-    device = _device_named(x.__dlpack_device__())
+def _is_in_reach(dl_device: tuple[int, int]) -> bool:
+    try:
+        _device_named(dl_device)
+    except (BufferError, OSError):
+        return False
+    return True
+
+
+def _capsule_of(x: Any, copy: bool | None, may_move: bool) -> object:
+    """Ask for the memory where it is, or on the host if Kiln cannot reach it there."""
+    source = x.__dlpack_device__()
+    if may_move and not _is_in_reach(source):
+        with suppress(TypeError):  # a producer from before DLPack 1.0, which is refused below
+            return x.__dlpack__(max_version=VERSION, dl_device=(_CPU, 0), copy=copy)
+    device = _device_named(source)
     stream = (device.stream or _LEGACY_STREAM) if _is_cuda(device) else None
     try:
-        return x.__dlpack__(stream=stream, max_version=VERSION, copy=False if copy is False else None)
+        return x.__dlpack__(stream=stream, max_version=VERSION, copy=copy)
     except TypeError:  # a producer from before DLPack 1.0
         return x.__dlpack__(stream=stream)
+
+
+def _borrowed(x: object, copy: bool | None, may_move: bool, frozen: bool) -> Array:
+    if type(x).__name__ == "PyCapsule":
+        return _core.from_dlpack(x, frozen)
+    try:
+        return _core.from_dlpack(_capsule_of(x, False if copy is False else None, may_move), frozen)
+    except (BufferError, ValueError):
+        if copy is False:
+            raise
+    # Its own copy has no odd strides or alignment. That is frozen, since a write would not reach x.
+    return _core.from_dlpack(_capsule_of(x, True, may_move), True)
 
 
 def from_dlpack(
@@ -102,10 +128,11 @@ def from_dlpack(
     """Share the memory of another library's array, or of a DLPack capsule, unless `copy` is True.
 
     Each operation reads shared memory at once. `frozen` is your promise that nobody writes to it any more:
-    then the array is read-only, and expressions of it stay lazy.
+    then the array is read-only, and expressions of it stay lazy. Memory that cannot be shared, such as
+    misaligned data, gives a read-only copy if `copy` is None.
     """
     refuse_masked(x)
-    shared = _core.from_dlpack(x if type(x).__name__ == "PyCapsule" else _capsule_of(x, copy), frozen)
+    shared = _borrowed(x, copy, device is not None, frozen)
     if device is None or Device(device) is shared.device:
         return _core.copy(shared) if copy else shared
     if copy is False:

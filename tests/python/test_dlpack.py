@@ -104,8 +104,49 @@ def test_a_byte_offset_and_release_on_another_thread():
 def test_another_major_version_is_deleted_and_refused():
     producer = Producer(major=2)
     with pytest.raises(ValueError, match="version 2"):
-        kiln.from_dlpack(producer)
+        kiln.from_dlpack(producer, copy=False)
     assert len(producer.deleted_on) == 1
+
+
+class Foreign:
+    """An array on a device that Kiln cannot use, which moves to the host if it is asked to."""
+
+    def __init__(self, device):
+        self.device = device
+
+    def __dlpack__(self, *, dl_device=None, copy=None, **options):
+        if dl_device != (1, 0) or copy is False:
+            raise BufferError("that takes a copy")
+        return np.arange(3).__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.device
+
+
+@pytest.mark.parametrize("foreign", [(10, 0), (2, 999)], ids=["rocm", "absent cuda"])
+def test_a_foreign_device_is_asked_for_a_copy_on_the_host(foreign):
+    for convert in (kiln.from_dlpack, kiln.asarray):
+        for device in (kiln.Device("cpu"), kiln.Device()):
+            x = convert(Foreign(foreign), device=device)
+            x[0] = 7
+            assert (x.device, x.tolist()) == (device, [7, 1, 2])
+    with pytest.raises(BufferError, match="takes a copy"):
+        kiln.from_dlpack(Foreign(foreign), device="cpu", copy=False)
+    with pytest.raises((BufferError, OSError), match=r"type 10|cuda:999"):
+        kiln.from_dlpack(Foreign(foreign))
+
+
+@pytest.mark.parametrize("stride", [8, 9])
+def test_misaligned_data_is_copied_unless_that_is_forbidden(stride):
+    a = np.ndarray(3, np.float64, bytearray(32), offset=1, strides=stride)
+    a[:] = 1, 2, 3
+    copied, unasked = kiln.from_dlpack(a, copy=True), kiln.from_dlpack(a)
+    copied[0] = 7
+    assert (copied.tolist(), unasked.tolist(), a.tolist()) == ([7, 2, 3], [1, 2, 3], [1, 2, 3])
+    with pytest.raises(ValueError, match="read-only"):
+        unasked[0] = 7
+    with pytest.raises((ValueError, BufferError), match=r"aligned|strides"):
+        kiln.from_dlpack(a, copy=False)
 
 
 @given(arrays(), st.sampled_from([lambda x: x, Legacy]), st.data())
