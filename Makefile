@@ -217,7 +217,10 @@ deb:
 wheel:
 	$(call need,$(BUILD_PACKAGES) $(WHEEL_PACKAGES))
 	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
-	$(VENV)/bin/pip wheel --no-deps --wheel-dir dist .
+	$(VENV)/bin/pip install --quiet auditwheel patchelf
+	rm -rf $(BUILD)/untagged
+	$(VENV)/bin/pip wheel --no-deps --wheel-dir $(BUILD)/untagged .
+	PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --wheel-dir dist $(BUILD)/untagged/*.whl
 
 clean:
 	rm -rf $(BUILD)

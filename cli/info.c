@@ -20,6 +20,12 @@ static void show_devices(const char *kind) {
     }
 }
 
+static void show_library(const char *name) {
+    kn_library_info found = {.size = sizeof found};
+    if (kn_library_describe(name, &found) != KN_OK) show(name, "unavailable: ", kn_last_error());
+    else printf("%-10sfound: %s%s%s\n", name, found.version, *found.version ? ", at " : "", found.path);
+}
+
 int run_info(int count, char **arguments) {
     if (count && strcmp(arguments[0], "--help") == 0) return run_help();
     if (count) return complain(EXIT_USAGE, "info takes no arguments");
@@ -28,9 +34,7 @@ int run_info(int count, char **arguments) {
     kn_device *chosen = NULL;
     if (kn_device_open(NULL, &chosen) == KN_OK) show("default", "", kn_device_name(chosen));
     else show("default", "unavailable: ", kn_last_error());
-    if (kn_npz_available() == KN_OK) show("libzip", "", "found, for .npz files");
-    else show("libzip", "unavailable: ", kn_last_error());
-    if (kn_safetensors_available() == KN_OK) show("jansson", "", "found, for .safetensors files");
-    else show("jansson", "unavailable: ", kn_last_error());
+    putchar('\n');
+    for (int i = 0; kn_library_name(i); i++) show_library(kn_library_name(i));
     return EXIT_SUCCESS;
 }

@@ -20,6 +20,7 @@
 #include <kiln/index.h>
 #include <kiln/io.h>
 #include <kiln/isolation.h>
+#include <kiln/libraries.h>
 #include <kiln/linalg.h>
 #include <kiln/loop.h>
 #include <kiln/matmul.h>

@@ -235,6 +235,7 @@ from kiln._replay import record
 from kiln._runtime import (
     __array_namespace_info__,
     get_num_threads,
+    libraries,
     reset_peak,
     set_memory_limit,
     set_num_threads,
@@ -316,8 +317,8 @@ __all__ = [
     "hessian", "histogram",
     "histogram2d", "histogramdd", "hstack", "hypot", "i0", "identity", "iinfo", "imag", "inf", "int8",
     "int16", "int32", "int64", "interp", "invert", "isclose", "isdtype", "isfinite", "isin", "isinf", "isnan",
-    "j0", "jacobian", "jvp", "kron", "left_shift", "less", "less_equal", "lexsort", "lgamma", "linalg",
-    "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not",
+    "j0", "jacobian", "jvp", "kron", "left_shift", "less", "less_equal", "lexsort", "lgamma", "libraries",
+    "linalg", "linspace", "load", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not",
     "logical_or", "logical_xor", "logsumexp", "loop", "loop_while", "matmul", "matrix_transpose", "max",
     "maximum", "mean", "median", "meshgrid", "min", "minimum", "mod", "moveaxis", "multiply", "nan",
     "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmedian", "nanmin",

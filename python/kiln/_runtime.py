@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from kiln import _core, _dtypes, _host
 from kiln._core import Device, DType
@@ -45,6 +46,19 @@ def set_num_threads(count: int | None, /) -> None:
 def get_num_threads() -> int:
     """Give the number of threads that the CPU works on."""
     return _core.get_num_threads()
+
+
+class Library(NamedTuple):
+    """The copy that Kiln uses, or else the problem."""
+
+    path: str | None
+    version: str | None
+    problem: str | None
+
+
+def libraries() -> dict[str, Library]:
+    """Open each library that Kiln can use, and the C compiler, and describe them as `kiln info` does."""
+    return {name: Library(path, version, problem) for name, path, version, problem in _core.libraries()}
 
 
 @contextmanager

@@ -18,3 +18,5 @@ def announce() -> None:
     _point_at("KILN_OPENBLAS", "scipy_openblas32", "lib/libscipy_openblas.so")
     _point_at("KILN_FFTW", "pyfftw", "../pyfftw.libs/libfftw3-*.so*")
     _point_at("KILN_FFTWF", "pyfftw", "../pyfftw.libs/libfftw3f-*.so*")
+    if (nvidia := find_spec("nvidia")) and (folders := nvidia.submodule_search_locations):
+        os.environ.setdefault("KILN_CUDA_WHEELS", os.pathsep.join(folders))

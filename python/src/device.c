@@ -34,8 +34,21 @@ static bool open_device(const char *name, kn_device **device) {
     return listed != NULL;
 }
 
-int to_device(PyObject *object, kn_device **device) {
+static bool open_default_device(kn_device **device) {
     static kn_device *default_device;
+    if (default_device) return *device = default_device, true;
+    if (!open_device(NULL, device)) return false;
+    const bool is_first = !default_device; /* another thread may have come meanwhile */
+    default_device = *device;
+    const char *reason = kn_device_fallback_reason();
+    return !is_first || !*reason ||
+           PyErr_WarnFormat(
+               PyExc_RuntimeWarning, 1,
+               "Kiln runs on the CPU, as it cannot use the GPU (KILN_DEVICE=cpu silences this). %s",
+               reason) == 0;
+}
+
+int to_device(PyObject *object, kn_device **device) {
     const char *name;
     if (Py_IS_TYPE(object, device_type)) {
         *device = device_of(object);
@@ -46,9 +59,7 @@ int to_device(PyObject *object, kn_device **device) {
         PyErr_Format(PyExc_TypeError, "a device is a kiln.Device or a name such as 'cuda:0', not %R", object);
         return 0;
     }
-    if (!default_device && !open_device(NULL, device)) return 0;
-    *device = default_device = default_device ? default_device : *device;
-    return 1;
+    return open_default_device(device);
 }
 
 /* Kiln calls this on a thread of its own, even after the interpreter has gone. */
@@ -189,6 +200,23 @@ static PyObject *device_counts(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
     return Py_XNewRef(counts);
 }
 
+/* A list of (name, path, version, problem), in which what does not apply is None. */
+static PyObject *libraries(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    OWNED_OBJECT list = PyList_New(0);
+    for (int i = 0; list && kn_library_name(i); i++) {
+        const char *name = kn_library_name(i);
+        kn_library_info found = {.size = sizeof found};
+        kn_status status;
+        WITHOUT_GIL(status = kn_library_describe(name, &found));
+        OWNED_OBJECT item =
+            status == KN_OK ? Py_BuildValue("sNNO", name, PyUnicode_DecodeFSDefault(found.path),
+                                            message_object(found.version), Py_None)
+                            : Py_BuildValue("sOON", name, Py_None, Py_None, message_object(kn_last_error()));
+        if (!item || PyList_Append(list, item) < 0) return NULL;
+    }
+    return Py_XNewRef(list);
+}
+
 static PyObject *stats(PyObject *Py_UNUSED(module), PyObject *name) {
     kn_device *device = NULL;
     kn_stats s = {.size = sizeof s};
@@ -242,6 +270,7 @@ static PyObject *get_num_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSE
 }
 
 PyMethodDef device_functions[] = {{"device_counts", device_counts, METH_NOARGS, NULL},
+                                  {"libraries", libraries, METH_NOARGS, NULL},
                                   {"stats", stats, METH_O, NULL},
                                   {"reset_peak", reset_peak, METH_O, NULL},
                                   {"trim_memory", trim_memory, METH_O, NULL},

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,75 +22,105 @@ static void enter_child(void) {
 
 static void watch_forks(void) { pthread_atfork(NULL, NULL, enter_child); }
 
-static bool expand(const char *candidate, char path[PATH_MAX]) {
-    const char *folder = "";
-    if (candidate[0] == '$') {
-        char variable[64];
-        const int length = (int)strcspn(++candidate, "/");
-        snprintf(variable, sizeof variable, "%.*s", length, candidate);
-        folder = secure_getenv(variable);
-        if (!folder || !folder[0]) return false;
-        candidate += length;
-    }
-    return snprintf(path, PATH_MAX, "%s%s", folder, candidate) < PATH_MAX;
+const char *library_path(const library *bound) {
+    struct link_map *file = NULL;
+    dlinfo(bound->handle, RTLD_DI_LINKMAP, &file);
+    return file->l_name;
 }
 
-static void *find_symbol(void *handle, const char *prefix, const char *name) {
+void *library_find(const library *bound, const char *name) {
     char prefixed[128];
-    snprintf(prefixed, sizeof prefixed, "%s%s", prefix ? prefix : "", name);
-    void *address = dlsym(handle, prefixed);
-    return address ? address : dlsym(handle, name);
+    snprintf(prefixed, sizeof prefixed, "%s%s", bound->prefix ? bound->prefix : "", name);
+    void *address = dlsym(bound->handle, prefixed);
+    return address ? address : dlsym(bound->handle, name);
 }
 
-static bool bind_from(const char *path, const library *wanted, text *attempts) {
-    text_add(attempts, "%s%s", attempts->length ? ", " : "", path);
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!handle) {
-        /* Plain absence goes without saying, which leaves the message room for every place. */
-        const char *reason = dlerror();
-        const bool absent = strstr(reason, path) == reason && strstr(reason, "No such file");
-        if (!absent) text_add(attempts, " (%s)", reason);
-        return false;
-    }
-    for (const library_symbol *symbol = wanted->symbols; symbol->name; symbol++) {
-        void *address = find_symbol(handle, wanted->prefix, symbol->name);
-        if (!address) {
-            text_add(attempts, " (has no %s)", symbol->name);
-            dlclose(handle);
-            return false;
-        }
+typedef struct search {
+    library *wanted;
+    library_check *check;
+    void *context;
+    text attempts, objections;
+} search;
+
+static bool bind_symbols(search *s) {
+    for (const library_symbol *symbol = s->wanted->symbols; symbol->name; symbol++) {
+        void *address = library_find(s->wanted, symbol->name);
+        if (!address) return text_add(&s->attempts, " (has no %s)", symbol->name), false;
         memcpy(symbol->slot, &address, sizeof address);
     }
     return true;
 }
 
-static kn_status search(library *wanted) {
-    text attempts = {0};
-    bool found = false;
-    for (const char *const *candidate = wanted->candidates; *candidate && !found; candidate++) {
-        char path[PATH_MAX];
-        found = expand(*candidate, path) && bind_from(path, wanted, &attempts);
+static bool passes_check(search *s) {
+    if (!s->check || s->check(s->wanted, s->context) == KN_OK) return true;
+    /* Several candidates often lead to one file. */
+    if (!s->objections.chars || !strstr(s->objections.chars, kn_last_error()))
+        text_add(&s->objections, "%s: %s. ", library_path(s->wanted), kn_last_error());
+    return false;
+}
+
+static bool try_file(search *s, const char *folder, size_t folder_length, const char *rest) {
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%.*s%s", (int)folder_length, folder, rest) >= PATH_MAX) return false;
+    text_add(&s->attempts, "%s%s", s->attempts.length ? ", " : "", path);
+    s->wanted->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!s->wanted->handle) {
+        /* Plain absence goes without saying, which leaves the message room for every place. */
+        const char *reason = dlerror();
+        const bool absent = strstr(reason, path) == reason && strstr(reason, "No such file");
+        if (!absent) text_add(&s->attempts, " (%s)", reason);
+        return false;
     }
+    if (bind_symbols(s) && passes_check(s)) return true;
+    dlclose(s->wanted->handle);
+    return false;
+}
+
+static bool try_candidate(search *s, const char *candidate) {
+    if (candidate[0] != '$') return try_file(s, "", 0, candidate);
+    char variable[64];
+    const int length = (int)strcspn(++candidate, ":/");
+    snprintf(variable, sizeof variable, "%.*s", length, candidate);
+    const bool is_list = candidate[length] == ':';
+    for (const char *folder = secure_getenv(variable); folder && *folder;) {
+        const size_t folder_length = strcspn(folder, is_list ? ":" : "");
+        if (folder_length && try_file(s, folder, folder_length, candidate + length + is_list)) return true;
+        folder += folder_length + (folder[folder_length] == ':');
+    }
+    return false;
+}
+
+static kn_status try_candidates(search *s) {
+    library *wanted = s->wanted;
+    bool found = false;
+    for (const char *const *candidate = wanted->candidates; *candidate && !found; candidate++)
+        found = try_candidate(s, *candidate);
     if (found) {
         wanted->forks_at_load = forks;
         wanted->loaded = true;
     } else {
-        error_record(KN_ERROR_UNAVAILABLE, "cannot load %s: install %s. Tried %s", wanted->name,
-                     wanted->package, attempts.chars ? attempts.chars : "nothing");
+        error_record(KN_ERROR_UNAVAILABLE, "cannot load %s: %s%s %s. Tried %s", wanted->name,
+                     s->objections.chars ? s->objections.chars : "",
+                     s->objections.chars ? "Install" : "install", wanted->package,
+                     s->attempts.chars ? s->attempts.chars : "nothing");
     }
-    free(attempts.chars);
+    free(s->attempts.chars), free(s->objections.chars);
     return found ? KN_OK : KN_ERROR_UNAVAILABLE;
 }
 
-kn_status library_load(library *wanted) {
+kn_status library_load_checked(library *wanted, library_check *check, void *context) {
     if (wanted->loaded) return KN_OK;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     pthread_mutex_lock(&load_lock);
-    const kn_status status = wanted->loaded ? KN_OK : search(wanted);
+    const kn_status status =
+        wanted->loaded ? KN_OK
+                       : try_candidates(&(search){.wanted = wanted, .check = check, .context = context});
     pthread_mutex_unlock(&load_lock);
     return status;
 }
+
+kn_status library_load(library *wanted) { return library_load_checked(wanted, NULL, NULL); }
 
 bool library_is_inherited(const library *driver) { return driver->loaded && driver->forks_at_load != forks; }
 

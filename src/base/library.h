@@ -15,17 +15,26 @@ typedef struct library {
     const char *name;    /* for people: "the CUDA driver" */
     const char *package; /* completes "install ..." */
     /* Tried in order: sonames, paths, or "$VARIABLE/path", which is passed over if the variable is not set.
-     */
+     * In "$VARIABLE:/path", the variable lists folders as PATH does. */
     const char *const *candidates;
     const library_symbol *symbols;
     const char *prefix; /* optional: what some builds put in front of every symbol */
     atomic_bool loaded;
     int forks_at_load;
+    void *handle;
 } library;
 
 /* Binds every symbol from the first candidate that has them all. Cheap once it has succeeded, and safe from
  * any thread. The library is never closed. Failure is KN_ERROR_UNAVAILABLE. */
 kn_status library_load(library *wanted);
+
+/* The same, but closes and passes over each copy that the check fails, for the reason that it records. */
+typedef kn_status library_check(const library *bound, void *context);
+kn_status library_load_checked(library *wanted, library_check *check, void *context);
+
+/* Of one that is bound: its file, and a symbol that it need not have. */
+const char *library_path(const library *bound);
+void *library_find(const library *bound, const char *name);
 
 /* Whether it was an ancestor of this process that loaded the library, before a fork. */
 bool library_is_inherited(const library *driver);

@@ -22,11 +22,13 @@ typedef struct problem {
 static struct { CUFFT_FUNCTIONS(FIELD) } cufft;
 
 #define SYMBOL(name, parameters) {#name, &cufft.name},
-static library cufft_library = {
-    .name = "cuFFT",
-    .package = "it from CUDA 12 or 13 (NVIDIA's package is libcufft), or set CUDA_HOME",
-    .candidates = TOOLKIT_CANDIDATES("libcufft.so.12", "libcufft.so.11"),
-    .symbols = (const library_symbol[]){CUFFT_FUNCTIONS(SYMBOL){NULL, NULL}},
+toolkit_library cufft_library = {
+    .library = {.name = "cuFFT",
+                .package = CUDA_PACKAGE("12 or 13", "libcufft"),
+                .candidates = CUDA_CANDIDATES("cufft", "libcufft.so.12", "libcufft.so.11"),
+                .symbols = (const library_symbol[]){CUFFT_FUNCTIONS(SYMBOL){NULL, NULL}}},
+    .version_function = "cufftGetProperty",
+    .first_of_cuda_13 = {12, 0, 0},
 };
 
 static kn_status check(cufft_result result) {
@@ -81,8 +83,8 @@ static kn_status find_plan(backend_device *device, session *s, problem p, plan *
 
 static kn_status load(backend_device *device, const launch *l) {
     (void)l;
-    TRY(toolkit_check_device(device, cufft_library.name));
-    return library_load(&cufft_library);
+    TRY(toolkit_check_device(device, cufft_library.library.name));
+    return toolkit_load(&cufft_library, NULL);
 }
 
 static kn_status run(backend_device *device, const launch *l) {

@@ -3,7 +3,6 @@
 
 #include "backends/cpu/queue.h"
 #include "backends/cpu/room.h"
-#include "base/library.h"
 #include "base/util.h"
 #include "fft/planner.h"
 #include "vendor/fftw.h"
@@ -24,7 +23,7 @@ typedef struct functions {
 static functions narrow, wide;
 
 #define NARROW_SYMBOL(result, name, parameters) {"fftwf_" #name, &narrow.name},
-static library narrow_library = {
+library fftw_narrow_library = {
     .name = "FFTW for float32",
     .package = "libfftw3-single3 (in Python, pyfftw), or set KILN_FFTWF to its path",
     .candidates = (const char *const[]){"$KILN_FFTWF", "libfftw3f.so.3", NULL},
@@ -32,7 +31,7 @@ static library narrow_library = {
 };
 
 #define WIDE_SYMBOL(result, name, parameters) {"fftw_" #name, &wide.name},
-static library wide_library = {
+library fftw_wide_library = {
     .name = "FFTW for float64",
     .package = "libfftw3-double3 (in Python, pyfftw), or set KILN_FFTW to its path",
     .candidates = (const char *const[]){"$KILN_FFTW", "libfftw3.so.3", NULL},
@@ -90,7 +89,7 @@ static kn_status make_room(int64_t length) {
 }
 
 kn_status line_library_load(bool is_wide) {
-    library *fftw = is_wide ? &wide_library : &narrow_library;
+    library *fftw = is_wide ? &fftw_wide_library : &fftw_narrow_library;
     if (!fftw->loaded) TRY(room_check("FFTW", CODE_BYTES));
     return library_load(fftw);
 }

@@ -2,12 +2,14 @@
 #ifndef KILN_FFT_LINES_H
 #define KILN_FFT_LINES_H
 
+#include "base/library.h"
 #include "fft/transform.h"
 
 typedef struct line_transform line_transform;
 
 /* FFTW for float64, or else for float32. */
 kn_status line_library_load(bool is_wide);
+extern library fftw_wide_library, fftw_narrow_library;
 
 /* Finds or makes one, under the CPU's lock. It stays valid for whatever is queued before the next call. If
  * `is_aligned`, it takes only lines that start on a multiple of LINE_ALIGNMENT bytes. */

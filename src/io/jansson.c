@@ -1,7 +1,6 @@
 /* Binds Jansson and puts its failures into words. */
 #include "io/jansson.h"
 
-#include "base/library.h"
 #include "io/archive.h"
 
 #include <errno.h>
@@ -9,7 +8,7 @@
 jansson_functions jansson;
 
 #define SYMBOL(result, name, parameters) {#name, &jansson.name},
-static library jansson_library = {
+library jansson_library = {
     .name = "Jansson, which .safetensors files need",
     .package = "Jansson (Debian and Ubuntu: libjansson4)",
     .candidates = (const char *const[]){"libjansson.so.4", NULL},

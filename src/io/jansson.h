@@ -2,6 +2,7 @@
 #ifndef KILN_IO_JANSSON_H
 #define KILN_IO_JANSSON_H
 
+#include "base/library.h"
 #include "base/text.h"
 
 #include <kiln/base.h>
@@ -59,6 +60,7 @@ typedef struct jansson_functions {
 #define JANSSON_POINTER(result, name, parameters) result(*name) parameters;
     JANSSON_FUNCTIONS(JANSSON_POINTER)
 } jansson_functions;
+extern library jansson_library;
 extern jansson_functions jansson;
 
 #define FOR_EACH_PAIR(pair, object)                             \

@@ -2,7 +2,6 @@
 #include "io/libzip.h"
 
 #include "base/error.h"
-#include "base/library.h"
 
 #include <errno.h>
 #include <kiln/io.h>
@@ -11,7 +10,7 @@
 libzip_functions libzip;
 
 #define SYMBOL(result, name, parameters) {#name, &libzip.name},
-static library libzip_library = {
+library libzip_library = {
     .name = "libzip, which .npz files need",
     .package = "libzip (Debian and Ubuntu: libzip4 or libzip5)",
     .candidates = (const char *const[]){"libzip.so.5", "libzip.so.4", NULL},

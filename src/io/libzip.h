@@ -2,6 +2,8 @@
 #ifndef KILN_IO_LIBZIP_H
 #define KILN_IO_LIBZIP_H
 
+#include "base/library.h"
+
 #include <kiln/base.h>
 #include <time.h>
 
@@ -64,6 +66,7 @@ typedef struct libzip_functions {
 #define LIBZIP_POINTER(result, name, parameters) result(*name) parameters;
     LIBZIP_FUNCTIONS(LIBZIP_POINTER)
 } libzip_functions;
+extern library libzip_library;
 extern libzip_functions libzip;
 
 /* Records libzip's failure and gives its status. */

@@ -1,6 +1,7 @@
 /* The list of open devices, and the public functions on them. */
 #include "runtime/device.h"
 
+#include "backends/cuda/driver.h"
 #include "base/error.h"
 #include "base/util.h"
 
@@ -15,6 +16,7 @@ static const backend *const backends[] = {&cpu_backend, &cuda_backend, &opencl_b
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static kn_device *open_devices;
 static _Atomic(kn_device *) default_device;
+static char fallback_reason[ERROR_MESSAGE_BYTES]; /* written once, under the lock */
 
 static _Thread_local int fork_guards;
 
@@ -131,6 +133,13 @@ static kn_status open_named(const char *name, kn_device **device) {
     return open_numbered(is_isolated ? &isolated_backends[kind->language] : kind, (int)number, device);
 }
 
+static void note_unusable_gpu(void) {
+    pthread_mutex_lock(&registry_lock);
+    if (!default_device && !fallback_reason[0])
+        snprintf(fallback_reason, sizeof fallback_reason, "%s", kn_last_error());
+    pthread_mutex_unlock(&registry_lock);
+}
+
 kn_status device_resolve(kn_device **device) {
     if (!*device) *device = default_device;
     if (*device) return KN_OK;
@@ -139,6 +148,7 @@ kn_status device_resolve(kn_device **device) {
         const kn_status status = open_named(name, device);
         if (status != KN_OK) return FAIL(status, "KILN_DEVICE: %s", kn_last_error());
     } else if (open_numbered(&cuda_backend, 0, device) != KN_OK) {
+        if (cuda_gpu_is_present()) note_unusable_gpu();
         TRY(open_numbered(&cpu_backend, 0, device));
     }
     default_device = *device;
@@ -178,6 +188,11 @@ kn_status kn_device_open(const char *name, kn_device **device) {
     if (!device) return FAIL(KN_ERROR_VALUE, "device_open: the result pointer is NULL");
     *device = NULL;
     return name ? open_named(name, device) : device_resolve(device);
+}
+
+const char *kn_device_fallback_reason(void) {
+    kn_device *chosen = NULL;
+    return device_resolve(&chosen) == KN_OK && device_is_host(chosen) ? fallback_reason : "";
 }
 
 const char *kn_device_kind(int position) {

@@ -1,8 +1,6 @@
 /* The client's side of NVTX's handshake with a profiler. */
 #include "trace/nvtx.h"
 
-#include "base/library.h"
-
 #include <stdlib.h>
 
 /* Kiln calls two of these, but a profiler may insist on filling in them all. */
@@ -27,15 +25,15 @@ static const void *find_export(uint32_t which) {
 }
 
 static nvtx_attach_function *attach;
-static library profiler = {
+library nvtx_library = {
     .name = "the profiler's NVTX library",
-    .package = "Nsight Systems",
+    .package = "Nsight Systems, which names it in NVTX_INJECTION64_PATH when it runs a program",
     .candidates = (const char *const[]){"$NVTX_INJECTION64_PATH", NULL},
     .symbols = (const library_symbol[]){{"InitializeInjectionNvtx2", &attach}, {NULL, NULL}},
 };
 
 bool nvtx_attach(void) {
-    return getenv("NVTX_INJECTION64_PATH") && library_load(&profiler) == KN_OK && attach(find_export) &&
+    return getenv("NVTX_INJECTION64_PATH") && library_load(&nvtx_library) == KN_OK && attach(find_export) &&
            functions[NVTX_CORE][NVTX_SLOT_PUSH] && functions[NVTX_CORE][NVTX_SLOT_POP];
 }
 

@@ -4,6 +4,8 @@
 #ifndef KILN_TRACE_NVTX_H
 #define KILN_TRACE_NVTX_H
 
+#include "base/library.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -26,6 +28,8 @@ typedef struct nvtx_edition {
     uint32_t edition, reserved;
     void (*note_profiler)(uint32_t edition);
 } nvtx_edition;
+
+extern library nvtx_library;
 
 /* Whether a profiler takes ranges. Call it once, before the others. */
 bool nvtx_attach(void);

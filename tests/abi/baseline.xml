@@ -95,6 +95,7 @@
     <elf-symbol name='kn_det' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_device_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_device_description' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_device_fallback_reason' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_device_generation' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_device_kind' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_device_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -220,6 +221,8 @@
     <elf-symbol name='kn_less_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_lexsort' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_lgamma' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_library_describe' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='kn_library_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_linspace' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_load_npy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='kn_log' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -470,6 +473,12 @@
   <abi-instr address-size='64' path='&lt;stdin&gt;' language='LANG_C11'>
     <type-decl name='bool' size-in-bits='8' id='c894953d'/>
     <type-decl name='char' size-in-bits='8' id='a84c031d'/>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='2048' id='d1617432'>
+      <subrange length='256' type-id='f0981eeb' id='36e5b9fa'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='32768' id='d16c6df4'>
+      <subrange length='4096' type-id='f0981eeb' id='bc1b5ddc'/>
+    </array-type-def>
     <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
     <array-type-def dimensions='1' type-id='a0eb0f08' size-in-bits='128' id='a60463d4'>
       <subrange length='2' type-id='f0981eeb' id='52efc4ef'/>
@@ -1230,6 +1239,17 @@
         <var-decl name='candidates' type-id='07a27b09' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='kn_library_info' size-in-bits='34880' is-struct='yes' visibility='default' id='d2bfcd41'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='path' type-id='d16c6df4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32832'>
+        <var-decl name='version' type-id='d1617432' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='kn_loop_options' size-in-bits='640' is-struct='yes' visibility='default' id='4424c87e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -1847,6 +1867,7 @@
     <typedef-decl name='kn_key' type-id='6770baf8' id='144dc601'/>
     <typedef-decl name='kn_language' type-id='c391d774' id='affaae18'/>
     <typedef-decl name='kn_launch_options' type-id='f3bef4fb' id='44c05a78'/>
+    <typedef-decl name='kn_library_info' type-id='d2bfcd41' id='abc68fa6'/>
     <typedef-decl name='kn_loop_options' type-id='4424c87e' id='825d9ea5'/>
     <typedef-decl name='kn_loss_reduction' type-id='06c5cfbf' id='e059429b'/>
     <typedef-decl name='kn_lstsq_options' type-id='57a171dd' id='3f6008ec'/>
@@ -2156,6 +2177,7 @@
     <pointer-type-def type-id='a3cd6e73' id='2ad1bb42'/>
     <pointer-type-def type-id='2ad1bb42' id='d02a04b8'/>
     <pointer-type-def type-id='ec1a406d' id='5b13b102'/>
+    <pointer-type-def type-id='abc68fa6' id='a0abfcf9'/>
     <pointer-type-def type-id='5ee5e02a' id='db5bf47f'/>
     <pointer-type-def type-id='db5bf47f' id='a6c1a1cf'/>
     <pointer-type-def type-id='65faeb17' id='0bb4a89a'/>
@@ -2638,6 +2660,9 @@
       <parameter type-id='80f4b756'/>
       <parameter type-id='064a5347'/>
       <return type-id='a2256614'/>
+    </function-decl>
+    <function-decl name='kn_device_fallback_reason' mangled-name='kn_device_fallback_reason' visibility='default' binding='global' elf-symbol-id='kn_device_fallback_reason'>
+      <return type-id='80f4b756'/>
     </function-decl>
     <function-decl name='kn_device_kind' mangled-name='kn_device_kind' visibility='default' binding='global' elf-symbol-id='kn_device_kind'>
       <parameter type-id='95e97e5e'/>
@@ -4350,6 +4375,15 @@
     <function-decl name='kn_device_worker_pid' mangled-name='kn_device_worker_pid' visibility='default' binding='global' elf-symbol-id='kn_device_worker_pid'>
       <parameter type-id='ff6347d7'/>
       <return type-id='9da381c4'/>
+    </function-decl>
+    <function-decl name='kn_library_name' mangled-name='kn_library_name' visibility='default' binding='global' elf-symbol-id='kn_library_name'>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='kn_library_describe' mangled-name='kn_library_describe' visibility='default' binding='global' elf-symbol-id='kn_library_describe'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='a0abfcf9'/>
+      <return type-id='a2256614'/>
     </function-decl>
     <function-decl name='kn_loop' mangled-name='kn_loop' visibility='default' binding='global' elf-symbol-id='kn_loop'>
       <parameter type-id='0129c6a7'/>

@@ -26,7 +26,8 @@ expect() {
 expect 0 'kiln [0-9]*.[0-9]*.[0-9]*' --version
 expect 0 'usage: kiln eval*' --help
 expect 0 'usage: kiln eval*' eval --help
-expect 0 '*cpu *cuda*opencl*default *libzip *jansson *' info
+expect 0 '*cpu *cuda*opencl*default *blas *lapack *fftw *cc *found: *, at /*nvrtc *nccl *libzip *jansson *' info
+KILN_CC=/no/cc expect 0 '*cc *unavailable: cannot run the C compiler /no/cc*' info
 
 expect 0 '0.30000000000000004' eval '0.1 + 0.2'
 expect 0 '-5.0' eval '-a * b' a=2.5 b=2

@@ -5,10 +5,10 @@ add_library(kiln_faulty SHARED ${injectors} ../mocks/gpu.c)
 target_include_directories(kiln_faulty PUBLIC ..)
 target_link_libraries(kiln_faulty PRIVATE -Wl,--whole-archive kiln_objects -Wl,--no-whole-archive)
 set(intercepted malloc calloc realloc aligned_alloc posix_memalign strdup strndup asprintf free newlocale mmap
-                pthread_create open fopen fcntl mkostemp eventfd memfd_create posix_spawn posix_spawnp dlopen dlsym
+                pthread_create open fopen fcntl mkostemp eventfd memfd_create posix_spawn posix_spawnp
                 library_load cpu_backend cuda_backend opencl_backend isolated_backends)
 list(TRANSFORM intercepted PREPEND LINKER:--wrap=)
-target_link_options(kiln_faulty PRIVATE ${intercepted} LINKER:--build-id LINKER:-z,defs)
+target_link_options(kiln_faulty PRIVATE ${intercepted} ${mock_gpu_wraps} LINKER:--build-id LINKER:-z,defs)
 # An isolated device's worker is looked for beside the library.
 set_target_properties(kiln_faulty PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/src")
 add_dependencies(kiln_faulty kiln_worker)

@@ -435,7 +435,7 @@ static void the_callers_context_stays_current(void **state) {
 static void nvrtc_needs_no_gpu(void **state) {
     (void)state;
     nvrtc_version version;
-    if (nvrtc_start(90, &version) != KN_OK) skip_because(kn_last_error());
+    if (nvrtc_start(90, NVRTC_ANY, &version) != KN_OK) skip_because(kn_last_error());
     const char *source = "extern \"C\" __global__ void kiln_kernel(float *x) { x[0] = expf(x[1]); }";
     bytes cubin;
     OK(nvrtc_compile(source, 90, &cubin));

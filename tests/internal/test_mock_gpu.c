@@ -1,4 +1,4 @@
-/* The CUDA back end over a mock driver: missing libraries, a lost device, and several queues at once. */
+/* The CUDA back end over a mock driver: a lost device, and several queues at once. */
 #include "mocks/gpu.h"
 #include "support.h"
 
@@ -27,32 +27,6 @@ static bool cpu_works(kn_device *cpu) {
     kn_array *x = kn_arange(s, cpu, KN_FLOAT32, 0, 4, 1);
     double total = 0;
     return kn_item_f64(kn_sum(s, x, NULL), &total) == KN_OK && total == 6;
-}
-
-SCENARIO(open_a_gpu_that_cannot_work) {
-    mock_gpu.missing = getenv("MISSING");
-    const char *architecture = getenv("ARCHITECTURE");
-    if (architecture) mock_gpu.architecture = (int)strtol(architecture, NULL, 10);
-    if (getenv("OLD_DRIVER")) mock_gpu.driver = 12040;
-    s = kn_scope_new();
-    kn_device *gpu = NULL;
-    REQUIRE(strcmp(kn_device_name(NULL), "cpu") == 0 && cpu_works(NULL));
-    REQUIRE(kn_device_open("cuda:0", &gpu) == KN_ERROR_UNAVAILABLE);
-    return fputs(kn_last_error(), stdout) < 0;
-}
-
-TEST(without_a_usable_gpu_the_cpu_works_and_the_error_says_what_to_do) {
-    const char *const cases[][3] = {
-        {"MISSING=libcuda", "cannot load the CUDA driver", "Tried libcuda.so.1"},
-        {"MISSING=libnvrtc", "cannot load NVRTC", "/usr/local/cuda/lib64/libnvrtc.so.12"},
-        {"ARCHITECTURE=61", "NVRTC 13.0 cannot compile for sm_61", "an older toolkit"},
-        {"ARCHITECTURE=130", "NVRTC 13.0 cannot compile for sm_130", "a newer toolkit"},
-        {"OLD_DRIVER=1", "CUDA 12.4 driver cannot load", "update the driver"}};
-    for (int i = 0; i < COUNT_OF(cases); i++) {
-        const char *message = outcome_of("open_a_gpu_that_cannot_work", cases[i][0]);
-        if (!strstr(message, cases[i][1]) || !strstr(message, cases[i][2]))
-            fail_because("with %s: %s", cases[i][0], message);
-    }
 }
 
 static kn_array *uploaded(kn_device *device) {

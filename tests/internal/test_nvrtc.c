@@ -73,7 +73,8 @@ static kn_device *paper_gpu(void) {
                                       .max_shared_bytes = 48 << 10,
                                       .has_float64 = true,
                                       .multiplies_float8 = true}};
-    if (nvrtc_start(ARCHITECTURE, &(nvrtc_version){0}) != KN_OK) skip_because("%s", kn_last_error());
+    if (nvrtc_start(ARCHITECTURE, NVRTC_ANY, &(nvrtc_version){0}) != KN_OK)
+        skip_because("%s", kn_last_error());
     if (!gpu.pool.limit) memory_pool_init(&gpu.pool);
     return &gpu;
 }
@@ -339,6 +340,17 @@ TEST(fused_attention_with_pages_and_with_a_bias) {
     assert_compiles(kn_attention(s, x, x, x, KN_ATTENTION(.pages = stored(KN_INT64, KN_INTS(2, 3)))));
     assert_ok(kn_grad(s, biased_attention, KN_ARRAYS(x), &gradient, NULL));
     assert_compiles(gradient);
+}
+
+TEST(a_users_kernel_finds_the_toolkits_headers) {
+    paper_gpu();
+    bytes cubin;
+    assert_ok(nvrtc_compile_for_user("#include <cooperative_groups.h>\n#include <cuda/std/cstdint>\n"
+                                     "__global__ void k(cuda::std::int32_t *x) {\n"
+                                     "    *x = cooperative_groups::this_thread_block().thread_rank();\n}",
+                                     ARCHITECTURE, &cubin));
+    assert_memory_equal(cubin.data, "\177ELF", 4);
+    free(cubin.data);
 }
 
 TEST(the_tiled_examples_on_each_kind_of_gpu) {

@@ -1,10 +1,13 @@
-/* Stand-ins for the CUDA driver and NVRTC. */
+/* Stand-ins for the CUDA driver and toolkit. */
 #include "mocks/gpu.h"
 
 #include "backends/cuda/driver.h"
 #include "backends/opencl/loader.h"
 #include "base/util.h"
 
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -97,9 +100,33 @@ static int give_distance(float *milliseconds, cuda_event from, cuda_event to) {
     return *milliseconds = (float)(1e3 * (to->seconds - from->seconds)), mock_gpu.fault;
 }
 
-static int give_nvrtc_version(int *major, int *minor) { return *major = 13, *minor = 0; }
-static int count_architectures(int *count) { return *count = 3, 0; }
-static int list_architectures(int *known) { return known[0] = 75, known[1] = 90, known[2] = 120, 0; }
+typedef struct mock_file {
+    struct link_map map;
+    int version[3];
+} mock_file;
+static mock_file files[64];
+static atomic_int file_count;
+/* Kiln asks for a version just after it looks a function up. */
+static _Atomic(const mock_file *) consulted;
+
+static int give_nvrtc_version(int *major, int *minor) {
+    return *major = consulted->version[0], *minor = consulted->version[1], 0;
+}
+static int give_property(int which, int *value) { return *value = consulted->version[which], 0; }
+
+static const int architectures[2][5] = {{50, 80, 90, 100, 101}, {75, 80, 90, 100, 120}};
+static int count_architectures(int *count) { return *count = LENGTH(*architectures), 0; }
+static int list_architectures(int *known) {
+    return memcpy(known, architectures[consulted->version[0] - 12], sizeof *architectures), 0;
+}
+
+static int note_flags(void *program, int count, const char *const *flags) {
+    (void)program;
+    for (int i = 0, at = 0; mock_gpu.installed && i < count && at < LENGTH(mock_gpu.flags); i++)
+        at += snprintf(mock_gpu.flags + at, sizeof mock_gpu.flags - (size_t)at, "%s ", flags[i]);
+    return mock_gpu.fault;
+}
+
 static int give_code_size(void *program, size_t *size) { return (void)program, *size = 1, 0; }
 static int give_code(void *program, char *code) { return (void)program, *code = 0; }
 
@@ -149,26 +176,66 @@ static const struct {
                  {"nvrtcVersion", give_nvrtc_version},
                  {"nvrtcGetNumSupportedArchs", count_architectures},
                  {"nvrtcGetSupportedArchs", list_architectures},
+                 {"nvrtcCompileProgram", note_flags},
                  {"nvrtcGetCUBINSize", give_code_size},
                  {"nvrtcGetCUBIN", give_code}};
 
-void *real_dlopen(const char *path, int flags) __asm__("__real_dlopen");
-void *real_dlsym(void *handle, const char *name) __asm__("__real_dlsym");
-void *mock_dlopen(const char *path, int flags) __asm__("__wrap_dlopen");
-void *mock_dlsym(void *handle, const char *name) __asm__("__wrap_dlsym");
+#define WRAP(name) __typeof__(name) real_##name __asm__("__real_" #name), mock_##name __asm__("__wrap_" #name)
+WRAP(dlopen);
+WRAP(dlsym);
+WRAP(dlinfo);
+WRAP(dlclose);
+WRAP(access);
+
+static bool is_mock(const void *handle) { return (uintptr_t)handle - (uintptr_t)files < sizeof files; }
+
+static void *open_mock(const char *path, const char *version) {
+    static char paths[LENGTH(files)][128];
+    const int number = file_count++ % LENGTH(files);
+    char *minor = NULL;
+    const int major = (int)strtol(version, &minor, 10);
+    snprintf(paths[number], sizeof *paths, "%s", path);
+    files[number] = (mock_file){{.l_name = paths[number]}, {major, (int)strtol(minor + 1, NULL, 10)}};
+    return &files[number];
+}
+
+static void *open_installed(const char *path, int flags) {
+    const size_t length = strlen(path);
+    for (const char *at = mock_gpu.installed; (at = strstr(at, path)); at++)
+        if ((at == mock_gpu.installed || at[-1] == ' ') && at[length] == '=')
+            return open_mock(path, at + length + 1);
+    return real_dlopen("/absent", flags);
+}
 
 void *mock_dlopen(const char *path, int flags) {
     if (mock_gpu.is_off) return real_dlopen(path, flags);
     if (mock_gpu.missing && strstr(path, mock_gpu.missing)) return real_dlopen("/absent", flags);
-    const bool is_mocked = strstr(path, "libcuda.") || (strstr(path, "libnvrtc") && !mock_gpu.has_real_nvrtc);
-    return is_mocked ? &mock_gpu : real_dlopen(path, flags);
+    if (strstr(path, "libcuda.")) return open_mock(path, "1.0");
+    const bool is_nvrtc = strstr(path, "libnvrtc");
+    if (mock_gpu.installed && (is_nvrtc || strstr(path, "libcu") || strstr(path, "libnccl")))
+        return open_installed(path, flags);
+    return is_nvrtc && !mock_gpu.has_real_nvrtc ? open_mock(path, "13.0") : real_dlopen(path, flags);
+}
+
+int mock_dlinfo(void *handle, int request, void *answer) {
+    if (!is_mock(handle)) return real_dlinfo(handle, request, answer);
+    return *(struct link_map **)answer = &((mock_file *)handle)->map, 0;
+}
+
+int mock_dlclose(void *handle) { return is_mock(handle) ? 0 : real_dlclose(handle); }
+
+int mock_access(const char *path, int mode) {
+    if (mock_gpu.is_off || strcmp(path, "/dev/nvidiactl") != 0) return real_access(path, mode);
+    return mock_gpu.has_device_file ? 0 : -1;
 }
 
 void *mock_dlsym(void *handle, const char *name) {
     if (strcmp(name, "clFinish") == 0) return real_opencl.clFinish = real_dlsym(handle, name), finish_opencl;
     if (strcmp(name, "clGetPlatformIDs") == 0)
         return real_opencl.clGetPlatformIDs = real_dlsym(handle, name), list_platforms;
-    if (handle != &mock_gpu) return real_dlsym(handle, name);
+    if (!is_mock(handle)) return real_dlsym(handle, name);
+    consulted = handle;
+    if (strstr(name, "GetProperty")) return give_property;
     for (int i = 0; i < LENGTH(functions); i++)
         if (strcmp(name, functions[i].name) == 0) return functions[i].function;
     return do_nothing;

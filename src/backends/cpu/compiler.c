@@ -27,8 +27,7 @@ static const char *compiler_name(void) {
     return name && *name ? name : "cc";
 }
 
-/* The file that posix_spawnp would run, with its links followed. */
-static bool find_compiler(char path[PATH_MAX], struct stat *facts) {
+bool compiler_find(char path[PATH_MAX], struct stat *facts) {
     const char *name = compiler_name(), *folders = getenv("PATH");
     if (strchr(name, '/')) return realpath(name, path) && stat(path, facts) == 0;
     for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder += strcspn(folder, ":") + 1) {
@@ -47,7 +46,7 @@ void compiler_identity(char *identity, size_t room) {
     char path[PATH_MAX];
     struct stat facts = {0};
     struct utsname host;
-    if (!find_compiler(path, &facts)) *path = '\0';
+    if (!compiler_find(path, &facts)) *path = '\0';
     uname(&host);
     snprintf(identity, room, "cpu %.16s %s, glibc %s, %.300s %016" PRIx64 " of %lld bytes at %lld",
              host.machine, cpu_loops_chosen()->name, gnu_get_libc_version(), compiler_name(),

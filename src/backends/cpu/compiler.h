@@ -4,6 +4,9 @@
 
 #include "backends/backend.h"
 
+#include <limits.h>
+#include <sys/stat.h>
+
 /* Shared memory is on the stack, which too much of it would overflow. A source begins with the pragmas, since
  * gcc and clang have no flag in common that makes this warning an error. */
 enum { COMPILER_FRAME_BYTES = 2097152 };
@@ -11,6 +14,9 @@ enum { COMPILER_FRAME_BYTES = 2097152 };
 #define COMPILER_PRAGMAS                                                          \
     "#ifdef __clang__\n#pragma clang diagnostic error \"-Wframe-larger-than=\"\n" \
     "#else\n#pragma GCC diagnostic error \"" COMPILER_FRAME_LIMIT "\"\n#endif\n"
+
+/* The file that posix_spawnp would run, with its links followed. */
+bool compiler_find(char path[PATH_MAX], struct stat *facts);
 
 /* What a build depends on, apart from its source. */
 void compiler_identity(char *identity, size_t room);

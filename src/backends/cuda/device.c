@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { OLDEST_OF_CUDA_13 = 75 };
+
+atomic_bool cuda_needs_toolkit_12;
+
 static cuda_result make_current(backend_device *device, cuda_visit *visit) {
     *visit = (cuda_visit){.device = device};
     cuda_context current = NULL;
@@ -82,14 +86,9 @@ static kn_status describe(int gpu, device_facts *facts, int *architecture) {
     facts->max_cluster_blocks = major >= 9 ? 8 : 0;
 
     nvrtc_version compiler;
-    TRY(nvrtc_start(*architecture, &compiler));
+    TRY(nvrtc_start(*architecture, driver, &compiler));
     const int driver_major = driver / 1000, driver_minor = driver % 1000 / 10;
-    if (compiler.major > driver_major)
-        return FAIL(
-            KN_ERROR_UNAVAILABLE,
-            "NVRTC %d.%d builds kernels that a CUDA %d.%d driver cannot load: update the driver, or set "
-            "CUDA_HOME to a CUDA %d toolkit",
-            compiler.major, compiler.minor, driver_major, driver_minor, driver_major);
+    if (driver_major < 13 || *architecture < OLDEST_OF_CUDA_13) cuda_needs_toolkit_12 = true;
 
     snprintf(facts->description, sizeof facts->description,
              "%s, sm_%d, %d multiprocessors, %zu MiB; CUDA driver %d.%d, NVRTC %d.%d", name, *architecture,

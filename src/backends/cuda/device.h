@@ -40,6 +40,9 @@ typedef struct cuda_visit {
     bool pushed;
 } cuda_visit;
 
+/* Whether a GPU has been opened that is too old for CUDA 13's libraries, or whose driver is. */
+extern atomic_bool cuda_needs_toolkit_12;
+
 kn_status cuda_count(int *count);
 kn_status cuda_open(int number, backend_device **device, device_facts *facts);
 

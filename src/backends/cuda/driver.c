@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <unistd.h>
+
 cuda_functions cuda;
 
 #define SYMBOL(name, parameters) {#name, &cuda.name},
@@ -20,16 +22,25 @@ library cuda_newer_library = {
     .symbols = (const library_symbol[]){CUDA_NEWER_FUNCTIONS(SYMBOL){NULL, NULL}},
 };
 
+static _Atomic cuda_result result_of_start = CUDA_STUB_LIBRARY;
+
 kn_status cuda_start(void) {
     TRY(library_check_fork(&cuda_library, KN_ERROR_UNAVAILABLE));
     TRY(library_load(&cuda_library));
     const cuda_result result = cuda.cuInit(0);
+    result_of_start = result;
     if (!result) return KN_OK;
     return cuda_fail(KN_ERROR_UNAVAILABLE,
                      result == CUDA_NOT_INITIALIZED
                          ? "starting CUDA, which fails after fork if the parent used it"
                          : "starting CUDA",
                      result);
+}
+
+/* Where no real driver has answered, only the kernel's can tell. */
+bool cuda_gpu_is_present(void) {
+    const cuda_result result = result_of_start;
+    return result == CUDA_STUB_LIBRARY ? access("/dev/nvidiactl", F_OK) == 0 : result != CUDA_NO_DEVICE;
 }
 
 bool cuda_is_sticky(cuda_result result) {

@@ -52,6 +52,8 @@ enum {
     CUDA_OUT_OF_MEMORY = 2,
     CUDA_NOT_INITIALIZED = 3,
     CUDA_DEINITIALIZED = 4,
+    CUDA_STUB_LIBRARY = 34,
+    CUDA_NO_DEVICE = 100,
     CUDA_NOT_FOUND = 500,
     CUDA_NOT_READY = 600
 };
@@ -161,6 +163,9 @@ extern library cuda_library, cuda_newer_library;
 
 /* Loads and initialises the driver. Failure is KN_ERROR_UNAVAILABLE. */
 kn_status cuda_start(void);
+
+/* After cuda_start: whether the process has been given an NVIDIA GPU, be it usable or not. */
+bool cuda_gpu_is_present(void);
 
 bool cuda_is_sticky(cuda_result result);
 

@@ -11,8 +11,13 @@ typedef struct nvrtc_version {
     int major, minor;
 } nvrtc_version;
 
-/* Loads NVRTC and checks that it knows the architecture (90 for sm_90). Failure is KN_ERROR_UNAVAILABLE. */
-kn_status nvrtc_start(int architecture, nvrtc_version *version);
+enum { NVRTC_ANY = 0 }; /* architecture or driver */
+
+/* Chooses, once for each architecture (90 for sm_90), the first NVRTC that can build for it and for the
+ * driver (12040 for CUDA 12.4). Failure is KN_ERROR_UNAVAILABLE. */
+kn_status nvrtc_start(int architecture, int driver, nvrtc_version *version);
+/* The one chosen last, or else the first that can be found. */
+kn_status nvrtc_describe(const char **path, nvrtc_version *version);
 
 /* Starts NVRTC if need be. `cubin` gets malloc'd bytes; KN_ERROR_COMPILE has the log in its message. */
 kn_status nvrtc_compile(const char *source, int architecture, bytes *cubin);
