@@ -5,7 +5,7 @@
 
 #include "formula/convert.h"
 
-enum { MOST_PARAMETERS = 9 };
+enum { MOST_PARAMETERS = 10 };
 
 typedef struct function {
     const char *name;
