@@ -5,6 +5,7 @@
 #   make model        run MODEL=gpt2, gpt2_train, llama or resnet on INPUT, with WEIGHTS or else fetched ones
 #   make test         run the C tests on every device present (ONLY=<regex> picks some), and the Python tests
 #   make test-c       or make test-python: just those
+#   make test-arm     build for aarch64, and run the C tests on the CPU under qemu
 #   make sanitize     run the C tests under AddressSanitizer and UBSan
 #   make sanitize-threads  run those that use threads under ThreadSanitizer
 #   make fuzz         fuzz each parser for FUZZ_SECONDS=60, under AddressSanitizer and UBSan
@@ -110,6 +111,16 @@ test: test-c test-python
 test-c: test-packages
 	$(call compile,$(BUILD),$(TEST_FLAGS),all)
 	$(CTEST) $(BUILD)
+
+ARM_PACKAGES := $(BUILD_PACKAGES) ccache pkg-config gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+.PHONY: test-arm
+test-arm: export KILN_CC := aarch64-linux-gnu-gcc
+test-arm: export KILN_TEST_SCALE ?= 0.1
+test-arm:
+	$(call need,$(ARM_PACKAGES))
+	test -e $(BUILD)/arm/root/unpacked || tests/arm/root.sh $(BUILD)/arm/root
+	$(call compile,$(BUILD)/arm,$(TEST_FLAGS) --toolchain $(CURDIR)/tests/arm/toolchain.cmake,all)
+	$(CTEST) $(BUILD)/arm -E 'opencl|cuda|nvrtc|emulated_gpu|faults|_api$$'
 
 VENV := $(BUILD)/venv
 python: test-packages

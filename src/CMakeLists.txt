@@ -48,6 +48,9 @@ elseif(CMAKE_C_FLAGS MATCHES "--coverage") # atomic counters would slow these lo
 endif()
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU") # which would move a fold's running values from registers to the stack
   list(APPEND simd_optimisation -fno-loop-unroll-and-jam)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64") # and there, this would move a product's sums
+    list(APPEND simd_optimisation -fno-schedule-insns)
+  endif()
 endif()
 foreach(isa IN LISTS instruction_sets)
   add_library(kiln_${isa} OBJECT ${simd_sources})

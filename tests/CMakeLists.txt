@@ -7,6 +7,9 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_BUILD_RPATH "$ORIGIN" "$ORIGIN/..")
 
 set(devices cpu opencl:0 cuda:0)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(lesser_loops avx2 baseline)
+endif()
 set(KILN_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache" CACHE PATH "Where tests keep compiled kernels")
 set(common_environment
     "KILN_CACHE_DIR=${KILN_TEST_CACHE}/kiln" "POCL_CACHE_DIR=${KILN_TEST_CACHE}/pocl"
@@ -52,7 +55,7 @@ foreach(source IN LISTS programs)
   # Under sanitizers, the slower programs run with one instruction set only.
   if(topic MATCHES "^(elementwise|casts|float8|kernel_tiles|matmul|random_pins|scan)$"
      OR (topic MATCHES "^(numerics|random_graphs|random_streams|reductions|sort)$" AND NOT KILN_SANITIZE))
-    foreach(loops avx2 baseline)
+    foreach(loops IN LISTS lesser_loops)
       kiln_add_test(${topic}@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" ${program})
     endforeach()
   endif()
@@ -63,7 +66,7 @@ foreach(source IN LISTS programs)
 endforeach()
 
 # The compiler's passes are the same for every instruction set.
-if(NOT KILN_SANITIZE)
+if(lesser_loops AND NOT KILN_SANITIZE)
   set_property(TEST random_graphs@cpu-avx2 random_graphs@cpu-baseline APPEND PROPERTY ENVIRONMENT KILN_TEST_SCALE=0.25)
 endif()
 
@@ -71,7 +74,7 @@ endif()
 if(NOT KILN_SANITIZE)
   kiln_add_test(random_graphs@cpu-compiled "KILN_DEVICE=cpu;KILN_COMPILE=always;KILN_TEST_SCALE=0.003" test_random_graphs)
   set_tests_properties(random_graphs@cpu-compiled PROPERTIES FAIL_REGULAR_EXPRESSION "stays in the interpreter")
-  foreach(loops avx2 baseline)
+  foreach(loops IN LISTS lesser_loops)
     kiln_add_test(compiled_tier@cpu-${loops} "KILN_DEVICE=cpu;KILN_CPU_LOOPS=${loops}" test_compiled_tier)
   endforeach()
 endif()
@@ -182,8 +185,8 @@ foreach(example kernel_macros stencil split_k)
   kiln_add_test(${example}@checked "KILN_DEVICE=cpu;KILN_CHECK=1" ${example})
 endforeach()
 
-# A user's program has no sanitizer, and so cannot load a library that has.
-if(NOT KILN_SANITIZE)
+# A user's program has no sanitizer, and so cannot load a library that has, or one for another processor.
+if(NOT KILN_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   foreach(compiler gcc clang)
     kiln_add_test(headers/${compiler} KILN_DEVICE=cpu "${scripts}/headers.sh" $<TARGET_FILE:kiln> ${compiler} c c99)
   endforeach()

@@ -65,6 +65,10 @@ bool runs_on(const char *kind) { return strstr(kn_device_name(NULL), kind); }
 
 bool runs_on_host(void) { return runs_on("cpu") && !runs_on("isolated"); }
 
+void need_real_processor(const char *lack) {
+    if (getenv("KILN_TEST_EMULATED")) skip_because("qemu %s", lack);
+}
+
 void need_raw_pointers(void) {
     if (runs_on("isolated")) skip_because("raw pointers do not cross to an isolated device");
 }
@@ -130,7 +134,9 @@ double random_fraction(void) { return (double)(random_bits() >> 11) * 0x1p-53; }
 
 const char *run_scenario(const char *name, const char *environment) {
     enum { MOST_OUTPUT = 1 << 16 };
-    const char *command = scratch_text("%s /proc/%d/exe --scenario %s", environment, (int)getpid(), name);
+    const char *emulated = getenv("KILN_TEST_EMULATED"), /* the script that has started this program */
+        *program = emulated ? scratch_text("'%s'", emulated) : scratch_text("/proc/%d/exe", (int)getpid()),
+               *command = scratch_text("%s %s --scenario %s", environment, program, name);
     char *output = scratch(MOST_OUTPUT + 1);
     FILE *child = popen(command, "r");
     if (!child) fail_because("cannot run %s", command);

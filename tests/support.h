@@ -47,6 +47,8 @@ void on_failure(void (*report)(void));
 bool runs_on(const char *kind);
 /* Whether it is the CPU, in this process. */
 bool runs_on_host(void);
+/* Skips the test under qemu, for what that lacks. */
+void need_real_processor(const char *lack);
 /* Skips the test on an isolated device. */
 void need_raw_pointers(void);
 /* How many cases to try, as compiles cost each device differently. KILN_TEST_SCALE multiplies it. */

@@ -145,5 +145,6 @@ SCENARIO(watch_before_and_after_fork) {
 }
 
 TEST(a_child_of_fork_gets_descriptors_too) {
+    need_real_processor("cannot start a thread in a child of fork");
     assert_string_equal(run_scenario("watch_before_and_after_fork", ""), "");
 }

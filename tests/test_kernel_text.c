@@ -210,11 +210,13 @@ TEST(a_compile_does_not_hold_up_other_threads) {
     FILE *script = fopen(compiler, "w");
     assert_non_null(script);
     fputs("#!/bin/sh\n: >\"$COMPILER_WAITS\"\n"
-          "for i in $(seq 1000); do [ -e \"$COMPILER_WAITS\" ] || exec cc \"$@\"; sleep 0.01; done\nexit 1\n",
+          "for i in $(seq 1000); do [ -e \"$COMPILER_WAITS\" ] || exec $USUAL \"$@\"; sleep 0.01; done\nexit "
+          "1\n",
           script);
     assert_int_equal(fclose(script) | chmod(compiler, 0700), 0);
-    const char *settings = scratch_text("KILN_DEVICE=cpu KILN_CC=%s KILN_CACHE_DIR=%s COMPILER_WAITS=%s",
-                                        compiler, scratch_path("cache"), scratch_path("waits"));
+    const char *settings =
+        scratch_text("USUAL=${KILN_CC:-cc} KILN_DEVICE=cpu KILN_CC=%s KILN_CACHE_DIR=%s COMPILER_WAITS=%s",
+                     compiler, scratch_path("cache"), scratch_path("waits"));
     assert_string_equal(run_scenario("read_during_a_compile", settings), "3 launched");
 }
 

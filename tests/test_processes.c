@@ -125,6 +125,7 @@ SCENARIO(fork_after_work) {
 }
 
 TEST(after_fork_the_cpu_works_and_a_gpu_says_why_not) {
+    need_real_processor("cannot start a thread in a child of fork");
     const char *outcome = run_scenario("fork_after_work", "");
     if (!strstr(outcome, runs_on_host() ? "works" : "cannot be used after fork"))
         fail_because("the child said: %s", outcome);

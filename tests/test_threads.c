@@ -133,6 +133,7 @@ SCENARIO(count_workers_of_a_complex_product) {
 }
 
 TEST(products_through_openblas_keep_to_its_limit) {
+    need_real_processor("takes minutes over these products");
     need_host();
     if (!dlopen("libopenblas.so.0", RTLD_LAZY)) skip_because("there is no OpenBLAS");
     const char *name = "count_workers_of_a_complex_product";
@@ -164,6 +165,7 @@ SCENARIO(fork_after_telling_fftw_to_use_threads) {
 }
 
 TEST(a_child_transforms_though_the_program_plans_for_threads) {
+    need_real_processor("cannot start a thread in a child of fork");
     need_host();
     if (!dlopen("libfftw3_omp.so.3", RTLD_LAZY)) skip_because("there is no FFTW with threads");
     assert_string_equal(

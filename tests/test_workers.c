@@ -205,6 +205,7 @@ TEST(a_missing_worker_or_another_build_is_named) {
 }
 
 TEST(a_worker_lives_as_long_as_its_parent_and_takes_nothing_from_it) {
+    need_real_processor("lets no process adopt orphans");
     if (!runs_on("cpu")) skip_because("processes are started alike for every device");
     run_scenario("open_on_a_thread_that_ends", "");
     run_scenario("ignore_children_and_leave_a_pipe_open", "");

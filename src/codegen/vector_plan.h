@@ -80,7 +80,12 @@ static inline kn_dtype operand_type(const nest *n, const step *s) {
 /* Whether a vector of the type is just a register, which the processor's instructions can be named for. */
 static inline bool fills_register(const vector_plan *p, kn_dtype dtype) {
     const int size = p->width * dtype_bytes(dtype);
-    return p->request->register_bytes > 16 && size >= 16 && size <= p->request->register_bytes;
+#if defined(__aarch64__)
+    const bool knows_instructions = true;
+#else
+    const bool knows_instructions = p->request->register_bytes > 16;
+#endif
+    return knows_instructions && size >= 16 && size <= p->request->register_bytes;
 }
 
 /* Whether a step is done again by each sweep that needs it, since that costs no more than keeping it. */

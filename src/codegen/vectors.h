@@ -11,7 +11,7 @@ typedef struct vector_request {
      * a nest's number of rows is only cut down to MOST_ROWS_TOLD. */
     int64_t words[LAUNCH_MAX_WORDS];
     bool varies[LAUNCH_MAX_WORDS];
-    int32_t register_bytes; /* 16 stands for any processor, and then no instruction is named */
+    int32_t register_bytes; /* on x86-64, 16 stands for any processor, and then no instruction is named */
     int32_t has_large_output;
 } vector_request;
 

@@ -160,6 +160,21 @@ KN_FUNCTION int64 all_checked(int64 at, int64_t extent, void *cell, int64_t tag)
 /* What C has no operator for: by the processor's own instructions where a vector fills a register, and
  * otherwise lane by lane. */
 
+#ifdef __aarch64__
+#define LANES_OF_float32 ".4s"
+#define LANES_OF_float64 ".2d"
+#define INSTRUCTION(V, name, text)                                               \
+    KN_FUNCTION V name##_of_##V(V a) {                                           \
+        __asm__(text " %0" LANES_OF_##V ", %1" LANES_OF_##V : "=w"(a) : "w"(a)); \
+        return a;                                                                \
+    }
+#define DEFINE_BY_INSTRUCTIONS(V, suffix, unused) \
+    INSTRUCTION(V, sqrt, "fsqrt")                 \
+    INSTRUCTION(V, rint, "frintn")                \
+    INSTRUCTION(V, floor, "frintm")               \
+    INSTRUCTION(V, ceil, "frintp")                \
+    INSTRUCTION(V, trunc, "frintz")
+#else
 #define INSTRUCTION(V, name, text)                       \
     KN_FUNCTION V name##_of_##V(V a) {                   \
         V result;                                        \
@@ -177,6 +192,7 @@ KN_FUNCTION int64 all_checked(int64 at, int64_t extent, void *cell, int64_t tag)
     INSTRUCTION(V, floor, ROUND suffix " $9,")    \
     INSTRUCTION(V, ceil, ROUND suffix " $10,")    \
     INSTRUCTION(V, trunc, ROUND suffix " $11,")
+#endif
 
 #define LANEWISE(V, name, suffix)                                          \
     KN_FUNCTION V name##_of_##V(V a) {                                     \
@@ -203,10 +219,14 @@ DEFINE_FLOAT64(float64, "pd", )
 #define IS_FINITE(x) (fabs(x) < __builtin_inff())
 #define IS_INFINITE(x) (fabs(x) == __builtin_inff())
 
+#ifdef __aarch64__ /* whose cores notice a stream of stores by themselves */
+#define STREAM(V, pointer, x) AT(V, pointer) = (x)
+#else
 #define STREAM(V, pointer, x)                                        \
     if (streams && (size_t)(pointer) % sizeof(V) == 0)               \
         __asm__("vmovntps %1, %0" : "=m"(*(V *)(pointer)) : "v"(x)); \
     else AT(V, pointer) = (x)
+#endif
 
 /* What polynomials.h is written in. */
 #if FLOAT32_FILLS_REGISTER
@@ -216,6 +236,24 @@ typedef int32 signed_words;
 
 KN_FUNCTION floats spread(float x) { return SPREAD(floats, x); }
 
+#ifdef __aarch64__
+KN_FUNCTION floats multiply_add(floats a, floats b, floats c) {
+    __asm__("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b));
+    return c;
+}
+
+/* A NaN passes through. */
+KN_FUNCTION floats within(floats x, float limit) {
+    __asm__("fmax %0.4s, %1.4s, %2.4s" : "=w"(x) : "w"(x), "w"(spread(-limit)));
+    __asm__("fmin %0.4s, %1.4s, %2.4s" : "=w"(x) : "w"(x), "w"(spread(limit)));
+    return x;
+}
+
+KN_FUNCTION _Bool is_any(signed_words mask) {
+    __asm__("umaxv %s0, %1.4s" : "=w"(mask) : "w"(mask));
+    return mask[0];
+}
+#else
 KN_FUNCTION floats multiply_add(floats a, floats b, floats c) {
     __asm__("vfmadd213ps %2, %1, %0" : "+v"(a) : "v"(b), "vm"(c));
     return a;
@@ -237,4 +275,5 @@ KN_FUNCTION _Bool is_any(signed_words mask) {
     __asm__("vmovmskps %1, %0" : "=r"(signs) : "x"(all.parts[0] | all.parts[sizeof mask / sizeof(part) - 1]));
     return signs;
 }
+#endif
 #endif

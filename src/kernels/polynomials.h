@@ -1,4 +1,4 @@
-/* exp, tanh, log, sin and cos of a vector of float32, for AVX2 and AVX-512, which give the same bits.
+/* exp, tanh, log, sin and cos of a vector of float32, for AVX2, AVX-512 and NEON, which give the same bits.
  *
  * Each reduces its argument to a short interval and evaluates a minimax polynomial there.
  *

@@ -12,6 +12,8 @@
 
 #if defined(__SSE2__)
 #include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 /* A chunk is the words of bits that one task takes. */
@@ -31,6 +33,11 @@ static uint64_t packed(const uint8_t *mask, int64_t count) {
         const __m128i is_zero =
             _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(mask + i)), _mm_setzero_si128());
         bits |= (uint64_t)(uint16_t)~_mm_movemask_epi8(is_zero) << i;
+    }
+#elif defined(__aarch64__)
+    for (; i + 8 <= count; i += 8) {
+        const uint8x8_t some = vld1_u8(mask + i), places = {1, 2, 4, 8, 16, 32, 64, 128};
+        bits |= (uint64_t)vaddv_u8(vtst_u8(some, some) & places) << i;
     }
 #endif
     for (; i < count; i++) bits |= (uint64_t)(mask[i] != 0) << i;

@@ -317,7 +317,9 @@ static void a_forked_child_is_refused(void **state) {
 static void run_scenario(const char *scenario) {
     char *const arguments[] = {"test_backends", (char *)subject->kind, (char *)scenario, NULL};
     pid_t child;
-    assert_int_equal(posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ), 0);
+    const char *emulated = getenv("KILN_TEST_EMULATED");
+    assert_int_equal(
+        posix_spawn(&child, emulated ? emulated : "/proc/self/exe", NULL, NULL, arguments, environ), 0);
     expect_clean_exit(child);
 }
 

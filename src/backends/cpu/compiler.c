@@ -136,6 +136,8 @@ static kn_status run_compiler(build_kind kind, int source, int log, const tempor
     pid_t child = 0;
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
+    /* Under an emulator, posix_spawnp does not report a missing program. */
+    if (!error && !compiler_find((char[PATH_MAX]){0}, &(struct stat){0})) error = ENOENT;
     if (!error && kind == BUILD_UNASKED) error = make_abandonable(&attributes);
     if (!error)
         error =

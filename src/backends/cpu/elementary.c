@@ -59,7 +59,7 @@ static elementary find_scalar(const library_function *f, kn_dtype dtype) {
     return (elementary){f->arity == 1 ? run_scalar_unary_f64 : run_scalar_binary_f64, f->float64};
 }
 
-#if defined(__AVX2__) && defined(__FMA__)
+#if (defined(__AVX2__) && defined(__FMA__)) || defined(__aarch64__)
 
 #include "backends/cpu/vectors.h"
 
@@ -195,11 +195,11 @@ static elementary find_in_libmvec(const library_function *f, kn_dtype dtype) {
     pthread_once(&once, open_libmvec);
     if (!libmvec) return (elementary){0};
 
-    /* The x86-64 vector ABI: d for AVX2 or e for AVX-512, N for no mask, the lanes, and a v for each operand.
-     */
+    /* The vector ABI: n for NEON, d for AVX2 or e for AVX-512, N for no mask, the lanes, and a v for each
+     * operand. */
     bool single = dtype == KN_FLOAT32;
     char symbol[48];
-    snprintf(symbol, sizeof symbol, "_ZGV%cN%d%s_%s%s", sizeof(floats) == 32 ? 'd' : 'e',
+    snprintf(symbol, sizeof symbol, "_ZGV%cN%d%s_%s%s", "nde"[sizeof(floats) / 32],
              single ? FLOAT_LANES : DOUBLE_LANES, f->arity == 1 ? "v" : "vv", f->name, single ? "f" : "");
     any_function function = (any_function)dlsym(libmvec, symbol);
     if (!function) return (elementary){0};

@@ -2,7 +2,7 @@
  * of matrix products. Each row's weights are relative to its greatest score so far. */
 #include "backends/cpu/loops_parts.h"
 
-#if defined(__FMA__)
+#ifdef HAS_FUSED_VECTORS
 #include "backends/cpu/loops_lanes.h"
 #include "base/util.h"
 

@@ -1,7 +1,7 @@
 /* A convolution as a matrix product whose patches are only ever copied into the cache. */
 #include "backends/cpu/loops_parts.h"
 
-#if defined(__FMA__)
+#ifdef HAS_FUSED_VECTORS
 #include "backends/cpu/loops_lanes.h"
 #include "base/util.h"
 

@@ -6,6 +6,8 @@
 #include <string.h>
 #if defined(__F16C__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #if defined(__AVX512F__)
@@ -16,6 +18,10 @@ typedef __m512 floats;
 typedef __m256 floats;
 #define WIDENED(from) _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from)))
 #define NARROW(to, x) _mm_storeu_si128((__m128i *)(to), _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT))
+#elif defined(__aarch64__)
+typedef float32x4_t floats;
+#define WIDENED(from) vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)))
+#define NARROW(to, x) vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(x)))
 #else
 typedef float floats;
 #define WIDENED(from) float_from_float16(*(from))

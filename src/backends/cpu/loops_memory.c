@@ -7,6 +7,8 @@
 #include <string.h>
 #if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 /* Elements are moved as integers of their size, whatever they hold. A complex64 is aligned like a float. */
@@ -119,7 +121,30 @@ static void store_lines(int size, void *memory, lines at, operand in) {
     })
 }
 
-#if defined(__AVX2__)
+#if defined(__AVX2__) || defined(__aarch64__)
+#define TRANSPOSES_VECTORS
+#endif
+
+#if defined(__aarch64__)
+/* Transposes 16 bytes from each of 32 / size lines, which lie `slope` bytes apart: two squares. */
+static inline void transpose_squares(int size, char *to, size_t pitch, const char *from, int64_t slope) {
+    const int side = 16 / size;
+    for (int square = 0; square < 2; square++, to += 16, from += side * slope) {
+        uint64x2_t v[4];
+        for (int i = 0; i < side; i++) memcpy(&v[i], from + i * slope, 16);
+        if (size == 4) {
+            const uint32x4x2_t upper = vzipq_u32((uint32x4_t)v[0], (uint32x4_t)v[1]),
+                               lower = vzipq_u32((uint32x4_t)v[2], (uint32x4_t)v[3]);
+            for (int i = 0; i < 2; i++)
+                v[2 * i] = (uint64x2_t)upper.val[i], v[2 * i + 1] = (uint64x2_t)lower.val[i];
+        }
+        for (int i = 0; i < side; i += 2) {
+            vst1q_u8((uint8_t *)to + (size_t)i * pitch, (uint8x16_t)vzip1q_u64(v[i], v[i + 1]));
+            vst1q_u8((uint8_t *)to + (size_t)(i + 1) * pitch, (uint8x16_t)vzip2q_u64(v[i], v[i + 1]));
+        }
+    }
+}
+#elif defined(__AVX2__)
 /* Transposes 16 bytes from each of 32 / size lines, which lie `slope` bytes apart. Each half of a vector is a
  * square. */
 static inline void transpose_squares(int size, char *to, size_t pitch, const char *from, int64_t slope) {
@@ -138,7 +163,9 @@ static inline void transpose_squares(int size, char *to, size_t pitch, const cha
         _mm256_storeu_ps((float *)(to + (size_t)(i + 1) * pitch), _mm256_shuffle_ps(v[i], v[i + 1], 0xee));
     }
 }
+#endif
 
+#ifdef TRANSPOSES_VECTORS
 /* Returns how many lines it has done. */
 static inline size_t transpose_vectors(int size, char *to, size_t pitch, const char *from, int64_t slope,
                                        size_t rows, size_t count) {
@@ -163,7 +190,7 @@ static inline size_t transpose_vectors(int size, char *to, size_t pitch, const c
 static void transpose(int size, void *restrict out, size_t pitch, const void *memory, address at, size_t rows,
                       size_t count) {
     size_t done = 0;
-#if defined(__AVX2__)
+#ifdef TRANSPOSES_VECTORS
     const char *first = (const char *)memory + at.base * size;
     if (size == 4) done = transpose_vectors(4, out, 4 * pitch, first, 4 * at.slope, rows, count);
     if (size == 8) done = transpose_vectors(8, out, 8 * pitch, first, 8 * at.slope, rows, count);
@@ -264,8 +291,13 @@ enum { REGISTER_BYTES = 16 };
 
 #define TEXT_OF_(name) #name
 #define TEXT_OF(name) TEXT_OF_(name)
+#if defined(__aarch64__)
+#define NAME "neon" /* which every such processor has, so it is the baseline */
+#else
+#define NAME TEXT_OF(KILN_ISA)
+#endif
 
-const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = TEXT_OF(KILN_ISA),
+const cpu_loops FOR_THIS_ISA(cpu_loops) = {.name = NAME,
                                            .register_bytes = REGISTER_BYTES,
                                            .apply = FOR_THIS_ISA(apply_loops),
                                            .apply_float16 = FOR_THIS_ISA(float16_loops),

@@ -4,11 +4,19 @@
 
 #include "backends/cpu/loops.h"
 
+/* Whether vectors.h serves this instruction set. */
+#if defined(__FMA__) || defined(__aarch64__)
+#define HAS_FUSED_VECTORS
+#endif
+
 /* A loop over one strip, whose output overlaps its input exactly or not at all. Left alone, gcc unrolls it
  * before it vectorises, and then does so badly. */
 #if defined(__clang__)
 #define EACH_LANE(lane) \
     _Pragma("clang loop vectorize(assume_safety)") for (size_t lane = 0; lane < STRIP; lane++)
+#elif defined(__aarch64__) /* where a strip of float64 is 16 registers */
+#define EACH_LANE(lane) \
+    _Pragma("GCC ivdep") _Pragma("GCC unroll 16") for (size_t lane = 0; lane < STRIP; lane++)
 #else
 #define EACH_LANE(lane) \
     _Pragma("GCC ivdep") _Pragma("GCC unroll 8") for (size_t lane = 0; lane < STRIP; lane++)

@@ -2,12 +2,18 @@
  * cache holds. Six rows of the left factor then run down each panel, with their sums in registers. */
 #include "backends/cpu/loops_parts.h"
 
-#if defined(__FMA__)
+#ifdef HAS_FUSED_VECTORS
 #include "base/dtype.h"
 #include "base/portable.h"
 #include "base/util.h"
 
+#if defined(__aarch64__)
+#include <arm_neon.h>
+#define UNROLL_DEPTH _Pragma("GCC unroll 1") /* or else some sums are spilled */
+#else
 #include <immintrin.h>
+#define UNROLL_DEPTH _Pragma("GCC unroll 4")
+#endif
 
 enum {
     CACHE_LINE = 64,
@@ -25,7 +31,30 @@ enum {
     LINES_AT_ONCE = 8
 };
 
-#if defined(__AVX512F__)
+#if defined(__aarch64__)
+/* The sums take 24 of the 32 registers. NEON's operations go by the names of AVX's. */
+enum { VECTOR_BYTES = 16, PANEL_VECTORS = 4, SLAB_BYTES = 256 << 10 };
+#define OF_VECTORS(name) neon_##name
+#define OF_HALF_VECTORS(name) neon_##name
+typedef uint16x4_t half_vector;
+typedef uint8x8_t quarter_vector;
+
+#define neon_set1_ps vdupq_n_f32
+#define neon_set1_pd vdupq_n_f64
+#define neon_storeu_ps vst1q_f32
+#define neon_storeu_pd vst1q_f64
+#define neon_fmadd_ps(a, b, c) vfmaq_f32(c, b, a)
+#define neon_fmadd_pd(a, b, c) vfmaq_f64(c, b, a)
+#define neon_cvtph_ps(x) vcvt_f32_f16(vreinterpret_f16_u16(x))
+#define neon_cvtepi32_ps vcvtq_f32_s32
+#define neon_slli_epi32 vshlq_n_u32
+#define neon_cvtepu16_epi32 vmovl_u16
+#define neon_cvtepi8_epi16(x) vget_low_s16(vmovl_s8(vreinterpret_s8_u8(x)))
+#define neon_cvtepi8_epi32(x) vmovl_s16(neon_cvtepi8_epi16(x))
+#define neon_cvtepu8_epi32(x) vreinterpretq_s32_u32(vmovl_u16(vget_low_u16(vmovl_u8(x))))
+
+#define ZIP(a, b, half, lanes, type, width) ((half) ? vzip2q_f##width(a, b) : vzip1q_f##width(a, b))
+#elif defined(__AVX512F__)
 enum { VECTOR_BYTES = 64, PANEL_VECTORS = 4, SLAB_BYTES = 512 << 10 };
 #define OF_VECTORS(name) _mm512_##name
 #define OF_HALF_VECTORS(name) _mm256_##name

@@ -76,7 +76,7 @@ KN_INLINED void FOR_THIS_REAL(run_down)(const int vectors, const FOR_THIS_REAL(s
     for (int i = 0; i < s->height; i++)
         for (int64_t j = 0; j < vectors * LANES; j += CACHE_LINE / sizeof(REAL))
             __builtin_prefetch(out + i * s->out_leading + j, 1);
-    _Pragma("GCC unroll 4") for (int64_t k = 0; k < s->depth; k++) {
+    UNROLL_DEPTH for (int64_t k = 0; k < s->depth; k++) {
         const REALS *right = (const REALS *)(panel + k * PANEL);
         KN_UNROLL for (int i = 0; i < STRIP_ROWS; i++) {
             const REALS left = OF_REALS(set1)(s->rows[i][k]);
@@ -229,7 +229,8 @@ static void FOR_THIS_REAL(multiply_few_rows)(const product_block *whole, void *s
                               .n = min_i64(FEW_ROWS_WIDTH, whole->n - j),
                               .a = {(const char *)left, depth, REAL_DTYPE, false}};
         for (int64_t i = 0; i < part.m; i++)
-            memset(sums + i * FEW_ROWS_WIDTH, 0, (size_t)round_up(part.n, 2 * LANES) * sizeof(REAL));
+            memset(sums + i * FEW_ROWS_WIDTH, 0,
+                   (size_t)round_up(part.n, max_i64(2 * LANES, LINES_AT_ONCE)) * sizeof(REAL));
         for (int64_t k = 0; k < whole->k; k += depth) {
             part.k = min_i64(depth, whole->k - k), part.b = part_of(whole->b, k, j);
             if (!j || depth < whole->k)

@@ -3,7 +3,7 @@
  * quantized/unpack.c. */
 #include "backends/cpu/loops_parts.h"
 
-#if defined(__FMA__)
+#ifdef HAS_FUSED_VECTORS
 #include "backends/cpu/loops_lanes.h"
 #include "base/util.h"
 
@@ -29,6 +29,17 @@ KN_INLINED signed_words from_int8(const uint8_t *at) {
 }
 KN_INLINED signed_words from_uint8(const uint8_t *at) {
     return (signed_words)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)at));
+}
+#else
+KN_INLINED uint8x8_t four_bytes(const uint8_t *at) {
+    uint32_t word;
+    return memcpy(&word, at, sizeof word), (uint8x8_t)vdup_n_u32(word);
+}
+KN_INLINED signed_words from_int8(const uint8_t *at) {
+    return (signed_words)vmovl_s16(vget_low_s16(vmovl_s8((int8x8_t)four_bytes(at))));
+}
+KN_INLINED signed_words from_uint8(const uint8_t *at) {
+    return (signed_words)vmovl_u16(vget_low_u16(vmovl_u8(four_bytes(at))));
 }
 #endif
 

@@ -6,6 +6,8 @@
 #include <string.h>
 #if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include "kernels/normal.h"
@@ -27,6 +29,47 @@
 #include "kernels/counts.h"
 #include "kernels/rarer_samplers.h"
 
+enum { BATCH = STRIP };
+
+typedef uint64_t __attribute__((may_alias, aligned(4))) word_pair;
+
+#if defined(__aarch64__)
+/* The low words of four products, and then the high ones. */
+static inline uint32x4x2_t wide_products(uint32x4_t a, uint32_t b) {
+    return vuzpq_u32((uint32x4_t)vmull_n_u32(vget_low_u32(a), b), (uint32x4_t)vmull_high_n_u32(a, b));
+}
+
+/* As below, but each word of a block has a 32-bit lane. */
+static void philox_batch(word_pair *restrict out, const uint64_t *numbers, uint64_t key, uint64_t domain) {
+    enum { WIDTH = 4, TOGETHER = 2 };
+    for (size_t first = 0; first < BATCH; first += (size_t)WIDTH * TOGETHER) {
+        uint32x4x4_t blocks[TOGETHER];
+        KN_UNROLL for (size_t i = 0; i < TOGETHER; i++) {
+            const uint64_t *from = numbers + first + i * WIDTH;
+            const uint32x4x2_t halves =
+                vuzpq_u32((uint32x4_t)vld1q_u64(from), (uint32x4_t)vld1q_u64(from + 2));
+            blocks[i] = (uint32x4x4_t){{halves.val[0], halves.val[1], vdupq_n_u32((uint32_t)domain),
+                                        vdupq_n_u32((uint32_t)(domain >> 32))}};
+        }
+        uint32_t k0 = (uint32_t)key, k1 = (uint32_t)(key >> 32);
+        KN_UNROLL for (int turn = 0; turn < 10; turn++) {
+            KN_UNROLL for (int i = 0; i < TOGETHER; i++) {
+                const uint32x4_t *c = blocks[i].val;
+                const uint32x4x2_t p0 = wide_products(c[0], KN_PHILOX_MULTIPLIER_0),
+                                   p1 = wide_products(c[2], KN_PHILOX_MULTIPLIER_1);
+                blocks[i] =
+                    (uint32x4x4_t){{p1.val[1] ^ c[1] ^ k0, p1.val[0], p0.val[1] ^ c[3] ^ k1, p0.val[0]}};
+            }
+            k0 += KN_PHILOX_KEY_STEP_0, k1 += KN_PHILOX_KEY_STEP_1;
+        }
+        KN_UNROLL for (size_t i = 0; i < TOGETHER; i++) {
+            uint32_t interleaved[4 * WIDTH];
+            vst4q_u32(interleaved, blocks[i]);
+            memcpy(out + 2 * (first + i * WIDTH), interleaved, sizeof interleaved);
+        }
+    }
+}
+#else
 /* Each word of a block lies in the low half of a 64-bit lane, where one instruction gives its whole product.
  */
 #if defined(__AVX512F__)
@@ -41,9 +84,7 @@ typedef uint64_t lanes;
 #endif
 
 /* Several vectors go through the rounds together, to cover the multiplier's latency. */
-enum { WIDTH = sizeof(lanes) / sizeof(uint64_t), TOGETHER = WIDTH > 1 ? 4 : 2, BATCH = STRIP };
-
-typedef uint64_t __attribute__((may_alias, aligned(4))) word_pair;
+enum { WIDTH = sizeof(lanes) / sizeof(uint64_t), TOGETHER = WIDTH > 1 ? 4 : 2 };
 
 /* The blocks of BATCH numbers, as pairs of 64-bit words. */
 static void philox_batch(word_pair *restrict out, const uint64_t *numbers, uint64_t key, uint64_t domain) {
@@ -72,6 +113,7 @@ static void philox_batch(word_pair *restrict out, const uint64_t *numbers, uint6
     }
     for (size_t i = 0; i < BATCH; i++) out[2 * i] = low[i], out[2 * i + 1] = high[i];
 }
+#endif
 
 /* A run of elements uses every word of its blocks. */
 static void run_of_bits(char *out, size_t size, random_stream from, uint64_t first, size_t count) {

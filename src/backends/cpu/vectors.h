@@ -1,12 +1,20 @@
-/* What kernels/polynomials.h is written in, for AVX2 and AVX-512. */
+/* What kernels/polynomials.h is written in, for AVX2, AVX-512 and NEON. */
 #ifndef KILN_BACKENDS_CPU_VECTORS_H
 #define KILN_BACKENDS_CPU_VECTORS_H
 
-#include <immintrin.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#ifdef __AVX512F__
+#ifdef __aarch64__
+#include <arm_neon.h>
+#else
+#include <immintrin.h>
+#endif
+
+#if defined(__aarch64__)
+typedef float32x4_t floats;
+typedef float64x2_t doubles;
+#elif defined(__AVX512F__)
 typedef __m512 floats;
 typedef __m512d doubles;
 #else
@@ -18,7 +26,15 @@ typedef __m256d doubles;
 typedef uint32_t words __attribute__((vector_size(sizeof(floats))));
 typedef int32_t signed_words __attribute__((vector_size(sizeof(floats))));
 
-#ifdef __AVX512F__
+#if defined(__aarch64__)
+static inline floats spread(float x) { return vdupq_n_f32(x); }
+static inline floats multiply_add(floats a, floats b, floats c) { return vfmaq_f32(c, a, b); }
+static inline bool is_any(signed_words mask) { return vmaxvq_u32((uint32x4_t)mask); }
+static inline bool any_above(floats x, float limit) { return is_any(x > limit); }
+static inline floats within(floats x, float limit) {
+    return vminq_f32(spread(limit), vmaxq_f32(spread(-limit), x));
+}
+#elif defined(__AVX512F__)
 static inline floats spread(float x) { return _mm512_set1_ps(x); }
 static inline floats multiply_add(floats a, floats b, floats c) { return _mm512_fmadd_ps(a, b, c); }
 static inline bool any_above(floats x, float limit) {

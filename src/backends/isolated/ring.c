@@ -32,6 +32,8 @@ static void spin(const counter *c, uint64_t target, patience p) {
         if (is_over(c, target, p)) return;
 #if defined(__x86_64__)
         __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("isb"); /* which waits as long, where `yield` does nothing */
 #endif
     }
     sched_yield();
