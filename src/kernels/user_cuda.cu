@@ -22,14 +22,16 @@ typedef unsigned long long uint64_t, kn_word64;
 #define KN_SYNC() __syncthreads()
 #define KN_VALUE_AFTER(result, ...) [&] { __VA_ARGS__ return result; }()
 
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+/* CUDA 12's assembler keeps declared shared memory to 48 KiB on every GPU, too little for warp groups' tiles. */
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && __CUDACC_VER_MAJOR__ >= 13
+#define KN_HAS_LARGE_SHARED 1
 enum { KN_SHARED_LIMIT = 227 * 1024 };
 #else
 enum { KN_SHARED_LIMIT = 48 * 1024 };
 #endif
 
 #define KN_HAS_TENSOR_CORES (__CUDA_ARCH__ >= 800)
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && KN_THREADS % 128 == 0
+#if defined(KN_HAS_LARGE_SHARED) && KN_THREADS % 128 == 0
 #define KN_HAS_WARP_GROUPS 1
 #endif
 #define KN_COMPILER_VERSION (100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__)

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/nvrtc.h"
+#include "runtime/device.h"
 
 #define CUDA_12(nvrtc, blas, solver, sparse, fft)                                                       \
     nvrtc "libnvrtc.so.12=12.8 " blas "libcublasLt.so.12=12.8 " solver "libcusolver.so.11=11.7 " sparse \
@@ -118,6 +119,17 @@ TEST(a_users_kernel_gets_the_headers_of_each_layout) {
     const char *const packages[] = {"cuda_runtime", "cuda_cccl", "cuda_nvcc"};
     for (int i = 0; i < COUNT_OF(packages); i++)
         assert_holds(flags, scratch_text("-I/pip/cuda_nvrtc/lib/../../%s/include ", packages[i]));
+}
+
+SCENARIO(ask_for_warp_groups) {
+    build_machine();
+    kn_device *gpu = NULL;
+    return kn_device_open("cuda:0", &gpu) != KN_OK || printf("%d", gpu->facts.has_warp_groups) < 0;
+}
+
+TEST(tiles_that_nvrtc_12_would_refuse_are_not_planned) {
+    assert_string_equal(outcome_of("ask_for_warp_groups", PIP_13, ""), "1");
+    assert_string_equal(outcome_of("ask_for_warp_groups", PIP_12, ""), "0");
 }
 
 SCENARIO(serve_two_generations) {

@@ -81,12 +81,13 @@ static kn_status describe(int gpu, device_facts *facts, int *architecture) {
     facts->max_shared_bytes = (size_t)shared_bytes;
     facts->max_user_shared_bytes = (size_t)most_shared_bytes;
     *architecture = 10 * major + minor;
-    facts->has_warp_groups = *architecture == 90;
     facts->multiplies_float8 = *architecture >= 89;
     facts->max_cluster_blocks = major >= 9 ? 8 : 0;
 
     nvrtc_version compiler;
     TRY(nvrtc_start(*architecture, driver, &compiler));
+    /* Their tiles need more shared memory than NVRTC 12 lets a kernel declare. */
+    facts->has_warp_groups = *architecture == 90 && compiler.major >= 13;
     const int driver_major = driver / 1000, driver_minor = driver % 1000 / 10;
     if (driver_major < 13 || *architecture < OLDEST_OF_CUDA_13) cuda_needs_toolkit_12 = true;
 
