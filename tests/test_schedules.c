@@ -54,6 +54,22 @@ TEST(rows_of_odd_lengths) {
     }
 }
 
+/* A mask that a thread holds through three folds, which PoCL 3.1 would keep as a vector of bits. */
+TEST(a_masked_softmax_has_a_gradient_in_every_column) {
+    kn_array *q = random_array(KN_FLOAT64, KN_INTS(2, 1, 1030, 19), -1, 1),
+             *w = random_array(KN_FLOAT64, KN_INTS(2, 1, 1030, 1030), 1, 2), *k = stored(kn_negative(s, q));
+    kn_array *slopes =
+        KN_FORMULA(s,
+                   "masked = lambda x: where(arange(1030) <= arange(1030)[:, None] + 0, x, -inf)\n"
+                   "loss = lambda x: sum(where(x == -inf, 0, softmax(x, axis=-1)) * w)\n"
+                   "grad(lambda b: loss(masked(q @ k.mT * 0.2 + b)))(zeros(w.shape))",
+                   q, k, w);
+    const double *all = doubles_of(slopes);
+    for (int64_t i = 0; i < kn_array_size(slopes); i++)
+        if (i / 1030 % 1030 && (all[i] != 0) != (i % 1030 <= i / 1030 % 1030))
+            fail_msg("element %d is %g", (int)i, all[i]);
+}
+
 TEST(a_stencil_and_a_transpose_of_odd_size) {
     const int64_t side = 421, inner = side - 2;
     kn_array *u = stored(small_integers(KN_FLOAT32, KN_INTS(side, side)));

@@ -16,8 +16,25 @@ static const char *each(const step *s) {
     return !(s->flags & STEP_VARIES) ? "" : s->flags & STEP_PER_PACK ? "EACH_PACK(u) " : "EACH(u) ";
 }
 
+static bool has_barrier(const nest *n, const step *s) {
+    return s->kind == STEP_SHIFT || (n->lanes > 1 && (s->kind == STEP_RESULT || s->kind == STEP_SCAN));
+}
+
+static const char *qualifier_of_array(const writer *w, int i) {
+    const nest *n = w->nest;
+    bool has_waited = false;
+    for (const step *s = n->steps + i + 1; w->language == LANGUAGE_OPENCL && s < n->steps + n->step_count;
+         s++) {
+        if (has_waited && (s->a == i || s->b == i || s->c == i)) return "PAST_BARRIER ";
+        has_waited |= has_barrier(n, s);
+    }
+    return "";
+}
+
 static void declare(const writer *w, int i, const char *type) {
-    text_add(w->out, "    %s v%d%s; ", type, i, w->nest->steps[i].flags & STEP_VARIES ? "[HELD]" : "");
+    if (w->nest->steps[i].flags & STEP_VARIES)
+        text_add(w->out, "    %s%s v%d[HELD]; ", qualifier_of_array(w, i), type, i);
+    else text_add(w->out, "    %s v%d; ", type, i);
 }
 
 /* The caller adds the expression and ends the statement. */

@@ -21,6 +21,14 @@ typedef int flag_t; /* PoCL 3.1 loses elements of an array of bool that lives ac
 typedef bool flag_t;
 #endif
 
+/* PoCL 3.1 loses bits of a vector of conditions that it keeps across a barrier. It makes such vectors of any
+ * values that it can see on both sides. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define PAST_BARRIER volatile __attribute__((aligned(1)))
+#else
+#define PAST_BARRIER
+#endif
+
 #define DEFINE_PACK(name, T)                                                      \
     typedef struct __attribute__((aligned(sizeof(T) > 4 ? 16 : 4 * sizeof(T)))) { \
         T at[4];                                                                  \
