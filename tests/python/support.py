@@ -7,6 +7,7 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
@@ -20,6 +21,11 @@ REAL = EXACT + FLOATS
 ALL = REAL + COMPLEX
 
 on_cpu = kiln.Device().name == "cpu"
+needs_to_be_a_numpy_dtype = pytest.mark.xfail(
+    np.lib.NumpyVersion(np.__version__) >= "2.6.0",
+    reason="numpy.dtype ignores __class__ from 2.6",
+    strict=True,
+)
 
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",

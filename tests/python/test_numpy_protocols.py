@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 import kiln
 from kiln import _host
-from support import ALL, arrays, assert_close, assert_same, on_cpu, run_python
+from support import ALL, arrays, assert_close, assert_same, needs_to_be_a_numpy_dtype, on_cpu, run_python
 
 ROOT = Path(__file__).parents[2]
 
@@ -106,11 +106,15 @@ def test_numpys_callers_get_its_errors_and_gradients_pass_through():
 def test_numpy_takes_kilns_types(name):
     ours, theirs = kiln.DType(name), np.dtype(name)
     assert np.dtype(ours) == theirs == ours
-    assert isinstance(ours, np.dtype)
     assert np.zeros(1, ours).dtype == np.result_type(ours, False) == theirs
     assert (ours.kind, ours.char, ours.type) == (theirs.kind, theirs.char, theirs.type)
     assert kiln.DType(theirs.char) is kiln.DType(theirs.str) is ours
     assert np.issubdtype(ours, np.inexact) == kiln.issubdtype(theirs, np.inexact)
+
+
+@needs_to_be_a_numpy_dtype
+def test_isinstance_takes_kilns_types_for_numpys():
+    assert all(isinstance(kiln.DType(name), np.dtype) for name in ALL)
 
 
 def test_a_type_that_numpy_lacks_is_not_taken_for_another():
