@@ -8,6 +8,7 @@
 #   make test-arm     build for aarch64, and run the C tests on the CPU under qemu
 #   make sanitize     run the C tests under AddressSanitizer and UBSan
 #   make sanitize-threads  run those that use threads under ThreadSanitizer
+#   make skips        fail if the last runs of those skipped a test that tests/skips/allowed.txt does not list
 #   make fuzz         fuzz each parser for FUZZ_SECONDS=60, under AddressSanitizer and UBSan
 #   make coverage     run the C tests, and report which lines of src/ they reach
 #   make lint         check with clang-format, clang-tidy, ruff and mypy
@@ -61,7 +62,8 @@ endef
 export CCACHE_DIR ?= $(abspath $(BUILD))/ccache
 CCACHE := -DCMAKE_C_COMPILER_LAUNCHER=ccache
 TEST_FLAGS := $(CCACHE) -DKILN_TESTS=ON -DKILN_TEST_CACHE=$(abspath $(BUILD))/test-cache
-CTEST := ctest -j $(JOBS) -R '$(ONLY)' --output-on-failure --no-tests=error --test-dir
+CTEST := ctest -j $(JOBS) -R '$(ONLY)' --output-on-failure --no-tests=error \
+         --output-junit ctest.xml --test-output-size-passed 1000000 --test-dir
 
 C_FILES = $(shell find include src cli examples tests $(wildcard bench python/src) -name '*.[ch]')
 # Those checks need the CUDA toolkit, and hold no code.
@@ -128,7 +130,12 @@ python: test-packages
 	CMAKE_ARGS='$(CCACHE) $(CMAKE_FLAGS)' $(VENV)/bin/pip install --quiet --config-settings=build-dir=$(BUILD)/wheel '.[test,lint]'
 
 test-python: python
-	KILN_CACHE_DIR=$(abspath $(BUILD))/test-cache/kiln $(VENV)/bin/pytest -q
+	KILN_CACHE_DIR=$(abspath $(BUILD))/test-cache/kiln $(VENV)/bin/pytest -q --junit-xml=$(BUILD)/pytest.xml
+
+REPORTS ?= $(addprefix $(BUILD)/,ctest.xml pytest.xml sanitize/ctest.xml threads/ctest.xml)
+.PHONY: skips
+skips:
+	python3 tests/skips/check.py $(REPORTS)
 
 bench: python
 	$(VENV)/bin/python $(if $(NPBENCH),bench/unchanged.py '$(NPBENCH)',bench/run.py) $(BENCH)

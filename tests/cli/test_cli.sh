@@ -131,7 +131,7 @@ stdout=/dev/full expect 1 '*No space left*' eval 1 -o -
 [[ ! -e - && -z $(compgen -G 'y.*') ]] || failures=$((failures + 1))
 
 if [[ -z $data ]]; then
-    echo "skipped the real files: KILN_TEST_DATA is not set"
+    echo "skipped: the real files, since KILN_TEST_DATA is not set"
 else
     expect 0 '561718.0' eval 'sum(x)' x="$data/npy/digits.npy"
     expect 0 '61648.9*' eval 'sum(exp(-0.5 * x))' x="$data/npy/digits.npy"
