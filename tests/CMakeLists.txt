@@ -79,6 +79,10 @@ if(NOT KILN_SANITIZE)
   endforeach()
 endif()
 
+if(NOT KILN_SANITIZE) # fewer threads than a warp has, and not a power of two
+  kiln_add_test(drivers@opencl:0-narrow "KILN_DEVICE=opencl:0;POCL_MAX_WORK_GROUP_SIZE=24" test_drivers)
+endif()
+
 add_library(mock_profiler MODULE mocks/profiler.c)
 target_link_libraries(mock_profiler PRIVATE kiln_internals)
 add_dependencies(test_trace mock_profiler)

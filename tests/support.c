@@ -25,15 +25,20 @@ static scratch_block *scratch_blocks;
 static const char *scratch_folder;
 static char current_case[512];
 static void (*failure_report)(void);
+static bool is_cut_short; /* for want of float64, and so perhaps before it has freed its arrays */
 static uint64_t live_bytes_before, random_state;
 
 void fail_at(source_line at, const char *format, ...) {
+    char *message = NULL;
     va_list arguments;
     va_start(arguments, format);
-    print_error("%s%s", current_case, *current_case ? ": " : "");
-    vprint_error(format, arguments);
-    print_error("\n");
+    if (vasprintf(&message, format, arguments) < 0) abort();
     va_end(arguments);
+    is_cut_short = strstr(message, "float64 arithmetic, which the device lacks") ||
+                   strstr(message, "requires cl_khr_fp64");
+    if (!is_cut_short) print_error("%s%s%s\n", current_case, *current_case ? ": " : "", message);
+    free(message);
+    if (is_cut_short) skip_because("the rest of it needs float64");
     void (*report)(void) = failure_report;
     failure_report = NULL;
     if (report) report();
@@ -72,6 +77,17 @@ void need_real_processor(const char *lack) {
 void need_raw_pointers(void) {
     if (runs_on("isolated")) skip_because("raw pointers do not cross to an isolated device");
 }
+
+bool has_float64(void) {
+    return !runs_on("opencl") ||
+           kn_eval(KN_ARRAYS(kn_negative(s, VECTOR(KN_FLOAT64, 1)))) != KN_ERROR_UNAVAILABLE;
+}
+
+void need_float64(void) {
+    if (!has_float64()) skip_because("it needs float64");
+}
+
+bool runs_on_mesa(void) { return strstr(kn_device_description(NULL), "rusticl"); }
 
 int case_count(int on_cpu, int on_cuda, int on_opencl) {
     const char *scale = getenv("KILN_TEST_SCALE");
@@ -150,6 +166,7 @@ const char *run_scenario(const char *name, const char *environment) {
 static int begin_test(void **state) {
     (void)state;
     *current_case = '\0';
+    is_cut_short = false;
     random_seed(0);
     live_bytes_before = stats_now().live_bytes;
     s = kn_scope_new();
@@ -177,7 +194,7 @@ static int end_test(void **state) {
     }
     *current_case = '\0';
     assert_ok(status);
-    if (stats_now().live_bytes != live_bytes_before)
+    if (!is_cut_short && stats_now().live_bytes != live_bytes_before)
         fail_because("live_bytes went from %" PRIu64 " to %" PRIu64, live_bytes_before,
                      stats_now().live_bytes);
     return 0;

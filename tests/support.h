@@ -51,6 +51,11 @@ bool runs_on_host(void);
 void need_real_processor(const char *lack);
 /* Skips the test on an isolated device. */
 void need_raw_pointers(void);
+bool has_float64(void);
+/* Skips the test on a device without float64, as any assertion of this header's does that meets the lack. */
+void need_float64(void);
+/* Whether the device is one of Mesa's, whose limits docs/devices.md lists. */
+bool runs_on_mesa(void);
 /* How many cases to try, as compiles cost each device differently. KILN_TEST_SCALE multiplies it. */
 int case_count(int on_cpu, int on_cuda, int on_opencl);
 kn_stats stats_now(void);

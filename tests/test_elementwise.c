@@ -1,6 +1,7 @@
 /* Every elementwise function on every type, against the scalar reference. */
 #include "support_reference.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 /* This many arrays of one shape share a kernel. */
@@ -44,6 +45,8 @@ static bool matches(function f, kn_dtype operands, number a, number b, number go
     const bool has_signed_zeros = is_real_float(t) && f != MAXIMUM && f != MINIMUM && f != SIGN;
     if (has_signed_zeros && x == 0 && y == 0) return !signbit(x) == !signbit(y);
     if (same_number(got, expected)) return true;
+    if (runs_on_mesa() && t == KN_FLOAT32 && fabsl(x) <= FLT_MIN && fabsl(y) < FLT_MIN)
+        return true; /* it has no subnormals */
     if (function_is_exact(f, operands)) return false;
     if (is_complex(operands)) return complex_matches(f, t, a, b, got, expected);
     /* A vendor's bound lets the greatest finite numbers round up. */
@@ -94,8 +97,11 @@ static int count_wrong_functions(kn_dtype t) {
         if (!operand_type(f, t) || (int)(f + 4 * t) % TYPE_COUNT >= types_per_function) continue;
         chosen[count] = f, results[count++] = kiln_apply(f, x, y);
     }
+    const bool has_every_type = has_float64();
     for (int i = 0; i < count; i++) {
-        if (i % BATCH == 0) assert_ok(kn_eval(count - i < BATCH ? count - i : BATCH, results + i));
+        if (!has_every_type && kn_eval(1, results + i) == KN_ERROR_UNAVAILABLE) continue;
+        if (has_every_type && i % BATCH == 0)
+            assert_ok(kn_eval(count - i < BATCH ? count - i : BATCH, results + i));
         wrong += !is_right(chosen[i], &a, &b, results[i]);
     }
     dense_free(&values), dense_free(&a), dense_free(&b);

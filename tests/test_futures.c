@@ -23,6 +23,7 @@ TEST(a_future_can_be_polled_and_waited_on_again) {
 }
 
 TEST(a_wait_times_out_and_the_work_goes_on) {
+    need_float64();
     /* More work each time, until some is caught unfinished. */
     for (int64_t count = 1 << 22; count <= 1LL << 36; count *= 4) {
         kn_array *last = kn_max(s, kn_sqrt(s, kn_arange(s, NULL, KN_FLOAT64, 0, (double)count + 1, 1)), NULL);

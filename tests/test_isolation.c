@@ -133,6 +133,7 @@ TEST(a_recording_is_stale_if_it_uses_a_stale_array) {
 }
 
 TEST(a_failed_assert_costs_one_worker_three_times_in_a_row) {
+    if (runs_on_mesa()) skip_because("Mesa has no trap");
     kn_device *device = twin(KN_ISOLATION());
     assert_works(device);
     for (int round = 0; round < case_count(3, 3, 1); round++) {
@@ -184,6 +185,8 @@ TEST(work_that_was_lost_is_reported_once_even_after_the_restart) {
 }
 
 TEST(the_deadline_ends_an_endless_kernel_or_a_stopped_worker) {
+    if (strstr(kn_device_description(NULL), "rusticl, driver 22."))
+        skip_because("no loop is endless on Mesa 22");
     kn_device *device = twin(KN_ISOLATION());
     kn_array *x = three_on(s, device);
     assert_ok(scramble_launch(ONE_THREAD, x, 1));

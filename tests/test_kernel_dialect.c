@@ -82,6 +82,7 @@ TEST(draws_are_those_of_the_library) {
 }
 
 TEST(atomics_of_every_width) {
+    if (runs_on_mesa()) skip_because("Mesa has no atomics of 64 bits");
     kn_array *narrow = zeros(KN_INT32, 5), *wide = zeros(KN_UINT64, 2), *single = zeros(KN_FLOAT32, 2),
              *twice = zeros(KN_FLOAT64, 1);
     assert_ok(atomics_launch(KN_LAUNCH(.grid = {10}, .block = {64}), narrow, wide, single, twice));

@@ -15,6 +15,7 @@ static kn_sparse *triangle(void) {
 }
 
 TEST(entries_are_sorted_and_duplicates_added) {
+    need_float64();
     kn_array *order = NULL, *inverse = NULL;
     kn_sparse *m = kn_sparse_from_csr(s, 1, 3, INDICES(0, 3), INDICES(2, 0, 2), REALS(1, 2, 4),
                                       KN_SPARSE(.order = &order, .inverse_order = &inverse));

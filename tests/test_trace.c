@@ -77,7 +77,7 @@ static const char *start_tracing(void) {
 
 static bool sums_right(void) {
     kn_scope *scope = kn_scope_new();
-    kn_array *x = kn_arange(scope, NULL, KN_FLOAT32, 0, 4, 1);
+    kn_array *x = kn_arange_i64(scope, NULL, KN_FLOAT32, 0, 4, 1);
     double total = 0;
     const kn_status status = kn_item_f64(kn_sum(scope, kn_square(scope, x), NULL), &total);
     kn_scope_free(scope);

@@ -60,7 +60,8 @@ typedef struct device_facts {
     size_t memory_bytes;
     _Atomic int processors; /* multiprocessors of a GPU; threads of a CPU, which change under its lock */
     int max_block_threads;
-    int max_cluster_blocks;                         /* 0 if blocks cannot share their memory */
+    bool shuns_tiles;       /* it cannot run the kernels of fused attention and of contractions */
+    int max_cluster_blocks; /* 0 if blocks cannot share their memory */
     size_t max_shared_bytes, max_user_shared_bytes; /* the second is for a kernel that asks for more */
     bool has_float64;
     bool has_warp_groups;   /* which multiply from shared memory, as on sm_90 */

@@ -12,7 +12,7 @@ extern const char kernel_text_public_cpu_half[], kernel_text_public_cpu[], kerne
     kernel_text_user_cuda_tiles[], kernel_text_user_cuda_bulk[], kernel_text_user_cuda_pipelines[],
     kernel_text_user_cuda_products[], kernel_text_user_cuda_stores[], kernel_text_user_opencl[],
     kernel_text_user_gpu[], kernel_text_user_gpu_plain[], kernel_text_user_gpu_products[],
-    kernel_text_user_text[];
+    kernel_text_user_text[], kernel_text_user_opencl_layouts[];
 
 const char *dialect_type(kn_dtype dtype) {
     static const char *const types[DTYPE_LIMIT] = {
@@ -76,6 +76,7 @@ void emit_portable_dialect(const dialect_uses *uses, kernel_language language, c
              uses->warps ? kernel_text_public_warps : "", kernel_text_public_elements,
              kernel_text_public_tiles, uses->quantized ? kernel_text_public_quantized : "",
              kernel_text_user_text);
+    if (language == LANGUAGE_OPENCL) text_add(out, "%s", kernel_text_user_opencl_layouts);
     if (!uses->tiles) return;
     text_add(out, "%s%s", kernel_text_public_products, kernel_text_public_accumulators);
     if (is_cpu) text_add(out, "%s%s", kernel_text_public_plain_tiles, kernel_text_public_cpu_tiles);

@@ -44,6 +44,14 @@ static void begin_definition(const writer *w, int i) {
     text_add(w->out, "%s%s = ", each(s), VALUE(i));
 }
 
+/* An index, for use as an int64_t. */
+static phrase wide_phrase(const writer *w, const char *index) {
+    phrase p;
+    snprintf(p.chars, sizeof p.chars,
+             w->language == LANGUAGE_OPENCL && !w->nest->wide ? "widened(%.48s)" : "%s", index);
+    return p;
+}
+
 static void emit_quotient(const writer *w, const char *dividend, int slot) {
     text_add(w->out, "quotient(%s, w.at[%d], w.at[%d])", dividend, slot, slot + 1);
 }
@@ -72,14 +80,23 @@ static void emit_pick(const writer *w, int i) {
         return;
     }
     declare(w, i, "index_t");
-    text_add(w->out, "%s{ const int64_t extent = %s, wanted = %s; int64_t at = wanted;", each(s), SLOT(s->x),
-             VALUE(s->a));
+    text_add(w->out, "%s{ const int64_t extent = %s, wanted = %s; int64_t at = wanted;", each(s),
+             wide_phrase(w, SLOT(s->x)).chars, VALUE(s->a));
     if (s->op == BOUNDS_CHECK)
         text_add(w->out,
                  " if (at < 0) at += extent; if (at < 0 || at >= extent) b%1$d[0] = w.at[%2$d], b%1$d[1] = "
                  "wanted, b%1$d[2] = extent;",
                  w->nest->fault_buffer, w->nest->word_count - 1);
     text_add(w->out, " %s = (index_t)(at < 0 ? 0 : LESSER(at, extent - 1)); }\n", VALUE(i));
+}
+
+void emit_pack(const writer *w, const step *access) {
+    /* Mesa 22 crashes on a struct at an offset in bytes. */
+    const bool counts_packs = w->language == LANGUAGE_OPENCL && dtype_bytes(access->dtype) == 1;
+    text_add(
+        w->out,
+        counts_packs ? "((KN_GLOBAL %spack_of_%s *)b%d)[%s >> 2]" : "*(KN_GLOBAL %spack_of_%s *)(b%d + %s)",
+        access->kind == STEP_LOAD ? "const " : "", kn_dtype_name(access->dtype), access->x, VALUE(access->a));
 }
 
 static void emit_load(const writer *w, int i) {
@@ -91,10 +108,9 @@ static void emit_load(const writer *w, int i) {
     }
     if (s->flags & STEP_PACKED) {
         declare(w, i, element_type(s->dtype));
-        text_add(w->out,
-                 "EACH_PACK(u) { const pack_of_%1$s p = *(KN_GLOBAL const pack_of_%1$s *)(b%2$d + %3$s); "
-                 "IN_PACK(v, u) v%4$d[v] = p.at[v %% 4]; }\n",
-                 kn_dtype_name(s->dtype), s->x, VALUE(s->a), i);
+        text_add(w->out, "EACH_PACK(u) { const pack_of_%s p = ", kn_dtype_name(s->dtype));
+        emit_pack(w, s);
+        text_add(w->out, "; IN_PACK(v, u) v%d[v] = p.at[v %% 4]; }\n", i);
         return;
     }
     begin_definition(w, i);
@@ -117,7 +133,11 @@ static void begin_retry(const writer *w, int i) {
 
 void emit_application(const writer *w, const step *s) {
     const char *operands = kn_dtype_name(w->nest->steps[s->op == OP_where ? s->b : s->a].dtype);
-    if (s->op == OP_cast) text_add(w->out, "%s_to_%s(%s", operands, kn_dtype_name(s->dtype), VALUE(s->a));
+    const bool widens = s->op == OP_cast && w->nest->steps[s->a].dtype == KN_INT32 &&
+                        (s->dtype == KN_INT64 || s->dtype == KN_UINT64);
+    if (widens && w->language == LANGUAGE_OPENCL) text_add(w->out, "widened(%s", VALUE(s->a));
+    else if (s->op == OP_cast)
+        text_add(w->out, "%s_to_%s(%s", operands, kn_dtype_name(s->dtype), VALUE(s->a));
     else text_add(w->out, "%s_%s(%s", op_table[s->op].name, operands, VALUE(s->a));
     if (s->b != NO_STEP) text_add(w->out, ", %s", VALUE(s->b));
     if (s->c != NO_STEP) text_add(w->out, ", %s", VALUE(s->c));
@@ -236,6 +256,12 @@ static void emit_scan(writer *w, int i) {
     if (s->op != OP_multiply && dtype_kind_of(s->dtype) == KIND_REAL)
         text_add(w->out, "        scan_lanes_%1$s(total, v%2$d + u, PACK, &v%3$d, slots%3$d);\n    }\n",
                  FOLD(start), i, s->a);
+    else if (w->language == LANGUAGE_OPENCL) /* Mesa 22 crashes if a lone struct is indexed */
+        text_add(w->out,
+                 "        running_%1$s before[1]; before[0] = identity_%1$s();\n"
+                 "        scan_lanes_%1$s(total, before, 1, &v%3$d, slots%3$d);\n"
+                 "        IN_PACK(v, u) v%2$d[v] = %1$s(before[0], v%2$d[v]);\n    }\n",
+                 FOLD(start), i, s->a);
     else
         text_add(w->out,
                  "        running_%1$s before = identity_%1$s();\n"
@@ -251,7 +277,7 @@ static void emit_plain(const writer *w, int i) {
     switch (s->kind) {
     case STEP_LITERAL: text_add(w->out, "%d", s->x); break;
     case STEP_OFFSET: text_add(w->out, "%s", SLOT(s->x)); break;
-    case STEP_POSITION: text_add(w->out, "%s", VALUE(s->a)); break;
+    case STEP_POSITION: text_add(w->out, "%s", wide_phrase(w, VALUE(s->a)).chars); break;
     case STEP_CLAMP:
         text_add(w->out, "%1$s < 0 ? 0 : LESSER(%1$s, %2$s - 1)", VALUE(s->a), SLOT(s->x));
         break;
@@ -340,8 +366,7 @@ static bool uses_float64(const nest *n) {
 }
 
 kn_status emit_kernel(const nest *first, kernel_language language, bool has_float64, text *out) {
-    if (!has_float64 && uses_float64(first))
-        return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
+    if (!has_float64 && uses_float64(first)) return fail_for_float64();
     emit_dialect(language, has_float64, out);
     text_add(out,
              "#define THREADS %d\n#define LANES %d\n#define CLUSTER %d\n#define PACK %d\ntypedef int%d_t "

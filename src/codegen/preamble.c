@@ -1,6 +1,8 @@
 /* What stands before a kernel's entry point. */
 #include "codegen/preamble.h"
 
+#include "base/error.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +27,10 @@ const char *element_type(kn_dtype dtype) {
         "uint8_t", "uint16_t", "uint32_t",  "uint64_t",   "uint16_t", "uint16_t",
         "float",   "double",   "complex64", "complex128", "uint8_t",  "uint8_t"};
     return types[dtype];
+}
+
+kn_status fail_for_float64(void) {
+    return FAIL(KN_ERROR_UNAVAILABLE, "this needs float64 arithmetic, which the device lacks");
 }
 
 void emit_dialect(kernel_language language, bool has_float64, text *out) {

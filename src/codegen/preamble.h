@@ -11,6 +11,9 @@ const char *element_type(kn_dtype dtype);
 /* The dialect and kernels/common.h, with which any portable kernel begins. */
 void emit_dialect(kernel_language language, bool has_float64, text *out);
 
+/* For a kernel that needs it, on a device that lacks it. */
+kn_status fail_for_float64(void);
+
 /* Defines, as the nest needs them, with the names of types as in kn_dtype_name:
  *   <op>_<type>(operands), <type>_to_<type>(x) and pack_of_<type>;
  *   identity_<fold>_<type>(), join_<fold>_<type>(a, b), fold_lanes_<fold>_<type> and

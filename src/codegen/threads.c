@@ -150,9 +150,10 @@ void emit_store(const writer *w, const step *s) {
     if (has_lanes) text_add(out, "if (live%d%s) ", w->row, s->flags & STEP_VARIES ? "" : " && LANE == 0");
     if (s->flags & STEP_PACKED) {
         text_add(out,
-                 "EACH_PACK(u) if (live%1$d[u + 3]) { pack_of_%2$s p; IN_PACK(v, u) p.at[v %% 4] = %3$s; "
-                 "*(KN_GLOBAL pack_of_%2$s *)(b%4$d + %5$s) = p; }",
-                 counter, kn_dtype_name(s->dtype), value_phrase(w, s->b, "v").chars, s->x, VALUE(s->a));
+                 "EACH_PACK(u) if (live%1$d[u + 3]) { pack_of_%2$s p; IN_PACK(v, u) p.at[v %% 4] = %3$s; ",
+                 counter, kn_dtype_name(s->dtype), value_phrase(w, s->b, "v").chars);
+        emit_pack(w, s);
+        text_add(out, " = p; }");
         if (w->nest->packed == PACKS_RAGGED)
             text_add(out, " else IN_PACK(v, u) if (live%d[v]) b%d[%s + v %% 4] = %s;", counter, s->x,
                      VALUE(s->a), value_phrase(w, s->b, "v").chars);

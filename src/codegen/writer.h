@@ -58,6 +58,9 @@ void emit_application(const writer *w, const step *s);
 int emit_stretch(writer *w, int first);
 void emit_exact_functions(const writer *whole);
 
+/* The pack that a load or store moves, as an lvalue. */
+void emit_pack(const writer *w, const step *access);
+
 void emit_row(writer *w, int i);
 /* The whole loop that starts at step i. Returns the step that ends it. */
 int emit_loop(writer *w, int i);

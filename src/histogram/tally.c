@@ -134,7 +134,8 @@ static node *counted(call *c, node *x, int64_t bins) {
 static node *weighed(call *c, node *x, node *weights, int64_t bins) {
     const int64_t blocks = min_i64(divide_up(x->size, 1 << 14), 2048);
     node *rows = call_hold(c, node_blank(x->device, KN_FLOAT64, &(shape){2, {blocks, bins}}));
-    user_launch u = {.geometry = {.grid = {blocks, 1, 1}, .threads = {32, 1, 1}},
+    user_launch u = {.geometry = {.grid = {blocks, 1, 1},
+                                  .threads = {(int)min_i64(32, x->device->facts.max_block_threads), 1, 1}},
                      .array_count = 3,
                      .word_count = 2,
                      .nodes = {x, converted(c, weights, KN_FLOAT64), rows},

@@ -41,7 +41,22 @@
 #define KN_BITS_OF_FLOAT(x) as_uint(x)
 #define KN_DOUBLE_FROM_BITS(bits) as_double(bits)
 
+/* Mesa 22 orders (long)x wrongly against a constant. Other compilers see that this is the same conversion. */
+KN_FUNCTION int64_t widened(int32_t x) { return (int64_t)((uint32_t)x ^ 0x80000000u) - 0x80000000L; }
+
+#ifdef KN_ON_MESA
+/* Mesa cancels a rounding to 16 bits against the plain conversion back. */
+KN_FUNCTION float float_from_float16(uint16_t bits) {
+    const uint16_t magnitude = bits & 0x7fff;
+    return as_float(as_uint(vload_half(0, (const half *)&magnitude)) | (uint32_t)(bits & 0x8000) << 16);
+}
+
+/* Its library has other signs than C for these. */
+#define lgamma(x) (isinf(x) ? fabs(x) : lgamma(x))
+#define nextafter(x, y) ((x) == (y) ? (y) : nextafter(x, y))
+#else
 KN_FUNCTION float float_from_float16(uint16_t bits) { return vload_half(0, (const half *)&bits); }
+#endif
 
 KN_FUNCTION uint16_t float16_from_float(float x) {
     uint16_t bits;

@@ -35,7 +35,11 @@ typedef ulong kn_word64;
 #define KN_UNROLL
 #define KN_REQUIRE _Static_assert
 #define KN_LIBM_F32(name) name
+#ifdef POCL_DEVICE_ADDRESS_BITS /* PoCL 7 deletes a branch that ends in a trap */
+#define KN_ASSERT(condition) ((condition) ? (void)0 : (void)(*(volatile __global int *)16 = 0))
+#else
 #define KN_ASSERT(condition) ((condition) ? (void)0 : __builtin_trap())
+#endif
 #define KN_SYNC() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define KN_VALUE_AFTER(result, ...) ({ __VA_ARGS__ result; })

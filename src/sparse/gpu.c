@@ -7,7 +7,7 @@
 
 extern const char kernel_text_sparse_words[], kernel_text_sparse_common[], kernel_text_sparse_dots[],
     kernel_text_sparse_partial[], kernel_text_sparse_fold[], kernel_text_sparse_short[],
-    kernel_text_sparse_join[];
+    kernel_text_sparse_join[], kernel_text_sparse_opencl[];
 
 enum {
     WIDEST_LOAD = 16, /* bytes */
@@ -68,6 +68,7 @@ static kn_status find_kernel(kn_device *device, variant v, backend_kernel **kern
              "%d\n%s%s",
              v.form, v.threads, v.capacity, STEP, v.depth.lanes, kernel_text_sparse_words,
              kernel_text_sparse_common);
+    if (device->backend->language == LANGUAGE_OPENCL) text_add(&source, "%s", kernel_text_sparse_opencl);
     if (v.depth.lanes)
         text_add(
             &source,
@@ -98,6 +99,11 @@ static int power_reaching(int64_t n, int64_t most) {
     return power;
 }
 
+/* That many threads, or else the greatest power of two that one of the device's blocks may have. */
+static int fitting_a_block(const kn_device *device, int threads) {
+    return power_reaching(device->facts.max_block_threads / 2 + 1, threads);
+}
+
 /* Its lowest bit that is set tells how many elements one load can take. */
 static int64_t alignment_of(const sparse_launch *l, int operand, const sparse_layout *where) {
     return where->offset | where->row_stride | where->batch_stride |
@@ -105,13 +111,14 @@ static int64_t alignment_of(const sparse_launch *l, int operand, const sparse_la
 }
 
 /* Beyond 8 lanes, it pays for each to hold more packs, as far as the registers go. */
-static span span_of(int64_t length, int64_t alignment, kn_dtype dtype, int most_paired_lanes) {
+static span span_of(const kn_device *device, int64_t length, int64_t alignment, kn_dtype dtype,
+                    int most_paired_lanes) {
     span s = {.pack = 1 << __builtin_ctzll((uint64_t)(length | alignment))};
     const int64_t packs = length / s.pack;
     const bool is_full = s.pack * dtype_bytes(dtype) == WIDEST_LOAD;
     const int most_held = !is_full && s.pack <= 2 ? 4 : dtype_is_half(dtype) || packs < 16 ? 1 : 2;
     s.lanes = power_reaching(max_i64(divide_up(packs, most_held), min_i64(packs, 8)),
-                             most_held == 2 ? most_paired_lanes : 32);
+                             fitting_a_block(device, most_held == 2 ? most_paired_lanes : 32));
     s.held = (int)clamp_i64(divide_up(packs, s.lanes), 1, most_held);
     return s;
 }
@@ -136,14 +143,14 @@ static int threads_for(const kn_device *device, const sparse_problem *p, int64_t
                        span leading) {
     const bool is_large_and_skewed_spmv = folds_a_vector(p->form, width) && p->longest_row > SHORT_ROW &&
                                           tile_length_for(device, items, 1, LONGEST_TILE) == LONGEST_TILE;
-    return has_ample_shared_memory(device) && (leading.lanes * leading.held >= 32 || is_large_and_skewed_spmv)
-               ? 256
-               : 128;
+    const bool is_doubled =
+        has_ample_shared_memory(device) && (leading.lanes * leading.held >= 32 || is_large_and_skewed_spmv);
+    return fitting_a_block(device, is_doubled ? 256 : 128);
 }
 
 /* Where x will lie is not known yet. The length is the best for an aligned one, and serves for any. */
 void choose_gpu_tiling(const pattern *p, kn_dtype dtype, int64_t width, sparse_problem *problem) {
-    const span across = span_of(width, WIDEST_LOAD / dtype_bytes(dtype), dtype, 32);
+    const span across = span_of(p->device, width, WIDEST_LOAD / dtype_bytes(dtype), dtype, 32);
     const int64_t items = p->rows + p->entries,
                   groups = threads_for(p->device, problem, items, width, across) / across.lanes,
                   longest_tile = has_ample_shared_memory(p->device) ? LONGEST_TILE : LONGEST_TILE / 2;
@@ -182,6 +189,7 @@ static kn_status run_fold(sparse_launch *l, variant v) {
 
 kn_status run_on_gpu(sparse_launch *l) {
     const sparse_words *w = &l->words;
+    if (w->dtype == KN_FLOAT64 && !l->device->facts.has_float64) return fail_for_float64();
     variant v = {.name = "sparse",
                  .dtype = (kn_dtype)w->dtype,
                  .index_dtype = (kn_dtype)w->index_dtype,
@@ -190,11 +198,12 @@ kn_status run_on_gpu(sparse_launch *l) {
     if (w->form == SPARSE_DOTS || w->form == SPARSE_ATTENTION) {
         const int64_t alignment =
             alignment_of(l, SPARSE_LEFT, &w->left) | alignment_of(l, SPARSE_RIGHT, &w->right);
-        v.depth = span_of(w->depth, alignment, v.dtype, 16);
+        v.depth = span_of(l->device, w->depth, alignment, v.dtype, 16);
         v.depth_is_one_slab = w->depth <= slab_of(v.depth),
         v.depth_is_whole_slabs = w->depth % slab_of(v.depth) == 0;
     }
-    if (w->form != SPARSE_DOTS) v.width = span_of(w->width, alignment_of(l, SPARSE_X, &w->x), v.dtype, 32);
+    if (w->form != SPARSE_DOTS)
+        v.width = span_of(l->device, w->width, alignment_of(l, SPARSE_X, &w->x), v.dtype, 32);
     v.threads = threads_for(l->device, &l->problem, w->rows + w->entries, w->width,
                             w->form == SPARSE_DOTS ? v.depth : v.width);
     return w->form == SPARSE_DOTS ? run_dots(l, v) : run_fold(l, v);

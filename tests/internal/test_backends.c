@@ -232,7 +232,8 @@ static void failures_leave_the_device_working(void **state) {
     backend_kernel *kernel;
     FAILS(compile("KERNEL(GLOBAL int *x) { x[0] = misspelt; }", &kernel, NULL), KN_ERROR_COMPILE, "misspelt");
     char garbage[256] = "not a binary";
-    assert_int_not_equal(subject->load(device, NULL, (bytes){garbage, sizeof garbage}, &kernel), KN_OK);
+    if (!strstr(facts.description, "rusticl, driver 22.")) /* which aborts; the cache has checksums */
+        assert_int_not_equal(subject->load(device, NULL, (bytes){garbage, sizeof garbage}, &kernel), KN_OK);
     FAILS(subject->allocate(device, 16 * facts.memory_bytes, &(void *){NULL}), KN_ERROR_MEMORY, "bytes");
     launch work = launch_on_items(affine_kernel);
     work.threads = facts.max_block_threads + 1;
@@ -244,19 +245,31 @@ static void failures_leave_the_device_working(void **state) {
     expect_items(1, 1);
 }
 
-static void too_much_shared_memory_is_an_error(void **state) {
-    start(state);
+static kn_status run_with_shared_memory(size_t size) {
     char body[256];
     snprintf(body, sizeof body,
              "KERNEL(GLOBAL int *x) { SHARED char s[%zu]; s[x[ITEM]] = ITEM; SYNC; x[ITEM] = s[ITEM]; }",
-             facts.max_shared_bytes + 1);
+             size);
     launch work = launch_on_items(NULL);
     kn_status status = compile(body, &work.kernel, NULL);
     if (status == KN_OK) {
         status = subject->launch(device, &work);
         subject->unload(device, work.kernel);
     }
-    assert_int_not_equal(status, KN_OK);
+    return status;
+}
+
+static void most_of_the_shared_memory_can_be_used(void **state) {
+    start(state);
+    OK(run_with_shared_memory(facts.max_shared_bytes / 4 * 3));
+    uint32_t values[ITEMS];
+    OK(subject->download(device, items.data, 0, values, sizeof values));
+    for (uint32_t i = 0; i < ITEMS; i++) assert_int_equal(values[i] % 256, i);
+}
+
+static void too_much_shared_memory_is_an_error(void **state) {
+    start(state);
+    assert_int_not_equal(run_with_shared_memory(facts.max_shared_bytes + 1), KN_OK);
     assert_non_null(strstr(kn_last_error(), "shared"));
 }
 
@@ -490,6 +503,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(takes_the_most_arguments),
         cmocka_unit_test(arithmetic_rounds_as_on_the_host),
         cmocka_unit_test(failures_leave_the_device_working),
+        cmocka_unit_test(most_of_the_shared_memory_can_be_used),
         cmocka_unit_test(too_much_shared_memory_is_an_error),
         cmocka_unit_test(waits_time_out_and_then_succeed),
         cmocka_unit_test(threads_share_a_kernel),

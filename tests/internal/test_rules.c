@@ -359,6 +359,7 @@ STEP(windows) {
 #define CHECK_STEP(name, flags) check_subject((subject){name, .text = #name}, flags)
 
 TEST(sparse_matrices) {
+    need_float64();
     CHECK_STEP(sparse_sums, 0);
     CHECK_STEP(sparse_options, 0);
     CHECK_STEP(sparse_extremes, REAL | DISCONTINUOUS);

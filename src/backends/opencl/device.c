@@ -7,13 +7,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, ANSWER_BYTES = 1024 };
+enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, ANSWER_BYTES = 1024, TILED_THREADS = 256 };
 
 typedef struct device_list {
     int count;
     opencl_platform platforms[MAX_DEVICES];
     opencl_device ids[MAX_DEVICES];
 } device_list;
+
+/* Mesa 22's clFinish waits only if something has been queued since the last flush. */
+opencl_result opencl_finish(const backend_device *device) {
+    opencl.clEnqueueMarkerWithWaitList(device->queue, 0, NULL, NULL);
+    return opencl.clFinish(device->queue);
+}
 
 kn_status opencl_enter(const backend_device *device) {
     TRY(opencl_check_usable(KN_ERROR_DEVICE_LOST));
@@ -95,20 +101,30 @@ static kn_status describe(backend_device *device, opencl_platform platform, devi
             opencl.clGetDeviceInfo(device->id, queries[i].question, queries[i].room, queries[i].answer, NULL);
     if (result) return opencl_check("asking about an OpenCL device", result);
 
+    /* Mesa miscopies the tiles' 16-bit elements in an unrolled loop. */
+    const bool is_mesa = !strcmp(family, "rusticl");
     device->max_block_threads = (int)block_threads;
     /* Asking for exact division fails the build on a device that lacks it. */
-    device->build_flags = float32_features & OPENCL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
-                              ? "-cl-fp32-correctly-rounded-divide-sqrt"
-                              : "";
+    snprintf(device->build_flags, sizeof device->build_flags, "%s%s",
+             float32_features & OPENCL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                 ? "-cl-fp32-correctly-rounded-divide-sqrt"
+                 : "",
+             is_mesa ? " -DKN_ON_MESA" : "");
     device->is_pocl = !strcmp(family, "Portable Computing Language");
+    /* PoCL 7 would repeat a load after a barrier rather than keep its value, and has no flag to stop that. */
+    if (device->is_pocl && strtol(driver, NULL, 10) >= 7) setenv("POCL_PREGION_VALUE_REMAT", "0", false);
     /* PoCL generates code a second time to hand out a binary, and has a cache of its own. */
     device->keeps_binaries = !device->is_pocl;
+    /* Mesa 22 puts as much padding before a kernel's shared memory. A GPU must find room for that too, but
+     * llvmpipe takes what it needs from the heap. */
+    device->counts_shared_twice = strstr(name, "llvmpipe") && !strncmp(driver, "22.", 3);
 
     *facts = (device_facts){.memory_bytes = memory_bytes,
                             .processors = (int)processors,
                             .max_block_threads = device->max_block_threads,
                             .max_shared_bytes = device->max_shared_bytes,
                             .max_user_shared_bytes = device->max_shared_bytes,
+                            .shuns_tiles = is_mesa || block_threads < TILED_THREADS,
                             .has_float64 = float64_features != 0,
                             .adds_atomically = float32_features & OPENCL_FP_DENORM &&
                                                strstr(extensions, "cl_khr_int64_base_atomics")};

@@ -11,8 +11,8 @@ struct backend_device {
     opencl_device id;
     opencl_context context;
     opencl_queue queue;
-    const char *build_flags;
-    bool is_pocl, keeps_binaries;
+    char build_flags[60];
+    bool is_pocl, keeps_binaries, counts_shared_twice;
     uint64_t max_buffer_bytes, max_shared_bytes;
     int max_block_threads;
     backend_device *next_open, *first_queue;
@@ -29,6 +29,9 @@ kn_status opencl_count(int *count);
 kn_status opencl_open(int number, backend_device **device, device_facts *facts);
 
 kn_status opencl_open_queue(backend_device *device, void *const *native, backend_device **sibling);
+
+/* Waits for all of the queue's work. */
+opencl_result opencl_finish(const backend_device *device);
 
 /* Fails if the device is lost. */
 kn_status opencl_enter(const backend_device *device);

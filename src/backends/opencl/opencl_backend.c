@@ -154,7 +154,7 @@ static kn_status opencl_wait(backend_device *device, backend_event *event, doubl
     TRY(opencl_enter(device));
     opencl_event marker = (opencl_event)event;
     opencl_result result;
-    if (!marker) result = opencl.clFinish(device->queue);
+    if (!marker) result = opencl_finish(device);
     else if (seconds == INFINITY) result = opencl.clWaitForEvents(1, &marker);
     else result = poll_event(marker, seconds);
     return result > 0 ? KN_ERROR_TIMEOUT : opencl_check_wait(device, result);

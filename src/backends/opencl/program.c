@@ -55,6 +55,7 @@ static kn_status build(backend_device *device, const kernel_signature *declared,
     if (!result)
         result = opencl.clGetKernelWorkGroupInfo(built->entry, device->id, OPENCL_KERNEL_LOCAL_MEM_SIZE,
                                                  sizeof built->shared_bytes, &built->shared_bytes, NULL);
+    if (device->counts_shared_twice) built->shared_bytes /= 2;
     kn_status status = opencl_check("loading an OpenCL kernel", result);
     if (declared && result == OPENCL_INVALID_KERNEL_NAME)
         status = FAIL(KN_ERROR_COMPILE, "the source has no __kernel of that name");

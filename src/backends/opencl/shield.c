@@ -21,8 +21,7 @@ kn_status opencl_check_usable(kn_status refusal) {
 
 static void drain(void) {
     if (!opencl_is_usable()) return;
-    for (backend_device *device = open_devices; device; device = device->next_open)
-        opencl.clFinish(device->queue);
+    for (backend_device *device = open_devices; device; device = device->next_open) opencl_finish(device);
 }
 
 static void shut_down(void) {
