@@ -44,7 +44,11 @@ def attention(
 
     def by_torch(torch: Any, *x: Any) -> Any:
         inputs = [each.requires_grad_(gradient) for each in x[:3]]
-        fused = partial(cudnn_attention, torch) if x[0].is_cuda else torch.nn.functional.scaled_dot_product_attention
+        fused = (
+            partial(cudnn_attention, torch)
+            if x[0].is_cuda
+            else torch.nn.functional.scaled_dot_product_attention
+        )
         result = fused(*inputs, is_causal=causal, enable_gqa=heads > shared_heads)
         return (result, *torch.autograd.grad(result, inputs, x[3])) if gradient else result
 
@@ -52,11 +56,16 @@ def attention(
     return checked("attention", ours, torch=with_torch(by_torch, q, k, v, cotangent)) if with_peers else ours
 
 
-def conv(shape: tuple[int, ...], groups: int, is_float32: bool, device: str, with_peers: bool) -> dict[str, Contender]:
+def conv(
+    shape: tuple[int, ...], groups: int, is_float32: bool, device: str, with_peers: bool
+) -> dict[str, Contender]:
     """The channels lie last in memory."""
     batch, side, channels, taps = shape
     dtype = kiln.float32 if is_float32 else usual_type(device)
-    (x,), (w,) = (drawn(device, dtype, 1, *s) for s in ((batch, side, side, channels), (channels, taps, taps, channels // groups)))
+    (x,), (w,) = (
+        drawn(device, dtype, 1, *s)
+        for s in ((batch, side, side, channels), (channels, taps, taps, channels // groups))
+    )
     x, w = kiln.moveaxis(x, 3, 1), kiln.moveaxis(w, 3, 1)
     options = {"padding": taps // 2, "groups": groups}
     ours = with_kiln(device, partial(kiln.nn.conv, **options), x, w)
@@ -107,7 +116,10 @@ def resnet(batch: int, device: str, with_peers: bool) -> dict[str, Contender]:
     def by_torch(torch: Any, *x: Any) -> Any:
         f = torch.nn.functional
         with torch.inference_mode():
-            return resnet18(SimpleNamespace(conv=f.conv2d, max_pool=f.max_pool2d, relu=f.relu_, batch_norm=f.batch_norm), *x)
+            return resnet18(
+                SimpleNamespace(conv=f.conv2d, max_pool=f.max_pool2d, relu=f.relu_, batch_norm=f.batch_norm),
+                *x,
+            )
 
     arrays = [*drawn(device, kiln.float32, 1, batch, 3, 224, 224), *drawn(device, kiln.float32, 1, 512, 1000)]
     for shape in resnet_filters():
@@ -122,7 +134,10 @@ def resnet(batch: int, device: str, with_peers: bool) -> dict[str, Contender]:
     def channels_last(x: kiln.Array) -> kiln.Array:
         return kiln.moveaxis(kiln.ascontiguousarray(kiln.moveaxis(x, 1, 3)), 3, 1) if x.ndim == 4 else x
 
-    peers = {"torch": with_torch(by_torch, *arrays), "torch, channels last": with_torch(by_torch, *map(channels_last, arrays))}
+    peers = {
+        "torch": with_torch(by_torch, *arrays),
+        "torch, channels last": with_torch(by_torch, *map(channels_last, arrays)),
+    }
     return checked("resnet", ours, **peers)
 
 

@@ -162,7 +162,9 @@ def report_loops(results: list[Result]) -> None:
 def main() -> None:
     settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
-    kinds = "dense, programs, random, vendor, linalg, tiles, neural, loops, others, small, gradients, gradbench"
+    kinds = (
+        "dense, programs, random, vendor, linalg, tiles, neural, loops, others, small, gradients, gradbench"
+    )
     parser.add_argument("rows", nargs="*", help=f"rows, or {kinds}")
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")

@@ -4,7 +4,7 @@
  */
 #include "gpt2.h"
 
-static kn_array *predict(kn_scope *s, const void *weights, kn_array *tokens, cache *past) {
+static kn_array *predict(kn_scope *s, const void *weights, kn_array *tokens, const cache *past) {
     const gpt2 *model = weights;
     kn_array *x = gpt2_states(s, model->count, model->weights, tokens, past),
              *embeddings = model->weights[EMBEDDINGS];
@@ -17,9 +17,10 @@ int main(int argc, char **argv) {
     static gpt2 model;
     load_gpt2(argv[1], &model);
     tokenizer words = load_merges(argv[1]);
-    const int64_t context = kn_array_shape(model.weights[POSITIONS])[0];
-    generate(&(language_model){&model, predict, &words, context, -1, words.count - 1}, argv[2], count,
-             argc > 4 ? argv[4] : NULL);
+    const int64_t *shape = kn_array_shape(model.weights[POSITIONS]); /* the context, and the width */
+    generate(&(language_model){&model, predict, (model.count - FIRST_LAYER) / PER_LAYER,
+                               shape[1] / HEAD_WIDTH, HEAD_WIDTH, &words, shape[0], -1, words.count - 1},
+             argv[2], count, argc > 4 ? argv[4] : NULL);
     free_tokenizer(&words);
     for (int i = 0; i < model.count; i++) kn_release(model.weights[i]);
     return EXIT_SUCCESS;

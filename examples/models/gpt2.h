@@ -20,11 +20,9 @@ static inline kn_array *linear(kn_scope *s, kn_array *x, kn_array *const *w) {
 
 /* The last layer's values, (batch, tokens, width). `past` may be NULL. */
 static inline kn_array *gpt2_states(kn_scope *s, int count, kn_array *const *weights, kn_array *tokens,
-                                    cache *past) {
-    kn_array *embeddings = weights[EMBEDDINGS], *positions = weights[POSITIONS],
-             *first = kn_int(s, past ? past->length : 0);
-    kn_array *x = KN_FORMULA(s, "embeddings[tokens] + positions[first:first + tokens.shape[1]]", embeddings,
-                             positions, tokens, first);
+                                    const cache *past) {
+    kn_array *x = kn_add(s, kn_take(s, weights[EMBEDDINGS], tokens, 0),
+                         kn_take(s, weights[POSITIONS], positions_of(s, tokens, past), 0));
     for (int layer = 0, at = FIRST_LAYER; at < count; layer++, at += PER_LAYER) {
         kn_array *const *w = weights + at;
         kn_array *qkv =

@@ -14,7 +14,7 @@ typedef struct weight {
 enum { ATTENTION_NORM, QUERY, KEY, VALUE, MIX, FEED_NORM, GATE, UP, DOWN, PER_LAYER };
 
 typedef struct llama {
-    int64_t layer_count, head_width;
+    int64_t layer_count, cached_heads, head_width;
     double eps;
     kn_array *frequencies;
     weight embeddings, last_norm, output, layers[MOST_LAYERS][PER_LAYER];
@@ -25,12 +25,11 @@ static kn_array *linear(kn_scope *s, kn_array *x, weight w) {
                     : kn_matmul(s, x, kn_matrix_transpose(s, w.plain), NULL);
 }
 
-static kn_array *predict(kn_scope *s, const void *weights, kn_array *tokens, cache *past) {
+static kn_array *predict(kn_scope *s, const void *weights, kn_array *tokens, const cache *past) {
     const llama *m = weights;
     const kn_norm_options *norm = KN_NORM(.eps = &m->eps);
     const kn_rope_options *rope = KN_ROPE(.interleaved = true, .frequencies = m->frequencies);
-    kn_array *positions =
-        kn_arange_i64(s, NULL, KN_INT64, past->length, past->length + kn_array_size(tokens), 1);
+    kn_array *positions = positions_of(s, tokens, past);
     kn_array *x = m->embeddings.packed ? kn_quantized_take(s, m->embeddings.packed, tokens)
                                        : kn_astype(s, kn_take(s, m->embeddings.plain, tokens, 0), KN_FLOAT32);
     for (int layer = 0; layer < m->layer_count; layer++) {
@@ -79,6 +78,7 @@ static void load_llama(kn_scope *s, kn_archive *file, llama *m) {
     m->layer_count = integer(file, "llama.block_count", 0);
     if (heads < 1 || m->layer_count < 1 || m->layer_count > MOST_LAYERS)
         fail("the model has no heads, or not 1 to 128 layers");
+    m->cached_heads = integer(file, "llama.attention.head_count_kv", heads);
     m->head_width =
         integer(file, "llama.attention.key_length", integer(file, "llama.embedding_length", 0) / heads);
     m->eps = real(file, "llama.attention.layer_norm_rms_epsilon", 1e-5);
@@ -115,8 +115,9 @@ int main(int argc, char **argv) {
     const int64_t first = integer(file, "tokenizer.ggml.add_bos_token", 0)
                               ? integer(file, "tokenizer.ggml.bos_token_id", -1)
                               : -1;
-    generate(&(language_model){&model, predict, &words, integer(file, "llama.context_length", INT64_MAX),
-                               first, integer(file, "tokenizer.ggml.eos_token_id", -1)},
+    generate(&(language_model){&model, predict, model.layer_count, model.cached_heads, model.head_width,
+                               &words, integer(file, "llama.context_length", INT64_MAX), first,
+                               integer(file, "tokenizer.ggml.eos_token_id", -1)},
              argv[2], count, argc > 4 ? argv[4] : NULL);
     free_tokenizer(&words), kn_scope_free(s), kn_archive_close(file);
     return EXIT_SUCCESS;

@@ -119,7 +119,9 @@ bool is_fixed_scalar(compiler *k, const node *x);
 /* A copy that is stored. */
 node *stored_copy(compiler *k, node *x, unsigned marks);
 
-/* The node that a call's operand is a view of, and the operand's layout in that. False if it has none. */
+/* The node that a call's operand is a view of. */
+node *base_of_operand(node *operand);
+/* That, and the operand's layout in it. False if it has none. */
 bool locate_operand(const node *operand, node **base, layout *where);
 
 /* libraries.c: whether one takes products like this, if they fit. */

@@ -8,8 +8,18 @@
 
 #include <stdlib.h>
 
+/* A reshape that is asked for can take over its input's memory only if nothing reads past it. */
+static bool is_read_through(const node *x) {
+    return node_is_view(x) && !(x->primitive == &reshape_primitive && x->marks & MARK_ASKED_FOR);
+}
+
+node *base_of_operand(node *operand) {
+    while (is_read_through(operand)) operand = operand->inputs[0];
+    return operand;
+}
+
 bool locate_operand(const node *operand, node **base, layout *where) {
-    if (node_is_view(operand))
+    if (is_read_through(operand))
         return locate_operand(operand->inputs[0], base, where) && layout_through(operand, where);
     *base = (node *)operand;
     *where = node_class(operand) == CLASS_MEMORY ? operand->layout : dense_layout(&operand->shape);

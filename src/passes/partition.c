@@ -103,7 +103,7 @@ static void find_uses(partitioner *p, node *n, use_list *uses) {
     compiler *k = p->compiler;
     uses->count = 0;
     if (node_class(n) == CLASS_OPAQUE)
-        for (int i = 0; i < n->input_count; i++) add_load(k, uses, beneath_views(n->inputs[i]));
+        for (int i = 0; i < n->input_count; i++) add_load(k, uses, base_of_operand(n->inputs[i]));
     else if (needs_kernel(k, n)) fit_kernel(p, n, uses);
     if (node_class(n) == CLASS_SCATTER) add_load(k, uses, n->inputs[0]);
 }

@@ -60,7 +60,7 @@ node *cpu_product(call *c, const block_format *format, node *rows, node *packed,
     const shape weights = unpacked_shape(format, &packed->shape);
     const quantized_problem p = {format->id,
                                  format->values,
-                                 format->bytes,
+
                                  rows->shape.extents[0],
                                  weights.extents[!is_transposed],
                                  rows->shape.extents[1],

@@ -111,3 +111,11 @@ def run_python(source):
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout.strip()
+
+
+def peak_bytes(function):
+    before = settled_live_bytes()
+    kiln.reset_peak()
+    kiln.eval(function())
+    kiln.synchronize()
+    return kiln.stats()["peak_bytes"] - before

@@ -1,10 +1,11 @@
 """Attention that stores no scores: the function, its paged cache, and the plain formula."""
 
-import nn_references
 import numpy as np
 import pytest
 
 import kiln
+import nn_references
+from support import peak_bytes
 
 IS_CPU = str(kiln.empty(0).device) == "cpu"
 DTYPE, TOLERANCE = ("float32", 1e-5) if IS_CPU else ("float16", 2e-2)
@@ -136,3 +137,22 @@ def test_what_only_looks_like_attention_is_computed_as_written():
             results.append(weights / weights.sum(axis=-1, keepdims=True) @ c)
         assert not is_fused(results[0])
         assert_near(*results)
+
+
+@pytest.mark.usefixtures("has_kernels")
+def test_a_recorded_step_writes_to_its_cache_in_place():
+    def step(cache, position, x):
+        cache[:, :, position : position + 1] = x
+        return kiln.nn.attention(x, cache, cache, lengths=position + 1)
+
+    cache, tokens = drawn(1, 1, 3, 4000, 16), drawn(2, 1, 3, 3, 16)
+    replay = kiln.record(step, cache, 0, tokens[:, :, :1])
+    kiln.eval(replay(cache, 0, tokens[:, :, :1]))
+    results = []
+
+    def two_more():
+        results.extend(replay(cache, i, tokens[:, :, i : i + 1]) for i in (1, 2))
+        return results[-1]
+
+    assert peak_bytes(two_more) < cache.nbytes / 4
+    assert_near(results[-1], kiln.nn.attention(tokens[:, :, 2:], tokens, tokens))

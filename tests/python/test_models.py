@@ -185,6 +185,7 @@ def test_llama_generates_from_mixed_formats(tmp_path):
         file.add_block_count(2),
         file.add_embedding_length(64),
         file.add_head_count(4),
+        file.add_head_count_kv(2),
         file.add_rope_freq_base(500),
     )
     file.add_tokenizer_model("gpt2"), file.add_token_list(SPELLINGS)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import kiln
-from support import assert_same, settled_live_bytes
+from support import assert_same, peak_bytes
 
 # Where each format's blocks have a float16.
 HALVES = {"q8_0": [0], "q4_0": [0], "q4_k": [0, 2], "q6_k": [208]}
@@ -34,13 +34,6 @@ def normal(*shape):
 def assert_near(actual, expected):
     assert (actual.shape, actual.dtype) == (expected.shape, kiln.float32)
     np.testing.assert_allclose(np.asarray(actual), expected, rtol=0, atol=1e-5 * abs(expected).max())
-
-
-def peak_bytes(compute):
-    before = settled_live_bytes()
-    kiln.reset_peak()
-    kiln.eval(compute())
-    return kiln.stats()["peak_bytes"] - before
 
 
 @pytest.mark.parametrize("format", ["q8_0", "q4_0"])

@@ -19,7 +19,7 @@ from support import (
     axis_of,
     generators,
     on_cpu,
-    settled_live_bytes,
+    peak_bytes,
     shapes,
     small_numbers,
 )
@@ -44,22 +44,13 @@ def test_a_short_filter_is_one_kernel():
     assert kiln.stats()["launches"] == before + 1
 
 
-def peak_bytes_of(function):
-    before = settled_live_bytes()
-    kiln.reset_peak()
-    kiln.eval(function())
-    kiln.synchronize()
-    return kiln.stats()["peak_bytes"] - before
-
-
 def test_long_filters_and_polynomials_store_no_terms():
     x = kiln.asarray(np.linspace(0, 1, 50_000))
     assert (
-        peak_bytes_of(lambda: kiln.grad(lambda a: kiln.sum(kiln.convolve(a, a[:300]) ** 2))(x))
-        < 16 * x.nbytes
+        peak_bytes(lambda: kiln.grad(lambda a: kiln.sum(kiln.convolve(a, a[:300]) ** 2))(x)) < 16 * x.nbytes
     )
     if on_cpu:  # elsewhere its long kernels are slow to compile
-        assert peak_bytes_of(lambda: kiln.polyval(x[:2000], x)) < 16 * x.nbytes
+        assert peak_bytes(lambda: kiln.polyval(x[:2000], x)) < 16 * x.nbytes
 
 
 @given(arrays(shape=shapes(1, 3)), st.data())

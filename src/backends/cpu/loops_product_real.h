@@ -10,9 +10,18 @@ KN_INLINED REALS FOR_THIS_REAL(load_some)(const char *from, kn_dtype dtype, int 
     return FOR_THIS_REAL(loaded)(padded, dtype);
 }
 
-KN_INLINED REAL FOR_THIS_REAL(total)(REALS x) {
-    KN_UNROLL for (int left = LANES; left > 1; left /= 2) x = ZIP_REALS(x, x, 0) + ZIP_REALS(x, x, 1);
-    return x[0];
+/* Adds each vector's lanes to a sum. Every round adds the halves of two vectors at once, while there are two.
+ */
+KN_INLINED void FOR_THIS_REAL(add_totals)(REAL *sums, REALS x[LINES_AT_ONCE]) {
+    int count = LINES_AT_ONCE;
+    KN_UNROLL for (int left = LANES; left > 1; left /= 2) {
+        const int apart = count / 2;
+        count -= apart;
+        KN_UNROLL for (int i = 0; i < count; i++) x[i] =
+            ZIP_REALS(x[i], x[i + apart], 0) + ZIP_REALS(x[i], x[i + apart], 1);
+    }
+    KN_UNROLL for (int i = 0; i < LINES_AT_ONCE; i++) sums[i] +=
+        x[i % count][i / count * (LANES * count / LINES_AT_ONCE)];
 }
 
 /* Each round moves one bit of an element's column into its row, and one of its row into its column. */
@@ -215,8 +224,8 @@ KN_INLINED void FOR_THIS_REAL(add_dots)(kn_dtype dtype, int size, const product_
                     dots[line] = OF_REALS(fmadd)(
                         *(const REALS *)(left + k),
                         FOR_THIS_REAL(load_some)(from[line] + k * size, dtype, size, p->k - k), dots[line]);
-                sums[i * FEW_ROWS_WIDTH + j + line] += FOR_THIS_REAL(total)(dots[line]);
             }
+            FOR_THIS_REAL(add_totals)(sums + i * FEW_ROWS_WIDTH + j, dots);
         }
     }
 }

@@ -90,13 +90,15 @@ KN_INLINED void unpack_group(kn_quantization format, const quantized_product *p,
 KN_INLINED int64_t groups_in(kn_quantization format) {
     return format == KN_Q8_0 || format == KN_Q4_0 ? 1 : 8;
 }
+KN_INLINED int64_t bytes_in(kn_quantization format) {
+    return format == KN_Q8_0 ? 34 : format == KN_Q4_0 ? 18 : format == KN_Q4_K ? 144 : 210;
+}
 
 /* Some rows of x with some lines of the weights. Where there are too few of either, the last is repeated. */
 KN_INLINED void dot_lines(kn_quantization format, const int rows, const quantized_product *given, int64_t top,
                           int64_t first, int64_t end) {
     const quantized_product p = *given;
-    const int64_t k = p.problem.k, bytes = p.problem.block_bytes,
-                  pitch = k / (groups_in(format) * GROUP) * bytes;
+    const int64_t k = p.problem.k, bytes = bytes_in(format), pitch = k / (groups_in(format) * GROUP) * bytes;
     const uint8_t *lines[LINES_AT_ONCE];
     const float *x[ROWS_AT_ONCE];
     KN_UNROLL for (int j = 0; j < LINES_AT_ONCE; j++) lines[j] =
@@ -140,9 +142,8 @@ KN_INLINED void unpack_square(kn_quantization format, const quantized_product *g
     const int64_t values = groups_in(format) * GROUP,
                   width = p.problem.is_transposed ? p.problem.k : p.problem.n;
     for (int64_t i = 0; i < extents[0]; i++) {
-        const uint8_t *block =
-            p.packed + ((corner[0] + i) * width + corner[1]) / values * p.problem.block_bytes;
-        for (int64_t j = 0; j < extents[1]; block += p.problem.block_bytes)
+        const uint8_t *block = p.packed + ((corner[0] + i) * width + corner[1]) / values * bytes_in(format);
+        for (int64_t j = 0; j < extents[1]; block += bytes_in(format))
             for (int64_t group = 0; group < groups_in(format); group++, j += GROUP)
                 unpack_group(format, &p, block, group, out + (i * SIDE + j) / LANES);
     }

@@ -6,7 +6,7 @@
 
 /* x is m by k, and the weights are n by k if they are transposed, or else k by n. All are row-major. */
 typedef struct quantized_problem {
-    int64_t format, block_values, block_bytes;
+    int64_t format, block_values;
     int64_t m, n, k, is_transposed;
 } quantized_problem;
 
