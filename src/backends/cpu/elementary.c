@@ -129,7 +129,9 @@ static elementary find_polynomial(const char *name) {
     return (elementary){0};
 }
 
-/* glibc's vector library */
+/* glibc's vector library. On aarch64 its cos(0) is not 1, it loses the signs of zeros, and a lane's result
+ * depends on its neighbours. */
+#if defined(__x86_64__)
 
 /* The vector at element i, with padding replaced by its first element: libmvec sends each lane that holds an
  * unusual value through slow scalar code. */
@@ -195,11 +197,11 @@ static elementary find_in_libmvec(const library_function *f, kn_dtype dtype) {
     pthread_once(&once, open_libmvec);
     if (!libmvec) return (elementary){0};
 
-    /* The vector ABI: n for NEON, d for AVX2 or e for AVX-512, N for no mask, the lanes, and a v for each
-     * operand. */
+    /* The x86-64 vector ABI: d for AVX2 or e for AVX-512, N for no mask, the lanes, and a v for each operand.
+     */
     bool single = dtype == KN_FLOAT32;
     char symbol[48];
-    snprintf(symbol, sizeof symbol, "_ZGV%cN%d%s_%s%s", "nde"[sizeof(floats) / 32],
+    snprintf(symbol, sizeof symbol, "_ZGV%cN%d%s_%s%s", sizeof(floats) == 32 ? 'd' : 'e',
              single ? FLOAT_LANES : DOUBLE_LANES, f->arity == 1 ? "v" : "vv", f->name, single ? "f" : "");
     any_function function = (any_function)dlsym(libmvec, symbol);
     if (!function) return (elementary){0};
@@ -207,10 +209,13 @@ static elementary find_in_libmvec(const library_function *f, kn_dtype dtype) {
     if (single) return (elementary){f->arity == 1 ? run_vector_unary_f32 : run_vector_binary_f32, function};
     return (elementary){f->arity == 1 ? run_vector_unary_f64 : run_vector_binary_f64, function};
 }
+#endif
 
 static elementary find_fastest(const library_function *f, kn_dtype dtype) {
     elementary found = dtype == KN_FLOAT32 ? find_polynomial(f->name) : (elementary){0};
+#if defined(__x86_64__)
     if (!found.run) found = find_in_libmvec(f, dtype);
+#endif
     return found.run ? found : find_scalar(f, dtype);
 }
 
