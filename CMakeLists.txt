@@ -25,6 +25,9 @@ find_package(ZLIB REQUIRED)
 
 # Contraction into FMA would make a result depend on what it was fused with.
 add_compile_options(-Wall -Wextra $<$<C_COMPILER_ID:GNU>:-Wshadow=local> -ffp-contract=off $<$<BOOL:${KILN_WERROR}>:-Werror>)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11) # whose warnings of these are false
+  add_compile_options(-Wno-missing-field-initializers -Wno-maybe-uninitialized)
+endif()
 add_compile_definitions(_GNU_SOURCE)
 if(KILN_SANITIZE)
   add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -25,22 +25,27 @@ typedef struct __attribute__((may_alias)) sixteen_bytes {
         __VA_ARGS__          \
         return;              \
     }
-#define BY_SIZE(...)                               \
-    switch (size) {                                \
-    case 1: WITH_TYPE(unsigned char, __VA_ARGS__)  \
-    case 2: WITH_TYPE(two_bytes, __VA_ARGS__)      \
-    case 4: WITH_TYPE(four_bytes, __VA_ARGS__)     \
-    case 8: WITH_TYPE(eight_bytes, __VA_ARGS__)    \
-    default: WITH_TYPE(sixteen_bytes, __VA_ARGS__) \
+#define EACH_SIZE(X, ...)                  \
+    switch (size) {                        \
+    case 1: X(unsigned char, __VA_ARGS__)  \
+    case 2: X(two_bytes, __VA_ARGS__)      \
+    case 4: X(four_bytes, __VA_ARGS__)     \
+    case 8: X(eight_bytes, __VA_ARGS__)    \
+    default: X(sixteen_bytes, __VA_ARGS__) \
+    }
+#define BY_SIZE(...) EACH_SIZE(WITH_TYPE, __VA_ARGS__)
+
+/* Not through BY_SIZE, since gcc 10 misplaces a pragma in a macro's argument. */
+#define FILL(T, unused)                                                                                    \
+    {                                                                                                      \
+        typedef T element_type;                                                                            \
+        element_type value;                                                                                \
+        memcpy(&value, element, sizeof value);                                                             \
+        for (element_type *to = out, *end = to + count; to < end; to += STRIP) EACH_LANE(i) to[i] = value; \
+        return;                                                                                            \
     }
 
-static void fill(int size, void *out, const void *element, size_t count) {
-    BY_SIZE({
-        T value;
-        memcpy(&value, element, sizeof value);
-        for (T *to = out, *end = to + count; to < end; to += STRIP) EACH_LANE(i) to[i] = value;
-    })
-}
+static void fill(int size, void *out, const void *element, size_t count) { EACH_SIZE(FILL, ); }
 
 /* A compiler vectorises a strided load only if it knows the stride. */
 #define LOAD_BY(slope) \

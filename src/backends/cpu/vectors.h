@@ -30,7 +30,6 @@ typedef int32_t signed_words __attribute__((vector_size(sizeof(floats))));
 static inline floats spread(float x) { return vdupq_n_f32(x); }
 static inline floats multiply_add(floats a, floats b, floats c) { return vfmaq_f32(c, a, b); }
 static inline bool is_any(signed_words mask) { return vmaxvq_u32((uint32x4_t)mask); }
-static inline bool any_above(floats x, float limit) { return is_any(x > limit); }
 static inline floats within(floats x, float limit) {
     return vminq_f32(spread(limit), vmaxq_f32(spread(-limit), x));
 }
@@ -49,10 +48,13 @@ static inline floats within(floats x, float limit) {
 static inline floats spread(float x) { return _mm256_set1_ps(x); }
 static inline floats multiply_add(floats a, floats b, floats c) { return _mm256_fmadd_ps(a, b, c); }
 static inline bool is_any(signed_words mask) { return _mm256_movemask_ps((floats)mask); }
-static inline bool any_above(floats x, float limit) { return is_any(x > limit); }
 static inline floats within(floats x, float limit) {
     return _mm256_min_ps(spread(limit), _mm256_max_ps(spread(-limit), x));
 }
+#endif
+
+#ifndef __AVX512F__
+static inline bool any_above(floats x, float limit) { return is_any(x > limit); }
 #endif
 
 #include "base/portable.h"
