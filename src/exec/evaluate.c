@@ -84,6 +84,7 @@ static kn_status find_program(kn_device *device, program **out) {
     const size_t key_size = e->capture.key_length * sizeof *e->capture.key;
     cached_program *entry = cache_find(&device->programs, e->capture.key, key_size);
     *out = entry ? entry->program : NULL;
+    immediate_note_program(device, &e->capture.graph, !entry);
     const bool should_join = entry && entry->has_small_turns && entry->program->runs >= RUNS_BEFORE_JOINING;
     if (entry && !should_join && assumptions_hold(&entry->program->assumed, e->capture.parameters))
         return KN_OK;

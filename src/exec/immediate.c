@@ -18,8 +18,16 @@ enum {
     MOST_FOLDS = 32 /* each takes a call of its own, where a kernel would take them side by side */
 };
 
+/* A loop whose shapes change at every turn makes a program for each, and runs it once. Making one takes about
+ * as long as an operation on so many elements. So for a spell of operations, those are computed at the call
+ * too. */
+enum { ELEMENTS_WORTH_A_PROGRAM = 1 << 15, SPELL = 1 << 12 };
+/* What a new program adds to the waste, from which each one that is used again takes 1. */
+enum { WASTE_OF_PROGRAM = 4, MOST_WASTE = 16 * WASTE_OF_PROGRAM, FEW_NODES = 32 };
+
 /* The host's lock guards these. There is room for three operands, a result, and a cast's step between. */
-typedef scalar block[MOST_IMMEDIATE_ELEMENTS];
+static int waste, left_of_spell;
+typedef scalar block[ELEMENTS_WORTH_A_PROGRAM];
 static _Alignas(64) block operand_room[3], result_room, cast_room;
 
 /* Elements in the host's memory. A constant is its own value, with strides of 0. */
@@ -304,7 +312,20 @@ static bool buffer_is_settled(buffer *b) {
     return true;
 }
 
+void immediate_note_program(kn_device *device, const graph *g, bool is_new) {
+    if (device->immediate_elements != MOST_IMMEDIATE_ELEMENTS || g->count > FEW_NODES) return;
+    for (int i = 0; is_new && i < g->count; i++)
+        if (!node_is_leaf(beneath_views(g->nodes[i])) && node_class(g->nodes[i]) != CLASS_SCATTER &&
+            g->nodes[i]->size > ELEMENTS_WORTH_A_PROGRAM)
+            return;
+    waste = is_new ? waste + WASTE_OF_PROGRAM : waste - (waste > 0);
+    if (waste < MOST_WASTE) return;
+    waste /= 2, left_of_spell = SPELL, device->immediate_elements = ELEMENTS_WORTH_A_PROGRAM;
+}
+
 static bool run_method(method *compute, const node *n, void *out) {
+    if (left_of_spell && n->size > MOST_IMMEDIATE_ELEMENTS && !--left_of_spell)
+        n->device->immediate_elements = MOST_IMMEDIATE_ELEMENTS;
     const float_mode callers = float_mode_enter();
     const bool is_done = compute(n, out);
     float_mode_leave(callers);

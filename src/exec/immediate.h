@@ -4,6 +4,7 @@
 #define KILN_EXEC_IMMEDIATE_H
 
 #include "graph/array.h"
+#include "graph/graph.h"
 
 /* For each node that a handle is about to hold. It takes the device's lock, if that is free. */
 void compute_if_small(node *n);
@@ -13,6 +14,9 @@ void compute_if_small_locked(node *n);
 /* Each is true if it has done what `evaluate` or `evaluate_into` would. */
 bool store_immediately(node *n);
 bool write_immediately(node *place, node *value);
+
+/* Tells of a captured graph, and whether its program had to be made. */
+void immediate_note_program(kn_device *device, const graph *g, bool is_new);
 
 /* Takes the lock, if it is free and the device computes at the call just now. */
 bool immediate_begin(kn_device *device);

@@ -53,7 +53,7 @@ static void after_fork_in_child(void) {
 
 void device_guard_fork(void) { pthread_atfork(before_fork, after_fork, after_fork_in_child); }
 
-static kn_status read_immediate_limit(int *elements) {
+static kn_status read_immediate_limit(atomic_int *elements) {
     const char *setting = getenv("KILN_IMMEDIATE");
     char *end = NULL;
     const long asked = setting && *setting ? strtol(setting, &end, 10) : MOST_IMMEDIATE_ELEMENTS;

@@ -27,7 +27,7 @@ struct kn_device {
     char name[32];
     int number;
     bool logs;
-    int immediate_elements; /* see exec/immediate.h; 0 except on the host */
+    atomic_int immediate_elements; /* see exec/immediate.h; 0 except on the host */
     kn_device *next;
 
     /* Held to evaluate or change any node on this device, and to launch. It guards the fields below it. */

@@ -53,6 +53,27 @@ def test_a_loop_takes_no_launch_and_gives_the_bits_of_kernels(row):
 
 
 @when_on
+def test_a_loop_of_changing_shapes_soon_makes_no_programs():
+    def run(device):
+        r = kiln.asarray(np.random.default_rng(1).random(3000) / 3000, device=device)
+        y = r.copy()
+        for k in range(2000, 2400):
+            alpha = r[k] - kiln.flip(r[:k]) @ y[:k]
+            y[:k] += alpha * kiln.flip(y[:k])
+        return np.array(y).tobytes()
+
+    before = kiln.stats()["plans"]
+    at_the_call = run("cpu")
+    assert kiln.stats()["plans"] - before < 100
+    assert at_the_call == run("isolated:cpu")
+
+    x = kiln.asarray(np.ones(2000))
+    for _ in range(5000):
+        kiln.eval(x + 1)
+    assert "1 kernel" in kiln.explain(x * x + 1)  # once shapes recur, work is fused again
+
+
+@when_on
 @pytest.mark.parametrize(
     "view",
     [
