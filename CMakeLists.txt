@@ -27,6 +27,8 @@ find_package(ZLIB REQUIRED)
 add_compile_options(-Wall -Wextra $<$<C_COMPILER_ID:GNU>:-Wshadow=local> -ffp-contract=off $<$<BOOL:${KILN_WERROR}>:-Werror>)
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11) # whose warnings of these are false
   add_compile_options(-Wno-missing-field-initializers -Wno-maybe-uninitialized)
+elseif(CMAKE_C_COMPILER_ID STREQUAL "Clang") # loops join conditions with |, and some have no vector form
+  add_compile_options(-Wno-bitwise-conditional-parentheses -Wno-pass-failed)
 endif()
 add_compile_definitions(_GNU_SOURCE)
 if(KILN_SANITIZE)
