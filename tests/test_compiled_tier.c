@@ -133,11 +133,14 @@ TEST(the_compiler_inherits_none_of_the_programs_descriptors) {
     assert_int_equal(access(scratch_text("%s.ran", compiler), F_OK), 0);
 }
 
+/* So that the digest's cast does not join its kernel, which would make that another. */
+static kn_array *stored(kn_array *x) { return kn_eval(1, &x), x; }
+
 /* Prints the first result, and one from after the kernel has been built again. */
 SCENARIO(warm_up) {
     s = kn_scope_new();
     kn_array *points = drawn(KN_FLOAT32, 20000, 16), *centres = drawn(KN_FLOAT32, 64, 16);
-    print_digest(nearest_centre(points, centres));
+    print_digest(stored(nearest_centre(points, centres)));
     const uint64_t before = builds();
     for (const time_t start = time(NULL); builds() == before && time(NULL) - start < 30;) {
         kn_scope *outer = s;
@@ -145,7 +148,7 @@ SCENARIO(warm_up) {
         kn_eval(KN_ARRAYS(nearest_centre(points, centres))), kn_synchronize(NULL);
         kn_scope_free(s), s = outer;
     }
-    print_digest(nearest_centre(points, centres));
+    print_digest(stored(nearest_centre(points, centres)));
     printf("%d", (int)(builds() - before));
     kn_scope_free(s);
     return 0;
