@@ -21,7 +21,7 @@ enum {
 /* A loop whose shapes change at every turn makes a program for each, and runs it once. Making one takes about
  * as long as an operation on so many elements. So for a spell of operations, those are computed at the call
  * too. */
-enum { ELEMENTS_WORTH_A_PROGRAM = 1 << 15, SPELL = 1 << 12 };
+enum { ELEMENTS_WORTH_A_PROGRAM = 1 << 15, SPELL = 1 << 13 };
 /* What a new program adds to the waste, from which each one that is used again takes 1. */
 enum { WASTE_OF_PROGRAM = 4, MOST_WASTE = 16 * WASTE_OF_PROGRAM, FEW_NODES = 32 };
 
@@ -314,18 +314,18 @@ static bool buffer_is_settled(buffer *b) {
 
 void immediate_note_program(kn_device *device, const graph *g, bool is_new) {
     if (device->immediate_elements != MOST_IMMEDIATE_ELEMENTS || g->count > FEW_NODES) return;
+    int64_t largest = 0;
     for (int i = 0; is_new && i < g->count; i++)
-        if (!node_is_leaf(beneath_views(g->nodes[i])) && node_class(g->nodes[i]) != CLASS_SCATTER &&
-            g->nodes[i]->size > ELEMENTS_WORTH_A_PROGRAM)
-            return;
+        if (!node_is_leaf(beneath_views(g->nodes[i])) && node_class(g->nodes[i]) != CLASS_SCATTER)
+            largest = max_i64(largest, g->nodes[i]->size);
+    if (is_new && (largest <= MOST_IMMEDIATE_ELEMENTS || largest > ELEMENTS_WORTH_A_PROGRAM)) return;
     waste = is_new ? waste + WASTE_OF_PROGRAM : waste - (waste > 0);
     if (waste < MOST_WASTE) return;
     waste /= 2, left_of_spell = SPELL, device->immediate_elements = ELEMENTS_WORTH_A_PROGRAM;
 }
 
 static bool run_method(method *compute, const node *n, void *out) {
-    if (left_of_spell && n->size > MOST_IMMEDIATE_ELEMENTS && !--left_of_spell)
-        n->device->immediate_elements = MOST_IMMEDIATE_ELEMENTS;
+    if (left_of_spell && !--left_of_spell) n->device->immediate_elements = MOST_IMMEDIATE_ELEMENTS;
     const float_mode callers = float_mode_enter();
     const bool is_done = compute(n, out);
     float_mode_leave(callers);

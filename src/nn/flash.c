@@ -109,7 +109,7 @@ static node *attended_by(call *c, node *(*method)(call *, const attention *), co
                        .scale = s->scale,
                        .window = s->window,
                        .is_causal = s->is_causal};
-    if (s->has_pages) {
+    if (s->has_pages && plain.lengths) {
         plain.pages = sliced(c, plain.lengths, 1, 1, plain.lengths->shape.extents[1] - 1, 1);
         plain.lengths = flattened(c, column(c, plain.lengths, 0));
         gather_pages(c, &plain);

@@ -32,17 +32,17 @@ static node *linked(chain *found, node *n) {
     return n && found->link_count < MOST_LINKS ? found->links[found->link_count++] = n : NULL;
 }
 
-static bool applies(const node *n, op o) { return n && n->primitive == &apply_primitive && n->op == o; }
+static bool applies(const node *n, op o) { return n->primitive == &apply_primitive && n->op == o; }
 static bool is_float(kn_dtype dtype) { return dtype == KN_FLOAT32 || dtype_is_half(dtype); }
 
 static node *before_casts(chain *found, node *n) {
-    while (applies(n, OP_cast) && is_float(n->dtype) && n->size == n->inputs[0]->size)
+    while (n && applies(n, OP_cast) && is_float(n->dtype) && n->size == n->inputs[0]->size)
         n = linked(found, n) ? n->inputs[0] : NULL;
     return n && is_float(n->dtype) ? n : NULL;
 }
 
 static node *link_applying(chain *found, node *n, op o) {
-    return applies(n = before_casts(found, n), o) ? linked(found, n) : NULL;
+    return (n = before_casts(found, n)) && applies(n, o) ? linked(found, n) : NULL;
 }
 
 static bool only_adds_last_axis(const node *n) {

@@ -228,7 +228,7 @@ static bool has_turns_left(call *c, const iteration *it, bool may_read) {
 static void trace_turns(call *outer, iteration *it) {
     BEGIN_NESTED_CALL(c, outer);
     const bool may_read = !it->plan.has_condition || !tracers_running(FOR_BODY | FOR_BATCH);
-    traced_turn previous = {0}, turn;
+    traced_turn previous = {0}, turn = {0};
     for (; it->done < MOST_TRACED_TURNS && has_turns_left(c, it, may_read) && try_to_trace(c, it, &turn);
          previous = turn) {
         if (do_agree(c, &previous, &turn)) repeat_turn(c, it, &previous);
