@@ -150,14 +150,14 @@ static bool transforms(void) {
 }
 
 SCENARIO(fork_after_telling_fftw_to_use_threads) {
-    void *fftw = dlopen("libfftw3_omp.so.3", RTLD_NOW);
+    void *fftw = dlopen("libfftw3_threads.so.3", RTLD_NOW);
     int (*planner_nthreads)(void) = (int (*)(void))dlsym(fftw, "fftw_planner_nthreads");
     ((int (*)(void))dlsym(fftw, "fftw_init_threads"))();
     ((void (*)(int))dlsym(fftw, "fftw_plan_with_nthreads"))(4);
     s = kn_scope_new();
     if (!transforms() || (planner_nthreads && planner_nthreads() != 4)) return 1;
     const pid_t child = fork();
-    if (!child) alarm(10), _exit(!transforms());
+    if (!child) alarm(5), _exit(!transforms());
     int status = -1;
     waitpid(child, &status, 0);
     kn_scope_free(s);
@@ -167,7 +167,6 @@ SCENARIO(fork_after_telling_fftw_to_use_threads) {
 TEST(a_child_transforms_though_the_program_plans_for_threads) {
     need_real_processor("cannot start a thread in a child of fork");
     need_host();
-    if (!dlopen("libfftw3_omp.so.3", RTLD_LAZY)) skip_because("there is no FFTW with threads");
-    assert_string_equal(
-        run_scenario("fork_after_telling_fftw_to_use_threads", "KILN_FFTW= OMP_NUM_THREADS=4"), "0");
+    if (!dlopen("libfftw3_threads.so.3", RTLD_LAZY)) skip_because("there is no FFTW with threads");
+    assert_string_equal(run_scenario("fork_after_telling_fftw_to_use_threads", "KILN_FFTW="), "0");
 }

@@ -48,7 +48,7 @@ def test_a_limit_on_blas_holds_for_products_through_openblas():
 
 FORK_AFTER_PYFFTW = """
 import os, signal, kiln, numpy, pyfftw
-x = numpy.ones(1 << 16, dtype=complex)
+x = numpy.ones(1024, dtype=complex)  # so short that the thread which forks transforms it
 pyfftw.builders.fft(x, threads=4, planner_effort="FFTW_ESTIMATE")
 def total():
     return round(float(abs(kiln.fft.fft(kiln.asarray(x, device="cpu"))).sum()))
@@ -65,4 +65,4 @@ def test_a_child_transforms_after_pyfftw_has_planned_for_threads():
     run = subprocess.run(
         [sys.executable, "-c", FORK_AFTER_PYFFTW], capture_output=True, text=True, check=True
     )
-    assert run.stdout.split() == ["65536", "65536"]
+    assert run.stdout.split() == ["1024", "1024"]
