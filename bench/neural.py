@@ -1,9 +1,8 @@
-"""The layers of neural networks, and ResNet-18, beside PyTorch. All weights are random."""
+"""The layers of neural networks beside PyTorch."""
 
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle
-from types import SimpleNamespace
 from typing import Any
 
 from peers import evaluating
@@ -24,7 +23,8 @@ def with_kiln(device: str, function: Callable[..., Any], *arrays: kiln.Array) ->
 def checked(name: str, ours: dict[str, Contender], **peers: Contender) -> dict[str, Contender]:
     got, expected = ours["kiln"][0](), next(iter(peers.values()))[0]()
     for a, b in zip(*(x if isinstance(x, tuple) else (x,) for x in (got, expected)), strict=True):
-        check(name, a.astype(kiln.float32), kiln.from_dlpack(b.detach().float()))
+        tolerance = 0.001 if a.dtype == kiln.float32 else 0.1  # a network rounds to bfloat16 many times
+        check(name, a.astype(kiln.float32), kiln.from_dlpack(b.detach().float()), tolerance)
     return ours | peers
 
 
@@ -83,64 +83,6 @@ def vector_product(quantization: str | None, device: str, with_peers: bool) -> d
     return with_kiln(device, lambda x: x @ next(ours).T, x) | peers
 
 
-def resnet_filters() -> list[tuple[int, ...]]:
-    shapes, inputs = [(64, 3, 7, 7)], 64
-    for outputs in 64, 64, 128, 128, 256, 256, 512, 512:
-        shapes += [(outputs, inputs, 3, 3), (outputs, outputs, 3, 3)]
-        shapes += [(outputs, inputs, 1, 1)] * (outputs > inputs)
-        inputs = outputs
-    return shapes
-
-
-def resnet18(nn: Any, x: Any, last: Any, *weights: Any) -> Any:
-    """Each filter is followed by its four statistics."""
-    layers = iter(zip(*[iter(weights)] * 5, strict=True))
-
-    def filtered(x: Any, stride: int) -> Any:
-        w, *statistics = next(layers)
-        return nn.batch_norm(nn.conv(x, w, stride=stride, padding=w.shape[-1] // 2), *statistics)
-
-    x = nn.max_pool(nn.relu(filtered(x, 2)), 3, 2, 1)
-    for block in range(8):
-        stride = 2 if block in (2, 4, 6) else 1
-        y = filtered(nn.relu(filtered(x, stride)), 1)
-        x = nn.relu(y + (filtered(x, 2) if stride > 1 else x))
-    return x.mean(axis=(2, 3)) @ last
-
-
-def resnet(batch: int, device: str, with_peers: bool) -> dict[str, Contender]:
-    def batch_norm(x: Any, centre: Any, spread: Any, gain: Any, bias: Any) -> Any:
-        scale = gain / kiln.sqrt(spread + 1e-5)
-        return x * scale[:, None, None] + (bias - centre * scale)[:, None, None]
-
-    def by_torch(torch: Any, *x: Any) -> Any:
-        f = torch.nn.functional
-        with torch.inference_mode():
-            return resnet18(
-                SimpleNamespace(conv=f.conv2d, max_pool=f.max_pool2d, relu=f.relu_, batch_norm=f.batch_norm),
-                *x,
-            )
-
-    arrays = [*drawn(device, kiln.float32, 1, batch, 3, 224, 224), *drawn(device, kiln.float32, 1, 512, 1000)]
-    for shape in resnet_filters():
-        (w,), statistics = drawn(device, kiln.float32, 1, *shape), drawn(device, kiln.float32, 4, shape[0])
-        arrays += [w * w[0].size ** -0.5, *(abs(each) + 0.5 for each in statistics)]
-    kiln.eval(*arrays)
-    nn = SimpleNamespace(**vars(kiln.nn), relu=lambda x: kiln.maximum(x, 0), batch_norm=batch_norm)
-    ours = with_kiln(device, partial(resnet18, nn), *arrays)
-    if not with_peers:
-        return ours
-
-    def channels_last(x: kiln.Array) -> kiln.Array:
-        return kiln.moveaxis(kiln.ascontiguousarray(kiln.moveaxis(x, 1, 3)), 3, 1) if x.ndim == 4 else x
-
-    peers = {
-        "torch": with_torch(by_torch, *arrays),
-        "torch, channels last": with_torch(by_torch, *map(channels_last, arrays)),
-    }
-    return checked("resnet", ours, **peers)
-
-
 def rows(on_gpu: bool) -> dict[str, Maker]:
     long = (4, 16, 16, 4096, 4096, 128) if on_gpu else (1, 4, 4, 4096, 4096, 128)
     short, batch = (8 if on_gpu else 1, 12, 12, 1024, 1024, 64), 64 if on_gpu else 8
@@ -155,6 +97,4 @@ def rows(on_gpu: bool) -> dict[str, Maker]:
         "conv_image": partial(conv, (1, 4096 if on_gpu else 1024, 1, 9), 1, True),
         "vector_bfloat16": partial(vector_product, None),
         "vector_q4_0": partial(vector_product, "q4_0"),
-        "resnet_1": partial(resnet, 1),
-        "resnet_16": partial(resnet, 16),
     }

@@ -20,6 +20,7 @@ import gradient_suite
 import gradients
 import loop_steps
 import loops
+import models
 import neural
 import numpy as np
 import other_steps
@@ -162,9 +163,8 @@ def report_loops(results: list[Result]) -> None:
 def main() -> None:
     settle_environment()
     parser = argparse.ArgumentParser(description=__doc__)
-    kinds = (
-        "dense, programs, random, vendor, linalg, tiles, neural, loops, others, small, gradients, gradbench"
-    )
+    kinds = "dense, programs, random, vendor, linalg, tiles, neural, models, "
+    kinds += "loops, others, small, gradients, gradbench"
     parser.add_argument("rows", nargs="*", help=f"rows, or {kinds}")
     parser.add_argument("--device", default=str(kiln.empty(0).device))
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
@@ -180,7 +180,7 @@ def main() -> None:
     groups["vendor"] = [row.name for row in vendor.rows(True)]
     groups["linalg"] = [row.name for row in factorisations.rows(True)]
     groups["tiles"] = list(tiles.rows(True))
-    groups["neural"] = list(neural.rows(True))
+    groups["neural"], groups["models"] = list(neural.rows(True)), list(models.rows(True))
     groups["loops"] = [row.name for row in loop_steps.rows(False)]
     groups["others"] = [row.name for row in other_steps.rows(False)]
     groups["small"] = [row.name for row in small_steps.rows()]
@@ -191,7 +191,7 @@ def main() -> None:
     if unknown := set(wanted).difference(*groups.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
     results = []
-    by_makers = [partial(time_makers, module) for module in (tiles, neural)]
+    by_makers = [partial(time_makers, module) for module in (tiles, neural, models)]
     for time_rows in (time_dense, time_draws, time_vendor, time_linalg, *by_makers):
         if timed := time_rows(arguments.device, wanted, not arguments.alone):
             print(table(timed), end="\n\n")

@@ -34,9 +34,9 @@ def drawn(device: str, dtype: Any, count: int, *shape: int) -> list[kiln.Array]:
     return arrays
 
 
-def check(name: str, got: kiln.Array, expected: kiln.Array) -> None:
+def check(name: str, got: kiln.Array, expected: kiln.Array, tolerance: float = 0.01) -> None:
     error = float(kiln.max(abs(got - expected)) / kiln.max(abs(expected)))
-    if not error < 0.01:
+    if not error < tolerance:
         sys.exit(f"{name}: Kiln's result is wrong by {error:.2g}")
 
 

@@ -165,6 +165,12 @@ static int used_up(const lowering *l) {
            l->box_scalars * (NEST_MAX_STEPS / MOST_SCALARS);
 }
 
+static void note_cut(lowering *l, const node *n, int score) {
+    l->best_cut = n, l->best_cut_score = score;
+    if (2 * score >= 3 * l->milestone_score)
+        l->half_cut = l->milestone, l->milestone = n, l->milestone_score = score;
+}
+
 value_id lower_computed(lowering *l, note *own, const position *at) {
     builder *b = &l->builder;
     const node *n = own->node;
@@ -190,7 +196,7 @@ value_id lower_computed(lowering *l, note *own, const position *at) {
 
     const int score = (used_up(l) - used_before) * (own->is_compact ? 16 : 1);
     if (!own->is_output && !node_is_view(n) && !node_is_leaf(n) && score > l->best_cut_score)
-        l->best_cut = n, l->best_cut_score = score;
+        note_cut(l, n, score);
     l->done[l->done_count] = (lowered){*at, result, own->last_lowering, l->edge.number};
     own->last_lowering = l->done_count++;
     return result;

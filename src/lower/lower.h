@@ -93,6 +93,10 @@ typedef struct lowering {
     /* The largest piece that did fit, to be stored if the whole does not. */
     const node *best_cut;
     int best_cut_score;
+    /* The last two to have been half as large again as the one before. If all was lowered and yet is too
+     * large, the best cut would take off just one node, and the earlier of these takes about half. */
+    const node *half_cut, *milestone;
+    int milestone_score;
 
     int box_loads, box_scalars; /* buffers, and words of parameters, that the box being lowered has added */
     int folding;                /* how many reductions and scans lie above the node being lowered */

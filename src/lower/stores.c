@@ -106,9 +106,9 @@ bool lower_nest(lowering *l, const box *boxes, int count) {
     builder *b = &l->builder;
     builder_reset(b, l->prices);
     attempt_begin(l->notes);
-    l->open_count = l->done_count = l->best_cut_score = l->folding = 0;
+    l->open_count = l->done_count = l->best_cut_score = l->milestone_score = l->folding = 0;
     l->is_ordered = l->reads_elsewhere = false, l->unshared_axes = 0;
-    l->to_store = l->best_cut = l->needed.asker = l->wished.asker = NULL;
+    l->to_store = l->best_cut = l->half_cut = l->milestone = l->needed.asker = l->wished.asker = NULL;
     if (g->stencil) {
         lower_stages(l);
         return !lowering_has_stopped(l);

@@ -7,6 +7,7 @@
 
 enum {
     MOST_VIEWS = 49,          /* more would be slow to compile, so they are gathered */
+    MOST_SHIFTS = 128,        /* in one sum, where a view costs less code than in a patch */
     FEWEST_REUSES = 5,        /* a patch is worth storing for so many channels */
     PATCH_ELEMENTS = 1 << 24, /* are stored at a time, unless that makes too many pieces */
     MOST_PIECES = 256
@@ -183,7 +184,7 @@ static node *from_input(call *c, const conv_geometry *g, conv_role wanted, node 
     if (!call_check(c, shape_check(&all_patches))) return NULL;
     const int64_t outputs = other->shape.extents[wanted == CONV_FILTER ? CHANNELS : 1];
     if (outputs >= FEWEST_REUSES) return by_products(c, g, wanted, x, other);
-    if (wanted == CONV_OUTPUT && x->shape.extents[CHANNELS] * count_taps(g) <= MOST_VIEWS)
+    if (wanted == CONV_OUTPUT && x->shape.extents[CHANNELS] * count_taps(g) <= MOST_SHIFTS)
         return by_shifts(c, g, x, other);
     return by_reduction(c, g, wanted, x, other);
 }

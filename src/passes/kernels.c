@@ -42,8 +42,8 @@ static bool give_up(assembly *a, const node *to_store, const char *why) {
 
 static bool give_up_as_lowering_did(assembly *a) {
     const lowering *l = a->lowering;
-    return l->to_store ? give_up(a, l->to_store, l->why)
-                       : give_up(a, l->best_cut, "one kernel would be too large");
+    const node *cut = !lowering_has_stopped(l) && l->half_cut ? l->half_cut : l->best_cut;
+    return l->to_store ? give_up(a, l->to_store, l->why) : give_up(a, cut, "one kernel would be too large");
 }
 
 static bool give_up_for_boxes(assembly *a) {

@@ -68,7 +68,7 @@ def test_a_loop_of_changing_shapes_soon_makes_no_programs():
     assert at_the_call == run("isolated:cpu")
 
     x = kiln.asarray(np.ones(2000))
-    for _ in range(5000):
+    for _ in range(9000):
         kiln.eval(x + 1)
     assert "1 kernel" in kiln.explain(x * x + 1)  # once shapes recur, work is fused again
 

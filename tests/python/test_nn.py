@@ -269,3 +269,11 @@ def test_patches_are_stored_a_piece_at_a_time():
 def test_mistakes_are_named(mistake, error, message):
     with pytest.raises(error, match=message):
         np.asarray(mistake(kiln.ones((2, 4, 5, 6))))
+
+
+def test_a_sum_too_long_for_one_kernel_is_cut_in_few_places():
+    rng = np.random.default_rng(0)
+    x, w = rng.integers(-3, 4, (1, 1, 300, 300)).astype("f"), rng.integers(-3, 4, (1, 1, 11, 11)).astype("f")
+    y = kiln.nn.conv(kiln.asarray(x), kiln.asarray(w))
+    assert kiln.explain(y).count("stores") <= 4
+    np.testing.assert_array_equal(y, reference.conv(x, w))
