@@ -37,6 +37,10 @@ TEST(a_sparse_product_spans_wide_rows) {
                    expected);
 }
 
+TEST(complex_numbers_are_summed) {
+    assert_values(kn_sum(s, counting(KN_COMPLEX64, KN_INTS(400)), NULL), 79800);
+}
+
 TEST(a_widened_integer_keeps_its_sign) {
     assert_values(kn_abs(s, kn_astype(s, VECTOR(KN_INT32, -2, 0, 3), KN_INT64)), 2, 0, 3);
 }

@@ -266,13 +266,14 @@ static uint64_t launches_for(kn_array *x) {
 TEST(sorting_launches_nothing_until_it_is_read) {
     kn_array *x = VECTOR(KN_FLOAT32, 3, 1, 2, 5, 4, 9, 8, 7), *z = VECTOR(KN_COMPLEX64, 2, 1);
     kn_array *sorter = VECTOR(KN_INT64, 1, 2, 0, 4, 3, 7, 6, 5);
+    const uint64_t of_one_sort = launches_for(kn_sort(s, x, 0, KN_SORT(.descending = true)));
     const kn_stats before = stats_now();
     kn_array *sorted = kn_sort(s, x, 0, NULL), *order = kn_argsort(s, z, 0, NULL);
     kn_array *greatest = kn_top_k(s, x, 1, 0, NULL), *median = kn_quantile(s, x, kn_float(s, 0.5), NULL);
     kn_array *place = kn_searchsorted(s, x, kn_float(s, 6), KN_SEARCHSORTED(.sorter = sorter));
     assert_int_equal(RISE(before, launches), 0);
     assert_values(sorted, 1, 2, 3, 4, 5, 7, 8, 9);
-    assert_int_equal(RISE(before, launches), 1); /* the others have not run */
+    assert_int_equal(RISE(before, launches), of_one_sort); /* the others have not run */
     assert_values(order, 1, 0);
     assert_values(greatest, 9);
     assert_values(median, 4.5);

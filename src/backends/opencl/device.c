@@ -101,7 +101,7 @@ static kn_status describe(backend_device *device, opencl_platform platform, devi
             opencl.clGetDeviceInfo(device->id, queries[i].question, queries[i].room, queries[i].answer, NULL);
     if (result) return opencl_check("asking about an OpenCL device", result);
 
-    /* Mesa miscopies the tiles' 16-bit elements in an unrolled loop. */
+    /* Mesa miscopies structs in unrolled loops, and a tile's 16-bit elements are structs. */
     const bool is_mesa = !strcmp(family, "rusticl");
     device->max_block_threads = (int)block_threads;
     /* Asking for exact division fails the build on a device that lacks it. */
