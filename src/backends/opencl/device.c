@@ -17,7 +17,9 @@ typedef struct device_list {
 
 /* Mesa 22's clFinish waits only if something has been queued since the last flush. */
 opencl_result opencl_finish(const backend_device *device) {
-    opencl.clEnqueueMarkerWithWaitList(device->queue, 0, NULL, NULL);
+    opencl_event marker;
+    if (device->is_mesa_22 && !opencl.clEnqueueMarkerWithWaitList(device->queue, 0, NULL, &marker))
+        opencl.clReleaseEvent(marker);
     return opencl.clFinish(device->queue);
 }
 
@@ -115,9 +117,10 @@ static kn_status describe(backend_device *device, opencl_platform platform, devi
     if (device->is_pocl && strtol(driver, NULL, 10) >= 7) setenv("POCL_PREGION_VALUE_REMAT", "0", false);
     /* PoCL generates code a second time to hand out a binary, and has a cache of its own. */
     device->keeps_binaries = !device->is_pocl;
+    device->is_mesa_22 = is_mesa && !strncmp(driver, "22.", 3);
     /* Mesa 22 puts as much padding before a kernel's shared memory. A GPU must find room for that too, but
      * llvmpipe takes what it needs from the heap. */
-    device->counts_shared_twice = strstr(name, "llvmpipe") && !strncmp(driver, "22.", 3);
+    device->counts_shared_twice = device->is_mesa_22 && strstr(name, "llvmpipe");
 
     *facts = (device_facts){.memory_bytes = memory_bytes,
                             .processors = (int)processors,

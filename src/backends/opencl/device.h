@@ -12,7 +12,7 @@ struct backend_device {
     opencl_context context;
     opencl_queue queue;
     char build_flags[60];
-    bool is_pocl, keeps_binaries, counts_shared_twice;
+    bool is_pocl, is_mesa_22, keeps_binaries, counts_shared_twice;
     uint64_t max_buffer_bytes, max_shared_bytes;
     int max_block_threads;
     backend_device *next_open, *first_queue;
