@@ -17,9 +17,12 @@ typedef struct device_list {
 
 /* Mesa 22's clFinish waits only if something has been queued since the last flush. */
 opencl_result opencl_finish(const backend_device *device) {
-    opencl_event marker;
-    if (device->is_mesa_22 && !opencl.clEnqueueMarkerWithWaitList(device->queue, 0, NULL, &marker))
+    if (device->is_mesa_22) {
+        opencl_event marker;
+        const opencl_result result = opencl.clEnqueueMarkerWithWaitList(device->queue, 0, NULL, &marker);
+        if (result) return result;
         opencl.clReleaseEvent(marker);
+    }
     return opencl.clFinish(device->queue);
 }
 
