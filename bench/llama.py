@@ -4,7 +4,9 @@ import argparse
 import json
 import statistics
 import subprocess
+import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from timing import Result, table
@@ -15,13 +17,15 @@ WARMING_TOKENS, TOKENS, TURNS = 32, 128, 3
 
 
 def by_kiln(program: Path, file: Path) -> float:
-    """The difference of two runs leaves out the loading. A text that ends early would mislead."""
-    seconds = []
-    for count in WARMING_TOKENS, WARMING_TOKENS + TOKENS:
-        start = time.perf_counter()
-        subprocess.run([program, file, "a", str(count)], capture_output=True, check=True)
-        seconds.append(time.perf_counter() - start)
-    return (seconds[1] - seconds[0]) / TOKENS
+    """The example writes each token as it comes. Should two be read at once, they count as one."""
+    with subprocess.Popen(
+        [program, file, "a", str(WARMING_TOKENS + TOKENS)], 0, stdout=subprocess.PIPE
+    ) as run:
+        assert run.stdout
+        times = [time.perf_counter() for _ in iter(partial(run.stdout.read, 4096), b"")][WARMING_TOKENS:-1]
+    if run.returncode or len(times) < 2:
+        sys.exit(f"{file}: the example failed, or its text ended at once")
+    return (times[-1] - times[0]) / (len(times) - 1)
 
 
 def by_llama_cpp(program: str, file: Path) -> float:
