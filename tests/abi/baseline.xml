@@ -740,7 +740,7 @@
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
     <type-decl name='short int' size-in-bits='16' id='95e97e60'/>
     <type-decl name='signed char' size-in-bits='8' id='28577a57'/>
-    <class-decl name='kn_attention_options' size-in-bits='448' is-struct='yes' visibility='default' id='eb861ca0'>
+    <class-decl name='kn_attention_options' size-in-bits='512' is-struct='yes' visibility='default' id='eb861ca0'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -761,6 +761,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='lengths' type-id='9e0dc0c8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='pages' type-id='9e0dc0c8' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_bincount_options' size-in-bits='192' is-struct='yes' visibility='default' id='eef7ff74'>
