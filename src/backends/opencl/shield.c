@@ -35,9 +35,9 @@ void opencl_drain_at_exit(backend_device *queue) {
     if (queue == queue->first_queue) atexit(shut_down);
 }
 
-/* PoCL generates code on its own threads, and crashes if exit destroys LLVM under them. An exit handler comes
- * too late, as LLVM keeps registering destructors that run before it. Only a thread's destructors run earlier
- * still, and this is glibc's way to add one. */
+/* PoCL generates code on its own threads, and crashes if exit destroys LLVM under them, as does Mesa 22. An
+ * exit handler comes too late, as LLVM keeps registering destructors that run before it. Only a thread's
+ * destructors run earlier still, and this is glibc's way to add one. */
 // NOLINTBEGIN(bugprone-reserved-identifier)
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *owner);
 extern void *__dso_handle;
@@ -51,7 +51,7 @@ static void end_thread(void *unused) {
 
 void opencl_guard_exit(const backend_device *device) {
     static _Thread_local bool guarded;
-    if (!device->is_pocl || guarded) return;
+    if (!(device->is_pocl || device->is_mesa_22) || guarded) return;
     guarded = true;
     __cxa_thread_atexit_impl(end_thread, NULL, &__dso_handle);
 }

@@ -17,8 +17,8 @@ kn_status opencl_end_start(kn_status status);
 /* For each new queue, between those two. */
 void opencl_drain_at_exit(backend_device *queue);
 
-/* Call before whatever may run the driver's compiler: a build or a launch. On PoCL, the calling thread will
- * then wait for queued work when it ends or calls exit. */
+/* Call before whatever may run the driver's compiler: a build or a launch. On PoCL and Mesa 22, the calling
+ * thread will then wait for queued work when it ends or calls exit. */
 void opencl_guard_exit(const backend_device *device);
 
 #endif
