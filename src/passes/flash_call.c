@@ -175,7 +175,8 @@ bool flash_serves(const node *q, const node *v) {
                   value_width = v->shape.extents[v->shape.ndim - 1];
     if (!q->size || !v->size || max_i64(q->size / width, v->size / value_width) > FLASH_LONGEST) return false;
     if (!device_is_cpu(q->device))
-        return dtype_is_half(q->dtype) && max_i64(width, value_width) <= FLASH_WIDEST;
+        return !q->device->facts.shuns_tiles && dtype_is_half(q->dtype) &&
+               max_i64(width, value_width) <= FLASH_WIDEST;
     return cpu_loops_chosen()->attention->attend && dtype_worked_in(q->dtype) == KN_FLOAT32 &&
            max_i64(width, value_width) <= ATTENTION_CPU_WIDEST;
 }

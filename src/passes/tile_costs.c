@@ -45,6 +45,7 @@ static bool is_only_a_bias(const contraction *c) {
 }
 
 bool tiles_pay(const compiler *k, const contraction *c, bool is_stored_anyway) {
+    if (k->device->facts.shuns_tiles) return false;
     const costs *prices = &k->target->prices;
     const product_prices *each = prices_for(k, c->tile);
     const gemm_problem *p = &c->problem;
