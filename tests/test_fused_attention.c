@@ -148,6 +148,14 @@ TEST(pages_are_read_where_they_lie) {
     }
 }
 
+TEST(the_plain_formula_agrees_with_the_function) {
+    kn_array *q = drawn(KN_FLOAT16, runs_on("cuda") ? 200 : 2, 70, 16);
+    kn_array *plain = KN_FORMULA(
+        s, "softmax(where(arange(70) <= arange(70)[:, None], q @ q.mT / -4, -inf), axis=-1) @ q", q);
+    assert_near(plain,
+                KN_FORMULA(s, "x = astype(q, float32); attention(x, x, x, causal=True, scale=-0.25)", q));
+}
+
 TEST(no_scores_are_stored) {
     if (runs_on("opencl")) skip_because("a long sequence needs a fast device");
     kn_array *x = drawn(KN_BFLOAT16, 1, runs_on("cpu") ? 3000 : 20000, 64);

@@ -11,7 +11,7 @@ typedef struct kn_attention_options {
     bool causal KN_ZERO;         /* a query sees no key after its own position */
     const double *scale KN_ZERO; /* of the scores; by default 1 / sqrt(width) */
     kn_array *mask KN_ZERO;      /* bools that broadcast to (..., heads, queries, keys); true may be seen */
-    kn_array *bias KN_ZERO;      /* broadcasts likewise, and is added to the scaled scores */
+    kn_array *bias KN_ZERO;      /* broadcasts likewise, and is added to the scaled scores; -inf hides */
     int64_t window KN_ZERO;      /* unless 0, a query sees only keys fewer than so many positions away */
     /* Integers that broadcast to the axes before the heads: how many keys each sequence has. What k and v
      * hold past that does not matter. */

@@ -10,6 +10,7 @@
 #define INPUTS                                                                          \
     KN_GLOBAL const ELEMENT *q, KN_GLOBAL const ELEMENT *k, KN_GLOBAL const ELEMENT *v, \
         KN_GLOBAL const float *bias, KN_GLOBAL const int64_t *lengths
+#define HAS_BIAS (BIAS != 0)
 #if HAS_BIAS
 typedef attention_summary summary;
 #define PEAK_OF(own) (own).peak
@@ -39,20 +40,24 @@ typedef struct __attribute__((aligned(8))) {
 #else
 #define LOAD_PASSING(tile, x, columns, top) LOAD_ROWS(tile, x, shared_head, length, columns, top)
 #endif
-#define BIAS_AT(head, query, key)                                                                  \
-    (HAS_BIAS ? in_powers_of_2(MATRIX(bias, head)[KN_MIN(query, queries - 1) * w.bias.row_stride + \
-                                                  KN_MIN(key, keys - 1) * w.bias.column_stride])   \
+#define BIAS_AT(head, query, key)                                                   \
+    (HAS_BIAS ? MATRIX(bias, head)[KN_MIN(query, queries - 1) * w.bias.row_stride + \
+                                   KN_MIN(key, keys - 1) * w.bias.column_stride]    \
               : 0)
+#define NUMBER(name, otherwise) \
+    (HAS_NUMBERS ? ((KN_GLOBAL const attention_numbers *)lengths)->name : (otherwise))
 
 /* The least float, which programs use as a mask, stays finite. */
 KN_INLINE float in_powers_of_2(float bias) {
     return LOG2_E * (bias < -2e38F && bias != -KN_INFINITY_F32 ? -2e38F : bias);
 }
 
-/* A mask is a bias of minus infinity, which hides even a score that is not finite. */
-KN_INLINE float biased(float score, float bias) { return bias == -KN_INFINITY_F32 ? bias : score + bias; }
+KN_INLINE float biased(float score, float bias, float fill) {
+    if (BIAS >= BIAS_FILLS) return (bias != 0) == (BIAS == BIAS_KEEPS) ? score : in_powers_of_2(fill);
+    return BIAS == BIAS_HIDES && bias == -KN_INFINITY_F32 ? bias : score + in_powers_of_2(bias);
+}
 KN_INLINE float weight_of(float product, float rate, float bias, float peak, float log_total) {
-    return kn_fast_exp2_f32(HAS_BIAS ? biased(product * rate, bias) - peak - log_total
+    return kn_fast_exp2_f32(HAS_BIAS ? biased(product * rate, bias, 0) - peak - log_total
                                      : kn_fma_f32(product, rate, -log_total));
 }
 
@@ -66,7 +71,7 @@ KN_INLINE float weight_of(float product, float rate, float bias, float peak, flo
     const int step = (int)w.plan.row_step, positions = step ? queries : 1,                                  \
               origin = KN_MAX(length - positions, KN_MIN(keys - positions, 0));                             \
     const int nearest = origin - (int)w.plan.before, farthest = origin + (int)w.plan.after;                 \
-    const float scale = kn_f32_of_bits((uint32_t)w.plan.scale), rate = scale * LOG2_E
+    const float scale = NUMBER(scale, kn_f32_of_bits((uint32_t)w.plan.scale)), rate = scale * LOG2_E
 #define SEES(query, key) \
     ((key) >= nearest + (query)*step && (key) <= farthest + (query)*step && (key) < length)
 #define SEES_ALL(query, query_count, key, key_count) \

@@ -20,6 +20,9 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL attention_total *totals, I
     /* A positive scale keeps the order of the scores, and so can wait for the exponential's own
      * multiplication. */
     const float late_rate = SCALES_FIRST ? 1 : rate;
+#if SCALES_FIRST
+    const float fill = NUMBER(fill, 0);
+#endif
 
 #if HAS_PAGES
     const int64_t k_rows_of_page = w.k.batch_stride / w.k.row_stride,
@@ -36,7 +39,7 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL attention_total *totals, I
         KN_MULTIPLY_ADD(scores, own_queries, KN_TRANSPOSED(some_keys));
 #if SCALES_FIRST
         KN_FOR_PRODUCT(scores, r, c)
-        KN_SUM(scores) = biased(KN_SUM(scores) * rate, BIAS_AT(head, top + r, left + c));
+        KN_SUM(scores) = biased(KN_SUM(scores) * rate, BIAS_AT(head, top + r, left + c), fill);
 #endif
         if (!SEES_ALL(top, OWN, left, PASSING))
             KN_FOR_PRODUCT(scores, r, c) if (!SEES(top + r, left + c)) KN_SUM(scores) = -KN_INFINITY_F32;

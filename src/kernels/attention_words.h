@@ -7,6 +7,20 @@ typedef struct {
     int64_t offset, batch_stride, head_stride, row_stride, column_stride;
 } attention_layout;
 
+/* What a bias does to its score. The last three are for the plain formula, and have no gradient. */
+enum {
+    NO_BIAS,
+    BIAS_HIDES, /* it is added, but minus infinity hides even a score that is not finite */
+    BIAS_ADDS,
+    BIAS_FILLS, /* it is a condition, and where that holds the fill replaces the score */
+    BIAS_KEEPS  /* likewise where it does not */
+};
+
+/* The plain formula's numbers, which lie where the lengths would. */
+typedef struct {
+    float scale, fill;
+} attention_numbers;
+
 /* What does not depend on where the arrays lie. */
 typedef struct {
     int64_t before, after; /* how far a query sees either way from its own position */

@@ -46,6 +46,7 @@ static node *visible_keys(call *c, const attention *a, node *lengths) {
         lengths ? binary(c, OP_maximum, SUBTRACT(lengths, WHOLE(queries)), WHOLE(min_i64(keys - queries, 0)))
                 : WHOLE(keys - queries);
     node *own = ADD(ascending(c, a->q->device, queries, 1), first), *visible = a->mask;
+    if (a->bias) visible = both_if_given(c, visible, IS(a->bias, not_equal, NUMBER(-INFINITY)));
     if (lengths) visible = both_if_given(c, visible, IS(key, less, lengths));
     if (a->is_causal && queries > 1) visible = both_if_given(c, visible, IS(key, less_equal, own));
     if (a->window)
@@ -63,7 +64,7 @@ static node *cleared_past(call *c, node *x, node *lengths) {
 static node *grouped_product(call *c, node *x, node *y, kn_dtype dtype) {
     if (!x || !y) return NULL;
     const int64_t heads = extent_of(x, HEADS), shared = extent_of(y, HEADS), rows = extent_of(x, TOKENS);
-    const shape grouped = with_last_three(x, shared, heads / shared * rows, extent_of(x, WIDTH)),
+    const shape grouped = with_last_three(x, shared, heads / max_i64(shared, 1) * rows, extent_of(x, WIDTH)),
                 result = with_last_three(x, heads, rows, extent_of(y, WIDTH));
     return reshaped(c, multiplied_as(c, reshaped(c, x, &grouped), y, dtype, false), &result);
 }
@@ -81,7 +82,7 @@ node *composed_attention(call *c, const attention *a) {
     if (visible) scores = choose(c, visible, scores, NUMBER(-INFINITY));
     node *weights = softmax_along(c, scores, 1U << last);
     /* The softmax of a row that sees nothing is NaN. */
-    if (visible || a->bias) weights = choose(c, IS(scores, equal, NUMBER(-INFINITY)), NUMBER(0), weights);
+    if (visible) weights = choose(c, IS(scores, equal, NUMBER(-INFINITY)), NUMBER(0), weights);
     if (dtype_is_half(dtype)) weights = converted(c, weights, dtype);
     return grouped_product(c, weights, cleared_past(c, a->v, lengths), dtype);
 }
@@ -104,10 +105,14 @@ static bool align_operands(call *c, node **x, const node *pages) {
         own.ndim -= i && pages ? 1 : HEADS;
         fits = own.ndim >= 0 && shape_broadcast(&own, &so_far, &batch);
     }
+    if (!fits && pages)
+        return REFUSE(c, KN_ERROR_VALUE,
+                      "pages of shape %s do not list those of each sequence in q, of shape %s",
+                      SHAPE_TEXT(&pages->shape), SHAPE_TEXT(&given[0]->shape));
     if (!fits || extent_of(x[0], WIDTH) != extent_of(x[1], WIDTH) ||
         extent_of(x[1], TOKENS) != extent_of(x[2], TOKENS) ||
-        extent_of(x[1], HEADS) != extent_of(x[2], HEADS) || !extent_of(x[1], HEADS) ||
-        extent_of(x[0], HEADS) % extent_of(x[1], HEADS))
+        extent_of(x[1], HEADS) != extent_of(x[2], HEADS) ||
+        (extent_of(x[1], HEADS) ? extent_of(x[0], HEADS) % extent_of(x[1], HEADS) : extent_of(x[0], HEADS)))
         call_record_failure(
             c, KN_ERROR_VALUE,
             "shapes %s, %s and %s are not (..., a multiple of h, queries, d), (..., h, keys, d) "

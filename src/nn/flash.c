@@ -27,7 +27,7 @@ static const settings *settings_of(const application *a) { return a->attributes;
 
 static flash_arguments arguments_of(const settings *s) {
     flash_arguments a = flash_arguments_for(s->scale, s->window, s->is_causal);
-    a.has_bias = s->has_bias, a.has_lengths = s->has_lengths, a.has_pages = s->has_pages;
+    a.bias = s->has_bias ? BIAS_HIDES : NO_BIAS, a.has_lengths = s->has_lengths, a.has_pages = s->has_pages;
     return a;
 }
 
@@ -57,7 +57,7 @@ static void build_forward(call *c, const application *a, node **results) {
     const node *given = inputs[FLASH_Q];
     const int64_t *v = inputs[FLASH_V]->shape.extents;
     shape q = given->shape;
-    if (q.extents[2] == 1 && !arguments.has_bias) {
+    if (q.extents[2] == 1 && !arguments.bias) {
         q.extents[2] = q.extents[1] / v[1], q.extents[1] = v[1], arguments.plan.row_step = 0;
         inputs[FLASH_Q] = reshaped(c, inputs[FLASH_Q], &q);
     }

@@ -1,11 +1,9 @@
 /* Finds softmax(q @ k.mT * scale + bias) @ v, written plainly, and makes it a call that stores no scores. */
 #include "passes/compiler.h"
 
-#include "backends/cpu/loops.h"
 #include "base/util.h"
 #include "passes/flash_call.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_LINKS = 32, FEWEST_QUERIES = 16 };
@@ -14,10 +12,10 @@ enum { MOST_LINKS = 32, FEWEST_QUERIES = 16 };
 typedef struct chain {
     node *links[MOST_LINKS];
     int link_count;
-    node *scores, *bias; /* the first product, and what is added to it */
-    node *masking;       /* a `where`, whose operand number `hidden` is minus infinity */
-    int hidden;
-    double scale;
+    node *scores; /* the first product */
+    /* Either may be NULL. The first multiplies or divides, and the second is a sum or a `where`. */
+    node *scaling, *biasing;
+    int scale, bias; /* their operands that do not come from the scores; in a `where`, that is the fill */
 } chain;
 
 typedef struct usage {
@@ -75,48 +73,41 @@ static node *operand_of_row_op(chain *found, node *n, op o, op fold) {
                : NULL;
 }
 
-/* NaN unless it is a number that the program may take for granted. */
-static double number_in(compiler *k, const node *x) {
-    return is_fixed_scalar(k, x) ? cpu_convert(x->constant, x->dtype, KN_FLOAT64).f64 : NAN;
-}
-
 static bool comes_from_product(const node *x, const shape *s) {
     for (int depth = 0; depth < MOST_LINKS && x->primitive == &apply_primitive && x->op != OP_where; depth++)
         x = x->inputs[x->input_count == 2 && x->inputs[0]->size < x->inputs[1]->size];
     return x->primitive == &product_primitive && shape_equal(&x->shape, s);
 }
 
-static node *before_mask(compiler *k, chain *found, node *x) {
-    node *n = link_applying(found, x, OP_where);
-    for (int i = 1; n && i <= 2; i++)
-        if (number_in(k, n->inputs[i]) == -INFINITY)
-            return found->masking = n, found->hidden = i, n->inputs[3 - i];
-    return x;
-}
+/* These look only at shapes. Whether a number is yet known, or has changed, must not decide how a result
+ * rounds. */
 
 static node *before_bias(chain *found, node *x) {
-    node *n = link_applying(found, x, OP_add);
+    node *n = link_applying(found, x, OP_where);
+    for (int i = 1; n && i <= 2; i++)
+        if (n->inputs[i]->size == 1) return found->biasing = n, found->bias = i, n->inputs[3 - i];
+    n = link_applying(found, x, OP_add);
     for (int i = 0; n && i < 2; i++)
-        if (comes_from_product(n->inputs[i], &n->shape)) return found->bias = n->inputs[1 - i], n->inputs[i];
+        if (comes_from_product(n->inputs[1 - i], &n->shape))
+            return found->biasing = n, found->bias = i, n->inputs[1 - i];
     return x;
 }
 
-static node *before_scales(compiler *k, chain *found, node *x) {
-    for (node *n; (n = link_applying(found, x, OP_multiply)) || (n = link_applying(found, x, OP_divide));) {
-        const bool is_turned = n->op == OP_multiply && n->inputs[0]->primitive == &constant_primitive;
-        const double number = number_in(k, n->inputs[!is_turned]);
-        found->scale *= n->op == OP_divide ? 1 / number : number, x = n->inputs[is_turned];
-    }
+static node *before_scale(chain *found, node *x) {
+    node *n = link_applying(found, x, OP_multiply);
+    n = n ? n : link_applying(found, x, OP_divide);
+    for (int i = 1; n && i >= (n->op == OP_divide); i--)
+        if (n->inputs[i]->size == 1) return found->scaling = n, found->scale = i, n->inputs[1 - i];
     return x;
 }
 
-static bool find_chain(compiler *k, const node *product, chain *found) {
+static bool find_chain(const node *product, chain *found) {
     node *weights = operand_of_row_op(found, product->inputs[0], OP_divide, OP_add);
     node *power = link_applying(found, weights, OP_exp);
     node *x = power ? operand_of_row_op(found, power->inputs[0], OP_subtract, OP_maximum) : NULL;
-    x = before_casts(found, before_scales(k, found, before_bias(found, before_mask(k, found, x))));
+    x = before_casts(found, before_scale(found, before_bias(found, x)));
     return x && x->primitive == &product_primitive && (found->scores = linked(found, x)) &&
-           shape_equal(&x->shape, &product->inputs[0]->shape) && isnormal((float)found->scale);
+           shape_equal(&x->shape, &product->inputs[0]->shape);
 }
 
 /* Whether nothing but the product needs any link, and none rounds more than the factors do. */
@@ -146,32 +137,40 @@ static bool fusing_pays(const compiler *k, const node *product, const chain *fou
            fills && min_i64(queries, keys) >= FEWEST_QUERIES;
 }
 
-/* The mask's own choice, between the bias and minus infinity. */
-static node *joined_bias(call *c, const usage *all, const chain *found, const node *q) {
-    node *bias = found->bias ? as_type(c, all[found->bias->place].now, KN_FLOAT32) : NULL;
-    if (!found->masking) return flash_bias(c, bias, q);
-    node *const *given = all[found->masking->place].now->inputs, *operands[3] = {given[0]};
-    operands[found->hidden] = as_type(c, given[found->hidden], KN_FLOAT32);
-    operands[3 - found->hidden] =
-        found->bias ? bias : call_hold(c, node_scalar(q->device, KN_FLOAT32, (scalar){0}));
-    if (c->status != KN_OK) return NULL;
-    shape either, s;
-    shape_broadcast(&operands[1]->shape, &operands[2]->shape, &either),
-        shape_broadcast(&given[0]->shape, &either, &s);
-    return flash_bias(c, call_hold(c, node_apply(OP_where, KN_FLOAT32, &s, operands)), q);
+static node *operand_now(call *c, const usage *all, const node *link, int which) {
+    return as_type(c, all[link->inputs[which]->place].now, KN_FLOAT32);
+}
+
+static bool has_mask(const chain *found) { return found->biasing && found->biasing->op == OP_where; }
+
+/* The scale and the fill. A pass makes no constant but 0. */
+static node *numbers_of(call *c, const usage *all, const chain *found, kn_device *device) {
+    node *zero = call_hold(c, node_scalar(device, KN_FLOAT32, (scalar){0}));
+    node *scale = as_type(c, applied(c, OP_equal, zero, zero), KN_FLOAT32);
+    if (found->scaling)
+        scale = applied(c, found->scaling->op, scale, operand_now(c, all, found->scaling, found->scale));
+    node *both[] = {flattened(c, scale),
+                    flattened(c, has_mask(found) ? operand_now(c, all, found->biasing, found->bias) : zero)};
+    return c->status == KN_OK ? call_hold(c, node_concat(2, both, 0)) : NULL;
 }
 
 static node *fused(compiler *k, node *n, const node *old, void *context) {
     usage *all = context, *own = &all[old->place];
-    if (!own->ended) return own->now = n;
+    const chain *found = own->ended;
+    if (!found) return own->now = n;
     call *c = k->call;
-    node *const *factors = all[own->ended->scores->place].now->inputs;
+    node *const *factors = all[found->scores->place].now->inputs;
     const int last = n->shape.ndim - 1;
-    node *q = flash_operand(c, factors[0]), *bias = joined_bias(c, all, own->ended, factors[0]), *results[2];
+    node *q = flash_operand(c, factors[0]), *bias = q, *results[2];
+    flash_arguments arguments = flash_arguments_for(1, 0, false);
+    arguments.has_numbers = true;
+    if (found->biasing) {
+        bias =
+            flash_bias(c, operand_now(c, all, found->biasing, has_mask(found) ? 0 : found->bias), factors[0]);
+        arguments.bias = !has_mask(found) ? BIAS_ADDS : found->bias == 1 ? BIAS_FILLS : BIAS_KEEPS;
+    }
     node *inputs[] = {q, flash_operand(c, axis_moved(c, factors[1], last, last - 1)),
-                      flash_operand(c, n->inputs[1]), bias ? bias : q, q};
-    flash_arguments arguments = flash_arguments_for(own->ended->scale, 0, false);
-    arguments.has_bias = bias != NULL;
+                      flash_operand(c, n->inputs[1]), bias, numbers_of(c, all, found, k->device)};
     if (!flash_forward(c, &arguments, inputs, results)) return NULL;
     /* Unlike `attention`, a softmax of nothing but minus infinity is NaN, as is its peak less itself. */
     node *peaks = sliced(c, results[1], 3, 0, 1, 1);
@@ -192,9 +191,9 @@ void fuse_attention(compiler *k) {
     bool has_found = false;
     for (int i = 0; i < count && k->call->status == KN_OK; i++) {
         const node *n = g->nodes[i];
-        chain found = {.scale = 1};
-        if (n->primitive != &product_primitive || !find_chain(k, n, &found) ||
-            all[found.scores->place].ended || !is_closed(all, n, &found) || !fusing_pays(k, n, &found))
+        chain found = {0};
+        if (n->primitive != &product_primitive || !find_chain(n, &found) || all[found.scores->place].ended ||
+            !is_closed(all, n, &found) || !fusing_pays(k, n, &found))
             continue;
         if ((all[i].ended = compiler_allocate(k, 0, sizeof found))) *all[i].ended = found, has_found = true;
     }

@@ -56,11 +56,6 @@ void rewrite_graph(compiler *k, rewrite_rule *rule, void *context) {
     list_graph(k);
 }
 
-bool is_fixed_scalar(compiler *k, const node *x) {
-    return x->primitive == &constant_primitive &&
-           (x->first_parameter < 0 || assume_fixed(&k->program->assumed, x->first_parameter));
-}
-
 node *stored_copy(compiler *k, node *x, unsigned marks) {
     node *n = x && k->call->status == KN_OK ? call_hold(k->call, node_copy(x)) : NULL;
     if (n) n->marks = MARK_COPY | marks;

@@ -113,9 +113,6 @@ void list_graph(compiler *k);
 typedef node *rewrite_rule(compiler *k, node *n, const node *old, void *context);
 void rewrite_graph(compiler *k, rewrite_rule *rule, void *context);
 
-/* Whether x is a constant, whose value the program from now on takes for granted. */
-bool is_fixed_scalar(compiler *k, const node *x);
-
 /* A copy that is stored. */
 node *stored_copy(compiler *k, node *x, unsigned marks);
 

@@ -23,6 +23,11 @@ typedef struct usage {
 static bool is_plain_float(kn_dtype dtype) { return dtype == KN_FLOAT32 || dtype_is_half(dtype); }
 static bool suits_consumer(kn_dtype dtype) { return is_plain_float(dtype) || dtype_is_exact(dtype); }
 
+static bool is_scalar(compiler *k, const node *x) {
+    return x->primitive == &constant_primitive &&
+           (x->first_parameter < 0 || assume_fixed(&k->program->assumed, x->first_parameter));
+}
+
 static int64_t extent_from_end(const node *x, int back) {
     return x->shape.ndim >= back ? x->shape.extents[x->shape.ndim - back] : 1;
 }
@@ -43,7 +48,7 @@ static bool admit(compiler *k, usage *all, contraction *c, node *n, int *steps, 
         node *x = n->inputs[i];
         all[x->place].members += all[x->place].is_member;
         if (all[x->place].is_member || place_among(c->sides, c->side_count, x) >= 0) continue;
-        const bool is_side = !is_fixed_scalar(k, x),
+        const bool is_side = !is_scalar(k, x),
                    is_stack = matrices_in(x) == 1 || matrices_in(x) == matrices_in(n);
         if (!suits_consumer(x->dtype) || (is_side ? !is_stack || c->side_count == CONTRACTION_MOST_SIDES
                                                   : ++*scalars > CONTRACTION_MOST_SCALARS))

@@ -21,7 +21,7 @@ typedef struct flash_form {
     char name[12];
     int pass, element, result;
     int own, passing, width, stages;
-    int has_bias, has_lengths, has_pages, scales_first, is_aligned;
+    int bias, has_lengths, has_pages, has_numbers, scales_first, is_aligned;
 } flash_form;
 
 /* Three warp groups take about 0.87 of the time of two for each row. */
@@ -57,10 +57,10 @@ static kn_status find_kernel(kn_device *device, const flash_form *f, const char 
     text source = {0};
     emit_portable_dialect(&uses, device->backend->language, &device->facts, &source);
     text_add(&source,
-             "#define ELEMENT %s\n#define RESULT %s\n#define HAS_BIAS %d\n#define HAS_LENGTHS %d\n#define "
-             "HAS_PAGES %d\n#define SCALES_FIRST %d\n",
-             dialect_type(f->element), dialect_type(f->result), f->has_bias, f->has_lengths, f->has_pages,
-             f->scales_first);
+             "#define ELEMENT %s\n#define RESULT %s\n#define BIAS %d\n#define HAS_LENGTHS %d\n#define "
+             "HAS_PAGES %d\n#define HAS_NUMBERS %d\n#define SCALES_FIRST %d\n",
+             dialect_type(f->element), dialect_type(f->result), f->bias, f->has_lengths, f->has_pages,
+             f->has_numbers, f->scales_first);
     text_add(&source, "enum { OWN = %d, PASSING = %d, WIDTH = %d, STAGES = %d };\n%s%s%s", f->own, f->passing,
              f->width, f->stages, kernel_text_attention_words, kernel_text_attention_common, bodies[f->pass]);
     return kernel_build_text(device, name, key, source, kernel);
@@ -108,10 +108,11 @@ static kn_status run_pass(flash_pass pass, kn_device *device, const void *argume
                     pass,
                     inputs[FLASH_Q].dtype,
                     results->dtype,
-                    .has_bias = (int)given.has_bias,
+                    .bias = (int)given.bias,
+                    .has_numbers = (int)given.has_numbers,
                     .has_lengths = (int)given.has_lengths,
                     .has_pages = (int)given.has_pages,
-                    .scales_first = pass == FORWARD && (given.has_bias || !is_positive),
+                    .scales_first = pass == FORWARD && (given.bias || given.has_numbers || !is_positive),
                     .is_aligned = true};
     w.q = layout_of_rows(&inputs[FLASH_Q], &f), w.k = layout_of_rows(&inputs[FLASH_K], &f),
     w.v = layout_of_rows(&inputs[FLASH_V], &f);
@@ -124,7 +125,7 @@ static kn_status run_pass(flash_pass pass, kn_device *device, const void *argume
     buffer *buffers[3 + FLASH_INPUTS];
     for (int i = 0; i < result_count + input_count; i++)
         buffers[i] = i < result_count ? results[i].buffer : inputs[i - result_count].buffer;
-    const attention_problem problem = {w, f.element, f.has_bias, f.has_lengths};
+    const attention_problem problem = {w, f.element, f.bias, f.has_lengths, f.has_numbers};
     int64_t words[sizeof problem / sizeof(int64_t)];
     launch l = {.name = "attention",
                 .buffer_count = result_count + input_count,

@@ -14,7 +14,7 @@ enum { FLASH_LONGEST = 1 << 28 };
 /* An input that is absent is q again. */
 typedef struct flash_arguments {
     attention_plan plan;
-    int64_t has_bias, has_lengths, has_pages;
+    int64_t bias, has_lengths, has_pages, has_numbers;
 } flash_arguments;
 
 /* A window of 0 is none. */

@@ -335,11 +335,13 @@ static kn_status biased_attention(kn_scope *scope, kn_array *const *x, kn_key ke
     return KN_OK;
 }
 
-TEST(fused_attention_with_pages_and_with_a_bias) {
+TEST(fused_attention_with_pages_a_bias_or_a_mask) {
     kn_array *x = stored(KN_BFLOAT16, KN_INTS(2, 1, 4, 8)), *gradient = NULL;
     assert_compiles(kn_attention(s, x, x, x, KN_ATTENTION(.pages = stored(KN_INT64, KN_INTS(2, 3)))));
     assert_ok(kn_grad(s, biased_attention, KN_ARRAYS(x), &gradient, NULL));
     assert_compiles(gradient);
+    kn_array *q = stored(KN_BFLOAT16, KN_INTS(999, 64, 8)), *mask = stored(KN_BOOL, KN_INTS(64, 64));
+    assert_compiles(KN_FORMULA(s, "softmax(where(mask, q @ q.mT / 8, -inf), axis=-1) @ q", q, mask));
 }
 
 TEST(a_users_kernel_finds_the_toolkits_headers) {

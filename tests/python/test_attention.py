@@ -86,6 +86,8 @@ def test_pages_are_checked():
         kiln.nn.attention(q, cache, cache, pages=kiln.ones((2, 1)))
     with pytest.raises(ValueError, match="tokens of a page"):
         kiln.nn.attention(q, cache[0], cache[0], pages=[[0], [1]])
+    with pytest.raises(ValueError, match="each sequence in q"):
+        kiln.nn.attention(q, cache, cache, pages=[[0], [1], [2]])
     with pytest.raises(ValueError, match="not in the cache"):
         wide(kiln.nn.attention(q, cache, cache, pages=[[0], [3]]))
     with pytest.raises(ValueError, match="more than the number of keys"):
@@ -102,8 +104,8 @@ ROWS = 130 if IS_CPU else 1700
 SCORES = {
     "divided": lambda xp, s, mask, bias: s / 4,
     "biased": lambda xp, s, mask, bias: bias + 0.25 * s,
-    "masked": lambda xp, s, mask, bias: xp.where(mask, s * 0.5 / 2, -np.inf),
-    "both": lambda xp, s, mask, bias: xp.where(~mask, -np.inf, s + bias),
+    "masked": lambda xp, s, mask, bias: xp.where(mask, s * -0.25, -np.inf),
+    "filled": lambda xp, s, mask, bias: xp.where(~mask, -3e4, s / abs(bias[0, 0, 0, 0])),
 }
 
 
@@ -118,6 +120,28 @@ def test_the_plain_formula_stores_no_scores(name, softmax):
     scores = SCORES[name](np, wide(q) @ wide(k).mT, np.asarray(mask), wide(bias))
     with np.errstate(invalid="ignore"):  # a row that sees nothing is NaN
         assert_near(got, nn_references.softmax(scores, -1) @ wide(v))
+
+
+def test_the_plain_formulas_bits_depend_on_no_earlier_scale_and_on_no_way_of_giving_it():
+    q = drawn(1, 8, ROWS, 16)
+
+    def attend(q, scale):
+        return kiln.softmax(q @ q.mT * scale, axis=-1) @ q
+
+    first = wide(attend(q, 0.25))
+    assert_near(attend(q, 0.5), nn_references.attention(*[wide(q)] * 3, scale=0.5))
+    stored = kiln.asarray([0.25, 0], dtype=DTYPE)[:1]
+    for again in attend(q, 0.25), attend(q, stored), kiln.record(attend, q, 0.5)(q, 0.25):
+        np.testing.assert_array_equal(wide(again), first)
+
+
+@pytest.mark.parametrize("dtype", [DTYPE, "float64"])
+def test_a_bias_of_minus_infinity_hides_nan_from_the_function_and_not_from_the_formula(dtype):
+    is_hidden, q = kiln.arange(ROWS) == 3, kiln.ones((8, ROWS, 4), dtype=dtype)
+    k, bias = kiln.where(is_hidden[:, None], np.nan, q), kiln.where(is_hidden, -np.inf, 0).astype(dtype)
+    assert_near(kiln.nn.attention(q, k, q, bias=bias), q)
+    assert np.isnan(wide(kiln.softmax(q @ k.mT + bias, axis=-1) @ q)).all()
+    assert kiln.nn.attention(q[:0], k[:0], q[:0]).tolist() == []
 
 
 def test_what_only_looks_like_attention_is_computed_as_written():

@@ -31,7 +31,7 @@ typedef struct tile {
     int64_t batch, head, shared_head;
     int64_t length, origin; /* of the sequence, and the position of its first query */
     int64_t top, rows, left, columns;
-    float scale;
+    attention_numbers numbers;
 } tile;
 
 static tile tile_at(const attention_arrays *a, int64_t matrix, int64_t top, void *scratch) {
@@ -42,7 +42,8 @@ static tile tile_at(const attention_arrays *a, int64_t matrix, int64_t top, void
     if (a->problem.has_lengths) t.length = clamp_i64(a->lengths[t.batch * (1 + w->pages_each)], 0, w->keys);
     const int64_t positions = w->plan.row_step ? w->queries : 1;
     t.origin = max_i64(t.length - positions, min_i64(w->keys - positions, 0));
-    memcpy(&t.scale, &(int32_t){(int32_t)w->plan.scale}, sizeof t.scale);
+    if (a->problem.has_numbers) memcpy(&t.numbers, a->lengths, sizeof t.numbers);
+    else memcpy(&t.numbers.scale, &(int32_t){(int32_t)w->plan.scale}, sizeof(float));
     return t;
 }
 
@@ -117,25 +118,32 @@ static void add_product(const tile *t, float *sums, product_factor weights, prod
 
 /* Rows of scores */
 
+static void apply_bias(const tile *t, int64_t row, range seen) {
+    const attention_layout at = t->w->bias;
+    const float *bias = t->a->bias + at.offset + t->batch * at.batch_stride + t->head * at.head_stride +
+                        (t->top + row) * at.row_stride + t->left * at.column_stride;
+    float *x = t->room->scores[row];
+    const float fill = t->numbers.fill;
+    const int64_t kind = t->a->problem.bias;
+    for (int64_t j = seen.first; kind >= BIAS_FILLS && j < seen.end; j++)
+        x[j] = (bias[j * at.column_stride] != 0) == (kind == BIAS_KEEPS) ? x[j] : fill;
+    for (int64_t j = seen.first; kind < BIAS_FILLS && j < seen.end; j++) {
+        const float own = bias[j * at.column_stride];
+        x[j] = kind == BIAS_HIDES && own == -INFINITY ? own : x[j] + own;
+    }
+}
+
 /* Scales a row's dots and adds its bias. Gives the whole vectors that hold what it sees; the rest of those
- * are minus infinity, and all else is zero. A mask hides even a score that is not finite. */
+ * are minus infinity, and all else is zero. */
 static range score_row(const tile *t, int64_t row) {
     float *x = t->room->scores[row];
     const range seen = keys_seen_by(t, row);
     const int64_t end = clamp_i64(seen.end - t->left, 0, t->columns),
                   first = clamp_i64(seen.first - t->left, 0, end);
     const range whole = {first / LANES * LANES, round_up(end, LANES)};
-    const floats scale = spread(t->scale);
+    const floats scale = spread(t->numbers.scale);
     for (int64_t j = whole.first; j < whole.end; j += LANES) *(floats *)(x + j) *= scale;
-    if (t->a->problem.has_bias) {
-        const attention_layout at = t->w->bias;
-        const float *bias = t->a->bias + at.offset + t->batch * at.batch_stride + t->head * at.head_stride +
-                            (t->top + row) * at.row_stride + t->left * at.column_stride;
-        for (int64_t j = first; j < end; j++) {
-            const float own = bias[j * at.column_stride];
-            x[j] = own == -INFINITY ? own : x[j] + own;
-        }
-    }
+    if (t->a->problem.bias) apply_bias(t, row, (range){first, end});
     for (int64_t j = 0; j < first; j++) x[j] = j < whole.first ? 0 : -INFINITY;
     for (int64_t j = end; j < round_up(t->columns, LANES); j++) x[j] = j < whole.end ? -INFINITY : 0;
     return whole;
@@ -211,7 +219,7 @@ static void add_cotangents(tile t, range keys, bool to_queries, bool to_keys) {
             float *weight = t.room->scores[i], *slope = t.room->of_scores[i];
             weigh(weight, score_row(&t, i), own.peak, own.log_total);
             for (int64_t j = 0; j < t.columns; j++)
-                slope[j] = weight[j] == 0 ? 0 : weight[j] * (slope[j] - own.dot) * t.scale;
+                slope[j] = weight[j] == 0 ? 0 : weight[j] * (slope[j] - own.dot) * t.numbers.scale;
         }
         if (to_queries) add_product(&t, a->results[0] + first_row * w->width, of_scores, k, w->width);
         if (!to_keys) continue;

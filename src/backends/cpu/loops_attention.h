@@ -12,7 +12,7 @@ enum { ATTENTION_QUERIES = 96, ATTENTION_KEYS = 512, ATTENTION_CPU_WIDEST = 1024
 typedef struct attention_problem {
     attention_words w;
     int64_t dtype; /* of q, k, v and the cotangent: float32, or one that product_widens */
-    int64_t has_bias, has_lengths;
+    int64_t bias, has_lengths, has_numbers;
 } attention_problem;
 
 /* The arrays are as passes/flash_call.h has them, and the results are float32. */
