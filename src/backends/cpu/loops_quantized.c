@@ -45,13 +45,14 @@ KN_INLINED signed_words from_uint8(const uint8_t *at) {
 
 KN_INLINED floats as_floats(signed_words x) { return __builtin_convertvector(x, floats); }
 
-/* (The low 4 bits of each - zero) * scale - least. A vector of 16 is a table of them all. */
-KN_INLINED floats of_nibbles(signed_words x, int zero, float scale, float least) {
+/* (The low or high 4 bits of each byte - zero) * scale - least. A vector of 16 is a table of them all. */
+KN_INLINED floats of_nibbles(const uint8_t *at, bool are_high, int zero, float scale, float least) {
+    const signed_words x = are_high ? from_uint8(at) >> 4 : from_uint8(at);
 #if defined(__AVX512F__)
     const floats levels = (floats){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} - (float)zero;
     return _mm512_permutexvar_ps((__m512i)x, levels * scale - least);
 #else
-    return as_floats((x & 15) - zero) * scale - least;
+    return as_floats((are_high ? x : x & 15) - zero) * scale - least;
 #endif
 }
 
@@ -67,15 +68,20 @@ KN_INLINED float q4_k_factor(const quantized_product *p, const uint8_t *block, i
            (float)(group < 4 ? own & 63 : (own >> 6 << 4) | (shared >> 4 * part & 15));
 }
 
+KN_INLINED int64_t groups_in(kn_quantization format) {
+    return format == KN_Q8_0 || format == KN_Q4_0 ? 1 : 8;
+}
+
+/* A block of one group has one scale, which comes first and is left to the caller. */
 KN_INLINED void unpack_group(kn_quantization format, const quantized_product *p, const uint8_t *block,
                              int64_t group, floats *out) {
     KN_UNROLL for (int64_t i = 0; i < GROUP; i += LANES, out++) {
         if (format == KN_Q8_0) {
-            *out = as_floats(from_int8(block + 2 + i)) * half_at(p, block);
+            *out = as_floats(from_int8(block + 2 + i));
         } else if (format == KN_Q4_0) {
-            *out = of_nibbles(from_uint8(block + 2 + i % 16) >> (int)(i / 16 * 4), 8, half_at(p, block), 0);
+            *out = of_nibbles(block + 2 + i % 16, i / 16, 8, 1, 0);
         } else if (format == KN_Q4_K) {
-            *out = of_nibbles(from_uint8(block + 16 + group / 2 * GROUP + i) >> (int)(group % 2 * 4), 0,
+            *out = of_nibbles(block + 16 + group / 2 * GROUP + i, group % 2, 0,
                               q4_k_factor(p, block, group, 0), q4_k_factor(p, block, group, 1));
         } else {
             const signed_words low = from_uint8(block + group / 4 * 64 + group % 2 * GROUP + i) >>
@@ -87,11 +93,20 @@ KN_INLINED void unpack_group(kn_quantization format, const quantized_product *p,
     }
 }
 
-KN_INLINED int64_t groups_in(kn_quantization format) {
-    return format == KN_Q8_0 || format == KN_Q4_0 ? 1 : 8;
-}
 KN_INLINED int64_t bytes_in(kn_quantization format) {
     return format == KN_Q8_0 ? 34 : format == KN_Q4_0 ? 18 : format == KN_Q4_K ? 144 : 210;
+}
+
+/* Scaling a block's sum takes fewer multiplications than scaling its values. */
+KN_INLINED floats with_group(kn_quantization format, floats sums, const floats *values, const float *x,
+                             float scale) {
+    const bool is_unscaled = groups_in(format) == 1;
+    floats own = is_unscaled ? spread(0) : sums, some;
+    KN_UNROLL for (int64_t i = 0; i < VECTORS; i++) {
+        memcpy(&some, x + i * LANES, sizeof some);
+        own = multiply_add(values[i], some, own);
+    }
+    return is_unscaled ? multiply_add(own, spread(scale), sums) : own;
 }
 
 /* Some rows of x with some lines of the weights. Where there are too few of either, the last is repeated. */
@@ -112,12 +127,10 @@ KN_INLINED void dot_lines(kn_quantization format, const int rows, const quantize
             __builtin_prefetch(ahead + LINES_AT_ONCE * (at + group * bytes / groups_in(format)));
             __builtin_prefetch(ahead + LINES_AT_ONCE * (at + group * bytes / groups_in(format)) + 64);
             KN_UNROLL for (int j = 0; j < LINES_AT_ONCE; j++) {
-                floats values[VECTORS], some;
+                floats values[VECTORS];
                 unpack_group(format, &p, lines[j] + at, group, values);
-                KN_UNROLL for (int i = 0; i < rows * VECTORS; i++) {
-                    memcpy(&some, x[i / VECTORS] + column + (int64_t)(i % VECTORS) * LANES, sizeof some);
-                    sums[i / VECTORS][j] = multiply_add(values[i % VECTORS], some, sums[i / VECTORS][j]);
-                }
+                KN_UNROLL for (int i = 0; i < rows; i++) sums[i][j] =
+                    with_group(format, sums[i][j], values, x[i] + column, half_at(&p, lines[j] + at));
             }
         }
     }
@@ -143,9 +156,15 @@ KN_INLINED void unpack_square(kn_quantization format, const quantized_product *g
                   width = p.problem.is_transposed ? p.problem.k : p.problem.n;
     for (int64_t i = 0; i < extents[0]; i++) {
         const uint8_t *block = p.packed + ((corner[0] + i) * width + corner[1]) / values * bytes_in(format);
-        for (int64_t j = 0; j < extents[1]; block += bytes_in(format))
-            for (int64_t group = 0; group < groups_in(format); group++, j += GROUP)
-                unpack_group(format, &p, block, group, out + (i * SIDE + j) / LANES);
+        for (int64_t j = 0; j < extents[1]; block += bytes_in(format)) {
+            const float scale = groups_in(format) == 1 ? half_at(&p, block) : 1;
+            for (int64_t group = 0; group < groups_in(format); group++, j += GROUP) {
+                floats unscaled[VECTORS];
+                unpack_group(format, &p, block, group, unscaled);
+                KN_UNROLL for (int64_t v = 0; v < VECTORS; v++) out[(i * SIDE + j) / LANES + v] =
+                    unscaled[v] * scale;
+            }
+        }
     }
 }
 
