@@ -69,7 +69,7 @@ typedef struct kn_block {
     kn_checker *checker;
     void (*note_depth)(const struct kn_block *); /* how the library learns the size of a kernel's frame */
 } kn_block;
-enum { KN_LEFT_IS_TRANSPOSED = 1 << 8, KN_RIGHT_IS_TRANSPOSED = 1 << 9 };
+enum { KN_LEFT_IS_TRANSPOSED = 1 << 8, KN_RIGHT_IS_TRANSPOSED = 1 << 9, KN_LEFT_IS_FLOAT = 1 << 10 };
 
 /* An argument is an array's elements, or points to a value. */
 typedef void kn_block_function(const kn_block *block, void *const *arguments);

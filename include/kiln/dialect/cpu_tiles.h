@@ -44,6 +44,8 @@ KN_INLINE bool kn_copy_rows_in(char *tile, int64_t size, int rows, int columns, 
             continue;
         }
         const char *source = from + kn_layout_offset(box, row, left) * size;
+        for (size_t at = 0; at < pitch; at += 64)
+            __builtin_prefetch(source + 8 * box.row_stride * size + at, 0, 2);
         if (length >= pitch) memcpy(tile, source, pitch);
         else memset((char *)memcpy(tile, source, length) + length, 0, pitch - length);
     }
@@ -80,39 +82,42 @@ KN_INLINE bool kn_copy_rows_in(char *tile, int64_t size, int rows, int columns, 
         for (int kn_r = 0; kn_r < kn_rows_##product; kn_r++)                                             \
             kn_data_##vector[kn_r] = (kn_value_##vector)op(kn_data_##vector[kn_r], kn_of_lane[kn_j][kn_r]);
 
-#define KN_MULTIPLY_ADD_SUMS(product, a, a_flip, b, b_flip)                                               \
-    kn_element_##b kn_rounded[KN_IS_PRODUCT(a) ? kn_rows_##a * kn_columns_##a : 1];                       \
-    for (int kn_i = 0; KN_IS_PRODUCT(a) && kn_i < kn_rows_##a * kn_columns_##a; kn_i++)                   \
-        KN_SET_ROUNDED(b, kn_rounded + kn_i, KN_READ_AS(kn_kind_##a, kn_value_##a, kn_data_##a + kn_i));  \
-    for (ptrdiff_t kn_first = 0; kn_first < KN_HEIGHT(b, b_flip); kn_first += kn_depth) {                 \
-        kn_value_##product *kn_sums =                                                                     \
-            kn_data_##product + kn_first / kn_depth * kn_rows_##product * kn_columns_##product;           \
-        if (!kn_checked && (int)kn_kind_##product == KN_KIND_float &&                                     \
-            (KN_IS_NARROW(kn_kind_##b) || (int)kn_kind_##b == KN_KIND_float) &&                           \
-            (kn_parts_##product == 1 || (a_flip) + (b_flip) == 0))                                        \
-            kn_this->multiply_add(                                                                        \
-                kn_kind_##b + (a_flip)*KN_LEFT_IS_TRANSPOSED + (b_flip)*KN_RIGHT_IS_TRANSPOSED,           \
-                kn_rows_##product, kn_columns_##product, kn_depth,                                        \
-                KN_IS_PRODUCT(a) ? (void *)kn_rounded : (void *)(kn_data_##a + kn_first), kn_columns_##a, \
-                kn_data_##b + kn_first * kn_columns_##b, (float *)(void *)kn_sums);                       \
-        else                                                                                              \
-            for (ptrdiff_t kn_k = kn_first; kn_k < kn_first + kn_depth; kn_k++)                           \
-                KN_ADD_OUTER_PRODUCT(product, a, a_flip, b, b_flip)                                       \
+#define KN_MULTIPLY_ADD_SUMS(product, a, a_flip, b, b_flip)                                                  \
+    kn_value_##b kn_rounded[KN_IS_PRODUCT(a) ? kn_rows_##a * kn_columns_##a : 1];                            \
+    for (int kn_i = 0; KN_IS_PRODUCT(a) && kn_i < kn_rows_##a * kn_columns_##a; kn_i++) {                    \
+        kn_element_##b kn_narrow;                                                                            \
+        KN_WRITE_AS(kn_kind_##b, kn_value_##b, &kn_narrow,                                                   \
+                    KN_READ_AS(kn_kind_##a, kn_value_##a, kn_data_##a + kn_i));                              \
+        kn_rounded[kn_i] = KN_READ_AS(kn_kind_##b, kn_value_##b, &kn_narrow);                                \
+    }                                                                                                        \
+    for (ptrdiff_t kn_first = 0; kn_first < KN_HEIGHT(b, b_flip); kn_first += kn_depth) {                    \
+        kn_value_##product *kn_sums =                                                                        \
+            kn_data_##product + kn_first / kn_depth * kn_rows_##product * kn_columns_##product;              \
+        if (!kn_checked && (int)kn_kind_##product == KN_KIND_float &&                                        \
+            (KN_IS_NARROW(kn_kind_##b) || (int)kn_kind_##b == KN_KIND_float) &&                              \
+            (kn_parts_##product == 1 || (a_flip) + (b_flip) == 0))                                           \
+            kn_this->multiply_add(kn_kind_##b + (a_flip)*KN_LEFT_IS_TRANSPOSED +                             \
+                                      (b_flip)*KN_RIGHT_IS_TRANSPOSED + KN_IS_PRODUCT(a) * KN_LEFT_IS_FLOAT, \
+                                  kn_rows_##product, kn_columns_##product, kn_depth,                         \
+                                  KN_IS_PRODUCT(a) ? (void *)kn_rounded : (void *)(kn_data_##a + kn_first),  \
+                                  kn_columns_##a, kn_data_##b + kn_first * kn_columns_##b,                   \
+                                  (float *)(void *)kn_sums);                                                 \
+        else                                                                                                 \
+            for (ptrdiff_t kn_k = kn_first; kn_k < kn_first + kn_depth; kn_k++)                              \
+                KN_ADD_OUTER_PRODUCT(product, a, a_flip, b, b_flip)                                          \
     }
-#define KN_SET_ROUNDED(like, at, x) KN_WRITE_AS(kn_kind_##like, kn_value_##like, at, x)
-#define KN_ADD_OUTER_PRODUCT(product, a, a_flip, b, b_flip)                                            \
-    {                                                                                                  \
-        kn_value_##product kn_right[kn_columns_##product];                                             \
-        for (int kn_c = 0; kn_c < kn_columns_##product; kn_c++)                                        \
-            kn_right[kn_c] = (kn_value_##product)KN_FACTOR_AT(b, b_flip, kn_k, kn_c);                  \
-        for (ptrdiff_t kn_r = 0; kn_r < kn_rows_##product; kn_r++) {                                   \
-            const kn_value_##product kn_x =                                                            \
-                KN_IS_PRODUCT(a) ? (kn_value_##product)KN_READ_AS(kn_kind_##b, kn_value_##b,           \
-                                                                  kn_rounded + kn_r * kn_depth + kn_k) \
-                                 : (kn_value_##product)KN_FACTOR_AT(a, a_flip, kn_r, kn_k);            \
-            for (int kn_c = 0; kn_c < kn_columns_##product; kn_c++)                                    \
-                kn_sums[kn_r * kn_columns_##product + kn_c] += kn_x * kn_right[kn_c];                  \
-        }                                                                                              \
+#define KN_ADD_OUTER_PRODUCT(product, a, a_flip, b, b_flip)                                                \
+    {                                                                                                      \
+        kn_value_##product kn_right[kn_columns_##product];                                                 \
+        for (int kn_c = 0; kn_c < kn_columns_##product; kn_c++)                                            \
+            kn_right[kn_c] = (kn_value_##product)KN_FACTOR_AT(b, b_flip, kn_k, kn_c);                      \
+        for (ptrdiff_t kn_r = 0; kn_r < kn_rows_##product; kn_r++) {                                       \
+            const kn_value_##product kn_x = KN_IS_PRODUCT(a)                                               \
+                                                ? (kn_value_##product)kn_rounded[kn_r * kn_depth + kn_k]   \
+                                                : (kn_value_##product)KN_FACTOR_AT(a, a_flip, kn_r, kn_k); \
+            for (int kn_c = 0; kn_c < kn_columns_##product; kn_c++)                                        \
+                kn_sums[kn_r * kn_columns_##product + kn_c] += kn_x * kn_right[kn_c];                      \
+        }                                                                                                  \
     }
 
 #endif

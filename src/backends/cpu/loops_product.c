@@ -18,6 +18,7 @@
 enum {
     CACHE_LINE = 64,
     STRIP_ROWS = 6,
+    SHORT_STRIP_ROWS = 4, /* for the last rows */
     LONGEST_DEPTH_BYTES = 2048,
     PACKED_PITCH_BYTES =
         LONGEST_DEPTH_BYTES + CACHE_LINE, /* so that rows fall in different sets of a cache */

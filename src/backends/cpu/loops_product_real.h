@@ -79,21 +79,21 @@ typedef struct FOR_THIS_REAL(strip) {
     bool adds; /* to what earlier depths gave */
 } FOR_THIS_REAL(strip);
 
-KN_INLINED void FOR_THIS_REAL(run_down)(const int vectors, const FOR_THIS_REAL(strip) * s, const REAL *panel,
-                                        REAL *out, int64_t width) {
+KN_INLINED void FOR_THIS_REAL(run_down)(const int rows, const int vectors, const FOR_THIS_REAL(strip) * s,
+                                        const REAL *panel, REAL *out, int64_t width) {
     REALS sums[STRIP_ROWS][PANEL_VECTORS] = {0};
     for (int i = 0; i < s->height; i++)
         for (int64_t j = 0; j < vectors * LANES; j += CACHE_LINE / sizeof(REAL))
             __builtin_prefetch(out + i * s->out_leading + j, 1);
     UNROLL_DEPTH for (int64_t k = 0; k < s->depth; k++) {
         const REALS *right = (const REALS *)(panel + k * PANEL);
-        KN_UNROLL for (int i = 0; i < STRIP_ROWS; i++) {
+        KN_UNROLL for (int i = 0; i < rows; i++) {
             const REALS left = OF_REALS(set1)(s->rows[i][k]);
             KN_UNROLL for (int j = 0; j < vectors; j++) sums[i][j] =
                 OF_REALS(fmadd)(left, right[j], sums[i][j]);
         }
     }
-    KN_UNROLL for (int i = 0; i < STRIP_ROWS; i++) {
+    KN_UNROLL for (int i = 0; i < rows; i++) {
         KN_UNROLL for (int j = 0; j < vectors; j++) {
             if (i >= s->height) continue;
             REAL *to = out + i * s->out_leading + j * LANES;
@@ -108,12 +108,15 @@ KN_INLINED void FOR_THIS_REAL(run_down)(const int vectors, const FOR_THIS_REAL(s
 
 static void FOR_THIS_REAL(run_down_panel)(const FOR_THIS_REAL(strip) * s, const REAL *panel, REAL *out,
                                           int64_t width) {
-    if (width == PANEL) FOR_THIS_REAL(run_down)(PANEL_VECTORS, s, panel, out, PANEL);
-    else if (width <= LANES) FOR_THIS_REAL(run_down)(1, s, panel, out, width);
-    else if (PANEL_VECTORS > 2 && width <= 2 * LANES) FOR_THIS_REAL(run_down)(2, s, panel, out, width);
+    if (width == PANEL && s->height <= SHORT_STRIP_ROWS)
+        FOR_THIS_REAL(run_down)(SHORT_STRIP_ROWS, PANEL_VECTORS, s, panel, out, PANEL);
+    else if (width == PANEL) FOR_THIS_REAL(run_down)(STRIP_ROWS, PANEL_VECTORS, s, panel, out, PANEL);
+    else if (width <= LANES) FOR_THIS_REAL(run_down)(STRIP_ROWS, 1, s, panel, out, width);
+    else if (PANEL_VECTORS > 2 && width <= 2 * LANES)
+        FOR_THIS_REAL(run_down)(STRIP_ROWS, 2, s, panel, out, width);
     else if (PANEL_VECTORS > 3 && width <= 3 * LANES)
-        FOR_THIS_REAL(run_down)(PANEL_VECTORS - 1, s, panel, out, width);
-    else FOR_THIS_REAL(run_down)(PANEL_VECTORS, s, panel, out, width);
+        FOR_THIS_REAL(run_down)(STRIP_ROWS, PANEL_VECTORS - 1, s, panel, out, width);
+    else FOR_THIS_REAL(run_down)(STRIP_ROWS, PANEL_VECTORS, s, panel, out, width);
 }
 
 /* `whole` has the slab's extents, and its left factor is of the product's type and not transposed. While a
@@ -125,8 +128,11 @@ static void FOR_THIS_REAL(run_across)(const product_block *whole, const REAL *sl
                   lines = next.is_transposed ? 0 : divide_up(whole->k * size, CACHE_LINE),
                   share = divide_up(lines, panels);
     FOR_THIS_REAL(strip) s = {.depth = whole->k, .out_leading = whole->out_leading, .adds = adds};
-    for (int64_t top = 0; top < whole->m; top += STRIP_ROWS) {
-        s.height = min_i64(STRIP_ROWS, whole->m - top);
+    for (int64_t top = 0; top < whole->m; top += s.height) {
+        const int64_t rows_left = whole->m - top;
+        s.height = rows_left > 2L * SHORT_STRIP_ROWS ? STRIP_ROWS
+                   : rows_left > STRIP_ROWS          ? SHORT_STRIP_ROWS
+                                                     : rows_left;
         for (int i = 0; i < STRIP_ROWS; i++)
             s.rows[i] = (const REAL *)whole->a.first + (top + min_i64(i, s.height - 1)) * whole->a.leading;
         for (int64_t j = 0; j < panels; j++) {

@@ -27,6 +27,7 @@ static const kn_dtype dtypes[] = {[KN_KIND_kn_float16] = KN_FLOAT16,
 
 static float element_of(int kind, product_factor x, int64_t row, int64_t column) {
     const int64_t at = x.is_transposed ? column * x.leading + row : row * x.leading + column;
+    if (x.dtype == KN_FLOAT32) return ((const float *)x.first)[at];
     return KN_READ_AS(kind, float, (char *)x.first + at * dtype_bytes(x.dtype));
 }
 
@@ -50,14 +51,15 @@ void multiply_add_tiles(int kind, int rows, int columns, int depth, const void *
                         const void *b, float *sums) {
     const kn_dtype dtype = dtypes[kind % KN_LEFT_IS_TRANSPOSED];
     const bool flips_b = kind & KN_RIGHT_IS_TRANSPOSED;
-    const product_block block = {.m = rows,
-                                 .n = columns,
-                                 .k = depth,
-                                 .a = {a, a_stride, dtype, kind & KN_LEFT_IS_TRANSPOSED},
-                                 .b = {b, flips_b ? depth : columns, dtype, flips_b},
-                                 .out = sums,
-                                 .out_leading = columns,
-                                 .adds = true};
+    const product_block block = {
+        .m = rows,
+        .n = columns,
+        .k = depth,
+        .a = {a, a_stride, kind & KN_LEFT_IS_FLOAT ? KN_FLOAT32 : dtype, kind & KN_LEFT_IS_TRANSPOSED},
+        .b = {b, flips_b ? depth : columns, dtype, flips_b},
+        .out = sums,
+        .out_leading = columns,
+        .adds = true};
     const product_loop *loop = cpu_loops_chosen()->product_float32;
     void *scratch = has_key ? pthread_getspecific(scratch_key) : NULL;
     if (loop->run && scratch) loop->run(&block, scratch);
