@@ -88,6 +88,20 @@ TEST(narrow_factors_are_widened_as_they_are_read) {
     }
 }
 
+TEST(a_result_of_few_columns_takes_no_wide_copy) {
+    static const int64_t shapes[][3] = {{1, 5000, 4}, {300, 300, 7}, {3000, 20, 2}};
+    for (int i = 0; i < case_count(3, 3, 1) && i < COUNT_OF(shapes); i++) {
+        kn_array *a = whole(matrices(KN_BFLOAT16, KN_INTS(shapes[i][0], shapes[i][1]))),
+                 *b = whole(matrices(KN_INT8, KN_INTS(shapes[i][1], shapes[i][2])));
+        assert_ok(kn_reset_peak(NULL));
+        const kn_stats before = stats_now();
+        whole(times(a, b));
+        if (runs_on_host() && !getenv("KILN_CPU_LOOPS"))
+            assert_true(RISE(before, peak_bytes) < (uint64_t)(kn_array_size(a) + kn_array_size(b)) * 2);
+        assert_product(a, b);
+    }
+}
+
 /* Of the left factor, the right and the result. */
 static const kn_dtype mixtures[][3] = {{KN_FLOAT8_E4M3FN, KN_FLOAT8_E4M3FN, KN_BFLOAT16},
                                        {KN_INT8, KN_INT8, KN_INT32},

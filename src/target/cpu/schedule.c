@@ -12,9 +12,10 @@ enum {
     SHORT_ROW = 256,
     RESIDENT_ROW = 8192,
     RESIDENT_VALUES = 100,
-    NARROWEST_PRODUCT = 8, /* that Kiln's own loops take */
-    REPAYS_PACKING = 1000, /* extents from which OpenBLAS, whose threads share what they pack, is faster */
-    FEW_VALUES = 14,       /* which fit in the scratch memory at the longest, whatever their type */
+    NARROWEST_PRODUCT = 8,    /* that Kiln's own loops take */
+    REPAYS_PART_VECTORS = 64, /* a depth at which they beat generated kernels on a narrower one */
+    REPAYS_PACKING = 1000,    /* extents from which OpenBLAS, whose threads share what they pack, is faster */
+    FEW_VALUES = 14,          /* which fit in the scratch memory at the longest, whatever their type */
     LONGEST_RESIDENT = 63 << 10,
     TASK_WORK = 1 << 16, /* in steps: about what sharing a kernel costs */
     TASK_ELEMENTS = 1 << 13,
@@ -289,18 +290,20 @@ static bool can_follow(const nest *first, const lowering *next) {
     return true;
 }
 
-/* Kiln's own loops read narrow factors as they lie, which OpenBLAS cannot. */
+/* Kiln's own loops and generated kernels read narrow factors as they lie, which OpenBLAS cannot. */
 static const gemm_library *blas(const device_facts *facts, gemm_problem *p) {
     (void)facts;
     static atomic_bool is_missing;
     const kn_dtype sums = dtype_worked_in((kn_dtype)p->dtype);
     if (dtype_is_exact(sums)) return NULL;
     gemm_set_types(p, gemm_type_of(p, p->a), gemm_type_of(p, p->b), sums);
-    const bool is_served = !dtype_is_complex(sums) && cpu_loops_chosen()->product_float32->run &&
-                           (p->n == 1 ? p->m : p->n) >= NARROWEST_PRODUCT;
+    const bool has_loops = !dtype_is_complex(sums) && cpu_loops_chosen()->product_float32->run;
+    const bool is_served = has_loops && (p->n == 1 ? p->m : p->n) >= NARROWEST_PRODUCT;
+    if (has_loops && (p->a.narrow_dtype || p->b.narrow_dtype))
+        return is_served || (p->m >= NARROWEST_PRODUCT && p->k >= REPAYS_PART_VECTORS) ? &gemm_cpu : NULL;
     const bool is_slower =
         min_i64(min_i64(p->m, p->n), p->k) >= REPAYS_PACKING || (p->n == 1 && p->batch == 1);
-    if (is_served && (!is_slower || p->a.narrow_dtype || p->b.narrow_dtype)) return &gemm_cpu;
+    if (is_served && !is_slower) return &gemm_cpu;
     if (library_is_installed(openblas_load, &is_missing)) return gemm_widen(p), &gemm_openblas;
     return is_served ? &gemm_cpu : NULL;
 }
