@@ -27,8 +27,8 @@ TEST(a_kernel_in_c_is_refused_before_any_device_runs_it) {
 static kn_status make(const char *helpers, const char *body) {
     describe_case("%s", body);
     kn_kernel *kernel = NULL;
-    const kn_status status =
-        kn_kernel_new("named", "KN_INOUT(float, x)", body, KN_KERNEL_OPTIONS(.helpers = helpers), &kernel);
+    const kn_status status = kn_kernel_new("named", "KN_INOUT(float, x), KN_IN(float, given)", body,
+                                           KN_KERNEL_OPTIONS(.helpers = helpers), &kernel);
     kn_kernel_free(kernel);
     return status;
 }
@@ -46,6 +46,12 @@ TEST(each_misuse_is_named) {
         {"KN_FOR_PRODUCT(plain, r, c) x[0] = 0;", "plain is a tile, but KN_FOR_PRODUCT needs a product"},
         {"KN_MULTIPLY_ADD(sums, plain, sums);", "sums is a product, but KN_MULTIPLY_ADD needs a tile"},
         {"KN_MULTIPLY_ADD(sums, KN_TRANSPOSED(sums), plain);", "KN_TRANSPOSED needs a tile"},
+        {"KN_FILL(plain, KN_GET(KN_TRANSPOSED(plain), 0, 0));", "only for a factor"},
+        {"KN_FOR_PRODUCT(sums, r, c) x[0] = 0; x[1] = KN_SUM(sums);", "KN_SUM is only for the body"},
+        {"KN_ROWS(float, top, 8, 0); x[0] = KN_ROW(top);", "KN_ROW is only for"},
+        {"KN_LOAD_QUANTIZED(plain, q5_0, x, kn_row_major(1, 32), 0, 0);", "q5_0 is not q8_0"},
+        {"kn_layout all = kn_row_major(1, 1); KN_LOAD(plain, all, x, 0, 0);", "all is a layout"},
+        {"KN_STORE(plain, given, kn_row_major(1, 1), 0, 0);", "given is a KN_IN"},
         {"KN_LOAD(staged, x, kn_row_major(1, 1), 0, 0);", "loaded only in the list"},
         {"KN_FOR_STAGES(loads, t, 2, KN_LOAD_EACH(plain, r, c, t)) {}", "cannot be among its loads"},
         {"KN_FOR_STAGES(loads, t, 2, KN_LOAD_EACH(staged, r, c, t)) { KN_FILL(staged, 0); }",
@@ -87,6 +93,11 @@ TEST(every_form_of_declaration_is_known) {
         {"KN_HELPER(int, first, (void), return 0;) KN_HELPER(int, sum, (int a, int b), int c = a, d = b; "
          "return c + d + first();)",
          "x[sum(0, 0)] = 0;"},
+        {"", "KN_PRODUCT(float, p, 8, 8); KN_FOR_PRODUCT(p, r, c) if (r) x[0] = 0; else for (int i = 0; i < "
+             "2; i++) { x[i] = 0; x[r] = KN_SUM(p); }"},
+        {"", "KN_TILE(float, t, 1, 1); { KN_GLOBAL float *given = x; KN_STORE(t, given, kn_row_major(1, 1), "
+             "0, 0); }"},
+        {"#define EACH KN_FOR_PRODUCT(p, r, c)\n", "KN_PRODUCT(float, p, 8, 8); EACH KN_SUM(p) = 1;"},
         {"", "#ifdef __CUDA_ARCH__\nx[threadIdx.x] = 0;\n#endif\n"}};
     for (int i = 0; i < COUNT_OF(cases); i++) assert_ok(make(cases[i][0], cases[i][1]));
 }

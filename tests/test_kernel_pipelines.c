@@ -71,6 +71,43 @@ TEST(each_turn_sees_its_own_loads) {
         assert_pipeline(cases[i]);
 }
 
+TEST(fixed_turns_may_be_skipped_and_end_the_loop) {
+    kn_array *x = kn_ones(s, NULL, KN_FLOAT32, KN_INTS(16, 16));
+    assert_ok(run_block(
+        "KN_INOUT(float, x)", "",
+        "KN_PIPELINE(loads, 2); KN_STAGED_TILE(float, box, 16, 16, loads); KN_PRODUCT(float, sums, 16, 16);"
+        "KN_FOR_STAGES(loads, turn, 9, KN_LOAD_EACH(box, r, c, turn + 1)) {"
+        "    if (turn == 1) continue;"
+        "    if (turn == 3) break;"
+        "    KN_MULTIPLY_ADD(sums, box, box);"
+        "}"
+        "KN_STORE_PRODUCT(float, sums, x, kn_row_major(16, 16), 0, 0);",
+        256, KN_ARRAYS(x)));
+    assert_same(x, KN_FORMULA(s, "full_like(x, 16 * (1 + 9))", x));
+}
+
+TEST(a_checked_launch_finds_a_product_in_a_thread_loop) {
+    if (!runs_on("cpu")) skip_because("the checked mode is the CPU's");
+    const char *const statements[] = {"KN_MULTIPLY_ADD(sums, box, box)", "KN_FOLD_ROWS(total, KN_ADD, sums)"};
+    for (int i = 0; i < COUNT_OF(statements); i++)
+        assert_status(
+            run_block(
+                "KN_OUT(float, x)", "",
+                scratch_text(
+                    "KN_TILE(float, box, 8, 8); KN_PRODUCT(float, sums, 8, 8); KN_ROWS(float, total, 8, 0);"
+                    "KN_FILL(box, 1); KN_SYNC(); KN_FOR_THREADS(i, 4) %s;",
+                    statements[i]),
+                32, KN_ARRAYS(VECTOR(KN_FLOAT32, 0))),
+            KN_ERROR_VALUE, "a thread loop begins inside another");
+}
+
+TEST(a_tile_has_elements) {
+    assert_status(run_block("KN_OUT(float, x)", "", "KN_TILE(float, box, -3, -3); KN_FILL(box, 1);", 32,
+                            KN_ARRAYS(VECTOR(KN_FLOAT32, 0))),
+                  KN_ERROR_COMPILE, "needs at least one row and one column");
+    if (runs_on("cpu")) assert_null(strstr(kn_last_error(), "KN_DESCRIBE"));
+}
+
 TEST(a_checked_launch_knows_that_a_stage_does_not_last) {
     if (!runs_on("cpu")) skip_because("the checked mode is the CPU's");
     assert_status(

@@ -17,8 +17,8 @@
 enum { DEEPEST_NESTING = 256, LONGEST_CHECKED_NAME = 255 };
 
 /* A letter for each leading argument. A capital declares a thing of that family, and a small letter uses one.
- * Also: n declares a plain name, l loads a tile, w writes one, f is a left factor, x is a word to pass over.
- */
+ * Also: n declares a plain name, l loads a tile, w writes one, f and g are the factors, x is a quantised
+ * format, i is an array that is read, and o one that is written. */
 static const struct macro {
     const char *name, *roles;
 } macros[] = {{"KN_CONSTANT", "n"},
@@ -41,11 +41,11 @@ static const struct macro {
               {"KN_GET", "t"},
               {"KN_SET", "w"},
               {"KN_FILL", "w"},
-              {"KN_STORE", "t"},
-              {"KN_LOAD", "l"},
-              {"KN_LOAD_ROWS", "l--n"},
+              {"KN_STORE", "to"},
+              {"KN_LOAD", "li"},
+              {"KN_LOAD_ROWS", "li-n"},
               {"KN_LOAD_EACH", "lnn"},
-              {"KN_LOAD_QUANTIZED", "lx"},
+              {"KN_LOAD_QUANTIZED", "lxi"},
               {"KN_REDUCE_TILE", "w-t"},
               {"KN_PIPELINE", "Q"},
               {"KN_STAGED_TILE", "-T--q"},
@@ -55,9 +55,9 @@ static const struct macro {
               {"KN_RESET", "p"},
               {"KN_SUM", "p"},
               {"KN_FOR_PRODUCT", "pnn"},
-              {"KN_MULTIPLY_ADD", "pft"},
+              {"KN_MULTIPLY_ADD", "pfg"},
               {"KN_TRANSPOSED", "t"},
-              {"KN_STORE_PRODUCT", "-p"},
+              {"KN_STORE_PRODUCT", "-po"},
               {"KN_ROWS", "-V"},
               {"KN_ROW", "v"},
               {"KN_FOR_ROWS", "vn"},
@@ -84,6 +84,7 @@ typedef struct meaning {
     char family;
     const struct meaning *pipeline; /* of a staged tile */
     bool is_being_read;             /* of a pipeline, in the body of its loop */
+    bool is_input, is_layout;       /* of a plain name */
 } meaning;
 
 typedef struct scan {
@@ -91,9 +92,10 @@ typedef struct scan {
     cache names;
     word earlier, now;
     int depth;
-    const meaning *loading; /* the pipeline whose loads these are */
-    meaning *latest;        /* what a macro declared or used last */
-    bool is_opaque;         /* directives or nesting hide what the text means */
+    const meaning *loading;          /* the pipeline whose loads these are */
+    meaning *latest;                 /* what a macro declared or used last */
+    bool may_have_sum, may_have_row; /* false only where no loop over them can be open */
+    bool is_opaque;                  /* directives or nesting hide what the text means */
     kn_status status;
 } scan;
 
@@ -155,7 +157,7 @@ static bool may_be_type(scan *s, word w) {
     return word_is_among(w, types) || strncmp(w.at, "kn_", 3) == 0 || (m && m->family == TYPE);
 }
 
-/* A macro's name may stand for a type. One with parameters or statements may declare anything. */
+/* A macro's name may stand for a type. One with parameters, loops or statements may declare anything. */
 static void note_directive(scan *s) {
     const word directive = first_word(s->now.at + 1), name = word_after(directive);
     if (word_is(directive, "define")) {
@@ -165,7 +167,8 @@ static void note_directive(scan *s) {
                        ? TYPE
                        : MACRO,
                    true);
-        s->is_opaque |= name.at[name.length] == '(' || memchr(s->now.at, ';', s->now.length);
+        s->is_opaque |= name.at[name.length] == '(' || memchr(s->now.at, ';', s->now.length) ||
+                        memmem(s->now.at, s->now.length, "KN_FOR_", 7);
     } else {
         s->is_opaque |= !word_is_among(directive, " undef line pragma ");
     }
@@ -182,7 +185,7 @@ static void check_staging(scan *s, const meaning *tile, char role) {
 }
 
 static void use_thing(scan *s, const struct macro *macro, char role) {
-    char family = (char)(strchr("lwf", role) ? 't' : role);
+    char family = (char)(strchr("lwfg", role) ? 't' : role);
     meaning *m = meaning_of(s, s->now, family, false);
     if (m && role == 'f' && m->family == 'p') family = 'p', s->kernel->keeps_rows_whole = true;
     const meaning *plain = meaning_of(s, s->now, PLAIN, false);
@@ -200,8 +203,23 @@ static void use_thing(scan *s, const struct macro *macro, char role) {
 
 static void scan_until(scan *s, const char *ends, bool lists_names);
 
+static void use_array(scan *s, const struct macro *macro, bool writes) {
+    const meaning *m = word_is_name(s->now) ? meaning_of(s, s->now, PLAIN, false) : NULL;
+    const bool is_alone = strchr(",)", *word_after(s->now).at);
+    if (word_is_among(s->now, " kn_row_major kn_strided ") || (m && m->is_layout && is_alone))
+        object_to(s, "is a layout, but %s needs an array there", macro->name);
+    if (writes && is_alone && m && m->is_input)
+        object_to(s, "is a KN_IN, so %s cannot write it", macro->name);
+}
+
 static void scan_argument(scan *s, const struct macro *macro, char role) {
-    if (role != '-' && word_is_name(s->now) && strchr(",)", *word_after(s->now).at)) {
+    if (word_is(s->now, "KN_TRANSPOSED") && !strchr("fg", role))
+        object_to(s, "is only for a factor of KN_MULTIPLY_ADD");
+    if (role == 'x' && !word_is_among(s->now, " q8_0 q4_0 q4_k q6_k "))
+        object_to(s, "is not q8_0, q4_0, q4_k or q6_k");
+    if (strchr("io", role)) {
+        use_array(s, macro, role == 'o');
+    } else if (role != '-' && word_is_name(s->now) && strchr(",)", *word_after(s->now).at)) {
         if (role == PLAIN) meaning_of(s, s->now, PLAIN, true);
         else if (role < 'a') s->latest = meaning_of(s, s->now, (char)(role - 'A' + 'a'), true);
         else if (role != 'x') use_thing(s, macro, role);
@@ -258,17 +276,26 @@ static const struct macro *macro_named(word w) {
 /* Whether the word is where a declarator has its name. */
 static bool follows_type(scan *s) { return word_is_name(s->earlier) && !word_is_among(s->earlier, keywords); }
 
+static void note_loop(scan *s) {
+    if (word_is(s->now, "KN_SUM") && !s->may_have_sum) object_to(s, "is only for the body of KN_FOR_PRODUCT");
+    if (word_is(s->now, "KN_ROW") && !s->may_have_row)
+        object_to(s, "is only for KN_SET_ROWS, and the bodies of KN_FOR_ROWS and KN_FOR_PRODUCT");
+    s->may_have_sum |= word_is(s->now, "KN_FOR_PRODUCT");
+    s->may_have_row |= word_is_among(s->now, " KN_FOR_PRODUCT KN_FOR_ROWS KN_SET_ROWS KN_ROWS ");
+}
+
 /* Stops at one of `ends`. With `lists_names`, as in an enum, a name that is first or follows a comma is
  * declared. */
 static void scan_until(scan *s, const char *ends, bool lists_names) {
     bool in_declaration = lists_names, awaits_name = lists_names, in_typedef = false, in_enum = false;
+    const bool had_sum = s->may_have_sum, had_row = s->may_have_row;
     s->is_opaque |= ++s->depth > DEEPEST_NESTING;
     for (; s->depth <= DEEPEST_NESTING && s->status == KN_OK && s->now.length && !strchr(ends, *s->now.at);
          advance(s)) {
         const word w = s->now;
         const struct macro *macro = is_kilns(w) && *word_after(w).at == '(' ? macro_named(w) : NULL;
         if (macro) {
-            advance(s), scan_macro(s, macro);
+            note_loop(s), advance(s), scan_macro(s, macro);
         } else if (strchr("([{", *w.at)) {
             const bool was_opaque = s->is_opaque, is_attribute = is_compilers(s->earlier);
             const bool wraps_name =
@@ -286,10 +313,14 @@ static void scan_until(scan *s, const char *ends, bool lists_names) {
             s->is_opaque |=
                 *w.at == '$' || (unsigned char)*w.at > 127; /* some compilers take these for letters */
             if (*w.at == ';') in_declaration = in_typedef = in_enum = false;
+            if (*w.at == ';' && !word_is_among(word_after(w), " else while "))
+                s->may_have_sum = had_sum, s->may_have_row = had_row;
             awaits_name = *w.at == '*' ? awaits_name : *w.at == ',' && in_declaration;
         } else if (!is_kilns(w) && !is_compilers(w) && (awaits_name || follows_type(s))) {
             const bool is_tag = word_is_among(s->earlier, " struct union enum ");
-            meaning_of(s, w, in_typedef || is_tag ? TYPE : PLAIN, true);
+            const bool is_new = !meaning_of(s, w, PLAIN, false); /* else scopes decide what it means */
+            meaning *m = meaning_of(s, w, in_typedef || is_tag ? TYPE : PLAIN, true);
+            if (m) m->is_layout = is_new && word_is(s->earlier, "kn_layout");
             in_declaration = true, awaits_name = is_tag;
         } else {
             check_known(s);
@@ -302,8 +333,10 @@ static void scan_until(scan *s, const char *ends, bool lists_names) {
 kn_status check_names(kn_kernel *k) {
     scan s = {.kernel = k};
     for (const kernel_parameter *p = k->signature.parameters;
-         p < k->signature.parameters + k->signature.count; p++)
-        meaning_of(&s, first_word(p->name), PLAIN, true);
+         p < k->signature.parameters + k->signature.count; p++) {
+        meaning *m = meaning_of(&s, first_word(p->name), PLAIN, true);
+        if (m) m->is_input = p->is_array && !p->is_written;
+    }
     const char *const texts[] = {k->helpers.chars, k->code.data};
     for (int i = 0; i < LENGTH(texts); i++) {
         s.earlier = (word){"", 0}, s.now = first_word(texts[i]);

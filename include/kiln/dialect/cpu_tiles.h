@@ -44,8 +44,9 @@ KN_INLINE bool kn_copy_rows_in(char *tile, int64_t size, int rows, int columns, 
             continue;
         }
         const char *source = from + kn_layout_offset(box, row, left) * size;
-        for (size_t at = 0; at < pitch; at += 64)
-            __builtin_prefetch(source + 8 * box.row_stride * size + at, 0, 2);
+        for (size_t line = 0; line < pitch;
+             line += 64) /* a row is too short for the hardware to fetch ahead */
+            __builtin_prefetch(source + 8 * box.row_stride * size + line, 0, 2);
         if (length >= pitch) memcpy(tile, source, pitch);
         else memset((char *)memcpy(tile, source, length) + length, 0, pitch - length);
     }
@@ -66,8 +67,13 @@ KN_INLINE bool kn_copy_rows_in(char *tile, int64_t size, int rows, int columns, 
     KN_FOR_PLANE(kn_own_row, kn_only_line, kn_rows_##vector, 1, true) \
     for (int row = kn_own_row, KN_LOOPS_OVER_ROWS(vector), kn_once = 1; (void)row, kn_once; kn_once = 0)
 
+/* For what is a thread loop on a GPU, so that the checked mode sees if it lies in another. */
+#define KN_AS_THREAD_LOOP() \
+    KN_FOR_THREADS(kn_none, 0) {}
+
 /* Along each row in 8 lanes, and then across the rows, so that both vectorise. */
 #define KN_FOLD_HELD_ROWS(vector, op, product)                                                           \
+    KN_AS_THREAD_LOOP()                                                                                  \
     kn_value_##vector kn_of_lane[8][kn_rows_##product];                                                  \
     for (int kn_r = 0; kn_r < kn_rows_##product; kn_r++) {                                               \
         const kn_value_##product *kn_terms = kn_data_##product + (ptrdiff_t)kn_r * kn_columns_##product; \
@@ -83,6 +89,7 @@ KN_INLINE bool kn_copy_rows_in(char *tile, int64_t size, int rows, int columns, 
             kn_data_##vector[kn_r] = (kn_value_##vector)op(kn_data_##vector[kn_r], kn_of_lane[kn_j][kn_r]);
 
 #define KN_MULTIPLY_ADD_SUMS(product, a, a_flip, b, b_flip)                                                  \
+    KN_AS_THREAD_LOOP()                                                                                      \
     kn_value_##b kn_rounded[KN_IS_PRODUCT(a) ? kn_rows_##a * kn_columns_##a : 1];                            \
     for (int kn_i = 0; KN_IS_PRODUCT(a) && kn_i < kn_rows_##a * kn_columns_##a; kn_i++) {                    \
         kn_element_##b kn_narrow;                                                                            \

@@ -25,15 +25,16 @@ KN_INLINE int64_t kn_layout_offset(kn_layout layout, int64_t row, int64_t column
 }
 
 enum { KN_HOME_SHARED, KN_HOME_STAGES, KN_HOME_REGISTERS };
-#define KN_DESCRIBE(type, V, kind, name, rows, columns, parts, home) \
-    enum {                                                           \
-        kn_kind_##name = kind,                                       \
-        kn_rows_##name = (rows),                                     \
-        kn_columns_##name = (columns),                               \
-        kn_parts_##name = (parts),                                   \
-        kn_home_##name = home                                        \
-    };                                                               \
-    typedef type kn_element_##name __attribute__((unused));          \
+#define KN_DESCRIBE(type, V, kind, name, rows, columns, parts, home)                         \
+    enum {                                                                                   \
+        kn_kind_##name = kind,                                                               \
+        kn_rows_##name = (rows),                                                             \
+        kn_columns_##name = (columns),                                                       \
+        kn_parts_##name = (parts),                                                           \
+        kn_home_##name = home                                                                \
+    };                                                                                       \
+    KN_REQUIRE((rows) > 0 && (columns) > 0, #name " needs at least one row and one column"); \
+    typedef type kn_element_##name __attribute__((unused));                                  \
     typedef V kn_value_##name __attribute__((unused))
 #define KN_SHARE(name, copies)                                                              \
     KN_SHARED kn_element_##name kn_data_##name[(copies)*kn_rows_##name * kn_columns_##name] \

@@ -156,6 +156,17 @@ static kn_status run_compiler(build_kind kind, int source, int log, const tempor
     return KN_OK;
 }
 
+/* A user's lines have names of their own. Notes on the others only trace the dialect's macros. */
+static kn_status failure_from(int log) {
+    char words[4 * ERROR_MESSAGE_BYTES] = "", kept[sizeof words + 1] = "", *end = kept, *rest = NULL;
+    const bool has_words = pread(log, words, sizeof words - 1, 0) > 0;
+    for (char *line = has_words ? strtok_r(words, "\n", &rest) : NULL; line;
+         line = strtok_r(NULL, "\n", &rest))
+        if (strstr(line, "<stdin>") != line || !strstr(line, ": note: "))
+            end = stpcpy(stpcpy(end, line), "\n");
+    return FAIL(KN_ERROR_COMPILE, "compiling a CPU kernel:\n%s", kept);
+}
+
 static kn_status read_output(const char *path, int log, bytes *object) {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC); /* a linker makes its file anew */
     struct stat facts = {0};
@@ -166,9 +177,7 @@ static kn_status read_output(const char *path, int log, bytes *object) {
     if (is_read) return KN_OK;
     free(object->data);
     if (facts.st_size) return FAIL_HOST_MEMORY();
-    char words[ERROR_MESSAGE_BYTES] = "";
-    return FAIL(KN_ERROR_COMPILE, "compiling a CPU kernel:\n%s",
-                pread(log, words, sizeof words - 1, 0) > 0 ? words : "");
+    return failure_from(log);
 }
 
 kn_status compiler_build(const char *source, build_kind kind, bytes *object) {
