@@ -5,7 +5,7 @@
 #include "base/dtype.h"
 
 /* With so few rows, packing the right factor would cost more than multiplying it. */
-enum { PRODUCT_FEW_ROWS = 4 };
+enum { PRODUCT_FEW_ROWS = 8 };
 enum { PRODUCT_REREADING = 8 };           /* the multiplications that reading an element again is worth */
 enum { PRODUCT_SCRATCH_BYTES = 2 << 20 }; /* the most that the loops use */
 
