@@ -67,9 +67,13 @@ static void list_chunks(cpu_job *job, void *scratch) {
     for (int64_t task = 0; cpu_job_claim_nearby(job, scratch, &task);) {
         int64_t *out = job->buffers[ELEMENTS].data;
         for (int64_t earlier = 0; earlier < task; earlier++) out += counts[earlier];
-        for (int64_t i = task * chunk, end = min_i64(words, i + chunk); i < end; i++)
-            for (uint64_t word = bits[i]; word; word &= word - 1)
-                *out++ = i * WORD_BITS + __builtin_ctzll(word);
+        for (int64_t i = task * chunk, end = min_i64(words, i + chunk); i < end; i++) {
+            const int64_t first = i * WORD_BITS;
+            if (bits[i] == UINT64_MAX)
+                for (int64_t bit = 0; bit < WORD_BITS; bit++) *out++ = first + bit;
+            else
+                for (uint64_t word = bits[i]; word; word &= word - 1) *out++ = first + __builtin_ctzll(word);
+        }
     }
 }
 
