@@ -11,12 +11,13 @@ enum { TINY_AXIS = 16, SHORT_AXIS = 64 };
 enum { SMALL_WORK = 1 << 16 };
 
 typedef struct costs {
-    double byte;    /* moved to or from memory */
-    double cache;   /* bytes that one launch can leave there for the next; 0 if none are counted on */
-    double launch;  /* of a kernel, however small */
-    double latency; /* GPU: the whole time of a launch that does next to nothing */
-    double code;    /* that a kernel has twice, for each of element_cost's units */
-    int wrap;       /* an index that wraps round, for each element */
+    double byte;       /* moved to or from memory */
+    double cache;      /* bytes that one launch can leave there for the next; 0 if none are counted on */
+    double launch;     /* of a kernel, however small */
+    double latency;    /* GPU: the whole time of a launch that does next to nothing */
+    double code;       /* that a kernel has twice, for each of element_cost's units */
+    int wrap;          /* an index that wraps round, for each element */
+    int wide_function; /* what a function such as exp costs more in float64 */
     int rows_sharing_uniforms; /* a value that is the same for all rows is computed once for so many */
     int most_code;             /* in one kernel, so that it compiles quickly */
     bool has_half_arithmetic;  /* GPU: 16-bit floats are added and multiplied without being widened */

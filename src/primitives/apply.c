@@ -6,10 +6,11 @@
 static void print(const node *n, text *out) { text_add(out, "%s", op_table[n->op].name); }
 
 static element_cost cost(const node *n, const costs *prices) {
-    (void)prices;
     const kn_dtype operands = n->inputs[n->input_count - 1]->dtype;
     if (n->op == OP_cast && operands == n->dtype) return (element_cost){0};
-    return (element_cost){op_cost(n->op, operands), op_code(n->op, operands)};
+    const bool is_wide = operands == KN_FLOAT64 && op_is_from_library(n->op, operands);
+    return (element_cost){op_cost(n->op, operands) + is_wide * prices->wide_function,
+                          op_code(n->op, operands)};
 }
 
 static value_id lower(lowering *l, const node *n, const position *at) {

@@ -41,6 +41,11 @@ def pad_then_stencil(u):
     return wide[:-2, 1:-1] + wide[2:, 1:-1] + wide[1:-1, :-2] + wide[1:-1, 2:] - 4 * u
 
 
+def weights_in_float64(x):
+    weights = kiln.exp(x.astype(kiln.float64))
+    return weights / kiln.sum(weights)
+
+
 def shift_in_place(x):
     x[1:] = 2 * x[:-1]
     return x
@@ -75,6 +80,7 @@ IDIOMS = {
     "logsumexp_of_long_rows": Program(partial(kiln.logsumexp, axis=1), [(8, 100003)]),
     "softmax_of_long_rows": Program(partial(kiln.softmax, axis=1), [(32, 50257)]),
     "logsumexp_of_short_rows": Program(partial(kiln.logsumexp, axis=1), [SQUARE]),
+    "weights_in_float64": Program(weights_in_float64, [LINE]),
     "gather_then_sum": Program(lambda x, at: kiln.sum(x[positions_in(at)], axis=1), [SQUARE, (4096,)]),
     "scan_with_both_sides": Program(lambda x: kiln.sqrt(kiln.cumulative_sum(x * x, axis=1)), [SQUARE]),
     "sort_with_both_sides": Program(lambda x: 2 * kiln.sort(kiln.abs(x))[::-1], [LINE]),
