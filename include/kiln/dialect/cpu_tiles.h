@@ -44,8 +44,8 @@ KN_INLINE bool kn_copy_rows_in(char *tile, int64_t size, int rows, int columns, 
             continue;
         }
         const char *source = from + kn_layout_offset(box, row, left) * size;
-        for (size_t line = 0; line < pitch;
-             line += 64) /* a row is too short for the hardware to fetch ahead */
+        /* A row is too short for the hardware to fetch ahead. */
+        for (size_t line = 0; line < pitch; line += 64)
             __builtin_prefetch(source + 8 * box.row_stride * size + line, 0, 2);
         if (length >= pitch) memcpy(tile, source, pitch);
         else memset((char *)memcpy(tile, source, length) + length, 0, pitch - length);
