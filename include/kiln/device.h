@@ -13,7 +13,8 @@
 KN_API kn_status kn_device_open(const char *name, kn_device **device);
 
 /* Why the default device is the CPU although there is an NVIDIA GPU, such as a missing NVRTC; otherwise "".
- * It opens the default device, and is "" if KILN_DEVICE names that. */
+ * It opens the default device, unless kn_device_open_isolated has chosen that device's twin, for which it
+ * then speaks. It is "" if KILN_DEVICE names the device. */
 KN_API const char *kn_device_fallback_reason(void);
 
 /* The kinds of device, "cpu", "cuda" and "opencl", by position; NULL past the last. */

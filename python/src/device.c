@@ -34,18 +34,24 @@ static bool open_device(const char *name, kn_device **device) {
     return listed != NULL;
 }
 
+/* Once the default device or its isolated twin is open. False if the warning raises. */
+static bool warn_of_fallback(void) {
+    static bool has_warned;
+    const char *reason = kn_device_fallback_reason();
+    if (has_warned || !*reason) return true;
+    has_warned = true;
+    return PyErr_WarnFormat(
+               PyExc_RuntimeWarning, 1,
+               "Kiln runs on the CPU, as it cannot use the GPU (KILN_DEVICE=cpu silences this). %s",
+               reason) == 0;
+}
+
 static bool open_default_device(kn_device **device) {
     static kn_device *default_device;
     if (default_device) return *device = default_device, true;
     if (!open_device(NULL, device)) return false;
-    const bool is_first = !default_device; /* another thread may have come meanwhile */
     default_device = *device;
-    const char *reason = kn_device_fallback_reason();
-    return !is_first || !*reason ||
-           PyErr_WarnFormat(
-               PyExc_RuntimeWarning, 1,
-               "Kiln runs on the CPU, as it cannot use the GPU (KILN_DEVICE=cpu silences this). %s",
-               reason) == 0;
+    return warn_of_fallback();
 }
 
 int to_device(PyObject *object, kn_device **device) {
@@ -91,7 +97,8 @@ static PyObject *open_isolated(PyObject *name, kn_isolation_options *options, Py
     kn_status status;
     WITHOUT_GIL(status = kn_device_open_isolated(text, NULL, &device));
     OWNED_OBJECT self = succeeded(status) ? device_object(device) : NULL;
-    if (!self || !options) return Py_XNewRef(self);
+    if (!self || (!(text && *text) && !warn_of_fallback())) return NULL;
+    if (!options) return Py_NewRef(self);
     if (on_restart) options->on_restart = call_on_restart, options->context = self;
     WITHOUT_GIL(status = kn_device_open_isolated(kn_device_name(device), options, &device));
     if (!succeeded(status)) return NULL;

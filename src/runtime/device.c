@@ -15,8 +15,9 @@ static const backend *const backends[] = {&cpu_backend, &cuda_backend, &opencl_b
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static kn_device *open_devices;
-static _Atomic(kn_device *) default_device;
+static _Atomic(kn_device *) default_device, default_twin;
 static char fallback_reason[ERROR_MESSAGE_BYTES]; /* written once, under the lock */
+static atomic_bool has_fallback_reason;
 
 static _Thread_local int fork_guards;
 
@@ -133,12 +134,14 @@ static kn_status open_named(const char *name, kn_device **device) {
     return open_numbered(is_isolated ? &isolated_backends[kind->language] : kind, (int)number, device);
 }
 
-static void note_unusable_gpu(void) {
+void device_note_unusable_gpu(void) {
     pthread_mutex_lock(&registry_lock);
-    if (!default_device && !fallback_reason[0])
-        snprintf(fallback_reason, sizeof fallback_reason, "%s", kn_last_error());
+    if (!has_fallback_reason) snprintf(fallback_reason, sizeof fallback_reason, "%s", kn_last_error());
+    has_fallback_reason = true;
     pthread_mutex_unlock(&registry_lock);
 }
+
+void device_note_default_twin(kn_device *twin) { default_twin = twin; }
 
 kn_status device_resolve(kn_device **device) {
     if (!*device) *device = default_device;
@@ -148,7 +151,7 @@ kn_status device_resolve(kn_device **device) {
         const kn_status status = open_named(name, device);
         if (status != KN_OK) return FAIL(status, "KILN_DEVICE: %s", kn_last_error());
     } else if (open_numbered(&cuda_backend, 0, device) != KN_OK) {
-        if (cuda_gpu_is_present()) note_unusable_gpu();
+        if (cuda_gpu_is_present()) device_note_unusable_gpu();
         TRY(open_numbered(&cpu_backend, 0, device));
     }
     default_device = *device;
@@ -191,8 +194,9 @@ kn_status kn_device_open(const char *name, kn_device **device) {
 }
 
 const char *kn_device_fallback_reason(void) {
-    kn_device *chosen = NULL;
-    return device_resolve(&chosen) == KN_OK && device_is_host(chosen) ? fallback_reason : "";
+    kn_device *chosen = default_device ? default_device : default_twin;
+    const bool is_cpu = device_resolve(&chosen) == KN_OK && device_is_cpu(chosen);
+    return is_cpu && has_fallback_reason ? fallback_reason : "";
 }
 
 const char *kn_device_kind(int position) {

@@ -52,6 +52,9 @@ struct kn_device {
 kn_status device_resolve(kn_device **device);
 /* The same for one of several processes on a machine, which take its GPUs in turn. */
 kn_status device_resolve_for_rank(int local_rank, kn_device **device);
+/* For kn_device_fallback_reason: the last error is why CUDA is not the default; and what a worker chose. */
+void device_note_unusable_gpu(void);
+void device_note_default_twin(kn_device *twin);
 
 /* Whether it runs loop nests and the CPU's kernels, here or in a worker. */
 static inline bool device_is_cpu(const kn_device *device) {

@@ -9,17 +9,24 @@
 #include <stdlib.h>
 #include <strings.h>
 
-/* The default device is chosen without loading a driver into this process. */
 static kn_status open_twin(const char *name, kn_device **device) {
-    if (!name) name = getenv("KILN_DEVICE");
-    if (!name || !*name)
-        return kn_device_open(ISOLATED_PREFIX "cuda", device) == KN_OK
-                   ? KN_OK
-                   : kn_device_open(ISOLATED_PREFIX "cpu", device);
     char twin[128];
     const bool has_prefix = strncasecmp(name, ISOLATED_PREFIX, strlen(ISOLATED_PREFIX)) == 0;
     snprintf(twin, sizeof twin, "%s%s", has_prefix ? "" : ISOLATED_PREFIX, name);
     return kn_device_open(twin, device);
+}
+
+/* The default device is chosen without loading a driver into this process. */
+static kn_status open_default_twin(kn_device **device) {
+    const char *name = getenv("KILN_DEVICE");
+    if (name && *name) {
+        TRY(open_twin(name, device));
+    } else if (open_twin("cuda", device) != KN_OK) {
+        if (!isolated_found_no_gpu()) device_note_unusable_gpu();
+        TRY(open_twin("cpu", device));
+    }
+    device_note_default_twin(*device);
+    return KN_OK;
 }
 
 kn_status kn_device_open_isolated(const char *name, const kn_isolation_options *options, kn_device **device) {
@@ -35,7 +42,7 @@ kn_status kn_device_open_isolated(const char *name, const kn_isolation_options *
             o.deadline, o.failure_limit, o.failure_window);
     if (isinf(o.deadline)) o.deadline = 0;
     kn_device *opened = NULL;
-    TRY(open_twin(name, &opened));
+    TRY(name && *name ? open_twin(name, &opened) : open_default_twin(&opened));
     if (options) TRY(isolated_supervise(opened->state, opened, &o));
     *device = opened;
     return KN_OK;

@@ -51,19 +51,25 @@ def test_each_of_pips_nvidia_folders_is_announced(tmp_path, monkeypatch):
     [(803, "", 1), (803, "cpu", 0), (100, "", 0)],
     ids=["broken driver", "cpu chosen", "no gpu"],
 )
-def test_an_unusable_gpu_warns_once(tmp_path, monkeypatch, result, device, count):
+@pytest.mark.parametrize("isolated", [False, True])
+def test_an_unusable_gpu_warns_once(tmp_path, monkeypatch, result, device, count, isolated):
     functions = set(re.findall(r"X\((cu\w+),", (ROOT / "src/backends/cuda/driver.h").read_text()))
     driver = "".join(f"int {name}(void) {{ return {result}; }}\n" for name in functions)
     build = ["cc", "-shared", "-fPIC", "-o", tmp_path / "libcuda.so.1", "-x", "c", "-"]
     subprocess.run(build, input=driver, text=True, check=True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=os.pathsep)
     monkeypatch.setenv("KILN_DEVICE", device)
-    printed = run_python("""
-        import warnings
+    printed = run_python(f"""
+        import pathlib, warnings
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             import kiln
-            assert int(kiln.arange(4).sum()) == 6 and kiln.ones(1).device.name == kiln.Device().name == "cpu"
+            for _ in range(2):
+                x = kiln.arange(4, device=kiln.Device(isolated=True) if {isolated} else None)
+                assert int(x.sum()) == 6 and x.device.name.endswith("cpu")
+            assert not {isolated} or "libcuda" not in pathlib.Path("/proc/self/maps").read_text()
+            assert len(caught) == {count}
+            assert kiln.ones(1).device.name == kiln.Device().name == "cpu"
         for each in caught:
             print(each.category.__name__, each.message)
     """)

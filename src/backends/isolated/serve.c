@@ -1,4 +1,5 @@
 /* The worker's side: one thread carries out commands on a plain back end, and another reports their ends. */
+#include "backends/cuda/driver.h"
 #include "backends/isolated/image.h"
 #include "backends/isolated/protocol.h"
 #include "base/thread.h"
@@ -179,6 +180,7 @@ int kn_worker_main(int count, char **arguments) {
     s.patience.spin_seconds = spin_seconds_for(s.backend);
     device_facts facts = {0};
     const kn_status status = open_device(&s, (int)strtol(arguments[ARGUMENT_NUMBER], NULL, 10), &facts);
+    s.channel->has_no_gpu = status != KN_OK && s.backend == &cuda_backend && !cuda_gpu_is_present();
     answer(&s, status, NULL, (bytes){&facts, sizeof facts});
     if (status != KN_OK) _exit(EXIT_FAILURE);
     for (;;) serve_one(&s);
