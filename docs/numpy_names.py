@@ -21,8 +21,10 @@ HERE, ON_THE_HOST, ABSENT = "there", "there, through NumPy on the host", "absent
 
 
 def status(ours: Any, name: str) -> str:
-    if ours is kiln and name in (*_host.FUNCTIONS, "testing", "typing", "vectorize"):
+    if ours is kiln and name in (*_host.FUNCTIONS, "vectorize"):
         return ON_THE_HOST
+    if name in {kiln: _spellings.NUMPYS_OWN, kiln.random: kiln.random.NUMPYS_SEEDS}.get(ours, ()):
+        return "there, as NumPy's own"
     if ours is kiln and name == "record":  # Kiln's is another thing
         return ABSENT
     if hasattr(ours, name):

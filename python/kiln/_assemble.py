@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
-from kiln import _core
+from kiln import _core, _host
 from kiln._convert import comparable
 from kiln._core import Array
 from kiln._options import check_option
@@ -51,6 +51,8 @@ def pad(
     constant_values: Operand = 0,
 ) -> Array:
     """Widen x, by one width, by a (before, after) pair, or by such a pair for each axis."""
+    if callable(mode) or mode in ("empty", "linear_ramp", "maximum", "mean", "median", "minimum"):
+        return cast(Array, _host.call("pad", x, pad_width, mode))
     widths: Any = pad_width.tolist() if hasattr(pad_width, "tolist") else pad_width
     if isinstance(widths, Sequence):
         widths = [pair.tolist() if hasattr(pair, "tolist") else pair for pair in widths]

@@ -2,6 +2,7 @@
 
 import array
 from collections.abc import Sequence
+from importlib import import_module
 from itertools import chain
 from math import inf
 from typing import Any
@@ -142,6 +143,8 @@ def _copied(obj: Any, dtype: DType | None, device: DeviceLike) -> Array:
         return _dlpack.from_dlpack(obj, device=device, copy=True)
     if hasattr(obj, "__array__"):
         return _core.copy_buffer(obj.__array__(), None, device)
+    if hasattr(obj, "__array_interface__"):  # as Pillow's images have
+        return _core.copy_buffer(import_module("numpy").asarray(obj), None, device)
     if isinstance(obj, int | float | complex) or _is_sequence(type(obj)):
         return _from_nested(obj, dtype, device)
     raise TypeError(f"a {type(obj).__name__} cannot be made into an array")

@@ -143,7 +143,7 @@ def modf(x: Operand, /) -> tuple[Array, Array]:
 
 def sinc(x: Operand) -> Array:
     """Give `sin(pi * x) / (pi * x)`, and 1 at 0."""
-    turned = _core.multiply(x, pi)
+    turned = _core.multiply(asarray(x), pi)
     return _core.where(turned == 0, 1, _core.sin(turned) / _core.where(turned == 0, 1, turned))
 
 

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from kiln import _core, _dtypes
+from kiln import _core, _dtypes, _host
 from kiln._convert import asarray, astype, together
 from kiln._core import Array
 from kiln._options import has_axes
@@ -23,9 +23,9 @@ def histogram(
     density: bool | None = None,
     weights: Operand | None = None,
 ) -> tuple[Array, Array]:
-    """Give each bin's count, and the edges. `bins` is their number or their edges."""
+    """Give each bin's count, and the edges. `bins` is their number, their edges, or an estimator's name."""
     if isinstance(bins, str):
-        raise ValueError(f"histogram: bins is a number or the edges; there is no estimator such as {bins!r}")
+        bins, range = _host.call("histogram_bin_edges", a, bins, range, weights), None
     if has_axes(bins):
         counts, edges = _core.histogram(a, 0, bins, None, weights, bool(density))
         return counts, _core.copy(edges)

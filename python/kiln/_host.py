@@ -1,5 +1,6 @@
 """Calls that NumPy serves on the host, each of which counts in a device's `host_fallbacks`."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from threading import Lock
@@ -44,6 +45,33 @@ def leaves(tree: Any) -> Iterator[Any]:
             yield from leaves(each)
     else:
         yield tree
+
+
+def calling_library(depth: int) -> str | None:
+    """Name the package whose code is so many calls above the caller, unless that module imports Kiln."""
+    try:
+        names = sys._getframe(depth + 1).f_globals
+    except ValueError:
+        return None
+    package = (names.get("__package__") or "").partition(".")[0]
+    is_unaware = package not in ("", "kiln") and id(sys.modules["kiln"]) not in map(id, names.values())
+    return package if is_unaware else None
+
+
+def has_own_rules(x: object) -> bool:
+    """Tell whether NumPy's functions leave x to its own library, as a Series, whose mean skips NaN."""
+    return getattr(type(x), "__array_ufunc__", None) is not None and not hasattr(type(x), "__dlpack__")
+
+
+def is_numeric(x: Any) -> bool:
+    """Tell whether nested lists hold only what a device can: no strings, objects, dates or records."""
+    return all(isinstance(each, int | float | complex | range) or _holds_numbers(each) for each in leaves(x))
+
+
+def _holds_numbers(x: object) -> bool:
+    dtype = getattr(x, "dtype", None)
+    is_numeric = getattr(dtype, "kind", "f") in "biufc" or dtype in _dtypes.BEYOND_NUMPY
+    return is_numeric and (hasattr(x, "__array__") or hasattr(x, "__dlpack__"))
 
 
 def _device_among(arguments: Any, options: dict[str, Any]) -> Device:
@@ -128,6 +156,8 @@ def hosted(name: str) -> Callable[..., Any]:
 
     function.__module__, function.__name__, function.__qualname__ = "kiln", name, name
     function.__doc__ = f"Call `numpy.{name}` on the host."
+    if name in ("gcd", "lcm", "ldexp"):  # ufuncs of two operands
+        vars(function).update({each: hosted(f"{name}.{each}") for each in ("accumulate", "outer", "reduce")})
     return function
 
 
@@ -135,6 +165,6 @@ _NAMES = """
     apply_over_axes array2string array_repr array_str base_repr binary_repr bitwise_count common_type
     einsum_path format_float_positional format_float_scientific frexp frombuffer fromfile fromregex fromstring
     gcd genfromtxt get_printoptions histogram_bin_edges kaiser lcm ldexp loadtxt min_scalar_type packbits
-    poly poly1d polyadd polyder polydiv polyint polymul polysub roots savetxt spacing unpackbits
+    poly poly1d polyadd polyder polydiv polyint polymul polysub roots savetxt sort_complex spacing unpackbits
 """
 FUNCTIONS = {name: hosted(name) for name in _NAMES.split()}

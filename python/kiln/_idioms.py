@@ -5,7 +5,7 @@ from itertools import pairwise
 from operator import index
 from typing import Any, overload
 
-from kiln import _core, _dtypes, _reduce, linalg
+from kiln import _core, _dtypes, _host, _reduce, linalg
 from kiln._assemble import concat
 from kiln._convert import asarray, astype, together
 from kiln._core import Array
@@ -45,13 +45,18 @@ def diag(x: Operand, /, k: int = 0) -> Array:
 def where(condition: Operand, /) -> tuple[Array, ...]: ...
 @overload
 def where(condition: Operand, x1: Operand, x2: Operand, /) -> Array: ...
-def where(condition: Any, x1: Any = None, x2: Any = None, /) -> Array | tuple[Array, ...]:
+def where(condition: Any, x1: Any = ..., x2: Any = ..., /) -> Any:
     """Give x1 where the condition is nonzero, and x2 elsewhere. Without them, do as `nonzero` does."""
-    if x1 is not None and x2 is not None:
-        return _core.where(condition, x1, x2)
-    if x1 is not None or x2 is not None:
+    if x1 is ...:
+        return nonzero(condition)
+    if x2 is ...:
         raise ValueError("where: give both x1 and x2, or neither")
-    return nonzero(condition)
+    try:
+        return _core.where(condition, x1, x2)
+    except TypeError:
+        if _host.is_numeric((x1, x2)):
+            raise
+    return _host.call("where", condition, x1, x2)
 
 
 def round(x: Operand, /, decimals: int = 0) -> Array:

@@ -144,23 +144,33 @@ _HANDLERS: dict[str, Handler] = {
 _DEFAULTS = {"method": "linear", "mode": "raise"}
 
 
-def _is_numeric(x: object) -> bool:
-    return isinstance(x, int | float | complex | range) or hasattr(x, "__array__")
+# NumPy's functions of these names call the argument's own method, if it is not a plain array.
+_METHODS = """
+    all any argmax argmin argsort clip cumprod cumsum max mean min prod repeat round searchsorted squeeze std
+    sum take transpose var
+"""
+
+
+_PLAIN = (_core.ndarray, _core.scalar, list)
+
+
+def _has_own_method(x: object, name: str) -> bool:
+    """As a DataFrame, one of SciPy's sparse matrices or a masked array has, but not a PyTorch tensor."""
+    if getattr(x, "__array_priority__", 0) <= 0 or not hasattr(x, name):
+        return False
+    return not hasattr(x, "__dlpack__") or isinstance(x, _host.numpy_function("ndarray"))
 
 
 def _is_for_the_host(given: dict[str, Any]) -> bool:
     """Tell whether the call is about strings, objects, dates or records."""
     if (dtype := given.get("dtype")) is not None and not isinstance(dtype, DType):
         try:
-            return bool(_host.numpy_function("dtype")(dtype).kind not in "biufc")
+            if _host.numpy_function("dtype")(dtype).kind not in "biufc":
+                return True
         except (ImportError, TypeError):
             return False
     first = next(iter(given.values()), None)
-    if (
-        "object" in given
-        and isinstance(first, list | tuple)
-        and not all(map(_is_numeric, _host.leaves(first)))
-    ):
+    if "object" in given and isinstance(first, list | tuple) and not _host.is_numeric(first):
         return True
     items = _host.leaves([first, given.get("values"), given.get("fill_value")])
     return any(
@@ -176,6 +186,7 @@ def _spelled(function: Function, parameters: str) -> Function:
     leading = [each for each in own.values() if each.kind < Parameter.VAR_POSITIONAL]
     keywords = {each.name for each in own.values() if each.kind is not Parameter.POSITIONAL_ONLY}
     direct, most = keywords | set(names[: len(leading)]), len(leading)
+    is_method = name in _METHODS.split()
 
     def translated(given: dict[str, Any]) -> Any:
         for key in list(given):
@@ -201,6 +212,13 @@ def _spelled(function: Function, parameters: str) -> Function:
 
     @wraps(function, ("__name__", "__doc__"))
     def spelled(*arguments: Any, **options: Any) -> Any:
+        if (
+            is_method
+            and arguments
+            and type(arguments[0]) not in _PLAIN
+            and _has_own_method(arguments[0], name)
+        ):
+            return _host.run(_host.numpy_function(name), arguments, options)
         try:
             if len(arguments) <= most and (not options or keywords.issuperset(options)):
                 return function(*arguments, **options)

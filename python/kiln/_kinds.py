@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import GenericAlias
 from typing import Any, Union
 
-from kiln import _core, _dtypes
+from kiln import _core, _dtypes, _host
 from kiln._convert import asarray
 from kiln._core import Array, DType
 from kiln._options import check_option
@@ -18,7 +18,21 @@ __all__ = [
 ]  # fmt: skip
 
 
-class generic:
+class _Kind(type):
+    """NumPy's scalars, which other libraries give, are of Kiln's kinds too."""
+
+    def __subclasscheck__(cls, kind: type) -> bool:
+        return super().__subclasscheck__(kind) or _is_numpys(kind, cls.__name__)
+
+    def __instancecheck__(cls, x: object) -> bool:
+        return super().__instancecheck__(x) or _is_numpys(type(x), cls.__name__)
+
+
+def _is_numpys(kind: type, name: str) -> bool:
+    return issubclass(kind, getattr(sys.modules.get("numpy"), name, ()))
+
+
+class generic(metaclass=_Kind):
     """Any scalar, to `isinstance` and `issubdtype`."""
 
 
@@ -69,7 +83,13 @@ def _kind_or_dtype(named: Any) -> type | DType:
 
 def issubdtype(arg1: Any, arg2: Any) -> bool:
     """Tell whether a type is the second, or is of that kind, such as `floating`."""
-    narrow, wide = _kind_or_dtype(arg1), _kind_or_dtype(arg2)
+    try:
+        narrow, wide = _kind_or_dtype(arg1), _kind_or_dtype(arg2)
+    except TypeError:  # strings, objects, dates or records
+        if arg1 is _core.scalar:
+            raise TypeError("issubdtype: Kiln's scalars share one class; pass x.dtype") from None
+        kinds = (_host.numpy_function(x.__name__) if isinstance(x, _Kind) else x for x in (arg1, arg2))
+        return bool(_host.numpy_function("issubdtype")(*kinds))
     if isinstance(wide, DType):
         return narrow is wide
     return issubclass(_CLASSES[narrow.kind] if isinstance(narrow, DType) else narrow, wide)
@@ -91,8 +111,7 @@ def check_cast(function: str, source: DType, target: DType, casting: str) -> Non
 
 def isscalar(element: object) -> bool:
     """Tell whether it is a scalar of Kiln's or NumPy's, a number or a string."""
-    is_numpy_scalar = any(kind.__name__ == "generic" for kind in type(element).__mro__)
-    return is_numpy_scalar or isinstance(element, generic | numbers.Number | str | bytes)
+    return isinstance(element, generic | numbers.Number | str | bytes)
 
 
 def iterable(y: Any) -> bool:
@@ -159,10 +178,11 @@ _FROM_NUMPY = (
     "alignment base byteorder char descr fields hasobject isnative metadata names num str subdtype type"
 )
 _OF_TYPES = {name: _as_numpy_has_it(name) for name in _FROM_NUMPY.split()} | {
-    "__instancecheck__": lambda self, x: _core.is_scalar(x) and x.dtype is self,
+    "__instancecheck__": lambda self, x: isinstance(x, generic) and self == getattr(x, "dtype", None),
     "__or__": lambda self, other: Union[self, other],  # noqa: UP007, for annotations
     "__ror__": lambda self, other: Union[other, self],  # noqa: UP007
     "_class": _class,
+    "newbyteorder": lambda self, order="S": _numpy_dtype(self).newbyteorder(order),
     "dtype": property(_numpy_dtype),
     "kind": property(_LETTERS.__getitem__, doc="NumPy's letter for the kind: b, i, u, f or c."),
 }

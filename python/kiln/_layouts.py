@@ -57,8 +57,16 @@ def _set_flat(x: Array, value: Operand) -> None:
 flat: property = property(flatiter, _set_flat, doc=flatiter.__doc__)
 
 
+def setflags(self: Array, /, write: bool | None = None) -> None:
+    """With `write=False`, make this array read-only, for good."""
+    if write and not _core.is_writable(self):
+        raise ValueError("setflags: a read-only array stays so; write to a copy of it")
+    if write is not None and not write:
+        _core.make_read_only(self)
+
+
 class Flags:
-    """How an array would lie in memory, by attribute or by NumPy's name in capitals. None can be set."""
+    """How an array would lie in memory, by attribute or by NumPy's name in capitals."""
 
     __slots__ = ("_x",)
 
@@ -69,7 +77,9 @@ class Flags:
     c_contiguous = contiguous = property(lambda self: _core.is_contiguous(self._x))
     f_contiguous = fortran = property(lambda self: _core.is_contiguous(self._x.T))
     owndata = property(lambda self: self._x.base is None or id(self._x) in _shapes.owners)
-    writeable = property(lambda self: _core.is_writable(self._x))
+    writeable = property(
+        lambda self: _core.is_writable(self._x), lambda self, value: setflags(self._x, value)
+    )
 
     def __getitem__(self, name: str) -> bool:
         letters = {"A": "aligned", "C": "contiguous", "F": "fortran", "O": "owndata", "W": "writeable"}

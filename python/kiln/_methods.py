@@ -121,4 +121,7 @@ _METHODS: dict[str, Callable[..., object]] = {
 }
 for _name, _method in _METHODS.items():
     setattr(Array, _name, _method)
+_core.ndarray.__bytes__ = _tobytes  # type: ignore[attr-defined]
+# pandas then takes it for a wrapper of NumPy's array. Otherwise `frame.iloc[mask]` would take rows 0 and 1.
+_core.ndarray._typ = "npy_extension"  # type: ignore[attr-defined]
 _core.Future.__await__ = _events.await_future  # type: ignore[method-assign]

@@ -35,8 +35,22 @@ def _is_subclass_of_ndarray(kind: type) -> bool:
     return kind is not ndarray and issubclass(kind, ndarray)
 
 
+def _is_among_a_librarys_arrays(operands: Any) -> bool:
+    """Tell whether a library mixes Kiln's operands into NumPy arrays of its own, and expects another.
+
+    pandas would keep a Kiln array as a column, and fail later. Others, as xarray, can hold one, but have not
+    been given one if those are scalars.
+    """
+    if sys.modules["numpy"].ndarray not in map(type, operands):
+        return False
+    library = _host.calling_library(2)
+    return library == "pandas" or (library is not None and _core.ndarray not in map(type, operands))
+
+
 def apply_ufunc(self: Array, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
     """Serve `numpy.sin(x)` and `ndarray + x` on x's device, unless they write to a NumPy array."""
+    if _is_among_a_librarys_arrays(inputs):
+        return _host.run(getattr(ufunc, method), inputs, options)
     if method == "__call__" and not options and (known := _SERVED.get((ufunc, *map(type, inputs)))):
         try:
             return known(*inputs)
@@ -78,7 +92,8 @@ def apply_function(self: Array, function: Any, types: Any, arguments: Any, optio
     module = sys.modules.get(_MODULES.get(function.__module__, ""))
     own = None if module is None or name in _LEFT_TO_NUMPY else vars(module).get(name)
     own = _lstsq if own is linalg.lstsq else own
-    if own is not None and not any(map(_is_subclass_of_ndarray, types)):
+    stays = not any(map(_is_subclass_of_ndarray, types)) and not _is_among_a_librarys_arrays(arguments)
+    if own is not None and stays:
         try:
             return own(*arguments, **options)
         except _core.LinAlgError as error:

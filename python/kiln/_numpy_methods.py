@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from kiln import _core, _idioms, _layouts, _order, _positions, _shapes, _views
+from kiln import _core, _host, _idioms, _layouts, _order, _positions, _shapes, _views
 from kiln._core import Array
 from kiln._keywords import FUNCTIONS
 from kiln._options import as_shape, check_option
@@ -83,6 +83,11 @@ def item(self: Array, /, *position: Any) -> Any:
     return _only_item(self[key] if isinstance(key, tuple) else _core.reshape(self, -1)[key])
 
 
+def tofile(self: Array, /, file: Any, sep: str = "", format: str = "%s") -> None:
+    """Write the elements in row-major order, as bytes or with `sep` as text, by way of NumPy."""
+    _host.call("ndarray.tofile", self[...], file, sep, format)
+
+
 def conj(self: Array, /) -> Array:
     """Give the complex conjugate."""
     return _core.conj(self)
@@ -99,8 +104,8 @@ def _part(view: Callable[[Array], Array]) -> property:
 
 _only_item = Array.item
 _OWN: tuple[Callable[..., Any], ...] = (
-    copy, fill, flatten, item, partition, ravel, reshape, sort, transpose, _idioms.diagonal,
-    _layouts.view, _order.argpartition, _order.nonzero, _positions.put,
+    copy, fill, flatten, item, partition, ravel, reshape, sort, tofile, transpose, _idioms.diagonal,
+    _layouts.setflags, _layouts.view, _order.argpartition, _order.nonzero, _positions.put,
 )  # fmt: skip
 _AS_THE_FUNCTION = """
     all any argmax argmin argsort astype choose clip cumprod cumsum dot max mean min prod repeat round
@@ -111,6 +116,7 @@ _MEMBERS = {each.__name__: each for each in _OWN} | {
     "compress": _array_second(FUNCTIONS["compress"]),
     "conj": conj,
     "conjugate": conj,
+    "data": property(lambda x: memoryview(_host.copies(x[...])), doc="A read-only copy of the elements."),
     "flags": property(_layouts.Flags, doc=_layouts.Flags.__doc__),
     "flat": _layouts.flat,
     "imag": _part(_views.imag),

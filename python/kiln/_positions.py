@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import wraps
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 from kiln import _core, _dtypes, _host, _reduce
 from kiln._assemble import clip, concat, stack, take
@@ -83,6 +83,7 @@ def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
 
 
 def _ones_like_matrix(function: str, arr: Array) -> Array:
+    arr = asarray(arr)
     if arr.ndim != 2:
         raise ValueError(f"{function}: shape {arr.shape} is not a matrix's")
     return ones(arr.shape, bool, device=arr.device)
@@ -110,6 +111,7 @@ def diag_indices(n: int, ndim: int = 2) -> tuple[Array, ...]:
 
 def diag_indices_from(arr: Array) -> tuple[Array, ...]:
     """Do as `diag_indices` does, for this array, whose extents are equal."""
+    arr = asarray(arr)
     if arr.ndim < 2 or len(set(arr.shape)) > 1:
         raise ValueError(f"diag_indices_from: shape {arr.shape} is not square")
     return (arange(len(arr), device=arr.device),) * arr.ndim
@@ -145,6 +147,8 @@ def select(condlist: Sequence[Operand], choicelist: Sequence[Operand], default: 
     if len(condlist) != len(choicelist) or not len(condlist):
         raise ValueError(f"select: there are {len(condlist)} conditions for {len(choicelist)} choices")
     given: list[Any] = [*choicelist, default]
+    if not _host.is_numeric(given):
+        return cast(Array, _host.call("select", condlist, choicelist, default))
     arrays = together(*given, *condlist)
     if any(x.dtype is not _dtypes.bool for x in arrays[len(given) :]):
         raise TypeError("select: the conditions must be of bool")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from kiln import _core, _host
+from kiln import _core
 from kiln._core import Array
 from kiln._distributions import Size
 from kiln._typing import DTypeLike, Operand
@@ -118,10 +118,6 @@ class RandomState:
 
     def choice(self, a: Any, size: Size = None, replace: bool = True, p: Operand | None = None) -> Any:
         """Draw items of a vector, which may be a list of anything, or numbers below `a`."""
-        if isinstance(a, list | tuple) and not all(hasattr(each, "__float__") for each in a):
-            return _host.call("take", a, self._generator.choice(len(a), size, replace, p))
-        if getattr(getattr(a, "dtype", None), "kind", "f") not in "biufc":
-            return _host.call("take", a, self._generator.choice(len(a), size, replace, p))
         return _plain(self._generator.choice(a, size, replace, p))
 
 

@@ -1,11 +1,11 @@
 """Random choices and orders, as methods that keys and generators share."""
 
-from collections.abc import MutableSequence
+from collections.abc import Callable, MutableSequence
 from math import prod, sqrt
 from operator import index
-from typing import Any
+from typing import Any, cast
 
-from kiln import _core, _dtypes, _reduce
+from kiln import _core, _dtypes, _host, _reduce
 from kiln._convert import asarray, astype
 from kiln._core import Array, Device
 from kiln._distributions import Size
@@ -33,6 +33,16 @@ def _check_probabilities(p: Array, count: int) -> None:
         raise ValueError(f"choice: p adds up to {total}, not 1")
 
 
+def _is_for_the_host(items: object) -> bool:
+    return (isinstance(items, list | tuple) or hasattr(items, "dtype")) and not _host.is_numeric(items)
+
+
+def _taken_on_host(items: object, axis: int, positions: Callable[[int], Array]) -> Array:
+    """Strings and objects stay NumPy's."""
+    host = _host.numpy_function("asarray")(items)
+    return cast(Array, _host.call("take", host, positions(host.shape[axis]), axis))
+
+
 class Selections(RarerDistributions):
     """Draws from among given items. The result is on the items' device if they are a Kiln array."""
 
@@ -50,6 +60,8 @@ class Selections(RarerDistributions):
 
         The order is random whatever `shuffle` is. With p, or without replacement, it waits for the device.
         """
+        if _is_for_the_host(a):
+            return _taken_on_host(a, axis, lambda count: self.choice(count, size, replace, p))
         device = a.device if isinstance(a, Array) else self.device
         device = device or (p.device if isinstance(p, Array) else None)
         items, count = None, _as_count(a)
@@ -75,6 +87,8 @@ class Selections(RarerDistributions):
 
     def permutation(self, x: Operand, axis: int = 0, dtype: DTypeLike = None) -> Array:
         """Give the slices along an axis of x, or the numbers below x, in random order."""
+        if _is_for_the_host(x):
+            return _taken_on_host(x, axis, self.permutation)
         count = _as_count(x)
         if count is not None:
             return astype(_core.permutation(count, self.device, self._take_key()), dtype, copy=False)

@@ -1,7 +1,6 @@
 """The names that `kiln` has because NumPy does, and what to say of those that it lacks."""
 
 import os
-from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
@@ -24,11 +23,14 @@ from kiln._sampled import sliding_window_view
 
 
 def _archive(file: Path, arrays: tuple[Any, ...], named: dict[str, Any], compressed: bool) -> None:
-    path = os.fsencode(file)
     members = {f"arr_{i}": x for i, x in enumerate(arrays)}
     if twice := members.keys() & named.keys():
         raise ValueError(f"savez: {min(twice)} is the name of an array that is given by position")
-    converted = {name: asarray(x) for name, x in (members | named).items()}
+    members |= named
+    if hasattr(file, "write") or not _host.is_numeric(list(members.values())):
+        _host.call("savez_compressed" if compressed else "savez", file, **members)
+        return
+    path, converted = os.fsencode(file), {name: asarray(x) for name, x in members.items()}
     save(path if path.endswith(b".npz") else path + b".npz", converted, compressed=compressed)
 
 
@@ -71,20 +73,22 @@ NAMES |= {name: NAMES[same] for name, same in _OTHER_NAMES.items()}
 NAMES |= {name: DType(code) for name, code in _C_TYPES.items()}
 
 _ABSENT = {
-    "strings, objects, dates and records have no place on a device": """
-        busday_count busday_offset busdaycalendar bytes_ char character datetime64 datetime_as_string
-        datetime_data flexible is_busday isnat object_ rec recarray str_ strings timedelta64 void
-    """,
     "use arrays, and @ for their product": "asmatrix bmat matrix",
-    "use a mask with where, or NaN with nanmean and its kin": "ma",
     "no device has floats wider than float64": "clongdouble complex256 float128 longdouble",
 }
 REASONS = {name: reason for reason, names in _ABSENT.items() for name in names.split()}
 
+# These have no place on a device. They take Kiln's arrays and types, and give NumPy's.
+NUMPYS_OWN = """
+    broadcast busday_count busday_offset busdaycalendar bytes_ char character datetime64 datetime_as_string
+    datetime_data emath exceptions flexible frompyfunc is_busday isnat ma memmap object_ polynomial rec
+    recarray str_ strings testing timedelta64 typing void
+""".split()  # noqa: SIM905
+
 
 def explain_absence(name: str) -> Any:
-    """Serve NumPy's own `testing` and `typing`, which take Kiln's arrays and types, and refuse any other."""
-    if name in ("testing", "typing"):
-        return import_module(f"numpy.{name}")
+    """Serve NumPy's own names, and refuse any other."""
+    if name in NUMPYS_OWN:
+        return _host.numpy_function(name)
     reason = f": {REASONS[name]}" if name in REASONS else ""
     raise AttributeError(f"module 'kiln' has no attribute {name!r}{reason}", name=name)

@@ -1,5 +1,6 @@
 """The elementwise functions as NumPy's ufuncs: `out`, `where` and `dtype`, and `reduce` and its kin."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -183,7 +184,12 @@ def _named(name: str) -> ufunc:
 
 
 def call_by_name(name: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    """Serve a call that has more than operands. The extension calls this."""
+    """Serve a call that has more than operands, or one such as a Series. The extension calls this."""
+    if any(map(_host.has_own_rules, arguments)):
+        if name in UFUNCS and hasattr(sys.modules["numpy"], name):
+            return _host.call(name, *arguments, **options)
+        plain = [asarray(x) if _host.has_own_rules(x) else x for x in arguments]
+        return (UFUNCS.get(name) or getattr(_core, name))(*plain, **options)
     if name not in UFUNCS:
         raise TypeError(f"{name}() takes its operands by position, and nothing else")
     return UFUNCS[name]._call(*arguments, **options)
@@ -201,7 +207,7 @@ def elementwise(plain: Callable[..., Array]) -> ufunc:
     arity = plain.__code__.co_argcount
 
     def entry(*arguments: Any, **options: Any) -> Any:
-        if len(arguments) == arity and not options:
+        if len(arguments) == arity and not options and not any(map(_host.has_own_rules, arguments)):
             return plain(*arguments)
         return call_by_name(plain.__name__, arguments, options)
 

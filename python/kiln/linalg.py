@@ -91,10 +91,15 @@ def lu(x: Array, /, *, p_indices: bool = False) -> LUResult:
     return LUResult(*_several("lu", x, bool(p_indices)))
 
 
-def qr(x: Array, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
+@overload
+def qr(x: Array, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+@overload
+def qr(x: Array, /, mode: Literal["r"]) -> Array: ...
+def qr(x: Array, /, mode: str = "reduced") -> QRResult | Array:
     """Factorise x as Q R, with orthonormal columns in Q, which is square if the mode is 'complete'."""
-    check_option("qr", "mode", mode, ("reduced", "complete"))
-    return QRResult(*_several("qr", x, mode == "complete"))
+    check_option("qr", "mode", mode, ("reduced", "complete", "r"))
+    factors = QRResult(*_several("qr", x, mode == "complete"))
+    return factors.R if mode == "r" else factors
 
 
 @overload

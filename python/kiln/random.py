@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from operator import index
 from typing import Any, Protocol, TypeAlias
 
-from kiln import _core
+from kiln import _core, _host
 from kiln._core import Device
 from kiln._random_state import RandomState, global_functions
 from kiln._selections import Selections
@@ -18,6 +18,7 @@ from kiln._typing import DeviceLike
 __all__ = ["Generator", "Key", "RandomState", "default_rng", "key"]
 
 _WORD = 2**64
+NUMPYS_SEEDS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64", "SeedSequence")
 
 
 class _SeedSequence(Protocol):
@@ -65,6 +66,8 @@ class Key(Selections):
 
 
 def _stream_of(seed: Any) -> int:
+    if hasattr(seed, "random_raw"):  # one of NumPy's bit generators, which serves only as a seed
+        return int(seed.random_raw()) ^ int(seed.random_raw()) << 32 & _WORD - 1
     if hasattr(seed, "generate_state"):
         low, high = map(int, seed.generate_state(2))
         return low | high << 32
@@ -149,6 +152,8 @@ __all__ += _GLOBAL
 
 def __getattr__(name: str) -> Any:
     """Give NumPy's global functions, such as `seed` and `rand`, whose names would hide `bytes` here."""
+    if name in NUMPYS_SEEDS:
+        return _host.numpy_function(f"random.{name}")
     if name not in _GLOBAL:
         raise AttributeError(f"module 'kiln.random' has no attribute {name!r}")
     return _GLOBAL[name]

@@ -81,7 +81,7 @@ typedef struct function {
  * hold its state. */
 static PyModuleDef holder = {PyModuleDef_HEAD_INIT, .m_name = "kiln._core", .m_size = sizeof(function)};
 
-/* `out`, `where` and NumPy's other options are left to Python. */
+/* `out`, `where` NumPy's other options, and operands such as a Series are left to Python. */
 static PyObject *call_with_options(const function *f, PyObject *const *arguments, Py_ssize_t count,
                                    PyObject *keywords) {
     const Py_ssize_t named = keywords ? PyTuple_Size(keywords) : 0;
@@ -95,12 +95,21 @@ static PyObject *call_with_options(const function *f, PyObject *const *arguments
     return PyObject_CallMethod(module, "call_by_name", "sOO", f->definition.ml_name, given, options);
 }
 
+/* As kiln._host.has_own_rules. */
+static bool has_own_rules(PyObject *object) {
+    if (is_operand(object) || PyObject_HasAttrString((PyObject *)Py_TYPE(object), "__dlpack__")) return false;
+    OWNED_OBJECT hook = PyObject_GetAttrString((PyObject *)Py_TYPE(object), "__array_ufunc__");
+    return hook ? hook != Py_None : (PyErr_Clear(), false);
+}
+
 static PyObject *call(PyObject *self, PyObject *const *arguments, Py_ssize_t count, PyObject *keywords) {
     const function *f = PyModule_GetState(self);
     if (count != f->arity || (keywords && PyTuple_Size(keywords)))
         return call_with_options(f, arguments, count, keywords);
     PyObject *number;
     if (apply_to_elements(f->position, f->arity, arguments, &number)) return number;
+    for (int i = 0; i < count; i++)
+        if (has_own_rules(arguments[i])) return call_with_options(f, arguments, count, NULL);
     return apply_elementwise(f->position, count, arguments);
 }
 

@@ -56,10 +56,19 @@ static PyObject *left_to_objects(PyObject *b) {
     return holds_objects ? (PyErr_Clear(), Py_NewRef(Py_NotImplemented)) : NULL;
 }
 
+/* pandas would apply the operator to its columns, and keep the Kiln arrays that it gets, which it cannot use.
+ */
+static PyObject *with_foreign_operand(int position, PyObject *a, PyObject *b) {
+    if (!is_array(a) || !PyObject_HasAttrString(b, "__pandas_priority__")) Py_RETURN_NOTIMPLEMENTED;
+    OWNED_OBJECT module = PyImport_ImportModule("kiln._host");
+    return module ? PyObject_CallMethod(module, "call", "sOO", kn_elementwise_name(position, NULL), a, b)
+                  : NULL;
+}
+
 static PyObject *binary(int position, PyObject *a, PyObject *b) {
     PyObject *number;
     if (apply_to_elements(position, 2, (PyObject *[]){a, b}, &number)) return number;
-    if (!is_operand(a) || !is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
+    if (!is_operand(a) || !is_operand(b)) return with_foreign_operand(position, a, b);
     if (position == positions.multiply && !(is_array(a) && is_array(b)) &&
         (repeats_sequence(a, b) || repeats_sequence(b, a)))
         Py_RETURN_NOTIMPLEMENTED;

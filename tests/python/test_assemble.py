@@ -105,7 +105,7 @@ def test_meshgrid(vectors, indexing):
         ("repeat", lambda x: kiln.repeat(x, -1)),
         ("repeat", lambda x: kiln.repeat(x, [1, -1], axis=0)),
         ("pad", lambda x: kiln.pad(x, -1)),
-        ("pad", lambda x: kiln.pad(x, 1, "mean")),
+        ("pad", lambda x: kiln.pad(x, 1, "middle")),
         ("pad", lambda x: kiln.pad(x[:0], 1, "edge")),
         ("meshgrid", lambda x: kiln.meshgrid(x[0], indexing="yx")),
         ("full", lambda x: kiln.zeros((2**32, 2**32))),

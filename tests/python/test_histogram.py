@@ -48,7 +48,7 @@ def test_the_edges_of_float32_elements_round_as_numpys_do():
 
 def test_bad_arguments():
     x = kiln.asarray([1, 2])
-    for bins, message in [(0, "0 bins"), ("auto", "estimator"), ([2, 1], "ascend")]:
+    for bins, message in [(0, "0 bins"), ("best", "estimator"), ([2, 1], "ascend")]:
         with pytest.raises(ValueError, match=message):
             kiln.histogram(x, bins)
     with pytest.raises(TypeError):

@@ -342,7 +342,7 @@ def test_products():
         (lambda x: linalg.lstsq(x, x[0, 0]), "do not fit"),
         (lambda x: linalg.solve(kiln.ones((2, 1, 1)), kiln.ones((3, 1, 1))), "do not fit"),
         (lambda x: linalg.pinv(x, rtol=x), "does not broadcast"),
-        (lambda x: linalg.qr(x, mode="r"), "mode is 'reduced'"),
+        (lambda x: linalg.qr(x, mode="raw"), "mode is 'reduced'"),
         (lambda x: linalg.matrix_norm(x, ord=3), "ord is 'fro'"),
         (lambda x: linalg.outer(x, x), "not both vectors"),
         (lambda x: linalg.cross(x, x, axis=0), "of extent 3"),

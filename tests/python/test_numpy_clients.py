@@ -4,7 +4,9 @@ import einops.array_api
 import matplotlib.figure
 import numpy as np
 import pandas as pd
+import PIL.Image
 import pytest
+import scipy.sparse
 import sklearn
 import xarray as xr
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -113,3 +115,46 @@ def test_scikit_learn(a, estimator):
     labels = np.arange(len(a)) % 3
     ours = sklearn.clone(estimator).fit(kiln.asarray(a), kiln.asarray(labels)).predict(kiln.asarray(a))
     assert_same(kiln.asarray(ours), sklearn.clone(estimator).fit(a, labels).predict(a))
+
+
+@pytest.fixture
+def frame():
+    return pd.DataFrame({"p": [1.0, 2, 4], "q": [3.0, 1, None]}, index=[2, 0, 1])
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda xp, f: xp.std(f, axis=0),
+        lambda xp, f: f.q - xp.mean(f.q),
+        lambda xp, f: f.groupby(f.p > 1).agg(lambda column: xp.max(column)),
+        lambda xp, f: xp.cumsum(f.q),
+        lambda xp, f: xp.sqrt(f),
+        lambda xp, f: xp.deg2rad(f.p),
+        lambda xp, f: xp.maximum(xp.arange(3), f.p),
+        lambda xp, f: xp.sqrt(252) * f,
+        lambda xp, f: xp.ones((3, 2)) < f,
+        lambda xp, f: f / xp.sqrt(252),
+        lambda xp, f: f.fillna(xp.sqrt(2)),
+        lambda xp, f: f.where(f > 1, xp.zeros((3, 2))),
+        lambda xp, f: f[xp.arange(3) != 1],
+        lambda xp, f: f.iloc[xp.arange(3) != 1],
+        lambda xp, f: f.loc[xp.arange(3) != 1, "q"],
+        lambda xp, f: f.assign(side=xp.where(f.p > 1, "high", "low"), wave=xp.sinc(f.p)),
+    ],
+)
+def test_a_program_with_pandas_runs_unchanged(frame, operation):
+    ours, theirs = (pd.DataFrame(operation(xp, frame)) for xp in (kiln, np))
+    pd.testing.assert_frame_equal(ours, theirs)
+    assert ours.to_numpy().shape == theirs.shape  # which fails if a column is Kiln's
+
+
+@pytest.mark.parametrize("kind", [scipy.sparse.csr_matrix, lambda a: np.ma.masked_less(a, 0)])
+def test_a_reduction_is_left_to_the_arrays_own_method(a, kind):
+    ours, theirs = kiln.mean(kind(a), axis=0), np.mean(kind(a), axis=0)
+    assert type(ours) is type(theirs)
+    np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+def test_pillows_images_become_arrays():
+    assert kiln.array(PIL.Image.new("RGB", (2, 1), (1, 2, 3))).tolist() == [[[1, 2, 3]] * 2]

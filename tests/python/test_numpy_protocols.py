@@ -63,8 +63,7 @@ def test_what_kiln_has_stays_on_the_device(function):
         np.sort_complex,
         np.linalg.eigvals,
         lambda x: scipy.special.struve(1, x),
-        lambda x: np.pad(x, 1, "mean"),
-        lambda x: np.histogram(x, "auto")[0],
+        lambda x: np.linalg.tensorinv(x, 1),
         lambda x: np.add(x, np.array([1, 2], object)),
         lambda x: np.add(x, np.ma.array([1, 2], mask=[0, 1])),
         lambda x: np.add(x, 1, out=np.zeros((2, 2))),
@@ -258,8 +257,8 @@ def test_files_by_numpys_names(tmp_path):
 
 
 def test_a_refusal_says_why():
-    with pytest.raises(AttributeError, match="no place on a device"):
-        _ = kiln.datetime64
+    with pytest.raises(AttributeError, match="wider than float64"):
+        _ = kiln.longdouble
     with pytest.raises(OverflowError):
         kiln.fmax(kiln.ones(1, "uint8"), -1)
     with pytest.raises(TypeError, match="no parameter 'axes'"):
