@@ -21,7 +21,7 @@ HERE, ON_THE_HOST, ABSENT = "there", "there, through NumPy on the host", "absent
 
 
 def status(ours: Any, name: str) -> str:
-    if ours is kiln and name in (*_host.FUNCTIONS, "vectorize"):
+    if ours is kiln and name in (*_host.FUNCTIONS, "nditer", "vectorize"):
         return ON_THE_HOST
     if name in {kiln: _spellings.NUMPYS_OWN, kiln.random: kiln.random.NUMPYS_SEEDS}.get(ours, ()):
         return "there, as NumPy's own"

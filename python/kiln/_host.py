@@ -16,7 +16,7 @@ _counting = Lock()
 
 
 def to_numpy(self: Array, /, dtype: Any = None, copy: bool | None = None) -> Any:
-    """Copy to a NumPy array; bfloat16 and float8 become float32. On the CPU, `copy=False` shares memory."""
+    """Copy to a NumPy array, as the method of this name does."""
     import numpy
 
     refuse_differentiated(self)

@@ -6,7 +6,7 @@ from operator import getitem
 from types import ModuleType
 from typing import Any
 
-from kiln import _core, _dlpack, _dtypes, _events, _host, _idioms, _numpy
+from kiln import _copies, _core, _dlpack, _dtypes, _events, _idioms, _numpy
 from kiln._convert import astype
 from kiln._core import Array, Device, DType
 from kiln._typing import DeviceLike, Operand
@@ -99,7 +99,7 @@ def _reduce(self: Array, /) -> tuple[Callable[..., Array], tuple[object, ...]]:
 
 
 _METHODS: dict[str, Callable[..., object]] = {
-    "__array__": _host.to_numpy,
+    "__array__": _copies.to_numpy,
     "__array_function__": _numpy.apply_function,
     "__array_namespace__": _namespace,
     "__array_ufunc__": _numpy.apply_ufunc,
@@ -115,7 +115,7 @@ _METHODS: dict[str, Callable[..., object]] = {
     "__reduce__": _reduce,
     "__round__": _round,
     "to_device": _to_device,
-    "to_numpy": _host.to_numpy,  # Matplotlib takes what lacks this for a list of rows
+    "to_numpy": _copies.to_numpy,  # Matplotlib takes what lacks this for a list of rows
     "tobytes": _tobytes,
     "tolist": _tolist,
 }

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from kiln import (
+    _copies,
     _elementary,
     _grids,
     _host,
@@ -56,6 +57,7 @@ NAMES: dict[str, Any] = {
     "euler_gamma": 0.5772156649015329,
     "lib": SimpleNamespace(stride_tricks=SimpleNamespace(sliding_window_view=sliding_window_view)),
     "linspace": _grids.spaced,
+    "nditer": _copies.nditer,
     "savez": savez,
     "savez_compressed": savez_compressed,
     "ufunc": _ufuncs.ufunc,

@@ -161,6 +161,7 @@ static void array_dealloc(array *x) {
     if (x->recipe) PyMem_Free(x->recipe);
     if (x->write_lock) pthread_mutex_destroy(x->write_lock), PyMem_Free(x->write_lock);
     if (x->holders) release_holder(x->holders);
+    Py_XDECREF(x->copies);
     Py_XDECREF((PyObject *)x->base);
     if (spare_count < LENGTH(spare)) spare[spare_count++] = x;
     else PyObject_Free(x);

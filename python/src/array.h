@@ -29,9 +29,10 @@ struct array {
     complex_part part;   /* what a view shows of each element */
     bool is_imported;    /* a base in another library's memory */
     bool is_read_only;
-    bool is_picked; /* a copy of what integers picked from an array */
-    tie *origin;    /* of a base that stands for a view at a position that a recorded step does not know */
-    tie *ties;      /* those that were taken from this base; the list owns none of them */
+    bool is_picked;   /* a copy of what integers picked from an array */
+    tie *origin;      /* of a base that stands for a view at a position that a recorded step does not know */
+    tie *ties;        /* those that were taken from this base; the list owns none of them */
+    PyObject *copies; /* of a base: those that libraries have taken since its last write; see kiln._copies */
     PyObject *weak_references;
 };
 
@@ -178,6 +179,8 @@ bool array_takes_writes(array *x);
 bool array_takes_assignment(array *x);
 /* Held by whatever replaces the base's value; wait for it only without the GIL. NULL if it raises. */
 pthread_mutex_t *write_lock_of(array *base);
+/* After a write to a base. False if the warning raises. */
+bool warn_of_stale_copies(array *base);
 /* Combines the value into x[subscripts], and so into x's base. */
 bool array_write(array *x, kn_scatter_op op, int count, const kn_subscript *subscripts, kn_array *value);
 

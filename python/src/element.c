@@ -111,8 +111,8 @@ bool set_element(array *x, PyObject *key, PyObject *value) {
     int64_t position[KN_MAX_DIMS];
     kn_number element;
     const int ndim = find_element(x, key, position);
-    if (!ndim || !base->write_lock || base->origin || base->ties || !number_at_hand(value, x, &element))
-        return false;
+    const bool has_followers = base->origin || base->ties || base->copies;
+    if (!ndim || !base->write_lock || has_followers || !number_at_hand(value, x, &element)) return false;
     if (!is_array(value) && element.device && element.dtype != array_dtype(x)) return false; /* it must fit */
     if (!array_takes_assignment(x)) return PyErr_Clear(), false;
     forget_views(base);

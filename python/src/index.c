@@ -253,6 +253,7 @@ static bool renew_copies(array *base) {
 
 bool spread_write(array *base) {
     const tie *p = base->origin;
+    if (base->copies && !warn_of_stale_copies(base)) return false;
     return p ? array_write(p->source, KN_SCATTER_SET, p->key.count, p->key.items, base->handle)
              : renew_copies(base);
 }

@@ -54,6 +54,14 @@ bool array_takes_assignment(array *x) {
     return array_takes_writes(x);
 }
 
+bool warn_of_stale_copies(array *base) {
+    OWNED_OBJECT copies = base->copies;
+    base->copies = NULL;
+    OWNED_OBJECT module = PyImport_ImportModule("kiln._copies");
+    OWNED_OBJECT result = module ? PyObject_CallMethod(module, "warn_of_write", "O", copies) : NULL;
+    return result != NULL;
+}
+
 static bool carry_out(array *x, const write_request *w) {
     pthread_mutex_t *lock = array_takes_writes(x) ? write_lock_of(base_of(x)) : NULL;
     if (!lock) return false;
@@ -119,7 +127,7 @@ static PyObject *overlap(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return PyBool_FromLong(layouts_overlap(&of_a, &of_b));
 }
 
-/* For a new array that no one else holds. */
+/* Views that it already has stay writable, as in NumPy. */
 static PyObject *make_read_only(PyObject *Py_UNUSED(module), PyObject *object) {
     array *x;
     if (!PyArg_Parse(object, "O!", array_type, &x)) return NULL;
@@ -139,7 +147,20 @@ static PyObject *has_been_written(PyObject *Py_UNUSED(module), PyObject *object)
     return PyBool_FromLong(base_of(x)->write_lock || base_of(x)->holders);
 }
 
-PyMethodDef write_functions[] = {{"has_been_written", has_been_written, METH_O, NULL},
+/* Gives the base's record of copies, which the second argument makes if there is none. */
+static PyObject *copies_of(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    array *x;
+    PyObject *make;
+    if (!PyArg_ParseTuple(arguments, "O!O", array_type, &x, &make)) return NULL;
+    array *base = base_of(x);
+    if (base->copies) return Py_NewRef(base->copies);
+    PyObject *made = PyObject_CallNoArgs(make);
+    if (made && !base->copies) base->copies = Py_NewRef(made); /* another thread may have come meanwhile */
+    return made;
+}
+
+PyMethodDef write_functions[] = {{"copies_of", copies_of, METH_VARARGS, NULL},
+                                 {"has_been_written", has_been_written, METH_O, NULL},
                                  {"as_only_writer", as_only_writer, METH_VARARGS, NULL},
                                  {"is_writable", is_writable, METH_O, NULL},
                                  {"overlap", overlap, METH_VARARGS, NULL},

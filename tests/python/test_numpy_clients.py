@@ -2,6 +2,7 @@
 
 import einops.array_api
 import matplotlib.figure
+import matplotlib.path
 import numpy as np
 import pandas as pd
 import PIL.Image
@@ -158,3 +159,26 @@ def test_a_reduction_is_left_to_the_arrays_own_method(a, kind):
 
 def test_pillows_images_become_arrays():
     assert kiln.array(PIL.Image.new("RGB", (2, 1), (1, 2, 3))).tolist() == [[[1, 2, 3]] * 2]
+
+
+@pytest.mark.parametrize(
+    "write", ["x[0, 0] = 5", "x += 1", "x.T[0] = 0", "x[x > 0] = 0", "kiln.add(x, 1, out=x)"]
+)
+def test_a_write_that_a_librarys_copy_misses_warns_once(a, write):
+    names = {"kiln": kiln, "x": kiln.asarray(a[:, :2])}
+    names["x"][0, 0] = 1
+    path = matplotlib.path.Path(names["x"][:4])
+    with pytest.warns(RuntimeWarning, match="matplotlib took a copy") as caught:
+        exec(f"{write}\n{write}", names)
+    assert len(caught) == 1
+    assert path.vertices[0, 0] == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_other_copies_give_no_warning(a):
+    x = kiln.asarray(a[:, :2])
+    axes = matplotlib.figure.Figure().add_subplot()
+    kept = np.asarray(x), matplotlib.path.Path(np.asarray(x)), axes.plot(x), axes.imshow(x), pd.DataFrame(x)
+    matplotlib.path.Path(x)
+    x += 1
+    assert_same(kiln.asarray(kept[0]), a[:, :2])

@@ -27,6 +27,7 @@ import kiln
         "xp.emath.sqrt(-x)",
         "xp.ma.masked_where(x > 2, x).filled(0)",
         "xp.datetime64('2020-01-01') + x.astype(int)",
+        "[float(each) for each in xp.nditer(x)]",
         "xp.issubdtype(np.dtype(object), xp.number), xp.issubdtype('U2', xp.str_)",
         "[isinstance(np.float32(1), kind) for kind in (xp.floating, xp.integer, xp.float32, xp.float64)]",
         "issubclass(x.dtype.type, xp.floating)",
@@ -50,6 +51,14 @@ def test_an_array_can_be_made_read_only():
         x[1:] = 0
     with pytest.raises(ValueError, match="stays so"):
         x.setflags(write=True)
+
+
+def test_a_write_that_nditer_misses_warns():
+    x = kiln.zeros(3)
+    elements = kiln.nditer(x)
+    with pytest.warns(RuntimeWarning, match="nditer"):
+        x[1] = 1
+    assert elements.itersize == 3
 
 
 def test_save_adds_the_extension_unless_the_file_is_there(tmp_path):

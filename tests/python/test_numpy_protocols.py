@@ -78,6 +78,7 @@ def test_the_rest_runs_on_the_host_and_is_counted(function):
     np.testing.assert_array_equal(result, function(a), strict=True)
 
 
+@pytest.mark.filterwarnings("ignore:scipy took a copy")  # of the operand that is also `out`
 def test_numpys_writes_land_or_raise():
     x = kiln.zeros((2, 2))
     np.fill_diagonal(x, 4)
