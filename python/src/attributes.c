@@ -3,8 +3,22 @@
 
 #include <string.h>
 
+/* These two refuse or mistake any type that is no numpy.dtype, which from NumPy 2.6 nothing can pass for. */
+static bool caller_needs_numpys_types(void) {
+    static PyObject *key;
+    if (!key) key = PyUnicode_InternFromString("__package__");
+    PyObject *globals = PyEval_GetGlobals(), *package = key && globals ? PyDict_GetItem(globals, key) : NULL;
+    const char *name =
+        package && PyUnicode_CheckExact(package) ? PyUnicode_AsUTF8AndSize(package, NULL) : NULL;
+    if (!name) return PyErr_Clear(), false;
+    return strncmp(name, "xarray.", strlen("xarray.")) == 0 ||
+           strncmp(name, "pandas.", strlen("pandas.")) == 0;
+}
+
 static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
-    return dtype_object(array_dtype((array *)self));
+    OWNED_OBJECT own = dtype_object(array_dtype((array *)self));
+    const bool is_translated = caller_needs_numpys_types() && PyObject_HasAttrString(own, "dtype");
+    return is_translated ? PyObject_GetAttrString(own, "dtype") : Py_NewRef(own);
 }
 
 static PyObject *get_device(PyObject *self, void *Py_UNUSED(closure)) {

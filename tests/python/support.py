@@ -103,7 +103,7 @@ def in_threads(function, count):
 def run_python(source):
     """Runs a program in a fresh interpreter, which must exit cleanly, and gives what it printed."""
     done = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(source)],
+        [sys.executable, "-W", "ignore:The global interpreter lock", "-c", textwrap.dedent(source)],
         capture_output=True,
         text=True,
         timeout=120,

@@ -92,12 +92,16 @@ def test_negative_strides():
 
 def test_a_byte_offset_and_release_on_another_thread():
     producer = Producer()
-    held = [kiln.from_dlpack(producer)]
-    assert held[0].tolist() == [2, 3, 4, 5]
-    assert producer.deleted_on == []
-    thread = threading.Thread(target=held.clear)
+    seen = []
+
+    def use():  # a free-threaded Python frees an object on the thread that made it
+        x = kiln.from_dlpack(producer)
+        seen.extend([x.tolist(), list(producer.deleted_on)])
+
+    thread = threading.Thread(target=use)
     thread.start()
     thread.join()
+    assert seen == [[2, 3, 4, 5], []]
     assert producer.deleted_on == [thread]
 
 

@@ -15,7 +15,7 @@ from sklearn.cluster import KMeans
 from sklearn.neighbors import KNeighborsClassifier
 
 import kiln
-from support import assert_close, assert_same, needs_to_be_a_numpy_dtype
+from support import assert_close, assert_same
 
 
 @pytest.fixture
@@ -34,12 +34,10 @@ def a():
         lambda d: d.argmin("y"),
         lambda d: d.count("x"),
         lambda d: d.cumsum("x"),
-        pytest.param(lambda d: d.where(d > 0), marks=needs_to_be_a_numpy_dtype),
+        lambda d: d.where(d > 0),
         lambda d: d.where(d > 0, -1).fillna(2).T,
-        pytest.param(lambda d: d.rolling(x=3).mean(), marks=needs_to_be_a_numpy_dtype),
-        pytest.param(
-            lambda d: d.rolling(y=3, center=True, min_periods=1).max(), marks=needs_to_be_a_numpy_dtype
-        ),
+        lambda d: d.rolling(x=3).mean(),
+        lambda d: d.rolling(y=3, center=True, min_periods=1).max(),
         lambda d: np.sin(d) - d.mean("y"),
         lambda d: xr.concat([d, d.isel(x=[0, 2])], "x"),
     ],

@@ -26,7 +26,7 @@ import kiln
         "xp.polynomial.Polynomial([1, 2])(x)",
         "xp.emath.sqrt(-x)",
         "xp.ma.masked_where(x > 2, x).filled(0)",
-        "xp.datetime64('2020-01-01') + x.astype(int)",
+        "xp.datetime64('2020-01-01') + x.astype(int).astype('m8[D]')",
         "[float(each) for each in xp.nditer(x)]",
         "xp.issubdtype(np.dtype(object), xp.number), xp.issubdtype('U2', xp.str_)",
         "[isinstance(np.float32(1), kind) for kind in (xp.floating, xp.integer, xp.float32, xp.float64)]",

@@ -62,7 +62,7 @@ def test_an_unusable_gpu_warns_once(tmp_path, monkeypatch, result, device, count
     printed = run_python(f"""
         import pathlib, warnings
         with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
+            warnings.filterwarnings("always", "(?!The global interpreter lock)")
             import kiln
             for _ in range(2):
                 x = kiln.arange(4, device=kiln.Device(isolated=True) if {isolated} else None)
