@@ -49,9 +49,10 @@ def _is_among_a_librarys_arrays(operands: Any) -> bool:
 
 def apply_ufunc(self: Array, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
     """Serve `numpy.sin(x)` and `ndarray + x` on x's device, unless they write to a NumPy array."""
-    if _is_among_a_librarys_arrays(inputs):
+    key = (ufunc, *map(type, inputs))
+    if sys.modules["numpy"].ndarray in key and _is_among_a_librarys_arrays(inputs):
         return _host.run(getattr(ufunc, method), inputs, options)
-    if method == "__call__" and not options and (known := _SERVED.get((ufunc, *map(type, inputs)))):
+    if method == "__call__" and not options and (known := _SERVED.get(key)):
         try:
             return known(*inputs)
         except TypeError:
@@ -66,7 +67,7 @@ def apply_ufunc(self: Array, ufunc: Any, method: str, /, *inputs: Any, **options
     stays = all(isinstance(x, Array) for x in written) and not any(map(_is_subclass_of_ndarray, kinds))
     if own is not None and stays and name not in _LEFT_TO_NUMPY:
         if method == "__call__":
-            _SERVED[ufunc, *map(type, inputs)] = own
+            _SERVED[key] = own
         with suppress(TypeError):  # a type or an option that Kiln lacks; NumPy raises if it does too
             return own(*inputs, **options)
     if method == "at" and isinstance(inputs[0], Array):
