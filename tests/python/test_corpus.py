@@ -12,11 +12,11 @@ import kiln
 from corpus_programs import WITH_PRODUCTS, all_programs
 
 CORPUS = Path(__file__).parents[1] / "corpus"
-DEVICES = {"cpu": "cpu", "gpu": "opencl:0"}
+TARGETS = "cpu", "gpu"
 PROGRAMS = all_programs()
 # Their scatters and transforms run when they are called, which shows nothing and takes long to compile.
 LEFT_OUT = {("gpu", "deposit"), ("gpu", "split_step")}
-CASES = [(target, name) for target in DEVICES for name in PROGRAMS if (target, name) not in LEFT_OUT]
+CASES = [(target, name) for target in TARGETS for name in PROGRAMS if (target, name) not in LEFT_OUT]
 REWRITES = os.environ.get("KILN_TEST_REWRITE") == "1"
 
 
@@ -25,6 +25,15 @@ def stored_zeros(shape, device):
     x = kiln.asarray(np.zeros(shape, np.float32), device=device, copy=True)
     kiln.eval(x)
     return x
+
+
+@cache
+def device_for(target):
+    """The GPU's files are PoCL's, since a device's size chooses its tiles."""
+    for device in kiln.__array_namespace_info__().devices():
+        if device.name == "cpu" if target == "cpu" else "Portable Computing Language" in device.description:
+            return device.name
+    return pytest.skip("PoCL is not installed")
 
 
 @cache
@@ -44,13 +53,10 @@ def explanation(program, device):
 
 @pytest.mark.parametrize(("target", "name"), CASES)
 def test_a_program_keeps_its_kernels(target, name):
-    try:
-        kiln.Device(DEVICES[target])
-    except OSError as error:
-        pytest.skip(str(error))
-    if name in WITH_PRODUCTS and not has_blas(DEVICES[target]):
+    device = device_for(target)
+    if name in WITH_PRODUCTS and not has_blas(device):
         pytest.skip("without a BLAS, products are generated kernels")
-    path, now = CORPUS / target / f"{name}.txt", explanation(PROGRAMS[name], DEVICES[target])
+    path, now = CORPUS / target / f"{name}.txt", explanation(PROGRAMS[name], device)
     if REWRITES:
         path.write_text(now)
     pinned = path.read_text() if path.exists() else ""
