@@ -16,6 +16,7 @@ double launch_cost(const costs *prices, double bytes_moved, double arithmetic) {
 typedef struct tally {
     notes *notes;
     const costs *prices;
+    const node *rival; /* if not NULL, a value that is narrower than this one counts as stored */
     inlined cost;
     const note *loads[32];
     int load_count;
@@ -30,13 +31,20 @@ static void add_load(tally *t, const note *own) {
     if (t->load_count < LENGTH(t->loads)) t->loads[t->load_count++] = own;
 }
 
+/* Should computing x be costly, storing it will be weighed in its turn, and takes less room than the rival.
+ */
+static bool is_narrower(const node *x, const node *rival) {
+    return rival && x->size == rival->size && dtype_is_half(x->dtype) && dtype_bytes(rival->dtype) > 2 &&
+           !node_is_leaf(x) && !node_is_view(x);
+}
+
 /* Each element of the whole needs `share` elements of this node. A broadcast input is shared between many,
  * and is judged on its own. */
 static void add_cost(tally *t, const node *n, double share) {
     note *own = note_of(t->notes, n);
     if (own->tally == t->notes->tallies) return;
     own->tally = t->notes->tallies;
-    if (note_is_in_memory(own)) {
+    if (note_is_in_memory(own) || is_narrower(n, t->rival)) {
         t->cost.arithmetic += share, t->cost.code++;
         add_load(t, own);
         return;
@@ -50,18 +58,21 @@ static void add_cost(tally *t, const node *n, double share) {
     }
 }
 
-inlined inlined_cost(notes *all, const costs *prices, const node *n) {
-    tally t = {.notes = all, .prices = prices};
-    all->tallies++;
+static inlined tallied(tally t, const node *n) {
+    t.notes->tallies++;
     add_cost(&t, n, 1);
     return t.cost;
+}
+
+inlined inlined_cost(notes *all, const costs *prices, const node *n) {
+    return tallied((tally){.notes = all, .prices = prices}, n);
 }
 
 bool storing_pays(notes *all, const costs *prices, const node *n, demand wanted) {
     const note *own = note_of(all, n);
     const int64_t size = shape_size(note_shape(own)), repeats = wanted.evaluations - size;
     if (node_is_leaf(n) || node_is_view(n) || repeats < max_i64(size / 2, 1)) return false;
-    const inlined each = inlined_cost(all, prices, n);
+    const inlined each = tallied((tally){.notes = all, .prices = prices, .rival = n}, n);
     const double recomputing = (double)repeats * (each.arithmetic - 1) +
                                (wanted.kernels - 1) * each.bytes_read * prices->byte +
                                (double)(wanted.copies - 1) * each.code * prices->code;

@@ -64,17 +64,31 @@ static void forward_of_erfinv(call *c, const application *a, node *const *tangen
     *of_results = scaled_by(c, *tangents, MULTIPLY(OF(exp, OF(square, z)), NUMBER(1 / M_2_SQRTPI)));
 }
 
-/* The exponential never overflows. Its argument is a choice, since abs has no slope at 0. */
-static node *logistic_function(call *c, node *x) {
-    node *wide = widened(c, x), *is_negative = IS(wide, less, WHOLE(0));
-    node *small = OF(exp, choose(c, is_negative, wide, OF(negative, wide)));
-    return converted(c, DIVIDE(choose(c, is_negative, small, WHOLE(1)), ADD(WHOLE(1), small)), x->dtype);
+/* The function, or else its slope. Their exponential never overflows, and neither cancels in a tail. */
+static bool is_slope(const application *a) { return *(const int64_t *)a->attributes; }
+
+static void build_logistic(call *c, const application *a, node **results) {
+    node *x = widened(c, a->operands[0]), *small = OF(exp, OF(negative, OF(abs, x))),
+         *sum = ADD(WHOLE(1), small);
+    node *y = is_slope(a) ? DIVIDE(small, OF(square, sum))
+                          : DIVIDE(choose(c, IS(x, less, WHOLE(0)), small, WHOLE(1)), sum);
+    *results = converted(c, y, a->operands[0]->dtype);
+}
+
+static void forward_of_logistic(call *c, const application *a, node *const *tangents, node **of_results) {
+    node *x = widened(c, a->operands[0]);
+    *of_results =
+        scaled_by(c, *tangents,
+                  is_slope(a) ? MULTIPLY(a->results[0], OF(tanh, MULTIPLY(x, NUMBER(-0.5))))
+                              : performed(c, a->operation, &(int64_t){true}, sizeof(int64_t), 1, &x));
 }
 
 node *composed_function(call *c, op o, node *x) {
     static const operation erfinv = {"erfinv", build_erfinv, .forward = forward_of_erfinv,
                                      .batch = batch_as_stack};
     static const operation normal = {"ndtr or ndtri", build, .forward = forward, .batch = batch_as_stack};
-    if (x && o == OP_expit) return logistic_function(c, x);
+    static const operation logistic = {"expit", build_logistic, .forward = forward_of_logistic,
+                                       .batch = batch_as_stack};
+    if (o == OP_expit) return performed(c, &logistic, &(int64_t){false}, sizeof(int64_t), 1, &x);
     return performed(c, o == OP_erfinv ? &erfinv : &normal, &(int64_t){o}, sizeof(int64_t), 1, &x);
 }

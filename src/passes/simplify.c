@@ -16,6 +16,20 @@ typedef struct simplifier {
     size_t input_capacity, word_capacity;
 } simplifier;
 
+/* A reshape can hide where a concat's or an update's pieces lie, and they would then be stored. */
+static bool is_reshaped_pieces(const node *x) {
+    return x->primitive == &reshape_primitive && node_class(beneath_views(x)) == CLASS_PIECEWISE;
+}
+
+/* A gradient adds such arrays, one for each part that was taken of a reshape. */
+static node *added_before_reshaping(call *c, node *sum) {
+    node *a = sum->inputs[0], *b = sum->inputs[1];
+    if (!is_reshaped_pieces(b) || a->primitive != &reshape_primitive || !shape_equal(&a->shape, &b->shape) ||
+        !shape_equal(&a->inputs[0]->shape, &b->inputs[0]->shape))
+        return sum;
+    return reshaped(c, applied(c, OP_add, a->inputs[0], b->inputs[0]), &sum->shape);
+}
+
 static node *composed(call *c, node *n) {
     if (!n->input_count) return n;
     node *x = n->inputs[0];
@@ -27,7 +41,7 @@ static node *composed(call *c, node *n) {
         return reshaped(c, x->inputs[0], &n->shape);
     if (n->primitive == &result_primitive && x->primitive == &finished_call_primitive)
         return x->inputs[n->axis];
-    return n;
+    return n->primitive == &apply_primitive && n->op == OP_add ? added_before_reshaping(c, n) : n;
 }
 
 /* An earlier node with the same value, or else this one. */

@@ -232,13 +232,30 @@ static bool can_be_kept(const compiler *k, const timeline *t, const node *n, int
             (t->depth[n->place] >= STATE_DEPTH && node_bytes(n) <= k->device->facts.memory_bytes / 4));
 }
 
+/* A loop's state is what the very next turn uses. A value that is wanted only later, as by a gradient, may be
+ * cheaper to compute again. What follows the last cut counts for the length of one turn. */
+static void find_state(const graph *g, const point *cuts, int count, bool *is_state) {
+    for (int turn = 0; turn < count; turn++) {
+        const int first = turn ? cuts[turn - 1].place + 1 : 0, last = cuts[turn].place;
+        const int64_t end =
+            turn + 1 < count ? cuts[turn + 1].place + 1 : min_i64(2 * last + 2 - first, g->count);
+        for (int i = last + 1; i < end; i++)
+            for (int j = 0; is_operation(g->nodes[i]) && j < g->nodes[i]->input_count; j++) {
+                const int place = beneath_views(g->nodes[i]->inputs[j])->place;
+                is_state[place] |= place >= first && place <= last;
+            }
+    }
+}
+
 static void mark_cuts(compiler *k, const timeline *t, const point *cuts, int count) {
     const graph *g = &k->graph;
     const bool advances = k->source->goal == ADVANCE;
     const int last_cut = count ? cuts[count - 1].place : -1;
     int64_t *largest_source = compiler_allocate(k, (size_t)g->count, sizeof(int64_t));
+    bool *is_state = compiler_allocate(k, (size_t)g->count, sizeof(bool));
     k->turn_ends = compiler_allocate(k, (size_t)count, sizeof(uint64_t));
-    if (!largest_source || !k->turn_ends) count = 0;
+    if (!largest_source || !is_state || !k->turn_ends) count = 0;
+    find_state(g, cuts, count, is_state);
     for (int i = 0; i < count; i++) k->turn_ends[k->turn_count++] = g->nodes[cuts[i].place]->serial;
     for (int i = 0, next = 0; largest_source && i < g->count; i++) {
         node *n = g->nodes[i];
@@ -248,10 +265,11 @@ static void mark_cuts(compiler *k, const timeline *t, const point *cuts, int cou
         while (next < count && cuts[next].place < i) next++;
         const bool is_kept = next < count && can_be_kept(k, t, n, largest_source[i]);
         if (advances) n->marks &= ~(unsigned)(is_kept ? MARK_ASKED_FOR : MARKS_OF_OUTPUTS);
-        if (is_kept && is_operation(n) && t->last_use[i] > cuts[next].place)
-            n->marks |= MARK_CROSSES_TURNS | (advances && t->last_use[i] > last_cut ? MARK_HELD : 0);
+        if (!is_kept || !is_operation(n)) continue;
+        if (advances && t->last_use[i] > last_cut) n->marks |= MARK_CROSSES_TURNS | MARK_HELD;
+        else if (is_state[i]) n->marks |= MARK_CROSSES_TURNS;
     }
-    free(largest_source);
+    free(largest_source), free(is_state);
     k->program->patience = (int)max_i64(SHORTEST_PATIENCE, count ? t->depth[last_cut] : t->deepest);
     if (advances) list_graph(k);
 }

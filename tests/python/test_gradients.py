@@ -251,3 +251,32 @@ def test_threads_differentiate_side_by_side_and_leave_nothing_behind():
     assert got == [(3 * (n * X) ** 2).tolist() for n in range(12)]
     vjp(cubes, X)[1](1.0)
     assert settled_live_bytes() == before
+
+
+def test_a_deep_network_computes_its_activations_again_for_the_gradient():
+    layers, x = (
+        12,
+        kiln.random.default_rng(1).standard_normal((1 << 12, 64), dtype=kiln.float32).astype(kiln.bfloat16),
+    )
+    w = kiln.eye(64, dtype=kiln.bfloat16)
+    kiln.eval(x, w)
+
+    def loss(x):
+        for _ in range(layers):
+            x = kiln.nn.silu(x @ w)
+        return x.astype(kiln.float32).sum()
+
+    step = kiln.record(kiln.grad(loss), x)
+    before = kiln.stats()["allocated_bytes"]
+    kiln.eval(step(x))
+    assert kiln.stats()["allocated_bytes"] - before < 6 * layers * x.nbytes  # a CPU's products are float32
+
+
+def test_the_slopes_of_expit_keep_their_digits_in_both_tails():
+    x = np.array([-80, -20, -1, 0, 1, 20, 80], np.float32)
+    slope = kiln.grad(lambda x: kiln.expit(x).sum())
+    expected = 1 / (2 * np.cosh(x.astype(np.float64) / 2)) ** 2
+    np.testing.assert_allclose(slope(kiln.asarray(x)), expected, rtol=1e-5)
+    np.testing.assert_allclose(
+        kiln.grad(lambda x: slope(x).sum())(kiln.asarray(x)), -np.tanh(x / 2) * expected, rtol=1e-5
+    )
