@@ -48,6 +48,12 @@ void graph_truncate(graph *g, int count) {
     while (g->count > count) g->nodes[--g->count]->listing = 0;
 }
 
+int graph_count(const graph *g, const primitive *kind) {
+    int count = 0;
+    for (int i = 0; i < g->count; i++) count += g->nodes[i]->primitive == kind;
+    return count;
+}
+
 static int compare_serials(const void *first, const void *second) {
     const node *a = *(node *const *)first, *b = *(node *const *)second;
     return a->serial != b->serial ? (a->serial > b->serial) - (a->serial < b->serial) : a->place - b->place;

@@ -26,6 +26,8 @@ void graph_truncate(graph *g, int count);
 
 static inline bool graph_has(const graph *g, const node *n) { return n->listing == g->number; }
 
+int graph_count(const graph *g, const primitive *kind);
+
 /* Puts the nodes in the order that they were made in. One that was made after a consumer of it, as a pass's
  * are, is dated back to that consumer. */
 void graph_sort_by_serial(graph *g);

@@ -182,9 +182,8 @@ static node *fused(compiler *k, node *n, const node *old, void *context) {
 void fuse_attention(compiler *k) {
     const graph *g = &k->graph;
     const int count = g->count;
-    int products = 0;
-    for (int i = 0; i < count; i++) products += g->nodes[i]->primitive == &product_primitive;
-    usage *all = products > 1 ? compiler_allocate(k, (size_t)count, sizeof *all) : NULL;
+    usage *all =
+        graph_count(g, &product_primitive) > 1 ? compiler_allocate(k, (size_t)count, sizeof *all) : NULL;
     if (!all) return;
     for (int i = 0; i < count; i++)
         for (int j = 0; j < g->nodes[i]->input_count; j++) all[g->nodes[i]->inputs[j]->place].count++;

@@ -104,11 +104,11 @@ static void begin_notes(compiler *k) {
 }
 
 kn_status compile(workspace *w, const capture *source, assumptions assumed, reports wanted, program **out) {
-    static void (*const passes[])(compiler *) = {simplify,        separate_turns,        keep_repeated_work,
-                                                 narrow_products, fuse_attention,        lower_contractions,
-                                                 cut_into_panels, choose_libraries,      place_operands,
-                                                 begin_notes,     find_required_regions, partition,
-                                                 find_outliving,  schedule_tasks,        assign_memory};
+    static void (*const passes[])(compiler *) = {
+        simplify,         separate_turns,     keep_repeated_work, narrow_products,
+        fuse_attention,   lower_contractions, cut_into_panels,    pad_products,
+        choose_libraries, place_operands,     begin_notes,        find_required_regions,
+        partition,        find_outliving,     schedule_tasks,     assign_memory};
     BEGIN_CALL(NULL, "compile");
     kn_device *device = source->graph.nodes[0]->device;
     compiler k = {.call = c,

@@ -86,6 +86,8 @@ void fuse_attention(compiler *k);
 void lower_contractions(compiler *k);
 /* panels.c: has a large product, and what consumes it, computed in parts that stay in the cache. */
 void cut_into_panels(compiler *k);
+/* padding.c: rounds the extents of large 16-bit products up to those that tensor cores are fast at. */
+void pad_products(compiler *k);
 /* libraries.c: makes each product a call or a reduction. */
 void choose_libraries(compiler *k);
 /* operands.c: has the operands of calls and scatters stored as those need them, and decides which offsets

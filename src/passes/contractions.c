@@ -250,9 +250,8 @@ static bool choose(compiler *k, usage *all, node *product) {
 void lower_contractions(compiler *k) {
     const graph *g = &k->graph;
     const int count = g->count;
-    bool has_product = false, has_chosen = false;
-    for (int i = 0; i < count; i++) has_product |= g->nodes[i]->primitive == &product_primitive;
-    usage *all = has_product && k->target->float_products.by_tiles
+    bool has_chosen = false;
+    usage *all = k->target->float_products.by_tiles && graph_count(g, &product_primitive)
                      ? compiler_allocate(k, (size_t)count, sizeof *all)
                      : NULL;
     if (!all) return;

@@ -52,12 +52,26 @@ bool has_library(const compiler *k, const node *product) {
     return gemm_library_for(k->device, &p);
 }
 
+static bool lies_along(const node *factor, int axis_from_end) {
+    node *base = NULL;
+    layout where;
+    return locate_operand(factor, &base, &where) && where.strides[factor->shape.ndim - axis_from_end] == 1;
+}
+
+/* Such as x.T @ y for many points in few dimensions, which would leave a GPU library's tiles nearly empty. */
+static bool is_a_few_long_sums(const compiler *k, const node *product, const gemm_problem *p) {
+    return k->target->reads_vectors_faster_than_blas && min_i64(p->m, p->n) > 1 && p->m * p->n <= 128 &&
+           p->k >= LONGEST_SERIAL_SUM && dtype_kind_of(product->dtype) == KIND_REAL &&
+           lies_along(product->inputs[0], 2) && lies_along(product->inputs[1], 1);
+}
+
 /* NULL if the product had better be spelled out. */
 static const gemm_library *library_for(const compiler *k, const node *product, gemm_problem *p) {
     const gemm_library *library = gemm_library_for(k->device, p);
     const int64_t work = saturating_product(product->size, p->k);
-    const bool is_by_vector = k->target->reads_vectors_faster_than_blas && min_i64(p->m, p->n) == 1;
-    const bool serves = library && !is_too_large(product) && !is_by_vector && work >= library->least_work &&
+    const bool is_thin = (k->target->reads_vectors_faster_than_blas && min_i64(p->m, p->n) == 1) ||
+                         is_a_few_long_sums(k, product, p);
+    const bool serves = library && !is_too_large(product) && !is_thin && work >= library->least_work &&
                         max_i64(max_i64(p->batch, p->k), max_i64(p->m, p->n)) <= library->largest_extent;
     return serves ? library : NULL;
 }
@@ -94,6 +108,21 @@ static node *by_reduction(call *c, const node *product, gemm_problem p) {
     return a && b ? reshaped(c, spelled_product(c, a, b, product->dtype, is_serial), &product->shape) : NULL;
 }
 
+/* Neighbouring threads take all the sums of one chunk, and so read it once, from memory. */
+static node *by_chunks(call *c, const node *product, gemm_problem p) {
+    node *terms[2];
+    for (int i = 0; i < 2; i++) {
+        node *x = product->inputs[i], *base = base_of_operand(x);
+        if (node_class(base) != CLASS_MEMORY && base->size <= x->size) base->marks |= MARK_OPERAND;
+        terms[i] = reshaped(c, as_type(c, x, dtype_worked_in(product->dtype)),
+                            &(shape){4, {p.batch, i ? 1 : p.m, p.k, i ? p.n : 1}});
+    }
+    node *all = applied(c, OP_multiply, terms[0], terms[1]);
+    const reduction_order order = {.lanes = 1, .chunk = even_part(p.k, SHORT_AXIS, 1)};
+    node *sums = axis_folded(c, all ? call_hold(c, node_reduce(all, OP_add, 2, order)) : NULL, OP_add, 0);
+    return reshaped(c, as_type(c, sums, product->dtype), &product->shape);
+}
+
 typedef struct products {
     int *uses;
     node **of; /* by the place of each old product, that on its new inputs */
@@ -124,18 +153,17 @@ static node *replace_product(compiler *k, node *n, const node *old, void *contex
     all->of[old->place] = n;
     gemm_problem p = problem_of(k, n);
     const gemm_library *library = library_for(k, n, &p);
-    return library ? by_library(k->call, library, n, p, NULL) : by_reduction(k->call, n, p);
+    if (library) return by_library(k->call, library, n, p, NULL);
+    return is_a_few_long_sums(k, n, &p) ? by_chunks(k->call, n, p) : by_reduction(k->call, n, p);
 }
 
 void choose_libraries(compiler *k) {
     const graph *g = &k->graph;
+    if (!graph_count(g, &product_primitive)) return;
     products all = {compiler_allocate(k, (size_t)g->count, sizeof(int)),
                     compiler_allocate(k, (size_t)g->count, sizeof(node *))};
-    bool has_product = false;
-    for (int i = 0; all.of && i < g->count; i++) {
-        has_product |= g->nodes[i]->primitive == &product_primitive;
+    for (int i = 0; all.of && i < g->count; i++)
         for (int j = 0; j < g->nodes[i]->input_count; j++) all.uses[g->nodes[i]->inputs[j]->place]++;
-    }
-    if (has_product) rewrite_graph(k, replace_product, &all);
+    rewrite_graph(k, replace_product, &all);
     free(all.uses), free(all.of);
 }

@@ -83,3 +83,26 @@ def test_a_product_that_is_needed_elsewhere_or_small_is_left_to_the_library():
     a, b = integers(1, ROWS, 16), integers(2, 16, COLUMNS)
     assert_fused(lambda p: p - kiln.max(p, axis=1, keepdims=True), a, b, is_tiled=False)
     assert_fused(lambda p: kiln.min(p, axis=1), a[:64], b[:, :64], is_tiled=False)
+
+
+@pytest.mark.skipif(not DEVICE.startswith("cuda"), reason="only CUDA's library wants extents rounded up")
+@pytest.mark.parametrize("lies_across", [(False, False), (True, False), (False, True), (True, True)])
+@pytest.mark.parametrize(("batch", "m", "k", "n"), [((), 2049, 2051, 2053), ((3,), 1024, 2048, 2047)])
+def test_a_large_product_of_odd_extents_is_padded(batch, m, k, n, lies_across):
+    a = (
+        integers(1, *batch, k, m, dtype="bfloat16").mT
+        if lies_across[0]
+        else integers(1, *batch, m, k, dtype="bfloat16")
+    )
+    b = integers(2, n, k, dtype="bfloat16").T if lies_across[1] else integers(2, k, n, dtype="bfloat16")
+    product = kiln.matmul(-a, b, dtype=kiln.float32)
+    assert "concat" in kiln.explain(product)
+    expected = -np.asarray(a.astype("float32")) @ np.asarray(b.astype("float32"))
+    np.testing.assert_array_equal(np.asarray(product), expected)
+
+
+@pytest.mark.parametrize(("m", "k", "n"), [(8, 70001, 4), (3, 5000, 3), (2, 9000, 31)])
+def test_a_few_long_sums(m, k, n):
+    b = integers(2, k, n)
+    for a in integers(1, k, m).T, integers(1, m, k):
+        np.testing.assert_array_equal(np.asarray(a @ b), np.asarray(a) @ np.asarray(b))
