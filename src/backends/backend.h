@@ -61,6 +61,7 @@ typedef struct device_facts {
     _Atomic int processors; /* multiprocessors of a GPU; threads of a CPU, which change under its lock */
     int max_block_threads;
     bool shuns_tiles;       /* it cannot run the kernels of fused attention and of contractions */
+    bool overlaps_launches; /* it heeds `may_overlap` */
     int max_cluster_blocks; /* 0 if blocks cannot share their memory */
     size_t max_shared_bytes, max_user_shared_bytes; /* the second is for a kernel that asks for more */
     bool has_float64;

@@ -12,7 +12,7 @@ extern const char kernel_text_public_cpu_half[], kernel_text_public_cpu[], kerne
     kernel_text_user_cuda_tiles[], kernel_text_user_cuda_bulk[], kernel_text_user_cuda_pipelines[],
     kernel_text_user_cuda_products[], kernel_text_user_cuda_stores[], kernel_text_user_opencl[],
     kernel_text_user_gpu[], kernel_text_user_gpu_plain[], kernel_text_user_gpu_products[],
-    kernel_text_user_text[], kernel_text_user_opencl_layouts[];
+    kernel_text_user_text[], kernel_text_overlap[], kernel_text_user_opencl_layouts[];
 
 const char *dialect_type(kn_dtype dtype) {
     static const char *const types[DTYPE_LIMIT] = {
@@ -48,8 +48,8 @@ static void emit_gpu_basics(const dialect_uses *uses, kernel_language language, 
     text_add(out, "#define KN_LOADS_ONLY_BOXES %d\n", !uses->fills_by_threads);
     if (language == LANGUAGE_OPENCL)
         text_add(out, "enum { KN_SHARED_LIMIT = %zu };\n", facts->max_user_shared_bytes);
-    text_add(out, "%s%s", language == LANGUAGE_CUDA ? kernel_text_user_cuda : kernel_text_user_opencl,
-             kernel_text_user_gpu);
+    text_add(out, "%s%s%s", language == LANGUAGE_CUDA ? kernel_text_user_cuda : kernel_text_user_opencl,
+             kernel_text_user_gpu, kernel_text_overlap);
 }
 
 static void emit_gpu_tiles(const dialect_uses *uses, kernel_language language, text *out) {

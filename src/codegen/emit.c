@@ -340,7 +340,17 @@ static void emit_signature(const nest *n, text *out) {
                  i >= n->output_count && i != n->fault_buffer ? "KN_GLOBAL const %s *b%d, "
                                                               : "KN_GLOBAL %s *KN_RESTRICT b%d, ",
                  element_type(types[i]), i);
-    text_add(out, "const words w) {\n    KN_AWAIT_EARLIER();\n");
+    text_add(out, "const words w) {\n");
+}
+
+static void emit_waiting(const nest *n, text *out) {
+    for (const prefetch *p = n->prefetches; p < n->prefetches + n->prefetch_count; p++)
+        text_add(out,
+                 "    if (!THREAD && KN_BLOCK < w.at[%1$d]) KN_PREFETCH(b%2$d + w.at[%3$d] + KN_BLOCK * "
+                 "w.at[%4$d], "
+                 "w.at[%4$d] * sizeof *b%2$d);\n",
+                 p->blocks, p->buffer, p->first, p->share);
+    text_add(out, "    KN_AWAIT_EARLIER();\n");
 }
 
 static void emit_nest(writer *w) {
@@ -373,12 +383,14 @@ kn_status emit_kernel(const nest *first, kernel_language language, bool has_floa
              "index_t;\n",
              first->threads, first->lanes, first->has_clusters ? first->lanes / first->threads : 1,
              first->interleaves ? 1 : GPU_PACK, first->wide ? 64 : 32);
-    text_add(out, "typedef uint%d_t unsigned_index_t;\n", first->wide ? 64 : 32);
+    text_add(out, "typedef uint%d_t unsigned_index_t;\n%s", first->wide ? 64 : 32,
+             first->is_abreast ? "#define IS_ABREAST\n" : "");
     emit_functions(first, out);
     int first_block = SLOT_ZERO, number = 0;
     for (const nest *n = first; n; n = nest_next(n))
         emit_exact_functions(&(writer){.nest = n, .out = out, .number = number++});
     emit_signature(first, out);
+    emit_waiting(first, out);
     number = 0;
     for (const nest *n = first; n; first_block = n->end_block, n = nest_next(n)) {
         if (n->is_followed) text_add(out, "  if ((index_t)KN_BLOCK < %s) {\n", SLOT(n->end_block));

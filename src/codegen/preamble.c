@@ -8,10 +8,11 @@
 #include <string.h>
 
 extern const char kernel_text_dialect_cuda[], kernel_text_dialect_opencl[], kernel_text_common[],
-    kernel_text_lanes[], kernel_text_clusters[], kernel_text_halves[], kernel_text_scalar[],
-    kernel_text_complex[], kernel_text_normal[], kernel_text_public_philox[], kernel_text_philox[],
-    kernel_text_samplers[], kernel_text_counts[], kernel_text_rarer_samplers[], kernel_text_special[],
-    kernel_text_public_float8[], kernel_text_float8_names[], kernel_text_complex_opencl[];
+    kernel_text_overlap[], kernel_text_lanes[], kernel_text_clusters[], kernel_text_halves[],
+    kernel_text_scalar[], kernel_text_complex[], kernel_text_normal[], kernel_text_public_philox[],
+    kernel_text_philox[], kernel_text_samplers[], kernel_text_counts[], kernel_text_rarer_samplers[],
+    kernel_text_special[], kernel_text_public_float8[], kernel_text_float8_names[],
+    kernel_text_complex_opencl[];
 
 /* Which functions a nest needs, by op or type and then by type. */
 typedef struct needs {
@@ -34,9 +35,9 @@ kn_status fail_for_float64(void) {
 }
 
 void emit_dialect(kernel_language language, bool has_float64, text *out) {
-    text_add(out, "#define KN_HAS_FLOAT64 %d\n%s%s", has_float64,
+    text_add(out, "#define KN_HAS_FLOAT64 %d\n%s%s%s", has_float64,
              language == LANGUAGE_CUDA ? kernel_text_dialect_cuda : kernel_text_dialect_opencl,
-             kernel_text_common);
+             kernel_text_common, kernel_text_overlap);
     if (language == LANGUAGE_OPENCL) text_add(out, "%s", kernel_text_complex_opencl);
 }
 

@@ -45,7 +45,7 @@ void emit_row(writer *w, int i) {
         text_add(w->out,
                  "    const index_t row = %2$s;\n"
                  "    const bool live%1$d = row < rows;\n    const index_t v%1$d = LESSER(row, rows - 1);\n",
-                 i, n->has_clusters ? "block / CLUSTER" : "block * (THREADS / TEAM) + THREAD / TEAM");
+                 i, n->has_clusters ? "block / CLUSTER" : "block * (THREADS / TEAM) + ROW_IN_BLOCK");
     } else if (n->tiled_axis_count) {
         emit_tile(w, i);
     } else if (n->tile_width != SLOT_ZERO) {

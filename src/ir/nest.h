@@ -100,6 +100,13 @@ typedef struct tiled_axis {
     int16_t threads, patch, halo_before, halo_after;
 } tiled_axis;
 
+/* Before it waits for earlier kernels, each block fetches its share of a buffer into the cache. */
+enum { NEST_MOST_PREFETCHES = 4 };
+typedef struct prefetch {
+    int16_t buffer;
+    int16_t first, share, blocks; /* slots */
+} prefetch;
+
 typedef struct nest {
     int16_t step_count;
     int16_t is_followed; /* by another nest of the same kernel, straight after its steps */
@@ -121,12 +128,15 @@ typedef struct nest {
     int16_t packed; /* GPU: a `packing` */
     int16_t wide;   /* GPU: indices need 64 bits */
     int16_t interleaves; /* GPU: as in a reduction_order */
+    int16_t is_abreast;  /* GPU: neighbouring threads take neighbouring rows, and not lanes */
     int16_t
         held_apart; /* GPU, slot: how far apart a thread's rows are. SLOT_ZERO if they lie within its block */
     int16_t staged; /* GPU: if not 0, each row stores this many neighbours, by way of shared memory */
     int16_t filling;          /* GPU: if not 0, this many threads are to share a multiprocessor's registers */
     int16_t tiled_axis_count; /* GPU: if not 0, it is a stencil */
     tiled_axis tiled_axes[STENCIL_AXES];
+    int16_t prefetch_count; /* GPU */
+    prefetch prefetches[NEST_MOST_PREFETCHES];
     int16_t period; /* CPU, slot: a block of rows does not cross a multiple of this */
     /* CPU, slot: a block is made of lines this long. With lanes, a line is a row's loop, and the nest is a
      * batch. */

@@ -1,6 +1,7 @@
 /* Follows lanes.h, for a row with more lanes than a block has threads. From sm_90 those may be a cluster of blocks,
  * which write to each other's shared memory; or else each thread acts as several. Both fold in the same order. */
 #define TEAM (CLUSTER * THREADS)
+#define ROW_IN_BLOCK 0
 #define LANE ((int)(KN_BLOCK % CLUSTER) * THREADS + THREAD)
 
 #define COMBINE_SLOTS(T, join, x, slot)                                                                   \

@@ -28,14 +28,6 @@ typedef unsigned long long uint64_t;
 #define KN_BITS_OF_FLOAT(x) __float_as_uint(x)
 #define KN_DOUBLE_FROM_BITS(bits) __longlong_as_double(bits)
 
-/* From sm_90, a kernel can start while the one before it ends, and then waits here for all of that one's accesses.
- * A load through a restricted pointer to const could be moved above the wait, so inputs are not declared so. */
-#if __CUDA_ARCH__ >= 900
-#define KN_AWAIT_EARLIER() asm volatile("griddepcontrol.wait;" ::: "memory")
-#else
-#define KN_AWAIT_EARLIER()
-#endif
-
 /* One instruction, where the compiler would now and then make two. */
 KN_FUNCTION uint64_t wide_product(uint32_t a, uint32_t b) {
     uint64_t product;

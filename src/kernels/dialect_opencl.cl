@@ -28,7 +28,6 @@
 #define KN_PER_THREAD(limit) ((limit) + (int)get_local_id(1))
 #define KN_UNLIKELY(condition) (condition)
 #define KN_SYNC() barrier(CLK_LOCAL_MEM_FENCE)
-#define KN_AWAIT_EARLIER()
 #define KN_WARP 1 /* sub-groups are optional, so threads pass values only through shared memory */
 #define KN_WARP_READ(x, thread) (x)
 #define KN_WARP_SWAP(x, bits) (x)

@@ -5,9 +5,15 @@
 #define IN_PACK(v, u) KN_UNROLL for (int v = u; v < u + PACK; v++)
 #define THREAD (KN_THREAD & (THREADS - 1)) /* tells the compiler its range */
 #define SKEWED(at) ((int)(at) + ((int)(at) >> 5))
-#if LANES <= THREADS
+#ifdef IS_ABREAST
+#define TEAM LANES
+#define LANE (THREAD / (THREADS / LANES))
+#define ROW_IN_BLOCK (THREAD % (THREADS / LANES))
+#define DECLARE_SLOTS(T, name) KN_SHARED T name[SHARED_SLOTS + THREADS / LANES + THREADS + THREADS / 32];
+#elif LANES <= THREADS
 #define TEAM LANES /* the threads that share a row */
 #define LANE (THREAD % LANES)
+#define ROW_IN_BLOCK (THREAD / LANES)
 #define DECLARE_SLOTS(T, name) KN_SHARED T name[SHARED_SLOTS];
 #endif
 /* In a stencil: a cell on the rim of the patch of a thread so many after this one. */
@@ -51,8 +57,7 @@ KN_FUNCTION index_t quotient(index_t n, int64_t d, int64_t magic) {
     KN_UNROLL for (int apart = 1; apart < (width); apart *= 2) x = join(x, KN_WARP_SWAP(x, apart));
 
 /* Gives every lane the fold of all the lanes' x. */
-#if LANES <= THREADS
-#define DEFINE_FOLD_LANES(name, T, join)                                                         \
+#define DEFINE_FOLD_NEIGHBOURS(name, T, join)                                                    \
     KN_FUNCTION T name(T x, KN_SHARED_POINTER T *slots) {                                        \
         COMBINE_IN_WARP(T, join, x, NEAR_LANES)                                                  \
         if (FAR_LANES == 1) return KN_WARP_READ(x, THREAD & -LANES);                             \
@@ -74,6 +79,22 @@ KN_FUNCTION index_t quotient(index_t n, int64_t d, int64_t magic) {
         }                                                                                        \
         return slots[first];                                                                     \
     }
+
+/* Rows that go abreast are first turned round, so that they are folded in the same order. */
+#ifdef IS_ABREAST
+#define DEFINE_FOLD_LANES(name, T, join)                                                          \
+    DEFINE_FOLD_NEIGHBOURS(name##_turned, T, join)                                                \
+    KN_FUNCTION T name(T x, KN_SHARED_POINTER T *slots) {                                         \
+        KN_SHARED_POINTER T *results = slots + SHARED_SLOTS, *turned = results + THREADS / LANES; \
+        turned[SKEWED(ROW_IN_BLOCK * LANES + LANE)] = x;                                          \
+        KN_SYNC();                                                                                \
+        x = name##_turned(turned[SKEWED(THREAD)], slots);                                         \
+        if (THREAD % LANES == 0) results[THREAD / LANES] = x;                                     \
+        KN_SYNC();                                                                                \
+        return results[ROW_IN_BLOCK];                                                             \
+    }
+#elif LANES <= THREADS
+#define DEFINE_FOLD_LANES DEFINE_FOLD_NEIGHBOURS
 #endif
 
 #define JOIN_BEFORE(join, left) KN_UNROLL for (int v = 0; v < count; v++) x[v] = join(left, x[v]);

@@ -51,7 +51,7 @@ static node *rotated(call *c, node *x, kn_array *positions, const kn_rope_option
     node *a = sliced(c, pairs, within, 0, 1, 1), *b = sliced(c, pairs, within, 1, 1, 1);
     node *const parts[] = {SUBTRACT(MULTIPLY(a, cosine), MULTIPLY(b, sine)),
                            ADD(MULTIPLY(b, cosine), MULTIPLY(a, sine))};
-    return converted(c, reshaped(c, concatenated(c, 2, parts, within), &x->shape), x->dtype);
+    return reshaped(c, converted(c, concatenated(c, 2, parts, within), x->dtype), &x->shape);
 }
 
 kn_array *kn_rope(kn_scope *scope, kn_array *x, kn_array *positions, const kn_rope_options *options) {

@@ -18,15 +18,17 @@ static int64_t even_chunk(int64_t extent, int64_t longest, int64_t multiple) {
     return extent > longest ? even_part(extent, longest, multiple) : 0;
 }
 
+static int64_t most_lanes(const kn_device *device) {
+    return min_i64(GPU_LARGEST_BLOCK, power_of_two_above(device->facts.max_block_threads + 1) / 2);
+}
+
 static reduction_order cooperative_order(const kn_device *device, int64_t extent, int64_t rows) {
     if (device_is_cpu(device)) {
         const bool split = extent > LONG_ROW && (rows < 32 || extent > 4 * (int64_t)LONG_ROW);
         const int64_t longest = clamp_i64(extent * rows / 128, RESIDENT_PIECE, 4 * (int64_t)LONG_ROW);
         return (reduction_order){.lanes = CPU_LANES, .chunk = split ? even_chunk(extent, longest, 1024) : 0};
     }
-    const int64_t work = extent * rows,
-                  most_lanes =
-                      min_i64(GPU_LARGEST_BLOCK, power_of_two_above(device->facts.max_block_threads + 1) / 2);
+    const int64_t work = extent * rows;
     /* Rows of such a length are misaligned, so a pack could not be one access. */
     reduction_order order = {.interleaves = work >= SMALL_WORK && rows > 1 && extent % GPU_PACK};
     /* The more rows there are to fill the device, the longer one may be before splitting it pays. */
@@ -39,7 +41,7 @@ static reduction_order cooperative_order(const kn_device *device, int64_t extent
         const int64_t each = rows < 1024 ? GPU_PACK : 24, fewest = order.interleaves ? 8 : 4;
         order.lanes = (int)clamp_i64(power_of_two_above(divide_up(extent, each)), fewest, 1024);
     }
-    order.lanes = (int)min_i64(order.lanes, most_lanes);
+    order.lanes = (int)min_i64(order.lanes, most_lanes(device));
     return order;
 }
 
@@ -49,16 +51,16 @@ static reduction_order serial_order(const kn_device *device, int64_t extent, int
     return (reduction_order){.lanes = 1, .chunk = extent >= 2 * chunk ? even_chunk(extent, chunk, 1) : 0};
 }
 
+/* Where few elements are combined in many ways, they come from the cache. */
+static bool reuses_data(const node *x, int64_t rows) { return x->span / 4 >= x->footprint && rows >= 256; }
+
 reduction_order order_for(const node *x, int axis) {
     const int64_t extent = x->shape.extents[axis], rows = x->size / extent;
     if (extent <= TINY_AXIS) return (reduction_order){.lanes = 1};
 
-    /* Where few elements are combined in many ways, they come from the cache, and one thread per row is best.
-     */
-    const bool reuses_data = x->span / 4 >= x->footprint && rows >= 256;
     const bool is_cpu = device_is_cpu(x->device);
     const bool fills_lanes = is_cpu && shape_span(&x->shape, axis + 1, x->shape.ndim) >= CPU_LANES;
-    if (reuses_data && (x->fast_axis != axis || extent <= SHORT_AXIS || fills_lanes))
+    if (reuses_data(x, rows) && (x->fast_axis != axis || extent <= SHORT_AXIS || fills_lanes))
         return serial_order(x->device, extent, rows);
 
     const int64_t run = x->fast_axis < 0 || (is_cpu && x->fast_axis > axis)
@@ -70,8 +72,19 @@ reduction_order order_for(const node *x, int axis) {
     return serial_order(x->device, extent, rows);
 }
 
+/* A GPU folds the columns of a moderate matrix sooner in one kernel, whose rows go abreast, than in chunks.
+ */
+static int lanes_for_columns(const node *x, int axis) {
+    const int64_t extent = x->shape.extents[axis], rows = x->size / extent;
+    const bool suits = !device_is_cpu(x->device) && x->fast_axis >= 0 && x->fast_axis != axis &&
+                       x->shape.extents[x->fast_axis] >= 8 && !reuses_data(x, rows) && extent > SHORT_AXIS &&
+                       extent <= 4096 && rows >= 256 && rows <= 8192 && x->size <= 1 << 22;
+    return suits ? (int)min_i64(power_of_two_above(extent / 8), min_i64(64, most_lanes(x->device))) : 0;
+}
+
 /* A cluster's registers hold a row that one block's do not, so that it is read once for all its passes. */
 reduction_order order_for_fold(const node *x, int axis) {
+    if (lanes_for_columns(x, axis)) return (reduction_order){.lanes = lanes_for_columns(x, axis)};
     const reduction_order order = order_for(x, axis);
     const int64_t extent = x->shape.extents[axis],
                   lanes = power_of_two_above(divide_up(extent, GPU_EASILY_RESIDENT));

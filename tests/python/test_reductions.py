@@ -126,3 +126,17 @@ def test_diff(a, n, prepend, append, data):
     if append:
         options["append"] = a
     assert_same(kiln.diff(kiln.asarray(a), **options), np.diff(a, **options))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [((301, 1001), "float16"), ((2, 1500, 260), "float32"), ((70, 4099), "int64"), ((5000, 30), "float32")],
+)
+def test_columns_of_a_moderate_matrix(shape, dtype):
+    """A GPU's threads take these abreast."""
+    values = np.random.default_rng(1).integers(-3, 4, shape).astype(dtype)
+    x = kiln.asarray(values)
+    np.testing.assert_array_equal(np.asarray(x.sum(axis=-2)), values.sum(axis=-2, dtype=np.float64))
+    np.testing.assert_array_equal(np.asarray(x.argmax(axis=-2)), values.argmax(axis=-2))
+    centred = x - (x * x).max(axis=-2, keepdims=True)
+    np.testing.assert_array_equal(np.asarray(centred), values - (values * values).max(axis=-2, keepdims=True))

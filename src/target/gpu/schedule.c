@@ -2,7 +2,9 @@
 #include "target/gpu/packs.h"
 
 #include "base/util.h"
+#include "target/gpu/abreast.h"
 #include "target/gpu/ahead.h"
+#include "target/gpu/prefetch.h"
 #include "target/gpu/registers.h"
 #include "target/gpu/tiling.h"
 #include "target/target.h"
@@ -143,6 +145,7 @@ static void share_lanes(const lowering *l, kernel *k, const statistics *c, bool 
     const bool is_simple = n->step_count <= 64 && can_hold(l, 2 * GPU_PACK);
     n->packed = (int16_t)(is_small || n->interleaves ? PACKS_NONE : choose_packing(l, k));
     n->held = (int16_t)(n->resident ? n->resident : is_small || !is_simple ? GPU_PACK : 2 * GPU_PACK);
+    if (n->is_abreast && !n->resident && n->held > GPU_PACK && c->loads <= 2) n->held = GPU_MOST_HELD;
     n->held = (int16_t)max_i64(n->held, (int64_t)lanes_in_thread(n) * (n->interleaves ? 1 : GPU_PACK));
     k->blocks += divide_up(l->space.rows * n->lanes / lanes_in_thread(n), k->threads);
     /* While a large block waits at a barrier, only other blocks keep its multiprocessor busy. But a row that
@@ -189,12 +192,15 @@ static void schedule(const kn_device *device, const lowering *l, kernel *k) {
     }
     n->has_clusters = (int16_t)(n->lanes > GPU_LARGEST_BLOCK &&
                                 (n->resident || !can_hold(l, n->lanes / GPU_LARGEST_BLOCK * GPU_PACK)));
+    const bool is_first = !k->threads;
+    if (n->lanes > 1 && !is_small) n->is_abreast = (k->threads = threads_abreast(device, l, n)) != 0;
     if (!k->threads) k->threads = block_size(device, l, n, &c, is_small);
     while (k->threads > device->facts.max_block_threads) k->threads /= 2;
     n->threads = (int16_t)k->threads;
     if (n->lanes > 1) share_lanes(l, k, &c, is_small);
     else share_rows(device, l, k, &c, is_small);
     if (l->has_unrolled && !is_small) mark_aligned_loads(l, k);
+    if (is_first && c.has_loop && device->facts.overlaps_launches) choose_prefetches(l, k);
 }
 
 /* Shared memory, and the functions that join lanes, are declared once for a whole kernel. */
