@@ -7,20 +7,38 @@
 #define PASSING_TILE(type, name) KN_STAGED_TILE(type, name, PASSING, WIDTH, loads)
 #define STORE_SUMS(type, ...) KN_STORE_PRODUCT(type, __VA_ARGS__)
 
+#ifdef __CUDA_ARCH__
+#define ENTRY extern "C" __global__ __launch_bounds__(KN_THREADS, BLOCKS_AT_ONCE) void
+#else
+#define ENTRY KN_ENTRY
+#endif
+/* A block's own tiles load beside its first turn's. Without warp groups, each turn begins with a barrier. */
+#if KN_HAS_WARP_GROUPS
+#define AWAIT_OWN_TILES(turn) \
+    if (!(turn)) KN_SYNC()
+#else
+#define AWAIT_OWN_TILES(turn)
+#endif
+
+/* Only tensor cores take a factor from registers. */
+#if IS_FLOAT32
+#define ROOM_FOR_WEIGHTS KN_TILE(float, some_weights, OWN, PASSING)
+#define ADD_WEIGHTED(sums, weights, tile)                                      \
+    KN_SYNC();                                                                 \
+    KN_FOR_PRODUCT(weights, r, c) KN_SET(some_weights, r, c, KN_SUM(weights)); \
+    KN_SYNC();                                                                 \
+    KN_MULTIPLY_ADD(sums, some_weights, tile)
+#else
+#define ROOM_FOR_WEIGHTS
+#define ADD_WEIGHTED KN_MULTIPLY_ADD
+#endif
+
 #define INPUTS                                                                          \
     KN_GLOBAL const ELEMENT *q, KN_GLOBAL const ELEMENT *k, KN_GLOBAL const ELEMENT *v, \
         KN_GLOBAL const float *bias, KN_GLOBAL const int64_t *lengths
 #define HAS_BIAS (BIAS != 0)
-#if HAS_BIAS
-typedef attention_summary summary;
-#define PEAK_OF(own) (own).peak
-#else
-/* The peak is in the logarithm, which then rounds no more than the scores do. */
-typedef struct __attribute__((aligned(8))) {
-    float log_total, dot;
-} summary;
-#define PEAK_OF(own) 0
-#endif
+/* Without a bias the peak is in the logarithm, which then rounds no more than the scores do. */
+#define PEAK_OF(own) (HAS_BIAS ? (own).peak : 0)
 
 #define LOG2_E 1.44269504F
 #define MATRIX(x, head) (x + w.x.offset + batch * w.x.batch_stride + (head)*w.x.head_stride)
@@ -77,12 +95,21 @@ KN_INLINE float weight_of(float product, float rate, float bias, float peak, flo
 #define SEES_ALL(query, query_count, key, key_count) \
     (SEES((query) + (query_count)-1, key) && SEES(query, (key) + (key_count)-1))
 
-/* For a block that owns queries. The last come first, since they see the most keys. */
+/* Each matrix has `down` blocks. A band of matrices stays in the cache, and all take their longest blocks
+ * first, so that the short ones fill the end. */
+#define FIND_PLACE(block, matrices)                                                           \
+    const uint32_t band = (uint32_t)w.band, first_matrix = (block) / (band * down) * band,    \
+                   height = KN_MIN((uint32_t)(matrices)-first_matrix, band),                  \
+                   within = (block) % (band * down), matrix = first_matrix + within % height, \
+                   rank = within / height
+
+/* For a block that owns queries. The last see the most keys. */
 #define FIND_QUERIES(block)                                                                      \
-    const uint32_t down = ((uint32_t)w.queries + OWN - 1) / OWN, matrix = (block) / down;        \
+    const uint32_t down = ((uint32_t)w.queries + OWN - 1) / OWN;                                 \
+    FIND_PLACE(block, w.batch *w.heads);                                                         \
     const int64_t batch = matrix / (uint32_t)w.heads, head = matrix % (uint32_t)w.heads;         \
     const int64_t shared_head = (uint32_t)head / ((uint32_t)w.heads / (uint32_t)w.shared_heads); \
-    const int top = (int)(down - 1 - (block) % down) * OWN;                                      \
+    const int top = (int)(down - 1 - rank) * OWN;                                                \
     FIND_REACH;                                                                                  \
     const int first_turn = KN_MAX(nearest + top * step, 0) / PASSING,                            \
               end_turn =                                                                         \

@@ -1,8 +1,8 @@
 /* Attention's result, and each query's total weight. docs/tiles.md explains the method. */
-KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL attention_total *totals, INPUTS,
-                     const attention_words w) {
+ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL attention_total *totals, INPUTS, const attention_words w) {
     KN_BEGIN_BODY
     OWN_TILE(ELEMENT, own_queries);
+    ROOM_FOR_WEIGHTS;
     KN_PIPELINE(loads, STAGES);
     PASSING_TILE(ELEMENT, some_keys);
     PASSING_TILE(ELEMENT, some_values);
@@ -13,6 +13,7 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL attention_total *totals, I
     KN_ROWS(float, total, OWN, 0);
     KN_ROWS(float, factor, OWN, 0);
 
+    KN_AWAIT_EARLIER();
     const uint32_t splits = (uint32_t)w.plan.splits, split = (uint32_t)KN_BLOCK_X % splits;
     FIND_QUERIES((uint32_t)KN_BLOCK_X / splits);
     const int share = (KN_MAX(end_turn - first_turn, 0) + (int)splits - 1) / (int)splits,
@@ -30,11 +31,11 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL attention_total *totals, I
 #endif
 
     LOAD_ROWS(own_queries, q, head, queries, w.width, top);
-    KN_SYNC();
     KN_FOR_STAGES(loads, turn, KN_MIN(share, end_turn - first),
                   LOAD_PASSING(some_keys, k, w.width, (first + turn) * PASSING);
                   LOAD_PASSING(some_values, v, w.value_width, (first + turn) * PASSING)) {
         const int left = (first + turn) * PASSING;
+        AWAIT_OWN_TILES(turn);
         KN_RESET(scores);
         KN_MULTIPLY_ADD(scores, own_queries, KN_TRANSPOSED(some_keys));
 #if SCALES_FIRST
@@ -56,7 +57,7 @@ KN_ENTRY kiln_kernel(KN_GLOBAL RESULT *out, KN_GLOBAL attention_total *totals, I
         KN_SET_ROWS(total, r, KN_ROW(total) * KN_ROW(factor));
         KN_FOLD_ROWS(total, KN_ADD, scores);
         KN_FOR_PRODUCT(sums, r, c) KN_SUM(sums) *= KN_ROW(factor);
-        KN_MULTIPLY_ADD(sums, scores, some_values);
+        ADD_WEIGHTED(sums, scores, some_values);
     }
 
     const int64_t row = (split * w.batch * w.heads + matrix) * queries;

@@ -33,6 +33,7 @@ typedef struct {
     attention_plan plan;
     int64_t batch, heads, shared_heads, queries, keys, width, value_width;
     attention_layout q, k, v, bias, cotangent;
+    int64_t band;                    /* the matrices whose blocks a GPU takes together */
     int64_t pages_each, page_tokens; /* unless 0, k and v have pages in place of the batch */
 } attention_words;
 

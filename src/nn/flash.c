@@ -82,9 +82,8 @@ static node *summaries_of(call *c, const application *a) {
     node *terms = MULTIPLY(converted(c, x[COTANGENT], KN_FLOAT32), converted(c, x[RESULT], KN_FLOAT32));
     node *dot = reduced(c, terms, OP_add, 1U << 3, true), *peak = unless_empty(c, column(c, x[TOTALS], 0), 0),
          *log_total = unless_empty(c, column(c, x[TOTALS], 1), INFINITY);
-    return settings_of(a)->has_bias || device_is_cpu(x[Q]->device)
-               ? concatenated(c, 4, (node *[]){log_total, dot, peak, peak}, 3)
-               : concatenated(c, 2, (node *[]){ADD(peak, log_total), dot}, 3);
+    if (!settings_of(a)->has_bias && !device_is_cpu(x[Q]->device)) log_total = ADD(peak, log_total);
+    return concatenated(c, 4, (node *[]){log_total, dot, peak, peak}, 3);
 }
 
 static void build_gradient(call *c, const application *a, node **results) {

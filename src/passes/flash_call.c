@@ -14,32 +14,48 @@ extern const char kernel_text_attention_words[], kernel_text_attention_common[],
     kernel_text_attention_forward[], kernel_text_attention_of_queries[], kernel_text_attention_of_keys[];
 
 typedef enum flash_pass { FORWARD, OF_QUERIES, OF_KEYS, OF_ALL } flash_pass;
-enum { ROWS_OF_GROUP = 64, THREADS_OF_ROW = 2, FLASH_WIDEST = 128 };
+enum { ROWS_OF_GROUP = 64, FLASH_WIDEST = 128, BAND_BYTES = 16 << 20 };
+
+typedef struct flash_tiles {
+    int own, passing, stages, threads, blocks_at_once;
+} flash_tiles;
 
 /* All that the source depends on. */
 typedef struct flash_form {
     char name[12];
     int pass, element, result;
-    int own, passing, width, stages;
+    int width;
+    flash_tiles tiles;
     int bias, has_lengths, has_pages, has_numbers, scales_first, is_aligned;
 } flash_form;
 
-/* Three warp groups take about 0.87 of the time of two for each row. */
 int flash_rows(const kn_device *device, int64_t queries) {
-    if (!device->facts.has_warp_groups || queries <= ROWS_OF_GROUP) return ROWS_OF_GROUP;
-    const int64_t two = 2 * (int64_t)ROWS_OF_GROUP, three = 3 * (int64_t)ROWS_OF_GROUP;
-    return (int)(87 * round_up(queries, three) < 100 * round_up(queries, two) ? three : two);
+    return device->facts.has_warp_groups && queries > ROWS_OF_GROUP ? 2 * ROWS_OF_GROUP : ROWS_OF_GROUP;
 }
 
-/* Registers bound the rows that pass, and shared memory the stages. Without warp groups there are 48 KiB. */
-static void choose_tiles(const kn_device *device, const attention_words *w, flash_form *f) {
-    const bool is_wide = max_i64(w->width, w->value_width) > FLASH_WIDEST / 2;
-    f->width = is_wide ? FLASH_WIDEST : FLASH_WIDEST / 2;
-    if (!device->facts.has_warp_groups) f->own = ROWS_OF_GROUP, f->passing = is_wide ? 16 : 32, f->stages = 2;
-    else if (f->pass == FORWARD)
-        f->own = flash_rows(device, w->queries), f->passing = 128,
-        f->stages = is_wide && f->own > 2 * ROWS_OF_GROUP ? 2 : 3;
-    else f->own = 2 * ROWS_OF_GROUP, f->passing = is_wide || f->pass == OF_KEYS ? 64 : 128, f->stages = 4;
+/* Registers bound the rows that pass, and shared memory the stages. Blocks that share a multiprocessor hide
+ * each other's start and end. A long block gains more from a third warp group, which shares its loads. */
+static flash_tiles tiles_for(const kn_device *device, const attention_words *w, const flash_form *f) {
+    enum { LONG = 2048 };
+    const bool is_wide = f->width == FLASH_WIDEST;
+    const int64_t passing =
+        f->pass == OF_KEYS ? w->queries : min_i64(w->keys, w->plan.before + w->plan.after);
+    const bool is_long = min_i64(passing, w->queries) > LONG;
+    if (!device->facts.has_warp_groups)
+        return (flash_tiles){64, is_wide ? 16 : 32, 2, 128, 1}; /* in 48 KiB */
+    if (f->element == KN_FLOAT32) return (flash_tiles){f->pass == FORWARD ? 128 : 64, 32, 2, 128, 1};
+    switch (f->pass) {
+    case OF_QUERIES:
+        return !is_wide  ? (flash_tiles){128, 64, 4, 256, 2}
+               : is_long ? (flash_tiles){192, 64, 3, 384, 1}
+                         : (flash_tiles){128, 64, 4, 256, 1};
+    case OF_KEYS:
+        return is_wide || is_long ? (flash_tiles){128, 64, 4, 256, 1} : (flash_tiles){64, 64, 3, 128, 3};
+    default:
+        if (w->queries <= ROWS_OF_GROUP) return (flash_tiles){64, 128, 3, 128, 1};
+        return is_wide && is_long && w->plan.after ? (flash_tiles){192, 128, 2, 384, 1}
+                                                   : (flash_tiles){128, is_wide ? 64 : 128, 2, 256, 2};
+    }
 }
 
 static kn_status find_kernel(kn_device *device, const flash_form *f, const char *name,
@@ -48,7 +64,7 @@ static kn_status find_kernel(kn_device *device, const flash_form *f, const char 
     if ((*kernel = kernel_find(device, key))) return KN_OK;
     const char *const bodies[] = {kernel_text_attention_forward, kernel_text_attention_of_queries,
                                   kernel_text_attention_of_keys};
-    const dialect_uses uses = {.threads = {THREADS_OF_ROW * f->own, 1, 1},
+    const dialect_uses uses = {.threads = {f->tiles.threads, 1, 1},
                                .tiles = true,
                                .pipelines = true,
                                .products = true,
@@ -61,8 +77,11 @@ static kn_status find_kernel(kn_device *device, const flash_form *f, const char 
              "HAS_PAGES %d\n#define HAS_NUMBERS %d\n#define SCALES_FIRST %d\n",
              dialect_type(f->element), dialect_type(f->result), f->bias, f->has_lengths, f->has_pages,
              f->has_numbers, f->scales_first);
-    text_add(&source, "enum { OWN = %d, PASSING = %d, WIDTH = %d, STAGES = %d };\n%s%s%s", f->own, f->passing,
-             f->width, f->stages, kernel_text_attention_words, kernel_text_attention_common, bodies[f->pass]);
+    text_add(&source, "#define IS_FLOAT32 %d\n", f->element == KN_FLOAT32);
+    text_add(&source,
+             "enum { OWN = %d, PASSING = %d, WIDTH = %d, STAGES = %d, BLOCKS_AT_ONCE = %d };\n%s%s%s",
+             f->tiles.own, f->tiles.passing, f->width, f->tiles.stages, f->tiles.blocks_at_once,
+             kernel_text_attention_words, kernel_text_attention_common, bodies[f->pass]);
     return kernel_build_text(device, name, key, source, kernel);
 }
 
@@ -84,12 +103,17 @@ static attention_layout layout_of_rows(const tensor *x, flash_form *f) {
     return where;
 }
 
-static kn_status prepare_for_gpu(kn_device *device, const attention_words *w, flash_form *f, launch *l) {
-    choose_tiles(device, w, f);
-    l->blocks = w->batch * w->plan.splits *
-                (f->pass == OF_KEYS ? w->shared_heads * divide_up(w->keys, f->own)
-                                    : w->heads * divide_up(w->queries, f->own));
-    l->threads = THREADS_OF_ROW * f->own, l->word_count = sizeof *w / sizeof(int64_t);
+static kn_status prepare_for_gpu(kn_device *device, attention_words *w, flash_form *f, launch *l) {
+    f->width = max_i64(w->width, w->value_width) > FLASH_WIDEST / 2 ? FLASH_WIDEST : FLASH_WIDEST / 2;
+    f->tiles = tiles_for(device, w, f);
+    const bool owns_keys = f->pass == OF_KEYS;
+    const int64_t matrices = w->batch * (owns_keys ? w->shared_heads : w->heads),
+                  passing_bytes = (owns_keys ? w->queries * w->heads / w->shared_heads : w->keys) *
+                                  (w->width + w->value_width) * dtype_bytes(f->element);
+    w->band = even_part(matrices, max_i64(BAND_BYTES / passing_bytes, 1), 1);
+    l->blocks = matrices * w->plan.splits * divide_up(owns_keys ? w->keys : w->queries, f->tiles.own);
+    l->may_overlap = true;
+    l->threads = f->tiles.threads, l->word_count = sizeof *w / sizeof(int64_t);
     return find_kernel(device, f, l->name, &l->kernel);
 }
 
@@ -125,14 +149,14 @@ static kn_status run_pass(flash_pass pass, kn_device *device, const void *argume
     buffer *buffers[3 + FLASH_INPUTS];
     for (int i = 0; i < result_count + input_count; i++)
         buffers[i] = i < result_count ? results[i].buffer : inputs[i - result_count].buffer;
-    const attention_problem problem = {w, f.element, f.bias, f.has_lengths, f.has_numbers};
-    int64_t words[sizeof problem / sizeof(int64_t)];
+    int64_t words[sizeof(attention_problem) / sizeof(int64_t)];
     launch l = {.name = "attention",
                 .buffer_count = result_count + input_count,
                 .word_count = LENGTH(words),
-                .words = memcpy(words, &problem, sizeof problem)};
+                .words = words};
     if (device_is_cpu(device)) l.routine = pass == FORWARD ? &cpu_attention : &cpu_attention_gradient;
     else TRY(prepare_for_gpu(device, &w, &f, &l));
+    memcpy(words, &(attention_problem){w, f.element, f.bias, f.has_lengths, f.has_numbers}, sizeof words);
     return kernel_launch(device, l, buffers, (1U << result_count) - 1);
 }
 
@@ -171,13 +195,22 @@ flash_arguments flash_arguments_for(double scale, int64_t window, bool is_causal
     return (flash_arguments){.plan = {reach, is_causal ? 0 : reach, 1, 1, bits}};
 }
 
+/* Without tensor cores, the library's products are faster than a GPU's tiles, so those only save memory. */
+static bool has_gpu_kernels(const node *q, double scores) {
+    enum { SHARE_OF_MEMORY = 32 };
+    const device_facts *facts = &q->device->facts;
+    if (dtype_is_half(q->dtype)) return !facts->shuns_tiles;
+    return q->dtype == KN_FLOAT32 && facts->has_warp_groups &&
+           scores * sizeof(float) * SHARE_OF_MEMORY > (double)facts->memory_bytes;
+}
+
 bool flash_serves(const node *q, const node *v) {
     const int64_t width = q->shape.extents[q->shape.ndim - 1],
                   value_width = v->shape.extents[v->shape.ndim - 1];
     if (!q->size || !v->size || max_i64(q->size / width, v->size / value_width) > FLASH_LONGEST) return false;
+    const int64_t scores = q->size / width * v->shape.extents[v->shape.ndim - 2];
     if (!device_is_cpu(q->device))
-        return !q->device->facts.shuns_tiles && dtype_is_half(q->dtype) &&
-               max_i64(width, value_width) <= FLASH_WIDEST;
+        return has_gpu_kernels(q, (double)scores) && max_i64(width, value_width) <= FLASH_WIDEST;
     return cpu_loops_chosen()->attention->attend && dtype_worked_in(q->dtype) == KN_FLOAT32 &&
            max_i64(width, value_width) <= ATTENTION_CPU_WIDEST;
 }

@@ -180,3 +180,21 @@ def test_a_recorded_step_writes_to_its_cache_in_place():
 
     assert peak_bytes(two_more) < cache.nbytes / 4
     assert_near(results[-1], kiln.nn.attention(tokens[:, :, 2:], tokens, tokens))
+
+
+@pytest.mark.skipif("sm_90" not in kiln.Device().description, reason="elsewhere a GPU stores float32 scores")
+@pytest.mark.parametrize("width", [40, 128])
+def test_float32_scores_that_would_take_much_memory_are_not_stored(width):
+    """The last queries alone have few scores, and so take the composition."""
+    draw, tokens, last = kiln.random.default_rng(1), 20011, 50
+    q, k, v = (draw.standard_normal((4, tokens, width), dtype=kiln.float32) for _ in range(3))
+    assert "call: attention" in kiln.explain(kiln.nn.attention(q, k, v, causal=True))
+
+    def of_last(q, k, v):
+        return kiln.nn.attention(q, k, v, causal=True)[:, -last:].sum(axis=1).max()
+
+    whole, part = (kiln.value_and_grad(of_last, argnums=(0, 1, 2))(x, k, v) for x in (q, q[:, -last:]))
+    for got, expected in zip(
+        (whole[0], whole[1][0][:, -last:], *whole[1][1:]), (part[0], *part[1]), strict=True
+    ):
+        assert float(abs(got - expected).max()) < 1e-4 * float(abs(expected).max())
