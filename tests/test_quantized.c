@@ -33,7 +33,7 @@ TEST(products_and_rows_are_those_of_the_values) {
     kn_quantized *w = kn_quantize(s, values, KN_Q8_0);
     assert_same(kn_quantized_take(s, w, ids), kn_take(s, values, ids, 0));
     assert_fails(kn_quantized_take(s, w, VECTOR(KN_INT32, 5)), KN_ERROR_INDEX, "out of range");
-    for (int rows = 1; rows < 10; rows += 8) {
+    for (int rows = 1; rows < 50; rows += 20) {
         kn_array *x = counting(KN_INT8, KN_INTS(rows, 96)), *y = counting(KN_INT8, KN_INTS(rows, 5));
         assert_same(kn_quantized_matmul(s, x, w, true),
                     kn_matmul(s, x, kn_matrix_transpose(s, values), NULL));

@@ -67,6 +67,7 @@ typedef struct device_facts {
     bool has_float64;
     bool has_warp_groups;   /* which multiply from shared memory, as on sm_90 */
     bool multiplies_float8; /* in tensor cores */
+    bool has_tensor_cores;  /* that take bfloat16, as from sm_80 */
     bool adds_atomically;   /* it is a GPU with 64-bit atomics, and keeps subnormal numbers */
 } device_facts;
 

@@ -6,12 +6,14 @@
 
 #include <kiln/quantized.h>
 
+typedef struct panel_words panel_words;
+
 typedef struct block_format {
     kn_quantization id;
     const char *name;
     int values, bytes; /* in a block */
     /* From shape (..., bytes) to (..., values). */
-    node *(*unpack)(call *c, node *blocks, node *anchor);
+    node *(*unpack)(call *c, node *blocks);
 } block_format;
 
 /* unpack.c */
@@ -21,16 +23,19 @@ const block_format *block_format_of(kn_quantization id);
 kn_status packed_shape(const block_format *format, const shape *s, shape *out);
 shape unpacked_shape(const block_format *format, const shape *packed);
 node *unpacked(call *c, const block_format *format, node *packed);
-/* The values of a matrix, once for each row of another, `user`, along a new first axis. To the compiler they
- * depend on that row. So it shares them with no other reader, which would be a reason to store them, and
- * computes them no earlier than the row. */
-node *unpacked_for(call *c, const block_format *format, node *packed, node *user);
 /* x's last axis as two, the second of this extent. */
 node *last_axis_split(call *c, node *x, int64_t inner);
 
-/* cpu_product.c: rows @ weights or rows @ weights.T, where the CPU has loops for those rows. */
+/* Three ways to rows @ weights or rows @ weights.T, whose elements they give in some shape. */
+/* cpu_product.c */
 bool has_cpu_product(const node *rows);
 node *cpu_product(call *c, const block_format *format, node *rows, node *packed, bool is_transposed);
+/* panels.c */
+node *product_in_panels(call *c, const block_format *format, node *rows, node *packed, bool is_transposed);
+/* gpu.c. Only here may the rows be 16-bit floats. */
+bool has_gpu_product(const node *rows, const node *packed, bool is_transposed);
+node *gpu_product(call *c, const block_format *format, node *rows, node *packed, bool is_transposed);
+kn_status gpu_unpack(kn_device *device, const panel_words *p, buffer *packed, buffer *values);
 
 /* handle.c */
 /* The bytes, and in *format their format. */

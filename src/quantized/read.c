@@ -1,14 +1,8 @@
 /* Reading quantised weights: whole, by rows, and in products. */
 #include "quantized/quantized.h"
 
-#include "base/util.h"
 #include "ops/subscript.h"
 #include "product/matmul.h"
-
-enum {
-    FEW_ROWS = 8,          /* of x, each of which unpacks the weights for itself */
-    PANEL_VALUES = 1 << 22 /* that are unpacked at a time for more */
-};
 
 kn_array *kn_dequantize(kn_scope *scope, kn_quantized *w) {
     BEGIN_CALL(scope, "dequantize");
@@ -37,42 +31,20 @@ typedef struct product_form {
 
 static const product_form *form_of(const application *a) { return a->attributes; }
 
-static node *fused_product(call *c, const block_format *format, node *rows, node *packed,
-                           bool is_transposed) {
-    node *values = converted(c, unpacked_for(c, format, packed, rows), rows->dtype);
-    return summed_terms(c, values, with_unit_axes(c, rows, is_transposed ? 2 : 4), rows->dtype,
-                        is_transposed ? 2 : 1, false);
-}
-
-/* Each panel gives some of the result's columns, and is unpacked once the one before has been used. */
-static node *product_in_panels(call *c, const block_format *format, node *rows, node *packed,
-                               bool is_transposed) {
-    const int axis = !is_transposed, unit = is_transposed ? 1 : format->bytes;
-    const int64_t units = packed->shape.extents[axis] / unit,
-                  count = clamp_i64(packed->size / format->bytes * format->values / PANEL_VALUES, 1, units);
-    node **panels = CALL_ALLOCATE(c, count, node *);
-    for (int i = 0; i < count && c->status == KN_OK; i++) {
-        const int64_t start = share_start(units, i, (int)count), end = share_start(units, i + 1, (int)count);
-        node *part = sliced(c, packed, axis, start * unit, (end - start) * unit, 1);
-        node *values =
-            all_rows(c, unpacked_for(c, format, part, sliced(c, i ? panels[i - 1] : rows, 0, 0, 1, 1)));
-        panels[i] = multiplied(c, rows, is_transposed ? axis_moved(c, values, 1, 0) : values);
-    }
-    return c->status == KN_OK ? concatenated(c, (int)count, panels, 1) : NULL;
-}
-
 static node *product_of(call *c, const product_form *form, node *x, node *packed) {
     const block_format *format = block_format_of((kn_quantization)form->format);
     shape s = x->shape;
     s.extents[s.ndim - 1] = unpacked_shape(format, &packed->shape).extents[!form->is_transposed];
     node *rows = all_rows(c, x);
     if (!rows || !call_check(c, shape_check(&s))) return NULL;
-    if (!x->size || !packed->size) return filled(c, x->device, x->dtype, &s, weak_int(c, 0));
-    if (has_cpu_product(rows))
-        return reshaped(c, cpu_product(c, format, rows, packed, form->is_transposed), &s);
-    const bool are_few = rows->shape.extents[0] <= FEW_ROWS;
-    return reshaped(
-        c, (are_few ? fused_product : product_in_panels)(c, format, rows, packed, form->is_transposed), &s);
+    if (!x->size || !packed->size) return filled(c, x->device, dtype_worked_in(x->dtype), &s, weak_int(c, 0));
+    if (has_gpu_product(rows, packed, form->is_transposed))
+        return reshaped(c, gpu_product(c, format, rows, packed, form->is_transposed), &s);
+    if (!(rows = converted(c, rows, dtype_worked_in(x->dtype)))) return NULL;
+    return reshaped(c,
+                    (has_cpu_product(rows) ? cpu_product : product_in_panels)(c, format, rows, packed,
+                                                                              form->is_transposed),
+                    &s);
 }
 
 /* The call may evaluate as it ends, and would then keep any unpacked values that it still held. */
@@ -85,8 +57,9 @@ static void backward(call *c, const application *a, node *const *cotangents, con
                      node **of_operands) {
     (void)is_wanted;
     const product_form reverse = {form_of(a)->format, !form_of(a)->is_transposed};
-    *of_operands =
+    node *wide =
         performed(c, a->operation, &reverse, sizeof reverse, 2, (node *const[]){*cotangents, a->operands[1]});
+    *of_operands = converted(c, wide, a->operands[0]->dtype);
 }
 
 static void batch(call *c, const application *a, node *const *batched, int64_t size, node **results) {
@@ -104,7 +77,8 @@ static node *product(call *c, node *x, const block_format *format, node *packed,
     if (!x->shape.ndim || x->shape.extents[x->shape.ndim - 1] != own.extents[is_transposed])
         return REFUSE(c, KN_ERROR_VALUE, "shapes %s and %s%s differ in their inner extents",
                       SHAPE_TEXT(&x->shape), SHAPE_TEXT(&own), is_transposed ? ", transposed," : "");
-    node *left = converted_on(c, x, kn_result_type(x->dtype, KN_FLOAT32), packed->device);
+    const kn_dtype dtype = dtype_is_half(x->dtype) ? x->dtype : kn_result_type(x->dtype, KN_FLOAT32);
+    node *left = converted_on(c, x, dtype, packed->device);
     const product_form form = {format->id, is_transposed};
     return performed(c, &quantized_matmul, &form, sizeof form, 2, (node *const[]){left, packed});
 }

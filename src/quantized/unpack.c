@@ -47,34 +47,27 @@ static node *half_at(call *c, node *blocks, int start) {
     return choose(c, with_number(c, OP_less, high, 128), magnitude, unary(c, OP_negative, magnitude));
 }
 
-/* x, whose first axis has one element, at each of the anchor's positions. All are clamped to that element. */
-static node *tied(call *c, node *x, node *anchor) {
-    if (!x || !anchor) return x;
-    return gathered(c, x, with_unit_axes(c, anchor, (1U << x->shape.ndim) - 2), 0, BOUNDS_CLAMP);
-}
-
 /* Each byte holds numbers of so many bits. A run of bytes gives all its lowest ones, then the next, and so
  * on. */
-static node *bit_fields(call *c, node *bytes, int run, int bits, node *anchor) {
+static node *bit_fields(call *c, node *bytes, int run, int bits) {
     node *runs = last_axis_split(c, last_axis_split(c, bytes, run), run);
     if (!runs) return NULL;
     shape all = runs->shape;
     all.extents[all.ndim - 2] = 8 / bits;
     node *shifts = sliced(c, positions_along(c, runs->device, &(shape){2, {8, 1}}, 0), 0, 0, 8 / bits, bits);
-    node *shifted = binary(c, OP_bitwise_right_shift, tied(c, broadcast(c, runs, &all), anchor),
-                           converted(c, shifts, KN_UINT8));
+    node *shifted =
+        binary(c, OP_bitwise_right_shift, broadcast(c, runs, &all), converted(c, shifts, KN_UINT8));
     return last_axes_merged(c, last_axes_merged(c, with_number(c, OP_bitwise_and, shifted, (1 << bits) - 1)));
 }
 
 /* A scale, and 32 signed bytes. */
-static node *unpack_q8_0(call *c, node *blocks, node *anchor) {
-    return binary(c, OP_multiply, as_signed(c, tied(c, field(c, blocks, 2, 32), anchor)),
-                  half_at(c, blocks, 0));
+static node *unpack_q8_0(call *c, node *blocks) {
+    return binary(c, OP_multiply, as_signed(c, field(c, blocks, 2, 32)), half_at(c, blocks, 0));
 }
 
 /* A scale, and 32 nibbles that stand for -8 to 7. */
-static node *unpack_q4_0(call *c, node *blocks, node *anchor) {
-    node *levels = as_float(c, bit_fields(c, field(c, blocks, 2, 16), 16, 4, anchor));
+static node *unpack_q4_0(call *c, node *blocks) {
+    node *levels = as_float(c, bit_fields(c, field(c, blocks, 2, 16), 16, 4));
     return binary(c, OP_multiply, with_number(c, OP_subtract, levels, 8), half_at(c, blocks, 0));
 }
 
@@ -95,18 +88,17 @@ static node *q4_k_factors(call *c, node *blocks, int part) {
 }
 
 /* Those factors, and eight groups of 32 nibbles. */
-static node *unpack_q4_k(call *c, node *blocks, node *anchor) {
-    node *levels =
-        last_axis_split(c, as_float(c, bit_fields(c, field(c, blocks, 16, 128), 32, 4, anchor)), 32);
+static node *unpack_q4_k(call *c, node *blocks) {
+    node *levels = last_axis_split(c, as_float(c, bit_fields(c, field(c, blocks, 16, 128), 32, 4)), 32);
     node *scaled = binary(c, OP_multiply, levels, q4_k_factors(c, blocks, 0));
     return last_axes_merged(c, binary(c, OP_subtract, scaled, q4_k_factors(c, blocks, 1)));
 }
 
 /* The low 4 and the high 2 bits of numbers that stand for -32 to 31, a signed byte for each 16, and a scale.
  */
-static node *unpack_q6_k(call *c, node *blocks, node *anchor) {
-    node *low = bit_fields(c, field(c, blocks, 0, 128), 64, 4, anchor);
-    node *high = bit_fields(c, field(c, blocks, 128, 64), 32, 2, anchor);
+static node *unpack_q6_k(call *c, node *blocks) {
+    node *low = bit_fields(c, field(c, blocks, 0, 128), 64, 4);
+    node *high = bit_fields(c, field(c, blocks, 128, 64), 32, 2);
     node *levels = as_float(c, binary(c, OP_add, low, with_number(c, OP_multiply, high, 16)));
     node *scales = binary(c, OP_multiply, as_signed(c, field(c, blocks, 192, 16)), half_at(c, blocks, 208));
     node *groups = last_axis_split(c, with_number(c, OP_subtract, levels, 32), 16);
@@ -156,11 +148,5 @@ node *unpacked(call *c, const block_format *format, node *packed) {
     if (!call_check(c, shape_check(&s))) return NULL;
     if (!packed->size) return filled(c, packed->device, KN_FLOAT32, &s, weak_int(c, 0));
     if (s.ndim + MOST_ADDED_AXES > KN_MAX_DIMS) packed = all_rows(c, packed);
-    return reshaped(c, format->unpack(c, last_axis_split(c, packed, format->bytes), NULL), &s);
-}
-
-node *unpacked_for(call *c, const block_format *format, node *packed, node *user) {
-    node *anchor = converted(c, unary(c, OP_isnan, flattened(c, sliced(c, user, 1, 0, 1, 1))), KN_INT64);
-    node *blocks = last_axis_split(c, with_unit_axes(c, packed, 1), format->bytes);
-    return last_axes_merged(c, format->unpack(c, blocks, anchor));
+    return reshaped(c, format->unpack(c, last_axis_split(c, packed, format->bytes)), &s);
 }

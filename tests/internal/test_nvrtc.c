@@ -306,6 +306,29 @@ TEST(sparse_products) {
         kn_sparse_values(s, kn_sddmm(s, patterns[1], doubles, kn_matrix_transpose(s, doubles), NULL)));
 }
 
+TEST(quantized_products_on_each_kind_of_gpu) {
+    static const struct {
+        kn_quantization format;
+        int block_bytes, architecture;
+        kn_dtype dtype;
+    } cases[] = {{KN_Q8_0, 34, 90, KN_FLOAT32},
+                 {KN_Q4_0, 18, 75, KN_FLOAT16},
+                 {KN_Q4_K, 144, 80, KN_FLOAT16},
+                 {KN_Q6_K, 210, 90, KN_BFLOAT16}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        planners_architecture = cases[i].architecture;
+        paper_gpu()->facts.has_tensor_cores = planners_architecture >= 80;
+        kn_quantized *w = kn_quantized_from_bytes(
+            s, stored(KN_UINT8, KN_INTS(9000, 67 * cases[i].block_bytes)), cases[i].format);
+        for (int rows = 1; rows <= 25; rows *= 5)
+            assert_compiles(kn_quantized_matmul(
+                s, stored(cases[i].dtype, KN_INTS(rows, kn_quantized_shape(w)[1])), w, true));
+        assert_compiles(kn_quantized_matmul(s, stored(cases[i].dtype, KN_INTS(9000)), w, false),
+                        kn_quantized_matmul(s, stored(KN_FLOAT64, KN_INTS(9000)), w, false));
+    }
+    planners_architecture = ARCHITECTURE;
+}
+
 // clang-format off
 KN_KERNEL(converting, (KN_IN(float, x), KN_IN(kn_bfloat16, like), KN_OUT(kn_float16, y), KN_OUT(bool, flags)),
     KN_TILE(kn_bfloat16, tile, 64, 64);

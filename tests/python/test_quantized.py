@@ -80,6 +80,59 @@ def test_values_rows_and_products(format):
         assert_near(gradient, 2 * x @ values.T.astype("float64") @ values)
 
 
+def rounded(a, dtype):
+    """The array in that type, and its values."""
+    x = kiln.asarray(a).astype(dtype)
+    return x, np.asarray(x.astype(kiln.float32)).astype("float64")
+
+
+# Rows of weights that are aligned to 16, 4 and 2 bytes, and rows of x for every kind of kernel.
+@pytest.mark.parametrize(
+    ("format", "rows", "n", "k", "dtype"),
+    [
+        ("q4_0", 1, 531, 4352, "bfloat16"),
+        ("q4_0", 2, 1, 32, "float16"),
+        ("q4_0", 70, 133, 608, "bfloat16"),
+        ("q8_0", 1, 70, 576, "float32"),
+        ("q8_0", 5, 17, 2336, "float16"),
+        ("q8_0", 40, 300, 256, "float32"),
+        ("q4_k", 7, 1000, 256, "bfloat16"),
+        ("q4_k", 35, 65, 1280, "float16"),
+        ("q6_k", 2, 49, 2816, "float16"),
+        ("q6_k", 33, 131, 768, "float32"),
+    ],
+)
+def test_ragged_shapes_and_narrow_rows(format, rows, n, k, dtype):
+    w, values = random_weights(format, n, k)
+    for weights, matrix in (w.T, values.T), (w, values):
+        x, a = rounded(normal(rows, len(matrix)), dtype)
+        assert_near(x @ weights, a @ matrix)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("rows", [1, 20])
+def test_every_bit_of_x_counts_and_an_infinity_stays_in_its_row(dtype, rows):
+    w = kiln.quantize(kiln.eye(64, dtype=kiln.float32) * -8, "q4_0")
+    a = normal(rows, 64).astype(dtype)
+    expected = a.astype("float32") * -8
+    assert_same(kiln.asarray(a) @ w.T, expected)
+    a[0, 3], expected[0], expected[0, 3] = np.inf, np.nan, -np.inf
+    assert_same(kiln.asarray(a) @ w.T, expected)
+
+
+@pytest.mark.parametrize("format", HALVES)
+def test_wide_rows_meet_the_exact_values(format):
+    w, values = random_weights(format, 3, 512)
+    assert_same(kiln.eye(3, dtype=kiln.complex64) @ w, values.astype("complex64"))
+
+
+def test_a_gradient_has_the_type_of_narrow_rows():
+    w, values = random_weights("q8_0", 5, 64)
+    gradient = kiln.grad(lambda x: kiln.sum(x @ w.T))(kiln.ones(64, dtype=kiln.float16))
+    assert gradient.dtype == kiln.float16
+    np.testing.assert_allclose(np.asarray(gradient), values.sum(0), rtol=1e-3, atol=1e-6)
+
+
 def test_other_spellings():
     w, values = random_weights("q4_0", 6, 64)
     for key in 2, slice(None, None, -2), [1, 1], np.arange(6) > 3, (slice(1, 3), 40), ...:
@@ -136,7 +189,7 @@ def test_a_few_rows_never_store_the_values(format):
 
 def test_many_rows_unpack_a_panel_at_a_time():
     w, values = random_weights("q8_0", 12301, 2048)
-    a = normal(9, 2048)
+    a = normal(33, 2048)
     x, results = kiln.asarray(a), []
 
     def there_and_back():

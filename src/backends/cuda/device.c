@@ -81,6 +81,7 @@ static kn_status describe(int gpu, device_facts *facts, int *architecture) {
     facts->max_shared_bytes = (size_t)shared_bytes;
     facts->max_user_shared_bytes = (size_t)most_shared_bytes;
     *architecture = 10 * major + minor;
+    facts->has_tensor_cores = *architecture >= 80;
     facts->multiplies_float8 = *architecture >= 89;
     facts->overlaps_launches = major >= 9;
     facts->max_cluster_blocks = major >= 9 ? 8 : 0;
