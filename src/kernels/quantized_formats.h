@@ -38,9 +38,9 @@ typedef struct {
     float scale, minimum;
 } quad_of_weights;
 
-/* Where groups and halves are constants, the compiler shares their loads and scales. */
-KN_FUNCTION quad_of_weights quad_at(weight_bytes row, uint32_t group, uint32_t half_of_group, uint32_t quad) {
-    const uint32_t block = BYTES_OF(32 * group), within = 16 * half_of_group + 4 * quad;
+/* Where the group and the run are constants, the compiler shares their loads and scales. */
+KN_FUNCTION quad_of_weights quad_at(weight_bytes row, uint32_t group, uint32_t run, uint32_t quad) {
+    const uint32_t block = BYTES_OF(32 * group), within = 16 * run + 4 * quad;
     quad_of_weights q = {0, 0, 0};
 #if defined(FORMAT_q8_0)
 #define LEVEL_BITS 255
@@ -50,7 +50,7 @@ KN_FUNCTION quad_of_weights quad_at(weight_bytes row, uint32_t group, uint32_t h
 #elif defined(FORMAT_q4_0)
 #define LEVEL_BITS 15
 #define ZERO_LEVEL 8
-    q.levels = word_at(row, block + 2 + 4 * quad) >> 4 * half_of_group;
+    q.levels = word_at(row, block + 2 + 4 * quad) >> 4 * run;
     q.scale = float_from_float16(pair_at(row, block));
 #elif defined(FORMAT_q4_k)
 #define LEVEL_BITS 15
@@ -73,7 +73,7 @@ KN_FUNCTION quad_of_weights quad_at(weight_bytes row, uint32_t group, uint32_t h
                    high = word_at(row, block + 128 + group % 8 / 4 * 32 + within) >> group % 4 * 2;
     q.levels = (low & 0x0f0f0f0f) | (high << 4 & 0xf0f0f0f0);
     q.scale = float_from_float16(pair_at(row, block + 208)) *
-              byte_less(pair_at(row, block + 192 + group % 8 * 2) ^ 0x8080, half_of_group, 128);
+              byte_less(pair_at(row, block + 192 + group % 8 * 2) ^ 0x8080, run, 128);
 #endif
     return q;
 }

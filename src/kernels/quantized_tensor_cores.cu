@@ -65,10 +65,10 @@ KN_FUNCTION uint32_t pair_of(uint32_t levels, int is_odd) {
     return pair;
 }
 
-KN_FUNCTION void multiply_add(float (&sums)[4], const uint32_t (&a)[4], uint4 b, int half_of_group) {
+KN_FUNCTION void multiply_add(float (&sums)[4], const uint32_t (&a)[4], uint4 b, int run) {
     asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(half_of_group ? b.z : b.x), "r"(half_of_group ? b.w : b.y));
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(run ? b.z : b.x), "r"(run ? b.w : b.y));
 }
 
 /* A thread has a quad of two rows of each tile, 8 apart, and sums of those rows for two columns of each. */
