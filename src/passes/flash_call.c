@@ -53,6 +53,7 @@ static flash_tiles tiles_for(const kn_device *device, const attention_words *w, 
         return is_wide || is_long ? (flash_tiles){128, 64, 4, 256, 1} : (flash_tiles){64, 64, 3, 128, 3};
     default:
         if (w->queries <= ROWS_OF_GROUP) return (flash_tiles){64, 128, 3, 128, 1};
+        if (f->bias && !is_wide) return (flash_tiles){192, 128, 3, 384, 1}; /* its loads need registers */
         return is_wide && is_long && w->plan.after ? (flash_tiles){192, 128, 2, 384, 1}
                                                    : (flash_tiles){128, is_wide ? 64 : 128, 2, 256, 2};
     }
