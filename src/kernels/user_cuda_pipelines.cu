@@ -23,11 +23,13 @@ enum kn_pass { KN_MAPPING, KN_TRYING, KN_LOADING };
  * wait for nothing else, so one warp group multiplies while another does its other work.
  *
  * Working out a turn's loads takes about as long as its product. So where the bulk copy engine takes them all, one
- * warp does that alone, and the warp groups take turns to lend it. A position goes twice round the stages, and
- * so gives the parity of a barrier's phase. */
+ * warp does that alone, and the warp groups take turns to lend it. Where threads are known to load, each warp says
+ * when its own share is under way. A position goes twice round the stages, and so gives the parity of a barrier's phase. */
 template <int STAGES> struct kn_pipeline {
     /* With a stage to spare, the warp that loads need not wait for the other groups to end the last turn. */
     static constexpr int AHEAD = STAGES - (STAGES >= 3), GROUPS = KN_THREADS / 128;
+    /* That stage can also be filled while the turn's products still run. */
+    static constexpr bool FILLS_MEANWHILE = AHEAD < STAGES && !KN_LOADS_ONLY_BOXES;
     const uint32_t barriers;
     const int warp = kn_settled(KN_THREAD / 32);
     uint32_t stage = 0, position = 0, first_position = 0;
@@ -41,7 +43,7 @@ template <int STAGES> struct kn_pipeline {
 
     KN_METHOD explicit kn_pipeline(uint64_t *memory) : barriers(kn_settled(kn_shared_address(memory))) {
         _Pragma("unroll 1") for (int i = KN_THREAD; i < 2 * STAGES; i += KN_THREADS)
-            asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(full(i)), "r"(i < STAGES ? 1 : KN_WARPS) : "memory");
+            asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(full(i)), "r"(i < STAGES && KN_LOADS_ONLY_BOXES ? 1 : KN_WARPS) : "memory");
         kn_publish_writes();
         __syncthreads();
     }
@@ -71,10 +73,10 @@ template <int STAGES> struct kn_pipeline {
             load(next_to_fill);
             if (threads_fill) {
                 asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" ::"r"(full(stage)) : "memory");
-                kn_publish_writes();
-                __syncthreads();
+                if (KN_LOADS_ONLY_BOXES) kn_publish_writes(), __syncthreads();
+                else __syncwarp();
             }
-            if (issues()) kn_arrive(full(stage));
+            if (!KN_LOADS_ONLY_BOXES || issues()) kn_arrive(full(stage));
         }
     }
 
@@ -86,7 +88,7 @@ template <int STAGES> struct kn_pipeline {
 
     KN_METHOD void end_reading() {
         kn_await_products();
-        kn_arrive(empty(stage));
+        kn_arrive(empty(FILLS_MEANWHILE ? stage_at(position) : stage));
         position = position + 1 == 2 * STAGES ? 0 : position + 1;
     }
 };
@@ -112,8 +114,9 @@ template <class P> struct kn_feed {
     }
 
     template <class V, class U> KN_METHOD bool copies_in_bulk(V tile, U *from, kn_layout box, int64_t top, int64_t left) {
+        /* With trusted layouts it is a constant, which lets the compiler drop the slow ways. */
+        if (pipeline.pass == KN_MAPPING || KN_TRUSTS_LAYOUTS) is_mapped = number < KN_MAPS_OF_BLOCK && kn_can_be_mapped<V>(from, box);
         if (pipeline.pass == KN_MAPPING) {
-            is_mapped = number < KN_MAPS_OF_BLOCK && kn_can_be_mapped<V>(from, box);
             const bool is_new = is_mapped && !reads(from, box);
             if (is_new && pipeline.warp == number) kn_write_map<V>(number, from, box);
             array = from, layout = box;
@@ -139,6 +142,7 @@ template <class P> struct kn_feed {
 /* The copies of a turn are a group, which each thread awaits before a barrier. */
 template <int STAGES> struct kn_pipeline {
     static constexpr int AHEAD = STAGES;
+    static constexpr bool FILLS_MEANWHILE = false;
     uint32_t stage = 0, next_to_fill = 0, next_to_read = 0;
 
     template <class L> KN_METHOD void open(L &, int) { next_to_fill = next_to_read = 0; }
@@ -178,25 +182,31 @@ template <class P, class L> struct kn_turns {
     int turn = 0;
 
     KN_METHOD kn_turns(P &of, int turns, L loads) : pipeline(of), load(loads), count(turns) {
-        if (count > 0) pipeline.open(load, count);
+        if (count <= 0) return;
+        pipeline.open(load, count);
+        if constexpr (P::FILLS_MEANWHILE) pipeline.fill_until(load, end_of_filled());
     }
 
     KN_METHOD int end_of_filled() const { return (int)min((uint32_t)turn + P::AHEAD, (uint32_t)count); }
 
     KN_METHOD bool begin() {
         if (turn >= count) return false;
-        pipeline.fill_until(load, end_of_filled());
+        if constexpr (!P::FILLS_MEANWHILE) pipeline.fill_until(load, end_of_filled());
         pipeline.begin_reading(count - turn >= P::AHEAD);
         return true;
     }
 
-    KN_METHOD void end() { pipeline.end_reading(), turn++; }
+    KN_METHOD void end() {
+        turn++;
+        if constexpr (P::FILLS_MEANWHILE) pipeline.fill_until(load, end_of_filled());
+        pipeline.end_reading();
+    }
 
     /* After a break or a return, the loads that ran ahead must still land. */
     KN_METHOD ~kn_turns() {
         if (turn >= count) return;
         const int filled = end_of_filled();
-        _Pragma("unroll 1") for (end(); turn < filled; end()) pipeline.begin_reading(false);
+        _Pragma("unroll 1") for (pipeline.end_reading(); ++turn < filled; pipeline.end_reading()) pipeline.begin_reading(false);
     }
 };
 
