@@ -77,6 +77,11 @@ template <class T, int R, int C> KN_INLINE void kn_copy_piece(kn_view<T, R, C> t
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(tile.address(row, column)), "l"(from), "r"(count * tile.SIZE) : "memory");
 }
 
+/* The same through the first cache, for pieces that the block will read again, or whose neighbours it will. */
+template <class V> KN_INLINE void kn_copy_cached_piece(V tile, int row, int column, const typename V::element *from, int count) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(tile.address(row, column)), "l"(from), "r"(count * tile.SIZE) : "memory");
+}
+
 template <class V, class U> KN_INLINE void kn_copy_piece(V tile, int row, int column, const U *from, int count) {
     kn_run<U, V::PIECE> given = {};
     if (count == V::PIECE) given = *(const kn_run<U, V::PIECE> *)from;

@@ -10,7 +10,7 @@ typedef enum conv_role {
     CONV_FILTER, /* (groups, outputs, inputs, taps...) */
     CONV_OUTPUT  /* (batch, groups, outputs, windows...) */
 } conv_role;
-enum { FIRST_SPATIAL_AXIS = 3 };
+enum { BATCH, GROUPS, CHANNELS, FIRST_SPATIAL_AXIS };
 
 typedef struct conv_geometry {
     int64_t dims, extents[MOST_SPATIAL_AXES];
@@ -26,5 +26,9 @@ node *conv_terms(call *c, const conv_geometry *g, conv_role wanted, node *const 
  * inputs * taps, batch * windows), or times their transposes. The result is float32. */
 bool has_cpu_conv(const node *x);
 node *cpu_patch_product(call *c, const conv_geometry *g, node *x, node *left, bool is_transposed);
+
+/* conv_tiles.c: on a GPU, the output or the filter, from an input that is not padded and the other of the
+ * two. NULL where stored patches would do better. */
+node *tiled_conv(call *c, const conv_geometry *g, conv_role wanted, node *x, node *other);
 
 #endif

@@ -12,7 +12,6 @@ enum {
     PATCH_ELEMENTS = 1 << 24, /* are stored at a time, unless that makes too many pieces */
     MOST_PIECES = 256
 };
-enum { BATCH, GROUPS, CHANNELS };
 
 static int64_t spatial_size(const node *x) {
     return shape_span(&x->shape, FIRST_SPATIAL_AXIS, x->shape.ndim);
@@ -176,13 +175,15 @@ static node *by_reduction(call *c, const conv_geometry *g, conv_role wanted, nod
 }
 
 static node *from_input(call *c, const conv_geometry *g, conv_role wanted, node *x, node *other) {
-    x = padded_input(c, g, x);
-    if (!x || !other) return NULL;
+    if (!other) return NULL;
+    const int64_t outputs = other->shape.extents[wanted == CONV_FILTER ? CHANNELS : 1];
+    node *tiled = outputs >= FEWEST_REUSES ? tiled_conv(c, g, wanted, x, other) : NULL;
+    if (tiled) return tiled;
+    if (!(x = padded_input(c, g, x))) return NULL;
     shape all_patches =
         shape_in_role(g, CONV_OUTPUT, x->shape.extents[BATCH], x->shape.extents[GROUPS], count_taps(g));
     all_patches.extents[all_patches.ndim++] = x->shape.extents[CHANNELS];
     if (!call_check(c, shape_check(&all_patches))) return NULL;
-    const int64_t outputs = other->shape.extents[wanted == CONV_FILTER ? CHANNELS : 1];
     if (outputs >= FEWEST_REUSES) return by_products(c, g, wanted, x, other);
     if (wanted == CONV_OUTPUT && x->shape.extents[CHANNELS] * count_taps(g) <= MOST_SHIFTS)
         return by_shifts(c, g, x, other);

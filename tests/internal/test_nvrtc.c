@@ -367,6 +367,39 @@ TEST(fused_attention_with_pages_a_bias_or_a_mask) {
     assert_compiles(KN_FORMULA(s, "softmax(where(mask, q @ q.mT / 8, -inf), axis=-1) @ q", q, mask));
 }
 
+static kn_status summed_conv(kn_scope *scope, kn_array *const *x, kn_key key, kn_array **out, void *input) {
+    (void)key;
+    *out = kn_sum(scope, kn_conv(scope, input, *x, NULL, NULL), NULL);
+    return KN_OK;
+}
+
+TEST(convolutions_on_each_kind_of_gpu) {
+    static const struct {
+        int architecture;
+        kn_dtype dtype;
+        int64_t inputs, outputs;
+    } cases[] = {{75, KN_FLOAT32, 64, 64},
+                 {80, KN_FLOAT32, 32, 21},
+                 {120, KN_FLOAT16, 64, 64},
+                 {ARCHITECTURE, KN_BFLOAT16, 256, 256}};
+    kn_device *gpu = paper_gpu();
+    nvrtc_version compiler;
+    assert_ok(nvrtc_start(ARCHITECTURE, NVRTC_ANY, &compiler));
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        describe_case("sm_%d", planners_architecture = cases[i].architecture);
+        gpu->facts.has_warp_groups = planners_architecture == 90 && compiler.major >= 13;
+        kn_array *x = stored(cases[i].dtype, KN_INTS(8, cases[i].inputs, 34, 34)), *gradient = NULL,
+                 *w = stored(cases[i].dtype, KN_INTS(cases[i].outputs, cases[i].inputs, 3, 3));
+        kn_array *y = kn_conv(s, x, w, NULL, NULL);
+        assert_ok(kn_grad(s, summed_conv, KN_ARRAYS(w), &gradient, KN_CALLING(.context = x)));
+        char plan[4096];
+        assert_ok(kn_explain(plan, sizeof plan, NULL, KN_ARRAYS(y), NULL));
+        assert_non_null(strstr(plan, "call: conv"));
+        assert_compiles(y, gradient);
+    }
+    gpu->facts.has_warp_groups = false;
+}
+
 TEST(a_users_kernel_finds_the_toolkits_headers) {
     paper_gpu();
     bytes cubin;
