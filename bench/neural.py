@@ -1,5 +1,6 @@
 """The layers of neural networks beside PyTorch."""
 
+import importlib
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle
@@ -59,7 +60,7 @@ def attention(
 def conv(
     shape: tuple[int, ...], groups: int, is_float32: bool, device: str, with_peers: bool
 ) -> dict[str, Contender]:
-    """The channels lie last in memory."""
+    """The channels lie last in memory. PyTorch is timed with them first too."""
     batch, side, channels, taps = shape
     dtype = kiln.float32 if is_float32 else usual_type(device)
     (x,), (w,) = (
@@ -71,7 +72,10 @@ def conv(
     ours = with_kiln(device, partial(kiln.nn.conv, **options), x, w)
     if not with_peers:
         return ours
-    return checked("conv", ours, torch=with_torch(lambda torch, *x: torch.conv2d(*x, **options), x, w))
+    importlib.import_module("torch").backends.cudnn.benchmark = True  # it then tries each of its engines
+    by_torch = partial(with_torch, lambda torch, *x: torch.conv2d(*x, **options))
+    row_major = (a.flatten().copy().reshape(a.shape) for a in (x, w))
+    return checked("conv", ours, torch=by_torch(x, w), **{"torch, channels first": by_torch(*row_major)})
 
 
 def vector_product(quantization: str | None, device: str, with_peers: bool) -> dict[str, Contender]:

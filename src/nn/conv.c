@@ -2,7 +2,6 @@
 #include "nn/conv.h"
 
 #include "base/util.h"
-#include "primitives/call.h"
 
 #include <inttypes.h>
 #include <kiln/nn.h>
@@ -99,9 +98,7 @@ static node *filtered(call *c, conv_role wanted, kn_array *input, kn_array *filt
     if (y && bias)
         y = ADD(y, with_trailing_axes(c, fitting(c, bias, "bias", &(shape){1, {y->shape.extents[1]}}),
                                       (int)g.dims));
-    y = without_unit_axes(c, y, lacks_batch);
-    /* A kernel's result stays as it lies, which may be with its channels last. */
-    return y && beneath_views(y)->primitive == &call_primitive ? y : detached(c, y);
+    return without_unit_axes(c, y, lacks_batch);
 }
 
 kn_array *kn_conv(kn_scope *scope, kn_array *x, kn_array *w, kn_array *bias, const kn_conv_options *options) {

@@ -1,6 +1,8 @@
 /* The derivatives and batches of a convolution. Those of its terms would keep every patch, and scatter. */
 #include "nn/conv.h"
 
+#include "nn/conv_direct.h"
+
 typedef struct problem {
     conv_geometry geometry;
     int64_t wanted;
@@ -21,7 +23,9 @@ static void build(call *c, const application *a, node **results) {
     node *known[3] = {0};
     put_in_roles(p, a->operands, known);
     BEGIN_NESTED_CALL(step, c);
-    *results = call_replace(c, NULL, step, conv_terms(step, &p->geometry, (conv_role)p->wanted, known));
+    node *result = direct_conv(step, &p->geometry, (conv_role)p->wanted, known);
+    if (!result) result = conv_terms(step, &p->geometry, (conv_role)p->wanted, known);
+    *results = call_replace(c, NULL, step, result);
 }
 
 static node *shaped_like(call *c, node *t, const node *x) {

@@ -1,4 +1,4 @@
-/* A convolution as a matrix product whose patches are only ever copied into the cache. */
+/* A convolution as a matrix product whose patches are only ever copied into the cache, or lane by lane. */
 #include "backends/cpu/loops_parts.h"
 
 #ifdef HAS_FUSED_VECTORS
@@ -91,7 +91,47 @@ static void convolve(const conv_block *b, void *scratch) {
     }
 }
 
-const conv_loop FOR_THIS_ISA(conv_loop) = {convolve};
+/* Three strips are enough sums to keep the multipliers busy, and fit sixteen registers. */
+enum { STRIPS_AT_ONCE = 3 };
+
+KN_INLINED void convolve_strips(const conv_tile *t, const int64_t *starts, floats *out, int64_t count,
+                                int64_t window_step) {
+    floats sums[STRIPS_AT_ONCE][CONV_STRIP] = {0};
+    const floats *tap = (const floats *)t->taps;
+    for (int64_t u = 0; u < t->down.taps; u++) {
+        const floats *from[STRIPS_AT_ONCE];
+        KN_UNROLL for (int i = 0; i < STRIPS_AT_ONCE; i++) from[i] =
+            (const floats *)t->input + starts[i] + u * t->down.tap_step;
+        for (const floats *end = tap + t->across.taps; tap < end; tap++) {
+            KN_UNROLL for (int i = 0; i < STRIPS_AT_ONCE; i++) {
+                KN_UNROLL for (int j = 0; j < CONV_STRIP; j++) sums[i][j] =
+                    multiply_add(from[i][j * window_step], *tap, sums[i][j]);
+                from[i] += t->across.tap_step;
+            }
+        }
+    }
+    KN_UNROLL for (int i = 0; i < STRIPS_AT_ONCE; i++) {
+        if (i == count) break;
+        KN_UNROLL for (int j = 0; j < CONV_STRIP; j++, out++) *out =
+            sums[i][j] + (t->adds ? *out : spread(0));
+    }
+}
+
+static void convolve_tile(const conv_tile *t) {
+    const int64_t strips = t->down.windows * t->across.windows / CONV_STRIP, step = t->across.window_step;
+    for (int64_t first = 0, row = 0, column = 0; first < strips; first += STRIPS_AT_ONCE) {
+        int64_t starts[STRIPS_AT_ONCE] = {0};
+        for (int i = 0; i < STRIPS_AT_ONCE && first + i < strips; i++) {
+            starts[i] = row * t->down.window_step + column * step;
+            if ((column += CONV_STRIP) == t->across.windows) row++, column = 0;
+        }
+        floats *out = (floats *)t->sums + first * CONV_STRIP;
+        if (step == 1) convolve_strips(t, starts, out, strips - first, 1);
+        else convolve_strips(t, starts, out, strips - first, step);
+    }
+}
+
+const conv_loop FOR_THIS_ISA(conv_loop) = {convolve, convolve_tile};
 #else
 const conv_loop FOR_THIS_ISA(conv_loop);
 #endif

@@ -32,9 +32,25 @@ typedef struct conv_block {
     int64_t outputs, first, end; /* the last two are columns of the result */
 } conv_block;
 
+/* Along one axis of a tile of vectors: so many windows and taps, and how far apart they lie in the input. */
+typedef struct tile_axis {
+    int64_t windows, window_step, taps, tap_step;
+} tile_axis;
+
+enum { CONV_STRIP = 4 };
+
+/* A convolution in each lane, apart from the others. The windows across are whole strips. */
+typedef struct conv_tile {
+    const float *input, *taps;
+    float *sums;
+    tile_axis down, across;
+    bool adds; /* to the sums that are there */
+} conv_tile;
+
 /* An entry's bits do not depend on the block that it is in. */
 typedef struct conv_loop {
     void (*run)(const conv_block *block, void *scratch); /* NULL as in product_loop */
+    void (*run_tile)(const conv_tile *tile);
 } conv_loop;
 
 #endif
