@@ -1,9 +1,11 @@
 /* x times transposed quantised weights on tensor cores, from sm_80, with float32's accuracy. Levels are exact as
  * bfloat16, and so are the PARTS that an element of x is the sum of. Scales are applied to the sums of each group.
  *
- * A warp multiplies HELD tiles of 16 rows of weights with ROWS rows of x, whose parts are its columns. It has a
- * pipeline of its own, which brings chunks of those rows to shared memory. ALONG warps take the same rows' chunks
- * in turn, and a block has ACROSS such teams. */
+ * A block multiplies HELD tiles of 16 rows of weights with ROWS rows of x, whose parts are its columns. Its ALONG warps
+ * take chunks of those rows in turn, each through shared memory of its own, and meet only to add their sums. A warp
+ * waits for its copy while others compute: a second stage is slower than the warps that it would displace.
+ *
+ * A warp arranges a few columns for itself. With more, x IS_ARRANGED already, by a kernel that ONLY_ARRANGES. */
 enum {
     LINES = 16 * HELD,
     COLUMNS = ROWS * PARTS,
@@ -99,7 +101,7 @@ KN_FUNCTION void take_group(float (&sums)[HELD][COLUMN_TILES][4], const weight_b
 KN_FUNCTION void start_copy(uint4 (&to)[LINES][PITCH], weight_bytes from, uint32_t bytes, uint32_t row_bytes, uint32_t chunk) {
     EACH_OF(turn, (LINES * PIECES + 31) / 32) {
         const uint32_t piece = 32 * turn + (KN_THREAD & 31), line = piece / PIECES;
-        const uint32_t at = 16 * piece + line * (row_bytes - 16 * PIECES) + chunk * CHUNK_BYTES & (IS_ALIGNED ? -1 : -16);
+        const uint32_t at = (16 * piece + line * (row_bytes - 16 * PIECES) + chunk * CHUNK_BYTES) & (IS_ALIGNED ? -1 : -16);
         const uint32_t place = __cvta_generic_to_shared(to) + 16 * (piece + line * (PITCH - PIECES));
         if (piece < LINES * PIECES && at < bytes)
             asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(place), "l"(from + at) : "memory");
@@ -109,40 +111,35 @@ KN_FUNCTION void start_copy(uint4 (&to)[LINES][PITCH], weight_bytes from, uint32
 KN_KERNEL_FILLING(THREADS, FILLING) kiln_kernel(float *out, const void *x, weight_bytes weights, const quantized_words w) {
     __shared__ union {
         struct {
-            uint4 weights[STAGES][LINES][PITCH];
+            uint4 weights[LINES][PITCH];
 #if !IS_ARRANGED
             arranged_group x[GROUPS];
 #endif
         };
         float sums[COLUMNS][LINES + 4];
-    } rooms[ACROSS][ALONG];
-    const int lane = KN_THREAD & 31, along = (KN_THREAD >> 5) % ALONG, across = (KN_THREAD >> 5) / ALONG;
-    auto &room = rooms[across][along];
-    const uint32_t strips = (w.n + ACROSS * LINES - 1) / (ACROSS * LINES), band = KN_BLOCK / strips;
-    const int groups = w.k / 32, chunks = (groups + GROUPS - 1) / GROUPS, row_bytes = BYTES_OF((uint32_t)w.k);
-    const int64_t top = (int64_t)band * ROWS, left = (int64_t)(KN_BLOCK % strips) * ACROSS * LINES, first = left + across * LINES;
-    const int bytes = max(min(w.n - first, (int64_t)LINES), (int64_t)0) * row_bytes;
-    weights += first * row_bytes;
+    } rooms[ALONG];
+    const int lane = KN_THREAD & 31, warp = KN_THREAD >> 5;
+    auto &room = rooms[warp];
+    const uint32_t strips = (w.n + LINES - 1) / LINES, band = KN_BLOCK / strips;
+    const int64_t top = (int64_t)band * ROWS, left = (int64_t)(KN_BLOCK % strips) * LINES;
+    const int groups = w.k / 32, row_bytes = BYTES_OF((uint32_t)w.k), bytes = LESSER(w.n - left, LINES) * row_bytes;
     KN_AWAIT_EARLIER();
 
     float sums[HELD][COLUMN_TILES][4] = {};
-    _Pragma("unroll 1") for (int turn = 1 - STAGES, chunk = along + turn * ALONG; chunk < chunks; turn++, chunk += ALONG) {
-        const int ahead = chunk + (STAGES - 1) * ALONG;
-        if (ahead < chunks) start_copy(room.weights[(uint32_t)(turn + STAGES - 1) % STAGES], weights, bytes, row_bytes, ahead);
-        asm volatile("cp.async.commit_group;");
-        if (turn < 0) continue;
+    _Pragma("unroll 1") for (int chunk = warp; chunk * GROUPS < groups; chunk += ALONG) {
+        start_copy(room.weights, weights + left * row_bytes, bytes, row_bytes, chunk);
 #if IS_ARRANGED
         const arranged_group *factors = (const arranged_group *)x + (int64_t)band * groups + chunk * GROUPS;
 #else
         const arranged_group *factors = room.x;
         arrange(room.x[lane / 4], (const element_t *)x, top, min(chunk * GROUPS + lane / 4, groups - 1), lane % 4, w);
 #endif
-        asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 1) : "memory");
+        asm volatile("cp.async.wait_all;" ::: "memory");
         __syncwarp();
         weight_bytes rows[HELD][2];
         EACH_OF(i, 2 * HELD) {
-            const int line = 8 * i + lane / 4, skew = IS_ALIGNED ? 0 : line * row_bytes + chunk * CHUNK_BYTES & 15;
-            rows[i / 2][i % 2] = (weight_bytes)room.weights[(uint32_t)turn % STAGES][line] + skew;
+            const int line = 8 * i + lane / 4, skew = IS_ALIGNED ? 0 : (line * row_bytes + chunk * CHUNK_BYTES) & 15;
+            rows[i / 2][i % 2] = (weight_bytes)room.weights[line] + skew;
         }
         if (IS_ALIGNED || BLOCK_VALUES == 32 * GROUPS || (chunk + 1) * GROUPS <= groups) {
             EACH_OF(group, GROUPS) take_group(sums, rows, group, factors[group]);
@@ -157,11 +154,11 @@ KN_KERNEL_FILLING(THREADS, FILLING) kiln_kernel(float *out, const void *x, weigh
         if (column < COLUMNS) room.sums[column][16 * t + i / 2 * 8 + lane / 4] = sums[t][c][i];
     }
     __syncthreads();
-    EACH_OF(turn, (ROWS * ACROSS * LINES + THREADS - 1) / THREADS) {
-        const uint32_t at = turn * THREADS + KN_THREAD, r = at / (ACROSS * LINES), line = at % (ACROSS * LINES);
+    EACH_OF(turn, (ROWS * LINES + THREADS - 1) / THREADS) {
+        const uint32_t at = turn * THREADS + KN_THREAD, r = at / LINES, line = at % LINES;
         if (r >= ROWS) break;
-        float total = 0;
-        EACH_OF(part, PARTS) EACH_OF(i, ALONG) total += rooms[line / LINES][i].sums[(r + 1) * PARTS - 1 - part][line % LINES];
+        float total = 0; /* the least parts come first */
+        EACH_OF(part, PARTS) EACH_OF(i, ALONG) total += rooms[i].sums[(r + 1) * PARTS - 1 - part][line];
         if (top + r < w.m && left + line < w.n) out[(top + r) * w.n + left + line] = total;
     }
 }

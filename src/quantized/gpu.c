@@ -1,5 +1,5 @@
 /* Products with quantised weights on CUDA and OpenCL: choosing a kernel of kernels/quantized_*, and its
- * shape. */
+ * shape. The numbers are the best that were measured on an H200. */
 #include "quantized/quantized.h"
 
 #include "base/util.h"
@@ -12,7 +12,11 @@ extern const char kernel_text_quantized_words[], kernel_text_quantized_formats[]
     kernel_text_quantized_plain[], kernel_text_quantized_tensor_cores[], kernel_text_quantized_unpack[];
 
 enum {
-    CHUNK = 256,
+    CHUNK = 256, /* values of a row that a warp takes at a time */
+    TILE = 16,   /* rows of weights in a product of the tensor cores */
+    FEWEST_WARPS = 4,
+    MOST_WARPS = 16,
+    MOST_UNARRANGED_COLUMNS = 6,
     SHARED_BYTES = 48 << 10,
     PLAIN_THREADS = 128,
     MOST_PLAIN_ROWS = 32,
@@ -28,7 +32,7 @@ typedef struct variant {
     kn_quantization format;
     kn_dtype dtype;
     int is_transposed, is_aligned, is_arranged;
-    int rows, held, along, across, stages, filling;
+    int rows, held, along, across, filling;
 } variant;
 
 typedef struct plan {
@@ -58,7 +62,7 @@ static kn_status find_kernel(kn_device *device, variant v, launch *l) {
         NUMBER(IS_ARRANGED, v.is_arranged);
     NUMBER(ONLY_ARRANGES, v.which == ARRANGE), NUMBER(THREADS, threads_of(&v)), NUMBER(ROWS, v.rows),
         NUMBER(HELD, v.held);
-    NUMBER(ALONG, v.along), NUMBER(ACROSS, v.across), NUMBER(STAGES, v.stages), NUMBER(FILLING, v.filling);
+    NUMBER(ALONG, v.along), NUMBER(ACROSS, v.across), NUMBER(FILLING, v.filling);
     text_add(&source, "%s%s%s", kernel_text_quantized_words, kernel_text_quantized_formats, bodies[v.which]);
     return kernel_build_text(device, l->name, key, source, &l->kernel);
 }
@@ -90,7 +94,7 @@ kn_status gpu_unpack(kn_device *device, const panel_words *p, buffer *packed, bu
 
 static int64_t blocks_of(const plan *p) {
     const variant *v = &p->kernel;
-    const int64_t columns = (int64_t)v->across * v->held * (v->which == PLAIN ? 1 : 16);
+    const int64_t columns = (int64_t)v->across * v->held * (v->which == PLAIN ? 1 : TILE);
     return p->words.slices * divide_up(p->words.m, v->rows) *
            divide_up(v->is_transposed ? p->words.n : p->words.k, columns);
 }
@@ -103,8 +107,9 @@ static kn_status run(kn_device *device, const void *arguments, const tensor *inp
     if (!v->is_arranged)
         return queue(device, v, blocks_of(&p), &p.words, (buffer *[]){results->buffer, x, weights});
 
-    const variant arranging = {"quantized",     ARRANGE,   KN_Q8_0,      v->dtype,
-                               .rows = v->rows, .held = 1, .along = 128, .across = 1};
+    const variant arranging = {
+        "quantized", ARRANGE, KN_Q8_0, v->dtype, .rows = v->rows, .held = 1, .along = PLAIN_THREADS,
+        .across = 1};
     const int64_t values = divide_up(p.words.m, v->rows) * p.words.k;
     buffer *arranged = buffer_new(device, (size_t)(values * v->rows * parts_of(v->dtype)) * sizeof(uint16_t));
     if (!arranged) return error_status();
@@ -123,42 +128,44 @@ static int power_reaching(int64_t n, int64_t most) {
 }
 
 static void choose_plain(const kn_device *device, const block_format *format, plan *p) {
+    enum { BLOCKS_OF_PROCESSOR = 8, FEWEST_TURNS = 4 };
     variant *v = &p->kernel;
-    v->which = PLAIN, v->is_aligned = format->bytes % 4 == 0,
+    v->which = PLAIN, v->is_aligned = format->bytes % 4 == 0;
     v->rows = power_reaching(p->words.m, device->facts.max_shared_bytes >= SHARED_BYTES ? 8 : 4);
-    v->held = v->is_transposed ? 4 : 8, v->along = v->is_transposed ? 32 : 16,
-    v->across = PLAIN_THREADS / v->along;
-    if (!v->is_transposed)
-        p->words.slices = clamp_i64(8 * (int64_t)device->facts.processors / blocks_of(p), 1,
-                                    divide_up(p->words.n, 4 * (int64_t)v->along));
+    v->held = v->is_transposed ? 4 : 8, v->across = v->is_transposed ? 1 : 8;
+    v->along = PLAIN_THREADS / v->across;
+    if (v->is_transposed) return;
+    p->words.slices = clamp_i64((int64_t)BLOCKS_OF_PROCESSOR * device->facts.processors / blocks_of(p), 1,
+                                divide_up(p->words.n, (int64_t)FEWEST_TURNS * v->along));
 }
 
+static int columns_of(const variant *v) { return v->rows * parts_of(v->dtype); }
+static int chunk_bytes(const block_format *format) { return CHUNK / format->values * format->bytes; }
+
 /* As the kernel lays it out. */
-static int shared_bytes_of_warp(const block_format *format, const variant *v) {
-    const int columns = v->rows * parts_of(v->dtype), lines = 16 * v->held,
-              pitch = (CHUNK / format->values * format->bytes + (v->is_aligned ? 0 : 14) + 15) / 16 | 1;
-    return (int)max_i64(v->stages * lines * pitch * 16 + (v->is_arranged ? 0 : columns * CHUNK * 2),
-                        columns * (lines + 4) * 4);
+static int64_t shared_bytes_of_warp(const block_format *format, const variant *v) {
+    const int64_t lines = (int64_t)TILE * v->held, columns = columns_of(v);
+    const int64_t pitch = divide_up(chunk_bytes(format) + (v->is_aligned ? 0 : 14), 16) | 1;
+    return max_i64(lines * pitch * 16 + (v->is_arranged ? 0 : columns * CHUNK * 2),
+                   columns * (lines + 4) * 4);
 }
 
 static void choose_tensor_cores(const kn_device *device, const block_format *format, plan *p) {
+    const int64_t processors = device->facts.processors, chunks = divide_up(p->words.k, CHUNK);
     variant *v = &p->kernel;
-    v->which = TENSOR_CORES,
-    v->is_aligned = p->words.k % CHUNK == 0 && CHUNK / format->values * format->bytes % 16 == 0;
-    v->rows = power_reaching(p->words.m, 64 / (parts_of(v->dtype) + (v->dtype == KN_FLOAT32)));
-    const int columns = v->rows * parts_of(v->dtype);
-    v->is_arranged = columns > 6, v->held = columns > 8 ? 2 : 1, v->along = v->across = v->stages = 1;
-    const int64_t chunks = divide_up(p->words.k, CHUNK),
-                  room = (int64_t)device->facts.processors * (columns > 8 ? 8 : 28);
-    v->along = (int)clamp_i64(
-        room / blocks_of(p), 1,
-        min_i64(chunks, min_i64(columns > 8 ? 8 : 16, SHARED_BYTES / shared_bytes_of_warp(format, v))));
-    v->across = (int)divide_up(4, v->along);
-    while (v->along * v->across * shared_bytes_of_warp(format, v) > SHARED_BYTES) v->across--;
-    v->stages = 2;
-    if (chunks == v->along || v->along * v->across * shared_bytes_of_warp(format, v) > SHARED_BYTES)
-        v->stages = 1;
-    v->filling = columns > 8 ? threads_of(v) : 28 * 32;
+    v->which = TENSOR_CORES, v->across = 1;
+    v->is_aligned = p->words.k % CHUNK == 0 && chunk_bytes(format) % 16 == 0;
+    v->rows = power_reaching(p->words.m, 64 / power_reaching(parts_of(v->dtype), 4));
+    v->is_arranged = columns_of(v) > MOST_UNARRANGED_COLUMNS;
+    v->held = 2; /* halves the loads of x, which pays if they are many and no processor is left idle */
+    if (columns_of(v) <= 8 || blocks_of(p) < processors) v->held = 1;
+
+    /* A block gets its share of the warps that the registers allow, and they get equal numbers of chunks. */
+    const int resident = columns_of(v) <= 8 ? 28 : columns_of(v) <= 32 ? 16 : 8;
+    const int64_t share =
+        clamp_i64(processors * resident / blocks_of(p), FEWEST_WARPS, min_i64(MOST_WARPS, resident));
+    const int64_t warps = min_i64(share, SHARED_BYTES / shared_bytes_of_warp(format, v));
+    v->along = (int)divide_up(chunks, divide_up(chunks, warps)), v->filling = 32 * resident;
 }
 
 static bool uses_tensor_cores(const node *packed, bool is_transposed) {
