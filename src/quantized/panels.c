@@ -10,7 +10,7 @@
 
 #include <kiln/kernel.h>
 
-enum { PANEL_VALUES = 1 << 22, WORK_OF_VALUE = 16 };
+enum { LARGE_PANEL = 1 << 22, SMALL_PANEL = 1 << 14, FEW_ROWS = 8, FEW_PANELS = 16, WORK_OF_VALUE = 16 };
 
 static void unpack_block(kn_quantization format, const uint8_t *block, float *restrict values) {
 #define UNPACK(name)                                                                        \
@@ -71,12 +71,17 @@ static node *unpacked_panel(call *c, node *packed, const panel_words *p, node *a
     return values;
 }
 
+/* Many rows need large panels to be multiplied quickly. A few gain nothing from them. */
+static int64_t panel_count(int64_t rows, int64_t values) {
+    return max_i64(values / LARGE_PANEL, rows <= FEW_ROWS ? min_i64(values / SMALL_PANEL, FEW_PANELS) : 1);
+}
+
 /* Each panel gives some of the result's columns. */
 node *product_in_panels(call *c, const block_format *format, node *rows, node *packed, bool is_transposed) {
     const shape all = unpacked_shape(format, &packed->shape);
     const int64_t row_bytes = packed->shape.extents[1],
                   units = is_transposed ? all.extents[0] : row_bytes / format->bytes;
-    const int count = (int)clamp_i64(shape_size(&all) / PANEL_VALUES, 1, units);
+    const int count = (int)clamp_i64(panel_count(rows->shape.extents[0], shape_size(&all)), 1, units);
     node **products = CALL_ALLOCATE(c, count, node *);
     for (int i = 0; i < count && c->status == KN_OK; i++) {
         const int64_t start = share_start(units, i, count), length = share_start(units, i + 1, count) - start;

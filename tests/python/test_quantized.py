@@ -176,9 +176,9 @@ def test_transforms():
 
 @pytest.mark.parametrize("format", ["q8_0", "q6_k"])
 def test_a_few_rows_never_store_the_values(format):
-    w, values = random_weights(format, 512, 512)
-    x = kiln.asarray(normal(4, 512))
-    assert "(512, 512)" not in kiln.explain(x @ w.T)
+    w, values = random_weights(format, 2048, 2048)
+    x = kiln.asarray(normal(4, 2048))
+    assert "(2048, 2048)" not in kiln.explain(x @ w.T)
 
     def generate(x):
         for _ in range(12):
