@@ -31,8 +31,7 @@ static void add_load(tally *t, const note *own) {
     if (t->load_count < LENGTH(t->loads)) t->loads[t->load_count++] = own;
 }
 
-/* Should computing x be costly, storing it will be weighed in its turn, and takes less room than the rival.
- */
+/* A 16-bit value counts as stored: if it is costly it will be, in less room than its wider rival. */
 static bool is_narrower(const node *x, const node *rival) {
     return rival && x->size == rival->size && dtype_is_half(x->dtype) && dtype_bytes(rival->dtype) > 2 &&
            !node_is_leaf(x) && !node_is_view(x);

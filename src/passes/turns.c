@@ -232,14 +232,19 @@ static bool can_be_kept(const compiler *k, const timeline *t, const node *n, int
             (t->depth[n->place] >= STATE_DEPTH && node_bytes(n) <= k->device->facts.memory_bytes / 4));
 }
 
-/* A loop's state is what the very next turn uses. A value that is wanted only later, as by a gradient, may be
- * cheaper to compute again. What follows the last cut counts for the length of one turn. */
-static void find_state(const graph *g, const point *cuts, int count, bool *is_state) {
+/* A loop's state is what the very next turn uses, and what follows the last cut counts for one turn's length.
+ * A value that is wanted only later, as by a gradient, may be cheaper to compute again from a product or a
+ * call. A turn that has none keeps them all, or each later turn would get kernels of its own. */
+static void find_state(const graph *g, const timeline *t, const point *cuts, int count, bool *is_state) {
     for (int turn = 0; turn < count; turn++) {
-        const int first = turn ? cuts[turn - 1].place + 1 : 0, last = cuts[turn].place;
-        const int64_t end =
-            turn + 1 < count ? cuts[turn + 1].place + 1 : min_i64(2 * last + 2 - first, g->count);
-        for (int i = last + 1; i < end; i++)
+        const int first = turn ? cuts[turn - 1].place + 1 : 0, last = cuts[turn].place,
+                  length = last + 1 - first;
+        bool has_call = false;
+        for (int i = first; i <= last; i++) has_call |= node_class(g->nodes[i]) == CLASS_OPAQUE;
+        for (int i = first; !has_call && i <= last; i++) is_state[i] = t->last_use[i] > last;
+        const int64_t next_last =
+            turn + 1 < count ? cuts[turn + 1].place : min_i64(last + length, g->count - 1);
+        for (int i = last + 1; i <= next_last; i++)
             for (int j = 0; is_operation(g->nodes[i]) && j < g->nodes[i]->input_count; j++) {
                 const int place = beneath_views(g->nodes[i]->inputs[j])->place;
                 is_state[place] |= place >= first && place <= last;
@@ -255,7 +260,7 @@ static void mark_cuts(compiler *k, const timeline *t, const point *cuts, int cou
     bool *is_state = compiler_allocate(k, (size_t)g->count, sizeof(bool));
     k->turn_ends = compiler_allocate(k, (size_t)count, sizeof(uint64_t));
     if (!largest_source || !is_state || !k->turn_ends) count = 0;
-    find_state(g, cuts, count, is_state);
+    find_state(g, t, cuts, count, is_state);
     for (int i = 0; i < count; i++) k->turn_ends[k->turn_count++] = g->nodes[cuts[i].place]->serial;
     for (int i = 0, next = 0; largest_source && i < g->count; i++) {
         node *n = g->nodes[i];

@@ -280,3 +280,23 @@ def test_the_slopes_of_expit_keep_their_digits_in_both_tails():
     np.testing.assert_allclose(
         kiln.grad(lambda x: slope(x).sum())(kiln.asarray(x)), -np.tanh(x / 2) * expected, rtol=1e-5
     )
+
+
+def test_the_gradient_of_a_delay_equation_takes_no_more_kernels_for_more_steps():
+    def compiles(steps):
+        def final(x):
+            history = [x] * 17
+            for _ in range(steps):
+                history = [*history[1:], history[-1] * 0.9 + 0.2 * history[0] / (1 + history[0] ** 10)]
+            return history[-1].sum()
+
+        before = kiln.stats()["compiles"]
+        kiln.eval(
+            kiln.grad(final)(
+                kiln.linspace(0.5, 1.0, 3000, dtype=kiln.float32) + kiln.asarray(np.zeros(3000, np.float32))
+            )
+        )
+        return kiln.stats()["compiles"] - before
+
+    compiles(300)
+    assert compiles(900) < 30
