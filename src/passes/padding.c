@@ -66,9 +66,20 @@ static node *padded_factor(call *c, copies *all, node *stack, int64_t batch, int
     return broadcast(c, is_across ? axis_moved(c, x, 2, 1) : x, &(shape){3, {batch, rows, columns}});
 }
 
-static double cost_of_padding(const costs *prices, const node *stack, int64_t rows, int64_t columns) {
-    const bool is_same = stack->shape.extents[1] == rows && stack->shape.extents[2] == columns;
-    return is_same ? 0 : launch_cost(prices, 2 * (double)node_bytes(stack), 0);
+/* Of the copy that padding a stack takes, or 0. */
+static double bytes_copied(const node *stack, int64_t rows, int64_t columns) {
+    const int last = stack->shape.ndim - 1;
+    return stack->shape.extents[last - 1] == rows && stack->shape.extents[last] == columns
+               ? 0
+               : (double)node_bytes(stack);
+}
+
+static bool padding_pays(const compiler *k, double terms, double padded_terms, const double copied[3]) {
+    const double term = k->target->half_products.by_library;
+    double cost = term * padded_terms, bytes = 0;
+    for (int i = 0; i < 3; i++)
+        if (copied[i] > 0) cost += launch_cost(&k->target->prices, 2 * copied[i], 0), bytes += copied[i];
+    return cost < SLOWING * term * terms && PRODUCT_ROOM * bytes <= (double)memory_room(k->device);
 }
 
 static node *pad_product(compiler *k, node *product, const node *old, void *context) {
@@ -87,13 +98,10 @@ static node *pad_product(compiler *k, node *product, const node *old, void *cont
     const int64_t m = lies_across(a) ? round_up(p.m, PIECE) : p.m, n = round_up(p.n, PIECE),
                   depth = lies_across(a) && !lies_across(b) ? p.k : round_up(p.k, PIECE);
     if (m == p.m && n == p.n && depth == p.k) return product;
-    const costs *prices = &k->target->prices;
-    const double term = k->target->half_products.by_library,
-                 as_it_is = SLOWING * term * (double)product->size * (double)p.k,
-                 of_result =
-                     m == p.m && n == p.n ? 0 : launch_cost(prices, 2 * (double)node_bytes(product), 0);
-    if (as_it_is <= term * (double)(p.batch * m * n) * (double)depth + of_result +
-                        cost_of_padding(prices, a, m, depth) + cost_of_padding(prices, b, depth, n))
+    const double copied[] = {bytes_copied(a, m, depth), bytes_copied(b, depth, n),
+                             bytes_copied(product, m, n)};
+    if (!padding_pays(k, (double)product->size * (double)p.k, (double)(p.batch * m * n) * (double)depth,
+                      copied))
         return product;
     a = padded_factor(c, context, a, p.batch, m, depth), b = padded_factor(c, context, b, p.batch, depth, n);
     node *padded = new_product(c, a, b, product->dtype, product->allows_tf32);

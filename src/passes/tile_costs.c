@@ -70,6 +70,7 @@ bool tiles_pay(const compiler *k, const contraction *c, bool is_stored_anyway) {
     /* A thread has a copy of the consumer for each of its sums. */
     if (code * CONTRACTION_SIDE * CONTRACTION_SIDE / contraction_threads(c->tile) > 2 * prices->most_code)
         return false;
+    if (c->reduction && node_bytes(c->product) > memory_room(k->device)) return true;
     double moved = c->reduction ? 0 : (double)node_bytes(c->last), storing_sides = 0, side_loads = 0;
     for (int i = 0; i < c->side_count; i++) {
         const node *base = beneath_views(c->sides[i]);
