@@ -7,6 +7,7 @@ from itertools import cycle
 from typing import Any
 
 from peers import evaluating
+from quantized import four_bit_peer
 from tiles import Maker, check, cudnn_attention, drawn, with_torch
 from timing import Contender
 
@@ -79,11 +80,13 @@ def conv(
 
 
 def vector_product(quantization: str | None, device: str, with_peers: bool) -> dict[str, Contender]:
-    """Several matrices take turns, so that none stays in a cache. The peer's are bfloat16."""
+    """Several matrices take turns, so that none stays in a cache. PyTorch has 4 bits only on CUDA."""
     (x,), plain = drawn(device, kiln.bfloat16, 1, 1, 4096), drawn(device, kiln.bfloat16, 8, 14336, 4096)
-    ours = cycle([kiln.quantize(w, quantization) for w in plain] if quantization else plain)
-    turns = cycle(range(len(plain)))
+    weights = [kiln.quantize(w, quantization) for w in plain] if quantization else plain
+    ours, turns = cycle(weights), cycle(range(len(plain)))
     peers = {"torch": with_torch(lambda _, x, *w: x @ w[next(turns)].T, x, *plain)} if with_peers else {}
+    if with_peers and quantization and device.startswith("cuda"):
+        peers["torch.int4"] = four_bit_peer(x, weights)
     return with_kiln(device, lambda x: x @ next(ours).T, x) | peers
 
 

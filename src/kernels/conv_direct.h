@@ -45,16 +45,10 @@ typedef struct {
     int depth, down, across;
 } place;
 
-/* The remainder of *number, which leaves the quotient there. */
-KN_FUNCTION uint32_t split_off(uint32_t *number, direct_divisor by) {
-    const uint32_t whole = *number;
-    *number = (uint32_t)(KN_WIDE_PRODUCT(whole, (uint32_t)by.factor) >> (uint32_t)by.shift);
-    return whole - *number * (uint32_t)by.count;
-}
-
-KN_FUNCTION place split_off_patch(uint32_t *number, const direct_words *w) {
-    const uint32_t across = split_off(number, w->patches[ACROSS]), down = split_off(number, w->patches[DOWN]);
-    const place first = {(int)split_off(number, w->patches[DEPTH]), (int)FIRST_WINDOW(DOWN, down),
+KN_FUNCTION place take_patch(uint32_t *number, const direct_words *w) {
+    const uint32_t across = take_digit(number, w->patches[ACROSS]),
+                   down = take_digit(number, w->patches[DOWN]);
+    const place first = {(int)take_digit(number, w->patches[DEPTH]), (int)FIRST_WINDOW(DOWN, down),
                          (int)FIRST_WINDOW(ACROSS, across)};
     return first;
 }
@@ -127,16 +121,16 @@ DIRECT_KERNEL(y, real, sums) {
     const direct_words *w = &words;
     uint32_t rest = KN_BLOCK * THREADS + KN_THREAD;
     if (!IS_BELOW(rest, w->threads)) return;
-    const uint32_t in_slab = split_off(&rest, w->slab), share = split_off(&rest, w->shares),
-                   plane = rest / ALL_PIECES * (uint32_t)w->slab.count + in_slab;
+    const uint32_t in_slab = take_digit(&rest, w->slab), share = take_digit(&rest, w->shares),
+                   plane = rest / ALL_PIECES * w->slab.value + in_slab;
     const int input = plane % INPUTS, output = plane / INPUTS % OUTPUTS,
               group = plane / INPUTS / OUTPUTS * DEEP;
     const place piece = numbered_piece(rest % ALL_PIECES);
 
     piece_taps taps = {{{0}}};
-    for (uint32_t number = share; IS_BELOW(number, w->all_patches); number += (uint32_t)w->shares.count) {
+    for (uint32_t number = share; IS_BELOW(number, w->all_patches); number += w->shares.value) {
         uint32_t image = number;
-        const place first = split_off_patch(&image, w);
+        const place first = take_patch(&image, w);
         INPUT from = y + start_of(&w->y, image, group, output, first.depth);
         patch_sums patch = {{{0}}};
         EACH_PACK_OF_PATCH(first, i, j) {
@@ -157,9 +151,9 @@ DIRECT_KERNEL(filter, element_t, y) {
     const direct_words *w = &words;
     uint32_t rest = KN_BLOCK * THREADS + KN_THREAD;
     if (!IS_BELOW(rest, w->threads)) return;
-    const uint32_t in_slab = split_off(&rest, w->slab);
-    const place first = split_off_patch(&rest, w);
-    const uint32_t image = split_off(&rest, w->batch), channel = rest * (uint32_t)w->slab.count + in_slab;
+    const uint32_t in_slab = take_digit(&rest, w->slab);
+    const place first = take_patch(&rest, w);
+    const uint32_t image = take_digit(&rest, w->batch), channel = rest * w->slab.value + in_slab;
     const int output = channel % OUTPUTS, group = channel / OUTPUTS * DEEP;
 
     patch_sums patch = {{{0}}};

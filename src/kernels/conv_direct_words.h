@@ -2,6 +2,10 @@
 #ifndef KILN_KERNELS_CONV_DIRECT_WORDS_H
 #define KILN_KERNELS_CONV_DIRECT_WORDS_H
 
+#ifndef KILN_KERNELS_DIVISOR_H /* a kernel has its text already */
+#include "kernels/divisor.h"
+#endif
+
 /* There are always three spatial axes, and the first ones may have one element. */
 enum { DEPTH, DOWN, ACROSS };
 
@@ -11,17 +15,12 @@ typedef struct {
     int64_t offset, outer[3], spatial[3];
 } direct_layout;
 
-/* Below 2^31, n / count is n * factor >> shift. */
-typedef struct {
-    int64_t count, factor, shift;
-} direct_divisor;
-
 typedef struct {
     int64_t extents[3], padding[3], windows[3];
     int64_t threads, all_patches, share_stride;
-    direct_divisor slab; /* so many neighbouring threads differ only in their channels */
-    direct_divisor patches[3], batch;
-    direct_divisor shares; /* of the patches, each with its own sums for the filter's gradient */
+    divisor slab; /* so many neighbouring threads differ only in their channels */
+    divisor patches[3], batch;
+    divisor shares; /* of the patches, each with its own sums for the filter's gradient */
     direct_layout x, filter, y;
 } direct_words;
 

@@ -28,13 +28,6 @@ enum {
     }
 #endif
 
-/* Divides the number, and gives the remainder. */
-KN_INLINE uint32_t take_digit(uint32_t *number, divisor base) {
-    const uint32_t n = *number;
-    *number = (n + KN_MULHI(n, base.multiplier)) >> base.shift;
-    return n - *number * base.value;
-}
-
 /* A window's and a tap's add up to a place in the input. The sums wrap, so each may be negative. */
 typedef struct {
     uint32_t at[DIMS], offset; /* in pieces */

@@ -2,15 +2,14 @@
 #ifndef KILN_KERNELS_PATCH_PRODUCT_WORDS_H
 #define KILN_KERNELS_PATCH_PRODUCT_WORDS_H
 
+#ifndef KILN_KERNELS_DIVISOR_H /* a kernel has its text already */
+#include "kernels/divisor.h"
+#endif
+
 /* The input is copied in pieces of 16 bytes, and a row of a tile is made of panels of 8 pieces. */
 enum { PATCH_PIECE_BYTES = 16, PATCH_PANEL_PIECES = 8 };
 /* No extent is so long, and no window or tap lies so far from the input's start. */
 enum { PATCH_FARTHEST = 1 << 29 };
-
-/* For n below 2^31, n / value is (n + (n * multiplier >> 32)) >> shift. */
-typedef struct {
-    uint32_t value, multiplier, shift;
-} divisor;
 
 /* Windows or taps, in row-major order. Along each axis, number i lies at i * step - padding. */
 typedef struct {

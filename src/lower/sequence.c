@@ -3,6 +3,7 @@
 #include "lower/kernel.h"
 
 #include "base/util.h"
+#include "kernels/divisor.h"
 
 enum { MOST_SCOPES = 64, EARLY_LOADS = 8 };
 
@@ -48,11 +49,10 @@ static int16_t new_slot(sequencer *s, int64_t number, role r) {
     return slot;
 }
 
-static int64_t magic_number(int64_t divisor) {
-    if (divisor > INT32_MAX) return 0; /* such a kernel divides in 64 bits */
-    int shift = 0;
-    while (INT64_C(1) << shift < divisor) shift++;
-    return (((INT64_C(1) << shift) - divisor) << 32) / divisor + 1 + ((int64_t)shift << 32);
+static int64_t magic_number(int64_t value) {
+    if (value > INT32_MAX) return 0; /* such a kernel divides in 64 bits */
+    const divisor magic = divisor_of(value);
+    return magic.multiplier + ((int64_t)magic.shift << 32);
 }
 
 static int16_t slot_for(sequencer *s, int64_t number, role r) {

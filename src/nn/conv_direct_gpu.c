@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-extern const char kernel_text_conv_direct_words[], kernel_text_conv_direct[];
+extern const char kernel_text_divisor[], kernel_text_conv_direct_words[], kernel_text_conv_direct[];
 
 enum {
     THREADS = 128,
@@ -209,14 +209,8 @@ static kn_status find_kernel(kn_device *device, const direct_form *f, backend_ke
     text source = {0};
     emit_dialect(device->backend->language, device->facts.has_float64, &source);
     emit_form(f, &source);
-    text_add(&source, "%s%s", kernel_text_conv_direct_words, kernel_text_conv_direct);
+    text_add(&source, "%s%s%s", kernel_text_divisor, kernel_text_conv_direct_words, kernel_text_conv_direct);
     return kernel_build_text(device, f->name, key, source, kernel);
-}
-
-static direct_divisor divisor_of(int64_t count) {
-    int shift = 31;
-    while ((INT64_C(1) << (shift - 31)) < count) shift++;
-    return (direct_divisor){count, divide_up(INT64_C(1) << shift, count), shift};
 }
 
 static direct_words words_of(const direct_problem *p, const direct_form *f) {

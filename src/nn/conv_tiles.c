@@ -12,7 +12,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-extern const char kernel_text_patch_product_words[], kernel_text_patch_product[];
+extern const char kernel_text_divisor[], kernel_text_patch_product_words[], kernel_text_patch_product[];
 
 enum {
     NARROWEST = 16,         /* columns of a box */
@@ -60,9 +60,10 @@ static kn_status find_kernel(kn_device *device, const patch_form *f, backend_ker
     emit_portable_dialect(&uses, device->backend->language, &device->facts, &source);
     text_add(&source, "#define ELEMENT %s\n#define RESULT %s\n#define OF_FILTER %d\n#define IS_CACHED %d\n",
              dialect_type(f->element), dialect_type(f->result), f->of_filter, f->is_cached);
-    text_add(&source, "enum { DIMS = %d, ROWS = %d, COLUMNS = %d, STAGES = %d, BLOCKS_AT_ONCE = %d };\n%s%s",
-             f->dims, t->rows, t->columns, t->stages, t->blocks_at_once, kernel_text_patch_product_words,
-             kernel_text_patch_product);
+    text_add(&source,
+             "enum { DIMS = %d, ROWS = %d, COLUMNS = %d, STAGES = %d, BLOCKS_AT_ONCE = %d };\n%s%s%s",
+             f->dims, t->rows, t->columns, t->stages, t->blocks_at_once, kernel_text_divisor,
+             kernel_text_patch_product_words, kernel_text_patch_product);
     return kernel_build_text(device, f->name, key, source, kernel);
 }
 
@@ -194,9 +195,8 @@ static patch_plan best_plan(const patch_problem *p) {
 
 /* The other way pads the input, stores its patches, and has a library multiply them. */
 static bool beats_stored_patches(const patch_problem *p, const patch_plan *plan) {
-    const device_facts *facts = &p->x->device->facts;
-    /* A GPU with neither may have tensor cores that only its library uses. */
-    if (wants_tensor_cores(p->x)) return facts->has_warp_groups || facts->multiplies_float8;
+    /* An older GPU has tensor cores that only its library uses. */
+    if (wants_tensor_cores(p->x)) return p->x->device->facts.has_tensor_cores;
     const costs *prices = &target_of(p->x->device)->prices;
     const double elements = (double)(p->groups * p->windows * p->taps * p->x->shape.extents[CHANNELS]),
                  patch_bytes = elements * dtype_bytes(p->x->dtype);
@@ -208,12 +208,6 @@ static bool beats_stored_patches(const patch_problem *p, const patch_plan *plan)
 }
 
 /* Making the call */
-
-static divisor divisor_of(int64_t value) {
-    uint32_t shift = 0;
-    while ((int64_t)1 << shift < value) shift++;
-    return (divisor){(uint32_t)value, (uint32_t)(((uint64_t)1 << (32 + shift)) / (uint64_t)value + 1), shift};
-}
 
 static patch_words words_of(const conv_geometry *g, const patch_problem *p, const patch_plan *plan) {
     patch_words w = {.windows.size = (uint32_t)p->windows,

@@ -16,6 +16,7 @@ extern const char kernel_text_attention_words[], kernel_text_attention_common[],
 typedef enum flash_pass { FORWARD, OF_QUERIES, OF_KEYS, OF_ALL } flash_pass;
 enum { ROWS_OF_GROUP = 64, FLASH_WIDEST = 128, BAND_BYTES = 16 << 20 };
 
+/* A block's own rows, and those of the other side that pass in a turn. */
 typedef struct flash_tiles {
     int own, passing, stages, threads, blocks_at_once;
 } flash_tiles;

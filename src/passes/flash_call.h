@@ -22,7 +22,7 @@ flash_arguments flash_arguments_for(double scale, int64_t window, bool is_causal
 
 /* Whether there are kernels for these, which have one type, and end in axes of tokens and width. */
 bool flash_serves(const node *q, const node *v);
-/* The queries that a GPU's block takes. */
+/* The fewest queries that a GPU's block takes. */
 int flash_rows(const kn_device *device, int64_t queries);
 
 /* With one axis for all those before the heads, which x must have whole or not at all. */

@@ -73,18 +73,21 @@ reduction_order order_for(const node *x, int axis) {
 }
 
 /* A GPU folds the columns of a moderate matrix sooner in one kernel, whose rows go abreast, than in chunks.
- */
-static int lanes_for_columns(const node *x, int axis) {
-    const int64_t extent = x->shape.extents[axis], rows = x->size / extent;
-    const bool suits = !device_is_cpu(x->device) && x->fast_axis >= 0 && x->fast_axis != axis &&
-                       x->shape.extents[x->fast_axis] >= 8 && !reuses_data(x, rows) && extent > SHORT_AXIS &&
-                       extent <= 4096 && rows >= 256 && rows <= 8192 && x->size <= 1 << 22;
-    return suits ? (int)min_i64(power_of_two_above(extent / 8), min_i64(64, most_lanes(x->device))) : 0;
+ * There must be enough columns to fill it, and few enough elements that launches matter. */
+static bool suits_rows_abreast(const node *x, int axis) {
+    enum { LEAST_RUN = 8, FEWEST = 256, MOST = 8192, LONGEST = 4096, MOST_ELEMENTS = 1 << 22 };
+    const int64_t extent = x->shape.extents[axis], columns = x->size / extent;
+    const bool lies_across =
+        x->fast_axis >= 0 && x->fast_axis != axis && x->shape.extents[x->fast_axis] >= LEAST_RUN;
+    return !device_is_cpu(x->device) && lies_across && !reuses_data(x, columns) && extent > SHORT_AXIS &&
+           extent <= LONGEST && columns >= FEWEST && columns <= MOST && x->size <= MOST_ELEMENTS;
 }
 
 /* A cluster's registers hold a row that one block's do not, so that it is read once for all its passes. */
 reduction_order order_for_fold(const node *x, int axis) {
-    if (lanes_for_columns(x, axis)) return (reduction_order){.lanes = lanes_for_columns(x, axis)};
+    if (suits_rows_abreast(x, axis))
+        return (reduction_order){.lanes = (int)min_i64(power_of_two_above(x->shape.extents[axis] / 8),
+                                                       min_i64(64, most_lanes(x->device)))};
     const reduction_order order = order_for(x, axis);
     const int64_t extent = x->shape.extents[axis],
                   lanes = power_of_two_above(divide_up(extent, GPU_EASILY_RESIDENT));

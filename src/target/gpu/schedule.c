@@ -193,7 +193,8 @@ static void schedule(const kn_device *device, const lowering *l, kernel *k) {
     n->has_clusters = (int16_t)(n->lanes > GPU_LARGEST_BLOCK &&
                                 (n->resident || !can_hold(l, n->lanes / GPU_LARGEST_BLOCK * GPU_PACK)));
     const bool is_first = !k->threads;
-    if (n->lanes > 1 && !is_small) n->is_abreast = (k->threads = threads_abreast(device, l, n)) != 0;
+    const int abreast = n->lanes > 1 && !is_small ? threads_abreast(device, l, n) : 0;
+    if (abreast) n->is_abreast = true, k->threads = abreast;
     if (!k->threads) k->threads = block_size(device, l, n, &c, is_small);
     while (k->threads > device->facts.max_block_threads) k->threads /= 2;
     n->threads = (int16_t)k->threads;
