@@ -350,7 +350,8 @@ static void emit_waiting(const nest *n, text *out) {
                  "w.at[%4$d], "
                  "w.at[%4$d] * sizeof *b%2$d);\n",
                  p->blocks, p->buffer, p->first, p->share);
-    text_add(out, "    KN_AWAIT_EARLIER();\n");
+    /* Threads hold several rows only in a large grid, and the test for a small one can cost registers. */
+    text_add(out, "    %s();\n", n->lanes == 1 && n->held > 1 ? "KN_ONLY_AWAIT" : "KN_AWAIT_EARLIER");
 }
 
 static void emit_nest(writer *w) {

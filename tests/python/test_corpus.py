@@ -48,6 +48,7 @@ def explanation(program, device):
     results = program.function(*inputs)
     early = kiln.stats(device)["launches"] - before
     text = kiln.explain(*results) if isinstance(results, tuple) else kiln.explain(results)
+    text = text.replace(device, "opencl:0", 1) if device != "cpu" else text  # wherever PoCL comes
     return f"some work ran as the program was built\n{text}\n" if early else f"{text}\n"
 
 
