@@ -2,6 +2,7 @@
 #include "support.h"
 #include "support_workloads.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -108,6 +109,8 @@ TEST(compiled_kernels_give_the_bits_of_the_interpreter) {
     const size_t length = (size_t)(strrchr(interpreted, ' ') - interpreted);
     assert_memory_equal(interpreted, compiled, length);
     assert_true(strtol(compiled + length, NULL, 10) >= strtol(interpreted + length, NULL, 10) + 6);
+    assert_memory_equal(interpreted,
+                        run_scenario("digests", "2>&1 KILN_DEVICE=isolated:cpu KILN_COMPILE=always"), length);
     assert_string_equal(run_scenario("digests", "KILN_DEVICE=cpu KILN_COMPILE=always KILN_CC=no-such-cc"),
                         interpreted);
 }
@@ -154,11 +157,40 @@ SCENARIO(warm_up) {
     return 0;
 }
 
-TEST(a_hot_kernel_is_compiled_in_the_background) {
+static void assert_warms_up(const char *settings) {
     if (!runs_on("cpu")) skip_because("it is the CPU's");
-    const char *digests = run_scenario("warm_up", "KILN_DEVICE=cpu KILN_COMPILE="),
-               *last = strrchr(digests, ' ') + 1;
+    const char *digests = run_scenario("warm_up", settings), *last = strrchr(digests, ' ') + 1;
     const size_t length = strcspn(digests, " ") + 1;
     assert_string_equal(last, "1");
     assert_memory_equal(digests + length, digests, length);
+}
+
+TEST(a_hot_kernel_is_compiled_in_the_background) { assert_warms_up("KILN_DEVICE=cpu KILN_COMPILE="); }
+
+TEST(so_is_one_of_an_isolated_cpu) { assert_warms_up("KILN_DEVICE=isolated:cpu KILN_COMPILE="); }
+
+/* Prints a digest from each of two workers, and the kernels that were built for the second. */
+SCENARIO(replace_the_worker) {
+    s = kn_scope_new();
+    kn_device *device = NULL;
+    uint64_t before = 0;
+    if (kn_device_open(NULL, &device) != KN_OK) return 1;
+    for (uint64_t generation = 0; generation < 2; generation++) {
+        if (generation) kill((pid_t)kn_device_worker_pid(device), SIGKILL);
+        while (kn_device_generation(device) < generation) usleep(1000);
+        before = builds();
+        print_digest(stored(KN_FORMULA(s, "x = reshape(arange(64000.0), [-1, 64]); sum(x * x - x, axis=1)")));
+    }
+    printf("%d", (int)(builds() - before));
+    kn_scope_free(s);
+    return 0;
+}
+
+TEST(a_compiled_kernel_outlives_its_worker) {
+    if (!runs_on("cpu")) skip_because("it is the CPU's");
+    const char *digests =
+        run_scenario("replace_the_worker", "2>&1 KILN_DEVICE=isolated:cpu KILN_COMPILE=always");
+    const size_t length = strcspn(digests, " ") + 1;
+    assert_memory_equal(digests + length, digests, length);
+    assert_string_equal(digests + 2 * length, "0");
 }

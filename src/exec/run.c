@@ -59,9 +59,8 @@ static kn_status run_kernel(kn_device *device, task *t, buffer *const *slots, in
     buffer *buffers[LAUNCH_MAX_BUFFERS];
     for (int i = 0; i < t->buffer_count; i++) buffers[i] = slots[t->slots[i]];
     launch l = launch_of(t);
-    if (warm_up(device, &t->kernel, slots[t->slots[0]]->memory.size, &t->warmth))
-        l.kernel = next_on_trial(device, &t->warmth);
-    else if (t->warmth.winner) l.kernel = t->warmth.winner;
+    TRY(warm_up(device, &t->kernel, slots[t->slots[0]]->memory.size, &t->warmth));
+    if (t->warmth.replacement) l.kernel = t->warmth.replacement;
     buffer_set written = (1U << t->output_count) - 1;
     fault_set *own_check = NULL;
     if (t->kernel.nest->fault_buffer >= 0) {
@@ -84,7 +83,7 @@ static kn_status run_wavefront(kn_device *device, task *first, buffer *const *sl
     for (int i = 0; i < count; i++, t = t->next) {
         bind_words(t, parameters);
         launches[i] = launch_of(t), launches[i].buffers = memory[i];
-        if (t->warmth.winner) launches[i].kernel = t->warmth.winner;
+        if (t->warmth.replacement) launches[i].kernel = t->warmth.replacement;
         for (int j = 0; j < t->buffer_count; j++)
             memory[i][j] = slots[t->slots[j]]->memory, device->uses_host_memory |= slots[t->slots[j]]->shares;
     }
@@ -106,7 +105,8 @@ static bool is_ready_for_wavefront(kn_device *device, task *first, buffer *const
     bool is_ready = true;
     task *t = first;
     for (int i = 0; i < first->wavefront->kernel_count; i++, t = t->next)
-        is_ready &= !warm_up(device, &t->kernel, slots[t->slots[0]]->memory.size, &t->warmth);
+        is_ready &= warm_up(device, &t->kernel, slots[t->slots[0]]->memory.size, &t->warmth) == KN_OK &&
+                    !is_on_trial(&t->warmth);
     return is_ready;
 }
 

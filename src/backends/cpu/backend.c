@@ -4,8 +4,8 @@
 #include "backends/cpu/blocks.h"
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/loops.h"
-#include "backends/cpu/program.h"
 #include "backends/cpu/queue.h"
+#include "backends/cpu/trial.h"
 #include "base/error.h"
 #include "base/processors.h"
 #include "base/util.h"
@@ -93,7 +93,7 @@ static kn_status peek(backend_device *device, void *memory, void *host, size_t s
 static kn_status load(backend_device *device, const kernel_signature *declared, bytes binary,
                       backend_kernel **kernel) {
     (void)device;
-    return blocks_load(declared, binary, kernel);
+    return declared ? blocks_load(declared, binary, kernel) : trial_load(binary, kernel);
 }
 
 static kn_status compile(backend_device *device, const kernel_signature *declared, bytes source,
@@ -113,10 +113,10 @@ static void unload(backend_device *device, backend_kernel *kernel) {
 
 static kn_status launch_kernel(backend_device *device, const launch *l) {
     if (l->routine) return l->routine->run(device, l);
-    if (!l->geometry || !l->brief || blocks_fit_caller(l->kernel)) return cpu_queue_launch(l);
-    launch for_pool = *l;
-    for_pool.brief = false;
-    return cpu_queue_launch(&for_pool);
+    launch own = *l;
+    own.kernel = trial_next(l->kernel);
+    own.brief = l->brief && (!l->geometry || blocks_fit_caller(l->kernel));
+    return cpu_queue_launch(&own);
 }
 
 static void *native_queue(backend_device *device) {

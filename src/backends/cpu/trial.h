@@ -5,21 +5,20 @@
 
 #include "backends/cpu/program.h"
 
-typedef struct contestant {
-    backend_kernel kernel;
-    program *program;
-    _Atomic double best; /* seconds for each row of the first nest */
-    atomic_int timings;
-} contestant;
+/* The start of what the back end loads as a trial, in whichever process runs the kernels. There follow a
+ * compiled_nest for each nest, the nests, and the compiler's output. */
+typedef struct trial_header {
+    size_t nest_count, nests_bytes;
+    bool is_won; /* by the compiled form, untimed */
+} trial_header;
 
-/* It must outlast the launches that it has given. */
-typedef struct trial {
-    contestant interpreted, compiled;
-    unsigned launches;
-} trial;
+/* The kernel is never unloaded. */
+kn_status trial_load(bytes image, backend_kernel **kernel);
 
-void trial_begin(trial *t, program *interpreted, program *compiled);
-/* Gives the kernel to launch next, and whether that is the winner. */
-backend_kernel *trial_next(trial *t, bool *is_over);
+/* What to launch for a kernel: itself, or the form of a trial whose turn it is. */
+backend_kernel *trial_next(backend_kernel *kernel);
+
+/* NULL until one has won. `ratio` then gets the compiled form's time over the interpreter's. */
+backend_kernel *trial_winner(const backend_kernel *kernel, double *ratio);
 
 #endif

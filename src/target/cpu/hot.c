@@ -3,6 +3,7 @@
 
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/trial.h"
+#include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
 #include "codegen/vectors.h"
@@ -26,15 +27,13 @@ struct hot_kernel {
     _Atomic heat heat; /* while it is COMPILING, the fields belong to that thread */
     double work;
     const kn_device *device;
-    vector_request *request; /* and after it the nests; until it has been compiled */
-    compiled_nest *each;
-    bytes object;
+    vector_request *request;      /* and after it the nests; until it has been compiled */
+    bytes image;                  /* for trial_load */
     bool was_on_disk, shuns_disk; /* the second once the entry there has failed to load */
-    trial trial;
-    backend_kernel *winner;
+    backend_kernel *loaded;
 };
 
-static cache hot_kernels;
+static cache of_host, of_twin;          /* each under the lock of its device */
 static _Atomic pid_t compiling_process; /* one compile at a time; a child of fork has none */
 
 static policy chosen_policy(void) {
@@ -68,10 +67,11 @@ static hot_kernel *hot_kernel_for(const kn_device *device, const kernel *k, size
     vector_request *r = calloc(1, size);
     if (!r) return NULL;
     describe(k, output_bytes, r);
-    hot_kernel *hot = cache_find(&hot_kernels, r, size);
-    if (!hot && hot_kernels.count < MOST_HOT_KERNELS && (hot = calloc(1, sizeof *hot))) {
+    cache *known = device_is_host(device) ? &of_host : &of_twin;
+    hot_kernel *hot = cache_find(known, r, size);
+    if (!hot && known->count < MOST_HOT_KERNELS && (hot = calloc(1, sizeof *hot))) {
         hot->device = device, hot->request = r;
-        if (cache_add(&hot_kernels, r, size, hot) == KN_OK) return hot;
+        if (cache_add(known, r, size, hot) == KN_OK) return hot;
         free(hot), hot = NULL;
     }
     free(r);
@@ -83,22 +83,40 @@ static void report_failure(const hot_kernel *hot) {
         fprintf(stderr, "kiln: a kernel stays in the interpreter: %s\n", kn_last_error());
 }
 
-static void compile(hot_kernel *hot) {
-    size_t count = 0;
-    for (const nest *n = nests_of(hot->request); n; n = nest_next(n)) count++;
-    text source = {0};
+/* Empty if it cannot be built. */
+static bytes object_of(hot_kernel *hot, bytes source) {
     const char *identity = hot->device->facts.identity;
-    if ((hot->each = calloc(count + 1, sizeof *hot->each)) &&
-        emit_vectors(nests_of(hot->request), hot->request, hot->each, &source) &&
-        !(hot->was_on_disk = !hot->shuns_disk &&
-                             disk_cache_find(identity, (bytes){source.chars, source.length}, &hot->object))) {
-        const kn_status status = compiler_build(source.chars, BUILD_UNASKED, &hot->object);
-        if (status == KN_OK) disk_cache_store(identity, (bytes){source.chars, source.length}, hot->object);
-        else hot->object = (bytes){0};
-        if (hot->device->logs) fprintf(stderr, "%s\n", source.chars);
-        if (status != KN_OK) report_failure(hot);
-    }
-    free(source.chars);
+    bytes object = {0};
+    if ((hot->was_on_disk = !hot->shuns_disk && disk_cache_find(identity, source, &object))) return object;
+    const kn_status status = compiler_build(source.data, BUILD_UNASKED, &object);
+    if (status == KN_OK) disk_cache_store(identity, source, object);
+    if (hot->device->logs) fprintf(stderr, "%s\n", (const char *)source.data);
+    if (status != KN_OK) report_failure(hot);
+    return status == KN_OK ? object : (bytes){0};
+}
+
+static bytes image_of(const trial_header *header, const compiled_nest *each, const nest *nests,
+                      bytes object) {
+    const size_t each_bytes = header->nest_count * sizeof *each,
+                 size = sizeof *header + each_bytes + header->nests_bytes + object.size;
+    void *image = malloc(size), *at = image;
+    if (!image) return (bytes){0};
+    at = mempcpy(at, header, sizeof *header), at = mempcpy(at, each, each_bytes);
+    memcpy(mempcpy(at, nests, header->nests_bytes), object.data, object.size);
+    return (bytes){image, size};
+}
+
+static void compile(hot_kernel *hot) {
+    const nest *nests = nests_of(hot->request);
+    trial_header header = {.nests_bytes = nests_bytes(nests), .is_won = chosen_policy() == ALWAYS};
+    for (const nest *n = nests; n; n = nest_next(n)) header.nest_count++;
+    compiled_nest *each = calloc(header.nest_count + 1, sizeof *each);
+    text source = {0};
+    bytes object = {0};
+    if (each && emit_vectors(nests, hot->request, each, &source))
+        object = object_of(hot, (bytes){source.chars, source.length});
+    if (object.data) hot->image = image_of(&header, each, nests, object);
+    free(each), free(source.chars), free(object.data);
     hot->heat = COMPILED;
 }
 
@@ -116,9 +134,8 @@ static void stop_compiler(void) {
 
 static void start_compiling(hot_kernel *hot) {
     static bool guards_exit;
-    if (compiling_process && compiling_process == getpid()) return;
+    if (atomic_exchange(&compiling_process, getpid()) == getpid()) return;
     if (!guards_exit) guards_exit = atexit(stop_compiler) == 0;
-    compiling_process = getpid();
     hot->heat = COMPILING;
     if (thread_start(compile_in_background, hot) == KN_OK) return;
     compiling_process = 0;
@@ -126,51 +143,51 @@ static void start_compiling(hot_kernel *hot) {
 }
 
 /* Here, under the device's lock, no fork can catch the loader halfway. */
-static void install(kn_device *device, hot_kernel *hot) {
-    backend_kernel *interpreted = NULL, *compiled = NULL;
-    const bool is_loaded = hot->object.data && program_new(nests_of(hot->request), &interpreted) == KN_OK &&
-                           program_new(nests_of(hot->request), &compiled) == KN_OK &&
-                           program_bind((program *)compiled, hot->each, hot->object) == KN_OK;
-    *(hot->was_on_disk ? &device->disk_cache_hits : &device->compiles) += is_loaded;
-    if (is_loaded) trial_begin(&hot->trial, (program *)interpreted, (program *)compiled);
-    else free(interpreted), free(compiled);
-    if (!is_loaded && hot->object.data && !hot->was_on_disk) report_failure(hot);
-    free(hot->object.data), free(hot->each);
-    hot->object.data = NULL, hot->each = NULL;
-    if (!is_loaded && hot->was_on_disk) { /* building it again replaces the entry */
+static kn_status install(kn_device *device, hot_kernel *hot) {
+    const kn_status status =
+        hot->image.data ? device->backend->load(device->state, NULL, hot->image, &hot->loaded) : KN_OK;
+    if (status == KN_ERROR_DEVICE_LOST) return status; /* the next worker will load it */
+    *(hot->was_on_disk ? &device->disk_cache_hits : &device->compiles) += hot->loaded != NULL;
+    if (status != KN_OK && !hot->was_on_disk) report_failure(hot);
+    free(hot->image.data), hot->image = (bytes){0};
+    if (!hot->loaded && hot->was_on_disk) { /* building it again replaces the entry */
         hot->shuns_disk = true, hot->was_on_disk = false, hot->heat = WARMING;
-        return;
+        return KN_OK;
     }
     free(hot->request), hot->request = NULL;
-    hot->winner = is_loaded ? compiled : NULL,
-    hot->heat = is_loaded && chosen_policy() != ALWAYS ? ON_TRIAL : SETTLED;
+    hot->heat = hot->loaded && device_is_host(device) ? ON_TRIAL : SETTLED;
+    return KN_OK;
 }
 
-bool warm_up(kn_device *device, const kernel *k, size_t output_bytes, warmth *own) {
-    if (own->is_settled || (own->is_settled = !device_is_host(device) || chosen_policy() == NEVER))
-        return false;
+/* A wavefront needs the winner itself. A worker has none, and so is left to its trials. */
+static void look_for_winner(const kn_device *device, hot_kernel *hot) {
+    double ratio = 0;
+    backend_kernel *winner = trial_winner(hot->loaded, &ratio);
+    if (!winner) return;
+    if (device->logs && chosen_policy() != ALWAYS)
+        fprintf(stderr, "kiln: %s: a compiled kernel takes %.2f of the interpreter's time\n", device->name,
+                ratio);
+    hot->loaded = winner, hot->heat = SETTLED;
+}
+
+kn_status warm_up(kn_device *device, const kernel *k, size_t output_bytes, warmth *own) {
+    if (own->is_settled || (own->is_settled = !device_is_cpu(device) || chosen_policy() == NEVER))
+        return KN_OK;
     const double work = k->work + step_overhead * (double)nests_bytes(k->nest) / sizeof(step);
     if (!own->has_looked && ((own->work += work) >= worth_counting || chosen_policy() == ALWAYS))
         own->shared = hot_kernel_for(device, k, output_bytes), own->has_looked = true;
     hot_kernel *hot = own->shared;
-    if (!hot) return false;
-    while (hot->heat == WARMING && chosen_policy() == ALWAYS) compile(hot), install(device, hot);
+    if (!hot) return KN_OK;
+    while (hot->heat == WARMING && chosen_policy() == ALWAYS) {
+        compile(hot);
+        TRY(install(device, hot));
+    }
     if (hot->heat == WARMING) {
         const bool is_back = hot->work > 0;
         if ((hot->work += work) >= (is_back ? hot_work : hot_at_once)) start_compiling(hot);
     }
-    if (hot->heat == COMPILED) install(device, hot);
-    if ((own->is_settled = hot->heat == SETTLED)) own->winner = hot->winner;
-    return hot->heat == ON_TRIAL;
-}
-
-backend_kernel *next_on_trial(const kn_device *device, const warmth *own) {
-    hot_kernel *hot = own->shared;
-    bool is_over = false;
-    backend_kernel *next = trial_next(&hot->trial, &is_over);
-    if (is_over && device->logs)
-        fprintf(stderr, "kiln: %s: a compiled kernel takes %.2f of the interpreter's time\n", device->name,
-                hot->trial.compiled.best / hot->trial.interpreted.best);
-    if (is_over) hot->winner = next, hot->heat = SETTLED;
-    return next;
+    if (hot->heat == COMPILED) TRY(install(device, hot));
+    if (hot->heat == ON_TRIAL) look_for_winner(device, hot);
+    own->replacement = hot->loaded, own->is_settled = hot->heat == SETTLED;
+    return KN_OK;
 }

@@ -14,12 +14,12 @@ typedef struct warmth {
     hot_kernel *shared;
     double work; /* until it has looked for that */
     bool has_looked, is_settled;
-    backend_kernel *winner; /* to launch in place of the task's own; or NULL */
+    backend_kernel *replacement; /* to launch in place of the task's own; or NULL */
 } warmth;
 
-/* Both need the device's lock. The first counts a launch, and is true while the kernel is on trial against
- * its compiled form. The second then gives which to launch. */
-bool warm_up(kn_device *device, const kernel *k, size_t output_bytes, warmth *own);
-backend_kernel *next_on_trial(const kn_device *device, const warmth *own);
+/* Counts a launch, under the device's lock. It fails only if an isolated device has lost its worker. */
+kn_status warm_up(kn_device *device, const kernel *k, size_t output_bytes, warmth *own);
+
+static inline bool is_on_trial(const warmth *own) { return own->replacement && !own->is_settled; }
 
 #endif
