@@ -267,6 +267,18 @@ TEST(a_product_that_cannot_be_stored_can_be_reduced) {
     lift_the_cap();
 }
 
+TEST(so_can_one_whose_sums_are_too_long_to_fuse) {
+    const kn_dtype types[] = {KN_FLOAT64, KN_INT32};
+    on_failure(lift_the_cap);
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        kn_array *a =
+            whole(kn_astype(s, KN_FORMULA(s, "reshape(arange(200000) % 2000, [100, 2000])"), types[i]));
+        assert_ok(kn_set_memory_limit(NULL, stats_now().live_bytes + (8 << 20)));
+        assert_values(KN_FORMULA(s, "sum(max(a.T @ a, axis=1))", a), 100 * 1999 * 1999000.0);
+        lift_the_cap();
+    }
+}
+
 TEST(a_product_that_is_needed_whole_is_computed_once) {
     kn_array *a = matrices(KN_FLOAT32, KN_INTS(64, 64)), *alone = times(a, a), *p = times(a, a);
     kn_stats before = stats_now();

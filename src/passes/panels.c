@@ -1,4 +1,4 @@
-/* Computes a large product in panels that stay in the cache, where only a much smaller result is stored.
+/* Computes a large product in panels that fit the cache or the memory, if only far less is stored.
  *
  * A cut along one of the product's axes is followed through its consumers, for as long as any large value is
  * live. That region is copied for each panel, and each value that leaves it becomes a concat of the panels'.
@@ -320,10 +320,12 @@ static bool begin_regions(region *r) {
     return r->members != NULL;
 }
 
-/* Without a library a product is a reduction, which fuses with its consumers as it is. */
+/* The cache matters only to a library's product; any other is bound by its arithmetic. */
 static bool is_candidate(const compiler *k, const node *n) {
+    const double cache = k->target->prices.cache;
     return n->primitive == &product_primitive && !n->marks &&
-           (double)node_bytes(n) > k->target->prices.cache && has_library(k, n);
+           (node_bytes(n) > memory_room(k->device) / PRODUCT_ROOM ||
+            (cache > 0 && (double)node_bytes(n) > cache && has_library(k, n)));
 }
 
 /* Cuts the first product that gains by it, among those with a serial past `done`. False if there is none. */
@@ -347,6 +349,6 @@ static bool cut_next(compiler *k, uint64_t *done, int *budget) {
 void cut_into_panels(compiler *k) {
     uint64_t done = 0;
     int budget = MOST_COPIES;
-    while (k->target->prices.cache > 0 && cut_next(k, &done, &budget)) {
+    while (cut_next(k, &done, &budget)) {
     }
 }

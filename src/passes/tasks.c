@@ -200,6 +200,13 @@ static bool gains_as_one(compiler *k, const group *g, use_list *uses) {
     return gains;
 }
 
+/* Partners are live together, which would undo the panels of a product that is spelled out. */
+static bool has_room_for_partner(const compiler *k, const group *g) {
+    const node *first = g->outputs[0];
+    return node_class(first) != CLASS_REDUCTION ||
+           node_bytes(first) <= memory_room(k->device) / PRODUCT_ROOM / (size_t)(g->count + 1);
+}
+
 static void gather_partners(compiler *k, group *g) {
     const node *first = g->outputs[0];
     if (!can_share_kernel(k, first, first)) return;
@@ -211,6 +218,7 @@ static void gather_partners(compiler *k, group *g) {
         if (!is_waiting(k, n)) continue;
         if (g->count == NEST_MAX_OUTPUTS || ++seen > LOOKAHEAD || refusals == MOST_REFUSALS) break;
         if (!can_share_kernel(k, first, n) || !is_ready_with(k, n, g->outputs, g->count)) continue;
+        if (!has_room_for_partner(k, g)) break;
         g->outputs[g->count++] = n;
         if (!gains_as_one(k, g, &uses)) g->count--, refusals++;
     }
