@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import PIL.Image
 import pytest
+import scipy.ndimage
 import scipy.sparse
 import sklearn
 import xarray as xr
@@ -180,3 +181,19 @@ def test_other_copies_give_no_warning(a):
     matplotlib.path.Path(x)
     x += 1
     assert_same(kiln.asarray(kept[0]), a[:, :2])
+
+
+@pytest.mark.parametrize("key", [..., np.s_[::2, 1:]])
+def test_a_librarys_output_is_written_on_the_cpu(a, key):
+    x, expected = kiln.zeros(a.shape, device="cpu"), np.zeros(a.shape)
+    earlier = x + 1
+    for source, target in (kiln.asarray(a, device="cpu"), x), (a, expected):
+        scipy.ndimage.gaussian_filter(source[key], 1, output=target[key])
+    np.testing.assert_array_equal(np.asarray(x), expected)
+    assert kiln.all(earlier == 1)
+
+
+def test_an_output_that_cannot_be_shared_is_refused(a):
+    x = kiln.asarray(a, device="isolated:cpu")
+    with pytest.raises(ValueError, match="read-only"):
+        scipy.ndimage.gaussian_filter(x, 1, output=kiln.zeros_like(x))
