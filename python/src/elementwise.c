@@ -81,7 +81,7 @@ typedef struct function {
  * hold its state. */
 static PyModuleDef holder = {PyModuleDef_HEAD_INIT, .m_name = "kiln._core", .m_size = sizeof(function)};
 
-/* `out`, `where` NumPy's other options, and operands such as a Series are left to Python. */
+/* `out`, `where`, NumPy's other options, and operands such as a Series are left to Python. */
 static PyObject *call_with_options(const function *f, PyObject *const *arguments, Py_ssize_t count,
                                    PyObject *keywords) {
     const Py_ssize_t named = keywords ? PyTuple_Size(keywords) : 0;

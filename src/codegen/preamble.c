@@ -41,6 +41,14 @@ void emit_dialect(kernel_language language, bool has_float64, text *out) {
     if (language == LANGUAGE_OPENCL) text_add(out, "%s", kernel_text_complex_opencl);
 }
 
+void emit_element(kn_dtype dtype, text *out) {
+    text_add(out, "typedef %s element_t;\n", element_type(dtype));
+    if (dtype_is_half(dtype))
+        text_add(out, "#define WIDENED float_from_%1$s\n#define NARROWED %1$s_from_float\n",
+                 kn_dtype_name(dtype));
+    else text_add(out, "#define WIDENED(x) (x)\n#define NARROWED(x) (x)\n");
+}
+
 void emit_from_words(kn_dtype dtype, const char *first, const char *second, text *out) {
     switch (dtype) {
     case KN_FLOAT32: text_add(out, "KN_FLOAT_FROM_BITS((uint32_t)%s)", first); break;

@@ -11,6 +11,10 @@ const char *element_type(kn_dtype dtype);
 /* The dialect and kernels/common.h, with which any portable kernel begins. */
 void emit_dialect(kernel_language language, bool has_float64, text *out);
 
+/* For a hand-written kernel of floats: element_t, and WIDENED and NARROWED, to and from the type of its sums.
+ */
+void emit_element(kn_dtype dtype, text *out);
+
 /* For a kernel that needs it, on a device that lacks it. */
 kn_status fail_for_float64(void);
 

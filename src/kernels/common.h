@@ -1,6 +1,7 @@
 /* Types and conversions for every generated kernel, after its dialect. */
 #define KN_UNROLL _Pragma("unroll")
 #define KN_NO_UNROLL _Pragma("nounroll") /* for OpenCL: NVRTC heeds only "unroll 1" */
+#define EACH_OF(i, count) KN_UNROLL for (int i = 0; i < (count); i++)
 #define IS_FINITE(x) (isfinite(x) != 0)
 #define IS_INFINITE(x) (isinf(x) != 0)
 #define KN_INLINE KN_FUNCTION

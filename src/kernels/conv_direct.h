@@ -9,7 +9,6 @@
  * One access takes DEEP neighbouring groups, or else X_WIDE or Y_WIDE neighbours in a line. A line's first
  * begins LEAD elements early. X_ACROSS, Y_ACROSS, FILTER_DOWN and FILTER_ACROSS are strides, so that most
  * addresses differ by constants. */
-#define EACH(i, count) KN_UNROLL for (int i = 0; i < (count); i++)
 #define IN_TURN(i, count) _Pragma("unroll 1") for (int i = 0; i < KN_PER_THREAD(count); i++)
 #define IS_BELOW(i, limit) ((uint32_t)(i) < (uint32_t)(limit))
 #define INPUT KN_GLOBAL const element_t *KN_RESTRICT
@@ -65,13 +64,14 @@ KN_FUNCTION int64_t start_of(const direct_layout *l, int first, int second, int 
 }
 
 #define EACH_TAP(piece, u, v) \
-    EACH(u, PIECE_DOWN)       \
-    EACH(v, PIECE_ACROSS) if (HAS_TAP(DOWN, piece.down, u) && HAS_TAP(ACROSS, piece.across, v))
+    EACH_OF(u, PIECE_DOWN)    \
+    EACH_OF(v, PIECE_ACROSS) if (HAS_TAP(DOWN, piece.down, u) && HAS_TAP(ACROSS, piece.across, v))
 #define HAS_WINDOW(first, i, j)                                                     \
     (HAS_WHOLE_PATCHES || ((i)*SPACING_DOWN < (int)w->windows[DOWN] - first.down && \
                            (j) / Y_WIDE * Y_WIDE * SPACING_ACROSS < (int)w->windows[ACROSS] - first.across))
 #define EACH_PACK_OF_PATCH(first, i, j) \
-    EACH(i, PATCH_DOWN) KN_UNROLL for (int j = 0; j < PATCH_ACROSS; j += Y_WIDE) if (HAS_WINDOW(first, i, j))
+    EACH_OF(i, PATCH_DOWN)              \
+    KN_UNROLL for (int j = 0; j < PATCH_ACROSS; j += Y_WIDE) if (HAS_WINDOW(first, i, j))
 #define PACK_OF_PATCH(plane, first, i, j)                                                       \
     (*(KN_GLOBAL y_pack *)(plane + first.across * Y_ACROSS +                                    \
                            (int64_t)(first.down + (i)*SPACING_DOWN) * (int)w->y.spatial[DOWN] + \
@@ -85,20 +85,20 @@ KN_FUNCTION void add_terms(patch_sums patch, piece_taps taps, INPUT x, place fir
               left = POSITION(ACROSS, first.across, piece.across) - LEAD;
     const int height = IS_BELOW(depth, w->extents[DEPTH]) ? (int)w->extents[DOWN] : 0;
     x += (int64_t)depth * (int)w->x.spatial[DEPTH] + (int64_t)top * (int)w->x.spatial[DOWN] + left * X_ACROSS;
-    EACH(row, REACH(DOWN)) {
+    EACH_OF(row, REACH(DOWN)) {
         const int width = IS_BELOW(top + row * DILATION_DOWN, height) ? (int)w->extents[ACROSS] : 0;
         real line[PACKS * X_WIDE][DEEP];
-        EACH(p, PACKS) {
+        EACH_OF(p, PACKS) {
             const int column = p * X_WIDE * DILATION_ACROSS;
             x_pack loaded = {{{0}}};
             if (IS_BELOW(left + column, width)) loaded = *(KN_GLOBAL const x_pack *)(x + column * X_ACROSS);
-            EACH(k, X_WIDE) EACH(g, DEEP) line[p * X_WIDE + k][g] = WIDENED(loaded.at[k][g]);
+            EACH_OF(k, X_WIDE) EACH_OF(g, DEEP) line[p * X_WIDE + k][g] = WIDENED(loaded.at[k][g]);
         }
         x += DILATION_DOWN * w->x.spatial[DOWN];
-        EACH(i, PATCH_DOWN) {
+        EACH_OF(i, PATCH_DOWN) {
             const int u = row - i * STEP(DOWN);
             if (!IS_BELOW(u, PIECE_DOWN) || !HAS_TAP(DOWN, piece.down, u)) continue;
-            EACH(j, PATCH_ACROSS) EACH(v, PIECE_ACROSS) EACH(g, DEEP) {
+            EACH_OF(j, PATCH_ACROSS) EACH_OF(v, PIECE_ACROSS) EACH_OF(g, DEEP) {
                 const real input = line[LEAD + j * STEP(ACROSS) + v][g];
 #if WANTS_FILTER
                 if (HAS_WINDOW(first, i, j)) taps[u][v][g] = fma(input, patch[i][j][g], taps[u][v][g]);
@@ -135,12 +135,12 @@ DIRECT_KERNEL(y, real, sums) {
         patch_sums patch = {{{0}}};
         EACH_PACK_OF_PATCH(first, i, j) {
             const y_pack loaded = PACK_OF_PATCH(from, first, i, j);
-            EACH(k, Y_WIDE) EACH(g, DEEP) patch[i][j + k][g] = WIDENED(loaded.at[k][g]);
+            EACH_OF(k, Y_WIDE) EACH_OF(g, DEEP) patch[i][j + k][g] = WIDENED(loaded.at[k][g]);
         }
         add_terms(patch, taps, x + start_of(&w->x, image, group, input, 0), first, piece, w);
     }
     sums += start_of(&w->filter, input, group, output, piece.depth) + share * w->share_stride;
-    EACH_TAP(piece, u, v) EACH(g, DEEP) {
+    EACH_TAP(piece, u, v) EACH_OF(g, DEEP) {
         sums[(piece.down * PIECE_DOWN + u) * (int)w->filter.spatial[DOWN] +
              (piece.across * PIECE_ACROSS + v) * (int)w->filter.spatial[ACROSS] + g] = taps[u][v][g];
     }
@@ -165,17 +165,18 @@ DIRECT_KERNEL(filter, element_t, y) {
         EACH_TAP(piece, u, v) {
             const filter_pack loaded =
                 *(KN_GLOBAL const filter_pack *)(from + u * FILTER_DOWN + v * FILTER_ACROSS);
-            EACH(g, DEEP) taps[u][v][g] = WIDENED(loaded.at[g]);
+            EACH_OF(g, DEEP) taps[u][v][g] = WIDENED(loaded.at[g]);
         }
         patch_sums apart = {{{0}}}; /* a long sum rounds less for it */
         add_terms(IS_LONG ? apart : patch, taps, x + start_of(&w->x, image, group, input, 0), first, piece,
                   w);
-        if (IS_LONG) EACH(i, PATCH_DOWN) EACH(j, PATCH_ACROSS) EACH(g, DEEP) patch[i][j][g] += apart[i][j][g];
+        if (IS_LONG)
+            EACH_OF(i, PATCH_DOWN) EACH_OF(j, PATCH_ACROSS) EACH_OF(g, DEEP) patch[i][j][g] += apart[i][j][g];
     }
     y += start_of(&w->y, image, group, output, first.depth);
     EACH_PACK_OF_PATCH(first, i, j) {
         y_pack stored;
-        EACH(k, Y_WIDE) EACH(g, DEEP) stored.at[k][g] = NARROWED(patch[i][j + k][g]);
+        EACH_OF(k, Y_WIDE) EACH_OF(g, DEEP) stored.at[k][g] = NARROWED(patch[i][j + k][g]);
         PACK_OF_PATCH(y, first, i, j) = stored;
     }
 }

@@ -3,7 +3,6 @@
  *
  * A value is scale * (level - ZERO_LEVEL) - minimum. A row of weights is cut into groups of 32 values, and a
  * group into two runs of 16, each with one scale. Four threads share a run, and each takes a quad of it. */
-#define EACH_OF(i, count) KN_UNROLL for (int i = 0; i < (count); i++)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define BYTES_OF(values) ((values) / BLOCK_VALUES * BLOCK_BYTES)
 

@@ -10,7 +10,6 @@ typedef float real;
 #define LOWEST_REAL (-0x1.fffffep127f)
 #endif
 
-#define EACH_OF(i, count) KN_UNROLL for (int i = 0; i < (count); i++)
 #define NOT_UNROLLED _Pragma("unroll 1")
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define DEFINE_PACK(name, T, count)                                            \

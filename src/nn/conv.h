@@ -11,6 +11,8 @@ typedef enum conv_role {
     CONV_OUTPUT  /* (batch, groups, outputs, windows...) */
 } conv_role;
 enum { BATCH, GROUPS, CHANNELS, FIRST_SPATIAL_AXIS };
+/* A product pays from so many outputs in a group. With fewer, each loads the input for itself. */
+enum { FEWEST_REUSES = 5 };
 
 typedef struct conv_geometry {
     int64_t dims, extents[MOST_SPATIAL_AXES];

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 enum {
-    MOST_OUTPUTS = 4,      /* in a group. Each loads the input for itself, where a product shares it */
     MOST_FUSED_TERMS = 9,  /* as views, which fuse with their neighbours */
     MOST_PADDED_TERMS = 4, /* the same on a GPU, if they need a padded copy */
     MOST_PHASES = 16,
@@ -105,13 +104,13 @@ static bool beats_views(const direct_problem *p, const kn_device *device) {
  * alternate within a line write parts of sectors, and that is slow. */
 static bool beats_stored_terms(const direct_problem *p, const kn_device *device) {
     const bool splits_sectors = !device_is_cpu(device) && !p->has_channels_last && p->axes[ACROSS].stride > 1;
-    return p->inputs <= MOST_OUTPUTS &&
+    return p->inputs < FEWEST_REUSES &&
            (!splits_sectors || count_terms(p) / p->inputs > SPLIT_STORE * count_phases(p));
 }
 
 static bool pays(const direct_problem *p, const kn_device *device) {
     const bool reuses_loads = p->axes[DOWN].taps * p->axes[ACROSS].taps > 1;
-    if (p->outputs > MOST_OUTPUTS || !reuses_loads) return false;
+    if (p->outputs >= FEWEST_REUSES || !reuses_loads) return false;
     if (p->wanted == CONV_FILTER) return true;
     if (count_phases(p) > 1) return beats_stored_terms(p, device);
     const direct_problem whole = phase_of(p, 0);

@@ -181,12 +181,8 @@ static void choose_accesses(const direct_problem *p, const tensor *inputs, const
 
 static void emit_form(const direct_form *f, text *out) {
     const kn_dtype dtype = (kn_dtype)f->dtype;
-    text_add(out, "typedef %s element_t;\ntypedef %s real;\n", element_type(dtype),
-             element_type(dtype_worked_in(dtype)));
-    if (dtype_is_half(dtype))
-        text_add(out, "#define WIDENED float_from_%1$s\n#define NARROWED %1$s_from_float\n",
-                 kn_dtype_name(dtype));
-    else text_add(out, "#define WIDENED(x) (x)\n#define NARROWED(x) (x)\n");
+    emit_element(dtype, out);
+    text_add(out, "typedef %s real;\n", element_type(dtype_worked_in(dtype)));
 #define DEFINE(name, value) text_add(out, "#define " #name " %" PRId64 "\n", value)
 #define DEFINE_STRIDE(name, value) text_add(out, "#define " #name " ((int64_t)%" PRId64 ")\n", value)
 #define DEFINE_FOR_AXES(name, member)                                                       \

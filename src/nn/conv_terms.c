@@ -8,7 +8,6 @@
 enum {
     MOST_VIEWS = 49,          /* more would be slow to compile, so they are gathered */
     MOST_SHIFTS = 128,        /* in one sum, where a view costs less code than in a patch */
-    FEWEST_REUSES = 5,        /* a patch is worth storing for so many channels */
     PATCH_ELEMENTS = 1 << 24, /* are stored at a time, unless that makes too many pieces */
     MOST_PIECES = 256
 };

@@ -54,15 +54,14 @@ static kn_status find_kernel(kn_device *device, variant v, launch *l) {
     emit_dialect(device->backend->language, device->facts.has_float64, &source);
     text_add(&source, "#define FORMAT_%s\n#define BLOCK_VALUES %d\n#define BLOCK_BYTES %d\n", format->name,
              format->values, format->bytes);
-    text_add(&source, "typedef %s element_t;\n#define PARTS %d\n", element_type(v.dtype), parts_of(v.dtype));
-    if (dtype_is_half(v.dtype)) text_add(&source, "#define WIDENED float_from_%s\n", kn_dtype_name(v.dtype));
-    else text_add(&source, "#define WIDENED(x) (x)\n");
+    emit_element(v.dtype, &source);
 #define NUMBER(name, value) text_add(&source, "#define " #name " %d\n", value)
     NUMBER(IS_TRANSPOSED, v.is_transposed), NUMBER(IS_ALIGNED, v.is_aligned),
         NUMBER(IS_ARRANGED, v.is_arranged);
     NUMBER(ONLY_ARRANGES, v.which == ARRANGE), NUMBER(THREADS, threads_of(&v)), NUMBER(ROWS, v.rows),
         NUMBER(HELD, v.held);
-    NUMBER(ALONG, v.along), NUMBER(ACROSS, v.across), NUMBER(FILLING, v.filling);
+    NUMBER(PARTS, parts_of(v.dtype)), NUMBER(ALONG, v.along), NUMBER(ACROSS, v.across),
+        NUMBER(FILLING, v.filling);
     text_add(&source, "%s%s%s", kernel_text_quantized_words, kernel_text_quantized_formats, bodies[v.which]);
     return kernel_build_text(device, l->name, key, source, &l->kernel);
 }

@@ -45,12 +45,9 @@ typedef struct variant {
 } variant;
 
 static void emit_types(const variant *v, text *out) {
-    text_add(out, "typedef %s element_t;\ntypedef uint%d_t index_t;\n#define IS_DOUBLE %d\n",
-             element_type(v->dtype), 8 * dtype_bytes(v->index_dtype), v->dtype == KN_FLOAT64);
-    if (dtype_is_half(v->dtype))
-        text_add(out, "#define WIDENED float_from_%1$s\n#define NARROWED %1$s_from_float\n",
-                 kn_dtype_name(v->dtype));
-    else text_add(out, "#define WIDENED(x) (x)\n#define NARROWED(x) (x)\n");
+    emit_element(v->dtype, out);
+    text_add(out, "typedef uint%d_t index_t;\n#define IS_DOUBLE %d\n", 8 * dtype_bytes(v->index_dtype),
+             v->dtype == KN_FLOAT64);
 }
 
 static kn_status find_kernel(kn_device *device, variant v, backend_kernel **kernel) {
