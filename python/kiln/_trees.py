@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from kiln._convert import asarray
 from kiln._core import Array, Device
 from kiln._files import Tensors
+from kiln._quantized import Quantized
 
 # LEAF, None, or (the container's type, its keys if it is a dict, its items' structures). It can be hashed.
 Structure: TypeAlias = Any
@@ -104,7 +105,9 @@ def leaves_like(structure: Structure, tree: Any, name: str, *, spreads: bool = F
 
 def is_operand(leaf: object) -> bool:
     """Tell a number, or any library's array, from any other object."""
-    return type(leaf) in NUMBERS or hasattr(type(leaf), "__array__") or hasattr(type(leaf), "__dlpack__")
+    kind = type(leaf)
+    is_array = hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")
+    return kind in NUMBERS or (is_array and kind is not Quantized)
 
 
 def device_among(leaves: Iterable[Any]) -> Device | None:

@@ -170,6 +170,10 @@ def test_transforms():
     assert_near(kiln.jvp(layer, (x + 1,), (x,))[1], expected)
     assert_near(kiln.record(layer, x + 1)(x), expected)
     assert_near(kiln.loop(layer, 2, x), expected @ values.T)
+    assert_near(kiln.loop(lambda x, w: x @ w.T, 2, x, w), expected @ values.T)
+    decorated = kiln.record(lambda x, weights: x @ weights["w"].T)
+    assert_near(decorated(x, {"w": w}), expected)
+    assert_near(decorated(x, {"w": kiln.quantize(values[:32] * 0, "q8_0")}), np.zeros((3, 32)))
     with pytest.raises(ValueError, match="traced"):
         kiln.grad(lambda x: kiln.quantize(x, "q8_0").dequantize().sum())(x)
 
