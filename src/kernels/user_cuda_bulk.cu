@@ -2,8 +2,6 @@
  * its layouts, so each block claims room for maps, and writes them itself. */
 #if KN_HAS_WARP_GROUPS
 enum { KN_MAP_SETS = 1024, KN_MAPS_OF_BLOCK = 4 };
-/* Earlier compilers mistranslate the strides of a map. */
-#define KN_WRITES_MAPS (KN_COMPILER_VERSION >= 1208)
 
 struct alignas(128) kn_map { uint32_t words[32]; };
 __device__ kn_map kn_maps[KN_MAP_SETS][KN_MAPS_OF_BLOCK];
@@ -28,7 +26,7 @@ struct kn_claim {
 #define KN_CLAIM_MAPS kn_claim kn_maps_claim;
 
 template <class V, class U> KN_INLINE bool kn_can_be_mapped(U *from, kn_layout box) {
-    constexpr bool FITS = KN_WRITES_MAPS && kn_likeness<U, const typename V::element>::holds && V::ROWS <= 256 && V::PANEL <= 256 &&
+    constexpr bool FITS = kn_likeness<U, const typename V::element>::holds && V::ROWS <= 256 && V::PANEL <= 256 &&
                           V::COLUMNS % V::PIECE == 0 && V::ROWS * V::COLUMNS * V::SIZE % 128 == 0;
     if (KN_TRUSTS_LAYOUTS) return FITS;
     return FITS && (uint64_t)from % 16 == 0 && box.column_stride == 1 && box.row_stride % V::PIECE == 0 && box.rows > 0 &&
@@ -40,7 +38,6 @@ template <class V, class U> KN_INLINE bool kn_can_be_mapped(U *from, kn_layout b
 
 /* For the whole of one warp. */
 template <class V> KN_INLINE void kn_write_map(int number, const void *from, kn_layout box) {
-#if KN_WRITES_MAPS
     const uint32_t draft = kn_shared_address(&kn_drafts[number]);
     kn_map *map = &kn_maps[kn_own_set][number];
     __syncwarp();
@@ -61,19 +58,16 @@ template <class V> KN_INLINE void kn_write_map(int number, const void *from, kn_
     }
     __syncwarp();
     asm volatile("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;" ::"l"(map), "r"(draft) : "memory");
-#endif
 }
 
 /* For the whole block, once maps have been written. */
 KN_INLINE void kn_share_maps(int count, bool uses_them) {
     __syncthreads();
-#if KN_WRITES_MAPS
     if (!uses_them) return;
     KN_UNROLL for (int i = 0; i < count && i < KN_MAPS_OF_BLOCK; i++)
         asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(&kn_maps[kn_own_set][i]) : "memory");
     /* Without the empty group, ptxas lets a copy overtake the fence. */
     asm volatile("cp.async.bulk.commit_group;\n cp.async.bulk.wait_group.read 0;" ::: "memory");
-#endif
 }
 
 /* The slow way, for a warp that was to have had the engine do it. */
