@@ -4,8 +4,11 @@ import io
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import kiln
+from support import arrays, assert_same
 
 
 @pytest.mark.parametrize(
@@ -94,3 +97,22 @@ def test_objects_are_unpickled_only_on_request(tmp_path):
 def test_raw_files(tmp_path):
     kiln.arange(4.0).reshape(2, 2).T.tofile(tmp_path / "a")
     assert kiln.fromfile(tmp_path / "a").tolist() == [0, 2, 1, 3]
+
+
+@given(arrays(), st.sampled_from(["x", "x.T", "x[None, ...][::-1]", "x.ravel()[::2]"]))
+def test_any_view_gives_numpys_bytes(tmp_path_factory, a, view):
+    ours, theirs = (eval(view, {"x": x}) for x in (kiln.asarray(a), a))
+    path = tmp_path_factory.getbasetemp() / "raw"
+    ours.tofile(path)
+    assert path.read_bytes() == bytes(ours) == bytes(ours.data) == theirs.tobytes()
+    assert_same(kiln.fromfile(path, a.dtype), theirs.ravel())
+    elements = kiln.nditer(ours, ["zerosize_ok"], order="C")
+    assert [each.item() for each in elements] == theirs.ravel().tolist()
+
+
+@given(arrays())
+def test_any_array_comes_back_from_an_open_file(a):
+    file = io.BytesIO()
+    kiln.save(file, kiln.asarray(a))
+    file.seek(0)
+    assert_same(kiln.load(file), a)
