@@ -52,6 +52,7 @@ typedef struct element_cost {
 typedef struct primitive {
     const char *name;
     fusion_class fuses_as;
+    bool permutes; /* so its input is stored in its place, which then serves other readers too */
     axis_map (*map)(const node *n, int input, int axis);
 
     /* Appends the attributes that a program depends on, besides `op` and `axis`, and gives their end. */

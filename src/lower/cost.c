@@ -70,7 +70,8 @@ inlined inlined_cost(notes *all, const costs *prices, const node *n) {
 bool storing_pays(notes *all, const costs *prices, const node *n, demand wanted) {
     const note *own = note_of(all, n);
     const int64_t size = shape_size(note_shape(own)), repeats = wanted.evaluations - size;
-    if (node_is_leaf(n) || node_is_view(n) || repeats < max_i64(size / 2, 1)) return false;
+    if (node_is_leaf(n) || node_is_view(n) || n->primitive->permutes || repeats < max_i64(size / 2, 1))
+        return false;
     const inlined each = tallied((tally){.notes = all, .prices = prices, .rival = n}, n);
     const double recomputing = (double)repeats * (each.arithmetic - 1) +
                                (wanted.kernels - 1) * each.bytes_read * prices->byte +

@@ -67,8 +67,10 @@ static value_id wrapped_round(lowering *l, const node *n, value_id index, int64_
     const int64_t period = v.low / extent;
     if (v.low >= 0 && period == v.high / extent)
         return index_sum(&l->builder, -period * extent, 1, &index, &(const int64_t){1});
-    if (!l->wished.asker && period + 1 == v.high / extent)
-        l->wished = split_at(l, n, index, (period + 1) * extent);
+    if (!l->wished.asker && period + 1 == v.high / extent) {
+        const split cut = split_at(l, n, index, (period + 1) * extent);
+        if (cut.axis >= l->first_split_axis) l->wished = cut;
+    }
     return index_digit(&l->builder, index, 1, extent);
 }
 

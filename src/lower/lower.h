@@ -68,6 +68,7 @@ typedef struct lowering {
     notes *notes;
     const costs *prices;
     bool may_unroll;
+    int first_split_axis; /* wraps along earlier axes are computed */
 
     /* The nests of one kernel share these: the outputs first, and then the inputs. */
     const group *group;

@@ -19,7 +19,6 @@ typedef struct assembly {
     compiler *compiler;
     lowering *lowering;
     const group *group;
-    bool splits_wraps;
     use_list *uses;
     built_group *out;
 
@@ -27,7 +26,8 @@ typedef struct assembly {
     int box_count;
     bool is_lowered;       /* the only box is what the lowering holds */
     const node *inherited; /* the latest node, other than the domain, to have needed a split */
-    bool has_split_wrap, has_unrolled;
+    uint32_t split_wraps;  /* their axes */
+    bool has_unrolled;
 
     task **end;
     int launches;
@@ -61,8 +61,7 @@ static bool find_boxes(assembly *a) {
         lower_begin_kernel(l, a->group);
         const bool fits = lower_nest(l, part, 1);
         a->has_unrolled |= l->has_unrolled;
-        const bool splits_wrap =
-            fits && a->splits_wraps && l->wished.asker && shape_size(&part->shape) >= SMALL_WORK / 16;
+        const bool splits_wrap = fits && l->wished.asker && shape_size(&part->shape) >= SMALL_WORK / 16;
         const split cut = splits_wrap ? l->wished : l->needed;
         if (!cut.asker && !fits) return give_up_as_lowering_did(a);
         if (!cut.asker) {
@@ -71,7 +70,7 @@ static bool find_boxes(assembly *a) {
             else *part = a->boxes[--a->box_count];
             continue;
         }
-        a->is_lowered = false, a->has_split_wrap |= splits_wrap;
+        a->is_lowered = false, a->split_wraps |= (uint32_t)splits_wrap << cut.axis;
         if (cut.asker != domain && !splits_wrap) a->inherited = cut.asker;
         inherited_splits += cut.asker != domain || splits_wrap;
         if (inherited_splits > MOST_INHERITED_SPLITS || a->box_count == MOST_BOXES)
@@ -206,19 +205,18 @@ static bool build_kernels(assembly *a) {
         begin_kernel(a), lower_begin_kernel(l, a->group);
     }
     if (a->compiler->call->status != KN_OK || (a->nest_bytes && !end_kernel(a))) return false;
-    return a->launches <= 1 || (!a->inherited && !a->has_split_wrap) || give_up_for_boxes(a);
+    return a->launches <= 1 || (!a->inherited && !a->split_wraps) || give_up_for_boxes(a);
 }
 
-/* Splitting at wraps, and then unrolling, are given up if the group does not fit with them. */
+/* Splitting at wraps, from the outermost axis on, and then unrolling, are given up until the group fits. */
 bool build_group(compiler *k, const group *g, use_list *uses, built_group *out) {
     lowering *l = &k->workspace->lowering;
-    bool splits_wraps = k->target->prices.is_interpreted;
+    l->first_split_axis = k->target->prices.is_interpreted ? 0 : KN_MAX_DIMS;
     for (l->may_unroll = true;;) {
         *out = (built_group){0}, uses->count = 0;
         assembly a = {.compiler = k,
                       .lowering = l,
                       .group = g,
-                      .splits_wraps = splits_wraps,
                       .uses = uses,
                       .out = out,
                       .boxes = k->workspace->boxes,
@@ -226,7 +224,7 @@ bool build_group(compiler *k, const group *g, use_list *uses, built_group *out) 
         if (find_boxes(&a) && build_kernels(&a)) return true;
         tasks_free(out->tasks), out->tasks = NULL;
         if (k->call->status != KN_OK || l->to_store) return false;
-        if (a.has_split_wrap) splits_wraps = false;
+        if (a.split_wraps) l->first_split_axis = __builtin_ctz(a.split_wraps) + 1;
         else if (a.has_unrolled && l->may_unroll) l->may_unroll = false;
         else return false;
     }

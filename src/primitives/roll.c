@@ -30,6 +30,7 @@ static value_id lower(lowering *l, const node *n, const position *at) { return l
 
 const primitive roll_primitive = {.name = "roll",
                                   .fuses_as = CLASS_ELEMENTWISE,
+                                  .permutes = true,
                                   .map = map,
                                   .describe = describe,
                                   .print = print,

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import kiln
@@ -41,6 +42,11 @@ def pad_then_stencil(u):
     return wide[:-2, 1:-1] + wide[2:, 1:-1] + wide[1:-1, :-2] + wide[1:-1, 2:] - 4 * u
 
 
+def neighbours_summed(x):
+    axes = tuple(range(x.ndim))
+    return kiln.tanh(sum(kiln.roll(x, shifts, axes) for shifts in product((-1, 0, 1), repeat=x.ndim)))
+
+
 def weights_in_float64(x):
     weights = kiln.exp(x.astype(kiln.float64))
     return weights / kiln.sum(weights)
@@ -65,6 +71,8 @@ IDIOMS = {
     "pad_then_stencil": Program(pad_then_stencil, [SQUARE]),
     "pad": Program(lambda x: kiln.pad(2 * x, 3), [SQUARE]),
     "roll": Program(lambda x: x - kiln.roll(x, (1, -2), axis=(0, 1)), [SQUARE]),
+    "rolls_of_rolls": Program(lambda x: neighbours_summed(neighbours_summed(x)), [SQUARE]),
+    "rolls_along_three_axes": Program(neighbours_summed, [(96, 96, 96)]),
     "stack_with_both_sides": Program(
         lambda x, y: kiln.exp(kiln.stack([x + y, x * y, -x], axis=1)), [LINE] * 2
     ),
