@@ -4,6 +4,7 @@
 #include "exec/unasked.h"
 #include "ops/build.h"
 #include "ops/number.h"
+#include "ops/shortcuts.h"
 #include "runtime/device.h"
 
 #include <inttypes.h>
@@ -141,25 +142,6 @@ static bool is_comparison_across_signs(op o, node *const *operands) {
            (other->device || other->constant.i64 < 0);
 }
 
-static bool is_weak_number(const node *x, double number) {
-    return !x->device && ((x->dtype == KN_INT64 && (double)x->constant.i64 == number) ||
-                          (x->dtype == KN_FLOAT64 && x->constant.f64 == number));
-}
-
-static bool is_plain_power(kn_dtype dtype, const node *exponent) {
-    return is_weak_number(exponent, 2) || (dtype_kind_of(dtype) == KIND_REAL &&
-                                           (is_weak_number(exponent, -1) || is_weak_number(exponent, 0.5)));
-}
-
-/* These are rounded correctly, and cost a fraction of pow. Its root of -0 is 0, and of -inf is inf. */
-static node *plain_power(call *c, node *x, const node *exponent) {
-    if (!is_weak_number(exponent, 0.5))
-        return unary(c, is_weak_number(exponent, 2) ? OP_square : OP_reciprocal, x);
-    node *is_lowest = binary(c, OP_equal, x, weak_float(c, -INFINITY));
-    return choose(c, is_lowest, weak_float(c, INFINITY),
-                  unary(c, OP_sqrt, binary(c, OP_add, x, weak_int(c, 0))));
-}
-
 /* Weak scalars alone are worked out at once, and give a weak scalar of the result's kind. */
 static node *apply_to_scalars(call *c, op o, kn_dtype dtype, node *const operands[3]) {
     scalar values[3];
@@ -218,8 +200,8 @@ static node *apply(call *c, op o, node *const *operands) {
         return composed_function(c, o, converted(c, operands[0], dtype));
     if (!op_working_type(o, dtype))
         return REFUSE(c, KN_ERROR_TYPE, "not defined for %s", kn_dtype_name(dtype));
-    if (o == OP_pow && is_plain_power(dtype, operands[1]))
-        return plain_power(c, converted(c, operands[0], dtype), operands[1]);
+    node *cheaper = shortcut(c, o, dtype, operands);
+    if (cheaper) return cheaper;
     if (arity == 2 && (weak_becomes_nan(operands[0], dtype) || weak_becomes_nan(operands[1], dtype)))
         return with_number_beyond(c, o, dtype, operands[0], operands[1]);
     node *inputs[3] = {0};
@@ -240,11 +222,10 @@ bool comes_to_one_op(op *o, node *const *operands, kn_dtype *dtype) {
     for (int i = 0; i < arity; i++)
         if (weak_overflows(operands[i], *dtype) || weak_becomes_nan(operands[i], *dtype)) return false;
     if (*o != OP_pow) return !is_comparison_across_signs(*o, operands);
-    if (!is_plain_power(*dtype, operands[1])) return !dtype_is_exact(*dtype);
-    *o = is_weak_number(operands[1], 2)    ? OP_square
-         : is_weak_number(operands[1], -1) ? OP_reciprocal
-                                           : OP_sqrt;
-    return *o != OP_sqrt || (operands[0]->primitive == &constant_primitive &&
+    if (!power_has_shortcut(*dtype, operands)) return !dtype_is_exact(*dtype);
+    const double exponent = weak_number(operands[1]);
+    *o = exponent == 2 ? OP_square : exponent == -1 ? OP_reciprocal : OP_sqrt;
+    return *o != OP_sqrt || (exponent == 0.5 && operands[0]->primitive == &constant_primitive &&
                              operands[0]->dtype == KN_FLOAT64 && operands[0]->constant.f64 > 0);
 }
 

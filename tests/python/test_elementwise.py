@@ -159,3 +159,40 @@ def test_integer_division_is_exact_beside_the_largest_multiples(dtype):
     with np.errstate(over="ignore"):
         assert_same(kiln.asarray(a) // kiln.asarray(b), a // b)
     assert_same(kiln.asarray(a) % kiln.asarray(b), a % b)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_whole_and_half_powers_are_as_accurate_as_pow(dtype):
+    kind = np.finfo(dtype)
+    exponents = [*np.arange(-4, 5.5, 0.5).tolist(), -16, -12, -6, 7, 12, 15.5]
+    sizes = np.exp2(np.random.default_rng(0).uniform(-1, 1, 4000) ** 3 * (kind.maxexp - 1))
+    specials = [0, np.inf, np.nan, kind.max, kind.smallest_subnormal, kind.smallest_normal, 1]
+    a = np.concatenate([specials, sizes]).astype(dtype)
+    a = np.concatenate([a, -a])
+    x = kiln.asarray(a)
+    powers = [x**exponent for exponent in exponents]
+    kiln.eval(*powers)
+    with np.errstate(all="ignore"):
+        for exponent, power in zip(exponents, map(np.asarray, powers), strict=True):
+            expected = np.power(a.astype(np.longdouble), np.full(a.shape, exponent)).astype(dtype)
+            is_near = abs(power - expected) <= (4 if x.device.name == "cpu" else 16) * np.spacing(abs(expected))
+            assert np.all(is_near | (power == expected) | (np.isnan(power) & np.isnan(expected))), exponent
+            assert np.all((np.signbit(power) == np.signbit(expected)) | np.isnan(expected)), exponent
+
+
+@pytest.mark.parametrize("exponent", [3, 1.5, -2, -1.5])
+def test_a_small_power_calls_no_pow_and_has_its_derivative(exponent):
+    a = np.array([0.5, 3.0])
+    x = kiln.asarray(a)
+    assert "pow" not in kiln.explain(x**exponent)
+    assert_same(kiln.stack([x[0] ** exponent, x[1] ** exponent]), np.asarray(x**exponent))
+    assert_close(kiln.grad(lambda x: (x**exponent).sum())(x), exponent * a ** (exponent - 1))
+
+
+@given(arrays(INTEGERS), st.integers(0, 6), st.integers(3, 16))
+def test_integers_with_a_power_of_two_or_a_small_exponent(a, shift, exponent):
+    a = np.append(a, np.array([np.iinfo(a.dtype).min, np.iinfo(a.dtype).max], a.dtype))
+    x = kiln.asarray(a)
+    assert_same(x // 2**shift, a // 2**shift)
+    assert_same(x % 2**shift, a % 2**shift)
+    assert_same(x**exponent, a**exponent)
