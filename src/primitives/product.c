@@ -2,11 +2,14 @@
  * target's BLAS, or spell it out as a reduction. */
 #include "primitives/primitives.h"
 
+#include "base/util.h"
 #include "lower/cost.h"
 #include "target/order.h"
 
 /* A library's call costs more than matrices this small do, and generated code fuses with its neighbours. */
 enum { TINY_SIDE = 6 };
+/* So does a pass of its own for many points with so few coordinates. */
+enum { FEW_COORDINATES = 4 };
 
 static axis_map map(const node *n, int input, int axis) {
     return axis == n->shape.ndim - 1 - input ? (axis_map){.is_free = true} : following(axis);
@@ -57,7 +60,8 @@ node *new_product(call *c, node *a, node *b, kn_dtype dtype, bool allows_tf32) {
     if (!call_check(c, shape_check(&s))) return NULL;
     if (!a->size || !b->size) return call_hold(c, node_constant(a->device, dtype, &s, (scalar){{0}}));
     const bool is_tiny = m <= TINY_SIDE && n <= TINY_SIDE && k <= TINY_AXIS;
-    if ((is_tiny || k == 1 || m * n == 1) && s.ndim < KN_MAX_DIMS)
+    const bool maps_points = max_i64(min_i64(m, n), k) <= FEW_COORDINATES && !dtype_is_complex(dtype);
+    if ((is_tiny || maps_points || k == 1 || m * n == 1) && s.ndim < KN_MAX_DIMS)
         return spelled_product(c, a, b, dtype, false);
     node *product =
         call_hold(c, node_new(&product_primitive, a->device, dtype, &s, 2, (node *const[]){a, b}));

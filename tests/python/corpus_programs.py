@@ -80,6 +80,7 @@ IDIOMS = {
     "shift_in_place": Program(shift_in_place, [SQUARE]),
     "product_diagonal": Program(lambda a, b: kiln.linalg.diagonal(a @ b), [SQUARE] * 2),
     "product_row": Program(lambda a, b: (a @ b)[5], [SQUARE] * 2),
+    "points_turned": Program(lambda points, turn: (2 * points) @ turn.T + 1, [(2**18, 3), (3, 3)]),
     "product_with_bias": Program(lambda a, b, bias: kiln.maximum(a @ b + bias, 0), [SQUARE, SQUARE, (1024,)]),
     "slice_of_expression": Program(lambda x: kiln.exp(x + x.T)[::64, 3], [SQUARE]),
     "shared_costly_value": Program(shared_costly_value, [SQUARE]),
