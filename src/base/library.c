@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static pthread_mutex_t load_lock = PTHREAD_MUTEX_INITIALIZER;
 static int forks; /* counted, since getpid would cost a system call on every launch */
@@ -59,24 +60,54 @@ static bool passes_check(search *s) {
     return false;
 }
 
-static bool try_file(search *s, const char *folder, size_t folder_length, const char *rest) {
-    char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%.*s%s", (int)folder_length, folder, rest) >= PATH_MAX) return false;
-    text_add(&s->attempts, "%s%s", s->attempts.length ? ", " : "", path);
-    s->wanted->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!s->wanted->handle) {
-        /* Plain absence goes without saying, which leaves the message room for every place. */
-        const char *reason = dlerror();
-        const bool absent = strstr(reason, path) == reason && strstr(reason, "No such file");
-        if (!absent) text_add(&s->attempts, " (%s)", reason);
-        return false;
-    }
+static bool accept_or_close(search *s) {
     if (bind_symbols(s) && passes_check(s)) return true;
     dlclose(s->wanted->handle);
     return false;
 }
 
+static bool try_loaded(search *s, const char *soname) {
+    if (!(s->wanted->handle = dlopen(soname, RTLD_NOW | RTLD_NOLOAD))) return false;
+    text_add(&s->attempts, "%sthe loaded %s", s->attempts.length ? ", " : "", soname);
+    return accept_or_close(s);
+}
+
+static bool try_path(search *s, const char *path) {
+    text_add(&s->attempts, "%s%s", s->attempts.length ? ", " : "", path);
+    if ((s->wanted->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL))) return accept_or_close(s);
+    /* Plain absence goes without saying, which leaves the message room for every place. */
+    const char *reason = dlerror();
+    const bool absent = strstr(reason, path) == reason && strstr(reason, "No such file");
+    if (!absent) text_add(&s->attempts, " (%s)", reason);
+    return false;
+}
+
+/* Gives the count of handles. A soname that the process has already is left as it is. */
+static int open_companions(const library *wanted, const char *path, void **handles) {
+    if (!wanted->companions || !strchr(path, '/') || access(path, F_OK) != 0) return 0;
+    const int folder_length = (int)(basename(path) - path);
+    int count = 0;
+    for (const char *const *name = wanted->companions; *name && count < LIBRARY_MOST_COMPANIONS; name++) {
+        char file[PATH_MAX];
+        if (snprintf(file, sizeof file, "%.*s%s", folder_length, path, *name) >= PATH_MAX) continue;
+        void *handle = dlopen(basename(file), RTLD_NOW | RTLD_NOLOAD);
+        if (handle || (handle = dlopen(file, RTLD_NOW | RTLD_LOCAL))) handles[count++] = handle;
+    }
+    return count;
+}
+
+static bool try_file(search *s, const char *folder, size_t folder_length, const char *rest) {
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%.*s%s", (int)folder_length, folder, rest) >= PATH_MAX) return false;
+    void *companions[LIBRARY_MOST_COMPANIONS];
+    int count = open_companions(s->wanted, path, companions);
+    if (try_path(s, path)) return true;
+    while (count) dlclose(companions[--count]);
+    return false;
+}
+
 static bool try_candidate(search *s, const char *candidate) {
+    if (candidate[0] == *LIBRARY_IF_LOADED) return try_loaded(s, candidate + 1);
     if (candidate[0] != '$') return try_file(s, "", 0, candidate);
     char variable[64];
     const int length = (int)strcspn(++candidate, ":/");

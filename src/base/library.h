@@ -10,15 +10,22 @@ typedef struct library_symbol {
     void *slot; /* the function pointer to fill in */
 } library_symbol;
 
-/* Define one statically, with the first four fields. Both lists end with a NULL. */
+#define LIBRARY_IF_LOADED "?"
+enum { LIBRARY_MOST_COMPANIONS = 8 };
+
+/* Define one statically, with the first four fields. The lists end with a NULL. */
 typedef struct library {
     const char *name;    /* for people: "the CUDA driver" */
     const char *package; /* completes "install ..." */
     /* Tried in order: sonames, paths, or "$VARIABLE/path", which is passed over if the variable is not set.
-     * In "$VARIABLE:/path", the variable lists folders as PATH does. */
+     * In "$VARIABLE:/path", the variable lists folders as PATH does. A soname after LIBRARY_IF_LOADED is
+     * taken only if the process has it already. */
     const char *const *candidates;
     const library_symbol *symbols;
     const char *prefix; /* optional: what some builds put in front of every symbol */
+    /* Optional: what it needs, in order, as paths from its own folder. Those that are there are opened first,
+     * or LD_LIBRARY_PATH could supply copies from another release. */
+    const char *const *companions;
     atomic_bool loaded;
     int forks_at_load;
     void *handle;

@@ -26,6 +26,7 @@ toolkit_library cufft_library = {
     .library = {.name = "cuFFT",
                 .package = CUDA_PACKAGE("12 or 13", "libcufft"),
                 .candidates = CUDA_CANDIDATES("cufft", "libcufft.so.12", "libcufft.so.11"),
+                .companions = (const char *const[]){CUDA_LINKER, NULL},
                 .symbols = (const library_symbol[]){CUFFT_FUNCTIONS(SYMBOL){NULL, NULL}}},
     .version_function = "cufftGetProperty",
     .first_of_cuda_13 = {12, 0, 0},
@@ -84,7 +85,7 @@ static kn_status find_plan(backend_device *device, session *s, problem p, plan *
 static kn_status load(backend_device *device, const launch *l) {
     (void)l;
     TRY(toolkit_check_device(device, cufft_library.library.name));
-    return toolkit_load(&cufft_library, NULL);
+    return toolkit_load(&cufft_library);
 }
 
 static kn_status run(backend_device *device, const launch *l) {

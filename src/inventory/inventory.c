@@ -8,7 +8,6 @@
 #include "io/jansson.h"
 #include "io/libzip.h"
 #include "trace/nvtx.h"
-#include "vendor/cusolver.h"
 #include "vendor/gemm_routines.h"
 #include "vendor/nccl_api.h"
 #include "vendor/openblas.h"
@@ -116,9 +115,7 @@ static kn_status describe_nvrtc(const row *r, kn_library_info *info) {
 static kn_status describe_toolkit(const row *r, kn_library_info *info) {
     toolkit_library *wanted = (toolkit_library *)r->library;
     open_gpu();
-    TRY(wanted == &cublaslt_library   ? cublaslt_load()
-        : wanted == &cusolver_library ? cusolver_load()
-                                      : toolkit_load(wanted, NULL));
+    TRY(toolkit_load(wanted));
     const toolkit_version version = toolkit_version_of(wanted);
     SET(info->version, "%d.%d.%d", version.major, version.minor, version.patch);
     return KN_OK;

@@ -5,6 +5,7 @@
 #include "backends/cuda/driver.h"
 #include "backends/cuda/nvrtc.h"
 #include "runtime/device.h"
+#include "vendor/toolkit.h"
 
 #define CUDA_12(nvrtc, blas, solver, sparse, fft)                                                       \
     nvrtc "libnvrtc.so.12=12.8 " blas "libcublasLt.so.12=12.8 " solver "libcusolver.so.11=11.7 " sparse \
@@ -25,6 +26,7 @@ static int setting(const char *name, int otherwise) {
 
 static void build_machine(void) {
     mock_gpu.installed = getenv("INSTALLED");
+    mock_gpu.loaded = getenv("LOADED");
     mock_gpu.missing = getenv("MISSING");
     mock_gpu.architecture = setting("ARCHITECTURE", 90);
     mock_gpu.driver = setting("DRIVER", 13000);
@@ -62,11 +64,22 @@ TEST(pips_libraries_are_found_in_both_layouts) {
     assert_string_equal(outcome_of("list_the_toolkit", PIP_12 PIP_13, ""), PIP_13);
 }
 
-TEST(the_systems_toolkit_comes_before_pips) {
-    assert_string_equal(outcome_of("list_the_toolkit", PIP_13 SYSTEM_13, ""), SYSTEM_13);
+TEST(the_order_is_loaded_then_pips_then_chosen_then_the_systems) {
     const char *const chosen = CUDA_12("/a/lib/", "/a/lib/", "/a/lib/", "/a/lib/", "/a/lib/");
+    assert_string_equal(outcome_of("list_the_toolkit", PIP_13 SYSTEM_13, "LOADED='" CUDA_13("/b/") "'"),
+                        CUDA_13("/b/"));
+    assert_string_equal(outcome_of("list_the_toolkit", CUDA_13("") SYSTEM_13 PIP_13, ""), PIP_13);
+    assert_string_equal(outcome_of("list_the_toolkit", SYSTEM_13 PIP_13, "KILN_CUDA_WHEELS="), SYSTEM_13);
     assert_string_equal(
         outcome_of("list_the_toolkit", scratch_text("%s%s", SYSTEM_13, chosen), "CUDA_HOME=/a"), chosen);
+}
+
+TEST(only_nvrtc_comes_from_a_chosen_or_newer_toolkit_before_pips) {
+    const char *const cases[][2] = {{PIP_13, "CUDA_HOME=/usr/local/cuda"}, {PIP_12, ""}};
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(
+            outcome_of("list_the_toolkit", scratch_text("%s%s", SYSTEM_13, cases[i][0]), cases[i][1]),
+            scratch_text("/usr/local/cuda/lib64/libnvrtc.so.13=13.0%s", strchr(cases[i][0], ' ')));
 }
 
 TEST(an_older_driver_or_card_gets_all_of_cuda_12) {
@@ -76,10 +89,20 @@ TEST(an_older_driver_or_card_gets_all_of_cuda_12) {
                  "libcublasLt.so.13: it is CUDA 13's, but the GPU or its driver needs CUDA 12");
 }
 
-TEST(a_cublaslt_too_old_for_pips_cusolver_is_the_last_choice) {
-    assert_string_equal(outcome_of("list_the_toolkit", "libcublasLt.so.12=12.4 " PIP_12, ""), PIP_12);
-    assert_holds(outcome_of("list_the_toolkit", "libnvrtc.so.12=12.4 libcublasLt.so.12=12.4", ""),
-                 " libcublasLt.so.12=12.4");
+SCENARIO(list_what_cusolver_opens) {
+    build_machine();
+    return toolkit_load(&cusolver_library) != KN_OK || fputs(mock_gpu.opened, stdout) < 0;
+}
+
+TEST(a_library_gets_what_it_needs_from_its_own_release) {
+    const char *const installed =
+        SYSTEM_13 PIP_12 "/pip/nvjitlink/lib/libnvJitLink.so.12=12.8 /pip/cublas/lib/libcublas.so.12=12.8";
+    assert_string_equal(outcome_of("list_what_cusolver_opens", installed, ""),
+                        "/pip/nvjitlink/lib/libnvJitLink.so.12 /pip/cusparse/lib/libcusparse.so.12 "
+                        "/pip/cublas/lib/libcublasLt.so.12 "
+                        "/pip/cublas/lib/libcublas.so.12 /pip/cusolver/lib/libcusolver.so.11 ");
+    assert_string_equal(outcome_of("list_what_cusolver_opens", PIP_13, "LOADED=/b/libcusparse.so.12=12.6"),
+                        "/pip/cu13/lib/libcublasLt.so.13 /pip/cu13/lib/libcusolver.so.12 ");
 }
 
 SCENARIO(find_nccl) {
@@ -88,9 +111,11 @@ SCENARIO(find_nccl) {
     return kn_library_describe("nccl", &found) != KN_OK || fputs(found.path, stdout) < 0;
 }
 
-TEST(pips_nccl_is_found) {
-    assert_string_equal(outcome_of("find_nccl", "/pip/nccl/lib/libnccl.so.2=2.27", ""),
-                        "/pip/nccl/lib/libnccl.so.2");
+TEST(pips_nccl_comes_after_a_loaded_one_and_before_the_systems) {
+    const char *const both = "libnccl.so.2=2.18 /pip/nccl/lib/libnccl.so.2=2.27";
+    assert_string_equal(outcome_of("find_nccl", both, "LOADED=/b/libnccl.so.2=2.20"), "/b/libnccl.so.2");
+    assert_string_equal(outcome_of("find_nccl", both, ""), "/pip/nccl/lib/libnccl.so.2");
+    assert_string_equal(outcome_of("find_nccl", both, "KILN_CUDA_WHEELS="), "libnccl.so.2");
 }
 
 SCENARIO(compile_for_a_user) {

@@ -199,12 +199,36 @@ static void *open_mock(const char *path, const char *version) {
     return &files[number];
 }
 
-static void *open_installed(const char *path, int flags) {
-    const size_t length = strlen(path);
-    for (const char *at = mock_gpu.installed; (at = strstr(at, path)); at++)
-        if ((at == mock_gpu.installed || at[-1] == ' ') && at[length] == '=')
-            return open_mock(path, at + length + 1);
-    return real_dlopen("/absent", flags);
+/* Where a list of files has the name, as a whole path or also as the end of one. */
+static const char *find_file(const char *list, const char *name, bool by_soname) {
+    for (const char *at = list; at && (at = strstr(at, name)); at++)
+        if ((at == list || at[-1] == ' ' || (by_soname && at[-1] == '/')) && at[strlen(name)] == '=')
+            return at;
+    return NULL;
+}
+
+static void remove_parents(const char *path, char plain[static 256]) {
+    snprintf(plain, 256, "%s", path);
+    for (char *dots; (dots = strstr(plain, "/../"));) {
+        *dots = '\0';
+        char *parent = strrchr(plain, '/');
+        memmove(parent ? parent : plain, dots + 3, strlen(dots + 3) + 1);
+    }
+}
+
+static void *open_installed(const char *given, int flags) {
+    char path[256];
+    remove_parents(given, path);
+    const bool is_loaded_only = flags & RTLD_NOLOAD;
+    const char *list = is_loaded_only ? mock_gpu.loaded : mock_gpu.installed,
+               *at = find_file(list, path, is_loaded_only);
+    if (!at) return real_dlopen("/absent", flags);
+    while (at > list && at[-1] != ' ') at--;
+    const int length = (int)strcspn(at, "=");
+    snprintf(path, sizeof path, "%.*s", length, at);
+    const size_t used = strlen(mock_gpu.opened);
+    if (!is_loaded_only) snprintf(mock_gpu.opened + used, sizeof mock_gpu.opened - used, "%s ", path);
+    return open_mock(path, at + length + 1);
 }
 
 void *mock_dlopen(const char *path, int flags) {
@@ -212,7 +236,7 @@ void *mock_dlopen(const char *path, int flags) {
     if (mock_gpu.missing && strstr(path, mock_gpu.missing)) return real_dlopen("/absent", flags);
     if (strstr(path, "libcuda.")) return open_mock(path, "1.0");
     const bool is_nvrtc = strstr(path, "libnvrtc");
-    if (mock_gpu.installed && (is_nvrtc || strstr(path, "libcu") || strstr(path, "libnccl")))
+    if (mock_gpu.installed && (strstr(path, "libnv") || strstr(path, "libcu") || strstr(path, "libnccl")))
         return open_installed(path, flags);
     return is_nvrtc && !mock_gpu.has_real_nvrtc ? open_mock(path, "13.0") : real_dlopen(path, flags);
 }
@@ -225,6 +249,8 @@ int mock_dlinfo(void *handle, int request, void *answer) {
 int mock_dlclose(void *handle) { return is_mock(handle) ? 0 : real_dlclose(handle); }
 
 int mock_access(const char *path, int mode) {
+    if (mock_gpu.installed && strstr(path, "libcu"))
+        return find_file(mock_gpu.installed, path, false) ? 0 : -1;
     if (mock_gpu.is_off || strcmp(path, "/dev/nvidiactl") != 0) return real_access(path, mode);
     return mock_gpu.has_device_file ? 0 : -1;
 }

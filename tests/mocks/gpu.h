@@ -14,6 +14,8 @@ extern struct mock_gpu {
     /* The toolkit's only files, such as "/a/libnvrtc.so.12=12.8 libcufft.so.12=12.0". If NULL, NVRTC is 13.0
      * and the other libraries are real. */
     const char *installed;
+    const char *loaded;     /* likewise, those that the process has opened by itself */
+    char opened[1024];      /* the paths of those that Kiln has opened, in order */
     char flags[1024];       /* of the last compile, if that is set */
     bool has_device_file;   /* of the kernel's driver */
     atomic_bool is_stalled; /* nothing ends that is launched while this is set */

@@ -74,12 +74,20 @@ static kn_status check_suitability(const library *bound, void *context) {
                 driver_major == 12 ? ", or use CUDA 12" : "");
 }
 
+/* NVRTC needs no other library, and any copy serves its other users. So a chosen toolkit, which has all the
+ * headers, comes before the wheels, and CUDA 13's anywhere before CUDA 12's. */
+#define COPIES(package, soname) \
+    LIBRARY_IF_LOADED soname, CUDA_IN_WHEEL(package, soname), CUDA_ON_SYSTEM(soname)
+static const char *const candidates[] = {CUDA_CHOSEN("libnvrtc.so.13"), CUDA_CHOSEN("libnvrtc.so.12"),
+                                         COPIES("cu13", "libnvrtc.so.13"),
+                                         COPIES("cuda_nvrtc", "libnvrtc.so.12"), NULL};
+
 static kn_status load(compiler *nvrtc) {
 #define SYMBOL(result, name, parameters) {#name, &nvrtc->name},
     library wanted = {
         .name = "NVRTC, the CUDA run-time compiler",
         .package = CUDA_PACKAGE("12 or 13", "cuda-nvrtc"),
-        .candidates = CUDA_CANDIDATES("cuda_nvrtc", "libnvrtc.so.13", "libnvrtc.so.12"),
+        .candidates = candidates,
         .symbols = (const library_symbol[]){NVRTC_FUNCTIONS(SYMBOL){NULL, NULL}},
     };
     TRY(library_load_checked(&wanted, check_suitability, nvrtc));
