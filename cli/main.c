@@ -24,7 +24,7 @@ int run_help(void) {
           "                          A .npz or .safetensors file takes several results, named after\n"
           "                          their variables\n"
           "         --device D       cpu, cuda:N or opencl:N; the default is $KILN_DEVICE, else the\n"
-          "                          first CUDA GPU, else the CPU\n"
+          "                          first usable CUDA GPU, else the CPU\n"
           "         --seed N         make random draws repeat; without it, every run differs\n"
           "         --grad A,B       give instead the gradient in each of these operands, of a\n"
           "                          formula whose value is one number\n"

@@ -15,7 +15,7 @@ typedef struct kn_library_info {
 } kn_library_info;
 
 /* Opens one, as its first use would, and describes it. If it is missing, the status and kn_last_error say
- * why. The choice among CUDA's depends on the GPU, so asking for one of those opens cuda:0. */
+ * why. The choice among CUDA's depends on the GPU, so asking for one of those opens the first usable one. */
 KN_API kn_status kn_library_describe(const char *name, kn_library_info *info);
 
 #endif

@@ -83,7 +83,7 @@ class Info:
         }
 
     def default_device(self) -> Device:
-        """Give KILN_DEVICE if that is set, else the first CUDA GPU, else the CPU."""
+        """Give KILN_DEVICE if that is set, else the first usable CUDA GPU, else the CPU."""
         return Device()
 
     def devices(self) -> tuple[Device, ...]:

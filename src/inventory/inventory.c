@@ -100,7 +100,15 @@ static kn_status describe_driver(const row *r, kn_library_info *info) {
 }
 
 /* Without one, the first copy that is found will do. */
-static void open_gpu(void) { (void)kn_device_open("cuda:0", &(kn_device *){NULL}); }
+static void open_gpu(void) {
+    int count = 0;
+    (void)kn_device_count("cuda", &count);
+    for (int number = 0; number < count; number++) {
+        char name[32];
+        SET(name, "cuda:%d", number);
+        if (kn_device_open(name, &(kn_device *){NULL}) == KN_OK) return;
+    }
+}
 
 static kn_status describe_nvrtc(const row *r, kn_library_info *info) {
     (void)r;

@@ -143,6 +143,15 @@ void device_note_unusable_gpu(void) {
 
 void device_note_default_twin(kn_device *twin) { default_twin = twin; }
 
+static bool open_first_usable_gpu(kn_device **device) {
+    if (open_numbered(&cuda_backend, 0, device) == KN_OK) return true;
+    const int count = cuda_gpus_present();
+    if (count) device_note_unusable_gpu();
+    for (int number = 1; number < count; number++)
+        if (open_numbered(&cuda_backend, number, device) == KN_OK) return true;
+    return false;
+}
+
 kn_status device_resolve(kn_device **device) {
     if (!*device) *device = default_device;
     if (*device) return KN_OK;
@@ -150,8 +159,7 @@ kn_status device_resolve(kn_device **device) {
     if (name && *name) {
         const kn_status status = open_named(name, device);
         if (status != KN_OK) return FAIL(status, "KILN_DEVICE: %s", kn_last_error());
-    } else if (open_numbered(&cuda_backend, 0, device) != KN_OK) {
-        if (cuda_gpu_is_present()) device_note_unusable_gpu();
+    } else if (!open_first_usable_gpu(device)) {
         TRY(open_numbered(&cpu_backend, 0, device));
     }
     default_device = *device;

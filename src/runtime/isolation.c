@@ -16,13 +16,24 @@ static kn_status open_twin(const char *name, kn_device **device) {
     return kn_device_open(twin, device);
 }
 
+static bool open_first_usable_gpu(kn_device **device) {
+    if (open_twin("cuda", device) == KN_OK) return true;
+    const int count = isolated_gpus_present();
+    if (count) device_note_unusable_gpu();
+    for (int number = 1; number < count; number++) {
+        char name[32];
+        snprintf(name, sizeof name, "cuda:%d", number);
+        if (open_twin(name, device) == KN_OK) return true;
+    }
+    return false;
+}
+
 /* The default device is chosen without loading a driver into this process. */
 static kn_status open_default_twin(kn_device **device) {
     const char *name = getenv("KILN_DEVICE");
     if (name && *name) {
         TRY(open_twin(name, device));
-    } else if (open_twin("cuda", device) != KN_OK) {
-        if (!isolated_found_no_gpu()) device_note_unusable_gpu();
+    } else if (!open_first_usable_gpu(device)) {
         TRY(open_twin("cpu", device));
     }
     device_note_default_twin(*device);

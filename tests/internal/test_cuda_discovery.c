@@ -84,7 +84,7 @@ TEST(only_nvrtc_comes_from_a_chosen_or_newer_toolkit_before_pips) {
 
 TEST(an_older_driver_or_card_gets_all_of_cuda_12) {
     assert_string_equal(outcome_of("list_the_toolkit", SYSTEM_13 PIP_13 PIP_12, "DRIVER=12040"), PIP_12);
-    assert_string_equal(outcome_of("list_the_toolkit", SYSTEM_13 PIP_13 PIP_12, "ARCHITECTURE=52"), PIP_12);
+    assert_string_equal(outcome_of("list_the_toolkit", SYSTEM_13 PIP_13 PIP_12, "ARCHITECTURE=61"), PIP_12);
     assert_holds(outcome_of("list_the_toolkit", SYSTEM_13 "libnvrtc.so.12=12.8", "DRIVER=12040"),
                  "libcublasLt.so.13: it is CUDA 13's, but the GPU or its driver needs CUDA 12");
 }
@@ -160,12 +160,22 @@ TEST(tiles_that_nvrtc_12_would_refuse_are_not_planned) {
 SCENARIO(serve_two_generations) {
     build_machine();
     nvrtc_version recent, old;
-    return nvrtc_start(120, 13000, &recent) != KN_OK || nvrtc_start(50, 13000, &old) != KN_OK ||
+    return nvrtc_start(120, 13000, &recent) != KN_OK || nvrtc_start(60, 13000, &old) != KN_OK ||
            printf("%d %d", recent.major, old.major) < 0;
 }
 
 TEST(each_card_gets_an_nvrtc_that_knows_it) {
     assert_string_equal(outcome_of("serve_two_generations", PIP_13 PIP_12, ""), "13 12");
+}
+
+SCENARIO(name_the_default_after_two_old_gpus) {
+    build_machine();
+    mock_gpu.old_gpus = 2;
+    return printf("%s%s", kn_device_name(NULL), kn_device_fallback_reason()) < 0;
+}
+
+TEST(the_default_is_the_first_usable_gpu) {
+    assert_string_equal(outcome_of("name_the_default_after_two_old_gpus", PIP_13, ""), "cuda:2");
 }
 
 SCENARIO(fall_back_on_the_cpu) {
@@ -187,6 +197,7 @@ TEST(without_a_usable_gpu_the_cpu_works_and_the_reason_says_what_to_do) {
         {"MISSING=libcuda DEVICE_FILE=1", "cannot load the CUDA driver", "Tried libcuda.so.1"},
         {"FAULT=803", "starting CUDA", "mock fault"},
         {"MISSING=libnvrtc", "cannot load NVRTC", "kilnarray[cuda12]"},
+        {"ARCHITECTURE=52", "the GPU is sm_52", "sm_60 (Pascal) or later"},
         {"ARCHITECTURE=61", "NVRTC 13.0 cannot compile for sm_61", "an older toolkit"},
         {"ARCHITECTURE=130", "NVRTC 13.0 cannot compile for sm_130", "a newer toolkit"},
         {"DRIVER=12040", "CUDA 12.4 driver cannot load", "update the driver"}};

@@ -140,6 +140,18 @@ TEST(floats_of_8_bits_with_and_without_instructions) {
     }
 }
 
+KN_KERNEL(adding_doubles, (KN_INOUT(double, total)), kn_atomic_add_f64(total, 1.0);)
+
+TEST(halves_and_atomics_on_the_oldest_gpu) {
+    const bool knows_pascal = nvrtc_start(60, NVRTC_ANY, &(nvrtc_version){0}) == KN_OK;
+    planners_architecture = knows_pascal ? 60 : 75;
+    kn_array *h = stored(KN_FLOAT16, KN_INTS(3001)), *b = stored(KN_BFLOAT16, KN_INTS(3001));
+    assert_compiles(KN_FORMULA(s, "h * h - h + h", h), KN_FORMULA(s, "cumulative_sum(b * b + b)", b));
+    users_architecture = planners_architecture;
+    assert_ok(adding_doubles_launch(KN_LAUNCH(.grid = {1}), stored(KN_FLOAT64, KN_INTS(1))));
+    planners_architecture = ARCHITECTURE;
+}
+
 static int count_tasks(kn_array *x) {
     char tasks[1024];
     assert_ok(kn_explain(tasks, sizeof tasks, NULL, 1, &x, NULL));

@@ -40,10 +40,10 @@ struct cuda_event_handle {
 };
 
 static int do_nothing(void) { return mock_gpu.fault; }
-static int give_one(int *count) { return *count = 1, 0; }
+static int count_gpus(int *count) { return *count = mock_gpu.old_gpus + 1, 0; }
 static int give_driver(int *version) { return *version = mock_gpu.driver, 0; }
 static int give_memory(size_t *size) { return *size = 1 << 30, 0; }
-static int give_gpu(int *gpu) { return *gpu = 0; }
+static int give_gpu(int *gpu, int number) { return *gpu = number, 0; }
 static int give_handle(void **handle) { return *handle = &mock_gpu, mock_gpu.fault; }
 static int give_limit(int *value, int which) {
     return *value = which == CUDA_FUNCTION_MAX_THREADS ? 1024 : 0, 0;
@@ -53,9 +53,10 @@ static int give_words(int result, const char **words) {
 }
 static int create_stream(cuda_stream *stream) { return allocate((void **)stream, sizeof **stream); }
 
-static int give_attribute(int *value, int which) {
-    *value = which == CUDA_ATTRIBUTE_CAPABILITY_MAJOR   ? mock_gpu.architecture / 10
-             : which == CUDA_ATTRIBUTE_CAPABILITY_MINOR ? mock_gpu.architecture % 10
+static int give_attribute(int *value, int which, int gpu) {
+    const int architecture = gpu < mock_gpu.old_gpus ? 35 : mock_gpu.architecture;
+    *value = which == CUDA_ATTRIBUTE_CAPABILITY_MAJOR   ? architecture / 10
+             : which == CUDA_ATTRIBUTE_CAPABILITY_MINOR ? architecture % 10
              : which == CUDA_ATTRIBUTE_MULTIPROCESSORS  ? 4
              : which == CUDA_ATTRIBUTE_BLOCK_THREADS    ? 1024
                                                         : 48 << 10;
@@ -114,7 +115,7 @@ static int give_nvrtc_version(int *major, int *minor) {
 }
 static int give_property(int which, int *value) { return *value = consulted->version[which], 0; }
 
-static const int architectures[2][5] = {{50, 80, 90, 100, 101}, {75, 80, 90, 100, 120}};
+static const int architectures[2][5] = {{60, 80, 90, 100, 101}, {75, 80, 90, 100, 120}};
 static int count_architectures(int *count) { return *count = LENGTH(*architectures), 0; }
 static int list_architectures(int *known) {
     return memcpy(known, architectures[consulted->version[0] - 12], sizeof *architectures), 0;
@@ -146,7 +147,7 @@ static int list_platforms(uint32_t room, opencl_platform *platforms, uint32_t *c
 static const struct {
     const char *name;
     void *function;
-} functions[] = {{"cuDeviceGetCount", give_one},
+} functions[] = {{"cuDeviceGetCount", count_gpus},
                  {"cuDeviceGet", give_gpu},
                  {"cuDriverGetVersion", give_driver},
                  {"cuDeviceTotalMem_v2", give_memory},

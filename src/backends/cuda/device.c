@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { OLDEST_OF_CUDA_13 = 75 };
+enum { OLDEST = 60, OLDEST_OF_CUDA_13 = 75 }; /* kernels add float16, and doubles atomically */
 
 atomic_bool cuda_needs_toolkit_12;
 
@@ -81,6 +81,9 @@ static kn_status describe(int gpu, device_facts *facts, int *architecture) {
     facts->max_shared_bytes = (size_t)shared_bytes;
     facts->max_user_shared_bytes = (size_t)most_shared_bytes;
     *architecture = 10 * major + minor;
+    if (*architecture < OLDEST)
+        return FAIL(KN_ERROR_UNAVAILABLE, "the GPU is sm_%d, and Kiln needs sm_%d (Pascal) or later",
+                    *architecture, OLDEST);
     facts->has_tensor_cores = *architecture >= 80;
     facts->multiplies_float8 = *architecture >= 89;
     facts->overlaps_launches = major >= 9;

@@ -37,10 +37,15 @@ kn_status cuda_start(void) {
                      result);
 }
 
-/* Where no real driver has answered, only the kernel's can tell. */
-bool cuda_gpu_is_present(void) {
+/* Where no real driver has answered, only the kernel's can tell. A driver that fails is taken to have one
+ * GPU. */
+int cuda_gpus_present(void) {
     const cuda_result result = result_of_start;
-    return result == CUDA_STUB_LIBRARY ? access("/dev/nvidiactl", F_OK) == 0 : result != CUDA_NO_DEVICE;
+    if (result == CUDA_STUB_LIBRARY) return access("/dev/nvidiactl", F_OK) == 0;
+    int count = 0;
+    return !result && !library_is_inherited(&cuda_library) && !cuda.cuDeviceGetCount(&count)
+               ? count
+               : result != CUDA_NO_DEVICE;
 }
 
 bool cuda_is_sticky(cuda_result result) {

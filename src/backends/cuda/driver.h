@@ -164,8 +164,8 @@ extern library cuda_library, cuda_newer_library;
 /* Loads and initialises the driver. Failure is KN_ERROR_UNAVAILABLE. */
 kn_status cuda_start(void);
 
-/* After cuda_start: whether the process has been given an NVIDIA GPU, be it usable or not. */
-bool cuda_gpu_is_present(void);
+/* After cuda_start: how many NVIDIA GPUs the process has been given, usable or not. */
+int cuda_gpus_present(void);
 
 bool cuda_is_sticky(cuda_result result);
 

@@ -11,8 +11,8 @@
 /* By language. They have no `count`, since only a worker loads a driver: `open` checks the number. */
 extern const backend isolated_backends[3];
 
-/* After CUDA has failed to open: whether its worker said that there is no NVIDIA GPU, usable or not. */
-bool isolated_found_no_gpu(void);
+/* After CUDA has failed to open: the NVIDIA GPUs that its worker found, usable or not. */
+int isolated_gpus_present(void);
 
 /* The callback is given `owner`. The count of failures starts afresh, even if it had lost the device. */
 kn_status isolated_supervise(backend_device *device, kn_device *owner, const kn_isolation_options *rules);

@@ -25,7 +25,8 @@ typedef struct channel {
     counter alarms;         /* the supervisor has something to look at */
     atomic_bool has_failed; /* the worker cannot go on, and has said why */
     char failure[ERROR_MESSAGE_BYTES];
-    atomic_bool has_no_gpu;                  /* CUDA did not open, and there is no GPU for it either */
+    atomic_bool has_counted_gpus;
+    atomic_int gpus;                         /* NVIDIA's, usable or not */
     _Atomic double finish_times[KEPT_TIMES]; /* by ticket, for a trace */
 } channel;
 

@@ -180,7 +180,10 @@ int kn_worker_main(int count, char **arguments) {
     s.patience.spin_seconds = spin_seconds_for(s.backend);
     device_facts facts = {0};
     const kn_status status = open_device(&s, (int)strtol(arguments[ARGUMENT_NUMBER], NULL, 10), &facts);
-    s.channel->has_no_gpu = status != KN_OK && s.backend == &cuda_backend && !cuda_gpu_is_present();
+    if (s.backend == &cuda_backend) {
+        s.channel->gpus = cuda_gpus_present();
+        s.channel->has_counted_gpus = true;
+    }
     answer(&s, status, NULL, (bytes){&facts, sizeof facts});
     if (status != KN_OK) _exit(EXIT_FAILURE);
     for (;;) serve_one(&s);

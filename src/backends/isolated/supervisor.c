@@ -13,7 +13,7 @@ enum { LEAST_BUILD_SECONDS = 60, LOOKS_PER_DEADLINE = 16 };
 
 static _Atomic(backend_device *) devices;
 static int forks;
-static atomic_bool has_no_gpu;
+static atomic_int gpus_found = 1; /* a worker that dies before it can tell has most likely met one */
 
 static void enter_child(void) { forks++; }
 static void watch_forks(void) { pthread_atfork(NULL, NULL, enter_child); }
@@ -70,12 +70,12 @@ static kn_status start(backend_device *device, worker *ending, worker **w, devic
     const kn_status status = worker_greet(*w, facts);
     if (ending) worker_await_end(ending);
     if (status == KN_OK) return KN_OK;
-    if ((*w)->channel->has_no_gpu) has_no_gpu = true;
+    if ((*w)->channel->has_counted_gpus) gpus_found = (*w)->channel->gpus;
     worker_abandon(*w), worker_await_end(*w), worker_release(*w);
     return status;
 }
 
-bool isolated_found_no_gpu(void) { return has_no_gpu; }
+int isolated_gpus_present(void) { return gpus_found; }
 
 static worker *replace(backend_device *device, worker *old) {
     pthread_mutex_lock(&device->lock);
