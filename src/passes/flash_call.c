@@ -197,13 +197,15 @@ flash_arguments flash_arguments_for(double scale, int64_t window, bool is_causal
     return (flash_arguments){.plan = {reach, is_causal ? 0 : reach, 1, 1, bits}};
 }
 
-/* Without tensor cores, the library's products are faster than a GPU's tiles, so those only save memory. */
+/* Without tensor cores, the library's products are faster than a GPU's tiles, so those only save memory.
+ * NVRTC also takes tens of seconds over them. */
 static bool has_gpu_kernels(const node *q, double scores) {
     enum { SHARE_OF_MEMORY = 32 };
     const device_facts *facts = &q->device->facts;
-    if (dtype_is_half(q->dtype)) return !facts->shuns_tiles;
-    return q->dtype == KN_FLOAT32 && facts->has_warp_groups &&
-           scores * sizeof(float) * SHARE_OF_MEMORY > (double)facts->memory_bytes;
+    const bool is_large = scores * sizeof(float) * SHARE_OF_MEMORY > (double)facts->memory_bytes;
+    if (!dtype_is_half(q->dtype)) return q->dtype == KN_FLOAT32 && facts->has_warp_groups && is_large;
+    if (q->device->backend->language == LANGUAGE_CUDA) return facts->has_tensor_cores || is_large;
+    return !facts->shuns_tiles;
 }
 
 bool flash_serves(const node *q, const node *v) {

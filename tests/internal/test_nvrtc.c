@@ -370,7 +370,23 @@ static kn_status biased_attention(kn_scope *scope, kn_array *const *x, kn_key ke
     return KN_OK;
 }
 
+static bool fuses_attention(int64_t length) {
+    kn_array *x = stored(KN_FLOAT16, KN_INTS(8, length, 64));
+    char plan[8192];
+    assert_ok(kn_explain(plan, sizeof plan, NULL, KN_ARRAYS(kn_attention(s, x, x, x, NULL)), NULL));
+    return strstr(plan, "call: attention");
+}
+
+TEST(without_tensor_cores_attention_is_fused_only_to_save_memory) {
+    paper_gpu()->facts.has_tensor_cores = true;
+    assert_true(fuses_attention(1024));
+    paper_gpu()->facts.has_tensor_cores = false;
+    assert_false(fuses_attention(1024));
+    assert_true(fuses_attention(16384));
+}
+
 TEST(fused_attention_with_pages_a_bias_or_a_mask) {
+    paper_gpu()->facts.has_tensor_cores = true;
     kn_array *x = stored(KN_BFLOAT16, KN_INTS(2, 1, 4, 8)), *gradient = NULL;
     assert_compiles(kn_attention(s, x, x, x, KN_ATTENTION(.pages = stored(KN_INT64, KN_INTS(2, 3)))));
     assert_ok(kn_grad(s, biased_attention, KN_ARRAYS(x), &gradient, NULL));
