@@ -185,6 +185,9 @@ static int build(kn_scope *s, const request *r, results *out) {
     if (!r->formula) return complain(EXIT_USAGE, "%s needs a formula", r->explains ? "explain" : "eval");
     kn_device *device = NULL;
     if (kn_device_open(r->device, &device) != KN_OK) return complain(EXIT_FAILURE, "%s", kn_last_error());
+    if (!r->device && *kn_device_fallback_reason())
+        complain(EXIT_SUCCESS, "using the CPU, as the GPU cannot be used (--device cpu silences this). %s",
+                 kn_device_fallback_reason());
     for (int i = 0; i < r->count; i++) {
         r->operands[i] = load_operand(s, device, r->sources[i]);
         if (!r->operands[i]) return EXIT_FAILURE;

@@ -170,3 +170,9 @@ int to_integers(PyObject *object, integers *list) {
     list->count = 0, list->values = NULL;
     return object == Py_None || to_shape(object, list);
 }
+
+bool default_unless_placed(const operands *o, kn_device **device) {
+    for (int i = 0; i < o->count; i++)
+        if (o->items[i] && kn_array_device(o->items[i])) return true;
+    return *device || to_device(Py_None, device);
+}

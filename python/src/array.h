@@ -207,6 +207,8 @@ bool take_operands(operands *o, Py_ssize_t count, PyObject *const *objects);
     take_operands(o, sizeof((PyObject *[]){__VA_ARGS__}) / sizeof(PyObject *), (PyObject *[]){__VA_ARGS__})
 /* The items of a tuple. */
 bool take_tuple(operands *o, PyObject *tuple);
+/* Replaces NULL with the default device, unless an operand has one for the call to follow. */
+bool default_unless_placed(const operands *o, kn_device **device);
 /* The array that the others are made like. */
 array *model_among(Py_ssize_t count, PyObject *const *objects);
 /* One operand; `like` is an array that it will meet, or NULL. Gives NULL if it raises. */

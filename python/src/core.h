@@ -73,6 +73,8 @@ int to_integers(PyObject *object, integers *list);
 /* These refuse None. A real number may not be one that is being differentiated. */
 int to_real(PyObject *object, double *real);
 int to_shape(PyObject *object, integers *list);
+/* Once the default device or its isolated twin is open. False if the warning raises. */
+bool warn_of_fallback(void);
 
 /* future.c */
 bool futures_init(PyObject *module);

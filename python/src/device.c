@@ -34,8 +34,7 @@ static bool open_device(const char *name, kn_device **device) {
     return listed != NULL;
 }
 
-/* Once the default device or its isolated twin is open. False if the warning raises. */
-static bool warn_of_fallback(void) {
+bool warn_of_fallback(void) {
     static bool has_warned;
     const char *reason = kn_device_fallback_reason();
     if (has_warned || !*reason) return true;

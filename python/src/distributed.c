@@ -29,7 +29,7 @@ static PyObject *communicator_new(PyObject *Py_UNUSED(module), PyObject *argumen
     const kn_communicator_options *options = KN_COMMUNICATOR(.device = device, .without_nccl = !nccl);
     kn_status status;
     WITHOUT_GIL(status = kn_communicator_new(comm, LENGTH(names), values, options, result));
-    if (!result || !succeeded(status)) return NULL;
+    if (!result || !succeeded(status) || (!device && !warn_of_fallback())) return NULL;
     return Py_BuildValue("NiiNN", PyCapsule_New(ranks, capsule_name, NULL), kn_communicator_rank(ranks),
                          kn_communicator_size(ranks), device_object(kn_communicator_device(ranks)),
                          PyBool_FromLong(kn_communicator_has_nccl(ranks)));

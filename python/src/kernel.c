@@ -73,7 +73,7 @@ static PyObject *kernel_launch(PyObject *Py_UNUSED(module), PyObject *arguments)
     }
     candidates[count] = NULL, options.candidates = candidates;
     OWNED_OPERANDS o = {.borrows = true};
-    if (!take_tuple(&o, given)) return NULL;
+    if (!take_tuple(&o, given) || !default_unless_placed(&o, &options.device)) return NULL;
     for (int i = 0; i < o.count; i++) { /* beside an array of floats, a large integer was taken for one */
         PyObject *item = PyTuple_GetItem(given, i);
         if (!PyLong_Check(item)) continue;

@@ -79,7 +79,7 @@ static PyObject *draw(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "sO&O&O&O&|OOOO", &name, to_integers, &extents, to_dtype, &dtype,
                           to_device_if_any, &device, to_key, &key, &given[0], &given[1], &given[2],
                           &given[3]) ||
-        !take_operands(&o, LENGTH(given), given))
+        !take_operands(&o, LENGTH(given), given) || !default_unless_placed(&o, &device))
         return NULL;
     const kn_distribution *distribution =
         KN_DISTRIBUTION(kind_named(name), o.items[0], o.items[1], o.items[2], o.items[3]);
@@ -159,7 +159,7 @@ static PyObject *choice(PyObject *Py_UNUSED(module), PyObject *arguments) {
     OWNED_OPERANDS o = {0};
     if (!PyArg_ParseTuple(arguments, "LLOO&O&", &n, &count, &weights, to_device_if_any, &device, to_key,
                           &key) ||
-        !TAKE_OPERANDS(&o, unless_none(weights)))
+        !TAKE_OPERANDS(&o, unless_none(weights)) || !default_unless_placed(&o, &device))
         return NULL;
     RETURN_ARRAY(kn_choice(NULL, device, n, count, o.items[0], key));
 }

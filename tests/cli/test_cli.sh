@@ -3,6 +3,7 @@
 set -u
 kiln=$(realpath "$1")
 data=${KILN_TEST_DATA:+$(realpath "$KILN_TEST_DATA")}
+driver_header=$(realpath "$(dirname "$0")/../../src/backends/cuda/driver.h")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder" || exit 1
@@ -28,6 +29,13 @@ expect 0 'usage: kiln eval*' --help
 expect 0 'usage: kiln eval*' eval --help
 expect 0 '*cpu *cuda*opencl*default *blas *lapack *fftw *cc *found: *, at /*nvrtc *nccl *libzip *jansson *' info
 KILN_CC=/no/cc expect 0 '*cc *unavailable: cannot run the C compiler /no/cc*' info
+
+# A driver whose every call fails.
+mkdir driver
+sed -n 's/.*X(\(cu[A-Za-z0-9_]*\),.*/int \1(void) { return 803; }/p' "$driver_header" | sort -u |
+    cc -shared -fPIC -o driver/libcuda.so.1 -x c -
+KILN_DEVICE='' LD_LIBRARY_PATH=driver expect 0 '3' eval '1 + 2'
+[[ $(<err) == 'kiln: using the CPU'*803 ]] || { echo "FAILED: no word of the GPU in: $(<err)"; failures=$((failures + 1)); }
 
 expect 0 '0.30000000000000004' eval '0.1 + 0.2'
 expect 0 '-5.0' eval '-a * b' a=2.5 b=2

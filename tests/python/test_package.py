@@ -46,6 +46,27 @@ def test_each_of_pips_nvidia_folders_is_announced(tmp_path, monkeypatch):
     assert run_python(program) == "/chosen"
 
 
+def install_failing_driver(folder, monkeypatch, result):
+    functions = set(re.findall(r"X\((cu\w+),", (ROOT / "src/backends/cuda/driver.h").read_text()))
+    driver = "".join(f"int {name}(void) {{ return {result}; }}\n" for name in functions)
+    build = ["cc", "-shared", "-fPIC", "-o", folder / "libcuda.so.1", "-x", "c", "-"]
+    subprocess.run(build, input=driver, text=True, check=True)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder), prepend=os.pathsep)
+
+
+@pytest.mark.parametrize("draw", ["standard_normal(9)", "uniform(0, 2, 9)", "choice(9, 2, replace=False)"])
+def test_a_draw_warns_of_an_unusable_gpu(tmp_path, monkeypatch, draw):
+    install_failing_driver(tmp_path, monkeypatch, 803)
+    monkeypatch.setenv("KILN_DEVICE", "")
+    run_python(f"""
+        import kiln, pytest
+        kiln.random.default_rng(1).normal(kiln.zeros(2, device="cpu"))
+        assert "libcuda" not in open("/proc/self/maps").read()
+        with pytest.warns(RuntimeWarning, match="cannot use the GPU"):
+            kiln.random.default_rng(1).{draw}
+    """)
+
+
 @pytest.mark.parametrize(
     ("result", "device", "count"),
     [(803, "", 1), (803, "cpu", 0), (100, "", 0)],
@@ -53,11 +74,7 @@ def test_each_of_pips_nvidia_folders_is_announced(tmp_path, monkeypatch):
 )
 @pytest.mark.parametrize("isolated", [False, True])
 def test_an_unusable_gpu_warns_once(tmp_path, monkeypatch, result, device, count, isolated):
-    functions = set(re.findall(r"X\((cu\w+),", (ROOT / "src/backends/cuda/driver.h").read_text()))
-    driver = "".join(f"int {name}(void) {{ return {result}; }}\n" for name in functions)
-    build = ["cc", "-shared", "-fPIC", "-o", tmp_path / "libcuda.so.1", "-x", "c", "-"]
-    subprocess.run(build, input=driver, text=True, check=True)
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=os.pathsep)
+    install_failing_driver(tmp_path, monkeypatch, result)
     monkeypatch.setenv("KILN_DEVICE", device)
     printed = run_python(f"""
         import pathlib, warnings
