@@ -46,6 +46,18 @@ def test_each_of_pips_nvidia_folders_is_announced(tmp_path, monkeypatch):
     assert run_python(program) == "/chosen"
 
 
+@pytest.mark.parametrize("variable", ["KILN_CUDA_WHEELS", "KILN_OPENBLAS", "KILN_FFTW", "KILN_FFTWF"])
+def test_a_child_replaces_its_parents_wheels_but_not_the_users_choice(monkeypatch, variable):
+    program = f"import os, kiln; print(os.environ.get('{variable}'))"
+    monkeypatch.delenv(variable, raising=False)
+    own = run_python(program)
+    assert run_python(program.replace(variable, f"{variable}_DEFAULT")) == own
+    monkeypatch.setenv(f"{variable}_DEFAULT", "/parents")
+    for inherited, expected in (("/parents", own), ("/chosen", "/chosen")):
+        monkeypatch.setenv(variable, inherited)
+        assert run_python(program) == expected
+
+
 def install_failing_driver(folder, monkeypatch, result):
     functions = set(re.findall(r"X\((cu\w+),", (ROOT / "src/backends/cuda/driver.h").read_text()))
     driver = "".join(f"int {name}(void) {{ return {result}; }}\n" for name in functions)
