@@ -111,15 +111,16 @@ def _capsule_of(x: Any, copy: bool | None, may_move: bool) -> object:
 
 
 def _borrowed(x: object, copy: bool | None, may_move: bool, frozen: bool) -> Array:
+    may_copy = copy is not False
     if type(x).__name__ == "PyCapsule":
-        return _core.from_dlpack(x, frozen)
+        return _core.from_dlpack(x, frozen, may_copy)
     try:
-        return _core.from_dlpack(_capsule_of(x, False if copy is False else None, may_move), frozen)
+        return _core.from_dlpack(_capsule_of(x, None if may_copy else False, may_move), frozen, may_copy)
     except (BufferError, ValueError):
-        if copy is False:
+        if not may_copy:
             raise
     # Its own copy has no odd strides or alignment. That is frozen, since a write would not reach x.
-    return _core.from_dlpack(_capsule_of(x, True, may_move), True)
+    return _core.from_dlpack(_capsule_of(x, True, may_move), True, True)
 
 
 def from_dlpack(

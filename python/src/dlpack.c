@@ -2,6 +2,7 @@
 #include "array.h"
 
 #include <kiln/dlpack.h>
+#include <stddef.h>
 #include <stdlib.h>
 
 typedef struct legacy_tensor {
@@ -155,12 +156,53 @@ static kn_dl_managed_tensor *take_tensor(PyObject *capsule) {
     return adapter;
 }
 
+/* Elements at aligned addresses. The original lasts as long, since it has the shape and the strides. */
+typedef struct aligned_copy {
+    kn_dl_managed_tensor managed, *original;
+    max_align_t elements[];
+} aligned_copy;
+
+static void delete_aligned_copy(kn_dl_managed_tensor *managed) {
+    aligned_copy *copy = managed->context;
+    if (copy->original->deleter) copy->original->deleter(copy->original);
+    free(copy);
+}
+
+/* NULL unless it is misaligned on the host and can be copied. Strides count elements, so all from the lowest
+ * element to the highest moves as one. */
+static kn_dl_managed_tensor *realigned(kn_dl_managed_tensor *original) {
+    const kn_dl_tensor *t = &original->tensor;
+    if (original->major_version != 1 || t->device_type != KN_DL_CPU || !t->data || t->type_bits < 8)
+        return NULL;
+    const char *first = (char *)t->data + t->byte_offset;
+    const int64_t width = t->type_bits / 8,
+                  alignment = t->type_code == KN_DL_COMPLEX ? (width + 1) / 2 : width;
+    if ((uintptr_t)first % (uintptr_t)alignment == 0) return NULL;
+    int64_t lowest = 0, highest = 0, dense_stride = 1;
+    for (int d = t->ndim - 1; d >= 0; dense_stride *= t->shape[d--]) {
+        if (t->shape[d] < 1) return NULL;
+        const int64_t reach = (t->shape[d] - 1) * (t->strides ? t->strides[d] : dense_stride);
+        *(reach < 0 ? &lowest : &highest) += reach;
+    }
+    const size_t size = (size_t)((highest - lowest + 1) * width);
+    aligned_copy *copy = malloc(sizeof *copy + size);
+    if (!copy) return NULL;
+    memcpy(copy->elements, first + lowest * width, size);
+    copy->managed = *original, copy->original = original;
+    copy->managed.context = copy, copy->managed.deleter = delete_aligned_copy;
+    copy->managed.tensor.data = copy->elements,
+    copy->managed.tensor.byte_offset = (uint64_t)(-lowest * width);
+    return &copy->managed;
+}
+
 static PyObject *from_dlpack(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsule;
-    int is_frozen;
-    if (!PyArg_ParseTuple(arguments, "Op", &capsule, &is_frozen)) return NULL;
+    int is_frozen, may_copy;
+    if (!PyArg_ParseTuple(arguments, "Opp", &capsule, &is_frozen, &may_copy)) return NULL;
     kn_dl_managed_tensor *managed = take_tensor(capsule);
     if (!managed) return NULL;
+    kn_dl_managed_tensor *copy = may_copy ? realigned(managed) : NULL;
+    if (copy) managed = copy, is_frozen = true; /* a write would not reach the original */
     kn_array *x;
     WITHOUT_GIL(x = kn_from_dlpack(NULL, (struct DLManagedTensorVersioned *)managed));
     if (!is_frozen) return array_from_shared(x);

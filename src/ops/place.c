@@ -53,8 +53,8 @@ static bool find_memory(call *c, const shape *s, kn_dtype dtype, const kn_wrap_o
     } else if (shape_size(s)) {
         const int alignment = dtype_bytes(device_is_host(o->device) ? dtype_part(dtype) : dtype);
         if ((uintptr_t)memory->data % (size_t)alignment)
-            return REFUSE(c, KN_ERROR_VALUE, "%s data must be aligned to %d bytes", kn_dtype_name(dtype),
-                          alignment);
+            return REFUSE(c, KN_ERROR_VALUE, "%s data must be aligned to %d bytes; pass a copy that is",
+                          kn_dtype_name(dtype), alignment);
         memory->data = (char *)memory->data + first * dtype_bytes(dtype);
     }
     where->offset = shape_size(s) ? o->offset - first : 0;

@@ -153,6 +153,19 @@ def test_misaligned_data_is_copied_unless_that_is_forbidden(stride):
         kiln.from_dlpack(a, copy=False)
 
 
+@pytest.mark.parametrize("dtype", ["int16", "float64", "complex128"])
+@pytest.mark.parametrize("adapt", [Legacy, np.ndarray.__dlpack__])
+def test_misaligned_data_is_copied_where_the_producer_cannot_be_asked(adapt, dtype):
+    a = np.ndarray((3, 4), dtype, bytearray(200), offset=1)
+    a.flat = range(12)
+    for part in (a, a[::-1, 1::2], a.T[::-2], a[1, 1, ...]):
+        copied, unasked = kiln.from_dlpack(adapt(part), copy=True), kiln.from_dlpack(adapt(part))
+        assert copied.tolist() == unasked.tolist() == part.tolist()
+        assert (copied.flags.writeable, unasked.flags.writeable) == (True, False)
+        with pytest.raises(ValueError, match="aligned"):
+            kiln.from_dlpack(adapt(part), copy=False)
+
+
 @given(arrays(), st.sampled_from([lambda x: x, Legacy]), st.data())
 def test_imports_share_memory(a, adapt, data):
     part = a[data.draw(hnp.basic_indices(a.shape))]
