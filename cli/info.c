@@ -24,6 +24,7 @@ static void show_library(const char *name) {
     kn_library_info found = {.size = sizeof found};
     if (kn_library_describe(name, &found) != KN_OK) show(name, "unavailable: ", kn_last_error());
     else printf("%-10sfound: %s%s%s\n", name, found.version, *found.version ? ", at " : "", found.path);
+    if (*found.warning) show("", "warning: ", found.warning);
 }
 
 int run_info(int count, char **arguments) {

@@ -12,6 +12,7 @@ typedef struct kn_library_info {
     size_t size KN_ZERO;
     char path[4096] KN_ZERO;
     char version[256] KN_ZERO; /* in its own words; "" if it does not tell */
+    char warning[512] KN_ZERO; /* why it is not the file that a variable such as KILN_OPENBLAS names; or "" */
 } kn_library_info;
 
 /* Opens one, as its first use would, and describes it. If it is missing, the status and kn_last_error say

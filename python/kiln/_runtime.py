@@ -49,7 +49,7 @@ def get_num_threads() -> int:
 
 
 class Library(NamedTuple):
-    """The copy that Kiln uses, or else the problem."""
+    """The copy that Kiln uses, if any. `problem` tells why there is none, or not the one that was named."""
 
     path: str | None
     version: str | None

@@ -215,9 +215,11 @@ static PyObject *libraries(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(igno
         kn_status status;
         WITHOUT_GIL(status = kn_library_describe(name, &found));
         OWNED_OBJECT item =
-            status == KN_OK ? Py_BuildValue("sNNO", name, PyUnicode_DecodeFSDefault(found.path),
-                                            message_object(found.version), Py_None)
-                            : Py_BuildValue("sOON", name, Py_None, Py_None, message_object(kn_last_error()));
+            status == KN_OK
+                ? Py_BuildValue("sNNN", name, PyUnicode_DecodeFSDefault(found.path),
+                                message_object(found.version),
+                                *found.warning ? message_object(found.warning) : Py_NewRef(Py_None))
+                : Py_BuildValue("sOON", name, Py_None, Py_None, message_object(kn_last_error()));
         if (!item || PyList_Append(list, item) < 0) return NULL;
     }
     return Py_XNewRef(list);

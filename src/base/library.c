@@ -124,8 +124,15 @@ static bool try_candidate(search *s, const char *candidate) {
 static kn_status try_candidates(search *s) {
     library *wanted = s->wanted;
     bool found = false;
-    for (const char *const *candidate = wanted->candidates; *candidate && !found; candidate++)
+    wanted->warning[0] = '\0';
+    for (const char *const *candidate = wanted->candidates; *candidate && !found; candidate++) {
+        const size_t start = s->attempts.length;
         found = try_candidate(s, *candidate);
+        const bool names_a_file = **candidate == '$' && !strchr(*candidate, '/');
+        if (!found && names_a_file && s->attempts.chars && s->attempts.length > start)
+            snprintf(wanted->warning, sizeof wanted->warning, "%s is passed over: cannot load %s",
+                     *candidate + 1, s->attempts.chars + start);
+    }
     if (found) {
         wanted->forks_at_load = forks;
         wanted->loaded = true;

@@ -29,6 +29,7 @@ typedef struct library {
     atomic_bool loaded;
     int forks_at_load;
     void *handle;
+    char warning[512]; /* why a file that a variable names was passed over, or "" */
 } library;
 
 /* Binds every symbol from the first candidate that has them all. Cheap once it has succeeded, and safe from

@@ -168,14 +168,17 @@ const char *kn_library_name(int position) {
 
 kn_status kn_library_describe(const char *name, kn_library_info *info) {
     if (!name) return FAIL(KN_ERROR_VALUE, "library_describe: the name is NULL");
-    if (!info || info->size < sizeof *info)
+    if (!info || info->size < offsetof(kn_library_info, warning))
         return FAIL(KN_ERROR_VALUE,
                     "library_describe: set the struct's size field to sizeof(kn_library_info)");
     info->path[0] = info->version[0] = '\0';
+    const bool takes_warning = info->size >= sizeof *info;
+    if (takes_warning) info->warning[0] = '\0';
     for (const row *r = rows; r < rows + LENGTH(rows); r++) {
         if (strcmp(name, r->name) != 0) continue;
         TRY(r->describe(r, info));
         if (r->library) SET(info->path, "%s", library_path(r->library));
+        if (r->library && takes_warning) SET(info->warning, "%s", r->library->warning);
         return KN_OK;
     }
     return FAIL(KN_ERROR_VALUE, "library_describe: Kiln opens no library called \"%.64s\"", name);

@@ -29,6 +29,8 @@ expect 0 'usage: kiln eval*' --help
 expect 0 'usage: kiln eval*' eval --help
 expect 0 '*cpu *cuda*opencl*default *blas *lapack *fftw *cc *found: *, at /*nvrtc *nccl *libzip *jansson *' info
 KILN_CC=/no/cc expect 0 '*cc *unavailable: cannot run the C compiler /no/cc*' info
+KILN_CC=/bin/false expect 0 '*cc *unavailable: *: /bin/false exited with status 1*' info
+KILN_OPENBLAS=/no/blas KILN_FFTW=/dev/null expect 0 '*blas */no/blas*fftw */dev/null (*' info
 
 # A driver whose every call fails.
 mkdir driver

@@ -34,6 +34,12 @@ def test_a_missing_library_says_why(monkeypatch):
     assert "cannot run the C compiler /no/cc" in problem
 
 
+def test_a_named_library_that_is_passed_over_is_reported(monkeypatch):
+    monkeypatch.setenv("KILN_OPENBLAS", "/no/blas")
+    printed = run_python("import kiln; print(kiln.libraries()['blas'].problem)")
+    assert re.search("(KILN_OPENBLAS is passed over: cannot load|Tried) /no/blas", printed)
+
+
 def test_each_of_pips_nvidia_folders_is_announced(tmp_path, monkeypatch):
     folders = [tmp_path / site / "nvidia" for site in "ab"]
     for folder in folders:

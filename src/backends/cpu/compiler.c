@@ -99,7 +99,9 @@ static int make_abandonable(posix_spawnattr_t *attributes) {
            posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 }
 
-static kn_status run_compiler(build_kind kind, int source, int log, const temporary_file *output) {
+/* `ending` is left alone if the program reaps the compiler first. */
+static kn_status run_compiler(build_kind kind, int source, int log, const temporary_file *output,
+                              int *ending) {
     enum { MOST_ARGUMENTS = 40 };
     const char *arguments[MOST_ARGUMENTS] = {compiler_name(),
                                              kind == BUILD_UNASKED ? "-O2" : "-O3",
@@ -151,23 +153,27 @@ static kn_status run_compiler(build_kind kind, int source, int log, const tempor
                     arguments[0], strerror(error));
     /* The program may reap its children itself, so the output is what tells of success. */
     if (kind == BUILD_UNASKED) unasked_compiler = child;
-    while (waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
+    while (waitpid(child, ending, 0) < 0 && errno == EINTR) continue;
     if (kind == BUILD_UNASKED) unasked_compiler = 0;
     return KN_OK;
 }
 
 /* A user's lines have names of their own. Notes on the others only trace the dialect's macros. */
-static kn_status failure_from(int log) {
+static kn_status failure_from(int log, int ending) {
     char words[4 * ERROR_MESSAGE_BYTES] = "", kept[sizeof words + 1] = "", *end = kept, *rest = NULL;
     const bool has_words = pread(log, words, sizeof words - 1, 0) > 0;
     for (char *line = has_words ? strtok_r(words, "\n", &rest) : NULL; line;
          line = strtok_r(NULL, "\n", &rest))
         if (strstr(line, "<stdin>") != line || !strstr(line, ": note: "))
             end = stpcpy(stpcpy(end, line), "\n");
-    return FAIL(KN_ERROR_COMPILE, "compiling a CPU kernel:\n%s", kept);
+    char outcome[32] = "built nothing";
+    if (WIFSIGNALED(ending)) snprintf(outcome, sizeof outcome, "was ended by signal %d", WTERMSIG(ending));
+    else if (ending) snprintf(outcome, sizeof outcome, "exited with status %d", WEXITSTATUS(ending));
+    return FAIL(KN_ERROR_COMPILE, "compiling a CPU kernel: %s %s%s%s", compiler_name(), outcome,
+                *kept ? ":\n" : "", kept);
 }
 
-static kn_status read_output(const char *path, int log, bytes *object) {
+static kn_status read_output(const char *path, int log, int ending, bytes *object) {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC); /* a linker makes its file anew */
     struct stat facts = {0};
     if (descriptor >= 0) fstat(descriptor, &facts);
@@ -177,7 +183,7 @@ static kn_status read_output(const char *path, int log, bytes *object) {
     if (is_read) return KN_OK;
     free(object->data);
     if (facts.st_size) return FAIL_HOST_MEMORY();
-    return failure_from(log);
+    return failure_from(log, ending);
 }
 
 kn_status compiler_build(const char *source, build_kind kind, bytes *object) {
@@ -185,8 +191,9 @@ kn_status compiler_build(const char *source, build_kind kind, bytes *object) {
     TRY(temporary_create(&output));
     const int input = memfd_create("source", MFD_CLOEXEC), log = memfd_create("log", MFD_CLOEXEC);
     kn_status status = fill(log < 0 ? log : input, source, strlen(source));
-    if (status == KN_OK) status = run_compiler(kind, input, log, &output);
-    if (status == KN_OK) status = read_output(output.path, log, object);
+    int ending = 0;
+    if (status == KN_OK) status = run_compiler(kind, input, log, &output, &ending);
+    if (status == KN_OK) status = read_output(output.path, log, ending, object);
     close(input), close(log);
     temporary_discard(&output);
     return status;
