@@ -14,7 +14,11 @@ node *windows_along(call *c, node *x, int axis, int64_t width) {
     s.extents[last] = width;
     if (!call_check(c, shape_check(&s))) return NULL;
     node *positions = ADD(positions_along(c, x->device, &s, axis), positions_along(c, x->device, &s, last));
-    return gathered(c, x, positions, axis, BOUNDS_CLAMP);
+    node *windows = gathered(c, x, positions, axis, BOUNDS_CLAMP);
+    /* Neighbouring windows lie as close as their elements do, and so are best folded side by side. */
+    if (windows && node_class(windows) == CLASS_GATHER)
+        windows->fast_axis = x->fast_axis, windows->footprint = x->footprint;
+    return windows;
 }
 
 kn_array *kn_sliding_window_view(kn_scope *scope, kn_array *x, int count, const int64_t *widths,

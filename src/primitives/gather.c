@@ -40,8 +40,24 @@ position gather_position(lowering *l, const node *n, const position *at, value_i
     return from;
 }
 
+/* The index that a sum of positions comes to, as a sliding window's does; or NO_STEP. */
+static value_id as_index(builder *b, value_id wanted) {
+    const value v = b->values[wanted];
+    if (v.kind == STEP_POSITION) return v.a;
+    if (v.kind != STEP_APPLY || v.op != OP_add || b->values[v.b].kind != STEP_POSITION) return NO_STEP;
+    const value_id terms[] = {as_index(b, v.a), b->values[v.b].a};
+    return terms[0] == NO_STEP ? NO_STEP : index_sum(b, 0, 2, terms, (const int64_t[]){1, 1});
+}
+
 static value_id lower(lowering *l, const node *n, const position *at) {
     builder *b = &l->builder;
+    const int64_t extent = n->inputs[0]->shape.extents[n->axis];
+    const value_id index = n->bounds == BOUNDS_CLAMP ? as_index(b, lower_input(l, n, 1, at)) : NO_STEP;
+    if (index != NO_STEP && b->values[index].low >= 0 && b->values[index].high < extent) {
+        position from = input_position(l, n, 0, at);
+        from.at[n->axis] = index;
+        return lower_node(l, n->inputs[0], &from);
+    }
     value_id wanted = NO_STEP, picked = NO_STEP;
     const position from = gather_position(l, n, at, &wanted, &picked);
     const value_id element = lower_node(l, n->inputs[0], &from);
