@@ -108,6 +108,25 @@
 #include "ir/op_table.h"
 #undef OP
 
+/* Turning by a phase is common enough to use the vectorised real functions, wherever they suffice. */
+static const char *apply_exp_by_parts(kn_dtype dtype, void *out, const operand *in, size_t count) {
+    if (dtype != KN_COMPLEX128) return apply_exp(dtype, out, in, count);
+    _Alignas(64) double re[STRIP], im[STRIP], size[STRIP], cosine[STRIP], sine[STRIP];
+    const complex128 *z = in->data;
+    for (complex128 *to = out, *end = to + count; to < end; to += STRIP, z += in->step) {
+        const size_t needed = end - to < STRIP ? (size_t)(end - to) : STRIP;
+        EACH_LANE(i) re[i] = z[i].re, im[i] = z[i].im;
+        cpu_apply_to_strips(OP_exp, KN_FLOAT64, size, (operand[3]){{re, STRIP}}, needed);
+        cpu_apply_to_strips(OP_cos, KN_FLOAT64, cosine, (operand[3]){{im, STRIP}}, needed);
+        cpu_apply_to_strips(OP_sin, KN_FLOAT64, sine, (operand[3]){{im, STRIP}}, needed);
+        for (size_t i = 0; i < needed; i++)
+            to[i] = re[i] <= 700 && isfinite(im[i]) ? complex_make(size[i] * cosine[i], size[i] * sine[i])
+                                                    : complex_exp(z[i]);
+    }
+    return NULL;
+}
+
+#define apply_exp apply_exp_by_parts
 #define OP(name, ...) apply_##name,
 apply_loop *const FOR_THIS_ISA(apply_loops)[OP_LIMIT] = {
 #include "ir/op_table.h"
