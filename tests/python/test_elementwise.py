@@ -1,6 +1,7 @@
 """Elementwise functions and operators, promotion, and weak scalars."""
 
 import operator
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -196,3 +197,13 @@ def test_integers_with_a_power_of_two_or_a_small_exponent(a, shift, exponent):
     assert_same(x // 2**shift, a // 2**shift)
     assert_same(x % 2**shift, a % 2**shift)
     assert_same(x**exponent, a**exponent)
+
+
+def test_real_quotients_and_remainders_are_exact_beside_whole_multiples():
+    rng = np.random.default_rng(0)
+    b = rng.normal(size=20000) * 10.0 ** rng.integers(-9, 9, 20000)
+    multiples = b * np.rint(rng.normal(size=20000) * 2.0 ** rng.integers(0, 51, 20000))
+    a = np.stack([np.nextafter(multiples, -np.inf), multiples, np.nextafter(multiples, np.inf), b * 1e-300])
+    quotients = [Fraction(x) // Fraction(y) for x, y in zip(a.flat, np.tile(b, 4), strict=True)]
+    assert_same(kiln.asarray(a) % b, a % b)
+    assert_same(kiln.asarray(a) // b, np.reshape(quotients, a.shape).astype(float))
