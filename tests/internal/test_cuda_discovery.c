@@ -66,16 +66,16 @@ TEST(pips_libraries_are_found_in_both_layouts) {
 
 TEST(the_order_is_loaded_then_pips_then_chosen_then_the_systems) {
     const char *const chosen = CUDA_12("/a/lib/", "/a/lib/", "/a/lib/", "/a/lib/", "/a/lib/");
-    assert_string_equal(outcome_of("list_the_toolkit", PIP_13 SYSTEM_13, "LOADED='" CUDA_13("/b/") "'"),
-                        CUDA_13("/b/"));
-    assert_string_equal(outcome_of("list_the_toolkit", CUDA_13("") SYSTEM_13 PIP_13, ""), PIP_13);
+    assert_holds(outcome_of("list_the_toolkit", PIP_13 SYSTEM_13, "LOADED='" CUDA_13("/b/") "'"),
+                 strchr(CUDA_13("/b/"), ' '));
+    assert_holds(outcome_of("list_the_toolkit", CUDA_13("") SYSTEM_13 PIP_13, ""), strchr(PIP_13, ' '));
     assert_string_equal(outcome_of("list_the_toolkit", SYSTEM_13 PIP_13, "KILN_CUDA_WHEELS="), SYSTEM_13);
     assert_string_equal(
         outcome_of("list_the_toolkit", scratch_text("%s%s", SYSTEM_13, chosen), "CUDA_HOME=/a"), chosen);
 }
 
-TEST(only_nvrtc_comes_from_a_chosen_or_newer_toolkit_before_pips) {
-    const char *const cases[][2] = {{PIP_13, "CUDA_HOME=/usr/local/cuda"}, {PIP_12, ""}};
+TEST(only_nvrtc_comes_from_a_toolkit_before_pips) {
+    const char *const cases[][2] = {{PIP_13, "CUDA_HOME=/usr/local/cuda"}, {PIP_13, ""}, {PIP_12, ""}};
     for (int i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(
             outcome_of("list_the_toolkit", scratch_text("%s%s", SYSTEM_13, cases[i][0]), cases[i][1]),

@@ -74,10 +74,9 @@ static kn_status check_suitability(const library *bound, void *context) {
                 driver_major == 12 ? ", or use CUDA 12" : "");
 }
 
-/* NVRTC needs no other library, and any copy serves its other users. So a chosen toolkit, which has all the
+/* NVRTC needs no other library, and any copy serves its other users. So a toolkit, which has all the
  * headers, comes before the wheels, and CUDA 13's anywhere before CUDA 12's. */
-#define COPIES(package, soname) \
-    LIBRARY_IF_LOADED soname, CUDA_IN_WHEEL(package, soname), CUDA_ON_SYSTEM(soname)
+#define COPIES(package, soname) "/usr/local/cuda/lib64/" soname, soname, CUDA_IN_WHEEL(package, soname)
 static const char *const candidates[] = {CUDA_CHOSEN("libnvrtc.so.13"), CUDA_CHOSEN("libnvrtc.so.12"),
                                          COPIES("cu13", "libnvrtc.so.13"),
                                          COPIES("cuda_nvrtc", "libnvrtc.so.12"), NULL};
