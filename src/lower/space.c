@@ -83,6 +83,15 @@ static dependence of_input(const node *n, int input, const dependence *at) {
     return out;
 }
 
+/* The size under which a piece, such as a boundary, has no say in the loops that the others must share. */
+static int64_t least_piece_heard(const node *n) {
+    enum { MINOR_PART = 8 };
+    int64_t largest = 0;
+    for (int i = 0; node_class(n) == CLASS_PIECEWISE && i < n->input_count; i++)
+        largest = max_i64(largest, n->inputs[i]->size);
+    return largest < SMALL_WORK / 16 ? 0 : largest / MINOR_PART;
+}
+
 static void trace(probe *p, const node *n, const dependence *at, bool is_nested) {
     note *own = attempt_note(p->notes, n);
     if (!note_is_inlined(own)) {
@@ -98,9 +107,11 @@ static void trace(probe *p, const node *n, const dependence *at, bool is_nested)
         if (__builtin_popcount(along) == 1 && extent_of(p, along) == n->shape.extents[n->axis])
             lead(p, along, n->order);
     }
+    const int64_t least = least_piece_heard(n);
     for (int i = 0; i < n->input_count; i++) {
         const dependence inner = of_input(n, i, at);
-        trace(p, n->inputs[i], &inner, is_nested || class == CLASS_REDUCTION);
+        if (n->inputs[i]->size >= least)
+            trace(p, n->inputs[i], &inner, is_nested || class == CLASS_REDUCTION);
     }
 }
 

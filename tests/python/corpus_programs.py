@@ -79,6 +79,7 @@ IDIOMS = {
     "sum_of_concat": Program(lambda x, y: kiln.sum(kiln.concat([x * x, y + 1])), [LINE] * 2),
     "shift_in_place": Program(shift_in_place, [SQUARE]),
     "moving_mean": Program(lambda x: kiln.lib.stride_tricks.sliding_window_view(x, 100).mean(axis=1), [LINE]),
+    "convolution_with_edges": Program(lambda x, w: kiln.convolve(x, w, "same"), [LINE, (33,)]),
     "product_diagonal": Program(lambda a, b: kiln.linalg.diagonal(a @ b), [SQUARE] * 2),
     "product_row": Program(lambda a, b: (a @ b)[5], [SQUARE] * 2),
     "points_turned": Program(lambda points, turn: (2 * points) @ turn.T + 1, [(2**18, 3), (3, 3)]),
