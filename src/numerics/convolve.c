@@ -29,7 +29,7 @@ static node *whole_sums(call *c, node *a, node *weights, shifts s) {
     return sum;
 }
 
-static node *partial_sums(call *c, node *a, node *weights, shifts s) {
+static node *masked_sums(call *c, node *a, node *weights, shifts s) {
     const shape grid = {2, {s.count, weights->size}};
     if (!call_check(c, shape_check(&grid))) return NULL;
     node *at = ADD(ADD(positions_along(c, a->device, &grid, 0), WHOLE(s.first)),
@@ -37,6 +37,21 @@ static node *partial_sums(call *c, node *a, node *weights, shifts s) {
     node *terms = MULTIPLY(gathered(c, with_unit_axes(c, a, 2), at, 0, BOUNDS_CLAMP), weights);
     node *is_inside = IS(converted(c, at, KN_UINT64), less, WHOLE(a->size));
     return reduced(c, choose(c, is_inside, terms, zeros_like(c, terms)), OP_add, 2, false);
+}
+
+/* Of many weights, only a few at each end may need a mask. */
+static node *partial_sums(call *c, node *a, node *weights, shifts s) {
+    const int64_t cuts[] = {0, max_i64(-s.first, 0), min_i64(a->size - s.first - s.count + 1, weights->size),
+                            weights->size};
+    if (cuts[2] - cuts[1] <= max_i64(s.count, MOST_SLICES)) return masked_sums(c, a, weights, s);
+    node *sum = NULL;
+    for (int i = 0; i < 3; i++) {
+        node *part = cuts[i] < cuts[i + 1] ? sliced(c, weights, 0, cuts[i], cuts[i + 1] - cuts[i], 1) : NULL;
+        if (part)
+            sum = plus(c, sum,
+                       (i == 1 ? whole_sums : masked_sums)(c, a, part, (shifts){s.first + cuts[i], s.count}));
+    }
+    return sum;
 }
 
 static node *spelled_out(call *c, node *a, node *weights, shifts s) {

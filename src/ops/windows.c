@@ -1,9 +1,12 @@
 /* Sliding windows. A view's axis follows only one of the result's, so these are gathers, which fuse as well.
  */
+#include "base/util.h"
 #include "ops/arithmetic.h"
 
 #include <inttypes.h>
 #include <kiln/view.h>
+
+enum { MANY_WINDOWS = 256 };
 
 node *windows_along(call *c, node *x, int axis, int64_t width) {
     x = x ? with_unit_axes(c, x, 1U << x->shape.ndim) : NULL;
@@ -14,9 +17,9 @@ node *windows_along(call *c, node *x, int axis, int64_t width) {
     s.extents[last] = width;
     if (!call_check(c, shape_check(&s))) return NULL;
     node *positions = ADD(positions_along(c, x->device, &s, axis), positions_along(c, x->device, &s, last));
-    node *windows = gathered(c, x, positions, axis, BOUNDS_CLAMP);
+    node *windows = gathered(c, x, positions, axis, BOUNDS_KNOWN);
     /* Neighbouring windows lie as close as their elements do, and so are best folded side by side. */
-    if (windows && node_class(windows) == CLASS_GATHER)
+    if (windows && s.extents[axis] >= min_i64(width, MANY_WINDOWS))
         windows->fast_axis = x->fast_axis, windows->footprint = x->footprint;
     return windows;
 }

@@ -51,9 +51,8 @@ static value_id as_index(builder *b, value_id wanted) {
 
 static value_id lower(lowering *l, const node *n, const position *at) {
     builder *b = &l->builder;
-    const int64_t extent = n->inputs[0]->shape.extents[n->axis];
-    const value_id index = n->bounds == BOUNDS_CLAMP ? as_index(b, lower_input(l, n, 1, at)) : NO_STEP;
-    if (index != NO_STEP && b->values[index].low >= 0 && b->values[index].high < extent) {
+    const value_id index = n->bounds == BOUNDS_KNOWN ? as_index(b, lower_input(l, n, 1, at)) : NO_STEP;
+    if (index != NO_STEP) {
         position from = input_position(l, n, 0, at);
         from.at[n->axis] = index;
         return lower_node(l, n->inputs[0], &from);

@@ -176,7 +176,9 @@ def test_whole_and_half_powers_are_as_accurate_as_pow(dtype):
     with np.errstate(all="ignore"):
         for exponent, power in zip(exponents, map(np.asarray, powers), strict=True):
             expected = np.power(a.astype(np.longdouble), np.full(a.shape, exponent)).astype(dtype)
-            is_near = abs(power - expected) <= (4 if x.device.name == "cpu" else 16) * np.spacing(abs(expected))
+            is_near = abs(power - expected) <= (4 if x.device.name == "cpu" else 16) * np.spacing(
+                abs(expected)
+            )
             assert np.all(is_near | (power == expected) | (np.isnan(power) & np.isnan(expected))), exponent
             assert np.all((np.signbit(power) == np.signbit(expected)) | np.isnan(expected)), exponent
 

@@ -36,6 +36,15 @@ def test_convolve_and_correlate(a, v, mode, correlates):
     assert_same(getattr(kiln, name)(kiln.asarray(a), v, mode), getattr(np, name)(a, v, mode))
 
 
+@pytest.mark.parametrize("mode", ["full", "same", "valid"])
+def test_the_gradient_in_a_filter_of_a_long_signal(mode):
+    rng = np.random.default_rng(0)
+    a, v = rng.integers(-3, 4, 500).astype(float), np.ones(41)
+    factors = rng.integers(-3, 4, np.convolve(a, v, mode).size).astype(float)
+    expected = [np.convolve(a, unit, mode) @ factors for unit in np.eye(41)]
+    assert_same(kiln.grad(lambda v: kiln.convolve(a, v, mode) @ factors)(kiln.asarray(v)), expected)
+
+
 def test_a_short_filter_is_one_kernel():
     x = kiln.asarray(np.arange(10000.0))
     weights = kiln.asarray([1.0, -2.0, 1.0])
