@@ -192,6 +192,13 @@ def test_a_small_power_calls_no_pow_and_has_its_derivative(exponent):
     assert_close(kiln.grad(lambda x: (x**exponent).sum())(x), exponent * a ** (exponent - 1))
 
 
+@pytest.mark.parametrize("exponent", [1.5, 2.5, 3, 4])
+def test_a_power_above_the_first_is_level_at_zero(exponent):
+    zero, power = kiln.zeros(2), lambda x: (x**exponent).sum()
+    assert_same(kiln.grad(power)(zero), [0.0, 0.0])
+    assert kiln.jvp(power, (zero,), (zero + 1,))[1] == 0
+
+
 @given(arrays(INTEGERS), st.integers(0, 6), st.integers(3, 16))
 def test_integers_with_a_power_of_two_or_a_small_exponent(a, shift, exponent):
     a = np.append(a, np.array([np.iinfo(a.dtype).min, np.iinfo(a.dtype).max], a.dtype))
