@@ -1,6 +1,7 @@
 /* Powers are multiplied out, and divisions by powers of two become shifts and masks. */
 #include "ops/shortcuts.h"
 
+#include "ops/arithmetic.h"
 #include "runtime/device.h"
 
 #include <math.h>
@@ -51,6 +52,32 @@ static node *multiplied_out(call *c, node *x, double exponent) {
                         : binary(c, OP_divide, unary(c, OP_reciprocal, first), second);
 }
 
+typedef struct power {
+    double exponent;
+    int64_t working_type;
+} power;
+
+static void build(call *c, const application *a, node **results) {
+    const power *p = a->attributes;
+    node *x = a->operands[0], *wide = converted(c, x, (kn_dtype)p->working_type);
+    *results = converted(c, multiplied_out(c, wide, p->exponent), x->dtype);
+}
+
+/* The factors' own derivatives would leave the range before the power's does. */
+static void forward(call *c, const application *a, node *const *tangents, node **of_results) {
+    const double exponent = ((const power *)a->attributes)->exponent;
+    node *lower = binary(c, OP_pow, widened(c, a->operands[0]), NUMBER(exponent - 1));
+    *of_results = scaled_by(c, *tangents, MULTIPLY(lower, NUMBER(exponent)));
+}
+
+static node *raised(call *c, kn_dtype dtype, node *base, double exponent) {
+    static const operation whole = {"pow", build, .forward = forward, .batch = batch_as_stack};
+    const power p = {exponent, type_for_power(dtype, base, exponent)};
+    node *x = converted(c, base, dtype);
+    return is_rounded_once(exponent) || dtype_is_exact(dtype) ? multiplied_out(c, x, exponent)
+                                                              : performed(c, &whole, &p, sizeof p, 1, &x);
+}
+
 static bool is_power_of_two(const node *divisor, kn_dtype dtype) {
     const int64_t n = divisor->constant.i64;
     return !divisor->device && divisor->dtype == KN_INT64 && n > 0 && !(n & (n - 1)) &&
@@ -63,12 +90,8 @@ bool power_has_shortcut(kn_dtype dtype, node *const *operands) {
 
 node *shortcut(call *c, op o, kn_dtype dtype, node *const *operands) {
     node *x = operands[0];
-    if (o == OP_pow && power_has_shortcut(dtype, operands)) {
-        const double exponent = weak_number(operands[1]);
-        x = converted(c, converted(c, x, dtype), type_for_power(dtype, x, exponent));
-        node *power = multiplied_out(c, x, exponent);
-        return x && x->dtype != dtype ? converted(c, power, dtype) : power;
-    }
+    if (o == OP_pow && power_has_shortcut(dtype, operands))
+        return raised(c, dtype, x, weak_number(operands[1]));
     const bool divides = (o == OP_floor_divide || o == OP_remainder) && dtype_is_exact(dtype);
     if (!divides || x->dtype != dtype || !is_power_of_two(operands[1], dtype)) return NULL;
     const int64_t divisor = operands[1]->constant.i64;

@@ -199,6 +199,16 @@ def test_a_power_above_the_first_is_level_at_zero(exponent):
     assert kiln.jvp(power, (zero,), (zero + 1,))[1] == 0
 
 
+@pytest.mark.parametrize(
+    ("exponent", "at"), [(-4, 3e-7), (-3, 1e-8), (-2.5, 1e-9), (-3, 1e9), (2.5, 1e20), (-4, 0), (-12, 0)]
+)
+def test_a_powers_derivative_leaves_the_range_only_with_its_value(exponent, at):
+    a = np.full(2, at, "float32")
+    with np.errstate(divide="ignore"):
+        expected = (exponent * a.astype(float) ** (exponent - 1)).astype("float32")
+    assert_close(kiln.vmap(kiln.grad(lambda x: x**exponent))(kiln.asarray(a)), expected, ulps=16)
+
+
 @given(arrays(INTEGERS), st.integers(0, 6), st.integers(3, 16))
 def test_integers_with_a_power_of_two_or_a_small_exponent(a, shift, exponent):
     a = np.append(a, np.array([np.iinfo(a.dtype).min, np.iinfo(a.dtype).max], a.dtype))
