@@ -27,10 +27,10 @@ struct hot_kernel {
     _Atomic heat heat; /* while it is COMPILING, the fields belong to that thread */
     double work;
     const kn_device *device;
-    vector_request *request;      /* and after it the nests; until it has been compiled */
-    bytes image;                  /* for trial_load */
-    bool was_on_disk, shuns_disk; /* the second once the entry there has failed to load */
-    backend_kernel *loaded;
+    vector_request *request;         /* and after it the nests; until it has been compiled */
+    bytes image;                     /* for trial_load */
+    bool was_on_disk, shuns_disk;    /* the second once the entry there has failed to load */
+    backend_kernel *loaded, *winner; /* the trial, and one of its two forms */
 };
 
 static cache of_host, of_twin;          /* each under the lock of its device */
@@ -167,7 +167,7 @@ static void look_for_winner(const kn_device *device, hot_kernel *hot) {
     if (device->logs && chosen_policy() != ALWAYS)
         fprintf(stderr, "kiln: %s: a compiled kernel takes %.2f of the interpreter's time\n", device->name,
                 ratio);
-    hot->loaded = winner, hot->heat = SETTLED;
+    hot->winner = winner, hot->heat = SETTLED;
 }
 
 kn_status warm_up(kn_device *device, const kernel *k, size_t output_bytes, warmth *own) {
@@ -188,6 +188,6 @@ kn_status warm_up(kn_device *device, const kernel *k, size_t output_bytes, warmt
     }
     if (hot->heat == COMPILED) TRY(install(device, hot));
     if (hot->heat == ON_TRIAL) look_for_winner(device, hot);
-    own->replacement = hot->loaded, own->is_settled = hot->heat == SETTLED;
+    own->replacement = hot->winner ? hot->winner : hot->loaded, own->is_settled = hot->heat == SETTLED;
     return KN_OK;
 }
