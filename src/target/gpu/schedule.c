@@ -34,7 +34,7 @@ typedef struct statistics {
 
 static statistics take_statistics(const nest *n) {
     statistics c = {0};
-    uint32_t read = 0;
+    buffer_set read = 0;
     for (const step *s = n->steps; s < n->steps + n->step_count; s++) {
         c.has_loop |= s->kind == STEP_LOOP;
         c.has_limit |= s->kind == STEP_LOOP && s->a != NO_STEP;
@@ -46,7 +46,7 @@ static statistics take_statistics(const nest *n) {
         c.passes += s->kind == STEP_LOOP && (s->flags & STEP_COOPERATIVE);
         if (!(s->flags & STEP_VARIES) || (s->kind != STEP_LOAD && s->kind != STEP_STORE)) continue;
         c.widest_access = (int)max_i64(c.widest_access, dtype_bytes(s->dtype));
-        if (s->kind == STEP_LOAD) c.loads++, c.rereads |= read >> s->x & 1, read |= 1U << s->x;
+        if (s->kind == STEP_LOAD) c.loads++, c.rereads |= read >> s->x & 1, read |= (buffer_set)1 << s->x;
     }
     return c;
 }
