@@ -2,11 +2,10 @@
 #include "ops/shortcuts.h"
 
 #include "ops/arithmetic.h"
-#include "runtime/device.h"
 
 #include <math.h>
 
-enum { MOST_ROUNDINGS = 4 /* each of which may cost a unit in the last place */, LARGEST_EXPONENT = 16 };
+enum { MOST_ROUNDINGS = 4 /* each of which may cost a unit in the last place */ };
 
 double weak_number(const node *x) {
     return x->device                ? NAN
@@ -19,17 +18,13 @@ static bool is_whole(double number) { return number == trunc(number); }
 
 static bool is_rounded_once(double exponent) { return exponent == 2 || exponent == 0.5 || exponent == -1; }
 
-/* The type in which a power can be multiplied out as accurately as pow promises; or 0. */
-static kn_dtype type_for_power(kn_dtype dtype, const node *x, double exponent) {
-    const double size = fabs(exponent);
-    if (exponent == 2) return dtype;
-    if (!(size <= LARGEST_EXPONENT) || size == 0 || exponent == 1 || !is_whole(2 * size)) return 0;
-    if (dtype_kind_of(dtype) == KIND_REAL && is_rounded_once(exponent)) return dtype;
-    if (!x->device || x->is_weak || dtype_is_complex(dtype)) return 0;
-    if (dtype_is_exact(dtype)) return exponent > 0 ? dtype : 0;
-    const double roundings = (is_whole(size) ? size - 1 : size + 0.5) + (exponent < 0);
-    if (roundings <= MOST_ROUNDINGS || dtype_is_narrow(dtype)) return dtype_worked_in(dtype);
-    return dtype == KN_FLOAT32 && device_is_cpu(x->device) ? KN_FLOAT64 : 0;
+bool power_has_shortcut(kn_dtype dtype, node *const *operands) {
+    const double exponent = weak_number(operands[1]), size = fabs(exponent);
+    if (exponent == 2 || (dtype_kind_of(dtype) == KIND_REAL && is_rounded_once(exponent))) return true;
+    if (!operands[0]->device || operands[0]->is_weak || dtype_is_complex(dtype)) return false;
+    if (size == 0 || exponent == 1 || !is_whole(2 * size) || (dtype_is_exact(dtype) && exponent < 0))
+        return false;
+    return (is_whole(size) ? size - 1 : size + 0.5) + (exponent < 0) <= MOST_ROUNDINGS;
 }
 
 /* To pow, the root of -0 is 0, and that of -inf is inf. */
@@ -52,40 +47,32 @@ static node *multiplied_out(call *c, node *x, double exponent) {
                         : binary(c, OP_divide, unary(c, OP_reciprocal, first), second);
 }
 
-typedef struct power {
-    double exponent;
-    int64_t working_type;
-} power;
+static double exponent_of(const application *a) { return *(const double *)a->attributes; }
 
 static void build(call *c, const application *a, node **results) {
-    const power *p = a->attributes;
-    node *x = a->operands[0], *wide = converted(c, x, (kn_dtype)p->working_type);
-    *results = converted(c, multiplied_out(c, wide, p->exponent), x->dtype);
+    node *x = a->operands[0];
+    *results = converted(c, multiplied_out(c, widened(c, x), exponent_of(a)), x->dtype);
 }
 
 /* The factors' own derivatives would leave the range before the power's does. */
 static void forward(call *c, const application *a, node *const *tangents, node **of_results) {
-    const double exponent = ((const power *)a->attributes)->exponent;
+    const double exponent = exponent_of(a);
     node *lower = binary(c, OP_pow, widened(c, a->operands[0]), NUMBER(exponent - 1));
     *of_results = scaled_by(c, *tangents, MULTIPLY(lower, NUMBER(exponent)));
 }
 
 static node *raised(call *c, kn_dtype dtype, node *base, double exponent) {
     static const operation whole = {"pow", build, .forward = forward, .batch = batch_as_stack};
-    const power p = {exponent, type_for_power(dtype, base, exponent)};
     node *x = converted(c, base, dtype);
-    return is_rounded_once(exponent) || dtype_is_exact(dtype) ? multiplied_out(c, x, exponent)
-                                                              : performed(c, &whole, &p, sizeof p, 1, &x);
+    return is_rounded_once(exponent) || dtype_is_exact(dtype)
+               ? multiplied_out(c, x, exponent)
+               : performed(c, &whole, &exponent, sizeof exponent, 1, &x);
 }
 
 static bool is_power_of_two(const node *divisor, kn_dtype dtype) {
     const int64_t n = divisor->constant.i64;
     return !divisor->device && divisor->dtype == KN_INT64 && n > 0 && !(n & (n - 1)) &&
            (uint64_t)n <= dtype_highest(dtype);
-}
-
-bool power_has_shortcut(kn_dtype dtype, node *const *operands) {
-    return type_for_power(dtype, operands[0], weak_number(operands[1]));
 }
 
 node *shortcut(call *c, op o, kn_dtype dtype, node *const *operands) {
