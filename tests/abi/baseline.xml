@@ -479,6 +479,9 @@
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='32768' id='d16c6df4'>
       <subrange length='4096' type-id='f0981eeb' id='bc1b5ddc'/>
     </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='4096' id='9b924fd5'>
+      <subrange length='512' type-id='f0981eeb' id='c11630dd'/>
+    </array-type-def>
     <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
     <array-type-def dimensions='1' type-id='a0eb0f08' size-in-bits='128' id='a60463d4'>
       <subrange length='2' type-id='f0981eeb' id='52efc4ef'/>
@@ -1242,7 +1245,7 @@
         <var-decl name='candidates' type-id='07a27b09' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='kn_library_info' size-in-bits='34880' is-struct='yes' visibility='default' id='d2bfcd41'>
+    <class-decl name='kn_library_info' size-in-bits='38976' is-struct='yes' visibility='default' id='d2bfcd41'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1251,6 +1254,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='32832'>
         <var-decl name='version' type-id='d1617432' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='34880'>
+        <var-decl name='warning' type-id='9b924fd5' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='kn_loop_options' size-in-bits='640' is-struct='yes' visibility='default' id='4424c87e'>
